@@ -1,0 +1,51 @@
+"""Checks that includes follow the arrows: tools -> registry -> core, and plugins -> models -> core."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
+LAYERS = ("core", "registry", "models", "plugins", "tools", "tests")
+# Of the SDK, networks may use only what has nothing to do with files, settings or the log.
+SDK_FOR_MODELS = {"zoo/parallel.h", "zoo/random.h", "zoo/text.h"}
+
+
+def objection(source: Path, header: str) -> str | None:
+    """Why `source`, a path from the root, may not include `header`."""
+    layer, target = source.parts[0], header.split("/")[0]
+    if ".." in header:
+        return "includes are written from the root"
+    if header.startswith("boost/dll") and layer != "registry":
+        return "only registry loads libraries"
+    if layer == "models" and target == "zoo" and header not in SDK_FOR_MODELS:
+        return "models take tensors and give tensors"
+    if target not in LAYERS:
+        return None
+    if source.parts[:2] == ("core", "include"):
+        return "the SDK's headers include only each other"
+    allowed = {
+        "core": ("core/",),
+        "registry": ("core/", "registry/"),
+        "tools": ("core/", "registry/", "tools/"),
+        "models": ("models/",),
+        "plugins": ("models/", f"plugins/{source.parts[1]}/"),
+    }[layer]
+    return None if header.startswith(allowed) else f"{layer} may include only zoo/, {', '.join(allowed)}"
+
+
+def violations(root: Path) -> Iterator[str]:
+    for layer in LAYERS[:-1]:
+        for source in sorted((root / layer).rglob("*")):
+            if source.suffix not in (".cpp", ".h", ".cu", ".cuh"):
+                continue
+            for number, line in enumerate(source.read_text().splitlines(), 1):
+                match = INCLUDE.match(line)
+                if match and (why := objection(source.relative_to(root), match[1])):
+                    yield f"{source.relative_to(root)}:{number}: {match[1]}: {why}"
+
+
+if __name__ == "__main__":
+    found = list(violations(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parents[2]))
+    print("\n".join(found) or "layers: every include follows the arrows")
+    sys.exit(1 if found else 0)

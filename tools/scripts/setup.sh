@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# What tools/dev installs. Each function returns at once when its part is already there.
+
+torch_version=2.11.0
+# The two NVIDIA libraries that the wheel's libtorch_cpu.so links to. Its others are for GPUs.
+torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-runtime==13.0.96)
+
+debian_packages=(
+  ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck
+  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhwy-dev libprotozero-dev libspdlog-dev
+  libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+)
+
+# Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.
+dev_cache=${ZOO_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/zoo-dev}
+# shellcheck disable=SC2034  # read by tools/dev
+tools_env=$dev_cache/tools
+system_python=/usr/bin/python3
+
+export CCACHE_DIR=$dev_cache/ccache CCACHE_BASEDIR=$PWD
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+
+fail() {
+  printf 'tools/dev: %s\n' "$@" >&2
+  exit 1
+}
+
+install_system_packages() {
+  command -v dpkg-query >/dev/null ||
+    fail "this is not Debian. Install the equivalents of these, then use 'cmake --preset default':" \
+      "${debian_packages[*]}"
+
+  local package missing=() as_root=()
+  for package in "${debian_packages[@]}"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    sudo -n true 2>/dev/null ||
+      fail "packages are missing, and installing them needs root. Run this, then try again:" \
+        "sudo apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_python_env DIR REQUIREMENTS
+install_python_env() {
+  local stamp
+  stamp=$1/installed-$(sha256sum <"$2" | cut -c1-16)
+  [[ ! -f $stamp ]] || return 0
+  echo "Installing the Python packages in $2"
+  "$system_python" -m venv "$1"
+  "$1/bin/pip" install --quiet --requirement "$2"
+  touch "$stamp"
+}
+
+# Sets torch_prefix: the user's CMAKE_PREFIX_PATH if that holds a libtorch, else the official wheel.
+install_libtorch() {
+  local prefixes folder=$dev_cache/torch-$torch_version
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+  for torch_prefix in "${prefixes[@]}"; do
+    [[ ! -f $torch_prefix/lib/libtorch_cpu.so ]] || return 0
+  done
+
+  torch_prefix=$folder/torch
+  [[ ! -d $torch_prefix ]] || return 0
+  echo "Downloading libtorch $torch_version (550 MB)"
+  rm -rf "$folder.partial"
+  "$system_python" -m venv "$dev_cache/pip"
+  "$dev_cache/pip/bin/pip" install --quiet --no-deps --no-compile --target "$folder.partial" "${torch_wheels[@]}"
+  mv "$folder.partial" "$folder"
+}
