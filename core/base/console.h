@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "zoo/log.h"
+
+namespace zoo {
+
+bool stderr_is_terminal();
+
+/// Shows a line that stays below the log on a terminal, until it is replaced; "" removes it.
+void set_status_line(const std::string& line);
+
+/// Appends the log to a file while it lives, starting with what was said before the file could be opened.
+class LogFile {
+ public:
+  explicit LogFile(const std::filesystem::path& path);
+  LogFile(const LogFile&) = delete;
+  LogFile& operator=(const LogFile&) = delete;
+  ~LogFile();
+};
+
+/// Writes to the log file alone, for text that the user sees in another way.
+void log_to_file(Severity severity, const std::string& message);
+
+/// Keeps the log off standard error while it lives.
+class QuietConsole {
+ public:
+  QuietConsole();
+  QuietConsole(const QuietConsole&) = delete;
+  QuietConsole& operator=(const QuietConsole&) = delete;
+  ~QuietConsole();
+};
+
+}  // namespace zoo

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/clock.h"
+
+namespace zoo {
+
+/// Shows how a long job is going: a bar on a terminal, and elsewhere a plain line now and then.
+class ProgressDisplay {
+ public:
+  /// `done` is the share of the job that was over before this command.
+  explicit ProgressDisplay(double done = 0);
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+  ~ProgressDisplay();
+
+  /// Counts `examples` more; true if it is time to `show`.
+  bool add(std::size_t examples);
+
+  /// Adds the speed to `state`, and the time left unless `done` (0 to 1) is 0.
+  void show(const std::string& state, double done);
+
+ private:
+  bool _is_terminal;
+  double _done_at_start;
+  Stopwatch _watch;
+  double _next_at;
+  double _examples = 0;
+};
+
+}  // namespace zoo

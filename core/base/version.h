@@ -1,0 +1,7 @@
+#pragma once
+
+namespace zoo {
+
+const char* version();
+
+}  // namespace zoo

@@ -1,0 +1,230 @@
+#include "core/check/conformance.h"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "core/base/console.h"
+#include "core/base/format.h"
+#include "core/base/signals.h"
+#include "core/io/numbers.h"
+#include "core/memory/allocator.h"
+#include "core/model/resolve.h"
+#include "core/predict/inference.h"
+#include "core/runtime/runtime.h"
+#include "core/train/evaluator.h"
+#include "core/train/learner.h"
+#include "core/train/training.h"
+
+namespace zoo {
+namespace {
+
+constexpr std::int64_t check_steps = 150;
+constexpr std::int64_t pause_step = 67;  // A prime, so in the middle of an epoch.
+constexpr double tolerance = 1e-3;
+
+void expect(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::runtime_error(otherwise);
+}
+
+bool is_close(double a, double b) {
+  return std::abs(a - b) <= tolerance * std::max({std::abs(a), std::abs(b), 0.1});
+}
+
+/// Whether two lines differ only in the rounding of their numbers.
+bool is_same_but_for_rounding(const std::string& a, const std::string& b) {
+  const auto words = [](std::string line) {
+    std::ranges::replace_if(
+        line, [](char c) { return std::string_view(",\t:;=[]{}\"").find(c) != std::string_view::npos; }, ' ');
+    return split(line, ' ');
+  };
+  return std::ranges::equal(words(a), words(b), [](const std::string& x, const std::string& y) {
+    const std::optional<double> first = parse_plain_number(x);
+    const std::optional<double> second = parse_plain_number(y);
+    return x == y || (first && second && is_close(*first, *second));
+  });
+}
+
+void expect_same_predictions(const std::string& a, const std::string& b, const std::string& difference) {
+  const std::vector<std::string> first = split(a, '\n');
+  const std::vector<std::string> second = split(b, '\n');
+  const auto [x, y] = std::ranges::mismatch(first, second, is_same_but_for_rounding);
+  if (x == first.end() && y == second.end()) return;
+  throw std::runtime_error(cat("line ", x - first.begin() + 1, " of the predictions is ",
+                               quote(x == first.end() ? "" : *x), ", but ",
+                               quote(y == second.end() ? "" : *y), ' ', difference));
+}
+
+/// The most tensor memory that `work` needs.
+std::size_t peak_of(const std::function<void()>& work) {
+  reset_tensor_peak();
+  work();
+  return tensor_memory().peak;
+}
+
+class Suite {
+ public:
+  Suite(Recipe recipe, const Preset& preset, const Layer& flags, const fs::path& folder)
+      : _recipe(std::move(recipe)), _folder(folder), _demo(_recipe.family->family->write_demo(folder, 0)) {
+    const SettingValues own{{"trainer.max_steps", std::to_string(check_steps)},
+                            {"trainer.patience", "none"},
+                            {"trainer.average", "none"}};
+    Problems problems;
+    resolve_training(_recipe,
+                     {.presets = {preset_layer(preset.values, preset.name), demo_layer(_demo),
+                                  preset_layer(preset.reduced, "reduced"), preset_layer(own, "zoo check")},
+                      .users = {flags}},
+                     problems);
+    problems.raise();
+  }
+
+  std::string loss_falls() {
+    const TrainingResult result = train_in("whole", RunFolder::Mode::Create);
+    _model = result.model;
+    const double before = result.summary.progress.start.scores.get("loss");
+    const double after = result.summary.progress.latest.scores.get("loss");
+    const std::string change =
+        cat("from ", format_number(before), " to ", format_number(after), " in ", check_steps, " steps");
+    expect(after < before - (0.1 * std::abs(before)), "the validation loss only went " + change);
+    return change;
+  }
+
+  std::string saving_keeps_predictions() const {
+    const Model loaded(_recipe, Checkpoint(_folder / "whole/last"));
+    const std::string predictions = predictions_of(trained(), usual_batch());
+    expect_same_predictions(predictions, predictions_of(loaded, usual_batch()),
+                            "after saving and loading. Is all state a registered parameter or buffer?");
+    return count_of(std::ranges::count(predictions, '\n'), "line") + " compared";
+  }
+
+  std::string resume_is_exact() const {
+    trained();
+    train_in("resumed", RunFolder::Mode::Create, pause_step);
+    train_in("resumed", RunFolder::Mode::Resume);
+    const auto checksum = [&](const char* run) {
+      return Checkpoint(_folder / run / "last").manifest().files.at(Checkpoint::weights_file).xxh3;
+    };
+    expect(checksum("whole") == checksum("resumed"),
+           cat("a run resumed at step ", pause_step, " ends with other weights. Does all chance come from ",
+               "libtorch or the Augmentation, and is all state saved?"));
+    return cat("the same weights, bit for bit, after a stop at step ", pause_step);
+  }
+
+  std::string batch_size_does_not_matter() const {
+    const Subset valid = Subset::whole(trained().task().load({_demo.valid}), "The demo");
+    const auto loss_with = [&](std::size_t size) {
+      return Evaluator(trained(), valid, size).evaluate().value_or(Scores()).get("loss");
+    };
+    const std::string alone = predictions_of(trained(), 1);
+    const double loss_alone = loss_with(1);
+    for (const std::size_t size : {std::size_t{7}, usual_batch()}) {
+      expect_same_predictions(alone, predictions_of(trained(), size),
+                              cat("in batches of ", size, ". Does padding leak?"));
+      const double loss = loss_with(size);
+      expect(is_close(loss_alone, loss) || loss_couples_batch(valid),
+             cat("the loss is ", format_number(loss_alone), " one by one, but ", format_number(loss),
+                 " in batches of ", size, ". Does padding leak?"));
+    }
+    return cat("batches of 1, 7 and ", usual_batch());
+  }
+
+  std::string tight_budget_is_survived() const {
+    const Model model(_recipe, Checkpoint(_folder / "whole/last"));
+    const Subset data = Subset::whole(model.task().load({_demo.train}), "The demo");
+    const std::size_t granule = model.task().traits().smallest_piece;
+    std::vector<ExampleId> batch(
+        data.examples.begin(),
+        data.examples.begin() + static_cast<std::ptrdiff_t>(
+                                    std::min(std::max<std::size_t>(8 * granule, 64), data.examples.size())));
+    std::ranges::sort(batch, std::greater(), [&](ExampleId example) { return data.dataset->cost(example); });
+
+    Learner learner(model, *data.dataset);
+    const auto learn = [&](std::span<const ExampleId> examples) {
+      expect(learner.learn({.batch = examples}).outcome == StepResult::Outcome::Applied,
+             "an update was discarded");
+    };
+    const std::size_t least =
+        peak_of([&] { learn(std::span(batch).first(std::min(granule, batch.size()))); });
+    const std::size_t most = peak_of([&] { learn(batch); });
+    expect(most > least,
+           "a batch needs no more tensor memory than its smallest piece, so it cannot be tested");
+    const TensorAllowance allowance(least + ((most - least) / 2));
+    learn(batch);
+    expect(learner.splitter().limit() != Splitter::unlimited, "the batch was not split");
+    return cat("a batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
+               format_bytes(static_cast<double>(least + most) / 2));
+  }
+
+ private:
+  TrainingResult train_in(const char* name, RunFolder::Mode mode,
+                          std::optional<std::int64_t> pause_at = {}) const {
+    RunFolder folder(_folder / name, mode);
+    const auto last = mode == RunFolder::Mode::Resume ? RunFolder::open_last(folder.path()) : std::nullopt;
+    TrainingResult result = train(
+        {.recipe = _recipe, .folder = folder, .resumed = last ? &*last : nullptr, .pause_at = pause_at});
+    expect(result.summary.status != RunSummary::Status::Failed && result.summary.signal == 0,
+           result.summary.reason);
+    return result;
+  }
+
+  const Model& trained() const {
+    expect(_model != nullptr, "not tried, since training failed");
+    return *_model;
+  }
+
+  std::size_t usual_batch() const { return _recipe.family->spec.batch_size; }
+
+  bool loss_couples_batch(const Subset& data) const {
+    const Batch batch = device().place(data.dataset->batch(std::span(data.examples).first(1), std::nullopt));
+    return std::ranges::any_of(trained().task().forward(batch).loss, &LossTerm::couples_batch);
+  }
+
+  std::string predictions_of(const Model& model, std::size_t batch_size) const {
+    Corpus unlabelled = _demo.valid;
+    for (const InputSpec& input : _recipe.family->spec.inputs) {
+      if (input.is_label()) unlabelled.erase(input.name);
+    }
+    std::ostringstream out;
+    expect(predict(model, {unlabelled}, batch_size, out) > 0, "the demo data gives no predictions");
+    return std::move(out).str();
+  }
+
+  Recipe _recipe;
+  fs::path _folder;
+  Demo _demo;
+  std::shared_ptr<Model> _model;
+};
+
+}  // namespace
+
+Layer demo_layer(const Demo& demo) {
+  SettingValues values = demo.values;
+  for (const auto& [name, file] : demo.train) values["data.train." + name] = file.path;
+  for (const auto& [name, file] : demo.valid) values["data.valid." + name] = file.path;
+  return preset_layer(values, "--demo");
+}
+
+void check_conformance(const Recipe& recipe, const Preset& preset, const Layer& flags,
+                       const std::function<void(const CheckResult&)>& report) {
+  const TemporaryFolder folder(recipe.context().cache_dir);
+  Suite suite(recipe, preset, flags, folder.path());
+  const auto run = [&](const char* name, auto check) {
+    if (StopSignals::received() != 0) return;
+    CheckResult result{.name = name};
+    try {
+      const QuietConsole quiet;
+      result.detail = (suite.*check)();
+      result.passed = true;
+    } catch (const std::exception& error) {
+      result.detail = message_of(error);
+    }
+    report(result);
+  };
+  run("the loss falls", &Suite::loss_falls);
+  run("saving keeps predictions", &Suite::saving_keeps_predictions);
+  run("resume is exact", &Suite::resume_is_exact);
+  run("batch size does not matter", &Suite::batch_size_does_not_matter);
+  run("a tight budget is survived", &Suite::tight_budget_is_survived);
+}
+
+}  // namespace zoo

@@ -1,0 +1,175 @@
+#include "core/checkpoint/checkpoint.h"
+
+#include <fcntl.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+#include <iomanip>
+
+#include "core/base/version.h"
+#include "core/io/atomic.h"
+#include "core/settings/builder.h"
+#include "zoo/text.h"
+
+namespace zoo {
+
+namespace {
+
+constexpr std::uintmax_t max_manifest_bytes = std::size_t{1} << 20U;
+
+class Checksum {
+ public:
+  Checksum() { XXH3_64bits_reset(&_state); }
+
+  void add(std::string_view bytes) {
+    XXH3_64bits_update(&_state, bytes.data(), bytes.size());
+    _bytes += bytes.size();
+  }
+
+  Manifest::Entry entry() const {
+    return {_bytes, cat(std::hex, std::setw(16), std::setfill('0'), XXH3_64bits_digest(&_state))};
+  }
+
+ private:
+  XXH3_state_t _state{};
+  std::uint64_t _bytes = 0;
+};
+
+bool is_plain_name(const std::string& name) {
+  return !name.empty() && !name.starts_with('.') && name.find('/') == std::string::npos;
+}
+
+Manifest parse_manifest(const fs::path& path) {
+  if (fs::file_size(path) > max_manifest_bytes)
+    throw InputError(cat(path.native(), " is too big for a manifest."));
+  try {
+    const Json json = Json::parse(read_file(path));
+    if (const int format = json.at("format"); format > Manifest::current_format) {
+      throw InputError(cat(path.parent_path().native(), " is in checkpoint format ", format, ", and zoo ",
+                           version(), " reads up to ", Manifest::current_format, ". Use a newer zoo."));
+    }
+    Manifest manifest{.zoo_version = json.at("zoo"),
+                      .model = json.at("model"),
+                      .family = json.at("family"),
+                      .plugin = json.at("plugin").at("name"),
+                      .plugin_version = json.at("plugin").at("version"),
+                      .parents = json.at("parents"),
+                      .step = json.at("step"),
+                      .scores = json.at("scores"),
+                      .assets = json.at("assets")};
+    for (const auto& [name, entry] : json.at("files").items()) {
+      manifest.files[name] = {entry.at("bytes"), entry.at("xxh3")};
+    }
+    return manifest;
+  } catch (const Json::exception&) {
+    throw InputError(cat(path.native(), " is damaged: it is not a whole manifest."));
+  }
+}
+
+}  // namespace
+
+Json manifest_json(const Manifest& manifest) {
+  Json files = Json::object();
+  for (const auto& [name, entry] : manifest.files)
+    files[name] = {{"bytes", entry.bytes}, {"xxh3", entry.xxh3}};
+  return {{"format", Manifest::current_format},
+          {"zoo", manifest.zoo_version},
+          {"model", manifest.model},
+          {"family", manifest.family},
+          {"plugin", {{"name", manifest.plugin}, {"version", manifest.plugin_version}}},
+          {"parents", manifest.parents},
+          {"step", manifest.step},
+          {"scores", manifest.scores},
+          {"assets", manifest.assets},
+          {"files", files}};
+}
+
+Checkpoint::Checkpoint(fs::path folder) : _folder(std::move(folder)) {
+  if (const std::string why = explain_bad_path(_folder); !why.empty()) throw InputError(why);
+  if (!fs::is_regular_file(_folder / manifest_file)) {
+    throw InputError(cat(_folder.native(), " is not a model, or is damaged: it has no ", manifest_file,
+                         ". Name a folder that zoo train wrote."));
+  }
+  _manifest = parse_manifest(_folder / manifest_file);
+}
+
+Checkpoint Checkpoint::open_model(const fs::path& model) {
+  std::error_code ignored;
+  const bool is_run = !fs::exists(model / manifest_file, ignored) && fs::exists(model / "best", ignored);
+  return Checkpoint(is_run ? model / "best" : model);
+}
+
+fs::path Checkpoint::verified(const std::string& name) const {
+  fs::path path = _folder / name;
+  const auto listed = _manifest.files.find(name);
+  if (listed == _manifest.files.end() || !is_plain_name(name)) {
+    throw InputError(cat(_folder.native(), " is damaged: its manifest lists no file ", quote(name), '.'));
+  }
+  if (!fs::is_regular_file(path))
+    throw InputError(cat(path.native(), " is missing, so the checkpoint is damaged."));
+
+  const File file = File::open_for_reading(path);
+  std::vector<char> buffer(std::size_t{256} << 10U);
+  Checksum checksum;
+  while (const std::size_t count = file.read(buffer)) checksum.add({buffer.data(), count});
+  const Manifest::Entry found = checksum.entry();
+  if (found.bytes != listed->second.bytes) {
+    throw InputError(
+        cat(path.native(), " is damaged: it has ", found.bytes, " bytes, not ", listed->second.bytes, '.'));
+  }
+  if (found.xxh3 != listed->second.xxh3) {
+    throw InputError(cat(path.native(), " is damaged: its checksum is not the one it was saved with."));
+  }
+  return path;
+}
+
+void Checkpoint::verify_all() const {
+  for (const auto& [name, entry] : _manifest.files) verified(name);
+}
+
+Assets Checkpoint::assets() const {
+  Assets assets;
+  for (const std::string& name : _manifest.assets) assets[name] = read_file(verified(name));
+  return assets;
+}
+
+CheckpointWriter::CheckpointWriter(fs::path target)
+    : _target(std::move(target)),
+      _staging(_target.parent_path() / cat('.', _target.filename().native(), ".partial")) {
+  fs::remove_all(_staging);
+  fs::create_directories(_staging);
+}
+
+CheckpointWriter::~CheckpointWriter() {
+  std::error_code ignored;
+  fs::remove_all(_staging, ignored);
+}
+
+void CheckpointWriter::add(const std::string& name, std::string_view bytes) {
+  add_streamed(name, [&](const ByteSink& sink) { sink(bytes); });
+}
+
+void CheckpointWriter::add_streamed(const std::string& name,
+                                    const std::function<void(const ByteSink&)>& produce) {
+  if (!is_plain_name(name))
+    throw std::logic_error(cat("a checkpoint cannot hold a file named ", quote(name)));
+  const File& file = _unsynced.emplace_back(File::open(_staging / name, O_WRONLY | O_CREAT | O_EXCL));
+  Checksum checksum;
+  produce([&](std::string_view bytes) {
+    checksum.add(bytes);
+    file.write(bytes);
+  });
+  _entries[name] = checksum.entry();
+  // Starting every file's write-back before waiting for any lets one journal commit serve them all.
+  sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void CheckpointWriter::publish(Manifest manifest, const fs::path& retired) {
+  manifest.zoo_version = version();
+  manifest.files = _entries;
+  add(Checkpoint::manifest_file, to_text(manifest_json(manifest), 2));
+  for (const File& file : std::exchange(_unsynced, {})) file.sync();
+  publish_folder(_staging, _target, retired);
+}
+
+}  // namespace zoo

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/io/files.h"
+#include "core/metrics/scores.h"
+#include "zoo/family.h"
+
+namespace zoo {
+
+/// What manifest.json says about a checkpoint folder.
+struct Manifest {
+  static constexpr int current_format = 1;
+
+  struct Entry {
+    std::uint64_t bytes = 0;
+    std::string xxh3;
+  };
+
+  std::string zoo_version;
+  std::string model;
+  std::string family;
+  std::string plugin;
+  std::string plugin_version;
+  std::vector<std::string> parents;  ///< The models it was fine-tuned or averaged from.
+  std::int64_t step = 0;
+  Scores scores;  ///< On the validation data, if it was evaluated at this step.
+  std::vector<std::string> assets;
+  std::map<std::string, Entry> files;
+};
+
+Json manifest_json(const Manifest& manifest);
+
+/// A checkpoint folder. Each file is checked against the manifest when it is asked for.
+class Checkpoint {
+ public:
+  static constexpr const char* manifest_file = "manifest.json";
+  static constexpr const char* weights_file = "model.safetensors";
+  static constexpr const char* settings_file = "settings.yaml";
+  static constexpr const char* trainer_state_file = "trainer.safetensors";
+  static constexpr const char* progress_file = "trainer.json";
+
+  explicit Checkpoint(fs::path folder);
+
+  /// Opens a checkpoint folder, or a run's best/.
+  static Checkpoint open_model(const fs::path& model);
+
+  const fs::path& folder() const { return _folder; }
+  const Manifest& manifest() const { return _manifest; }
+
+  /// The path of one of its files. Throws an InputError that names the file if that is damaged.
+  fs::path verified(const std::string& name) const;
+  void verify_all() const;
+
+  Assets assets() const;
+
+ private:
+  fs::path _folder;
+  Manifest _manifest;
+};
+
+/// Takes the bytes of a file, in pieces.
+using ByteSink = std::function<void(std::string_view)>;
+
+/// Builds a checkpoint beside its final place, where it appears whole or not at all.
+class CheckpointWriter {
+ public:
+  explicit CheckpointWriter(fs::path target);
+  CheckpointWriter(const CheckpointWriter&) = delete;
+  CheckpointWriter& operator=(const CheckpointWriter&) = delete;
+  ~CheckpointWriter();
+
+  void add(const std::string& name, std::string_view bytes);
+  void add_streamed(const std::string& name, const std::function<void(const ByteSink&)>& produce);
+
+  /// A checkpoint already at the target moves to `retired`, or is deleted if that is empty.
+  void publish(Manifest manifest, const fs::path& retired = {});
+
+ private:
+  fs::path _target;
+  fs::path _staging;
+  std::map<std::string, Manifest::Entry> _entries;
+  std::vector<File> _unsynced;
+};
+
+}  // namespace zoo

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/checkpoint/checkpoint.h"
+#include "zoo/task.h"
+
+namespace zoo {
+
+void write_safetensors(const NamedTensors& tensors, const ByteSink& sink);
+
+/// A safetensors file, read a tensor at a time so that loading needs no second copy of a model.
+class SafetensorsFile {
+ public:
+  struct Entry {
+    at::ScalarType type;
+    std::vector<std::int64_t> shape;
+    std::uint64_t offset;
+  };
+
+  explicit SafetensorsFile(const fs::path& path);
+
+  const std::map<std::string, Entry>& entries() const { return _entries; }
+
+  at::Tensor read(const std::string& name) const;
+
+  /// `destination` must have the tensor's shape; its type and device may differ.
+  void read_into(const std::string& name, const at::Tensor& destination) const;
+
+ private:
+  const Entry& entry(const std::string& name) const;
+
+  fs::path _path;
+  File _file;
+  std::map<std::string, Entry> _entries;
+};
+
+}  // namespace zoo

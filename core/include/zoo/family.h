@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "zoo/error.h"
+#include "zoo/inputs.h"
+#include "zoo/loss.h"
+#include "zoo/settings.h"
+
+namespace zoo {
+
+class Task;  // See task.h. This header stays free of libtorch.
+
+/// Values as a user would write them, by key.
+using SettingValues = std::map<std::string, std::string>;
+
+/// What a model needs beside its weights (vocabularies, statistics), by file name. The host stores them.
+using Assets = std::map<std::string, std::string>;
+
+struct InputSpec {
+  enum class Need : std::uint8_t {
+    Always,
+    Labels,          ///< Required in `train` and `eval`, refused in `predict`.
+    OptionalLabels,  ///< Allowed in `train` and `eval`.
+    Optional,
+  };
+
+  std::string name;
+  std::string help;
+  Need need = Need::Always;
+
+  bool is_label() const { return need == Need::Labels || need == Need::OptionalLabels; }
+};
+
+/// What Dataset::cost measures, which decides between `trainer.batch_tokens` and `trainer.batch_seconds`.
+enum class CostUnit : std::uint8_t { None, Tokens, Seconds };
+
+struct FamilySpec {
+  std::string name;
+  std::vector<InputSpec> inputs;  ///< The first is the one that needs no name on the command line.
+  std::vector<Setting> settings;
+  std::vector<std::string> outputs;  ///< Every output that one of its tasks can give to metrics.
+  CostUnit cost_unit = CostUnit::None;
+  bool takes_loss = false;      ///< Whether it honours `trainer.loss`.
+  std::size_t batch_size = 64;  ///< The default of `--batch-size` in evaluation and prediction.
+};
+
+/// A name that stands for a whole experiment. Any plugin may add one to any family.
+struct Preset {
+  std::string name;  ///< "FAMILY.something"
+  std::string summary;
+  SettingValues values;
+  SettingValues reduced;  ///< Laid over `values` by `zoo check`, to make a big network small.
+};
+
+/// What the host hands to a family. Copy what a task needs later.
+struct Context {
+  const Settings& settings;
+  std::filesystem::path cache_dir;
+  const Loss* loss = nullptr;  ///< What `trainer.loss` names; null leaves the choice to the family.
+};
+
+/// Generated data that a model of the family learns in seconds.
+struct Demo {
+  Corpus train;
+  Corpus valid;
+  SettingValues values;
+};
+
+/// A kind of model: its inputs, settings and tasks.
+class Family {
+ public:
+  virtual ~Family();
+
+  virtual FamilySpec spec() const = 0;
+
+  /// Reports the mistakes that a quick look shows, such as a label column that is not in the header. They
+  /// are listed with the host's own before any work starts. `train` leaves out pipes.
+  virtual void check(const Context& context, const Inputs& train, Problems& problems) const;
+
+  /// Learns the assets from the training data. `inherited` holds those of `trainer.init_from`, or is null.
+  virtual Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const = 0;
+
+  /// A task with fresh weights; the host has seeded libtorch, and loads saved weights afterwards.
+  virtual std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const = 0;
+
+  virtual Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const = 0;
+};
+
+}  // namespace zoo

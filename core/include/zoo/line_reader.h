@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "zoo/inputs.h"
+
+namespace zoo {
+
+/// Reads a text file or pipe as people really save it, and yields UTF-8 lines: gzip, a byte-order mark,
+/// UTF-16, Windows-1252, CRLF or CR line ends and a missing last one all give the same lines.
+class LineReader {
+ public:
+  static constexpr std::size_t max_line_bytes = std::size_t{16} << 20U;
+
+  explicit LineReader(const InputFile& file);
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
+  ~LineReader();
+
+  /// The next line, without its end. It stays valid until the next call.
+  std::optional<std::string_view> next();
+
+  /// The number of the last line returned, from 1.
+  std::int64_t line_number() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> _impl;
+};
+
+}  // namespace zoo

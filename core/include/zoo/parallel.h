@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace zoo {
+
+/// The number of threads that `--threads` allows.
+std::size_t thread_count();
+
+/// How many parts to cut `size` items into, so that each has `grain` items or more and a thread of its own.
+std::size_t part_count(std::size_t size, std::size_t grain);
+
+/// Cuts [0, size) into `parts` even ranges and runs them on libtorch's threads; the caller needs no OpenMP
+/// flags. If bodies throw, the exception of the earliest part is rethrown.
+void parallel_parts(std::size_t size, std::size_t parts,
+                    const std::function<void(std::size_t part, std::size_t begin, std::size_t end)>& body);
+
+}  // namespace zoo

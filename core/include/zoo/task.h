@@ -1,0 +1,70 @@
+#pragma once
+
+#include <torch/nn/module.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "zoo/dataset.h"
+#include "zoo/inputs.h"
+#include "zoo/predictor.h"
+
+namespace zoo {
+
+using NamedTensors = std::map<std::string, at::Tensor, std::less<>>;
+
+struct Batch {
+  NamedTensors tensors;
+};
+
+/// One part of the loss. The host divides `sum` by the count of `per` in the whole update's batch, so the
+/// gradient is the same however that batch is split.
+struct LossTerm {
+  std::string name;
+  at::Tensor sum;
+  std::string per = "examples";  ///< A unit that Dataset::count knows.
+  double weight = 1;
+  bool couples_batch = false;  ///< True if splitting the batch changes the term.
+};
+
+struct Forward {
+  std::vector<LossTerm> loss;
+  NamedTensors outputs;  ///< For metrics, each [rows] or [rows, columns]. Read in evaluation only.
+};
+
+/// What the host must know of a task before running it.
+struct TaskTraits {
+  std::vector<std::string> outputs;  ///< The names in Forward::outputs.
+  std::vector<std::string> metrics;  ///< Reported unless `trainer.metrics` is set; the first is monitored.
+  std::string baseline;              ///< What Task::baseline does: "always answering 'no'". Empty if none.
+  /// Above 1 if layers couple the examples of a training batch, as batch norm does: the host then splits a
+  /// batch only into multiples of this.
+  std::size_t smallest_piece = 1;
+};
+
+/// A network with its loss and its data. It has no loop, optimiser or checkpoint code. All state that
+/// training changes must be a parameter or buffer of the network, and random numbers come from libtorch.
+class Task {
+ public:
+  virtual ~Task();
+
+  virtual torch::nn::Module& network() = 0;
+
+  virtual TaskTraits traits() const = 0;
+
+  virtual std::unique_ptr<Dataset> load(const Inputs& inputs) = 0;
+
+  /// The network's mode tells training from evaluation.
+  virtual Forward forward(const Batch& batch) = 0;
+
+  /// The outputs of a trivial rule that a useful model must beat.
+  virtual NamedTensors baseline(const Batch& batch) const;
+
+  /// It may refer to this task, which outlives it.
+  virtual std::unique_ptr<Predictor> predictor() = 0;
+};
+
+}  // namespace zoo

@@ -1,0 +1,167 @@
+#include "core/io/atomic.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cstdio>
+#include <optional>
+#include <vector>
+
+#include "zoo/error.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+void sync_folder(const fs::path& folder) {
+  File::open(folder, O_RDONLY | O_DIRECTORY).sync();
+}
+
+fs::path hidden_sibling(const fs::path& path, std::string_view suffix) {
+  return folder_of(path) / cat('.', path.filename().native(), suffix);
+}
+
+/// One gzip member. Members in a row make a valid gzip file.
+std::string gzip(std::string_view bytes) {
+  z_stream stream{};
+  if (deflateInit2(&stream, 3, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  std::string packed(deflateBound(&stream, bytes.size()), '\0');
+  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
+  stream.avail_in = bytes.size();
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = packed.size();
+  deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
+
+}  // namespace
+
+class AtomicFile::Impl : public std::streambuf {
+ public:
+  explicit Impl(const fs::path& path) : _compress(path.extension() == ".gz"), _file(open(path)) {
+    setp(_buffer.data(), _buffer.data() + _buffer.size());
+    stream.exceptions(std::ios::badbit);
+  }
+
+  ~Impl() override {
+    if (!_partial.empty()) unlink(_partial.c_str());
+  }
+
+  void commit() {
+    write_buffer();
+    if (_target.empty()) return;
+    _file.sync();
+    if (_partial.empty()) {
+      _partial = hidden_sibling(_target, cat(".partial-", getpid()));
+      if (linkat(AT_FDCWD, _file.reopening_path().c_str(), AT_FDCWD, _partial.c_str(), AT_SYMLINK_FOLLOW) !=
+          0) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + _target.native());
+      }
+    }
+    fs::rename(_partial, _target);
+    _partial.clear();
+    sync_folder(folder_of(_target));
+  }
+
+  std::ostream stream{this};
+
+ protected:
+  int_type overflow(int_type next) override {
+    write_buffer();
+    return next == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(next));
+  }
+
+  int sync() override {
+    if (_target.empty()) write_buffer();
+    return 0;
+  }
+
+ private:
+  File open(const fs::path& path) {
+    if (path == "-" || path == "/dev/stdout") return {dup(STDOUT_FILENO), "standard output"};
+    if (fs::is_directory(path)) throw InputError(cat(path.native(), " is a folder. Name a file to write."));
+    if (fs::exists(path) && !fs::is_regular_file(path)) return File::open(path, O_WRONLY);
+
+    _target = fs::exists(path) ? fs::canonical(path) : path;
+    const fs::path folder = folder_of(_target);
+    if (access(folder.c_str(), W_OK) != 0) {
+      const char* reason = fs::exists(folder) ? " is not writable." : " does not exist.";
+      throw InputError(cat("cannot write ", path.native(), ": the folder ", folder.native(), reason));
+    }
+    // A nameless file leaves nothing behind even after SIGKILL, but not every file system has them.
+    if (const int nameless = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666); nameless >= 0) {
+      return {nameless, path};
+    }
+    _partial = hidden_sibling(_target, cat(".partial-", getpid()));
+    return File::open(_partial, O_WRONLY | O_CREAT | O_TRUNC);
+  }
+
+  void write_buffer() {
+    const std::string_view bytes(pbase(), pptr());
+    setp(_buffer.data(), _buffer.data() + _buffer.size());
+    if (_compress) {
+      _file.write(gzip(bytes));
+    } else {
+      _file.write(bytes);
+    }
+  }
+
+  std::vector<char> _buffer = std::vector<char>(std::size_t{256} << 10U);
+  bool _compress;
+  fs::path _target;  // Empty when writing directly.
+  fs::path _partial;
+  File _file;
+};
+
+AtomicFile::AtomicFile(const fs::path& path) : _impl(std::make_unique<Impl>(path)) {}
+
+AtomicFile::~AtomicFile() = default;
+
+std::ostream& AtomicFile::stream() {
+  return _impl->stream;
+}
+
+void AtomicFile::commit() {
+  _impl->commit();
+}
+
+void replace_file(const fs::path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.stream() << bytes;
+  file.commit();
+}
+
+void publish_folder(const fs::path& staged, const fs::path& target, const fs::path& retired) {
+  sync_folder(staged);
+  fs::path replaced;
+  if (!fs::exists(target)) {
+    fs::rename(staged, target);
+  } else if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
+    replaced = staged;
+  } else {
+    replaced = hidden_sibling(target, ".replaced");
+    fs::remove_all(replaced);
+    fs::rename(target, replaced);
+    fs::rename(staged, target);
+  }
+  sync_folder(folder_of(target));
+
+  if (replaced.empty()) return;
+  fs::remove_all(retired.empty() ? replaced : retired);
+  if (!retired.empty()) fs::rename(replaced, retired);
+}
+
+void recover_folder(const fs::path& target) {
+  const fs::path replaced = hidden_sibling(target, ".replaced");
+  if (!fs::exists(target) && fs::exists(replaced)) fs::rename(replaced, target);
+}
+
+}  // namespace zoo

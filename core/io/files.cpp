@@ -1,0 +1,150 @@
+#include "core/io/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "core/base/format.h"
+#include "zoo/error.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+[[noreturn]] void throw_errno(std::string_view action, std::string_view name) {
+  const int error = errno;
+  throw std::system_error(error, std::generic_category(), cat("cannot ", action, ' ', name));
+}
+
+}  // namespace
+
+File File::open_for_reading(const fs::path& path, const std::string& name) {
+  if (std::error_code ignored; fs::is_directory(path, ignored)) {
+    throw InputError(cat(name, " is a folder, and a file is needed here."));
+  }
+  // Opening /dev/stdin anew fails when standard input is a socket or belongs to another user.
+  const int descriptor = path == "/dev/stdin" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    const std::string reason = std::generic_category().message(errno);
+    throw InputError(cat("cannot read ", name, ": ", reason));
+  }
+  return {descriptor, name};
+}
+
+File File::open(const fs::path& path, int flags) {
+  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw_errno("open", path.native());
+  return {descriptor, path};
+}
+
+File File::temporary(const fs::path& folder) {
+  fs::create_directories(folder);
+  std::string path = folder / "tmp-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) throw_errno("write in", folder.native());
+  unlink(path.c_str());
+  return {descriptor, cat("a temporary file in ", folder.native(), " (--cache-dir)")};
+}
+
+File::File(File&& other) noexcept
+    : _descriptor(std::exchange(other._descriptor, -1)), _name(std::move(other._name)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(_descriptor, other._descriptor);
+  _name.swap(other._name);
+  return *this;
+}
+
+File::~File() {
+  if (_descriptor >= 0) close(_descriptor);
+}
+
+std::size_t File::read(std::span<char> buffer) const {
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(_descriptor, buffer.data(), buffer.size()));
+  if (count < 0) throw_errno("read", _name);
+  return count;
+}
+
+void File::read_at(std::uint64_t offset, std::span<std::byte> buffer) const {
+  while (!buffer.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pread(_descriptor, buffer.data(), buffer.size(), offset));
+    if (count < 0) throw_errno("read", _name);
+    if (count == 0) throw InputError(cat(_name, " ends too early: it is cut short or damaged."));
+    buffer = buffer.subspan(count);
+    offset += count;
+  }
+}
+
+void File::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(_descriptor, bytes.data(), bytes.size()));
+    if (count < 0) throw_errno("write", _name);
+    bytes.remove_prefix(count);
+  }
+}
+
+void File::sync() const {
+  if (fsync(_descriptor) != 0 && errno != EINVAL) throw_errno("write", _name);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(_descriptor, &status) != 0) throw_errno("read", _name);
+  return status.st_size;
+}
+
+fs::path File::reopening_path() const {
+  return cat("/proc/self/fd/", _descriptor);
+}
+
+std::string_view as_chars(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::string read_file(const fs::path& path) {
+  const File file = File::open_for_reading(path);
+  std::string bytes(file.size(), '\0');
+  file.read_at(0, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+void require_space(const fs::path& folder, std::uint64_t bytes) {
+  fs::create_directories(folder);
+  const std::uintmax_t available = fs::space(folder).available;
+  if (available >= bytes) return;
+  throw std::system_error(ENOSPC, std::generic_category(),
+                          cat(folder.native(), " has ", format_bytes(static_cast<double>(available)),
+                              " free and needs ", format_bytes(static_cast<double>(bytes))));
+}
+
+fs::path xdg_folder(const char* variable, const char* fallback) {
+  // A relative value is ignored, as the XDG specification asks.
+  if (const char* folder = std::getenv(variable); folder != nullptr && *folder == '/') return folder;
+  const char* home = std::getenv("HOME");
+  return fs::path(home != nullptr && *home == '/' ? home : "/nonexistent") / fallback;
+}
+
+fs::path default_cache_dir() {
+  if (const char* folder = std::getenv("ZOO_CACHE_DIR"); folder != nullptr && *folder != '\0') return folder;
+  return xdg_folder("XDG_CACHE_HOME", ".cache") / "zoo";
+}
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  fs::create_directories(parent);
+  std::string path = fs::absolute(parent) / "tmp-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) throw_errno("write in", parent.native());
+  _path = path;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(_path, ignored);
+}
+
+}  // namespace zoo

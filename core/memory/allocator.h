@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+
+#include "core/memory/budget.h"
+
+namespace zoo {
+
+/// Routes libtorch's CPU tensors through an allocator that reuses freed blocks, and throws OutOfMemory
+/// rather than let the process grow past its budget.
+void install_tensor_allocator();
+
+struct TensorMemory {
+  std::size_t live = 0;           ///< In tensors now, batches apart.
+  std::size_t peak = 0;           ///< The most of that since `reset_tensor_peak`.
+  std::size_t cached = 0;         ///< Freed and kept for reuse.
+  std::size_t mapped_blocks = 0;  ///< How often memory came from the system rather than the cache.
+};
+
+TensorMemory tensor_memory();
+void reset_tensor_peak();
+
+/// Gives the cached blocks back to the system.
+void release_tensor_cache();
+
+/// A bound on TensorMemory::live for as long as this object lives. Resident memory differs a little from run
+/// to run; this bound does not, so a resumed run splits its batches exactly as an uninterrupted one.
+class TensorAllowance {
+ public:
+  explicit TensorAllowance(std::size_t bytes);
+  TensorAllowance(const TensorAllowance&) = delete;
+  TensorAllowance& operator=(const TensorAllowance&) = delete;
+  ~TensorAllowance();
+
+  /// What the budget leaves for tensors now, less some room for batches and growth.
+  static std::size_t affordable();
+
+ private:
+  std::size_t _previous;
+};
+
+/// Tensors that this thread makes meanwhile stay outside the allowance, since batches are loaded ahead at
+/// times that no two runs share. The budget still holds for them.
+class LoadingScope {
+ public:
+  LoadingScope();
+  LoadingScope(const LoadingScope&) = delete;
+  LoadingScope& operator=(const LoadingScope&) = delete;
+  ~LoadingScope();
+};
+
+/// Runs `work`. If it fails for want of memory, even under another exception that a library wrapped around
+/// ours, returns the least budget that the failed request needed.
+std::optional<std::size_t> memory_shortfall(const std::function<void()>& work);
+
+}  // namespace zoo

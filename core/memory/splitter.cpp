@@ -1,0 +1,70 @@
+#include "core/memory/splitter.h"
+
+#include <algorithm>
+
+#include "core/base/format.h"
+#include "core/memory/allocator.h"
+#include "zoo/error.h"
+#include "zoo/log.h"
+
+namespace zoo {
+
+std::size_t Splitter::piece_end(const BatchShape& batch, std::size_t begin, std::size_t least_pieces) const {
+  std::size_t count = std::min(batch.size - begin, (batch.size + least_pieces - 1) / least_pieces);
+  if (_limit != unlimited) {
+    double longest = 0;
+    for (std::size_t taken = 0; taken < count; ++taken) {
+      longest = std::max(longest, batch.cost(begin + taken));
+      if (longest * static_cast<double>(taken + 1) > _limit) count = taken;
+    }
+  }
+  if (begin + count == batch.size) return batch.size;
+  const std::size_t end = begin + std::max(count / _granule * _granule, _granule);
+  // A few examples left over would give batch norm nothing to go on, so they stay with this piece.
+  return 2 * end + _granule > 2 * batch.size ? batch.size : end;
+}
+
+void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t end, std::size_t needed) {
+  std::size_t costliest = begin;
+  for (std::size_t i = begin; i < end; ++i) {
+    if (batch.cost(i) > batch.cost(costliest)) costliest = i;
+  }
+  const std::size_t count = end - begin;
+  if (2 * count < 3 * _granule) {
+    const std::string piece =
+        count == 1 ? batch.locate(costliest)
+                   : cat("the smallest piece of a batch (", with_commas(static_cast<std::int64_t>(count)),
+                         " examples, one of them ", batch.locate(costliest), ')');
+    throw InputError(cat(piece, " does not fit in memory for ", _activity, ": it needs at least ",
+                         format_bytes(static_cast<double>(needed + (1U << 20U))), ", and --memory is ",
+                         format_bytes(static_cast<double>(memory_budget())),
+                         ". Allow more memory, or use a smaller model."));
+  }
+  _limit = std::min(_limit, batch.cost(costliest) * static_cast<double>(count)) / 2;
+}
+
+void Splitter::announce(const BatchShape& batch, const std::string& remark) {
+  if (_has_announced || _limit == unlimited) return;
+  const std::size_t piece = piece_end(batch, 0);
+  if (piece == batch.size) return;
+  _has_announced = true;
+  inform("A batch of ", with_commas(static_cast<std::int64_t>(batch.size)), " does not fit in ",
+         format_bytes(static_cast<double>(memory_budget())), " for ", _activity,
+         ", so it is split into pieces of ", with_commas(static_cast<std::int64_t>(piece)),
+         ". Nothing is dropped.", remark);
+}
+
+void Splitter::for_each_piece(const BatchShape& batch,
+                              const std::function<void(std::size_t, std::size_t)>& work) {
+  for (std::size_t begin = 0; begin < batch.size;) {
+    const std::size_t end = piece_end(batch, begin);
+    if (const auto needed = memory_shortfall([&] { work(begin, end); })) {
+      shrink(batch, begin, end, *needed);
+    } else {
+      begin = end;
+    }
+  }
+  announce(batch);
+}
+
+}  // namespace zoo

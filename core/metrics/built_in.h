@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "zoo/loss.h"
+#include "zoo/metric.h"
+
+namespace zoo {
+
+/// Over the outputs `label` [rows] and `probabilities` [rows, classes]. Of two classes, 1 is the positive.
+std::vector<MetricSpec> classification_metrics();
+
+/// Over the outputs `target` [rows] and `prediction` [rows].
+std::vector<MetricSpec> regression_metrics();
+
+std::vector<Loss> built_in_losses();
+
+}  // namespace zoo

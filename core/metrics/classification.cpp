@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/metrics/built_in.h"
+#include "core/metrics/state.h"
+
+namespace zoo {
+namespace {
+
+/// Calls `visit(label, probabilities)` for each row.
+template <typename Visit>
+void for_each_row(const Observations& batch, const Visit& visit) {
+  const std::span<const double> labels = batch.values("label");
+  const std::span<const double> probabilities = batch.values("probabilities");
+  const std::size_t classes = batch.columns("probabilities");
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    if (labels[row] < 0 || labels[row] >= static_cast<double>(classes)) {
+      throw std::logic_error("a task gave a label that has no probability");
+    }
+    visit(static_cast<std::size_t>(labels[row]), probabilities.subspan(row * classes, classes));
+  }
+}
+
+struct ClassCounts {
+  double actual = 0;
+  double predicted = 0;
+  double correct = 0;
+  double log_loss = 0;
+};
+
+using CountScore = double (*)(std::span<const ClassCounts>);
+
+/// Any score that follows from a few counts per class.
+class CountMetric : public Metric {
+ public:
+  explicit CountMetric(CountScore score) : _score(score) {}
+
+  void update(const Observations& batch) override {
+    _classes.resize(batch.columns("probabilities"));
+    for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
+      const std::size_t predicted = std::ranges::max_element(probabilities) - probabilities.begin();
+      _classes[label].actual += 1;
+      _classes[label].correct += predicted == label ? 1 : 0;
+      _classes[label].log_loss -= std::log(std::max(probabilities[label], 1e-15));
+      _classes[predicted].predicted += 1;
+    });
+  }
+
+  double value() override {
+    const bool saw_nan =
+        std::ranges::any_of(_classes, [](const auto& counts) { return std::isnan(counts.log_loss); });
+    return saw_nan ? NAN : _score(_classes);
+  }
+
+  std::string state() const override { return packed<ClassCounts>(_classes); }
+
+  void merge(std::string_view other_state) override {
+    const auto other = unpacked<ClassCounts>(other_state);
+    _classes.resize(std::max(_classes.size(), other.size()));
+    for (std::size_t i = 0; i < other.size(); ++i) {
+      _classes[i].actual += other[i].actual;
+      _classes[i].predicted += other[i].predicted;
+      _classes[i].correct += other[i].correct;
+      _classes[i].log_loss += other[i].log_loss;
+    }
+  }
+
+ private:
+  CountScore _score;
+  std::vector<ClassCounts> _classes;
+};
+
+double per_row(std::span<const ClassCounts> classes, double ClassCounts::* field) {
+  double sum = 0;
+  double rows = 0;
+  for (const ClassCounts& counts : classes) {
+    sum += counts.*field;
+    rows += counts.actual;
+  }
+  return sum / rows;
+}
+
+/// The mean over the classes for which `score` is defined.
+template <typename Class, typename Score>
+double macro_mean(std::span<Class> classes, const Score& score) {
+  double sum = 0;
+  double defined = 0;
+  for (Class& one : classes) {
+    const double value = score(one);
+    if (std::isnan(value)) continue;
+    sum += value;
+    defined += 1;
+  }
+  return sum / defined;
+}
+
+double accuracy(std::span<const ClassCounts> classes) {
+  return per_row(classes, &ClassCounts::correct);
+}
+
+double mean_log_loss(std::span<const ClassCounts> classes) {
+  return per_row(classes, &ClassCounts::log_loss);
+}
+
+double balanced_accuracy(std::span<const ClassCounts> classes) {
+  return macro_mean(classes, [](const ClassCounts& counts) { return counts.correct / counts.actual; });
+}
+
+double f1(std::span<const ClassCounts> classes) {
+  return macro_mean(classes.size() == 2 ? classes.last(1) : classes, [](const ClassCounts& counts) {
+    return 2 * counts.correct / (counts.actual + counts.predicted);
+  });
+}
+
+/// Keeps four bytes a row for two classes, and four a row and class for more.
+class Auc : public Metric {
+ public:
+  void update(const Observations& batch) override {
+    const std::size_t classes = batch.columns("probabilities");
+    const std::size_t first = classes == 2 ? 1 : 0;
+    _classes.resize(classes - first);
+    for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
+      for (std::size_t i = first; i < classes; ++i) {
+        Scores& scores = _classes[i - first];
+        (i == label ? scores.positive : scores.negative).push_back(static_cast<float>(probabilities[i]));
+      }
+    });
+  }
+
+  double value() override { return macro_mean(std::span(_classes), area); }
+
+  std::string state() const override {
+    std::string state;
+    for (const Scores& scores : _classes) {
+      pack<float>(state, scores.positive);
+      pack<float>(state, scores.negative);
+    }
+    return state;
+  }
+
+  void merge(std::string_view other_state) override {
+    for (std::size_t i = 0; !other_state.empty(); ++i) {
+      if (i == _classes.size()) _classes.emplace_back();
+      unpack(other_state, _classes[i].positive);
+      unpack(other_state, _classes[i].negative);
+    }
+  }
+
+ private:
+  struct Scores {
+    std::vector<float> positive;
+    std::vector<float> negative;
+  };
+
+  /// The chance that a positive row outscores a negative one; a tie counts half.
+  static double area(Scores& scores) {
+    const auto is_nan = [](float score) { return std::isnan(score); };
+    if (std::ranges::any_of(scores.positive, is_nan) || std::ranges::any_of(scores.negative, is_nan))
+      return NAN;
+    std::ranges::sort(scores.negative);
+    double wins = 0;
+    for (const float score : scores.positive) {
+      const auto [first_tie, last_tie] =
+          std::equal_range(scores.negative.begin(), scores.negative.end(), score);
+      wins += static_cast<double>(first_tie - scores.negative.begin()) +
+              (0.5 * static_cast<double>(last_tie - first_tie));
+    }
+    return wins / (static_cast<double>(scores.positive.size()) * static_cast<double>(scores.negative.size()));
+  }
+
+  std::vector<Scores> _classes;
+};
+
+}  // namespace
+
+std::vector<MetricSpec> classification_metrics() {
+  const std::vector<std::string> needs{"label", "probabilities"};
+  const auto from_counts = [](CountScore score) {
+    return [score] { return std::make_unique<CountMetric>(score); };
+  };
+  return {
+      {"accuracy", "Share of rows whose likeliest class is right.", Goal::Maximise, needs,
+       from_counts(accuracy)},
+      {"balanced_accuracy", "Mean of the classes' recalls.", Goal::Maximise, needs,
+       from_counts(balanced_accuracy)},
+      {"auc", "Area under the ROC curve; for many classes, the mean of one against the rest.", Goal::Maximise,
+       needs, [] { return std::make_unique<Auc>(); }},
+      {"logloss", "Mean negative log probability of the right class.", Goal::Minimise, needs,
+       from_counts(mean_log_loss)},
+      {"f1", "F1 of the second of two classes; for many, the mean over classes.", Goal::Maximise, needs,
+       from_counts(f1)},
+  };
+}
+
+}  // namespace zoo

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/io/files.h"
+#include "zoo/family.h"
+
+namespace zoo {
+
+/// The corpora that the settings PREFIX.NAME list, paired by position. Empty if none is set.
+Inputs gather_inputs(const FamilySpec& family, const Settings& settings, const std::string& prefix);
+
+/// Reports inputs that are missing or do not pair up. Without `with_labels`, labels are not required.
+void check_inputs(const FamilySpec& family, const Settings& settings, const std::string& prefix,
+                  bool with_labels, Problems& problems);
+
+/// Whether the file can be read only once.
+bool is_pipe(const InputFile& file);
+
+/// Copies pipes to temporary files, since training reads its data more than once.
+class PipeCopies {
+ public:
+  explicit PipeCopies(fs::path cache_dir) : _cache_dir(std::move(cache_dir)) {}
+
+  /// The copies last as long as this object.
+  Inputs replace_pipes(Inputs inputs);
+
+ private:
+  fs::path _cache_dir;
+  std::vector<File> _copies;
+};
+
+}  // namespace zoo

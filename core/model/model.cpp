@@ -1,0 +1,120 @@
+#include "core/model/model.h"
+
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checkpoint/safetensors.h"
+#include "core/runtime/device.h"
+#include "core/settings/layer.h"
+#include "zoo/log.h"
+
+namespace zoo {
+
+Task::~Task() = default;
+
+NamedTensors Task::baseline(const Batch& /*batch*/) const {
+  return {};
+}
+
+Model::Model(Recipe recipe, Assets assets) : _recipe(std::move(recipe)), _assets(std::move(assets)) {
+  device().seed(settings().integer("seed"));
+  _task = _recipe.family->family->create_task(_recipe.context(), _assets);
+  _task->network().to(device().torch_device());
+}
+
+Model::Model(Recipe recipe, const Checkpoint& checkpoint) : Model(std::move(recipe), checkpoint.assets()) {
+  load_weights(checkpoint);
+}
+
+NamedTensors Model::tensors() const {
+  NamedTensors tensors;
+  for (const auto& named : {_task->network().named_parameters(), _task->network().named_buffers()}) {
+    for (const auto& item : named) tensors.emplace(item.key(), item.value());
+  }
+  return tensors;
+}
+
+void Model::load_weights(const Checkpoint& checkpoint) const {
+  const SafetensorsFile file(checkpoint.verified(Checkpoint::weights_file));
+  const NamedTensors own = tensors();
+  for (const auto& [name, entry] : file.entries()) {
+    if (own.contains(name)) continue;
+    throw InputError(cat(checkpoint.folder().native(), " holds the tensor ", quote(name),
+                         ", which the network does not have. It was saved with another architecture."));
+  }
+  for (const auto& [name, tensor] : own) file.read_into(name, tensor);
+}
+
+void Model::inherit_weights(const Checkpoint& parent) const {
+  const SafetensorsFile file(parent.verified(Checkpoint::weights_file));
+  const NamedTensors own = tensors();
+  std::vector<std::string> fresh;
+  for (const auto& [name, tensor] : own) {
+    const auto stored = file.entries().find(name);
+    if (stored == file.entries().end()) {
+      fresh.push_back(name + " (new)");
+    } else if (const at::IntArrayRef shape(stored->second.shape); shape != tensor.sizes()) {
+      fresh.push_back(cat(name, " (", shape, " is now ", tensor.sizes(), ')'));
+    } else {
+      file.read_into(name, tensor);
+    }
+  }
+  std::vector<std::string> unused;
+  for (const auto& [name, entry] : file.entries()) {
+    if (!own.contains(name)) unused.push_back(quote(name));
+  }
+
+  const std::string source = parent.folder();
+  if (fresh.size() == own.size())
+    throw InputError(cat("trainer.init_from: no tensor of ", source, " fits this network."));
+  inform("Loaded ", own.size() - fresh.size(), " of ", own.size(), " tensors from ", source);
+  if (!fresh.empty()) warn("not loaded, so starting from fresh values: ", join(fresh, ", ", 8));
+  if (!unused.empty()) warn("in ", source, " but not in this network: ", join(unused, ", ", 8));
+}
+
+void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
+  for (const Checkpoint& checkpoint : checkpoints) {
+    if (checkpoint.assets() != _assets) {
+      throw InputError(cat(checkpoint.folder().native(), " has other vocabularies or statistics than ",
+                           checkpoints.front().folder().native(), ", so their weights cannot be averaged."));
+    }
+    load_weights(checkpoint);  // Checks every name and shape, and leaves the last one's counters.
+  }
+  std::vector<SafetensorsFile> files;
+  files.reserve(checkpoints.size());
+  for (const Checkpoint& checkpoint : checkpoints)
+    files.emplace_back(checkpoint.folder() / Checkpoint::weights_file);
+  for (const auto& [name, tensor] : tensors()) {
+    if (!tensor.is_floating_point()) continue;
+    const at::Tensor sum = at::zeros(tensor.sizes(), at::kDouble);
+    for (const SafetensorsFile& file : files) sum.add_(file.read(name));
+    tensor.detach().copy_(sum.div_(static_cast<double>(files.size())));
+  }
+}
+
+bool Model::is_finite() const {
+  return std::ranges::all_of(_task->network().parameters(), [](const at::Tensor& parameter) {
+    return std::isfinite(parameter.detach().sum().item<double>());
+  });
+}
+
+Manifest Model::save(CheckpointWriter& writer) const {
+  Manifest manifest{.model = _recipe.name,
+                    .family = _recipe.family->spec.name,
+                    .plugin = _recipe.family->plugin,
+                    .plugin_version = _recipe.family->plugin_version};
+  if (settings().has("trainer.init_from"))
+    manifest.parents = {fs::absolute(settings().text("trainer.init_from"))};
+  writer.add_streamed(Checkpoint::weights_file,
+                      [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });
+  writer.add(Checkpoint::settings_file, to_yaml(_recipe.name, settings(), false));
+  for (const auto& [name, bytes] : _assets) {
+    writer.add(name, bytes);
+    manifest.assets.push_back(name);
+  }
+  return manifest;
+}
+
+}  // namespace zoo

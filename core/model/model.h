@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "core/checkpoint/checkpoint.h"
+#include "core/model/recipe.h"
+#include "zoo/task.h"
+
+namespace zoo {
+
+/// A recipe brought to life: its assets and its task, which owns the network.
+class Model {
+ public:
+  /// With fresh weights, drawn from the recipe's seed.
+  Model(Recipe recipe, Assets assets);
+
+  /// With the checkpoint's assets and weights. Every tensor must match.
+  Model(Recipe recipe, const Checkpoint& checkpoint);
+
+  const Recipe& recipe() const { return _recipe; }
+  const Settings& settings() const { return _recipe.settings; }
+  Task& task() const { return *_task; }
+
+  /// Parameters and buffers by their saved names. A tensor with several names appears under each.
+  NamedTensors tensors() const;
+
+  void load_weights(const Checkpoint& checkpoint) const;
+
+  /// Takes the tensors whose names and shapes match, and logs which did and did not.
+  void inherit_weights(const Checkpoint& parent) const;
+
+  /// Sets the weights to the mean of the checkpoints'.
+  void load_average(const std::vector<Checkpoint>& checkpoints) const;
+
+  bool is_finite() const;
+
+  /// Adds the weights, settings and assets to `writer`, and returns the manifest that describes them.
+  Manifest save(CheckpointWriter& writer) const;
+
+ private:
+  Recipe _recipe;
+  Assets _assets;
+  std::unique_ptr<Task> _task;
+};
+
+}  // namespace zoo

@@ -1,0 +1,51 @@
+#include "core/model/recipe.h"
+
+#include "core/io/files.h"
+#include "core/metrics/built_in.h"
+#include "zoo/plugin.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+template <typename Item>
+const Item& find_named(const std::vector<Item>& items, const std::string& name, const char* kind) {
+  std::vector<std::string> names;
+  for (const Item& item : items) {
+    if (item.name == name) return item;
+    names.push_back(item.name);
+  }
+  throw InputError(cat("no ", kind, " is named ", quote(name), '.', did_you_mean(name, names),
+                       " Known: ", join(names), '.'));
+}
+
+}  // namespace
+
+Registrar::~Registrar() = default;
+
+const MetricSpec& Extensions::metric(const std::string& name) const {
+  return find_named(metrics, name, "metric");
+}
+
+const Loss& Extensions::loss(const std::string& name) const {
+  return find_named(losses, name, "loss");
+}
+
+Extensions built_in_extensions() {
+  Extensions extensions{classification_metrics(), built_in_losses()};
+  for (MetricSpec& metric : regression_metrics()) extensions.metrics.push_back(std::move(metric));
+  return extensions;
+}
+
+fs::path cache_dir_of(const Settings& settings) {
+  return settings.has("cache-dir") ? fs::path(settings.text("cache-dir")) : default_cache_dir();
+}
+
+Context Recipe::context() const {
+  const bool names_loss = settings.declares("trainer.loss") && settings.has("trainer.loss");
+  return {.settings = settings,
+          .cache_dir = cache_dir_of(settings),
+          .loss = names_loss ? &extensions->loss(settings.text("trainer.loss")) : nullptr};
+}
+
+}  // namespace zoo

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "zoo/family.h"
+#include "zoo/metric.h"
+
+namespace zoo {
+
+struct FamilyEntry {
+  std::unique_ptr<Family> family;
+  FamilySpec spec;
+  std::string plugin;
+  std::string plugin_version;
+};
+
+/// The metrics and losses that settings can name: the built-in ones and every plugin's.
+struct Extensions {
+  std::vector<MetricSpec> metrics;
+  std::vector<Loss> losses;
+
+  /// These throw an InputError with suggestions.
+  const MetricSpec& metric(const std::string& name) const;
+  const Loss& loss(const std::string& name) const;
+};
+
+/// The metrics and losses of the host itself.
+Extensions built_in_extensions();
+
+/// The folder that `--cache-dir` stands for.
+std::filesystem::path cache_dir_of(const Settings& settings);
+
+/// A family with its settings resolved: everything that is known of a model before any data is read.
+struct Recipe {
+  std::string name;
+  const FamilyEntry* family = nullptr;
+  const Extensions* extensions = nullptr;
+  Settings settings;
+
+  Context context() const;
+};
+
+}  // namespace zoo

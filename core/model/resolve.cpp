@@ -1,0 +1,245 @@
+#include "core/model/resolve.h"
+
+#include <algorithm>
+
+#include "core/model/inputs.h"
+#include "core/runtime/runtime.h"
+#include "core/settings/builder.h"
+#include "core/settings/declarations.h"
+#include "core/settings/value.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+const std::vector<std::string> batch_keys{"trainer.batch_size", "trainer.batch_tokens",
+                                          "trainer.batch_seconds"};
+const std::vector<std::string> limit_keys{"trainer.max_steps", "trainer.max_epochs", "trainer.max_time"};
+
+SettingsBuilder make_builder(const FamilySpec& family, const std::vector<Setting>& flags,
+                             Problems& problems) {
+  std::vector<Setting> declared = model_settings(family);
+  for (const std::vector<Setting>& more : {runtime_flags(), flags}) {
+    declared.insert(declared.end(), more.begin(), more.end());
+  }
+  SettingsBuilder builder(declared, problems);
+  builder.alias("data.train", "data.train." + family.inputs.at(0).name);
+  builder.alias("data.valid", "data.valid." + family.inputs.at(0).name);
+  builder.alternatives(batch_keys);
+  builder.replaces_preset(limit_keys);
+  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss"}) {
+    if (!builder.peek().declares(key))
+      builder.refuse(key, cat("has no effect in the ", family.name, " family."));
+  }
+  return builder;
+}
+
+Layer saved_layer(const Checkpoint& model, const FamilySpec& family, std::initializer_list<Scope> left_out) {
+  Problems problems;
+  Layer layer = read_layer(model.verified(Checkpoint::settings_file), Origin::Kind::Saved, problems);
+  problems.raise();
+  take_model_name(layer);
+  for (const Setting& setting : model_settings(family)) {
+    if (std::ranges::count(left_out, setting.scope) == 0) continue;
+    std::erase_if(layer, [&](const Assignment& assignment) { return assignment.key == setting.key; });
+  }
+  return layer;
+}
+
+SettingsBuilder lay_for_training(const FamilySpec& family, const std::vector<Layer>& base,
+                                 const std::vector<Layer>& users, Problems& problems) {
+  SettingsBuilder builder = make_builder(family, {}, problems);
+  builder.alias("batch-size", "trainer.batch_size");
+  for (const Layer& layer : base) builder.apply(layer);
+  for (const Layer& layer : users) builder.apply(layer);
+  return builder;
+}
+
+/// The architecture and assets of `trainer.init_from`, which only the users' layers can name.
+std::optional<Layer> parent_layer(const FamilySpec& family, const TrainingSources& sources,
+                                  Problems& problems) {
+  Problems found_again_later;
+  const Settings first_look =
+      lay_for_training(family, sources.presets, sources.users, found_again_later).peek();
+  const char* key = "trainer.init_from";
+  if (!first_look.has(key) || !explain_bad_path(first_look.text(key)).empty()) return std::nullopt;
+  try {
+    const Checkpoint parent = Checkpoint::open_model(first_look.text(key));
+    if (parent.manifest().family != family.name) {
+      throw InputError(
+          cat("that is a model of the ", parent.manifest().family, " family, not of ", family.name, '.'));
+    }
+    return saved_layer(parent, family, {Scope::Run, Scope::Training, Scope::Inference, Scope::Files});
+  } catch (const InputError& error) {
+    problems.add(cat(first_look.locate(key), ": ", error.what()));
+    return std::nullopt;
+  }
+}
+
+/// Refuses changes to settings of the `fixed` scopes, and lists the others.
+std::vector<std::string> compare(const Settings& before, const Settings& now,
+                                 std::initializer_list<Scope> fixed, std::string_view reason,
+                                 Problems& problems) {
+  std::vector<std::string> changes;
+  for (const Settings::Entry& entry : now.entries()) {
+    const std::string& key = entry.setting.key;
+    const Settings::Entry& old = before.entry(key);
+    if (entry.setting.scope == Scope::Command || same_value(old, entry)) continue;
+    if (std::ranges::count(fixed, entry.setting.scope) > 0) {
+      problems.add(
+          cat(now.locate(key), ": cannot change from ", spell(old), " to ", spell(entry), ' ', reason));
+    } else {
+      changes.push_back(cat(key, ": ", spell(old), " -> ", spell(entry)));
+    }
+  }
+  return changes;
+}
+
+/// Checks the names of metrics and losses; true if the loss is usable.
+bool check_names(const Recipe& recipe, Problems& problems) {
+  const Settings& settings = recipe.settings;
+  const auto check_each = [&](const char* key, const auto& look_up) {
+    bool all_known = true;
+    for (const std::string& name : settings.declares(key) ? settings.list(key) : std::vector<std::string>()) {
+      try {
+        look_up(name);
+      } catch (const InputError& error) {
+        problems.add(cat(settings.locate(key), ": ", error.what()));
+        all_known = false;
+      }
+    }
+    return all_known;
+  };
+  const auto metric = [&](const std::string& name) {
+    if (name != "loss") recipe.extensions->metric(name);
+  };
+  check_each("trainer.metrics", metric);
+  check_each("trainer.monitor", metric);
+  return check_each("trainer.loss", [&](const std::string& name) { recipe.extensions->loss(name); });
+}
+
+void check_limits(const Settings& settings, Problems& problems) {
+  const auto is_set = [&](const std::string& key) { return settings.declares(key) && settings.has(key); };
+  if (std::ranges::none_of(batch_keys, is_set)) problems.add("trainer.batch_size: a batch needs a size.");
+  if (std::ranges::any_of(limit_keys, is_set)) return;
+  const std::string& schedule = settings.text("optimizer.schedule");
+  if (schedule == "cosine" || schedule == "one_cycle" || !settings.has("trainer.patience")) {
+    problems.add(cat("the run has no end to plan for. Set one of ", join(limit_keys), '.'));
+  }
+}
+
+void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, bool can_look,
+                         Problems& problems) {
+  const FamilySpec& family = recipe.family->spec;
+  const Settings& settings = recipe.settings;
+  bool is_given_wrongly = false;
+  for (const Settings::Entry& entry : settings.entries()) {
+    const std::string& key = entry.setting.key;
+    if (!key.starts_with("data.train.") && !key.starts_with("data.valid.")) continue;
+    is_given_wrongly = is_given_wrongly || (builder.is_mistaken(key) && entry.values.empty());
+    if (entry.origin.is_users()) continue;  // The builder has looked at those.
+    for (const std::string& path : entry.values) {
+      const std::string why = explain_bad_path(path);
+      if (!why.empty())
+        problems.add(cat(settings.locate(key), ": ", why, " If it has moved, give --", key, '.'));
+    }
+  }
+  if (!is_given_wrongly) {
+    check_inputs(family, settings, "data.train", true, problems);
+    if (!gather_inputs(family, settings, "data.valid").empty()) {
+      check_inputs(family, settings, "data.valid", true, problems);
+    }
+  }
+
+  Inputs readable = gather_inputs(family, settings, "data.train");
+  for (Corpus& corpus : readable) {
+    std::erase_if(corpus, [](const auto& input) {
+      return is_pipe(input.second) || !explain_bad_path(input.second.path).empty();
+    });
+  }
+  std::erase_if(readable, [](const Corpus& corpus) { return corpus.empty(); });
+  if (can_look) problems.attempt([&] { recipe.family->family->check(recipe.context(), readable, problems); });
+}
+
+std::string why_not_in_inference(const Setting& setting, Use use) {
+  if (setting.key == "seed" || (setting.key == "trainer.metrics" && use == Use::Evaluate)) return "";
+  if (setting.key == "trainer.batch_size") return "has no effect outside training. Use --batch-size.";
+  if (setting.key.starts_with("data.train.") || setting.key.starts_with("data.valid.")) {
+    return cat("has no effect outside training. Use --input.", split(setting.key, '.').back(), '.');
+  }
+  if (setting.scope == Scope::Architecture || setting.scope == Scope::Assets) {
+    return "is part of the trained model and cannot change here.";
+  }
+  const bool is_for_training = setting.scope == Scope::Run || setting.scope == Scope::Training;
+  return is_for_training ? "has no effect in this command." : "";
+}
+
+}  // namespace
+
+std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources& sources,
+                                          Problems& problems) {
+  const FamilySpec& family = recipe.family->spec;
+  std::vector<Layer> base = sources.presets;
+  std::optional<Layer> parent;
+  if (sources.resumed != nullptr) {
+    base = {saved_layer(*sources.resumed, family, {})};
+  } else if (parent = parent_layer(family, sources, problems); parent) {
+    base.push_back(*parent);
+  }
+
+  SettingsBuilder builder = lay_for_training(family, base, sources.users, problems);
+  recipe.settings = builder.finish();
+  check_runtime_flags(recipe.settings, problems);
+  check_limits(recipe.settings, problems);
+  const bool has_usable_loss = check_names(recipe, problems);
+  check_training_data(recipe, builder, has_usable_loss, problems);
+
+  const Settings inherited = lay_for_training(family, base, {}, problems).peek();
+  if (parent)
+    compare(inherited, recipe.settings, {Scope::Assets}, "when fine-tuning a model made with it.", problems);
+  if (sources.resumed == nullptr) return {};
+  return compare(inherited, recipe.settings, {Scope::Architecture, Scope::Assets, Scope::Run},
+                 "on --resume. Start a new run, with --trainer.init_from to keep the weights.", problems);
+}
+
+void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const std::vector<Layer>& users,
+                       Problems& problems) {
+  const FamilySpec& family = recipe.family->spec;
+  SettingsBuilder builder = make_builder(family, inference_flags(family), problems);
+  for (const Setting& setting : model_settings(family)) {
+    if (const std::string why = why_not_in_inference(setting, use); !why.empty())
+      builder.refuse(setting.key, why);
+  }
+  builder.alias("input", "input." + family.inputs.at(0).name);
+  builder.alias("metrics", "trainer.metrics");
+  for (const InputSpec& input : family.inputs) {
+    if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
+    if (input.is_label() && use == Use::Predict)
+      builder.refuse("input." + input.name, "labels have no effect here. Use zoo eval.");
+  }
+
+  Layer saved = saved_layer(model, family, {Scope::Files});
+  // Predicting must not need the plugin that supplied a metric or loss for training.
+  std::erase_if(saved, [&](const Assignment& assignment) {
+    const bool scores = assignment.key == "trainer.metrics" || assignment.key == "trainer.loss";
+    return use != Use::Inspect && (assignment.key == "trainer.monitor" || (scores && use == Use::Predict));
+  });
+  builder.apply(saved);
+  for (const Layer& layer : users) builder.apply(layer);
+  recipe.settings = builder.finish();
+  if (use == Use::Inspect) return;
+
+  check_runtime_flags(recipe.settings, problems);
+  check_names(recipe, problems);
+  check_inputs(family, recipe.settings, "input", use == Use::Evaluate, problems);
+}
+
+Settings resolve_preset(const FamilySpec& family, const Preset& preset) {
+  Problems problems;
+  Settings settings =
+      lay_for_training(family, {preset_layer(preset.values, preset.name)}, {}, problems).finish();
+  problems.raise();
+  return settings;
+}
+
+}  // namespace zoo

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/checkpoint/checkpoint.h"
+#include "core/model/recipe.h"
+#include "core/settings/layer.h"
+
+namespace zoo {
+
+/// The sources of a training run's settings, weakest first.
+struct TrainingSources {
+  std::vector<Layer> presets;
+  const Checkpoint* resumed = nullptr;  ///< Its settings take the presets' place.
+  std::vector<Layer> users;             ///< Files, then flags.
+};
+
+/// Fills `recipe.settings` for `zoo train`, and adds every mistake in them or in their paths to `problems`.
+/// Returns what a resumed run's settings change, as "key: old -> new".
+std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources& sources, Problems& problems);
+
+enum class Use : std::uint8_t { Inspect, Evaluate, Predict };
+
+/// Fills `recipe.settings` from a saved model and the command's files and flags.
+void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const std::vector<Layer>& users,
+                       Problems& problems);
+
+/// The settings of a preset as it stands.
+Settings resolve_preset(const FamilySpec& family, const Preset& preset);
+
+}  // namespace zoo

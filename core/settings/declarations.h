@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "zoo/family.h"
+
+namespace zoo {
+
+/// `--device`, `--threads`, `--memory` and the like. They are never stored.
+std::vector<Setting> runtime_flags();
+
+/// All that a model of this family stores: its data, the family's own settings, the trainer's and the
+/// optimiser's.
+std::vector<Setting> model_settings(const FamilySpec& family);
+
+/// `--input.NAME` and `--batch-size`, for `eval` and `predict`.
+std::vector<Setting> inference_flags(const FamilySpec& family);
+
+}  // namespace zoo

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "zoo/family.h"
+
+namespace zoo {
+
+/// A value as it was written, before it is checked.
+struct Assignment {
+  std::string key;
+  std::vector<std::string> values;
+  bool is_sequence = false;  ///< Written as a list, so commas in the values are text.
+  Origin origin;
+  std::filesystem::path base;  ///< Where relative paths start.
+  bool is_broken = false;      ///< Its mistake is already reported.
+};
+
+/// The values from one source: a preset, a file, the flags.
+using Layer = std::vector<Assignment>;
+
+Layer preset_layer(const SettingValues& values, const std::string& place);
+
+/// Reads YAML or JSON, expanding ${VAR}; "-" is standard input. Sections become dotted keys.
+Layer read_layer(const std::filesystem::path& file, Origin::Kind kind, Problems& problems);
+
+/// Removes the top-level `name`, which picks the model, and returns it.
+std::optional<Assignment> take_model_name(Layer& layer);
+
+/// YAML that `read_layer` reads back to the same values, with absolute paths. It holds every value in
+/// force but the command's own flags; `with_origins` adds where each came from.
+std::string to_yaml(const std::string& model_name, const Settings& settings, bool with_origins);
+
+}  // namespace zoo

@@ -1,0 +1,74 @@
+#include "core/train/data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "core/memory/budget.h"
+#include "zoo/error.h"
+#include "zoo/log.h"
+#include "zoo/random.h"
+
+namespace zoo {
+namespace {
+
+/// Moves `count` examples, picked at random, out of `examples`. Both parts end up in order.
+std::vector<ExampleId> draw(std::vector<ExampleId>& examples, std::size_t count) {
+  Random({examples.size()}).shuffle(std::span(examples));
+  std::vector<ExampleId> drawn(examples.end() - static_cast<std::ptrdiff_t>(count), examples.end());
+  examples.resize(examples.size() - count);
+  std::ranges::sort(examples);
+  std::ranges::sort(drawn);
+  return drawn;
+}
+
+}  // namespace
+
+Subset Subset::whole(std::shared_ptr<const Dataset> dataset, std::string_view what) {
+  const std::size_t size = dataset->size();
+  if (size == 0) throw InputError(cat(what, " has no usable examples."));
+  if (size > std::numeric_limits<ExampleId>::max()) {
+    throw InputError(
+        cat(what, " has more than ", with_commas(std::numeric_limits<ExampleId>::max()), " examples."));
+  }
+  require_memory(3 * size * sizeof(ExampleId));  // The sampler keeps up to two more such lists.
+  std::vector<ExampleId> examples(size);
+  std::iota(examples.begin(), examples.end(), 0);
+  return {std::move(dataset), std::move(examples)};
+}
+
+TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<const Dataset> valid,
+                         const Settings& settings) {
+  TrainingData data{.train = Subset::whole(std::move(train), "The training data")};
+  if (valid) {
+    data.valid = Subset::whole(std::move(valid), "The validation data");
+  } else {
+    const auto size = std::ssize(data.train.examples);
+    if (size < 3)
+      throw InputError(cat(count_of(size, "example"), " cannot be divided into training and validation."));
+    const std::int64_t count = std::clamp<std::int64_t>(
+        std::llround(static_cast<double>(size) * settings.real("data.holdout")), 1, size - 2);
+    data.valid = {data.train.dataset, draw(data.train.examples, count)};
+    inform("There is no data.valid, so ", with_commas(count), " of the ", count_of(size, "training example"),
+           " are held out for validation (data.holdout).");
+  }
+
+  const auto available = std::ssize(data.valid.examples);
+  if (const auto wanted = settings.optional_integer("trainer.valid_examples");
+      wanted && *wanted < available) {
+    data.valid.examples = draw(data.valid.examples, *wanted);
+    inform("Validating on ", with_commas(*wanted), " of ", count_of(available, "example"),
+           " (trainer.valid_examples).");
+  }
+  return data;
+}
+
+BatchShape shape_of(const Dataset& dataset, std::span<const ExampleId> examples) {
+  return {
+      .size = examples.size(),
+      .cost = [&dataset, examples](std::size_t position) { return dataset.cost(examples[position]); },
+      .locate = [&dataset, examples](std::size_t position) { return dataset.locate(examples[position]); }};
+}
+
+}  // namespace zoo

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/memory/splitter.h"
+#include "zoo/dataset.h"
+#include "zoo/settings.h"
+
+namespace zoo {
+
+/// Some of a dataset's examples.
+struct Subset {
+  std::shared_ptr<const Dataset> dataset;
+  std::vector<ExampleId> examples;
+
+  /// All of them. Throws an InputError that names `what` if there are none.
+  static Subset whole(std::shared_ptr<const Dataset> dataset, std::string_view what);
+};
+
+struct TrainingData {
+  Subset train;
+  Subset valid;
+};
+
+/// Applies `data.holdout` if `valid` is null, and `trainer.valid_examples`. The choice does not depend on the
+/// seed, so runs that differ in it are scored on the same examples.
+TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<const Dataset> valid,
+                         const Settings& settings);
+
+/// It refers to both arguments.
+BatchShape shape_of(const Dataset& dataset, std::span<const ExampleId> examples);
+
+}  // namespace zoo

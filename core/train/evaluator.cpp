@@ -1,0 +1,123 @@
+#include "core/train/evaluator.h"
+
+#include <ATen/ATen.h>
+
+#include <algorithm>
+
+#include "core/base/signals.h"
+#include "core/train/learner.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTraits& traits) {
+  const Settings& settings = recipe.settings;
+  std::vector<std::string> names =
+      settings.has("trainer.metrics") ? settings.list("trainer.metrics") : traits.metrics;
+  if (settings.has("trainer.monitor")) names.push_back(settings.text("trainer.monitor"));
+  std::erase(names, "loss");
+
+  std::vector<std::string> suitable;
+  for (const MetricSpec& metric : recipe.extensions->metrics) {
+    if (metric.suits(traits.outputs)) suitable.push_back(metric.name);
+  }
+
+  std::vector<const MetricSpec*> chosen;
+  Problems problems;
+  for (const std::string& name : names) {
+    const MetricSpec& metric = recipe.extensions->metric(name);
+    if (std::ranges::count(chosen, &metric) == 0) chosen.push_back(&metric);
+    if (metric.suits(traits.outputs)) continue;
+    problems.add(cat("the metric ", name, " does not suit this task: it needs ", join(metric.needs, " and "),
+                     ", and the task gives ", join(traits.outputs, " and "), ". These do: ", join(suitable),
+                     '.'));
+  }
+  problems.raise();
+  return chosen;
+}
+
+Monitor choose_monitor(const Recipe& recipe, const std::vector<const MetricSpec*>& metrics) {
+  const Settings& settings = recipe.settings;
+  std::string name = metrics.empty() ? "loss" : metrics.front()->name;
+  if (settings.has("trainer.metrics")) name = settings.list("trainer.metrics").front();
+  if (settings.has("trainer.monitor")) name = settings.text("trainer.monitor");
+  return {name, name == "loss" ? Goal::Minimise : recipe.extensions->metric(name).goal};
+}
+
+Observations observe(const NamedTensors& outputs) {
+  Observations observations;
+  for (const auto& [name, tensor] : outputs) {
+    const at::Tensor plain = tensor.to(at::kCPU, at::kDouble).contiguous();
+    const double* values = plain.const_data_ptr<double>();
+    observations.add(name, {values, values + plain.numel()}, plain.dim() > 1 ? plain.size(1) : 1);
+  }
+  return observations;
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& ranks)
+    : _task(model.task()),
+      _dataset(*data.dataset),
+      _ranks(ranks),
+      _examples(data.examples),
+      _batch_size(batch_size),
+      _metrics(choose_metrics(model.recipe(), _task.traits())),
+      _monitor(choose_monitor(model.recipe(), _metrics)) {
+  if (model.recipe().family->spec.cost_unit == CostUnit::None) return;
+  std::ranges::stable_sort(_examples, {}, [&](ExampleId example) { return _dataset.cost(example); });
+}
+
+std::optional<Scores> Evaluator::evaluate(std::size_t max_batches) {
+  _task.network().eval();
+  return score(max_batches, [&](const Batch& batch) { return _task.forward(batch); });
+}
+
+std::optional<Scores> Evaluator::evaluate_baseline() {
+  if (_task.traits().baseline.empty()) return Scores();
+  return score(SIZE_MAX, [&](const Batch& batch) { return Forward{.outputs = _task.baseline(batch)}; });
+}
+
+std::optional<Scores> Evaluator::score(std::size_t max_batches,
+                                       const std::function<Forward(const Batch&)>& forward) {
+  const at::NoGradGuard no_gradients;
+  std::vector<std::unique_ptr<Metric>> metrics;
+  metrics.reserve(_metrics.size());
+  for (const MetricSpec* spec : _metrics) metrics.push_back(spec->create());
+  std::map<std::string, double> counts;
+  const auto count = [&](const std::string& unit) {
+    return counts.contains(unit) ? counts[unit] : counts[unit] = _dataset.count(unit, _examples);
+  };
+
+  Scores loss;
+  std::span<const ExampleId> rest = _examples;
+  for (std::size_t done = 0; !rest.empty() && done < max_batches; ++done) {
+    if (StopSignals::received() != 0) return std::nullopt;
+    const std::span<const ExampleId> batch = rest.first(std::min(_batch_size, rest.size()));
+    const std::span<const ExampleId> own = _ranks.share_of(batch);
+    rest = rest.subspan(batch.size());
+    _splitter.for_each_piece(shape_of(_dataset, own), [&](std::size_t begin, std::size_t end) {
+      const Forward result =
+          forward(device().place(_dataset.batch(own.subspan(begin, end - begin), std::nullopt)));
+      const Observations observations = observe(result.outputs);
+      add_loss_terms(result.loss, count, loss);
+      for (const auto& metric : metrics) metric->update(observations);
+    });
+  }
+
+  Scores scores;
+  for (std::size_t i = 0; i < metrics.size(); ++i) {
+    if (_ranks.size() > 1) {
+      const std::vector<std::string> states = _ranks.gather(metrics[i]->state());
+      metrics[i] = _metrics[i]->create();
+      for (const std::string& state : states) metrics[i]->merge(state);
+    }
+    scores.add(_metrics[i]->name, metrics[i]->value());
+  }
+  if (const Scores total = sum_over_ranks(loss, _ranks); !total.empty())
+    scores.add("loss", total.get("loss"));
+  return scores;
+}
+
+}  // namespace zoo

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/model.h"
+#include "core/runtime/device.h"
+#include "core/train/data.h"
+
+namespace zoo {
+
+/// Scores a model on labelled examples, streaming.
+class Evaluator {
+ public:
+  /// Throws an InputError if `trainer.metrics` or `trainer.monitor` names a metric that does not suit the
+  /// task.
+  Evaluator(const Model& model, const Subset& data, std::size_t batch_size,
+            const Collective& ranks = lone_process());
+
+  const Monitor& monitor() const { return _monitor; }
+  const std::vector<const MetricSpec*>& metrics() const { return _metrics; }
+
+  /// The metrics, then the loss. Nothing if a signal asked to stop meanwhile.
+  std::optional<Scores> evaluate(std::size_t max_batches = SIZE_MAX);
+
+  /// The metrics of the task's trivial rule, if it has one.
+  std::optional<Scores> evaluate_baseline();
+
+ private:
+  std::optional<Scores> score(std::size_t max_batches, const std::function<Forward(const Batch&)>& forward);
+
+  Task& _task;
+  const Dataset& _dataset;
+  const Collective& _ranks;
+  std::vector<ExampleId> _examples;  // By cost, so that little is padded.
+  std::size_t _batch_size;
+  std::vector<const MetricSpec*> _metrics;
+  Monitor _monitor;
+  Splitter _splitter{"evaluation"};
+};
+
+}  // namespace zoo

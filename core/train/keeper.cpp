@@ -1,0 +1,136 @@
+#include "core/train/keeper.h"
+
+#include <algorithm>
+
+#include "core/checkpoint/safetensors.h"
+#include "zoo/log.h"
+
+namespace zoo {
+
+Keeper::Keeper(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress,
+               const Checkpoint* resumed)
+    : _folder(folder),
+      _model(model),
+      _monitor(std::move(monitor)),
+      _progress(progress),
+      _every_steps(model.settings().optional_integer("trainer.save_every_steps")),
+      _every_seconds(model.settings().optional_real("trainer.save_every")),
+      _needed_by_last(progress.to_average) {
+  if (resumed == nullptr) return;
+  std::error_code ignored;
+  if (fs::equivalent(resumed->folder(), folder.last(), ignored)) _last_step = progress.step;
+  // best/ may be newer than the checkpoint, so it speaks for itself.
+  try {
+    const Checkpoint best(folder.best());
+    best.verify_all();
+    _best = {best.manifest().step, best.manifest().scores};
+    _best_is_average = best.manifest().parents.size() > 1;
+  } catch (const InputError& damage) {
+    warn(damage.what(), " The next validation replaces it.");
+  }
+}
+
+bool Keeper::is_save_due() const {
+  if (_progress.step == _last_step) return false;
+  if (_every_steps && _progress.step % *_every_steps == 0) return true;
+  return _since_save.seconds() >= _every_seconds.value_or(std::clamp(100 * _save_seconds, 2.0, 900.0));
+}
+
+void Keeper::save_last(const NamedTensors& trainer_state) {
+  if (!_model.is_finite()) {
+    throw std::runtime_error("the weights are no longer finite (NaN or infinite). Lower optimizer.lr.");
+  }
+  const Stopwatch watch;
+  CheckpointWriter writer(_folder.last());
+  Manifest manifest = _model.save(writer);
+  manifest.step = _progress.step;
+  if (_progress.latest.step == _progress.step) manifest.scores = _progress.latest.scores;
+  writer.add_streamed(Checkpoint::trainer_state_file,
+                      [&](const ByteSink& sink) { write_safetensors(trainer_state, sink); });
+  writer.add(Checkpoint::progress_file, serialize(_progress));
+
+  fs::path retired;
+  if (fs::exists(_folder.last()) && _last_step != _progress.step) {
+    fs::create_directories(_folder.older_checkpoints());
+    retired = _folder.older_checkpoints() / (_last_step ? RunFolder::step_name(*_last_step) : "set-aside");
+  }
+  writer.publish(std::move(manifest), retired);
+
+  _last_step = _progress.step;
+  _needed_by_last = _progress.to_average;
+  remove_unwanted();
+  _save_seconds = std::max(_save_seconds / 2, watch.seconds());
+  _since_save.restart();
+}
+
+void Keeper::remove_unwanted() const {
+  const std::int64_t keep = _model.settings().optional_integer("trainer.keep_last").value_or(INT64_MAX);
+  std::int64_t kept = 1;
+  for (const std::int64_t step : RunFolder::steps_in(_folder.older_checkpoints())) {
+    if (step < _progress.step && ++kept > keep)
+      fs::remove_all(_folder.older_checkpoints() / RunFolder::step_name(step));
+  }
+  for (const std::int64_t step : RunFolder::steps_in(_folder.to_average())) {
+    const auto is_in = [&](const auto& list) {
+      return std::ranges::count(list, step, &Evaluation::step) > 0;
+    };
+    if (!is_in(_progress.to_average) && !is_in(_needed_by_last))
+      fs::remove_all(_folder.to_average() / RunFolder::step_name(step));
+  }
+}
+
+void Keeper::save_model(const fs::path& target, const Evaluation& evaluation,
+                        const std::vector<std::string>& averaged) {
+  CheckpointWriter writer(target);
+  Manifest manifest = _model.save(writer);
+  manifest.step = evaluation.step;
+  manifest.scores = evaluation.scores;
+  if (!averaged.empty()) manifest.parents = averaged;
+  writer.publish(std::move(manifest));
+}
+
+void Keeper::offer_best(const Evaluation& evaluation, const std::vector<std::string>& averaged) {
+  if ((!_best.scores.empty() && !_monitor.prefers(evaluation.scores, _best.scores)) || !_model.is_finite())
+    return;
+  save_model(_folder.best(), evaluation, averaged);
+  _best = evaluation;
+  _best_is_average = !averaged.empty();
+}
+
+void Keeper::offer_for_average(const Evaluation& evaluation) {
+  const std::string& rule = _model.settings().text("trainer.average");
+  if (rule == "none" || evaluation.step == 0) return;
+  std::vector<Evaluation> kept = _progress.to_average;
+  kept.push_back(evaluation);
+  if (std::ssize(kept) > _model.settings().integer("trainer.average_count")) {
+    const auto is_worse = [&](const Evaluation& a, const Evaluation& b) {
+      return _monitor.prefers(b.scores, a.scores);
+    };
+    kept.erase(rule == "last" ? kept.begin() : std::ranges::min_element(kept, is_worse));
+  }
+  if (kept.back().step != evaluation.step) return;
+  save_model(_folder.to_average() / RunFolder::step_name(evaluation.step), evaluation);
+  _progress.to_average = std::move(kept);
+  remove_unwanted();
+}
+
+std::vector<Checkpoint> Keeper::to_average() const {
+  std::vector<Checkpoint> sound;
+  for (const Evaluation& evaluation : _progress.to_average) {
+    try {
+      Checkpoint checkpoint(_folder.to_average() / RunFolder::step_name(evaluation.step));
+      checkpoint.verify_all();
+      sound.push_back(std::move(checkpoint));
+    } catch (const InputError& damage) {
+      warn(damage.what(), " It is left out of the average.");
+    }
+  }
+  return sound;
+}
+
+void Keeper::save_average(const Evaluation& evaluation, const std::vector<std::string>& averaged) {
+  save_model(_folder.average(), evaluation, averaged);
+  offer_best(evaluation, averaged);
+}
+
+}  // namespace zoo

@@ -1,0 +1,132 @@
+#include "core/train/optimizer.h"
+
+#include <ATen/ATen.h>
+
+namespace zoo {
+namespace {
+
+/// What all the rules share: the weights, and decay that spares biases and gains.
+class FlatOptimizer : public Optimizer {
+ public:
+  FlatOptimizer(const Settings& settings, const Weights& weights)
+      : _weights(weights),
+        _matrices(values().narrow(0, 0, weights.matrix_size())),
+        _matrix_gradient(gradient().narrow(0, 0, weights.matrix_size())),
+        _decay(settings.real("optimizer.weight_decay")) {}
+
+  void name_state(NamedTensors& state) const override {
+    for (const auto& [name, slot] : _slots) _weights.trainable().name_parts(slot, name + '/', state);
+  }
+
+ protected:
+  const at::Tensor& values() const { return _weights.trainable().flat(); }
+  const at::Tensor& gradient() const { return _weights.gradient(); }
+
+  /// A saved number per weight.
+  at::Tensor add_slot(const std::string& name) { return _slots[name] = at::zeros_like(values()); }
+
+  void add_l2_penalty() const {
+    if (_decay > 0) _matrix_gradient.add_(_matrices, _decay);
+  }
+
+  void shrink_matrices(double learning_rate) const {
+    if (_decay > 0) _matrices.add_(_matrices, -learning_rate * _decay);
+  }
+
+ private:
+  const Weights& _weights;
+  at::Tensor _matrices;
+  at::Tensor _matrix_gradient;
+  double _decay;
+  NamedTensors _slots;
+};
+
+class Sgd : public FlatOptimizer {
+ public:
+  Sgd(const Settings& settings, const Weights& weights)
+      : FlatOptimizer(settings, weights), _momentum(settings.real("optimizer.momentum")) {}
+
+  void update(double learning_rate) override {
+    add_l2_penalty();
+    at::add_out(_velocity, gradient(), _velocity, _momentum);
+    values().add_(_velocity, -learning_rate);
+  }
+
+ private:
+  double _momentum;
+  at::Tensor _velocity = add_slot("velocity");
+};
+
+class RmsProp : public FlatOptimizer {
+ public:
+  RmsProp(const Settings& settings, const Weights& weights)
+      : FlatOptimizer(settings, weights),
+        _momentum(settings.real("optimizer.momentum")),
+        _rho(settings.real("optimizer.rho")),
+        _eps(settings.real("optimizer.eps")) {}
+
+  void update(double learning_rate) override {
+    add_l2_penalty();
+    _mean_square.add_(_mean_square, _rho - 1).addcmul_(gradient(), gradient(), 1 - _rho);
+    at::sqrt_out(_root, _mean_square).add_(_eps_tensor);
+    at::add_out(_velocity, gradient().div_(_root), _velocity, _momentum);
+    values().add_(_velocity, -learning_rate);
+  }
+
+ private:
+  double _momentum;
+  double _rho;
+  double _eps;
+  at::Tensor _eps_tensor = at::full({}, _eps, values().options());
+  at::Tensor _mean_square = add_slot("mean_square");
+  at::Tensor _velocity = add_slot("velocity");
+  at::Tensor _root = at::empty_like(values());
+};
+
+class Adam : public FlatOptimizer {
+ public:
+  Adam(const Settings& settings, const Weights& weights)
+      : FlatOptimizer(settings, weights),
+        _is_decoupled(settings.text("optimizer.name") == "adamw"),
+        _beta1(settings.real("optimizer.beta1")),
+        _beta2(settings.real("optimizer.beta2")),
+        _eps(settings.real("optimizer.eps")) {}
+
+  void update(double learning_rate) override {
+    if (_is_decoupled) {
+      shrink_matrices(learning_rate);
+    } else {
+      add_l2_penalty();
+    }
+    _steps.add_(_one);
+    at::_fused_adam_({values()}, {gradient()}, {_mean}, {_mean_square}, {}, {_steps}, learning_rate, _beta1,
+                     _beta2,
+                     /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false);
+  }
+
+  void name_state(NamedTensors& state) const override {
+    FlatOptimizer::name_state(state);
+    state["adam_steps"] = _steps;
+  }
+
+ private:
+  bool _is_decoupled;
+  double _beta1;
+  double _beta2;
+  double _eps;
+  at::Tensor _mean = add_slot("mean");
+  at::Tensor _mean_square = add_slot("mean_square");
+  at::Tensor _steps = at::zeros({}, values().options());
+  at::Tensor _one = at::ones({}, values().options());
+};
+
+}  // namespace
+
+std::unique_ptr<Optimizer> make_optimizer(const Settings& settings, const Weights& weights) {
+  const std::string& name = settings.text("optimizer.name");
+  if (name == "sgd") return std::make_unique<Sgd>(settings, weights);
+  if (name == "rmsprop") return std::make_unique<RmsProp>(settings, weights);
+  return std::make_unique<Adam>(settings, weights);
+}
+
+}  // namespace zoo

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "core/train/weights.h"
+#include "zoo/settings.h"
+
+namespace zoo {
+
+/// An update rule over the flat weights. Its options come from the settings and never from a checkpoint, so a
+/// change on resume takes effect. It allocates nothing in `update`.
+class Optimizer {
+ public:
+  virtual ~Optimizer() = default;
+
+  /// May overwrite the gradient.
+  virtual void update(double learning_rate) = 0;
+
+  /// Adds its tensors, which loading a checkpoint writes into.
+  virtual void name_state(NamedTensors& state) const = 0;
+};
+
+std::unique_ptr<Optimizer> make_optimizer(const Settings& settings, const Weights& weights);
+
+}  // namespace zoo

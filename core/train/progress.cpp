@@ -1,0 +1,35 @@
+#include "core/train/progress.h"
+
+namespace zoo {
+
+// NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, for the ordered JSON that keeps scores in order.
+#define ZOO_JSON_FIELDS(Type, ...)                                             \
+  static void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {    \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))   \
+  }                                                                            \
+  static void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) {  \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__)) \
+  }
+
+// NOLINTBEGIN(misc-use-anonymous-namespace): they are found by argument-dependent lookup.
+ZOO_JSON_FIELDS(Batching, size, by_cost)
+ZOO_JSON_FIELDS(Cursor::Stretch, batching, batches)
+ZOO_JSON_FIELDS(Cursor, epoch, stretches)
+ZOO_JSON_FIELDS(Health, steps, discarded, first_loss, has_moved, discard_level, divergence_level, idle_level,
+                last_discard)
+ZOO_JSON_FIELDS(Evaluation, step, scores)
+ZOO_JSON_FIELDS(Progress, step, cursor, health, train_examples, valid_examples, examples_seen, seconds,
+                training_seconds, time_done, time_limit, is_validation_due, start, latest, best,
+                validations_since_best, baseline, to_average, threads, memory_flag, tensor_allowance,
+                piece_limit)
+// NOLINTEND(misc-use-anonymous-namespace)
+
+std::string serialize(const Progress& progress) {
+  return to_text(progress, 2);
+}
+
+Progress parse_progress(const std::string& text) {
+  return Json::parse(text);
+}
+
+}  // namespace zoo

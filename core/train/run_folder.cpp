@@ -1,0 +1,145 @@
+#include "core/train/run_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/base/format.h"
+#include "core/io/atomic.h"
+#include "core/io/numbers.h"
+#include "core/train/history.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+constexpr const char* lock_name = ".lock";
+constexpr std::string_view step_prefix = "step-";
+
+bool holds_run(const fs::path& path) {
+  const bool has_config = fs::exists(RunFolder::config_in(path));
+  return fs::exists(path / "last" / Checkpoint::manifest_file) ||
+         (has_config && (fs::exists(path / lock_name) || fs::exists(path / History::file_name)));
+}
+
+/// A command that was killed while it checked its inputs leaves these.
+bool holds_only_leftovers(const fs::path& path) {
+  return std::ranges::all_of(fs::directory_iterator(path), [&](const fs::directory_entry& entry) {
+    const fs::path name = entry.path().filename();
+    return name == lock_name || (name == "demo" && fs::exists(path / lock_name));
+  });
+}
+
+std::optional<File> lock_folder(const fs::path& path) {
+  File lock = File::open(path / lock_name, O_RDWR | O_CREAT);
+  if (flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) return std::nullopt;  // Some cluster file systems have no locks.
+  throw InputError(
+      cat(path.native(), " is in use by another zoo train. Wait for it, or choose another folder."));
+}
+
+}  // namespace
+
+void RunFolder::check(const fs::path& path, Mode mode) {
+  const std::string& name = path.native();
+  fs::path existing = fs::absolute(path);
+  std::error_code ignored;
+  while (!fs::exists(existing, ignored)) existing = existing.parent_path();
+  if (!fs::is_directory(existing))
+    throw InputError(cat("-o ", name, ": ", existing.native(), " is a file, not a folder."));
+  if (access(existing.c_str(), W_OK) != 0)
+    throw InputError(cat("-o ", name, ": ", existing.native(), " is not writable."));
+  if (fs::exists(path / lock_name)) lock_folder(path);
+
+  if (mode == Mode::Resume) {
+    if (!holds_run(path))
+      throw InputError(cat("--resume: ", name, " holds no run. Leave out --resume to start one."));
+  } else if (!holds_run(path)) {
+    if (!fs::exists(path) || holds_only_leftovers(path)) return;
+    throw InputError(
+        cat(name, " already exists and holds files that are not a run's. Choose a new or empty folder."));
+  } else if (mode == Mode::Create) {
+    throw InputError(cat(name,
+                         " already holds a run. Add --resume to continue it or --overwrite to replace it, ",
+                         "or choose another folder."));
+  }
+}
+
+RunFolder::RunFolder(fs::path path, Mode mode) : _path(std::move(path)), _mode(mode) {
+  check(_path, mode);
+  const bool is_new = fs::create_directories(_path);
+  _lock = lock_folder(_path);
+  _remove_at_end = is_new;
+  recover_folder(last());
+  recover_folder(best());
+}
+
+RunFolder::~RunFolder() {
+  if (!_remove_at_end) return;
+  std::error_code ignored;
+  fs::remove_all(demo(), ignored);
+  fs::remove(_path / lock_name, ignored);
+  fs::remove(_path, ignored);
+}
+
+std::string RunFolder::step_name(std::int64_t step) {
+  return cat(step_prefix, step);
+}
+
+std::vector<std::int64_t> RunFolder::steps_in(const fs::path& folder) {
+  std::vector<std::int64_t> steps;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(step_prefix)) continue;
+    if (const auto step = parse_plain_number(name.substr(step_prefix.size())))
+      steps.push_back(static_cast<std::int64_t>(*step));
+  }
+  std::ranges::sort(steps, std::greater());
+  return steps;
+}
+
+std::optional<Checkpoint> RunFolder::open_last(const fs::path& run) {
+  const auto open_whole = [](const fs::path& folder) {
+    Checkpoint checkpoint(folder);
+    checkpoint.verify_all();
+    return checkpoint;
+  };
+  // A run writes last/ before it writes any metrics.
+  if (!fs::exists(run / "last") && !fs::exists(run / History::file_name)) return std::nullopt;
+  try {
+    return open_whole(run / "last");
+  } catch (const InputError& damage) {
+    for (const std::int64_t step : steps_in(run / "checkpoints")) {
+      const fs::path older = run / "checkpoints" / step_name(step);
+      Problems problems;
+      problems.attempt([&] { open_whole(older); });
+      if (!problems.empty()) continue;
+      throw InputError(cat(damage.what(), "\nThe checkpoint before it, of step ", with_commas(step),
+                           ", is sound. To continue from there:\n  zoo train -o ", shell_word(run.native()),
+                           " --resume-from ", shell_word(older.native())));
+    }
+    throw InputError(cat(damage.what(),
+                         "\nThe run has no older sound checkpoint. To keep its best weights, start a ",
+                         "new run with --trainer.init_from ", shell_word((run / "best").native())));
+  }
+}
+
+void RunFolder::begin(const std::string& config_yaml) {
+  _remove_at_end = false;
+  if (_mode == Mode::Overwrite) {
+    // Only what a run writes: the user's own files in the folder stay.
+    for (const fs::path& part :
+         {last(), older_checkpoints(), _path / History::file_name, best(), average(), to_average(), log()}) {
+      fs::remove_all(part);
+    }
+    for (const fs::directory_entry& entry : fs::directory_iterator(_path)) {
+      if (entry.path().filename().native().starts_with(EventFile::name_prefix)) fs::remove(entry);
+    }
+  }
+  replace_file(config(), config_yaml);
+}
+
+}  // namespace zoo

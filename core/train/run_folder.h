@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/checkpoint/checkpoint.h"
+
+namespace zoo {
+
+/// A run's folder, locked against other runs for as long as this object lives.
+class RunFolder {
+ public:
+  enum class Mode : std::uint8_t { Create, Overwrite, Resume };
+
+  /// Throws an InputError if the folder cannot be used in this way. Changes nothing.
+  static void check(const fs::path& path, Mode mode);
+
+  RunFolder(fs::path path, Mode mode);
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  /// Removes a folder that it made, unless training began in it.
+  ~RunFolder();
+
+  const fs::path& path() const { return _path; }
+  fs::path best() const { return _path / "best"; }
+  fs::path last() const { return _path / "last"; }
+  fs::path average() const { return _path / "average"; }
+  fs::path demo() const { return _path / "demo"; }
+  fs::path config() const { return config_in(_path); }
+  fs::path log() const { return _path / "train.log"; }
+  fs::path older_checkpoints() const { return _path / "checkpoints"; }
+  fs::path to_average() const { return _path / "to_average"; }
+
+  static fs::path config_in(const fs::path& run) { return run / "config.yaml"; }
+  static std::string step_name(std::int64_t step);
+  /// The steps of the step-N folders in `folder`, newest first.
+  static std::vector<std::int64_t> steps_in(const fs::path& folder);
+
+  /// The run's last/, checked whole; nothing if the run was stopped before it wrote one. If last/ is
+  /// damaged, the error names the file and offers the newest sound checkpoint.
+  static std::optional<Checkpoint> open_last(const fs::path& run);
+
+  /// Call once all checks have passed. Only now is an overwritten run deleted.
+  void begin(const std::string& config_yaml);
+
+ private:
+  fs::path _path;
+  Mode _mode;
+  bool _remove_at_end = false;
+  std::optional<File> _lock;
+};
+
+}  // namespace zoo

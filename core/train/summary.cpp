@@ -1,0 +1,114 @@
+#include "core/train/summary.h"
+
+#include <cmath>
+#include <iomanip>
+
+#include "core/base/format.h"
+#include "core/memory/budget.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+using Status = RunSummary::Status;
+
+bool beat_start(const RunSummary& run) {
+  return run.best.step > 0;
+}
+
+std::optional<bool> beat_baseline(const RunSummary& run) {
+  if (run.baseline_monitor.name.empty()) return std::nullopt;
+  return run.baseline_monitor.prefers(run.best.scores, run.progress.baseline);
+}
+
+double examples_per_second(const Progress& progress) {
+  return progress.training_seconds > 0
+             ? static_cast<double>(progress.examples_seen) / progress.training_seconds
+             : 0;
+}
+
+std::string start_verdict(const RunSummary& run) {
+  if (run.progress.start.step < 0) return "The starting model has not been evaluated yet.";
+  const std::string start = format_number(run.progress.start.scores.get(run.monitor.name));
+  if (beat_start(run)) return cat("It beat the starting model (", run.monitor.name, ' ', start, ").");
+  const char* advice = run.is_fine_tune ? "Try a lower optimizer.lr, trainer.freeze, or more data."
+                                        : "Try more steps or another optimizer.lr, and check the labels.";
+  return cat("On ", run.monitor.name, ", no evaluation beat the starting model (", start,
+             "), so best/ is that model. ", run.status == Status::Finished ? advice : "");
+}
+
+std::string baseline_verdict(const RunSummary& run) {
+  const std::optional<bool> beaten = beat_baseline(run);
+  if (!beaten) return "There is no trivial baseline to compare it with.";
+  const std::string& name = run.baseline_monitor.name;
+  return cat(*beaten ? "It beat" : "It did not beat", " the trivial baseline of ", run.baseline_rule, " (",
+             name, ' ', format_number(run.progress.baseline.get(name)), ").");
+}
+
+std::string next_command(const RunSummary& run) {
+  const std::string folder = shell_word(run.run.native());
+  if (run.status == Status::Finished) return cat("zoo predict ", folder, " INPUT");
+  if (run.status == Status::Interrupted) return cat("zoo train --resume -o ", folder);
+  return cat("zoo train --resume -o ", folder, "  (once the cause is removed; add the settings to change)");
+}
+
+const char* status_word(Status status) {
+  if (status == Status::Finished) return "finished";
+  return status == Status::Interrupted ? "interrupted" : "failed";
+}
+
+}  // namespace
+
+int RunSummary::exit_code() const {
+  if (status == Status::Finished) return 0;
+  if (status == Status::Interrupted) return 128 + signal;
+  return is_users_mistake ? 2 : 1;
+}
+
+std::string RunSummary::text() const {
+  std::string work =
+      cat(count_of(progress.step, "step"), ", ", std::fixed, std::setprecision(1), epochs, " epochs, ",
+          format_duration(progress.seconds), "; ", with_commas(std::llround(examples_per_second(progress))),
+          " examples/s; peak memory ", format_bytes(static_cast<double>(peak_resident_bytes())));
+  if (progress.health.discarded > 0)
+    work += cat("; ", count_of(progress.health.discarded, "update"), " discarded");
+  const std::string source =
+      best_is_average ? "the average of several steps" : "step " + with_commas(best.step);
+
+  return cat(
+      "Training ", status_word(status), ": ", reason, reason.ends_with('.') ? "\n" : ".\n",
+      format_table({{"Work", work},
+                    {"Best", best.scores.empty() ? "not evaluated"
+                                                 : cat(best.scores.text(), " on validation, from ", source)},
+                    {"", start_verdict(*this)},
+                    {"", baseline_verdict(*this)},
+                    {"Model", (run / "best").native()},
+                    {"Last", cat((run / "last").native(), ", of step ", with_commas(last_step))},
+                    {"Next", next_command(*this)}},
+                   "  "));
+}
+
+Json RunSummary::json() const {
+  const std::optional<bool> beaten = beat_baseline(*this);
+  return {{"status", status_word(status)},
+          {"reason", reason},
+          {"run", run.native()},
+          {"model", (run / "best").native()},
+          {"steps", progress.step},
+          {"discarded_steps", progress.health.discarded},
+          {"epochs", epochs},
+          {"seconds", progress.seconds},
+          {"examples_per_second", examples_per_second(progress)},
+          {"peak_memory_bytes", peak_resident_bytes()},
+          {"monitor", monitor.name},
+          {"best_step", best.step},
+          {"best_is_average", best_is_average},
+          {"best", best.scores},
+          {"start", progress.start.scores},
+          {"baseline", progress.baseline},
+          {"beat_start", beat_start(*this)},
+          {"beat_baseline", beaten ? Json(*beaten) : Json()},
+          {"last_step", last_step}};
+}
+
+}  // namespace zoo

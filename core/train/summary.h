@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "core/io/files.h"
+#include "core/train/progress.h"
+
+namespace zoo {
+
+/// How a run ended, for the user.
+struct RunSummary {
+  enum class Status : std::uint8_t { Finished, Interrupted, Failed };
+
+  Status status = Status::Finished;
+  std::string reason;
+  int signal = 0;
+  bool is_users_mistake = false;
+  fs::path run;
+  Progress progress;
+  double epochs = 0;
+  Monitor monitor;
+  Evaluation best;  ///< What best/ holds.
+  bool best_is_average = false;
+  std::int64_t last_step = 0;  ///< What last/ holds.
+  bool is_fine_tune = false;
+  std::string baseline_rule;
+  Monitor baseline_monitor;  ///< The monitor, or another metric if the baseline has no value for it.
+
+  int exit_code() const;
+  std::string text() const;
+  Json json() const;
+};
+
+}  // namespace zoo

@@ -1,0 +1,339 @@
+#include "core/train/trainer.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "core/base/format.h"
+#include "core/base/signals.h"
+#include "core/checkpoint/safetensors.h"
+#include "core/memory/allocator.h"
+#include "core/runtime/runtime.h"
+#include "core/settings/layer.h"
+#include "zoo/parallel.h"
+
+namespace zoo {
+namespace {
+
+using Status = RunSummary::Status;
+
+constexpr std::size_t trial_batches = 2;
+
+/// While it lives, the network holds the moving average of its weights, if there is one.
+class Averaged {
+ public:
+  explicit Averaged(const Learner& learner) : _learner(learner) { _learner.swap_average(); }
+  Averaged(const Averaged&) = delete;
+  Averaged& operator=(const Averaged&) = delete;
+  ~Averaged() { _learner.swap_average(); }  // NOLINT(bugprone-exception-escape): it allocates nothing.
+
+ private:
+  const Learner& _learner;
+};
+
+Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
+  const std::size_t train = data.train.examples.size();
+  const std::size_t valid = data.valid.examples.size();
+  if (job.resumed == nullptr) return {.train_examples = train, .valid_examples = valid};
+
+  Progress progress = parse_progress(read_file(job.resumed->verified(Checkpoint::progress_file)));
+  if (progress.train_examples != train || progress.valid_examples != valid) {
+    throw InputError(cat("--resume: the data has changed: the run had ", progress.train_examples,
+                         " training and ", progress.valid_examples,
+                         " validation examples, and there are now ", train, " and ", valid,
+                         ". To go on with other data, start a new run with --trainer.init_from."));
+  }
+  // A run that stopped early gets fresh patience for what the user changed.
+  const auto patience = job.recipe.settings.optional_integer("trainer.patience");
+  if (!job.changes.empty() && patience && progress.validations_since_best >= *patience)
+    progress.validations_since_best = 0;
+  return progress;
+}
+
+Sampler::Options sampler_options(const Model& model) {
+  const Settings& settings = model.settings();
+  Batching batching;
+  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds"}) {
+    if (settings.declares(key) && settings.has(key)) batching = {settings.real(key), true};
+  }
+  if (!batching.by_cost) batching.size = settings.real("trainer.batch_size");
+  const std::size_t smallest = model.task().traits().smallest_piece;
+  if (smallest > 1 && batching == Batching{1, false}) {
+    throw InputError(cat(settings.locate("trainer.batch_size"),
+                         ": this network normalises over its batch, so it needs 2 or more."));
+  }
+  return {.batching = batching,
+          .uses_buckets = model.recipe().family->spec.cost_unit != CostUnit::None,
+          .smallest_batch = smallest,
+          .seed = static_cast<std::uint64_t>(settings.integer("seed"))};
+}
+
+}  // namespace
+
+Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData& data)
+    : _job(job),
+      _model(model),
+      _settings(model.settings()),
+      _progress(starting_progress(job, data)),
+      _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
+      _learner(model, *data.train.dataset),
+      _evaluator(model, data.valid, model.recipe().family->spec.batch_size),
+      _keeper(job.folder, model, _evaluator.monitor(), _progress, job.resumed),
+      _limits(_settings, _progress),
+      _schedule(make_schedule(_settings)),
+      _valid_every(_settings.optional_integer("trainer.valid_every")),
+      _log_every(_settings.integer("trainer.log_every")),
+      _max_bad_steps(_settings.real("trainer.max_bad_steps")) {
+  if (job.resumed != nullptr) restore();
+  // A fault in validation should show now, not after the first epoch.
+  const Stopwatch watch;
+  _evaluator.evaluate(trial_batches);
+  _validation_seconds = watch.seconds();
+  plan_memory();
+}
+
+void Trainer::restore() {
+  if (const auto limit = _limits.reached(); limit && !_job.changes.empty()) {
+    throw InputError(cat("--resume: the run has ", *limit, ", so the change would have no effect (",
+                         join(_job.changes), "). Raise that limit too."));
+  }
+  if (_progress.latest.step >= 0 && std::ranges::count(_progress.latest.scores, _evaluator.monitor().name,
+                                                       &std::pair<std::string, double>::first) == 0) {
+    throw InputError(cat("--resume: the run was never scored on ", _evaluator.monitor().name,
+                         ", so that cannot become its first metric. List it after the others."));
+  }
+  const SafetensorsFile state(_job.resumed->verified(Checkpoint::trainer_state_file));
+  for (const auto& [name, tensor] : _learner.state()) state.read_into(name, tensor);
+  _learner.swap_average();
+  _learner.weights().take_movement();
+}
+
+void Trainer::plan_memory() {
+  const auto memory_flag = static_cast<std::size_t>(_settings.optional_integer("memory").value_or(0));
+  const bool is_resumed = _job.resumed != nullptr;
+  if (is_resumed && (_progress.threads != thread_count() || _progress.memory_flag != memory_flag)) {
+    inform(
+        "--threads or --memory differs from before, so the results may differ in rounding from an unbroken "
+        "run's.");
+  }
+  if (is_resumed && memory_flag != 0 && _progress.memory_flag == memory_flag) {
+    _learner.splitter().set_limit(_progress.piece_limit);
+  } else {
+    _progress.tensor_allowance = TensorAllowance::affordable();
+  }
+  _progress.memory_flag = memory_flag;
+  _progress.threads = thread_count();
+}
+
+void Trainer::announce() {
+  inform("Model: ", _model.recipe().name, ", ", _learner.weights().describe());
+  inform("Device: ", describe_runtime());
+  inform("Data: ", count_of(static_cast<std::int64_t>(_progress.train_examples), "example"),
+         " for training, ", with_commas(static_cast<std::int64_t>(_progress.valid_examples)),
+         " for validation");
+  inform("Plan: ", _limits.describe_plan(_sampler.batches_per_epoch()), ", ",
+         with_commas(std::ssize(_sampler.batch())), " examples in the first; best/ follows ",
+         _evaluator.monitor().name);
+  if (_job.resumed == nullptr) return;
+  inform("Resuming at step ", with_commas(_progress.step), " from ", _job.resumed->folder().native());
+  for (const std::string& change : _job.changes) inform("Changed ", change);
+}
+
+RunSummary Trainer::run() {
+  const StopSignals stop_signals;
+  _job.folder.begin(to_yaml(_model.recipe().name, _settings, false));
+  const LogFile log_file(_job.folder.log());
+  announce();
+  if (_job.resumed == nullptr) _keeper.offer_best({.step = 0});
+  if (_job.resumed == nullptr || !_job.changes.empty()) save_last();
+
+  Ending end{Status::Failed, ""};
+  try {
+    end = close(loop());
+  } catch (const std::exception& error) {
+    end = {Status::Failed, message_of(error), dynamic_cast<const InputError*>(&error) != nullptr};
+  }
+  _display.reset();
+  _limits.tick(0);
+  const RunSummary summary = summarize(end);
+  log_to_file(Severity::Info, summary.text());
+  return summary;
+}
+
+Trainer::Ending Trainer::loop() {
+  _history.emplace(_job.folder.path(), _progress);
+  while (true) {
+    if (_progress.is_validation_due) validate();
+    _limits.tick(closing_seconds());
+    if (std::optional<Ending> end = ending()) return *std::move(end);
+    if (_keeper.is_save_due() && _progress.health.is_sound()) save_last();
+    if (std::optional<std::string> failure = step()) return {Status::Failed, *std::move(failure)};
+  }
+}
+
+std::optional<Trainer::Ending> Trainer::ending() const {
+  if (const int signal = StopSignals::received()) {
+    return Ending{Status::Interrupted,
+                  cat("stopped by SIG", sigabbrev_np(signal), ", with everything saved")};
+  }
+  if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
+  if (std::optional<std::string> limit = _limits.reached())
+    return Ending{Status::Finished, *std::move(limit)};
+  return std::nullopt;
+}
+
+double Trainer::closing_seconds() const {
+  const double rounds = _progress.to_average.empty() ? 1 : 2.5;
+  return 0.1 + _step_seconds + (1.2 * rounds * (_validation_seconds + (2 * _keeper.save_seconds())));
+}
+
+std::optional<std::string> Trainer::step() {
+  const Stopwatch watch;
+  if (!_display) _display.emplace(_limits.done(_sampler.epochs_done()));
+  _learning_rate = _schedule(_progress.step, _limits.done(_sampler.epochs_done()));
+  const std::size_t examples = _sampler.batch().size();
+  const TensorAllowance allowance(_progress.tensor_allowance);
+  const StepResult result = _learner.learn({.batch = _sampler.batch(),
+                                            .following_batch = _sampler.following_batch(),
+                                            .step = _progress.step,
+                                            .epoch = _progress.cursor.epoch,
+                                            .learning_rate = _learning_rate});
+  const bool ends_epoch = _sampler.advance();
+  _step_seconds = watch.seconds();
+
+  ++_progress.step;
+  _progress.cursor = _sampler.cursor();
+  _progress.examples_seen += static_cast<std::int64_t>(examples);
+  _progress.training_seconds += _step_seconds;
+  _progress.is_validation_due = _valid_every ? _progress.step % *_valid_every == 0 : ends_epoch;
+
+  for (const auto& [name, value] : result.loss) _window.sums.add(name, value);
+  _window.sums.add("gradient_norm", result.gradient_norm);
+  _window.steps += 1;
+  _window.examples += static_cast<double>(examples);
+  _window.seconds += _step_seconds;
+  if (_display->add(examples)) {
+    _display->show(cat("step ", with_commas(_progress.step), ", loss ",
+                       format_number(_window.sums.get("loss") / _window.steps)),
+                   _limits.done(_sampler.epochs_done()));
+  }
+  if (_progress.is_validation_due || _progress.step % _log_every == 0) record_window();
+  return _progress.health.observe(result, _max_bad_steps);
+}
+
+void Trainer::record_window() {
+  const Window window = std::exchange(_window, {});
+  if (window.steps == 0) return;
+  Scores figures;
+  for (const auto& [name, sum] : window.sums) figures.add(name, sum / window.steps);
+  figures.add("lr", _learning_rate);
+  figures.add("examples_per_second", window.examples / window.seconds);
+  _history->record(_progress.step, _sampler.epochs_done(), "train", figures);
+}
+
+bool Trainer::validate() {
+  const Averaged averaged(_learner);
+  const bool is_start = _progress.start.step < 0;
+  const std::optional<Scores> baseline = is_start ? _evaluator.evaluate_baseline() : _progress.baseline;
+  const Stopwatch watch;
+  const std::optional<Scores> scores = _evaluator.evaluate();
+  if (!baseline || !scores) return false;
+  _validation_seconds = watch.seconds();
+
+  const Evaluation evaluation{_progress.step, *scores};
+  const bool is_best = is_start || _evaluator.monitor().prefers(*scores, _progress.best.scores);
+  _progress.baseline = *baseline;
+  _progress.latest = evaluation;
+  if (is_start) _progress.start = evaluation;
+  if (is_best) _progress.best = evaluation;
+  _progress.validations_since_best = is_best ? 0 : _progress.validations_since_best + 1;
+  _progress.is_validation_due = false;
+
+  _history->record(_progress.step, _sampler.epochs_done(), "valid", *scores);
+  _keeper.offer_best(evaluation);
+  _keeper.offer_for_average(evaluation);
+
+  const std::string line =
+      is_start ? "Starting model: " + scores->text()
+               : cat("Step ", with_commas(_progress.step), ", epoch ", std::ceil(_sampler.epochs_done()),
+                     ": ", scores->text(), is_best ? " (best)" : "");
+  // Small tables take many epochs a second, and nobody reads that fast.
+  if (is_start || _since_validation_shown.seconds() >= 1) {
+    inform(line);
+    _since_validation_shown.restart();
+  } else {
+    log_to_file(Severity::Info, line);
+  }
+  return true;
+}
+
+void Trainer::save_last() {
+  const Averaged averaged(_learner);
+  _progress.piece_limit = _learner.splitter().limit();
+  _keeper.save_last(_learner.state());
+}
+
+Trainer::Ending Trainer::close(Ending end) {
+  record_window();
+  if (end.status == Status::Failed) return end;
+  if (end.status == Status::Finished) {
+    if (_progress.step == 0) {
+      return {Status::Failed,
+              cat(end.reason, " before the first step, so nothing was learnt. Allow more time.")};
+    }
+    const bool has_trained = _display.has_value();
+    const auto movement = has_trained ? std::optional(_learner.weights().take_movement()) : std::nullopt;
+    if (std::optional<std::string> failure = _progress.health.final_verdict(movement)) {
+      return {Status::Failed, *std::move(failure)};
+    }
+    if (_progress.latest.step != _progress.step || _keeper.best().scores.empty()) {
+      if (!validate()) end = ending().value_or(end);
+    }
+  }
+  save_last();
+  _learner.swap_average();
+  if (end.status == Status::Finished) average_at_end();
+  return end;
+}
+
+void Trainer::average_at_end() {
+  if (_settings.text("trainer.average") == "none") return;
+  const std::vector<Checkpoint> checkpoints = _keeper.to_average();
+  if (checkpoints.size() < 2) {
+    warn("trainer.average: the run had fewer than two validations to average. Lower trainer.valid_every.");
+    return;
+  }
+  std::vector<std::string> folders;
+  folders.reserve(checkpoints.size());
+  for (const Checkpoint& checkpoint : checkpoints) folders.push_back(fs::absolute(checkpoint.folder()));
+  _model.load_average(checkpoints);
+  if (const std::optional<Scores> scores = _evaluator.evaluate()) {
+    _keeper.save_average({_progress.step, *scores}, folders);
+    inform("Average of ", folders.size(), " validations: ", scores->text(),
+           _keeper.best_is_average() ? " (best)" : "");
+  }
+}
+
+RunSummary Trainer::summarize(const Ending& end) const {
+  Monitor baseline_monitor;
+  for (const MetricSpec* metric : _evaluator.metrics()) {
+    const bool is_preferred = baseline_monitor.name.empty() || metric->name == _evaluator.monitor().name;
+    if (is_preferred && std::isfinite(_progress.baseline.get(metric->name)))
+      baseline_monitor = {metric->name, metric->goal};
+  }
+  return {.status = end.status,
+          .reason = end.reason,
+          .signal = StopSignals::received(),
+          .is_users_mistake = end.is_users_mistake,
+          .run = _job.folder.path(),
+          .progress = _progress,
+          .epochs = _sampler.epochs_done(),
+          .monitor = _evaluator.monitor(),
+          .best = _keeper.best(),
+          .best_is_average = _keeper.best_is_average(),
+          .last_step = _keeper.last_step(),
+          .is_fine_tune = _settings.has("trainer.init_from"),
+          .baseline_rule = _model.task().traits().baseline,
+          .baseline_monitor = baseline_monitor};
+}
+
+}  // namespace zoo

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/console.h"
+#include "core/base/progress_display.h"
+#include "core/train/evaluator.h"
+#include "core/train/history.h"
+#include "core/train/keeper.h"
+#include "core/train/learner.h"
+#include "core/train/limits.h"
+#include "core/train/schedule.h"
+#include "core/train/training.h"
+
+namespace zoo {
+
+/// The one training loop.
+class Trainer {
+ public:
+  /// Does every check that can be done before the first step, and writes nothing.
+  Trainer(const TrainingJob& job, const Model& model, const TrainingData& data);
+
+  RunSummary run();
+
+ private:
+  struct Ending {
+    RunSummary::Status status;
+    std::string reason;
+    bool is_users_mistake = false;
+  };
+
+  /// The figures of the updates since the last line in the history.
+  struct Window {
+    Scores sums;
+    double steps = 0;
+    double examples = 0;
+    double seconds = 0;
+  };
+
+  void restore();
+  void plan_memory();
+  void announce();
+
+  Ending loop();
+  std::optional<Ending> ending() const;
+  /// Why the run must stop, if it must.
+  std::optional<std::string> step();
+  void record_window();
+  /// False if a signal cut it short.
+  bool validate();
+  void save_last();
+  Ending close(Ending ending);
+  void average_at_end();
+  double closing_seconds() const;
+  RunSummary summarize(const Ending& ending) const;
+
+  const TrainingJob& _job;
+  const Model& _model;
+  const Settings& _settings;
+  Progress _progress;
+  Sampler _sampler;
+  Learner _learner;
+  Evaluator _evaluator;
+  Keeper _keeper;
+  Limits _limits;
+  Schedule _schedule;
+  std::optional<std::int64_t> _valid_every;
+  std::int64_t _log_every;
+  double _max_bad_steps;
+
+  std::optional<History> _history;
+  std::optional<ProgressDisplay> _display;
+  Window _window;
+  double _learning_rate = 0;
+  double _step_seconds = 0;
+  double _validation_seconds = 0;
+  Stopwatch _since_validation_shown;
+};
+
+}  // namespace zoo

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/recipe.h"
+#include "core/train/run_folder.h"
+#include "core/train/summary.h"
+
+namespace zoo {
+
+class Model;
+
+struct TrainingJob {
+  Recipe recipe;
+  RunFolder& folder;
+  const Checkpoint* resumed = nullptr;
+  std::vector<std::string> changes;      ///< To the resumed run's settings.
+  std::optional<std::int64_t> pause_at;  ///< Stop at this step, as a signal would.
+};
+
+struct TrainingResult {
+  RunSummary summary;
+  std::shared_ptr<Model> model;  ///< As training left it in memory.
+};
+
+/// Prepares the data and the model, and trains. A mistake in the input throws before the folder is touched;
+/// once training has begun, the summary tells of any failure.
+TrainingResult train(const TrainingJob& job);
+
+}  // namespace zoo
