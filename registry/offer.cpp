@@ -1,0 +1,102 @@
+#include "registry/offer.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <boost/dll/shared_library.hpp>
+#include <cctype>
+
+#include "core/model/resolve.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+constexpr const char* entry_point = "zoo_plugin_register";
+
+void require_name(const char* kind, const std::string& name) {
+  const auto is_allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-';
+  };
+  if (!name.empty() && std::ranges::all_of(name, is_allowed)) return;
+  throw std::runtime_error(
+      cat(quote(name), " cannot name a ", kind, ": use letters, digits, '_', '-' and '.'"));
+}
+
+boost::dll::shared_library& load_for_good(const std::filesystem::path& file) {
+  // Never unloaded: exceptions, deleters and autograd nodes all point into a plugin's code.
+  static auto* const libraries = new std::vector<boost::dll::shared_library>;
+  // Bound now, or a missing symbol would end a run hours in.
+  std::error_code error;
+  boost::dll::shared_library library(file, boost::dll::load_mode::rtld_now, error);
+  if (error) {
+    const char* reason = dlerror();
+    throw std::runtime_error(cat("it cannot be loaded: ", reason != nullptr ? reason : error.message()));
+  }
+  return libraries->emplace_back(std::move(library));
+}
+
+}  // namespace
+
+Offer::Offer(const std::filesystem::path& file, const PluginStamp& stamp) {
+  const boost::dll::shared_library& library = load_for_good(file);
+  if (!library.has(entry_point))
+    throw std::runtime_error(cat("it lacks the symbol ", entry_point, ". Use ZOO_PLUGIN"));
+  try {
+    library.get<void(Registrar&)>(entry_point)(*this);
+  } catch (const std::exception& error) {
+    throw std::runtime_error(cat("it threw while registering: ", error.what()));
+  } catch (...) {
+    throw std::runtime_error("it threw something that is not an exception while registering");
+  }
+  for (FamilyEntry& entry : families) {
+    entry.plugin = stamp.name;
+    entry.plugin_version = stamp.version;
+  }
+}
+
+void Offer::add(std::unique_ptr<Family> family) {
+  FamilySpec spec = family->spec();
+  require_name("family", spec.name);
+  if (spec.inputs.empty()) throw std::runtime_error(cat("the family ", spec.name, " declares no input"));
+  resolve_preset(spec, {});  // Checks its declarations.
+  families.push_back({std::move(family), std::move(spec)});
+}
+
+void Offer::add(Preset preset) {
+  require_name("model", preset.name);
+  presets.push_back(std::move(preset));
+}
+
+void Offer::add(MetricSpec metric) {
+  require_name("metric", metric.name);
+  if (!metric.create) throw std::runtime_error(cat("the metric ", metric.name, " has no create function"));
+  extensions.metrics.push_back(std::move(metric));
+}
+
+void Offer::add(Loss loss) {
+  require_name("loss", loss.name);
+  if (loss.sum == nullptr) throw std::runtime_error(cat("the loss ", loss.name, " has no sum function"));
+  extensions.losses.push_back(std::move(loss));
+}
+
+std::vector<std::string> Offer::names() const {
+  std::vector<std::string> names = names_of(extensions);
+  for (const Preset& preset : presets) names.push_back("model " + preset.name);
+  for (const FamilyEntry& entry : families) names.push_back("family " + entry.spec.name);
+  return names;
+}
+
+std::vector<std::string> names_of(const Extensions& extensions) {
+  std::vector<std::string> names;
+  names.reserve(extensions.metrics.size() + extensions.losses.size());
+  for (const MetricSpec& metric : extensions.metrics) names.push_back("metric " + metric.name);
+  for (const Loss& loss : extensions.losses) names.push_back("loss " + loss.name);
+  return names;
+}
+
+std::string family_of(const std::string& model_name) {
+  return model_name.substr(0, model_name.find('.'));
+}
+
+}  // namespace zoo

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace zoo {
+
+/// lib/zoo beside the running program's bin/, which holds the engine and the built-in plugins.
+std::filesystem::path private_folder();
+
+/// In order of precedence: `--plugin-dir`, ZOO_PLUGIN_PATH, $XDG_DATA_HOME/zoo/plugins, the built-in ones.
+/// A `--plugin-dir` that is not a folder is an InputError.
+std::vector<std::filesystem::path> plugin_folders(const std::vector<std::string>& flag_folders);
+
+/// Their .so files, each once, by folder and then by name.
+std::vector<std::filesystem::path> plugin_files(const std::vector<std::filesystem::path>& folders);
+
+}  // namespace zoo

@@ -1,0 +1,21 @@
+# `zoo` answers --help and `zoo list` itself, and hands the rest to `zoo-engine`, which links libtorch.
+add_library(zoo_command_line STATIC zoo/arguments.cpp zoo/commands.cpp zoo/list.cpp)
+target_link_libraries(zoo_command_line PUBLIC zoo_discovery)
+
+add_executable(zoo zoo/main.cpp)
+target_link_libraries(zoo PRIVATE zoo_command_line)
+
+add_executable(zoo-engine
+  zoo/average.cpp zoo/check.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/info.cpp zoo/plugins.cpp
+  zoo/predict.cpp zoo/saved_model.cpp zoo/train.cpp)
+target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_registry)
+set(private_dir ${PROJECT_BINARY_DIR}/lib/zoo)
+set_target_properties(zoo-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_dir})
+
+get_property(built_in_plugins GLOBAL PROPERTY ZOO_BUILT_IN_PLUGINS)
+add_custom_command(OUTPUT ${private_dir}/listing.json
+  COMMAND ${CMAKE_COMMAND} -E env --unset=ZOO_PLUGIN_PATH XDG_DATA_HOME=/nonexistent ZOO_CACHE_DIR=${private_dir}
+          $<TARGET_FILE:zoo-engine> list > /dev/null
+  DEPENDS zoo-engine ${built_in_plugins}
+  COMMENT "Listing the built-in models")
+add_custom_target(product ALL DEPENDS zoo ${private_dir}/listing.json)

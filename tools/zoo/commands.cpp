@@ -1,0 +1,122 @@
+#include "tools/zoo/commands.h"
+
+#include "core/base/format.h"
+#include "core/settings/declarations.h"
+#include "zoo/text.h"
+
+namespace zoo::cli {
+
+const std::vector<Command>& commands() {
+  const Option json{"json", "", "Print the result as JSON."};
+  const Option plugin_dir{"plugin-dir", "DIR", "Look for plugins here first. May be repeated.", true};
+  const Option config{"config", "FILE", "Read settings from a YAML or JSON file. May be repeated.", true};
+  static const std::vector<Command> all{
+      {"list",
+       "[PATTERN]",
+       "List the registered models.",
+       "PATTERN is a part of a name, or a pattern with * and ?.",
+       {json, plugin_dir}},
+      {"info",
+       "NAME|MODEL",
+       "Show a model's inputs, settings and metrics, or how a saved one was made.",
+       "MODEL is a run's folder or one checkpoint folder. Write ./name for a folder that is named like a "
+       "model.",
+       {json, plugin_dir}},
+      {"plugins",
+       "",
+       "Show every plugin file found: loaded, or refused and why.",
+       "Plugins are looked for in --plugin-dir, ZOO_PLUGIN_PATH, $XDG_DATA_HOME/zoo/plugins and beside zoo "
+       "itself.",
+       {json, plugin_dir}},
+      {"train",
+       "NAME|CONFIG [CONFIG...] -o RUN",
+       "Train a model.",
+       "Later wins: the model's preset, then each YAML or JSON file (- is standard input), then flags.\n"
+       "'zoo info NAME' lists the settings.\n\n"
+       "  zoo train tabular.tabnet --data.train train.csv --data.target price -o runs/price\n"
+       "  zoo train runs/price/config.yaml --optimizer.lr 0.01 -o runs/slower\n"
+       "  zoo train --resume -o runs/price --trainer.max_epochs 300",
+       {{"output", "RUN", "The folder to write (also -o)."},
+        {"resume", "", "Continue the run in RUN, with all its settings."},
+        {"resume-from", "CHECKPOINT", "The same, from an older checkpoint of that run."},
+        {"overwrite", "", "Replace the run in RUN."},
+        {"dry-run", "", "Check the settings and paths, print the settings, and stop."},
+        {"demo", "", "Train on built-in data, which is written to RUN/demo."},
+        json,
+        plugin_dir},
+       true},
+      {"eval",
+       "MODEL INPUT...",
+       "Score a model on labelled data.",
+       "Inputs other than the first are written --input.NAME PATH or --NAME PATH; - is standard input.\n\n"
+       "  zoo eval runs/price test.csv --metrics rmse,spearman",
+       {config, json, plugin_dir},
+       true},
+      {"predict",
+       "MODEL INPUT... [-o OUT]",
+       "Write a model's predictions.",
+       "Inputs other than the first are written --input.NAME PATH or --NAME PATH; - is standard input.\n\n"
+       "  zoo predict runs/price new.csv -o prices.csv",
+       {{"output", "OUT", "The file to write, in place of standard output (also -o). .gz compresses it."},
+        config,
+        {"json", "", "Write JSON Lines."},
+        plugin_dir},
+       true},
+      {"average",
+       "MODEL... -o OUT",
+       "Average the weights of checkpoints of one model.",
+       "A single run stands for its last/ and all that it keeps in checkpoints/.",
+       {{"output", "OUT", "The checkpoint folder to write (also -o)."},
+        {"overwrite", "", "Replace the checkpoint in OUT."},
+        json,
+        plugin_dir},
+       true},
+      {"check",
+       "NAME...",
+       "Test that a model keeps the host's promises.",
+       "On its demo data: the loss falls, saving keeps the predictions, resume is exact, the batch size does "
+       "not\n"
+       "matter, and a tight memory budget is survived.",
+       {json, plugin_dir},
+       true},
+      {"doctor",
+       "",
+       "Describe this machine and this zoo, and run a small self-test.",
+       "",
+       {json, plugin_dir},
+       true},
+  };
+  return all;
+}
+
+std::string general_help() {
+  std::vector<std::vector<std::string>> rows;
+  for (const Command& command : commands()) rows.push_back({command.name, command.summary});
+  return cat(
+      "zoo trains, evaluates and runs models of many kinds.\n\nusage: zoo COMMAND ...\n\n",
+      format_table(rows, "  "),
+      "\n'zoo COMMAND --help' tells more, and 'zoo --version' gives the version. To see it work:\n\n"
+      "  zoo train tabular.tabnet --demo -o runs/demo\n  zoo predict runs/demo runs/demo/demo/valid.csv\n");
+}
+
+std::string help_for(const Command& command) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(command.options.size());
+  for (const Option& option : command.options)
+    rows.push_back({cat("--", option.name, ' ', option.value), option.help});
+  if (command.computes) {
+    const bool takes_data = command.name == "train" || command.name == "eval" || command.name == "predict";
+    if (takes_data) {
+      rows.push_back({"--SECTION.KEY VALUE", "A setting."});
+      rows.push_back({"--batch-size N", command.name == "train"
+                                            ? "The same as --trainer.batch_size."
+                                            : "Examples computed at once. Results do not depend on it."});
+      rows.push_back({"--seed N", "Seeds all chance."});
+    }
+    for (const Setting& flag : runtime_flags()) rows.push_back({cat("--", flag.key, " VALUE"), flag.help});
+  }
+  return cat("usage: zoo ", command.name, ' ', command.arguments, "\n\n", command.summary, '\n',
+             command.details, command.details.empty() ? "\n" : "\n\n", format_table(rows, "  "));
+}
+
+}  // namespace zoo::cli

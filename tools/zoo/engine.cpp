@@ -1,0 +1,60 @@
+// zoo-engine: the part of `zoo` that loads libtorch and the plugins.
+
+#include "tools/zoo/engine.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/base/signals.h"
+#include "core/runtime/runtime.h"
+#include "core/settings/builder.h"
+#include "core/settings/declarations.h"
+#include "registry/search_path.h"
+#include "tools/zoo/list.h"
+#include "zoo/log.h"
+
+namespace zoo::cli {
+namespace {
+
+int run(const Arguments& arguments) {
+  static const std::map<std::string, int (*)(const Arguments&, const Catalogue&)> subcommands{
+      {"average", run_average}, {"check", run_check},     {"doctor", run_doctor},   {"eval", run_eval},
+      {"info", run_info},       {"plugins", run_plugins}, {"predict", run_predict}, {"train", run_train}};
+
+  const std::vector<std::filesystem::path> files =
+      plugin_files(plugin_folders(arguments.values("plugin-dir")));
+  const Catalogue catalogue(files);
+  const std::string& name = arguments.command.name;
+  const auto refused = static_cast<std::int64_t>(catalogue.refused_count());
+  if (refused > 0 && name != "plugins" && name != "doctor") {
+    warn("refused ", count_of(refused, "plugin file"), "; 'zoo plugins' says why.");
+  }
+  if (name != "list") return subcommands.at(name)(arguments, catalogue);
+
+  // A refusal may pass with no file changing, for example once a missing library is installed.
+  if (refused == 0) remember_listing(files, catalogue.listing());
+  return print_listing(arguments, catalogue.listing());
+}
+
+}  // namespace
+
+Settings start_plain_runtime(const Arguments& arguments) {
+  Problems problems;
+  SettingsBuilder builder(runtime_flags(), problems);
+  builder.apply(arguments.settings);
+  Settings settings = builder.finish();
+  check_runtime_flags(settings, problems);
+  problems.raise();
+  start_runtime(settings);
+  return settings;
+}
+
+}  // namespace zoo::cli
+
+int main(int argc, char** argv) {
+  zoo::install_default_signal_handlers();
+  const int code = zoo::cli::run_command_line(argc, argv, zoo::cli::run, zoo::message_of);
+  // Unregistering libtorch's operators at exit takes a tenth of a second and serves nobody.
+  (void)std::fflush(nullptr);
+  std::quick_exit(code);
+}

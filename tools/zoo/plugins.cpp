@@ -1,0 +1,43 @@
+#include "core/base/format.h"
+#include "registry/search_path.h"
+#include "tools/zoo/engine.h"
+#include "zoo/text.h"
+
+namespace zoo::cli {
+
+Json plugins_json(const Catalogue& catalogue) {
+  Json json = Json::array();
+  for (const PluginReport& plugin : catalogue.plugins()) {
+    json.push_back({{"file", plugin.file.native()},
+                    {"name", plugin.name},
+                    {"version", plugin.version},
+                    {"status", plugin.refusal.empty() ? "loaded" : "refused"},
+                    {"reason", plugin.refusal},
+                    {"provides", plugin.provides}});
+  }
+  return json;
+}
+
+std::string plugins_text(const Catalogue& catalogue) {
+  std::string text;
+  for (const PluginReport& plugin : catalogue.plugins()) {
+    const std::string file = printable(plugin.file.native());
+    text += plugin.refusal.empty() ? cat("loaded   ", file, ": ", plugin.name, ' ', plugin.version, " (",
+                                         join(plugin.provides, ", ", 8), ")\n")
+                                   : cat("refused  ", file, ": ", plugin.refusal, '\n');
+  }
+  return text;
+}
+
+int run_plugins(const Arguments& arguments, const Catalogue& catalogue) {
+  arguments.require_words(0, 0);
+  std::vector<std::string> folders;
+  for (const auto& folder : plugin_folders(arguments.values("plugin-dir")))
+    folders.push_back(printable(folder.native()));
+  print(arguments.has("json")
+            ? to_text(plugins_json(catalogue), 2)
+            : cat(plugins_text(catalogue), "Looked for .so files in ", join(folders), '\n'));
+  return 0;
+}
+
+}  // namespace zoo::cli

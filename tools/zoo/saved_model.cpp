@@ -1,0 +1,44 @@
+#include "tools/zoo/saved_model.h"
+
+#include "core/runtime/runtime.h"
+#include "zoo/text.h"
+
+namespace zoo::cli {
+
+SavedModel open_saved_model(const std::string& model, const Catalogue& catalogue, Use use,
+                            const std::vector<Layer>& users, Problems problems) {
+  std::optional<SavedModel> saved;
+  problems.attempt([&] {
+    if (catalogue.find_preset(model) != nullptr) {
+      throw InputError(cat(model, " comes without weights. Train it first, with 'zoo train ", model,
+                           " ... -o RUN', and name the run here. Write ./", model,
+                           " for a folder of that name."));
+    }
+    Checkpoint checkpoint = Checkpoint::open_model(model);
+    Recipe recipe = catalogue.recipe(checkpoint.manifest().model, checkpoint.manifest().family);
+    resolve_inference(recipe, checkpoint, use, users, problems);
+    saved.emplace(SavedModel{std::move(checkpoint), std::move(recipe)});
+  });
+  problems.raise();
+  return std::move(saved).value();  // NOLINT(bugprone-unchecked-optional-access): else `raise` threw.
+}
+
+SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catalogue, Use use) {
+  if (arguments.plain.empty()) arguments.require_words(1, SIZE_MAX);
+  Problems problems = arguments.problems;
+  std::vector<Layer> users;
+  for (const std::string& file : arguments.values("config"))
+    users.push_back(read_layer(file, Origin::Kind::File, problems));
+
+  Layer& flags = users.emplace_back();
+  for (const std::string& input : std::span(arguments.plain).subspan(1)) {
+    flags.push_back({.key = "input", .values = {input}, .origin = {Origin::Kind::Flag, "input"}});
+  }
+  flags.insert(flags.end(), arguments.settings.begin(), arguments.settings.end());
+
+  SavedModel saved = open_saved_model(arguments.plain[0], catalogue, use, users, problems);
+  start_runtime(saved.recipe.settings);
+  return saved;
+}
+
+}  // namespace zoo::cli

@@ -1,0 +1,191 @@
+#include <algorithm>
+
+#include "core/check/conformance.h"
+#include "core/model/resolve.h"
+#include "core/runtime/runtime.h"
+#include "core/settings/builder.h"
+#include "core/settings/value.h"
+#include "core/train/training.h"
+#include "tools/zoo/engine.h"
+#include "zoo/log.h"
+
+namespace zoo::cli {
+namespace {
+
+using Mode = RunFolder::Mode;
+
+bool is_config(const std::string& word) {
+  const std::string extension = fold(fs::path(word).extension().native());
+  std::error_code ignored;
+  return word == "-" || extension == ".yaml" || extension == ".yml" || extension == ".json" ||
+         fs::is_other(word, ignored);
+}
+
+/// Turns the command line into a job, collecting every mistake on the way.
+class TrainCommand {
+ public:
+  TrainCommand(const Arguments& arguments, const Catalogue& catalogue)
+      : _arguments(arguments), _catalogue(catalogue), _problems(arguments.problems) {}
+
+  int run() {
+    _problems.attempt([&] { open_folder(); });
+    read_words();
+    _problems.attempt([&] { resolve(); });
+    _problems.raise();
+    if (_arguments.has("dry-run")) return print_settings();
+
+    start_runtime(_recipe.settings);
+    const TrainingJob job{_recipe, *_folder, _sources.resumed, _changes};
+    const RunSummary summary = train(job).summary;
+    if (summary.status == RunSummary::Status::Failed) log(Severity::Error, summary.reason);
+    if (_arguments.has("json")) inform(summary.text());
+    print(_arguments.has("json") ? to_text(summary.json(), 2) : summary.text());
+    return summary.exit_code();
+  }
+
+ private:
+  Mode mode() const {
+    if (_arguments.has("resume") || _arguments.has("resume-from")) return Mode::Resume;
+    return _arguments.has("overwrite") ? Mode::Overwrite : Mode::Create;
+  }
+
+  void open_folder() {
+    if (mode() == Mode::Resume && _arguments.has("overwrite")) {
+      throw InputError("--resume and --overwrite contradict each other. Keep one.");
+    }
+    const std::optional<std::string> run = _arguments.value("output");
+    if (!run && _arguments.has("dry-run") && mode() != Mode::Resume) return;
+    if (!run) throw InputError("-o is missing: name the run's folder.");
+    if (_arguments.has("dry-run")) {
+      RunFolder::check(*run, mode());
+    } else {
+      _folder = std::make_unique<RunFolder>(*run, mode());
+    }
+    if (mode() == Mode::Resume) open_resumed(*run);
+  }
+
+  void open_resumed(const fs::path& run) {
+    if (const auto older = _arguments.value("resume-from")) {
+      _resumed.emplace(*older);
+      if (!_resumed->manifest().files.contains(Checkpoint::progress_file) || !is_inside(*older, run)) {
+        throw InputError(cat("--resume-from: ", *older,
+                             " is not one of this run's checkpoints/. To start from its ",
+                             "weights, use --trainer.init_from."));
+      }
+      _resumed->verify_all();
+    } else {
+      _resumed = RunFolder::open_last(run);
+    }
+    if (_resumed) {
+      _sources.resumed = &*_resumed;
+      _resumed_name = _resumed->manifest().model;
+    } else {
+      warn(run.native(),
+           " was stopped before its first checkpoint, so it starts from step 0 with its settings.");
+    }
+    // On top of the checkpoint's settings, so that an edit to this file takes effect or is refused.
+    if (fs::exists(RunFolder::config_in(run))) {
+      add_config(RunFolder::config_in(run), Origin::Kind::Saved);
+      _resumed_name = _resumed_name.value_or(_name.value_or(""));
+    }
+  }
+
+  static bool is_inside(const fs::path& path, const fs::path& folder) {
+    const fs::path relative = fs::relative(path, folder);
+    return !relative.empty() && *relative.begin() != "..";
+  }
+
+  void add_config(const fs::path& file, Origin::Kind kind) {
+    Layer& layer = _sources.users.emplace_back(read_layer(file, kind, _problems));
+    if (const std::optional<Assignment> name = take_model_name(layer); name && !_is_named_by_word)
+      _name = name->values[0];
+  }
+
+  void read_words() {
+    for (const std::string& word : _arguments.plain) {
+      std::error_code ignored;
+      const bool is_other_file =
+          _catalogue.find_preset(word) == nullptr && fs::is_regular_file(word, ignored);
+      if (is_config(word) || (is_other_file && &word == _arguments.plain.data())) {
+        add_config(word, Origin::Kind::File);
+      } else if (_is_named_by_word || is_other_file) {
+        _problems.add(cat(quote(word), " is not a .yaml or .json config. Give data with --data.train PATH."));
+      } else {
+        _name = word;
+        _is_named_by_word = true;
+      }
+    }
+    _sources.users.push_back(_arguments.settings);
+  }
+
+  void resolve() {
+    if (mode() == Mode::Resume && !_resumed_name) return;  // Why is already reported.
+    const std::string name = _name.value_or(_resumed_name.value_or(""));
+    if (name.empty())
+      throw InputError("no model is named. Give one from 'zoo list', or put 'name: MODEL' in the config.");
+    if (_resumed_name && name != *_resumed_name) {
+      throw InputError(cat("--resume: the run trains ", *_resumed_name, ", not ", name, '.'));
+    }
+    if (_resumed) {
+      _recipe = _catalogue.recipe(name, _resumed->manifest().family);
+    } else {
+      const Preset& preset = _catalogue.preset(name);
+      _recipe = _catalogue.recipe(preset);
+      _sources.presets = {preset_layer(preset.values, name)};
+      if (_arguments.has("demo")) add_demo();
+    }
+    _changes = resolve_training(_recipe, _sources, _problems);
+
+    const Settings& settings = _recipe.settings;
+    if (mode() == Mode::Overwrite && _folder && settings.has("trainer.init_from") &&
+        is_inside(settings.text("trainer.init_from"), _folder->path())) {
+      throw InputError("--overwrite would delete the model that trainer.init_from names. Choose another -o.");
+    }
+  }
+
+  void add_demo() {
+    for (const Layer& layer : _sources.users) {
+      const auto data = std::ranges::find_if(layer, [](const Assignment& given) {
+        return given.origin.is_users() &&
+               (given.key.starts_with("data.train") || given.key.starts_with("data.valid"));
+      });
+      if (data != layer.end())
+        throw InputError(cat("--demo brings its own data, so leave out ", data->key, " or --demo."));
+    }
+    const fs::path folder = _folder ? _folder->demo() : _scratch.emplace(fs::temp_directory_path()).path();
+    fs::create_directories(folder);
+    _sources.presets.push_back(demo_layer(_recipe.family->family->write_demo(folder, 0)));
+  }
+
+  int print_settings() const {
+    Json json{{"name", _recipe.name}};
+    for (const Settings::Entry& entry : _recipe.settings.entries()) {
+      if (!is_in_force(_recipe.settings, entry.setting)) continue;
+      json["settings"][entry.setting.key] = {{"value", spell(entry)}, {"origin", entry.origin.place}};
+    }
+    print(_arguments.has("json") ? to_text(json, 2) : to_yaml(_recipe.name, _recipe.settings, true));
+    inform("The settings and paths are in order. Nothing was written.");
+    return 0;
+  }
+
+  const Arguments& _arguments;
+  const Catalogue& _catalogue;
+  Problems _problems;
+  std::unique_ptr<RunFolder> _folder;  // Null in a dry run.
+  std::optional<TemporaryFolder> _scratch;
+  std::optional<Checkpoint> _resumed;
+  std::optional<std::string> _resumed_name;
+  std::optional<std::string> _name;
+  bool _is_named_by_word = false;
+  TrainingSources _sources;
+  Recipe _recipe;
+  std::vector<std::string> _changes;
+};
+
+}  // namespace
+
+int run_train(const Arguments& arguments, const Catalogue& catalogue) {
+  return TrainCommand(arguments, catalogue).run();
+}
+
+}  // namespace zoo::cli
