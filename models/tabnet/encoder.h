@@ -1,0 +1,47 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+#include "models/tabnet/config.h"
+
+namespace zoo::tabnet {
+
+struct BatchNorm {
+  at::Tensor weight;
+  at::Tensor bias;
+  at::Tensor running_mean;
+  at::Tensor running_var;
+  at::Tensor batches_tracked;
+};
+
+/// A linear map without bias, and the ghost batch norm behind it.
+struct Layer {
+  at::Tensor weight;  ///< [outputs, inputs]. The shared layers of all transformers hold the same tensor.
+  BatchNorm norm;
+};
+
+struct Encoder {
+  Config config;
+  Groups groups;
+  BatchNorm input_norm;
+  std::vector<std::vector<Layer>> transformers;  ///< The initial splitter, then one per step.
+  std::vector<Layer> attention;                  ///< One per step.
+};
+
+struct Encoding {
+  at::Tensor decision;  ///< [rows, n_d], summed over steps.
+  at::Tensor entropy;   ///< Of the masks: the sum over rows of the mean over steps.
+};
+
+/// In plain libtorch operators, for any device and type. x: [rows, columns].
+Encoding encode_reference(const Encoder& encoder, const at::Tensor& x, bool is_training);
+
+/// The same in fused CPU kernels, for float32. It has a backward pass in training only.
+Encoding encode_fused(const Encoder& encoder, const at::Tensor& x, bool is_training);
+
+/// Over the last dimension.
+at::Tensor select_features(const at::Tensor& logits, Mask mask);
+
+}  // namespace zoo::tabnet

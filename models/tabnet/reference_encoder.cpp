@@ -1,0 +1,95 @@
+#include <ATen/ATen.h>
+
+#include <numbers>
+
+#include "models/tabnet/encoder.h"
+
+namespace zoo::tabnet {
+namespace {
+
+at::Tensor batch_norm(const BatchNorm& norm, const at::Tensor& x, bool is_training, double momentum) {
+  if (is_training) norm.batches_tracked.add_(1);
+  return at::batch_norm(x, norm.weight, norm.bias, norm.running_mean, norm.running_var, is_training, momentum,
+                        norm_epsilon, /*cudnn_enabled=*/true);
+}
+
+at::Tensor apply_layer(const Layer& layer, const at::Tensor& x, const Config& config, bool is_training) {
+  const at::Tensor mapped = at::linear(x, layer.weight);
+  if (!is_training) return batch_norm(layer.norm, mapped, false, 0);
+  const std::vector<std::size_t> bounds = ghost_bounds(x.size(0), config.virtual_batch_size);
+  std::vector<at::Tensor> ghosts;
+  for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
+    ghosts.push_back(
+        batch_norm(layer.norm, mapped.slice(0, bounds[i], bounds[i + 1]), true, config.momentum));
+  }
+  return at::cat(ghosts);
+}
+
+at::Tensor transform(const std::vector<Layer>& layers, at::Tensor x, const Config& config, bool is_training) {
+  for (const Layer& layer : layers) {
+    const at::Tensor gated = at::glu(apply_layer(layer, x, config, is_training));
+    x = &layer == layers.data() ? gated : (x + gated) / std::numbers::sqrt2;
+  }
+  return x;
+}
+
+/// For each column, its group and its share.
+std::pair<at::Tensor, at::Tensor> column_maps(const Groups& groups, const at::Tensor& like) {
+  std::vector<std::int64_t> group_of(groups.columns.size());
+  std::vector<float> share_of(groups.columns.size());
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    for (std::int32_t i = groups.starts[group]; i < groups.starts[group + 1]; ++i) {
+      group_of[groups.columns[i]] = static_cast<std::int64_t>(group);
+      share_of[groups.columns[i]] = groups.shares[i];
+    }
+  }
+  return {at::tensor(group_of).to(like.device()), at::tensor(share_of).to(like.options())};
+}
+
+}  // namespace
+
+at::Tensor select_features(const at::Tensor& logits, Mask mask) {
+  const at::Tensor z = (logits - logits.detach().amax(-1, true)) * (mask == Mask::Entmax ? 0.5 : 1.0);
+  const at::Tensor sorted = std::get<0>(z.detach().sort(-1, /*descending=*/true));
+  const at::Tensor ranks = at::arange(1, z.size(-1) + 1, z.options());
+
+  // The threshold if the first `count` logits were the support, from their sum and sum of squares.
+  const auto threshold = [&](const at::Tensor& sum, const at::Tensor& squares, const at::Tensor& count) {
+    if (mask == Mask::Sparsemax) return (sum - 1) / count;
+    return (sum / count) - ((1 - squares + (sum * sum / count)) / count).clamp_min(0).sqrt();
+  };
+  const at::Tensor candidates = threshold(sorted.cumsum(-1), sorted.square().cumsum(-1), ranks);
+  const at::Tensor support_size = (candidates < sorted).sum(-1, true).clamp_min(1);
+  const at::Tensor support = (z.detach() > candidates.gather(-1, support_size - 1)).to(z.dtype());
+
+  // With the support fixed the rest is smooth, so autograd finds the gradient.
+  const at::Tensor inside = z * support;
+  const at::Tensor tau =
+      threshold(inside.sum(-1, true), inside.square().sum(-1, true), support.sum(-1, true));
+  const at::Tensor excess = (z - tau).clamp_min(0) * support;
+  return mask == Mask::Entmax ? excess.square() : excess;
+}
+
+Encoding encode_reference(const Encoder& encoder, const at::Tensor& x, bool is_training) {
+  const Config& config = encoder.config;
+  const auto n_d = static_cast<std::int64_t>(config.n_d);
+  const auto [group_of, share_of] = column_maps(encoder.groups, x);
+  const at::Tensor features = batch_norm(encoder.input_norm, x, is_training, input_momentum);
+
+  at::Tensor hidden = transform(encoder.transformers[0], features, config, is_training);
+  at::Tensor prior = at::ones({}, x.options());
+  Encoding encoding{at::zeros({x.size(0), n_d}, x.options()), at::zeros({}, x.options())};
+  for (std::size_t step = 0; step < config.n_steps; ++step) {
+    const at::Tensor logits = apply_layer(encoder.attention[step], hidden.slice(1, n_d), config, is_training);
+    const at::Tensor mask = select_features(prior * logits, config.mask);  // [rows, groups]
+    prior = prior * (config.gamma - mask);
+    hidden = transform(encoder.transformers[step + 1], features * mask.index_select(1, group_of) * share_of,
+                       config, is_training);
+    encoding.decision = encoding.decision + hidden.slice(1, 0, n_d).relu();
+    encoding.entropy = encoding.entropy -
+                       ((mask * (mask + entropy_epsilon).log()).sum() / static_cast<double>(config.n_steps));
+  }
+  return encoding;
+}
+
+}  // namespace zoo::tabnet

@@ -1,0 +1,145 @@
+#include "models/tabnet/tabnet.h"
+
+#include <ATen/ATen.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "models/tabnet/embedder.h"
+#include "zoo/text.h"
+
+namespace zoo::tabnet {
+namespace {
+
+at::Tensor random_weight(std::int64_t outputs, std::int64_t inputs, double gain) {
+  return at::randn({outputs, inputs}) * (gain * std::pow(static_cast<double>(inputs), -0.25));
+}
+
+at::Tensor glu_weight(const Config& config, std::int64_t inputs) {
+  return random_weight(2 * static_cast<std::int64_t>(config.hidden()), inputs, std::numbers::sqrt2);
+}
+
+/// The listed groups first, then every other feature alone.
+Groups make_groups(const std::vector<Feature>& features, std::vector<std::vector<std::size_t>> grouped) {
+  std::vector<bool> is_grouped(features.size());
+  for (const auto& group : grouped) {
+    for (const std::size_t feature : group) {
+      TORCH_CHECK(!is_grouped.at(feature), "feature ", feature, " is in two groups");
+      is_grouped[feature] = true;
+    }
+  }
+  std::vector<std::int64_t> first_column{0};
+  for (std::size_t feature = 0; feature < features.size(); ++feature) {
+    if (!is_grouped[feature]) grouped.push_back({feature});
+    first_column.push_back(first_column.back() + features[feature].width);
+  }
+
+  Groups groups;
+  for (const auto& group : grouped) {
+    for (const std::size_t feature : group) {
+      for (std::int64_t column = first_column[feature]; column < first_column[feature + 1]; ++column) {
+        groups.columns.push_back(static_cast<std::int32_t>(column));
+        groups.shares.push_back(1 / static_cast<float>(std::ssize(group) * features[feature].width));
+      }
+    }
+    groups.starts.push_back(static_cast<std::int32_t>(groups.columns.size()));
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::vector<std::size_t> ghost_bounds(std::size_t rows, std::size_t virtual_batch_size) {
+  const std::size_t count = std::max<std::size_t>((rows + virtual_batch_size - 1) / virtual_batch_size, 1);
+  const std::size_t size = (rows + count - 1) / count;
+  std::vector<std::size_t> bounds{0};
+  while (bounds.back() + size + 1 < rows) bounds.push_back(bounds.back() + size);
+  bounds.push_back(rows);
+  return bounds;
+}
+
+TabNet::TabNet(const Config& config, const std::vector<Feature>& features,
+               const std::vector<std::vector<std::size_t>>& grouped, std::int64_t outputs)
+    : _encoder{.config = config, .groups = make_groups(features, grouped)} {
+  TORCH_CHECK(config.layers() > 0, "TabNet needs a shared or an independent layer");
+  int tables = 0;
+  for (const Feature& feature : features) {
+    _embeddings.push_back(feature.categories == 0 ? at::Tensor()
+                                                  : add(cat("embedder.embeddings.", tables++, ".weight"),
+                                                        at::randn({feature.categories, feature.width})));
+  }
+
+  const auto columns = std::ssize(_encoder.groups.columns);
+  const auto groups = static_cast<std::int64_t>(_encoder.groups.size());
+  add_norm("tabnet.initial_bn", columns);  // Never used, but pytorch-tabnet stores it.
+  _encoder.input_norm = add_norm("tabnet.encoder.initial_bn", columns);
+  std::vector<at::Tensor> shared;
+  shared.reserve(config.n_shared);
+  for (std::size_t i = 0; i < config.n_shared; ++i) {
+    shared.push_back(glu_weight(config, i == 0 ? columns : static_cast<std::int64_t>(config.hidden())));
+  }
+  _encoder.transformers.push_back(add_transformer("tabnet.encoder.initial_splitter", shared, columns));
+  for (std::size_t step = 0; step < config.n_steps; ++step) {
+    _encoder.transformers.push_back(
+        add_transformer(cat("tabnet.encoder.feat_transformers.", step), shared, columns));
+    const std::string name = cat("tabnet.encoder.att_transformers.", step);
+    _encoder.attention.push_back(
+        {add(name + ".fc.weight", random_weight(groups, static_cast<std::int64_t>(config.n_a), 1)),
+         add_norm(name + ".bn.bn", groups)});
+  }
+  _final_mapping =
+      add("tabnet.final_mapping.weight", random_weight(outputs, static_cast<std::int64_t>(config.n_d), 1));
+}
+
+at::Tensor TabNet::add(const std::string& name, const at::Tensor& tensor, bool is_parameter) {
+  // The modules on the way exist only to spell the name.
+  const std::vector<std::string> parts = split(name, '.');
+  Module* owner = this;
+  for (const std::string& part : std::span(parts).first(parts.size() - 1)) {
+    const auto children = owner->named_children();
+    owner =
+        (children.contains(part) ? children[part] : owner->register_module(part, std::make_shared<Module>()))
+            .get();
+  }
+  return is_parameter ? owner->register_parameter(parts.back(), tensor)
+                      : owner->register_buffer(parts.back(), tensor);
+}
+
+BatchNorm TabNet::add_norm(const std::string& name, std::int64_t size) {
+  return {add(name + ".weight", at::ones({size})), add(name + ".bias", at::zeros({size})),
+          add(name + ".running_mean", at::zeros({size}), false),
+          add(name + ".running_var", at::ones({size}), false),
+          add(name + ".num_batches_tracked", at::zeros({}, at::kLong), false)};
+}
+
+std::vector<Layer> TabNet::add_transformer(const std::string& name, const std::vector<at::Tensor>& shared,
+                                           std::int64_t inputs) {
+  const Config& config = _encoder.config;
+  const auto hidden = static_cast<std::int64_t>(config.hidden());
+  std::vector<Layer> layers;
+  for (std::size_t i = 0; i < config.layers(); ++i) {
+    const bool is_shared = i < shared.size();
+    const std::string layer = is_shared ? cat(name, ".shared.glu_layers.", i)
+                                        : cat(name, ".specifics.glu_layers.", i - shared.size());
+    layers.push_back(
+        {add(layer + ".fc.weight", is_shared ? shared[i] : glu_weight(config, i == 0 ? inputs : hidden)),
+         add_norm(layer + ".bn.bn", 2 * hidden)});
+    if (is_shared) add(cat(name, ".shared.shared_layers.", i, ".weight"), shared[i]);
+  }
+  return layers;
+}
+
+Prediction TabNet::forward(const at::Tensor& features) {
+  const bool can_fuse = features.is_cpu() && features.scalar_type() == at::kFloat && features.size(0) > 0 &&
+                        (is_training() || !at::GradMode::is_enabled());
+  if (!can_fuse) return forward_reference(features);
+  const Encoding encoding = encode_fused(_encoder, embed_fused(features, _embeddings), is_training());
+  return {at::linear(encoding.decision, _final_mapping), encoding.entropy};
+}
+
+Prediction TabNet::forward_reference(const at::Tensor& features) {
+  const Encoding encoding = encode_reference(_encoder, embed_reference(features, _embeddings), is_training());
+  return {at::linear(encoding.decision, _final_mapping), encoding.entropy};
+}
+
+}  // namespace zoo::tabnet

@@ -1,0 +1,41 @@
+#include "zoo/plugin.h"
+
+#include "plugins/tabular/demo.h"
+#include "plugins/tabular/infer.h"
+#include "plugins/tabular/settings.h"
+#include "plugins/tabular/task.h"
+#include "zoo/task.h"
+
+namespace zoo::tabular {
+namespace {
+
+class TabularFamily : public Family {
+ public:
+  FamilySpec spec() const override { return family_spec(); }
+
+  void check(const Context& context, const Inputs& train, Problems& problems) const override {
+    check_columns(context, train, problems);
+  }
+
+  Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
+    if (inherited == nullptr) return infer_schema(context, train, nullptr).to_assets();
+    const Schema parent = Schema::from_assets(*inherited);
+    return infer_schema(context, train, &parent).to_assets();
+  }
+
+  std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
+    return make_task(context, Schema::from_assets(assets));
+  }
+
+  Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {
+    return write_demo_tables(folder, seed);
+  }
+};
+
+}  // namespace
+}  // namespace zoo::tabular
+
+ZOO_PLUGIN("tabular", "0.1.0", registrar) {
+  registrar.add(std::make_unique<zoo::tabular::TabularFamily>());
+  for (const zoo::Preset& preset : zoo::tabular::presets()) registrar.add(preset);
+}

@@ -1,0 +1,91 @@
+#include "plugins/tabular/predictor.h"
+
+#include <ATen/ATen.h>
+
+#include "plugins/tabular/encoder.h"
+#include "plugins/tabular/settings.h"
+#include "plugins/tabular/writer.h"
+#include "zoo/parallel.h"
+
+namespace zoo::tabular {
+namespace {
+
+struct Row {
+  const Layout* layout;  // Its reader outlives it.
+  Record record;
+};
+
+class RowReader : public ItemReader {
+ public:
+  RowReader(const InputFile& file, const TableHints& hints, const RowEncoder& encoder)
+      : _table(file, hints), _layout(_table.format(), encoder.wanted_columns(false)) {}
+
+  std::optional<Item> next() override {
+    Row row{&_layout};
+    if (!_table.next(row.record)) return std::nullopt;
+    return Item{std::move(row)};
+  }
+
+ private:
+  TableReader _table;
+  Layout _layout;
+};
+
+class TablePredictor : public Predictor {
+ public:
+  TablePredictor(const Schema& schema, const TableHints& hints, Estimator estimate)
+      : _schema(schema), _hints(hints), _encoder(schema), _estimate(std::move(estimate)) {}
+
+  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
+    return std::make_unique<RowReader>(corpus.at(table_input), _hints, _encoder);
+  }
+
+  std::vector<std::any> predict(std::span<const Item> items) override {
+    // Cells are parsed here and not in the reader, so that all threads share that work.
+    const std::size_t width = _schema.feature_count();
+    const at::Tensor features = at::empty({std::ssize(items), static_cast<std::int64_t>(width)}, at::kFloat);
+    float* const values = features.data_ptr<float>();
+    std::vector<Notes> notes(part_count(items.size(), 32));
+    parallel_parts(items.size(), notes.size(), [&](std::size_t part, std::size_t begin, std::size_t end) {
+      RowEncoder::Buffers buffers;
+      for (std::size_t i = begin; i < end; ++i) {
+        const Row& row = row_of(items[i]);
+        _encoder.encode(*row.layout, row.record, {values + (i * width), width}, buffers, notes[part]);
+      }
+    });
+
+    const at::Tensor estimates = _estimate(features).to(at::kCPU, at::kDouble).contiguous();
+    const double* numbers = estimates.const_data_ptr<double>();
+    Estimates result{.values = {numbers, numbers + estimates.numel()},
+                     .file = row_of(items[0]).layout->format.name};
+    for (const Notes& part : notes) result.notes.merge(part);
+    // Rows keep their order, so the first one's result can carry them all.
+    std::vector<std::any> results(items.size());
+    results[0] = std::move(result);
+    return results;
+  }
+
+  std::unique_ptr<ResultWriter> writer(std::ostream& out, const std::string& extension) override {
+    return make_writer(_schema, out, extension);
+  }
+
+  std::string locate(const Item& item) const override {
+    return cat(row_of(item).layout->format.name, ':', row_of(item).record.line);
+  }
+
+ private:
+  static const Row& row_of(const Item& item) { return std::any_cast<const Row&>(item.value); }
+
+  const Schema& _schema;
+  TableHints _hints;
+  RowEncoder _encoder;
+  Estimator _estimate;
+};
+
+}  // namespace
+
+std::unique_ptr<Predictor> make_predictor(const Schema& schema, const TableHints& hints, Estimator estimate) {
+  return std::make_unique<TablePredictor>(schema, hints, std::move(estimate));
+}
+
+}  // namespace zoo::tabular

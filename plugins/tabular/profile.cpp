@@ -1,0 +1,149 @@
+#include "plugins/tabular/profile.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plugins/tabular/scan.h"
+#include "zoo/memory.h"
+#include "zoo/parallel.h"
+#include "zoo/random.h"
+
+namespace zoo::tabular {
+namespace {
+
+using Kind = NumericCell::Kind;
+
+constexpr std::size_t sample_cells = std::size_t{1} << 20U;
+
+/// cells[column][row]
+std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Record> block) {
+  std::vector<NumericCell> parsed(layout.positions.size() * block.size());
+  parallel_parts(
+      block.size(), part_count(block.size(), 8), [&](std::size_t, std::size_t begin, std::size_t end) {
+        std::vector<std::string_view> cells;
+        std::string scratch;
+        for (std::size_t row = begin; row < end; ++row) {
+          layout.format.split(block[row], cells, scratch);
+          for (std::size_t column = 0; column < layout.positions.size(); ++column) {
+            parsed[(column * block.size()) + row] = layout.format.number(cells[layout.positions[column]]);
+          }
+        }
+      });
+  return parsed;
+}
+
+std::string describe_cell(const Layout& layout, const Record& record, std::size_t column) {
+  std::vector<std::string_view> cells;
+  std::string scratch;
+  layout.format.split(record, cells, scratch);
+  return cat(quote(cells[layout.positions[column]]), " at ", layout.format.name, ':', record.line);
+}
+
+/// Ambiguous and infinite numbers count as numbers without a value; encoding refuses them if the column is
+/// used.
+void add_block(Profile& profile, std::span<const NumericCell> cells) {
+  double count = 0;
+  double sum = 0;
+  for (const NumericCell& cell : cells) {
+    profile.missing += cell.kind == Kind::Missing ? 1 : 0;
+    profile.texts += cell.kind == Kind::Text ? 1 : 0;
+    profile.unusable +=
+        cell.kind == Kind::Ambiguous || (cell.kind == Kind::Number && !cell.is_usable()) ? 1 : 0;
+    if (!cell.is_usable()) continue;
+    count += 1;
+    sum += cell.value;
+    profile.least = std::min(profile.least, cell.value);
+    profile.greatest = std::max(profile.greatest, cell.value);
+    profile.is_whole = profile.is_whole && cell.value == std::floor(cell.value);
+    if (profile.distinct.size() <= Profile::few) profile.distinct.insert(cell.value);
+  }
+  if (count == 0) return;
+
+  const double mean = sum / count;
+  for (const NumericCell& cell : cells)
+    profile.squares += cell.is_usable() ? (cell.value - mean) * (cell.value - mean) : 0;
+  const auto before = static_cast<double>(profile.numbers);
+  profile.squares += (mean - profile.mean) * (mean - profile.mean) * before * count / (before + count);
+  profile.mean += (mean - profile.mean) * count / (before + count);
+  profile.numbers += static_cast<std::int64_t>(count);
+}
+
+}  // namespace
+
+double Profile::deviation() const {
+  return numbers == 0 ? 0 : std::sqrt(squares / static_cast<double>(numbers));
+}
+
+double Profile::quantile(double share) const {
+  return sample.empty() ? mean
+                        : sample[static_cast<std::size_t>(share * static_cast<double>(sample.size() - 1))];
+}
+
+std::vector<Profile> profile_columns(const Inputs& inputs, const TableHints& hints,
+                                     const std::vector<std::string>& names) {
+  const std::size_t sample_rows = std::clamp<std::size_t>(sample_cells / names.size(), 64, 20'000);
+  require_memory(names.size() * (sizeof(Profile) + (Profile::few * 48) + (sample_rows * sizeof(double))));
+  std::vector<Profile> profiles(names.size());
+  for (Profile& profile : profiles) profile.sample.assign(sample_rows, NAN);
+
+  Random random({0});
+  std::size_t rows = 0;
+  scan_tables(inputs, hints, names, [&](const Layout& layout, std::span<const Record> block) {
+    const std::vector<NumericCell> parsed = parse_block(layout, block);
+    std::vector<std::size_t> slots;  // Reservoir sampling: a row whose slot is beyond the sample is not kept.
+    for (; slots.size() < block.size(); ++rows)
+      slots.push_back(rows < sample_rows ? rows : random.below(rows + 1));
+
+    parallel_parts(
+        names.size(), part_count(names.size(), 4), [&](std::size_t, std::size_t begin, std::size_t end) {
+          for (std::size_t column = begin; column < end; ++column) {
+            Profile& profile = profiles[column];
+            const auto cells = std::span(parsed).subspan(column * block.size(), block.size());
+            add_block(profile, cells);
+            for (std::size_t row = 0; row < block.size(); ++row) {
+              if (slots[row] < sample_rows)
+                profile.sample[slots[row]] = cells[row].is_usable() ? cells[row].value : NAN;
+            }
+            if (profile.texts == 0 || !profile.first_text.empty()) continue;
+            profile.first_text = describe_cell(
+                layout, block[std::ranges::find(cells, Kind::Text, &NumericCell::kind) - cells.begin()],
+                column);
+          }
+        });
+  });
+
+  for (Profile& profile : profiles) {
+    std::erase_if(profile.sample, [](double value) { return std::isnan(value); });
+    std::ranges::sort(profile.sample);
+  }
+  return profiles;
+}
+
+std::vector<ValueCounts> count_values(const Inputs& inputs, const TableHints& hints,
+                                      const std::vector<std::string>& names) {
+  std::vector<ValueCounts> all(names.size());
+  if (names.empty()) return all;
+  std::vector<std::string_view> cells;
+  std::string scratch;
+  scan_tables(inputs, hints, names, [&](const Layout& layout, std::span<const Record> block) {
+    require_memory(0);
+    for (const Record& record : block) {
+      layout.format.split(record, cells, scratch);
+      for (std::size_t column = 0; column < names.size(); ++column) {
+        ValueCounts& values = all[column];
+        const std::string_view cell = cells[layout.positions[column]];
+        if (const auto known = values.counts.find(cell); known != values.counts.end()) {
+          ++known->second;
+        } else if (values.counts.size() < ValueCounts::max_values && values.bytes < ValueCounts::max_bytes) {
+          values.counts.emplace(cell, 1);
+          values.bytes += cell.size();
+        } else {
+          values.has_overflowed = true;
+        }
+      }
+    }
+  });
+  return all;
+}
+
+}  // namespace zoo::tabular

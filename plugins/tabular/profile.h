@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "zoo/table_reader.h"
+
+namespace zoo::tabular {
+
+/// What one pass over a column shows, in bounded memory.
+struct Profile {
+  static constexpr std::size_t few = 20;
+
+  std::int64_t numbers = 0;
+  std::int64_t unusable = 0;  ///< Infinite or ambiguous numbers.
+  std::int64_t missing = 0;
+  std::int64_t texts = 0;
+  std::string first_text;  ///< With its place.
+  bool is_whole = true;
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = -std::numeric_limits<double>::infinity();
+  double mean = 0;
+  double squares = 0;          ///< About the mean.
+  std::set<double> distinct;   ///< Stops growing beyond `few`.
+  std::vector<double> sample;  ///< The numbers in a random sample of the rows, in order.
+
+  std::int64_t rows() const { return numbers + unusable + missing + texts; }
+  /// A stray word here and there does not make a column categorical.
+  bool is_mostly_numeric() const { return 20 * texts <= numbers + unusable + texts; }
+  double deviation() const;
+  double quantile(double share) const;
+};
+
+std::vector<Profile> profile_columns(const Inputs& inputs, const TableHints& hints,
+                                     const std::vector<std::string>& names);
+
+/// How often each value of a column occurs, as written.
+struct ValueCounts {
+  static constexpr std::size_t max_values = 50'000;
+  static constexpr std::size_t max_bytes = std::size_t{2} << 20U;
+
+  std::map<std::string, std::int64_t, std::less<>> counts;
+  std::size_t bytes = 0;
+  bool has_overflowed = false;  ///< Further values were not counted.
+};
+
+std::vector<ValueCounts> count_values(const Inputs& inputs, const TableHints& hints,
+                                      const std::vector<std::string>& names);
+
+}  // namespace zoo::tabular

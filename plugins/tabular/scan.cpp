@@ -1,0 +1,72 @@
+#include "plugins/tabular/scan.h"
+
+#include <unordered_map>
+
+#include "plugins/tabular/schema.h"
+#include "plugins/tabular/settings.h"
+
+namespace zoo::tabular {
+namespace {
+
+constexpr std::size_t block_cells = std::size_t{1} << 16U;
+constexpr std::size_t block_bytes = std::size_t{1} << 20U;
+
+}  // namespace
+
+Layout::Layout(TableFormat table, const std::vector<std::string>& wanted) : format(std::move(table)) {
+  std::unordered_map<std::string, std::size_t> exact;
+  std::unordered_map<std::string, std::size_t> folded;
+  for (std::size_t i = 0; i < format.columns.size(); ++i) {
+    exact.emplace(format.columns[i], i);
+    folded.emplace(fold(format.columns[i]), i);
+  }
+  // A column that is wanted under its own name cannot stand in for one in another letter case.
+  for (const std::string& name : wanted) {
+    const auto twin = exact.contains(name) ? folded.find(fold(name)) : folded.end();
+    if (twin != folded.end() && twin->second == exact[name]) folded.erase(twin);
+  }
+
+  std::vector<std::string> missing;
+  std::string first_missing;
+  for (const std::string& name : wanted) {
+    if (exact.contains(name) || folded.contains(fold(name))) {
+      positions.push_back(exact.contains(name) ? exact[name] : folded[fold(name)]);
+      continue;
+    }
+    if (missing.empty()) first_missing = name;
+    missing.push_back(quote(name));
+  }
+  if (missing.empty()) return;
+  throw InputError(cat(format.name, " lacks ", count_of(std::ssize(missing), "column"),
+                       " that the model needs (", join(missing, ", ", 8),
+                       "): ", no_such_column(format.columns, first_missing)));
+}
+
+void scan_tables(const Inputs& inputs, const TableHints& hints, const std::vector<std::string>& wanted,
+                 const std::function<void(const Layout&, std::span<const Record>)>& visit) {
+  for (const Corpus& corpus : inputs) {
+    TableReader reader(corpus.at(table_input), hints);
+    const Layout layout(reader.format(), wanted);
+    const std::size_t block_rows = (block_cells / layout.format.columns.size()) + 2;
+    for (bool has_more = true; has_more;) {
+      std::vector<Record> block;
+      Record record;
+      for (std::size_t bytes = 0;
+           block.size() < block_rows && bytes < block_bytes && (has_more = reader.next(record));) {
+        bytes += record.text.size();
+        block.push_back(std::move(record));
+      }
+      visit(layout, block);
+    }
+  }
+}
+
+void refuse_number(const Layout& layout, const Record& record, std::size_t wanted, std::string_view cell) {
+  const bool is_ambiguous = layout.format.number(cell).kind == NumericCell::Kind::Ambiguous;
+  throw InputError(cat(layout.format.locate(record, layout.positions[wanted]), ": ", quote(cell),
+                       is_ambiguous ? " could have a decimal comma or a thousands comma. Say which, with "
+                                      "--data.decimal comma or --data.decimal point."
+                                    : " is infinite or too large. Correct it, or leave the cell empty."));
+}
+
+}  // namespace zoo::tabular

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "zoo/family.h"
+#include "zoo/table_reader.h"
+
+namespace zoo::tabular {
+
+/// How one column's cells become numbers.
+struct Column {
+  std::string name;
+  std::vector<std::string> categories;  ///< As written. Empty for a numeric column.
+  double centre = 0;
+  double scale = 1;
+  bool flags_missing = false;  ///< A second feature says whether the cell was empty.
+
+  bool is_categorical() const { return !categories.empty(); }
+  std::size_t feature_count() const { return flags_missing ? 2 : 1; }
+};
+
+/// All that a model learnt of its table before training: the asset schema.json.
+struct Schema {
+  std::vector<Column> columns;
+  Column target;                     ///< Its categories are the classes, in order.
+  std::vector<double> class_shares;  ///< These two give the trivial baseline.
+  double target_mean = 0;
+
+  bool is_regression() const { return !target.is_categorical(); }
+  std::size_t feature_count() const;
+  std::vector<std::string> column_names() const;
+
+  Assets to_assets() const;
+  static Schema from_assets(const Assets& assets);
+};
+
+/// The positions in `names` that `pattern` stands for: that name, in any letter case, or else its * pattern.
+std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern);
+
+/// "no column is named 'x'. Did you mean...", for a pattern that matched nothing.
+std::string no_such_column(const std::vector<std::string>& names, const std::string& pattern);
+
+}  // namespace zoo::tabular

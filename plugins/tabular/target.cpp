@@ -1,0 +1,137 @@
+#include "plugins/tabular/target.h"
+
+#include <algorithm>
+
+#include "plugins/tabular/encoder.h"
+
+namespace zoo::tabular {
+namespace {
+
+constexpr std::int64_t max_classes = 10'000;
+
+struct Class {
+  std::string label;
+  double order = 0;
+  std::int64_t rows = 0;
+};
+
+/// Sorted: numbers by value, with 1 and 1.0 as one class, and text by its bytes.
+std::vector<Class> find_classes(const Profile& target, const ValueCounts& labels, const TableFormat& table) {
+  const bool is_numeric = target.texts + target.unusable == 0;
+  std::vector<Class> classes;
+  for (const auto& [label, rows] : labels.counts) {
+    const NumericCell cell = table.number(label);
+    // Among words, "None" and "NA" may well be classes.
+    if (label.empty() || label == "?" || (is_numeric && cell.kind == NumericCell::Kind::Missing)) continue;
+    const auto same = is_numeric ? std::ranges::find(classes, cell.value, &Class::order) : classes.end();
+    if (same == classes.end()) {
+      classes.push_back({label, is_numeric ? cell.value : 0, rows});
+    } else {
+      if (rows > same->rows) same->label = label;
+      same->rows += rows;
+    }
+    if (std::ssize(classes) > max_classes) break;
+  }
+  std::ranges::stable_sort(classes, {}, &Class::order);
+  return classes;
+}
+
+void check_classes(const std::string& name, const std::vector<Class>& classes, const Profile& target) {
+  const auto count = std::ssize(classes);
+  if (count > max_classes || (count > 100 && 2 * count > target.rows())) {
+    throw InputError(cat("data.target: ", quote(name), " has ", count > max_classes ? "over " : "",
+                         count_of(std::min(count, max_classes), "different value"), " in ",
+                         count_of(target.rows(), "row"), ", too many for classes. Is it the right column?",
+                         target.texts > 0 ? " It is not numeric because of " + target.first_text + '.' : ""));
+  }
+  if (count < 2)
+    throw InputError(cat("data.target: ", quote(name),
+                         " has fewer than two different labels, so there is nothing to learn."));
+
+  std::map<std::string, std::string> spellings;
+  for (const Class& one : classes) {
+    const auto [first, is_new] = spellings.emplace(fold(one.label), one.label);
+    if (!is_new)
+      warn("the labels ", quote(first->second), " and ", quote(one.label),
+           " differ only in spelling, and are taken as two classes.");
+  }
+}
+
+void fit_classes(Schema& schema, const std::vector<Class>& classes, const TableFormat& table,
+                 const Column* inherited) {
+  const Vocabulary known(inherited != nullptr ? inherited->categories : std::vector<std::string>());
+  if (inherited != nullptr && std::ranges::all_of(classes, [&](const Class& one) {
+        return known.find(one.label, table).has_value();
+      })) {
+    schema.target.categories = inherited->categories;
+  } else {
+    for (const Class& one : classes) schema.target.categories.push_back(one.label);
+  }
+
+  const Vocabulary vocabulary(schema.target.categories);
+  double rows = 0;
+  for (const Class& one : classes) rows += static_cast<double>(one.rows);
+  schema.class_shares.resize(schema.target.categories.size());
+  std::vector<std::string> shown;
+  for (const Class& one : classes) {
+    schema.class_shares[vocabulary.find(one.label, table).value_or(0)] +=
+        static_cast<double>(one.rows) / rows;
+    shown.push_back(cat(quote(one.label), " (", with_commas(one.rows), ')'));
+  }
+  inform("Task: classification of ", quote(schema.target.name), " into ", classes.size(),
+         " classes: ", join(shown, ", ", 10));
+}
+
+void fit_regression(Schema& schema, const Profile& target, const Column* inherited) {
+  const std::string name = quote(schema.target.name);
+  if (target.texts > 0) {
+    throw InputError(cat("data.target: regression needs numbers, but ", name, " holds ", target.first_text,
+                         ". Correct it, or set --data.task classification."));
+  }
+  if (target.distinct.size() < 2 && target.unusable == 0) {
+    throw InputError(
+        cat("data.target: ", name, " has fewer than two different values, so there is nothing to learn."));
+  }
+  const bool keeps_scale = inherited != nullptr && !inherited->is_categorical();
+  schema.target.centre = keeps_scale ? inherited->centre : target.mean;
+  schema.target.scale = keeps_scale ? inherited->scale : std::max(target.deviation(), 1e-300);
+  schema.target_mean = target.mean;
+  inform("Task: regression of ", name, ", from ", target.least, " to ", target.greatest, " with mean ",
+         target.mean);
+}
+
+}  // namespace
+
+std::optional<bool> asked_for_classification(const Context& context) {
+  const std::string& task = context.settings.text("data.task");
+  if (context.loss == nullptr) return task == "auto" ? std::nullopt : std::optional(task == "classification");
+  const bool is_for_classes = context.loss->kind == Loss::Kind::Classification;
+  if (task == "auto" || (task == "classification") == is_for_classes) return is_for_classes;
+  throw InputError(cat(context.settings.locate("trainer.loss"), ": ", context.loss->name,
+                       " is not a loss for ", task, " (data.task)."));
+}
+
+bool is_classification(const Context& context, const Profile& target, const Schema* inherited) {
+  if (const std::optional<bool> asked = asked_for_classification(context)) return *asked;
+  if (inherited != nullptr && fold(inherited->target.name) == fold(context.settings.text("data.target")))
+    return !inherited->is_regression();
+  const auto distinct = std::ssize(target.distinct);
+  const bool has_few_whole =
+      target.is_whole && target.distinct.size() <= Profile::few && 2 * distinct <= target.numbers;
+  return !target.is_mostly_numeric() || (target.unusable == 0 && (distinct == 2 || has_few_whole));
+}
+
+void fit_target(Schema& schema, const Profile& target, const ValueCounts& labels, const TableFormat& table,
+                const Schema* inherited) {
+  const bool is_same = inherited != nullptr && fold(inherited->target.name) == fold(schema.target.name);
+  const Column* before = is_same ? &inherited->target : nullptr;
+  if (labels.counts.empty()) {
+    fit_regression(schema, target, before);
+  } else {
+    const std::vector<Class> classes = find_classes(target, labels, table);
+    check_classes(schema.target.name, classes, target);
+    fit_classes(schema, classes, table, before);
+  }
+}
+
+}  // namespace zoo::tabular

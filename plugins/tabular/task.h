@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "plugins/tabular/schema.h"
+
+namespace zoo::tabular {
+
+std::unique_ptr<Task> make_task(const Context& context, Schema schema);
+
+}  // namespace zoo::tabular
