@@ -6,7 +6,7 @@ torch_version=2.11.0
 torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-runtime==13.0.96)
 
 debian_packages=(
-  ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck
+  ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
   libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhwy-dev libprotozero-dev libspdlog-dev
   libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )

@@ -1,0 +1,85 @@
+#include "core/checkpoint/checkpoint.h"
+#include "core/io/atomic.h"
+#include "core/memory/budget.h"
+#include "tests/support/scratch.h"
+#include "zoo/row_store.h"
+
+namespace zoo::testing {
+namespace {
+
+class Files : public ScratchTest {
+ protected:
+  std::ptrdiff_t entries() const { return std::distance(fs::directory_iterator(folder()), {}); }
+
+  void save(const std::string& weights, const fs::path& retired = {}) const {
+    CheckpointWriter writer(folder() / "model");
+    writer.add("weights", weights);
+    writer.publish({.model = "m", .step = 7}, retired);
+  }
+
+  std::string saved(const char* name) const {
+    return read_file(Checkpoint(folder() / name).verified("weights"));
+  }
+};
+
+TEST_F(Files, AnUncommittedFileLeavesTheOldOneAndNoTrace) {
+  const InputFile old = write("out.csv", "old");
+  AtomicFile(old.path).stream() << std::string(1 << 20, 'x');
+  EXPECT_EQ(read_file(old.path), "old");
+  EXPECT_EQ(entries(), 1);
+}
+
+TEST_F(Files, ACheckpointReplacesTheOldOneOnlyWhenPublished) {
+  save("first");
+  CheckpointWriter(folder() / "model").add("weights", "abandoned");
+  EXPECT_EQ(saved("model"), "first");
+  save("second", folder() / "before");
+  EXPECT_EQ(saved("model"), "second");
+  EXPECT_EQ(saved("before"), "first");
+  EXPECT_EQ(entries(), 2);
+}
+
+TEST_F(Files, DamageToACheckpointIsNamed) {
+  save("12345");
+  write("model/weights", "12X45");
+  EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("model/weights is damaged: its checksum"));
+  write("model/weights", "123");
+  EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("it has 3 bytes, not 5"));
+  write("model/manifest.json", R"({"format": 2})");
+  EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("Use a newer zoo"));
+  write("model/manifest.json", R"({"format": 1, "zo)");
+  EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("manifest.json is damaged"));
+}
+
+TEST_F(Files, RowsReadTheSameFromMemoryAndFromDisk) {
+  const std::size_t usual = memory_budget();
+  for (const std::size_t budget : {usual, std::size_t{4} << 20U}) {
+    set_memory_budget(budget);
+    RowStore store(3 * sizeof(int), folder());
+    for (int i = 0; i < 100'000; ++i) store.append(std::as_bytes(std::span<const int>({i, -i, 5})));
+    ASSERT_EQ(store.size(), 100'000);
+    for (const int i : {0, 87'381, 87'380, 99'999}) {
+      std::array<int, 3> row{};
+      store.read(i, std::as_writable_bytes(std::span(row)));
+      EXPECT_THAT(row, ElementsAre(i, -i, 5));
+    }
+  }
+  set_memory_budget(usual);
+  EXPECT_EQ(entries(), 0);
+}
+
+TEST_F(Files, TheDefaultBudgetIsTheLeastThatFreeMemoryAndControlGroupsLeave) {
+  write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB\n");
+  EXPECT_EQ(available_memory(folder()), 8000 * 1024);
+  write("proc/self/cgroup", "0::/jobs/mine\n");
+  write("sys/fs/cgroup/jobs/mine/memory.max", "max\n");
+  write("sys/fs/cgroup/jobs/memory.max", "500000\n");
+  write("sys/fs/cgroup/jobs/memory.stat", "file 400000\nanon 100000\n");
+  EXPECT_EQ(available_memory(folder()), 400'000);
+  write("proc/self/cgroup", "4:memory:/docker\n");
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "300000\n");
+  EXPECT_EQ(available_memory(folder()), 300'000);
+}
+
+}  // namespace
+}  // namespace zoo::testing

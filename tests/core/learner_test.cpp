@@ -1,0 +1,190 @@
+#include "core/train/learner.h"
+
+#include <ATen/ATen.h>
+#include <torch/optim/adam.h>
+#include <torch/optim/adamw.h>
+#include <torch/optim/rmsprop.h>
+#include <torch/optim/sgd.h>
+
+#include <barrier>
+#include <numeric>
+
+#include "core/memory/allocator.h"
+#include "core/model/resolve.h"
+#include "core/train/evaluator.h"
+#include "tests/support/scratch.h"
+#include "tests/support/toy_family.h"
+
+namespace zoo::testing {
+namespace {
+
+/// Two ranks as two threads.
+class ThreadRank : public Collective {
+ public:
+  struct Shared {
+    std::barrier<> barrier{2};
+    std::array<at::Tensor, 2> tensors;
+    std::vector<std::string> bytes{2};
+  };
+
+  ThreadRank(Shared& shared, std::size_t rank) : _shared(shared), _rank(rank) {}
+  std::size_t rank() const override { return _rank; }
+  std::size_t size() const override { return 2; }
+
+  void sum(const at::Tensor& tensor) const override {
+    _shared.tensors[_rank] = tensor.clone();
+    _shared.barrier.arrive_and_wait();
+    tensor.add_(_shared.tensors[1 - _rank]);
+    _shared.barrier.arrive_and_wait();
+  }
+
+  std::vector<std::string> gather(std::string bytes) const override {
+    _shared.bytes[_rank] = std::move(bytes);
+    _shared.barrier.arrive_and_wait();
+    std::vector<std::string> all = _shared.bytes;
+    _shared.barrier.arrive_and_wait();
+    return all;
+  }
+
+ private:
+  Shared& _shared;
+  std::size_t _rank;
+};
+
+class Learning : public ScratchTest {
+ protected:
+  Learning() {
+    install_tensor_allocator();
+    family.spec = family.family->spec();
+    data = Subset::whole(make_model({}).task().load({family.family->write_demo(folder(), 0).train}), "demo");
+  }
+
+  Model make_model(SettingValues values) const {
+    values.emplace("model.dropout", "0");
+    return {{"toy", &family, &extensions, resolve_preset(family.spec, {.values = values})}, Assets()};
+  }
+
+  Update update(std::int64_t step, double rate = 0.05) const {
+    return {.batch = std::span(data.examples).subspan(41 * step, 41), .step = step, .learning_rate = rate};
+  }
+
+  at::Tensor gradient_with(const SettingValues& values) const {
+    const Model model = make_model(values);
+    Learner learner(model, *data.dataset);
+    learner.learn(update(0));
+    return learner.weights().gradient().clone();
+  }
+
+  /// Trains two equal models, one by the Learner and one by a plain loop with libtorch's own optimiser.
+  template <typename Reference, typename Options>
+  void expect_like_libtorch(SettingValues values, const Options& options) const {
+    values["optimizer.weight_decay"] = "0.1";
+    values["optimizer.clip_norm"] = "0.5";
+    const Model ours = make_model(values);
+    const Model theirs = make_model(values);
+    Learner learner(ours, *data.dataset);
+    Reference reference(theirs.task().network().parameters(), options);
+    for (std::int64_t step = 0; step < 8; ++step) {
+      learner.learn(update(step));
+      reference.zero_grad();
+      const Batch batch = data.dataset->batch(update(step).batch, Augmentation());
+      (theirs.task().forward(batch).loss[0].sum / data.dataset->count("tokens", update(step).batch))
+          .backward();
+      const std::vector<at::Tensor> parameters = theirs.task().network().parameters();
+      const double norm =
+          std::hypot(parameters[0].grad().norm().item<double>(), parameters[1].grad().norm().item<double>());
+      for (const at::Tensor& parameter : parameters) parameter.grad().mul_(std::min(1.0, 0.5 / norm));
+      reference.step();
+    }
+    for (const auto& [name, tensor] : ours.tensors()) {
+      EXPECT_TRUE(at::allclose(tensor, theirs.tensors()[name], 1e-3, 1e-4))
+          << values["optimizer.name"] << ' ' << name;
+    }
+  }
+
+  FamilyEntry family{make_toy_family()};
+  Extensions extensions = built_in_extensions();
+  Subset data;
+};
+
+TEST_F(Learning, OptimisersMatchLibtorchs) {
+  namespace optim = torch::optim;
+  expect_like_libtorch<optim::SGD>({{"optimizer.name", "sgd"}},
+                                   optim::SGDOptions(0.05).momentum(0.9).weight_decay(0.1));
+  expect_like_libtorch<optim::RMSprop>({{"optimizer.name", "rmsprop"}},
+                                       optim::RMSpropOptions(0.05).momentum(0.9).weight_decay(0.1));
+  expect_like_libtorch<optim::Adam>({{"optimizer.name", "adam"}}, optim::AdamOptions(0.05).weight_decay(0.1));
+  expect_like_libtorch<optim::AdamW>({{"optimizer.name", "adamw"}},
+                                     optim::AdamWOptions(0.05).weight_decay(0.1));
+}
+
+TEST_F(Learning, AccumulatedPiecesOfUnequalTokenCountsGiveTheWholeGradient) {
+  EXPECT_TRUE(at::allclose(gradient_with({{"trainer.accumulate", "6"}}), gradient_with({}), 1e-4, 1e-7));
+}
+
+TEST_F(Learning, ARetryAfterRunningOutOfMemoryLeavesNoTrace) {
+  const SettingValues values{{"model.width", "512"}, {"model.dropout", "0.3"}};
+  const Model squeezed = make_model(values);
+  Learner learner(squeezed, *data.dataset);
+  {
+    const TensorAllowance allowance(tensor_memory().live + (2 << 20));
+    learner.learn(update(0));
+  }
+  ASSERT_NE(learner.splitter().limit(), Splitter::unlimited);
+
+  // One that knew the right pieces from the start ends with the same weights, dropout masks and buffers.
+  const Model told = make_model(values);
+  Learner knowing(told, *data.dataset);
+  knowing.splitter().set_limit(learner.splitter().limit());
+  knowing.learn(update(0));
+  for (const auto& [name, tensor] : squeezed.tensors())
+    EXPECT_TRUE(at::equal(tensor, told.tensors()[name])) << name;
+}
+
+TEST_F(Learning, ABatchSplitForMemoryGivesTheWholeGradient) {
+  const at::Tensor whole = gradient_with({{"model.width", "512"}});
+  const TensorAllowance allowance(tensor_memory().live + (2 << 20));
+  EXPECT_TRUE(at::allclose(gradient_with({{"model.width", "512"}}), whole, 1e-4, 1e-7));
+}
+
+TEST_F(Learning, ADiscardedUpdateChangesNothing) {
+  const Model model = make_model({{"optimizer.skip_norm", "1e-9"}});
+  EXPECT_EQ(Learner(model, *data.dataset).learn(update(0)).outcome, StepResult::Outcome::GradientTooLarge);
+  for (const auto& [name, tensor] : make_model({}).tensors())
+    EXPECT_TRUE(at::equal(tensor, model.tensors()[name])) << name;
+}
+
+TEST_F(Learning, TheMovingAverageFollowsItsFormula) {
+  const Model model = make_model({{"trainer.ema", "0.3"}});
+  Learner learner(model, *data.dataset);
+  const at::Tensor weight = model.tensors()["output"].detach();
+  at::Tensor expected = weight.clone();
+  for (const auto& [step, decay] : {std::pair{0, 2.0 / 11}, {1, 3.0 / 12}, {2, 0.3}, {3, 0.3}}) {
+    learner.learn(update(step));
+    expected = (decay * expected) + ((1 - decay) * weight);
+  }
+  const at::Tensor unaveraged = weight.clone();
+  learner.swap_average();
+  EXPECT_TRUE(at::allclose(weight, expected, 1e-5, 1e-7));
+  learner.swap_average();
+  EXPECT_TRUE(at::equal(weight, unaveraged));
+}
+
+TEST_F(Learning, TwoRanksGetTheWeightsAndScoresOfOne) {
+  const auto run = [&](const Model& model, const Collective& ranks) {
+    Learner learner(model, *data.dataset, ranks);
+    for (std::int64_t step = 0; step < 4; ++step) learner.learn(update(step));
+    return Evaluator(model, data, 77, ranks).evaluate().value_or(Scores());
+  };
+  const std::array models{make_model({}), make_model({}), make_model({})};
+  const Scores alone = run(models[2], lone_process());
+  ThreadRank::Shared shared;
+  const std::jthread other([&] { run(models[1], ThreadRank(shared, 1)); });
+  const Scores together = run(models[0], ThreadRank(shared, 0));
+
+  EXPECT_TRUE(at::allclose(models[0].tensors()["output"], models[2].tensors()["output"], 1e-3, 1e-5));
+  for (const auto& [name, value] : alone) EXPECT_NEAR(together.get(name), value, 1e-4) << name;
+}
+
+}  // namespace
+}  // namespace zoo::testing

@@ -1,0 +1,130 @@
+#include "core/io/atomic.h"
+#include "core/io/numbers.h"
+#include "tests/support/scratch.h"
+#include "zoo/table_reader.h"
+
+namespace zoo::testing {
+namespace {
+
+using namespace std::string_literals;
+using Lines = std::vector<std::string>;
+using Cells = std::vector<Lines>;
+
+class Readers : public ScratchTest {
+ protected:
+  Lines lines_of(std::string_view bytes) const {
+    LineReader reader(write("text", bytes));
+    Lines lines;
+    while (const auto line = reader.next()) lines.emplace_back(*line);
+    return lines;
+  }
+
+  /// The header, then the rows.
+  Cells cells_of(std::string_view bytes) const {
+    TableReader reader(write("t.csv", bytes));
+    Cells table{reader.format().columns};
+    std::vector<std::string_view> cells;
+    std::string scratch;
+    for (Record record; reader.next(record);) {
+      reader.format().split(record, cells, scratch);
+      table.emplace_back(cells.begin(), cells.end());
+    }
+    return table;
+  }
+
+  std::string gzipped(std::string_view bytes) const {
+    replace_file(folder() / "packed.gz", bytes);
+    return read_file(folder() / "packed.gz");
+  }
+};
+
+TEST_F(Readers, EveryWayOfSavingTextGivesTheSameLines) {
+  for (const std::string& bytes :
+       {"a\né€\n"s, "a\né€"s, "a\r\né€\r\n"s, "a\ré€\r"s, "\uFEFFa\né€\n"s, "a\n\xE9\x80\n"s,
+        "\xFF\xFE\x61\0\n\0\xE9\0\xAC\x20\n\0"s, "\xFE\xFF\0\x61\0\n\0\xE9\x20\xAC"s, gzipped("a\né€\n"),
+        gzipped("a\n") + gzipped("é€\n")}) {
+    EXPECT_THAT(lines_of(bytes), ElementsAre("a", "é€")) << quote(bytes);
+  }
+  EXPECT_THAT(lines_of("a\0b\0\n\0c\0"s), ElementsAre("ab", "c"));
+  EXPECT_THAT(lines_of(""), ElementsAre());
+}
+
+TEST_F(Readers, AStrayCarriageReturnDoesNotEndALine) {
+  EXPECT_THAT(lines_of("a\rb\nc\n"), ElementsAre("a\rb", "c"));
+}
+
+TEST_F(Readers, LinesSurviveBufferBoundaries) {
+  Lines expected;
+  for (int i = 0; i < 3000; ++i) expected.emplace_back(i % 700, static_cast<char>('a' + (i % 26)));
+  EXPECT_EQ(lines_of(gzipped(join(expected, "\r\n"))), expected);
+}
+
+TEST_F(Readers, WhatIsNotWholeTextIsRefusedByName) {
+  const std::string packed = gzipped(std::string(5000, 'x'));
+  EXPECT_THAT(mistake_in([&] { lines_of(packed.substr(0, packed.size() - 9)); }), HasSubstr("cut short"));
+  EXPECT_THAT(mistake_in([&] { lines_of("PK\x03\x04...."); }), HasSubstr("Excel"));
+  EXPECT_THAT(mistake_in([&] { lines_of("abcdefgh\nxy\0z"s); }), HasSubstr("text:2: found a zero byte"));
+  EXPECT_THAT(mistake_in([&] { lines_of(std::string(17 << 20, 'x')); }), HasSubstr("longer than 16 MB"));
+}
+
+TEST_F(Readers, EveryWayOfSavingATableGivesTheSameCells) {
+  const Cells expected{{"x", "y z", "w"}, {"1", "a", ""}, {"2", "b", "c"}};
+  for (const char* text :
+       {"x,y z,w\n1,a,\n2,b,c\n", "x;y z;w\n1;a;\n2;b;c", "x\ty z\tw\n1\ta\t\n2\tb\tc\n",
+        "x|y z|w\n1|a|\n2|b|c\n", "\n\nx,y z,w\n\n1,a,\n,,\n2,b,c\n\n", "x, y z ,w\n 1, a,\n2 , \"b\",c\n",
+        "Sales 2024\nx,y z,w\n1,a,\n2,b,c\n", "Sales,,\n,,\nx,y z,w\n1,a,\n2,b,c\n",
+        "# made by me, today\nx,y z,w\n1,a,\n2,b,c\n", "sep=;\nx;y z;w\n1;a;\n2;b;c\n",
+        "x,y z,w,\n1,a,,\n2,b,c,\n", "\"x\",\"y z\",\"w\"\n\"1\",\"a\",\"\"\n\"2\",\"b\",\"c\"\n"}) {
+    EXPECT_EQ(cells_of(text), expected) << text;
+  }
+}
+
+TEST_F(Readers, QuotedCellsHoldSeparatorsQuotesAndLineEnds) {
+  const Lines awkward{"a,b", "say \"hi\"", "two\n\nlines", "5\" disk"};
+  const std::string row =
+      cat(csv_cell(awkward[0]), ',', csv_cell(awkward[1]), ',', csv_cell(awkward[2]), ",5\" disk");
+  EXPECT_EQ(cells_of("p,q,r,s\n" + row).at(1), awkward);
+}
+
+TEST_F(Readers, DecimalCommasAreNotTakenForSeparators) {
+  EXPECT_EQ(cells_of("a;b\n1,5;2,5\n3,5;4,5\n").at(1), (Lines{"1,5", "2,5"}));
+  EXPECT_EQ(cells_of("a\n1,5\n3,5\n").at(1), Lines{"1,5"});
+  EXPECT_EQ(TableReader(write("t.csv", "a;b\n1,5;1.234\n")).format().number("1.234").value, 1234);
+}
+
+TEST_F(Readers, BrokenTablesNameTheLine) {
+  EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,2\n3\n4,5\n"); }),
+              HasSubstr("t.csv:3: the row has 1 cell and the header has 2"));
+  EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,2\n3,\"4\n5,6\n"); }), HasSubstr("t.csv:3: a quote opens"));
+  EXPECT_THAT(mistake_in([&] { cells_of("a,b,a\n1,2,3\n"); }), HasSubstr("two columns named 'a'"));
+  EXPECT_THAT(mistake_in([&] { cells_of("\n\n"); }), HasSubstr("is empty"));
+}
+
+TEST(Numbers, AreReadAsPeopleWriteThem) {
+  for (const auto& [text, value] : std::map<std::string, double>{{"1e3", 1000},
+                                                                 {"+3", 3},
+                                                                 {"\u22123.5", -3.5},
+                                                                 {"(12)", -12},
+                                                                 {"1,234.5", 1234.5},
+                                                                 {"1.234,5", 1234.5},
+                                                                 {"1 234 567", 1234567},
+                                                                 {"0,125", 0.125},
+                                                                 {"-$5", -5},
+                                                                 {"50 %", 0.5},
+                                                                 {".5", 0.5}}) {
+    const NumericCell cell = parse_number(text, std::nullopt);
+    EXPECT_TRUE(cell.is_usable()) << text;
+    EXPECT_DOUBLE_EQ(cell.value, value) << text;
+  }
+  for (const char* text : {"", "NA", "nan", "?", "#N/A"})
+    EXPECT_EQ(parse_number(text, '.').kind, NumericCell::Kind::Missing) << text;
+  for (const char* text : {"12kg", "1.2.3", "2024-01-02", "1,2,3", "12 34", "0x10"}) {
+    EXPECT_EQ(parse_number(text, '.').kind, NumericCell::Kind::Text) << text;
+  }
+  EXPECT_EQ(parse_number("1,234", std::nullopt).kind, NumericCell::Kind::Ambiguous);
+  EXPECT_EQ(parse_number("1,234", '.').value, 1234);
+  EXPECT_EQ(parse_number("1,234", ',').value, 1.234);
+}
+
+}  // namespace
+}  // namespace zoo::testing
