@@ -28,7 +28,12 @@ boost::dll::shared_library& load_for_good(const std::filesystem::path& file) {
   static auto* const libraries = new std::vector<boost::dll::shared_library>;
   // Bound now, or a missing symbol would end a run hours in.
   std::error_code error;
-  boost::dll::shared_library library(file, boost::dll::load_mode::rtld_now, error);
+  boost::dll::shared_library library;
+  try {
+    library.load(file, boost::dll::load_mode::rtld_now, error);
+  } catch (const std::exception& thrown) {
+    throw std::runtime_error(cat("it threw while loading: ", thrown.what()));
+  }
   if (error) {
     const char* reason = dlerror();
     throw std::runtime_error(cat("it cannot be loaded: ", reason != nullptr ? reason : error.message()));

@@ -28,7 +28,7 @@ int report_descriptor = -1;
   _exit(write(report_descriptor, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF)) < 0 ? 1 : 0);
 }
 
-/// A throw from a static initialiser ends up here.
+/// For a throw that cannot be caught on its way out of a static initialiser.
 [[noreturn]] void report_uncaught() {
   try {
     if (const std::exception_ptr error = std::current_exception()) std::rethrow_exception(error);
@@ -51,6 +51,8 @@ int report_descriptor = -1;
     attempt();
   } catch (const std::exception& error) {
     report_and_exit(error.what());
+  } catch (...) {
+    report_uncaught();
   }
   report_and_exit(success);
 }

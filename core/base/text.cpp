@@ -38,7 +38,7 @@ std::string_view last_part(std::string_view name) {
 /// Lower is nearer. A name in the wrong section, or a part of a name, counts as a near miss.
 std::optional<std::size_t> nearness(const std::string& word, const std::string& candidate) {
   const auto close = [](std::string_view a, std::string_view b) -> std::optional<std::size_t> {
-    const std::size_t allowed = std::clamp<std::size_t>(last_part(a).size() / 3, 1, 3);
+    const std::size_t allowed = a.size() <= 2 ? 0 : std::clamp<std::size_t>(last_part(a).size() / 3, 1, 3);
     if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) > allowed) return std::nullopt;
     const std::size_t distance = edit_distance(a, b);
     return distance <= allowed ? std::optional(distance) : std::nullopt;

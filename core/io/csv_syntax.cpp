@@ -1,6 +1,9 @@
 #include "core/io/csv_syntax.h"
 
-#include "zoo/table_reader.h"
+#include <algorithm>
+#include <bit>
+
+#include "core/io/plain_decimal.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -20,18 +23,47 @@ std::size_t closing_quote(std::string_view text, std::size_t from) {
   return position;
 }
 
-std::string_view trim_cell(std::string_view cell) {
-  const auto is_ink = [](char c) { return static_cast<signed char>(c) > ' '; };
-  return cell.empty() || (is_ink(cell.front()) && is_ink(cell.back())) ? cell : trim(cell);
+/// Finds the separators 64 bytes at a time, since a search per cell would mispredict at every cell's end.
+void split_plain(std::string_view text, char separator, std::vector<std::string_view>& cells) {
+  const char* start = text.data();
+  for (std::size_t block = 0; block < text.size(); block += 64) {
+    std::uint64_t found = 0;
+    for (std::size_t word = 0; word < 64; word += 8) {
+      const std::uint64_t top_bits = matching_bytes(load_word(text.data() + block + word), separator);
+      found |= ((top_bits * 0x0002040810204081U) >> 56U) << word;
+    }
+    for (; found != 0; found &= found - 1) {
+      const char* end = text.data() + block + std::countr_zero(found);
+      cells.emplace_back(start, end);
+      start = end + 1;
+    }
+  }
+  cells.emplace_back(start, text.data() + text.size());
 }
 
-void split_plain(std::string_view text, char separator, std::vector<std::string_view>& cells) {
-  for (std::size_t start = 0;;) {
-    const std::size_t end = text.find(separator, start);
-    cells.push_back(trim_cell(text.substr(start, end - start)));
-    if (end == std::string_view::npos) return;
-    start = end + 1;
+/// Copies the cells to `storage` without their quotes.
+void split_quoted(std::string_view text, char separator, std::vector<std::string_view>& cells,
+                  char* storage) {
+  for (std::size_t position = 0; position <= text.size(); ++position) {
+    const char* const cell = storage;
+    if (const std::size_t open = opening_quote(text, position); open != std::string_view::npos) {
+      const std::size_t close = std::min(closing_quote(text, open + 1), text.size());
+      for (std::size_t i = open + 1; i < close; i += text[i] == '"' ? 2 : 1) *storage++ = text[i];
+      position = std::min(close + 1, text.size());
+    }
+    const std::size_t end = std::min(text.find(separator, position), text.size());
+    storage += text.copy(storage, end - position, position);
+    cells.emplace_back(cell, storage);
+    position = end;
   }
+}
+
+/// False for most lines of numbers, which then need no trimming. A no-break space's bytes count too.
+bool may_have_blanks(std::string_view text, char separator) {
+  unsigned char found = 0;
+  for (const char c : text)
+    found |= static_cast<unsigned char>(static_cast<signed char>(c) <= ' ' && c != separator);
+  return found != 0;
 }
 
 }  // namespace
@@ -52,28 +84,21 @@ bool ends_inside_quotes(std::string_view line, char separator, bool starts_insid
   }
 }
 
-void split_cells(std::string_view text, char separator, std::vector<std::string_view>& cells,
-                 std::string& scratch) {
-  cells.clear();
-  if (text.find('"') == std::string_view::npos) {
-    split_plain(text, separator, cells);
-    return;
-  }
+bool has_text_after_quote(std::string_view line, char separator) {
+  const std::size_t close = closing_quote(line, 0);
+  const std::size_t next = close == std::string_view::npos ? close : line.find_first_not_of(' ', close + 1);
+  return next != std::string_view::npos && line[next] != separator;
+}
 
-  scratch.clear();
-  scratch.reserve(text.size());  // So that it never moves under the cells.
-  for (std::size_t position = 0; position <= text.size(); ++position) {
-    const std::size_t cell_start = scratch.size();
-    if (const std::size_t open = opening_quote(text, position); open != std::string_view::npos) {
-      const std::size_t close = std::min(closing_quote(text, open + 1), text.size());
-      for (std::size_t i = open + 1; i < close; i += text[i] == '"' ? 2 : 1) scratch += text[i];
-      position = std::min(close + 1, text.size());
-    }
-    const std::size_t end = std::min(text.find(separator, position), text.size());
-    scratch += text.substr(position, end - position);
-    cells.push_back(trim_cell(std::string_view(scratch).substr(cell_start)));
-    position = end;
+void split_cells(std::string_view text, char separator, Cells& cells) {
+  cells.text.clear();
+  cells.storage.assign(text).append(cell_overread, '\n');
+  if (text.find('"') == std::string_view::npos) {
+    split_plain({cells.storage.data(), text.size()}, separator, cells.text);
+  } else {
+    split_quoted(text, separator, cells.text, cells.storage.data());
   }
+  if (may_have_blanks(text, separator)) std::ranges::transform(cells.text, cells.text.begin(), trim);
 }
 
 std::string csv_cell(std::string_view text, char separator) {

@@ -16,9 +16,10 @@ namespace {
 using CellKind = NumericCell::Kind;
 
 bool means_missing(std::string_view cell) {
-  static constexpr auto words =
-      std::to_array<std::string_view>({"", "?", "-", "--", ".", "na", "n/a", "n.a.", "nan", "null", "none",
-                                       "nil", "missing", "<na>", "#n/a", "\\n", "\u2013", "\u2014"});
+  static constexpr auto words = std::to_array<std::string_view>(
+      {"",        "?",     "-",     "--",     ".",       "na",     "n/a",   "n.a.",
+       "nan",     "null",  "none",  "nil",    "missing", "<na>",   "#n/a",  "#div/0!",
+       "#value!", "#num!", "#ref!", "#null!", "\\n",     "\u2013", "\u2014"});
   const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == b; };
   return std::ranges::any_of(words, [&](auto word) { return std::ranges::equal(cell, word, same_letter); });
 }
@@ -83,7 +84,7 @@ struct BareNumber {
   }
 };
 
-NumericCell parse_untidy_number(std::string_view cell, std::optional<char> decimal_mark) {
+NumericCell parse_untidy_number(std::string_view cell, DecimalMark decimal_mark) {
   if (means_missing(cell)) return {CellKind::Missing};
   if (cell.size() > 64 || std::ranges::none_of(cell, is_digit)) return {CellKind::Text};
 
@@ -91,8 +92,11 @@ NumericCell parse_untidy_number(std::string_view cell, std::optional<char> decim
   const std::optional<double> with_point = bare.read_with('.');
   const std::optional<double> with_comma = bare.read_with(',');
   if (with_point && with_comma) {
-    if (!decimal_mark && cell.find(',') != std::string_view::npos) return {CellKind::Ambiguous};
-    return {CellKind::Number, decimal_mark == ',' ? *with_comma : *with_point};
+    const bool has_comma = cell.find(',') != std::string_view::npos;
+    const bool is_in_doubt =
+        decimal_mark == DecimalMark::Unknown || (decimal_mark == DecimalMark::LikelyPoint && has_comma);
+    if (is_in_doubt && *with_point != *with_comma) return {CellKind::Ambiguous};
+    return {CellKind::Number, decimal_mark == DecimalMark::Comma ? *with_comma : *with_point};
   }
   if (with_point) return {CellKind::Number, *with_point};
   return with_comma ? NumericCell{CellKind::Number, *with_comma} : NumericCell{CellKind::Text};
@@ -106,12 +110,15 @@ std::optional<double> parse_plain_number(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-NumericCell parse_number(std::string_view cell, std::optional<char> decimal_mark) {
+NumericCell parse_number(std::string_view cell, DecimalMark decimal_mark) {
   double value = 0;
   const char* const last = cell.data() + cell.size();
-  const fast_float::parse_options options(fast_float::chars_format::general, decimal_mark.value_or('.'));
+  const fast_float::parse_options options(fast_float::chars_format::general,
+                                          decimal_mark == DecimalMark::Comma ? ',' : '.');
   const auto [end, error] = fast_float::from_chars_advanced(cell.data(), last, value, options);
-  if (error != std::errc() || end != last) return parse_untidy_number(cell, decimal_mark);
+  const bool may_be_thousands =
+      decimal_mark == DecimalMark::Unknown && cell.size() > 4 && cell[cell.size() - 4] == '.';
+  if (error != std::errc() || end != last || may_be_thousands) return parse_untidy_number(cell, decimal_mark);
   return {std::isnan(value) ? CellKind::Missing : CellKind::Number, value};
 }
 

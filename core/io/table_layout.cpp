@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "core/io/csv_syntax.h"
 #include "core/io/numbers.h"
@@ -28,13 +29,20 @@ struct Reading {
   std::vector<SampledRow> rows;  // Without blank ones.
   std::size_t width = 1;         // The commonest.
   std::size_t header = 0;
+  bool has_known_column = false;
   std::size_t agreeing = 0;  // Rows from the header on that have its width.
+
+  template <typename Predicate>
+  bool any_cell(const SampledRow& row, const Predicate& holds) const {
+    Cells cells;
+    split_cells(row.text, separator, cells);
+    return std::ranges::any_of(cells.text, holds);
+  }
 };
 
 std::vector<SampledRow> sample_rows(const std::deque<Record>& lines, char separator) {
   std::vector<SampledRow> rows;
-  std::vector<std::string_view> cells;
-  std::string scratch;
+  Cells cells;
   for (std::size_t next = 0; next < lines.size();) {
     SampledRow row{.first_line = next, .text = lines[next].text};
     bool open = ends_inside_quotes(lines[next++].text, separator, false);
@@ -42,10 +50,10 @@ std::vector<SampledRow> sample_rows(const std::deque<Record>& lines, char separa
       row.text += '\n' + lines[next].text;
       open = ends_inside_quotes(lines[next++].text, separator, true);
     }
-    split_cells(row.text, separator, cells, scratch);
+    split_cells(row.text, separator, cells);
     row.end_line = next;
-    row.width = cells.size();
-    row.filled = cells.size() - std::ranges::count(cells, std::string_view());
+    row.width = cells.text.size();
+    row.filled = row.width - std::ranges::count(cells.text, std::string_view());
     if (row.filled > 0) rows.push_back(std::move(row));
   }
   return rows;
@@ -54,99 +62,112 @@ std::vector<SampledRow> sample_rows(const std::deque<Record>& lines, char separa
 /// A title is a row of prose, or one that a spreadsheet padded with empty cells to the table's width.
 bool is_title(const SampledRow& row, std::size_t width) {
   if (width == 1) return row.text.starts_with("# ");
-  const bool padded = row.width >= width && 2 * row.filled <= width && (width > 2 || row.text.back() < '0');
-  return 2 * row.width <= width || padded || (row.text.starts_with('#') && row.width != width);
+  const bool is_padded = row.width >= width && 2 * row.filled <= width && width > 2;
+  return 2 * row.width <= width || is_padded || (row.text.starts_with('#') && row.width != width);
 }
 
-Reading read_with(const std::deque<Record>& lines, char separator) {
+void find_header(Reading& reading, const std::string& known_column) {
+  const auto top = std::span(reading.rows).first(std::min(reading.rows.size(), max_title_rows));
+  const std::string known = fold(known_column);
+  const auto has_known = [&](const SampledRow& row) {
+    return !known.empty() &&
+           reading.any_cell(row, [&](std::string_view cell) { return fold(cell) == known; });
+  };
+  // A title may mention the column too, so rows that do not look like one come first.
+  auto header = std::ranges::find_if(
+      top, [&](const auto& row) { return !is_title(row, reading.width) && has_known(row); });
+  if (header == top.end()) header = std::ranges::find_if(top, has_known);
+  reading.has_known_column = header != top.end();
+  if (header == top.end())
+    header = std::ranges::find_if(top, [&](const auto& row) { return !is_title(row, reading.width); });
+  reading.header = header == top.end() ? 0 : header - top.begin();
+}
+
+Reading read_with(const std::deque<Record>& lines, char separator, const TableHints& hints) {
   Reading reading{.separator = separator, .rows = sample_rows(lines, separator)};
-  const std::vector<SampledRow>& rows = reading.rows;
-  if (rows.empty()) return reading;
+  if (reading.rows.empty()) return reading;
 
   std::map<std::size_t, std::size_t> widths;
-  for (const SampledRow& row : rows) ++widths[row.width];
+  for (const SampledRow& row : reading.rows) ++widths[row.width];
   for (const auto& [width, count] : widths) {
     if (count >= widths[reading.width]) reading.width = width;
   }
-  // Above the header, a row may also be prose that happens to hold the separator.
-  const auto has_names = [&](const SampledRow& row) {
-    std::vector<std::string_view> cells;
-    std::string scratch;
-    split_cells(row.text, separator, cells, scratch);
-    return row.width == reading.width && std::ranges::none_of(cells, [](std::string_view cell) {
-             return parse_number(cell, '.').kind == NumericCell::Kind::Number;
-           });
-  };
-  for (std::size_t i = 0; i < std::min(rows.size(), max_title_rows); ++i) {
-    const bool is_prose = rows[i].width != reading.width && i + 1 < rows.size() && has_names(rows[i + 1]) &&
-                          rows[i].end_line < rows[i + 1].first_line;
-    if (is_prose || is_title(rows[i], reading.width)) continue;
-    reading.header = i;
-    break;
-  }
-  const std::size_t header_width = rows[reading.header].width;
-  reading.agreeing = std::count_if(rows.begin() + static_cast<std::ptrdiff_t>(reading.header), rows.end(),
-                                   [&](const SampledRow& row) { return row.width == header_width; });
+  find_header(reading, hints.known_column);
+  const auto table = std::span(reading.rows).subspan(reading.header);
+  reading.agreeing = std::ranges::count(table, table[0].width, &SampledRow::width);
   return reading;
 }
 
 /// The separator that gives most rows the header's width. Decimal commas never do that for the comma, since
 /// the header has none; and in a table of one column they would make the header look like a title.
-Reading best_reading(const std::deque<Record>& lines) {
-  std::optional<Reading> best;
-  const auto merit = [](const Reading& reading) { return std::pair(reading.agreeing, reading.width); };
+Reading best_reading(const std::deque<Record>& lines, const TableHints& hints) {
+  Reading best = read_with(lines, '\0', hints);
+  const auto merit = [](const Reading& reading) {
+    return std::tuple(reading.has_known_column, reading.separator != '\0', reading.agreeing, reading.width);
+  };
   for (const char separator : {'\t', ';', '|', ','}) {
-    Reading reading = read_with(lines, separator);
+    Reading reading = read_with(lines, separator, hints);
     if (reading.rows.empty() || reading.rows[reading.header].width == 1) continue;
-    const SampledRow& header = reading.rows[reading.header];
-    if (reading.header > 0 && decimal_mark_shown_by(header.text) == ',') continue;
-    if (!best || merit(reading) > merit(*best)) best = std::move(reading);
+    if (reading.header > 0 && decimal_mark_shown_by(reading.rows[reading.header].text) == ',') continue;
+    if (merit(reading) > merit(best)) best = std::move(reading);
   }
-  return best ? *std::move(best) : read_with(lines, '\0');
+  return best;
 }
 
-std::optional<char> find_decimal_mark(const Reading& reading) {
-  std::vector<std::string_view> cells;
-  std::string scratch;
+DecimalMark find_decimal_mark(const Reading& reading) {
   std::map<char, std::size_t> votes;
-  for (std::size_t i = reading.header + 1; i < reading.rows.size(); ++i) {
-    split_cells(reading.rows[i].text, reading.separator, cells, scratch);
-    for (const std::string_view cell : cells) {
-      if (const auto mark = decimal_mark_shown_by(cell)) ++votes[*mark];
+  std::set<std::size_t> with_comma;
+  std::set<std::size_t> with_doubtful_point;
+  Cells cells;
+  for (const SampledRow& row : std::span(reading.rows).subspan(reading.header + 1)) {
+    split_cells(row.text, reading.separator, cells);
+    for (std::size_t column = 0; column < cells.text.size(); ++column) {
+      const std::string_view cell = cells.text[column];
+      if (const auto mark = decimal_mark_shown_by(cell)) {
+        ++votes[*mark];
+        if (mark == ',') with_comma.insert(column);
+      } else if (cell.find('.') != std::string_view::npos && parse_plain_number(cell)) {
+        with_doubtful_point.insert(column);
+      }
     }
   }
-  if (votes.empty()) return std::nullopt;
-  return votes[','] > votes['.'] ? ',' : '.';
+  // Semicolons are how spreadsheets save where the comma is the decimal mark.
+  const bool expects_comma = reading.separator == ';';
+  if (votes.empty()) return expects_comma ? DecimalMark::Unknown : DecimalMark::LikelyPoint;
+  if (votes['.'] >= votes[',']) return DecimalMark::Point;
+  // Elsewhere a column of lists, such as "3,4", must not turn another column's 1.234 into thousands.
+  return expects_comma || std::ranges::includes(with_comma, with_doubtful_point) ? DecimalMark::Comma
+                                                                                 : DecimalMark::Unknown;
 }
 
 std::vector<std::string> column_names(const std::string& place, const Reading& reading) {
-  std::vector<std::string_view> cells;
-  std::string scratch;
-  split_cells(reading.rows[reading.header].text, reading.separator, cells, scratch);
-  while (cells.back().empty()) cells.pop_back();  // A separator at the end of each line.
-  if (cells.size() > TableFormat::max_columns) {
-    throw InputError(cat(place, ": ", count_of(std::ssize(cells), "column"), " are more than the limit of ",
+  Cells cells;
+  split_cells(reading.rows[reading.header].text, reading.separator, cells);
+  std::vector<std::string_view>& names = cells.text;
+  while (names.back().empty()) names.pop_back();
+  if (names.size() > TableFormat::max_columns) {
+    throw InputError(cat(place, ": ", count_of(std::ssize(names), "column"), " are more than the limit of ",
                          with_commas(TableFormat::max_columns), '.'));
   }
   std::set<std::string_view> seen;
-  for (const std::string_view cell : cells) {
-    if (cell.empty() || seen.insert(cell).second) continue;
-    throw InputError(cat(place, ": the header has two columns named ", quote(cell),
+  for (const std::string_view name : names) {
+    if (name.empty() || seen.insert(name).second) continue;
+    throw InputError(cat(place, ": the header has two columns named ", quote(name),
                          ". Rename one, or add a header line if the file has none."));
   }
-  return {cells.begin(), cells.end()};
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
 
-TableFormat find_table_format(const std::string& name, std::deque<Record>& lines, const TableHints& hints) {
+TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines, const TableHints& hints) {
   std::optional<char> separator = hints.separator;
   if (!lines.empty() && lines[0].text.starts_with("sep=") && lines[0].text.size() == 5) {  // Excel's hint.
     separator = separator.value_or(lines[0].text.back());
     lines.pop_front();
   }
 
-  const Reading reading = separator ? read_with(lines, *separator) : best_reading(lines);
+  const Reading reading = separator ? read_with(lines, *separator, hints) : best_reading(lines, hints);
   if (reading.rows.empty()) throw InputError(cat(name, " is empty: a table needs a header line and rows."));
 
   const SampledRow& header = reading.rows[reading.header];
@@ -156,10 +177,12 @@ TableFormat find_table_format(const std::string& name, std::deque<Record>& lines
          quote(reading.rows[0].text));
   }
   lines.erase(lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(header.end_line));
-  return {.name = name,
-          .columns = column_names(cat(name, ':', header_line), reading),
-          .separator = reading.separator,
-          .decimal_mark = hints.decimal_mark ? hints.decimal_mark : find_decimal_mark(reading)};
+  TableFormat format{.name = name,
+                     .columns = column_names(cat(name, ':', header_line), reading),
+                     .separator = reading.separator,
+                     .decimal_mark = hints.decimal_mark ? *hints.decimal_mark : find_decimal_mark(reading)};
+  format.spare_columns = header.width - format.columns.size();
+  return {std::move(format), header.text};
 }
 
 }  // namespace zoo

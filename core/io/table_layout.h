@@ -1,13 +1,19 @@
 #pragma once
 
 #include <deque>
+#include <string>
 
 #include "zoo/table_reader.h"
 
 namespace zoo {
 
+struct TableLayout {
+  TableFormat format;
+  std::string header;  ///< As written.
+};
+
 /// Finds a table's separator, header and decimal mark from its first lines, and removes the header and
 /// whatever stands above it from `lines`.
-TableFormat find_table_format(const std::string& name, std::deque<Record>& lines, const TableHints& hints);
+TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines, const TableHints& hints);
 
 }  // namespace zoo

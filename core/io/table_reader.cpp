@@ -5,6 +5,7 @@
 #include "core/base/format.h"
 #include "core/io/csv_syntax.h"
 #include "core/io/numbers.h"
+#include "core/io/plain_decimal.h"
 #include "core/io/table_layout.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
@@ -21,19 +22,36 @@ bool is_blank_row(std::string_view text, char separator) {
 
 }  // namespace
 
-void TableFormat::split(const Record& record, std::vector<std::string_view>& cells,
-                        std::string& scratch) const {
-  split_cells(record.text, separator, cells, scratch);
-  while (cells.size() > columns.size() && cells.back().empty()) cells.pop_back();
-  if (cells.size() == columns.size()) return;
-  throw InputError(cat(name, ':', record.line, ": the row has ", count_of(std::ssize(cells), "cell"),
-                       " and the header has ", columns.size(), ": ", quote(record.text), ". ",
-                       cells.size() > columns.size() ? "Put quotes around a cell that holds the separator."
-                                                     : "Complete the row or remove it."));
+void TableFormat::split(const Record& record, Cells& cells) const {
+  split_cells(record.text, separator, cells);
+  std::vector<std::string_view>& text = cells.text;
+  while (text.size() > columns.size() &&
+         (text.back().empty() || text.size() <= columns.size() + spare_columns))
+    text.pop_back();
+  if (text.size() == columns.size()) return;
+  throw InputError(
+      cat(name, ':', record.line, ": the row has ", count_of(std::ssize(text), "cell"),
+          " and the header has ", columns.size(), ": ", quote(record.text), ". ",
+          text.size() > columns.size()
+              ? "Name every column in the header, and put quotes around a cell that holds the separator."
+              : "Complete the row or remove it."));
 }
 
 NumericCell TableFormat::number(std::string_view cell) const {
   return parse_number(cell, decimal_mark);
+}
+
+void TableFormat::plain_numbers(const Cells& cells, std::span<const std::size_t> wanted,
+                                std::span<double> values) const {
+  const char mark = decimal_mark == DecimalMark::Comma ? ',' : '.';
+  const bool has_doubts = decimal_mark == DecimalMark::Unknown;
+  std::array<PlainDecimal, 64> found;  // NOLINT(*-member-init): zeroing it would cost as much as a short row.
+  for (std::size_t first = 0; first < wanted.size(); first += found.size()) {
+    const std::size_t count = std::min(found.size(), wanted.size() - first);
+    for (std::size_t i = 0; i < count; ++i)
+      found[i] = PlainDecimal::find(cells.text[wanted[first + i]], mark, has_doubts);
+    for (std::size_t i = 0; i < count; ++i) values[first + i] = found[i].value();
+  }
 }
 
 std::string TableFormat::locate(const Record& record, std::size_t column) const {
@@ -48,7 +66,9 @@ TableReader::TableReader(const InputFile& file, const TableHints& hints) : _line
     bytes += line->size();
     _sampled_lines.push_back({std::string(*line), _lines.line_number()});
   }
-  _format = find_table_format(file.name, _sampled_lines, hints);
+  TableLayout layout = find_table_layout(file.name, _sampled_lines, hints);
+  _format = std::move(layout.format);
+  _header = std::move(layout.header);
 }
 
 bool TableReader::next_line(Record& line) {
@@ -64,29 +84,44 @@ bool TableReader::next_line(Record& line) {
   return true;
 }
 
-bool TableReader::next(Record& record) {
-  while (true) {
-    if (!next_line(record)) {
-      _blank_rows.report(_format.name, "passed over for having only empty cells", "row");
-      return false;
-    }
-    if (!is_blank_row(record.text, _format.separator)) break;
-    if (record.text.find(_format.separator) != std::string::npos) {
-      _blank_rows.add([&] { return cat("on line ", record.line); });
-    }
+bool TableReader::is_passed_over(const Record& line) {
+  const auto place = [&] { return cat("on line ", line.line); };
+  if (line.text == _header && _format.columns.size() > 1) {
+    _repeated_headers.add(place);
+    return true;
   }
+  if (!is_blank_row(line.text, _format.separator)) return false;
+  // An empty line is only spacing, unless it could be a whole row.
+  if (_format.columns.size() == 1 || line.text.find(_format.separator) != std::string::npos)
+    _blank_rows.add(place);
+  return true;
+}
 
+void TableReader::complete_quoted_cell(Record& record) {
   Record more;
   for (bool open = ends_inside_quotes(record.text, _format.separator, false); open;) {
-    if (record.text.size() > LineReader::max_line_bytes || !next_line(more)) {
-      throw InputError(cat(_format.name, ':', record.line, ": a quote opens here and is not closed within ",
+    // Without the last test, two stray quotes would swallow the rows between them.
+    if (record.text.size() > LineReader::max_line_bytes || !next_line(more) ||
+        has_text_after_quote(more.text, _format.separator)) {
+      throw InputError(cat(_format.name, ':', record.line,
+                           ": a quote opens here and does not close at the end of a cell ", "within ",
                            format_bytes(LineReader::max_line_bytes),
                            ". A quote inside a quoted cell is written twice."));
     }
     open = ends_inside_quotes(more.text, _format.separator, true);
     record.text += '\n' + more.text;
   }
-  return true;
+}
+
+bool TableReader::next(Record& record) {
+  while (next_line(record)) {
+    if (is_passed_over(record)) continue;
+    complete_quoted_cell(record);
+    return true;
+  }
+  _blank_rows.report(_format.name, "passed over for having only empty cells", "row");
+  _repeated_headers.report(_format.name, "passed over for repeating the header", "row");
+  return false;
 }
 
 }  // namespace zoo

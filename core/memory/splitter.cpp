@@ -40,14 +40,13 @@ void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t en
                          format_bytes(static_cast<double>(memory_budget())),
                          ". Allow more memory, or use a smaller model."));
   }
-  _limit = std::min(_limit, batch.cost(costliest) * static_cast<double>(count)) / 2;
+  _limit = std::min<double>(_limit, batch.cost(costliest) * static_cast<double>(count)) / 2;
 }
 
 void Splitter::announce(const BatchShape& batch, const std::string& remark) {
   if (_has_announced || _limit == unlimited) return;
   const std::size_t piece = piece_end(batch, 0);
-  if (piece == batch.size) return;
-  _has_announced = true;
+  if (piece == batch.size || _has_announced.exchange(true)) return;
   inform("A batch of ", with_commas(static_cast<std::int64_t>(batch.size)), " does not fit in ",
          format_bytes(static_cast<double>(memory_budget())), " for ", _activity,
          ", so it is split into pieces of ", with_commas(static_cast<std::int64_t>(piece)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -15,6 +16,7 @@ struct BatchShape {
 };
 
 /// Cuts batches into pieces that fit in memory, and learns how big those are by running out of it.
+/// Threads may share one.
 class Splitter {
  public:
   static constexpr double unlimited = std::numeric_limits<double>::max();
@@ -43,8 +45,8 @@ class Splitter {
  private:
   std::string _activity;
   std::size_t _granule;
-  double _limit = unlimited;
-  bool _has_announced = false;
+  std::atomic<double> _limit = unlimited;
+  std::atomic<bool> _has_announced = false;
 };
 
 }  // namespace zoo

@@ -44,6 +44,7 @@ bool Monitor::prefers(const Scores& challenger, const Scores& holder) const {
   const double a = challenger.get(name);
   const double b = holder.get(name);
   if (!std::isfinite(a)) return false;
+  if (a == b) return challenger.get("loss") < holder.get("loss");
   return !std::isfinite(b) || (goal == Goal::Maximise ? a > b : a < b);
 }
 

@@ -38,7 +38,7 @@ struct Monitor {
   std::string name;
   Goal goal = Goal::Minimise;
 
-  /// An undefined figure loses to any other.
+  /// An undefined figure loses to any other, and the loss decides a tie.
   bool prefers(const Scores& challenger, const Scores& holder) const;
 };
 

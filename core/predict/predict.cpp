@@ -1,6 +1,8 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
 #include <numeric>
 
 #include "core/base/progress_display.h"
@@ -8,6 +10,7 @@
 #include "core/memory/splitter.h"
 #include "core/model/model.h"
 #include "core/predict/inference.h"
+#include "zoo/parallel.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -16,79 +19,152 @@ namespace {
 /// Items of varying cost are sorted within a window of this many batches, so that little is padded.
 constexpr std::size_t batches_per_window = 16;
 
-/// Reads up to `count` items, and fewer if holding them takes much of the memory that is left.
-std::vector<Item> read_window(ItemReader& reader, std::size_t count) {
-  constexpr std::size_t check_every = 256;
-  const std::size_t start = resident_bytes();
-  const std::size_t room = (memory_budget() - std::min(memory_budget(), start + memory_margin())) / 8;
-  std::vector<Item> items;
-  while (items.size() < count) {
-    std::optional<Item> item = reader.next();
-    if (!item) break;
-    items.push_back(*std::move(item));
-    // Freed items' memory is reused without showing as growth, hence the bound on the total too.
-    if (items.size() % check_every != 0) continue;
-    const std::size_t resident = resident_bytes();
-    if (resident > start + room || resident + (2 * memory_margin()) > memory_budget()) break;
-  }
-  return items;
-}
+/// Takes windows of items from a reader, predicts them, and writes the results in order. Several threads may
+/// `work` at once: each carries a window of its own all the way, so reading, computing and writing overlap.
+class Pipeline {
+ public:
+  Pipeline(Predictor& predictor, ResultWriter& writer, std::ostream& out, std::size_t batch_size,
+           bool has_costs)
+      : _predictor(predictor),
+        _writer(writer),
+        _out(out),
+        _batch_size(batch_size),
+        _window_size(has_costs ? batch_size * batches_per_window : batch_size) {}
 
-/// One result per item, in the items' order.
-std::vector<std::any> predict_window(Predictor& predictor, std::vector<Item> items, std::size_t batch_size,
-                                     Splitter& splitter) {
-  std::vector<std::size_t> order(items.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (!std::ranges::is_sorted(items, {}, &Item::cost)) {
-    std::ranges::stable_sort(order, {}, [&](std::size_t index) { return items[index].cost; });
-    std::ranges::stable_sort(items, {}, &Item::cost);
+  void run(ItemReader& reader) {
+    const std::size_t workers = _predictor.is_thread_safe() ? thread_count() : 1;
+    const std::size_t taken = resident_bytes() + memory_margin();
+    _window_bytes = (memory_budget() - std::min(memory_budget(), taken)) / (8 * workers);
+    _has_ended = false;
+    // A lone worker stays outside a parallel region, so that libtorch's operators get the threads.
+    if (workers == 1) {
+      work(reader);
+    } else {
+      parallel_parts(workers, workers, [&](std::size_t, std::size_t, std::size_t) { work(reader); });
+    }
+    if (_error) std::rethrow_exception(_error);
   }
 
-  std::vector<std::any> results(items.size());
-  for (std::size_t first = 0; first < items.size(); first += batch_size) {
-    const auto batch =
-        std::span<const Item>(items).subspan(first, std::min(batch_size, items.size() - first));
-    const BatchShape shape{.size = batch.size(),
-                           .cost = [&](std::size_t position) { return batch[position].cost; },
-                           .locate = [&](std::size_t position) { return predictor.locate(batch[position]); }};
-    splitter.for_each_piece(shape, [&](std::size_t begin, std::size_t end) {
-      std::vector<std::any> piece = predictor.predict(batch.subspan(begin, end - begin));
-      if (piece.size() != end - begin) throw std::logic_error("a predictor must give one result per item");
-      for (std::size_t i = 0; i < piece.size(); ++i) results[order[first + begin + i]] = std::move(piece[i]);
-    });
+  std::int64_t count() const { return _count; }
+
+ private:
+  void work(ItemReader& reader) {
+    const at::NoGradGuard no_gradients;
+    while (true) {
+      std::unique_lock reading(_reader_mutex);
+      if (_has_ended) return;
+      const std::size_t turn = _turns_given++;
+      std::vector<std::any> results;
+      std::exception_ptr error;
+      try {
+        std::vector<Item> items = read_window(reader);
+        reading.unlock();
+        results = predict_window(std::move(items));
+      } catch (...) {
+        error = std::current_exception();
+        _has_ended = true;
+      }
+      if (reading.owns_lock()) reading.unlock();
+      write_in_turn(turn, results, error);
+    }
   }
-  return results;
-}
+
+  std::vector<Item> read_window(ItemReader& reader) {
+    std::vector<Item> items;
+    for (std::size_t bytes = 0; items.size() < _window_size && bytes <= _window_bytes;) {
+      std::optional<Item> item = reader.next();
+      if (!item) {
+        _has_ended = true;
+        break;
+      }
+      bytes += item->bytes + 256;  // With its own and its result's bookkeeping.
+      items.push_back(*std::move(item));
+    }
+    return items;
+  }
+
+  /// One result per item, in the items' order.
+  std::vector<std::any> predict_window(std::vector<Item> items) {
+    std::vector<std::size_t> order(items.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!std::ranges::is_sorted(items, {}, &Item::cost)) {
+      std::ranges::stable_sort(order, {}, [&](std::size_t index) { return items[index].cost; });
+      std::ranges::stable_sort(items, {}, &Item::cost);
+    }
+
+    std::vector<std::any> results(items.size());
+    for (std::size_t first = 0; first < items.size(); first += _batch_size) {
+      const auto batch =
+          std::span<const Item>(items).subspan(first, std::min(_batch_size, items.size() - first));
+      const BatchShape shape{
+          .size = batch.size(),
+          .cost = [&](std::size_t position) { return batch[position].cost; },
+          .locate = [&](std::size_t position) { return _predictor.locate(batch[position]); }};
+      _splitter.for_each_piece(shape, [&](std::size_t begin, std::size_t end) {
+        std::vector<std::any> piece = _predictor.predict(batch.subspan(begin, end - begin));
+        if (piece.size() != end - begin) throw std::logic_error("a predictor must give one result per item");
+        for (std::size_t i = 0; i < piece.size(); ++i)
+          results[order[first + begin + i]] = std::move(piece[i]);
+      });
+    }
+    return results;
+  }
+
+  /// An error waits for its turn too, so the one reported is the earliest in the input.
+  void write_in_turn(std::size_t turn, const std::vector<std::any>& results,
+                     const std::exception_ptr& error) {
+    std::unique_lock writing(_writer_mutex);
+    _turn_changed.wait(writing, [&] { return _turn == turn; });
+    try {
+      if (error) std::rethrow_exception(error);
+      if (!_error) write(results);
+    } catch (...) {
+      if (!_error) _error = std::current_exception();
+      _has_ended = true;
+    }
+    ++_turn;
+    _turn_changed.notify_all();
+  }
+
+  void write(const std::vector<std::any>& results) {
+    for (const std::any& result : results) _writer.write(result);
+    _out.flush();
+    _count += std::ssize(results);
+    if (_display.add(results.size())) _display.show(with_commas(_count) + " done", 0);
+  }
+
+  Predictor& _predictor;
+  ResultWriter& _writer;
+  std::ostream& _out;
+  std::size_t _batch_size;
+  std::size_t _window_size;
+  std::size_t _window_bytes = 0;
+  Splitter _splitter{"prediction"};
+  std::atomic<bool> _has_ended = false;
+
+  std::mutex _reader_mutex;
+  std::size_t _turns_given = 0;
+
+  std::mutex _writer_mutex;
+  std::condition_variable _turn_changed;
+  std::size_t _turn = 0;
+  std::exception_ptr _error;
+  std::int64_t _count = 0;
+  ProgressDisplay _display;
+};
 
 }  // namespace
 
 std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out,
                      const std::string& extension) {
-  const at::NoGradGuard no_gradients;
   model.task().network().eval();
   const std::unique_ptr<Predictor> predictor = model.task().predictor();
   const std::unique_ptr<ResultWriter> writer = predictor->writer(out, extension);
-  const bool has_costs = model.recipe().family->spec.cost_unit != CostUnit::None;
-  const std::size_t window = has_costs ? batch_size * batches_per_window : batch_size;
-
-  Splitter splitter("prediction");
-  ProgressDisplay display;
-  std::int64_t count = 0;
-  for (const Corpus& corpus : inputs) {
-    const std::unique_ptr<ItemReader> reader = predictor->open(corpus);
-    while (true) {
-      std::vector<Item> items = read_window(*reader, window);
-      if (items.empty()) break;
-      const std::vector<std::any> results =
-          predict_window(*predictor, std::move(items), batch_size, splitter);
-      for (const std::any& result : results) writer->write(result);
-      out.flush();
-      count += std::ssize(results);
-      if (display.add(results.size())) display.show(with_commas(count) + " done", 0);
-    }
-  }
+  Pipeline pipeline(*predictor, *writer, out, batch_size,
+                    model.recipe().family->spec.cost_unit != CostUnit::None);
+  for (const Corpus& corpus : inputs) pipeline.run(*predictor->open(corpus));
   writer->finish();
-  return count;
+  return pipeline.count();
 }
 
 }  // namespace zoo

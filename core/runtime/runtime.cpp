@@ -72,7 +72,7 @@ void keep_thread_serial() {
 }
 
 std::size_t thread_count() {
-  return at::get_num_threads();
+  return at::in_parallel_region() ? 1 : at::get_num_threads();
 }
 
 std::size_t part_count(std::size_t size, std::size_t grain) {

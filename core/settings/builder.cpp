@@ -30,7 +30,7 @@ std::vector<std::string> checked_values(const Setting& setting, const Assignment
   std::vector<std::string> values = assignment.values;
   const bool is_word =
       !assignment.is_sequence && values.size() == 1 && fold(values[0]) == setting.absent_word;
-  if ((values.empty() || is_word) && (setting.is_list || !setting.absent_word.empty())) return {};
+  if ((values.empty() && setting.is_list) || (is_word && !setting.absent_word.empty())) return {};
 
   if (setting.is_list && !assignment.is_sequence && setting.type != Setting::Type::Path) {
     values = split(values[0], ',');

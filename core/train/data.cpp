@@ -46,7 +46,9 @@ TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<c
   } else {
     const auto size = std::ssize(data.train.examples);
     if (size < 3)
-      throw InputError(cat(count_of(size, "example"), " cannot be divided into training and validation."));
+      throw InputError(
+          cat(count_of(size, "example"),
+              " cannot be divided into training and validation. Add more, or give --data.valid."));
     const std::int64_t count = std::clamp<std::int64_t>(
         std::llround(static_cast<double>(size) * settings.real("data.holdout")), 1, size - 2);
     data.valid = {data.train.dataset, draw(data.train.examples, count)};
@@ -60,6 +62,10 @@ TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<c
     data.valid.examples = draw(data.valid.examples, *wanted);
     inform("Validating on ", with_commas(*wanted), " of ", count_of(available, "example"),
            " (trainer.valid_examples).");
+  }
+  if (const auto count = std::ssize(data.valid.examples); count < 20) {
+    warn("with only ", count_of(count, "validation example"),
+         ", the scores and the choice of best/ are rough.");
   }
   return data;
 }

@@ -13,7 +13,8 @@ namespace {
 using Status = RunSummary::Status;
 
 bool beat_start(const RunSummary& run) {
-  return run.best.step > 0;
+  const std::string& name = run.monitor.name;
+  return run.best.step > 0 && run.best.scores.get(name) != run.progress.start.scores.get(name);
 }
 
 std::optional<bool> beat_baseline(const RunSummary& run) {
@@ -34,7 +35,8 @@ std::string start_verdict(const RunSummary& run) {
   const char* advice = run.is_fine_tune ? "Try a lower optimizer.lr, trainer.freeze, or more data."
                                         : "Try more steps or another optimizer.lr, and check the labels.";
   return cat("On ", run.monitor.name, ", no evaluation beat the starting model (", start,
-             "), so best/ is that model. ", run.status == Status::Finished ? advice : "");
+             run.best.step > 0 ? "); best/ equals it, with a lower loss. " : "), so best/ is that model. ",
+             run.status == Status::Finished ? advice : "");
 }
 
 std::string baseline_verdict(const RunSummary& run) {

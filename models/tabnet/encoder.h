@@ -38,7 +38,8 @@ struct Encoding {
 /// In plain libtorch operators, for any device and type. x: [rows, columns].
 Encoding encode_reference(const Encoder& encoder, const at::Tensor& x, bool is_training);
 
-/// The same in fused CPU kernels, for float32. It has a backward pass in training only.
+/// The same in fused CPU kernels, for float32. It has a backward pass in training only, which is
+/// for `backward()`: gradient tensors that exist during the forward pass are added to directly.
 Encoding encode_fused(const Encoder& encoder, const at::Tensor& x, bool is_training);
 
 /// Over the last dimension.

@@ -43,6 +43,27 @@ class PackedEncoder {
     std::size_t offset;
     std::size_t stride = 0;  ///< 0 for a vector.
     bool is_transposed = false;
+
+    at::Tensor part_of(const at::Tensor& buffer) const {
+      const auto step = static_cast<std::int64_t>(stride);
+      const at::IntArrayRef sizes = parameter.sizes();
+      if (stride == 0) return buffer.as_strided(sizes, {1}, offset);
+      return is_transposed ? buffer.as_strided(sizes, {1, step}, offset)
+                           : buffer.as_strided(sizes, {step, 1}, offset);
+    }
+
+    void add_to_gradient(const float* buffer) const {
+      float* gradient = parameter.grad().data_ptr<float>();
+      const std::size_t columns = parameter.sizes().back();
+      const std::size_t rows = parameter.numel() / columns;
+      const std::size_t row_step = is_transposed ? 1 : stride;
+      const std::size_t column_step = is_transposed ? stride : 1;
+      for (std::size_t row = 0; row < rows; ++row) {
+        for (std::size_t column = 0; column < columns; ++column) {
+          gradient[(row * columns) + column] += buffer[offset + (row * row_step) + (column * column_step)];
+        }
+      }
+    }
   };
 
   PackedEncoder(const Encoder& encoder, bool is_training)
@@ -54,14 +75,6 @@ class PackedEncoder {
     for (const Layer& layer : encoder.attention)
       network.attention.push_back(add_layer(layer, /*is_transposed=*/false));
     pack_matrices();
-  }
-
-  at::Tensor gradient_of(const Slot& slot, const at::Tensor& buffer) const {
-    const auto stride = static_cast<std::int64_t>(slot.stride);
-    const at::IntArrayRef sizes = slot.parameter.sizes();
-    if (stride == 0) return buffer.as_strided(sizes, {1}, slot.offset);
-    return slot.is_transposed ? buffer.as_strided(sizes, {1, stride}, slot.offset)
-                              : buffer.as_strided(sizes, {stride, 1}, slot.offset);
   }
 
   const kernels::Kernels kernels = kernels::best_kernels();
@@ -163,7 +176,20 @@ class Pass : public torch::CustomClassHolder {
     _scratch_bytes = _packed.kernels.scratch_bytes(_packed.network, longest);
   }
 
-  const std::vector<PackedEncoder::Slot>& slots() const { return _packed.slots; }
+  /// What autograd must know of, after x. A node for each of the many small parameters would cost a fifth of
+  /// a step, so once they all have a gradient tensor the pass adds to those itself, and one stands for them
+  /// all.
+  std::vector<at::Tensor> graph_parameters() {
+    std::vector<at::Tensor> parameters;
+    for (const PackedEncoder::Slot& slot : slots()) parameters.push_back(slot.parameter);
+    const auto trainable = std::ranges::find_if(parameters, &at::Tensor::requires_grad);
+    _adds_in_place =
+        trainable != parameters.end() && std::ranges::all_of(parameters, [](const at::Tensor& parameter) {
+          return !parameter.requires_grad() ||
+                 (parameter.grad().defined() && parameter.grad().is_contiguous());
+        });
+    return _adds_in_place ? std::vector{*trainable} : parameters;
+  }
 
   Encoding forward() {
     const kernels::Network& network = _packed.network;
@@ -199,7 +225,7 @@ class Pass : public torch::CustomClassHolder {
     return {decision, at::scalar_tensor(entropy, at::kFloat)};
   }
 
-  /// The gradients of the input, if it is wanted, and of each slot.
+  /// The gradients of the input, if it is wanted, and of each of `graph_parameters`.
   std::vector<at::Tensor> backward(const at::Tensor& d_decision, float d_entropy, bool wants_input) {
     const kernels::Network& network = _packed.network;
     const std::size_t size = _packed.gradient_size;
@@ -225,11 +251,19 @@ class Pass : public torch::CustomClassHolder {
     if (wants_input) input_norm_backward(sums + network.input.norm_gradient, d_x_data);
 
     std::vector<at::Tensor> gradients{d_x};
-    for (const PackedEncoder::Slot& slot : slots()) gradients.push_back(_packed.gradient_of(slot, buffer));
+    for (const PackedEncoder::Slot& slot : slots()) {
+      if (!_adds_in_place) {
+        gradients.push_back(slot.part_of(buffer));
+      } else if (slot.parameter.requires_grad()) {
+        slot.add_to_gradient(sums);
+      }
+    }
+    if (_adds_in_place) gradients.emplace_back();
     return gradients;
   }
 
  private:
+  const std::vector<PackedEncoder::Slot>& slots() const { return _packed.slots; }
   std::size_t chunks() const { return _bounds.size() - 1; }
   const float* row_of_x(std::size_t row) const { return _x.const_data_ptr<float>() + (row * _columns); }
 
@@ -306,6 +340,7 @@ class Pass : public torch::CustomClassHolder {
   std::size_t _columns;
   std::vector<std::size_t> _bounds;
   std::size_t _parts;
+  bool _adds_in_place = false;
   std::size_t _tape_bytes = 0;
   std::size_t _scratch_bytes = 0;
   at::Tensor _tapes;
@@ -315,7 +350,7 @@ class Pass : public torch::CustomClassHolder {
 };
 
 struct FusedEncoder : torch::autograd::Function<FusedEncoder> {
-  /// `inputs` are x and the slots' parameters, which the pass already knows; they are here for autograd.
+  /// The pass already knows its `inputs`; they are here for autograd.
   static torch::autograd::variable_list forward(torch::autograd::AutogradContext* context,
                                                 at::TensorList /*inputs*/,
                                                 const c10::intrusive_ptr<Pass>& pass) {
@@ -340,8 +375,8 @@ Encoding encode_fused(const Encoder& encoder, const at::Tensor& x, bool is_train
   const auto pass = c10::make_intrusive<Pass>(encoder, x, is_training);
   if (!is_training || !at::GradMode::is_enabled()) return pass->forward();
 
-  std::vector<at::Tensor> inputs{x};
-  for (const PackedEncoder::Slot& slot : pass->slots()) inputs.push_back(slot.parameter);
+  std::vector<at::Tensor> inputs = pass->graph_parameters();
+  inputs.insert(inputs.begin(), x);
   const std::vector<at::Tensor> outputs = FusedEncoder::apply(at::TensorList(inputs), pass);
   return {outputs[0], outputs[1]};
 }

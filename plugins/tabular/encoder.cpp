@@ -12,21 +12,24 @@ using Kind = NumericCell::Kind;
 std::string loose_key(std::string_view cell, const TableFormat& table) {
   const NumericCell number = table.number(cell);
   if (number.kind == Kind::Missing) return "";
-  return number.is_usable() ? cat(std::hexfloat, number.value + 0.0) : fold(cell);
+  const bool is_exact =
+      number.is_usable() && std::abs(number.value) < 0x1p53;  // Longer codes would run together.
+  return is_exact ? cat(std::hexfloat, number.value + 0.0) : fold(cell);
 }
 
 /// Nearly the identity for ordinary values, and never beyond the limit, so that outliers cannot swamp a
 /// batch.
 float soft_clip(double value) {
   constexpr float limit = 5;
-  const auto x = static_cast<float>(std::clamp(value, -1e9, 1e9));
+  const auto x =
+      static_cast<float>(std::min(std::max(value, -1e9), 1e9));  // NOLINT(*-use-std-clamp): this vectorises.
   return x / std::sqrt(1 + (x * x * (1 / (limit * limit))));
 }
 
 }  // namespace
 
 Vocabulary::Vocabulary(const std::vector<std::string>& categories) {
-  const TableFormat plain{.decimal_mark = '.'};
+  const TableFormat plain{.decimal_mark = DecimalMark::Point};
   for (std::size_t i = 0; i < categories.size(); ++i) {
     _exact.emplace(categories[i], i);
     _loose.emplace(loose_key(categories[i], plain), i);
@@ -34,6 +37,7 @@ Vocabulary::Vocabulary(const std::vector<std::string>& categories) {
 }
 
 std::optional<std::size_t> Vocabulary::find(std::string_view cell, const TableFormat& table) const {
+  if (_exact.empty()) return std::nullopt;
   if (const auto exact = _exact.find(cell); exact != _exact.end()) return exact->second;
   const auto loose = _loose.find(loose_key(cell, table));
   return loose == _loose.end() ? std::nullopt : std::optional(loose->second);
@@ -56,7 +60,12 @@ void Notes::report(const std::string& file) const {
 
 RowEncoder::RowEncoder(const Schema& schema) : _schema(schema), _classes(schema.target.categories) {
   _vocabularies.reserve(schema.columns.size());
-  for (const Column& column : schema.columns) _vocabularies.emplace_back(column.categories);
+  for (const Column& column : schema.columns) {
+    _vocabularies.emplace_back(column.categories);
+    _centres.push_back(column.centre);
+    _factors.push_back(1 / column.scale);
+    _is_bare_number.push_back(static_cast<char>(!column.is_categorical() && column.feature_count() == 1));
+  }
 }
 
 std::vector<std::string> RowEncoder::wanted_columns(bool with_target) const {
@@ -67,41 +76,66 @@ std::vector<std::string> RowEncoder::wanted_columns(bool with_target) const {
 
 void RowEncoder::encode(const Layout& layout, const Record& record, std::span<float> features,
                         Buffers& buffers, Notes& notes) const {
-  layout.format.split(record, buffers.cells, buffers.scratch);
-  auto feature = features.begin();
-  for (std::size_t i = 0; i < _schema.columns.size(); ++i) {
-    const Column& column = _schema.columns[i];
-    const std::string_view cell = buffers.cells[layout.positions[i]];
-    const auto example = [&] {
-      return cat(quote(cell), " on line ", record.line, " in column ", quote(column.name));
-    };
-    if (column.is_categorical()) {
-      const std::optional<std::size_t> category = _vocabularies[i].find(cell, layout.format);
-      if (!category) notes.unseen.add(example);
-      *feature++ = category ? static_cast<float>(*category + 1) : 0;
-      continue;
-    }
-    const NumericCell number = layout.format.number(cell);
-    if (number.is_usable()) {
-      *feature++ = soft_clip((number.value - column.centre) / column.scale);
-    } else if (number.kind == Kind::Missing || number.kind == Kind::Text) {
-      (number.kind == Kind::Missing ? notes.missing : notes.not_numeric).add(example);
-      *feature++ = 0;
+  const std::size_t count = _schema.columns.size();
+  buffers.values.resize(count);
+  buffers.scaled.resize(count);
+  layout.format.split(record, buffers.cells);
+  layout.format.plain_numbers(buffers.cells, std::span(layout.positions).first(count), buffers.values);
+  for (std::size_t i = 0; i < count; ++i)
+    buffers.scaled[i] = soft_clip((buffers.values[i] - _centres[i]) * _factors[i]);
+
+  float* feature = features.data();
+  for (std::size_t i = 0; i < count; ++i) {
+    if (_is_bare_number[i] != 0 && !std::isnan(buffers.values[i])) {
+      *feature++ = buffers.scaled[i];
     } else {
-      refuse_number(layout, record, i, cell);
+      feature = encode_cell(layout, record, i, buffers, feature, notes);
     }
-    if (column.flags_missing) *feature++ = number.is_usable() ? 0 : 1;
   }
+}
+
+float* RowEncoder::encode_cell(const Layout& layout, const Record& record, std::size_t index,
+                               const Buffers& buffers, float* feature, Notes& notes) const {
+  const Column& column = _schema.columns[index];
+  const std::string_view cell = buffers.cells.text[layout.positions[index]];
+  const auto example = [&] {
+    return cat(quote(cell), " on line ", record.line, " in column ", quote(column.name));
+  };
+  if (column.is_categorical()) {
+    const std::optional<std::size_t> category = _vocabularies[index].find(cell, layout.format);
+    if (!category) notes.unseen.add(example);
+    *feature++ = category ? static_cast<float>(*category + 1) : 0;
+    return feature;
+  }
+
+  const double plain = buffers.values[index];
+  const NumericCell number =
+      std::isnan(plain) ? layout.format.number(cell) : NumericCell{Kind::Number, plain};
+  const bool is_present = number.is_usable();
+  if (number.kind == Kind::Missing || number.kind == Kind::Text) {
+    (number.kind == Kind::Missing ? notes.missing : notes.not_numeric).add(example);
+  } else if (!is_present) {
+    refuse_number(layout, record, index, cell);
+  }
+  *feature++ = is_present ? soft_clip((number.value - _centres[index]) * _factors[index]) : 0;
+  if (column.flags_missing) *feature++ = is_present ? 0 : 1;
+  if (!column.edges.empty()) {
+    const auto bin = std::ranges::upper_bound(column.edges, number.value) - column.edges.begin();
+    *feature++ = is_present ? static_cast<float>(bin + 1) : 0;
+  }
+  return feature;
 }
 
 std::optional<float> RowEncoder::encode_target(const Layout& layout, const Record& record,
                                                const Buffers& buffers, Notes& notes) const {
   const std::size_t wanted = _schema.columns.size();
-  const std::string_view cell = buffers.cells[layout.positions[wanted]];
-  if (!_schema.is_regression() && !cell.empty() && cell != "?") {
-    if (const auto label = _classes.find(cell, layout.format)) return static_cast<float>(*label);
-  }
+  const std::string_view cell = buffers.cells.text[layout.positions[wanted]];
   const NumericCell number = layout.format.number(cell);
+  if (const auto label = _classes.find(cell, layout.format)) {
+    // An empty cell is no spelling of the class "None".
+    if (number.kind != Kind::Missing || _schema.target.categories[*label] == cell)
+      return static_cast<float>(*label);
+  }
   if (number.kind == Kind::Missing || !_schema.is_regression()) {
     (number.kind == Kind::Missing ? notes.unlabelled : notes.unknown_label).add([&] {
       return cat(quote(cell), " on line ", record.line);

@@ -46,8 +46,9 @@ class RowEncoder {
  public:
   /// Reusable memory for one thread.
   struct Buffers {
-    std::vector<std::string_view> cells;
-    std::string scratch;
+    Cells cells;
+    std::vector<double> values;
+    std::vector<float> scaled;
   };
 
   /// The schema must outlive it.
@@ -66,7 +67,14 @@ class RowEncoder {
                                      Notes& notes) const;
 
  private:
+  /// Writes the column's features, for any cell, and returns the place after them.
+  float* encode_cell(const Layout& layout, const Record& record, std::size_t index, const Buffers& buffers,
+                     float* feature, Notes& notes) const;
+
   const Schema& _schema;
+  std::vector<double> _centres;  // These three repeat the schema in a form that vectorises.
+  std::vector<double> _factors;
+  std::vector<char> _is_bare_number;
   std::vector<Vocabulary> _vocabularies;  // One per column.
   Vocabulary _classes;
 };

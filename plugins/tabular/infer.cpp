@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "plugins/tabular/profile.h"
 #include "plugins/tabular/settings.h"
@@ -68,9 +69,9 @@ void ignore(Candidate& candidate, std::string why) {
 }
 
 void decide_by_profile(Candidate& candidate, const Profile& profile) {
-  const bool are_all_different = profile.is_whole && profile.numbers == profile.rows() &&
-                                 profile.rows() >= 10 &&
-                                 std::ranges::adjacent_find(profile.sample) == profile.sample.end();
+  std::vector<double> sample = profile.sample;
+  const std::size_t repeats = std::ranges::unique(sample).size();
+  const bool are_all_different = profile.is_whole && sample.size() >= 10 && 20 * repeats < sample.size();
   if (profile.missing == profile.rows()) {
     ignore(candidate, "empty");
   } else if (!profile.is_mostly_numeric()) {
@@ -84,6 +85,22 @@ void decide_by_profile(Candidate& candidate, const Profile& profile) {
   }
 }
 
+/// Edges between the sample's values, so that each bin holds enough rows to learn from.
+std::vector<double> bin_edges(const std::vector<double>& sample) {
+  constexpr std::size_t max_bins = 128;
+  const auto commonest = std::ranges::equal_range(sample, sample[sample.size() / 2]).size();
+  const std::size_t least_rows = std::max<std::size_t>((sample.size() - commonest) / max_bins, 5);
+  std::vector<double> edges;
+  for (std::size_t first = 0, i = 1; i + least_rows <= sample.size(); ++i) {
+    // A value that fills a bin alone gets its own, however few came before it.
+    const bool is_frequent = sample[i] == sample[i + least_rows - 1];
+    if (sample[i] == sample[i - 1] || (i - first < least_rows && !is_frequent)) continue;
+    edges.push_back(std::midpoint(sample[i - 1], sample[i]));
+    first = i;
+  }
+  return edges;
+}
+
 /// The median and the spread of the middle half, which outliers cannot move. Where most cells are equal, as
 /// in a column of flags, the standard deviation stands in.
 void fit_scale(Column& column, const Profile& profile) {
@@ -93,10 +110,14 @@ void fit_scale(Column& column, const Profile& profile) {
   column.scale = spread > 0 ? spread : profile.deviation();
   if (column.scale < 1e-30) column.scale = 1;
   column.flags_missing = profile.missing + profile.texts > 0;
+  // In a column that is mostly one value, such as 0, no one scale keeps the many other values apart.
+  if (spread == 0 && profile.distinct.size() > Profile::few && !profile.sample.empty())
+    column.edges = bin_edges(profile.sample);
 }
 
 void fit_categories(Candidate& candidate, const ValueCounts& values, std::int64_t rows) {
   const auto distinct = std::ssize(values.counts);
+  if (const auto blank = values.counts.find(""); blank != values.counts.end()) rows -= blank->second - 1;
   const bool is_nearly_unique =
       values.has_overflowed || (distinct > 10 && 2 * distinct > rows) || (distinct == rows && rows > 4);
   if (!candidate.is_users_choice && (distinct == 1 || is_nearly_unique)) {
@@ -104,6 +125,7 @@ void fit_categories(Candidate& candidate, const ValueCounts& values, std::int64_
     return;
   }
   for (const auto& [value, count] : values.counts) candidate.column.categories.push_back(value);
+  warn_of_spellings(candidate.column);
 }
 
 void log_columns(const std::vector<Candidate>& candidates) {
@@ -177,6 +199,7 @@ void check_columns(const Context& context, const Inputs& train, Problems& proble
   if (!train.empty()) {
     const TableReader reader(train[0].at(table_input), table_hints(settings));
     apply_settings(settings, reader.format(), problems);
+    problems.attempt([&] { column_groups(settings, reader.format().columns); });
     hint = cat(" The last one of ", reader.format().name, " is ", quote(reader.format().columns.back()), '.');
   }
   if (!settings.has("data.target"))

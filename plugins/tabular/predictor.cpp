@@ -5,7 +5,6 @@
 #include "plugins/tabular/encoder.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/writer.h"
-#include "zoo/parallel.h"
 
 namespace zoo::tabular {
 namespace {
@@ -23,7 +22,8 @@ class RowReader : public ItemReader {
   std::optional<Item> next() override {
     Row row{&_layout};
     if (!_table.next(row.record)) return std::nullopt;
-    return Item{std::move(row)};
+    const std::size_t bytes = row.record.text.size();
+    return Item{.value = std::move(row), .bytes = bytes};
   }
 
  private:
@@ -34,7 +34,11 @@ class RowReader : public ItemReader {
 class TablePredictor : public Predictor {
  public:
   TablePredictor(const Schema& schema, const TableHints& hints, Estimator estimate)
-      : _schema(schema), _hints(hints), _encoder(schema), _estimate(std::move(estimate)) {}
+      : _schema(schema), _hints(hints), _encoder(schema), _estimate(std::move(estimate)) {
+    _hints.known_column = schema.columns[0].name;  // The target may be absent.
+  }
+
+  bool is_thread_safe() const override { return true; }
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     return std::make_unique<RowReader>(corpus.at(table_input), _hints, _encoder);
@@ -45,20 +49,16 @@ class TablePredictor : public Predictor {
     const std::size_t width = _schema.feature_count();
     const at::Tensor features = at::empty({std::ssize(items), static_cast<std::int64_t>(width)}, at::kFloat);
     float* const values = features.data_ptr<float>();
-    std::vector<Notes> notes(part_count(items.size(), 32));
-    parallel_parts(items.size(), notes.size(), [&](std::size_t part, std::size_t begin, std::size_t end) {
-      RowEncoder::Buffers buffers;
-      for (std::size_t i = begin; i < end; ++i) {
-        const Row& row = row_of(items[i]);
-        _encoder.encode(*row.layout, row.record, {values + (i * width), width}, buffers, notes[part]);
-      }
-    });
+    Estimates result{.file = row_of(items[0]).layout->format.name};
+    RowEncoder::Buffers buffers;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const Row& row = row_of(items[i]);
+      _encoder.encode(*row.layout, row.record, {values + (i * width), width}, buffers, result.notes);
+    }
 
     const at::Tensor estimates = _estimate(features).to(at::kCPU, at::kDouble).contiguous();
-    const double* numbers = estimates.const_data_ptr<double>();
-    Estimates result{.values = {numbers, numbers + estimates.numel()},
-                     .file = row_of(items[0]).layout->format.name};
-    for (const Notes& part : notes) result.notes.merge(part);
+    result.values.assign(estimates.const_data_ptr<double>(),
+                         estimates.const_data_ptr<double>() + estimates.numel());
     // Rows keep their order, so the first one's result can carry them all.
     std::vector<std::any> results(items.size());
     results[0] = std::move(result);

@@ -20,12 +20,15 @@ std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Recor
   std::vector<NumericCell> parsed(layout.positions.size() * block.size());
   parallel_parts(
       block.size(), part_count(block.size(), 8), [&](std::size_t, std::size_t begin, std::size_t end) {
-        std::vector<std::string_view> cells;
-        std::string scratch;
+        Cells cells;
+        std::vector<double> values(layout.positions.size());
         for (std::size_t row = begin; row < end; ++row) {
-          layout.format.split(block[row], cells, scratch);
-          for (std::size_t column = 0; column < layout.positions.size(); ++column) {
-            parsed[(column * block.size()) + row] = layout.format.number(cells[layout.positions[column]]);
+          layout.format.split(block[row], cells);
+          layout.format.plain_numbers(cells, layout.positions, values);
+          for (std::size_t column = 0; column < values.size(); ++column) {
+            parsed[(column * block.size()) + row] =
+                std::isnan(values[column]) ? layout.format.number(cells.text[layout.positions[column]])
+                                           : NumericCell{Kind::Number, values[column]};
           }
         }
       });
@@ -33,10 +36,9 @@ std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Recor
 }
 
 std::string describe_cell(const Layout& layout, const Record& record, std::size_t column) {
-  std::vector<std::string_view> cells;
-  std::string scratch;
-  layout.format.split(record, cells, scratch);
-  return cat(quote(cells[layout.positions[column]]), " at ", layout.format.name, ':', record.line);
+  Cells cells;
+  layout.format.split(record, cells);
+  return cat(quote(cells.text[layout.positions[column]]), " at ", layout.format.name, ':', record.line);
 }
 
 /// Ambiguous and infinite numbers count as numbers without a value; encoding refuses them if the column is
@@ -123,15 +125,14 @@ std::vector<ValueCounts> count_values(const Inputs& inputs, const TableHints& hi
                                       const std::vector<std::string>& names) {
   std::vector<ValueCounts> all(names.size());
   if (names.empty()) return all;
-  std::vector<std::string_view> cells;
-  std::string scratch;
+  Cells cells;
   scan_tables(inputs, hints, names, [&](const Layout& layout, std::span<const Record> block) {
     require_memory(0);
     for (const Record& record : block) {
-      layout.format.split(record, cells, scratch);
+      layout.format.split(record, cells);
       for (std::size_t column = 0; column < names.size(); ++column) {
         ValueCounts& values = all[column];
-        const std::string_view cell = cells[layout.positions[column]];
+        const std::string_view cell = cells.text[layout.positions[column]];
         if (const auto known = values.counts.find(cell); known != values.counts.end()) {
           ++known->second;
         } else if (values.counts.size() < ValueCounts::max_values && values.bytes < ValueCounts::max_bytes) {

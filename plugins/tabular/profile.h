@@ -29,8 +29,8 @@ struct Profile {
   std::vector<double> sample;  ///< The numbers in a random sample of the rows, in order.
 
   std::int64_t rows() const { return numbers + unusable + missing + texts; }
-  /// A stray word here and there does not make a column categorical.
-  bool is_mostly_numeric() const { return 20 * texts <= numbers + unusable + texts; }
+  /// A stray word does not make a column categorical, nor do several among numbers that vary widely.
+  bool is_mostly_numeric() const { return texts * (distinct.size() > few ? 2 : 19) <= numbers + unusable; }
   double deviation() const;
   double quantile(double share) const;
 };

@@ -64,7 +64,7 @@ void scan_tables(const Inputs& inputs, const TableHints& hints, const std::vecto
 void refuse_number(const Layout& layout, const Record& record, std::size_t wanted, std::string_view cell) {
   const bool is_ambiguous = layout.format.number(cell).kind == NumericCell::Kind::Ambiguous;
   throw InputError(cat(layout.format.locate(record, layout.positions[wanted]), ": ", quote(cell),
-                       is_ambiguous ? " could have a decimal comma or a thousands comma. Say which, with "
+                       is_ambiguous ? " could be a fraction or thousands. Name the decimal mark with "
                                       "--data.decimal comma or --data.decimal point."
                                     : " is infinite or too large. Correct it, or leave the cell empty."));
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "zoo/text.h"
 
@@ -14,7 +15,7 @@ constexpr const char* schema_file = "schema.json";
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, categories, centre, scale, flags_missing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, categories, centre, scale, flags_missing, edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, target, class_shares, target_mean)
 
 std::size_t Schema::feature_count() const {
@@ -37,6 +38,17 @@ Schema Schema::from_assets(const Assets& assets) {
   return nlohmann::json::parse(assets.at(schema_file));
 }
 
+void warn_of_spellings(const Column& column) {
+  std::map<std::string, std::string> spellings;
+  Tally twins;
+  for (const std::string& category : column.categories) {
+    const auto [first, is_new] = spellings.emplace(fold(category), category);
+    if (!is_new)
+      twins.add([&, other = first->second] { return cat(quote(category), " beside ", quote(other)); });
+  }
+  twins.report("column " + quote(column.name), "kept apart though they differ only in spelling", "value");
+}
+
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern) {
   if (const auto exact = std::ranges::find(names, pattern); exact != names.end()) {
     return {static_cast<std::size_t>(exact - names.begin())};
@@ -50,7 +62,32 @@ std::vector<std::size_t> match_columns(const std::vector<std::string>& names, co
   return matches;
 }
 
+std::vector<std::vector<std::size_t>> column_groups(const Settings& settings,
+                                                    const std::vector<std::string>& names) {
+  const char* key = "model.grouped_features";
+  std::vector<std::vector<std::size_t>> groups;
+  std::set<std::size_t> taken;
+  for (const std::string& patterns : settings.list(key)) {
+    std::vector<std::size_t>& group = groups.emplace_back();
+    for (const std::string& pattern : split(patterns, '+')) {
+      const std::vector<std::size_t> matches = match_columns(names, pattern);
+      if (matches.empty())
+        throw InputError(cat(settings.locate(key), ": among those in use, ", no_such_column(names, pattern)));
+      for (const std::size_t column : matches) {
+        if (!taken.insert(column).second)
+          throw InputError(cat(settings.locate(key), ": ", quote(names[column]), " is listed twice."));
+        group.push_back(column);
+      }
+    }
+  }
+  return groups;
+}
+
 std::string no_such_column(const std::vector<std::string>& names, const std::string& pattern) {
+  if (names.size() == 1) {
+    return cat("no column is named ", quote(pattern), ". The only one is ", quote(names[0]),
+               "; if that is several, set data.separator.");
+  }
   std::vector<std::string> shown(names.size());
   std::ranges::transform(names, shown.begin(), quote);
   const std::string suggestion = did_you_mean(pattern, names);

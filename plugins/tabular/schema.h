@@ -15,10 +15,12 @@ struct Column {
   std::vector<std::string> categories;  ///< As written. Empty for a numeric column.
   double centre = 0;
   double scale = 1;
-  bool flags_missing = false;  ///< A second feature says whether the cell was empty.
+  bool flags_missing = false;  ///< One more feature says whether the cell was empty.
+  std::vector<double>
+      edges;  ///< If any, one more feature is the bin that the number falls in, as a category.
 
   bool is_categorical() const { return !categories.empty(); }
-  std::size_t feature_count() const { return flags_missing ? 2 : 1; }
+  std::size_t feature_count() const { return 1 + (flags_missing ? 1 : 0) + (edges.empty() ? 0 : 1); }
 };
 
 /// All that a model learnt of its table before training: the asset schema.json.
@@ -36,8 +38,15 @@ struct Schema {
   static Schema from_assets(const Assets& assets);
 };
 
+/// Warns if two of its categories differ only in letter case or spacing.
+void warn_of_spellings(const Column& column);
+
 /// The positions in `names` that `pattern` stands for: that name, in any letter case, or else its * pattern.
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern);
+
+/// The columns of each of `model.grouped_features`. Throws an InputError for an unknown or repeated one.
+std::vector<std::vector<std::size_t>> column_groups(const Settings& settings,
+                                                    const std::vector<std::string>& names);
 
 /// "no column is named 'x'. Did you mean...", for a pattern that matched nothing.
 std::string no_such_column(const std::vector<std::string>& names, const std::string& pattern);

@@ -30,7 +30,7 @@ FamilySpec family_spec() {
               column_list("data.categorical", "Columns to read as categories: names or * patterns."),
               column_list("data.numeric", "Columns to read as numbers: names or * patterns."),
               column_list("data.ignore", "Columns to leave out: names or * patterns."),
-              Setting::choice("data.separator", {"auto", "comma", "tab", "semicolon", "pipe"},
+              Setting::choice("data.separator", {"auto", "comma", "tab", "semicolon", "pipe", "space"},
                               "What divides cells.")
                   .in(Scope::Files),
               Setting::choice("data.decimal", {"auto", "point", "comma"}, "The decimal mark.")
@@ -61,25 +61,37 @@ FamilySpec family_spec() {
           },
       .outputs = {"label", "probabilities", "target", "prediction"},
       .takes_loss = true,
-      .batch_size = 2048,
+      .batch_size = 1024,
   };
 }
 
 std::vector<Preset> presets() {
   return {{.name = "tabular.tabnet",
            .summary = "TabNet for CSV tables: classification and regression",
-           .values = {{"trainer.batch_size", "512"},
+           // The network is wider and more regularised than pytorch-tabnet's, whose values are the defaults
+           // above.
+           .values = {{"model.n_d", "16"},
+                      {"model.n_a", "16"},
+                      {"model.cat_emb_dim", "2"},
+                      {"model.mask_type", "entmax"},
+                      {"model.lambda_sparse", "0.0001"},
+                      {"model.momentum", "0.05"},
+                      {"trainer.batch_size", "512"},
                       {"trainer.max_epochs", "100"},
                       {"optimizer.lr", "0.02"},
+                      {"optimizer.weight_decay", "0.3"},
                       {"optimizer.schedule", "cosine"},
                       {"optimizer.clip_norm", "1"}}}};
 }
 
 TableHints table_hints(const Settings& settings) {
-  static const std::map<std::string, std::optional<char>> marks{{"auto", std::nullopt}, {"comma", ','},
-                                                                {"point", '.'},         {"semicolon", ';'},
-                                                                {"tab", '\t'},          {"pipe", '|'}};
-  return {marks.at(settings.text("data.separator")), marks.at(settings.text("data.decimal"))};
+  static const std::map<std::string, std::optional<char>> separators{
+      {"auto", std::nullopt}, {"comma", ','}, {"tab", '\t'},
+      {"semicolon", ';'},     {"pipe", '|'},  {"space", ' '}};
+  static const std::map<std::string, std::optional<DecimalMark>> marks{
+      {"auto", std::nullopt}, {"point", DecimalMark::Point}, {"comma", DecimalMark::Comma}};
+  return {separators.at(settings.text("data.separator")), marks.at(settings.text("data.decimal")),
+          settings.has("data.target") ? settings.text("data.target") : ""};
 }
 
 }  // namespace zoo::tabular

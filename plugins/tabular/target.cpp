@@ -15,22 +15,30 @@ struct Class {
   std::int64_t rows = 0;
 };
 
-/// Sorted: numbers by value, with 1 and 1.0 as one class, and text by its bytes.
+/// "1.0" as "1": a table that went through a program with floats has both.
+std::string_view without_zero_fraction(std::string_view label) {
+  const std::size_t last = label.find_last_not_of('0');
+  return last != std::string_view::npos && last > 0 && (label[last] == '.' || label[last] == ',')
+             ? label.substr(0, last)
+             : label;
+}
+
+/// Sorted: numbers by value, and text by its bytes.
 std::vector<Class> find_classes(const Profile& target, const ValueCounts& labels, const TableFormat& table) {
-  const bool is_numeric = target.texts + target.unusable == 0;
+  const bool is_numeric = target.texts + target.unusable == 0 && target.numbers > 0;
   std::vector<Class> classes;
+  std::map<std::string_view, std::size_t> places;
   for (const auto& [label, rows] : labels.counts) {
     const NumericCell cell = table.number(label);
-    // Among words, "None" and "NA" may well be classes.
-    if (label.empty() || label == "?" || (is_numeric && cell.kind == NumericCell::Kind::Missing)) continue;
-    const auto same = is_numeric ? std::ranges::find(classes, cell.value, &Class::order) : classes.end();
-    if (same == classes.end()) {
-      classes.push_back({label, is_numeric ? cell.value : 0, rows});
-    } else {
-      if (rows > same->rows) same->label = label;
-      same->rows += rows;
-    }
-    if (std::ssize(classes) > max_classes) break;
+    // Among words, "None" or "NA" is a class if it is as common as one.
+    const bool is_plausible = !is_numeric && !label.empty() && label != "?" && 10 * rows >= target.rows();
+    if (cell.kind == NumericCell::Kind::Missing && !is_plausible) continue;
+    const auto [place, is_new] =
+        places.emplace(is_numeric ? without_zero_fraction(label) : label, classes.size());
+    if (is_new) classes.push_back({label, is_numeric ? cell.value : 0});
+    Class& same = classes[place->second];
+    if (rows > same.rows) same.label = label;
+    same.rows += rows;
   }
   std::ranges::stable_sort(classes, {}, &Class::order);
   return classes;
@@ -47,14 +55,6 @@ void check_classes(const std::string& name, const std::vector<Class>& classes, c
   if (count < 2)
     throw InputError(cat("data.target: ", quote(name),
                          " has fewer than two different labels, so there is nothing to learn."));
-
-  std::map<std::string, std::string> spellings;
-  for (const Class& one : classes) {
-    const auto [first, is_new] = spellings.emplace(fold(one.label), one.label);
-    if (!is_new)
-      warn("the labels ", quote(first->second), " and ", quote(one.label),
-           " differ only in spelling, and are taken as two classes.");
-  }
 }
 
 void fit_classes(Schema& schema, const std::vector<Class>& classes, const TableFormat& table,
@@ -68,6 +68,7 @@ void fit_classes(Schema& schema, const std::vector<Class>& classes, const TableF
     for (const Class& one : classes) schema.target.categories.push_back(one.label);
   }
 
+  warn_of_spellings(schema.target);
   const Vocabulary vocabulary(schema.target.categories);
   double rows = 0;
   for (const Class& one : classes) rows += static_cast<double>(one.rows);
@@ -86,7 +87,8 @@ void fit_regression(Schema& schema, const Profile& target, const Column* inherit
   const std::string name = quote(schema.target.name);
   if (target.texts > 0) {
     throw InputError(cat("data.target: regression needs numbers, but ", name, " holds ", target.first_text,
-                         ". Correct it, or set --data.task classification."));
+                         ". Correct it or leave it empty. For classes, set --data.task classification and no "
+                         "regression loss."));
   }
   if (target.distinct.size() < 2 && target.unusable == 0) {
     throw InputError(

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <set>
 
 #include "models/tabnet/tabnet.h"
 #include "plugins/tabular/dataset.h"
@@ -27,44 +28,33 @@ tabnet::Config read_config(const Settings& settings) {
       .mask = settings.text("model.mask_type") == "entmax" ? tabnet::Mask::Entmax : tabnet::Mask::Sparsemax};
 }
 
-/// The user's groups, and each other column with its missing flag, as lists of features.
+/// The user's groups, and each other column that has several features, as lists of features.
 std::vector<std::vector<std::size_t>> group_features(const Settings& settings, const Schema& schema) {
-  const char* key = "model.grouped_features";
-  const std::vector<std::string> names = schema.column_names();
-  std::vector<std::vector<std::size_t>> groups(settings.list(key).size());
-  std::map<std::size_t, std::size_t> group_of;
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    for (const std::string& pattern : split(settings.list(key)[group], '+')) {
-      const std::vector<std::size_t> matches = match_columns(names, pattern);
-      if (matches.empty())
-        throw InputError(cat(settings.locate(key), ": among those in use, ", no_such_column(names, pattern)));
-      for (const std::size_t column : matches) {
-        if (group_of.emplace(column, group).first->second == group) continue;
-        throw InputError(cat(settings.locate(key), ": ", quote(names[column]), " is in two groups."));
-      }
-    }
+  std::vector<std::vector<std::size_t>> groups = column_groups(settings, schema.column_names());
+  std::set<std::size_t> grouped;
+  for (const auto& group : groups) grouped.insert(group.begin(), group.end());
+  std::vector<std::size_t> first_feature{0};
+  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
+    const std::size_t count = schema.columns[column].feature_count();
+    first_feature.push_back(first_feature.back() + count);
+    if (count > 1 && !grouped.contains(column)) groups.push_back({column});
   }
-
-  for (std::size_t column = 0, feature = 0; column < names.size();
-       feature += schema.columns[column++].feature_count()) {
-    const bool has_flag = schema.columns[column].flags_missing;
-    if (!group_of.contains(column) && !has_flag) continue;
-    std::vector<std::size_t>& group =
-        group_of.contains(column) ? groups[group_of[column]] : groups.emplace_back();
-    group.push_back(feature);
-    if (has_flag) group.push_back(feature + 1);
+  for (std::vector<std::size_t>& group : groups) {
+    for (const std::size_t column : std::exchange(group, {})) {
+      for (std::size_t i = first_feature[column]; i < first_feature[column + 1]; ++i) group.push_back(i);
+    }
   }
   return groups;
 }
 
 std::shared_ptr<tabnet::TabNet> make_network(const Settings& settings, const Schema& schema) {
   std::vector<tabnet::Feature> features;
+  const std::int64_t width = settings.integer("model.cat_emb_dim");
   for (const Column& column : schema.columns) {
-    if (column.is_categorical()) {
-      features.push_back({std::ssize(column.categories) + 1, settings.integer("model.cat_emb_dim")});
-    } else {
-      features.resize(features.size() + column.feature_count());
-    }
+    features.push_back(column.is_categorical() ? tabnet::Feature{std::ssize(column.categories) + 1, width}
+                                               : tabnet::Feature());
+    if (column.flags_missing) features.emplace_back();
+    if (!column.edges.empty()) features.push_back({std::ssize(column.edges) + 2, width});
   }
   auto network =
       std::make_shared<tabnet::TabNet>(read_config(settings), features, group_features(settings, schema),

@@ -21,6 +21,10 @@ struct LineFormat {
 LineFormat delimited_format(const Schema& schema, char separator) {
   LineFormat format{.header = "prediction"};
   for (const std::string& label : schema.target.categories) {
+    if (label.starts_with('=') || label.starts_with('@')) {
+      warn("the label ", quote(label),
+           " is written as it is, and a spreadsheet may take it for a formula. Import the file as text.");
+    }
     format.header += separator + csv_cell("probability_" + label, separator);
     format.labels.push_back(csv_cell(label, separator));
     format.before_probability.emplace_back(1, separator);
@@ -101,7 +105,7 @@ class TableWriter : public ResultWriter {
 std::unique_ptr<ResultWriter> make_writer(const Schema& schema, std::ostream& out,
                                           const std::string& extension) {
   const std::string kind = fold(extension);
-  if (kind == ".parquet" || kind == ".xlsx")
+  if (kind == ".parquet" || kind == ".json" || kind == ".xlsx")
     throw InputError(cat("-o: cannot write ", kind, ". Use .csv, .tsv or .jsonl."));
   return std::make_unique<TableWriter>(
       schema, kind == ".jsonl" ? json_format(schema) : delimited_format(schema, kind == ".tsv" ? '\t' : ','),

@@ -1,6 +1,9 @@
+#include <cmath>
+
 #include "core/io/atomic.h"
 #include "core/io/numbers.h"
 #include "tests/support/scratch.h"
+#include "zoo/random.h"
 #include "zoo/table_reader.h"
 
 namespace zoo::testing {
@@ -8,7 +11,7 @@ namespace {
 
 using namespace std::string_literals;
 using Lines = std::vector<std::string>;
-using Cells = std::vector<Lines>;
+using Table = std::vector<Lines>;
 
 class Readers : public ScratchTest {
  protected:
@@ -20,14 +23,13 @@ class Readers : public ScratchTest {
   }
 
   /// The header, then the rows.
-  Cells cells_of(std::string_view bytes) const {
-    TableReader reader(write("t.csv", bytes));
-    Cells table{reader.format().columns};
-    std::vector<std::string_view> cells;
-    std::string scratch;
+  Table cells_of(std::string_view bytes, const std::string& known_column = "") const {
+    TableReader reader(write("t.csv", bytes), {.known_column = known_column});
+    Table table{reader.format().columns};
+    Cells cells;
     for (Record record; reader.next(record);) {
-      reader.format().split(record, cells, scratch);
-      table.emplace_back(cells.begin(), cells.end());
+      reader.format().split(record, cells);
+      table.emplace_back(cells.text.begin(), cells.text.end());
     }
     return table;
   }
@@ -68,7 +70,7 @@ TEST_F(Readers, WhatIsNotWholeTextIsRefusedByName) {
 }
 
 TEST_F(Readers, EveryWayOfSavingATableGivesTheSameCells) {
-  const Cells expected{{"x", "y z", "w"}, {"1", "a", ""}, {"2", "b", "c"}};
+  const Table expected{{"x", "y z", "w"}, {"1", "a", ""}, {"2", "b", "c"}};
   for (const char* text :
        {"x,y z,w\n1,a,\n2,b,c\n", "x;y z;w\n1;a;\n2;b;c", "x\ty z\tw\n1\ta\t\n2\tb\tc\n",
         "x|y z|w\n1|a|\n2|b|c\n", "\n\nx,y z,w\n\n1,a,\n,,\n2,b,c\n\n", "x, y z ,w\n 1, a,\n2 , \"b\",c\n",
@@ -77,6 +79,45 @@ TEST_F(Readers, EveryWayOfSavingATableGivesTheSameCells) {
         "x,y z,w,\n1,a,,\n2,b,c,\n", "\"x\",\"y z\",\"w\"\n\"1\",\"a\",\"\"\n\"2\",\"b\",\"c\"\n"}) {
     EXPECT_EQ(cells_of(text), expected) << text;
   }
+}
+
+TEST_F(Readers, AKnownColumnFindsTheHeaderBelowAnything) {
+  for (const char* text : {"Report, March\na,b\n1,2\n", "Title,,,,\na,b,,,\n1,2,,note,\n",
+                           "By,Bob\n\nA,B\n1,2\n", "Values of b\nb\na,b\n1,2\na,b\n"}) {
+    const Table table = cells_of(text, "b");
+    EXPECT_EQ(table, (Table{table[0], {"1", "2"}})) << text;
+  }
+}
+
+TEST_F(Readers, ADecimalMarkThatTheFileDoesNotShowIsNotGuessed) {
+  for (const char* text : {"a;b\n991;1.158\n", "tags,b\n\"3,4\",1.158\n"}) {
+    EXPECT_EQ(TableReader(write("t.csv", text)).format().number("1.158").kind, NumericCell::Kind::Ambiguous)
+        << text;
+  }
+}
+
+TEST(Numbers, TheFastPathAgreesWithTheGeneralOneOrStandsAside) {
+  const TableFormat format{.columns = {"a", "b"}};
+  Random random({1});
+  Cells cells;
+  int taken = 0;
+  for (int round = 0; round < 200'000; ++round) {
+    std::string cell;
+    const std::string_view odd = "-.e+ /:x\xC3";
+    for (std::size_t left = random.below(24); left > 0; --left) {
+      cell += random.below(6) == 0 ? odd[random.below(random.below(2) == 0 ? 2 : odd.size())]
+                                   : static_cast<char>('0' + random.below(10));
+    }
+    format.split({cell + ",-7.5"}, cells);
+    std::array<double, 2> values{};
+    format.plain_numbers(cells, std::array<std::size_t, 2>{0, 1}, values);
+    ASSERT_EQ(values[1], -7.5) << cell;
+    if (std::isnan(values[0])) continue;
+    ++taken;
+    ASSERT_TRUE(format.number(cells.text[0]).is_usable()) << cell;
+    ASSERT_DOUBLE_EQ(values[0], format.number(cells.text[0]).value) << cell;
+  }
+  EXPECT_GT(taken, 40'000);
 }
 
 TEST_F(Readers, QuotedCellsHoldSeparatorsQuotesAndLineEnds) {
@@ -96,6 +137,8 @@ TEST_F(Readers, BrokenTablesNameTheLine) {
   EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,2\n3\n4,5\n"); }),
               HasSubstr("t.csv:3: the row has 1 cell and the header has 2"));
   EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,2\n3,\"4\n5,6\n"); }), HasSubstr("t.csv:3: a quote opens"));
+  EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,\"big\n2,p\n3,\"small\n"); }),
+              HasSubstr("t.csv:2: a quote opens"));
   EXPECT_THAT(mistake_in([&] { cells_of("a,b,a\n1,2,3\n"); }), HasSubstr("two columns named 'a'"));
   EXPECT_THAT(mistake_in([&] { cells_of("\n\n"); }), HasSubstr("is empty"));
 }
@@ -112,18 +155,18 @@ TEST(Numbers, AreReadAsPeopleWriteThem) {
                                                                  {"-$5", -5},
                                                                  {"50 %", 0.5},
                                                                  {".5", 0.5}}) {
-    const NumericCell cell = parse_number(text, std::nullopt);
+    const NumericCell cell = parse_number(text, DecimalMark::LikelyPoint);
     EXPECT_TRUE(cell.is_usable()) << text;
     EXPECT_DOUBLE_EQ(cell.value, value) << text;
   }
   for (const char* text : {"", "NA", "nan", "?", "#N/A"})
-    EXPECT_EQ(parse_number(text, '.').kind, NumericCell::Kind::Missing) << text;
+    EXPECT_EQ(parse_number(text, DecimalMark::Point).kind, NumericCell::Kind::Missing) << text;
   for (const char* text : {"12kg", "1.2.3", "2024-01-02", "1,2,3", "12 34", "0x10"}) {
-    EXPECT_EQ(parse_number(text, '.').kind, NumericCell::Kind::Text) << text;
+    EXPECT_EQ(parse_number(text, DecimalMark::Point).kind, NumericCell::Kind::Text) << text;
   }
-  EXPECT_EQ(parse_number("1,234", std::nullopt).kind, NumericCell::Kind::Ambiguous);
-  EXPECT_EQ(parse_number("1,234", '.').value, 1234);
-  EXPECT_EQ(parse_number("1,234", ',').value, 1.234);
+  EXPECT_EQ(parse_number("1,234", DecimalMark::LikelyPoint).kind, NumericCell::Kind::Ambiguous);
+  EXPECT_EQ(parse_number("1,234", DecimalMark::Point).value, 1234);
+  EXPECT_EQ(parse_number("1,234", DecimalMark::Comma).value, 1.234);
 }
 
 }  // namespace

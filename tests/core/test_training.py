@@ -50,7 +50,6 @@ def test_early_stopping_keeps_the_best_validation(zoo):
         ({"optimizer__lr": 1e-14}, "the weights do not move"),
         ({"optimizer__lr": 1e-14, "trainer__max_steps": 10}, "the weights do not move"),
         ({"optimizer__skip_norm": 1e-6, "trainer__max_steps": 5}, "5 of 5 updates were discarded"),
-        ({"optimizer__lr": 1e4}, "diverged"),
     ],
 )
 def test_a_run_that_does_not_learn_stops_with_the_cause_and_a_sound_state(zoo, flags, cause):
@@ -60,6 +59,16 @@ def test_a_run_that_does_not_learn_stops_with_the_cause_and_a_sound_state(zoo, f
     assert result.json()["steps"] < 80
     for checkpoint in ("run/best", "run/last"):
         assert all(np.abs(tensor).max() < 100 for tensor in tensors(zoo, checkpoint).values())
+
+
+def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(zoo):
+    zoo.table("t.csv", 2000)
+    train = ("train", "tabular.tabnet", "-o", "run", "--data.train=t.csv", "--data.target=y")
+    zoo(*train, trainer__max_steps=30, optimizer__schedule="constant", optimizer__weight_decay=0)
+    good = zoo.weights("run/last")
+    result = zoo("train", "--resume", "-o", "run", optimizer__lr=100, trainer__max_steps=500, code=1)
+    assert "the loss diverged" in result.out
+    assert zoo.weights("run/last") == good
 
 
 def test_fine_tuning_inherits_the_architecture_and_assets_and_freezes_by_name(zoo):
@@ -106,24 +115,27 @@ def test_fine_tuning_inherits_the_architecture_and_assets_and_freezes_by_name(zo
 def test_averaging_at_the_end_takes_the_mean_of_the_right_validations(zoo, rule):
     every = {"trainer__valid_every": 5, "trainer__save_every_steps": 5, "trainer__keep_last": "all"}
     zoo(
-        *TOY,
+        *TABNET,
         **every,
         trainer__max_steps=60,
         trainer__average=rule,
         trainer__average_count=3,
         optimizer__lr=0.5,
+        optimizer__schedule="constant",
+        trainer__monitor="logloss",
     )
+    name = "model.tabnet.final_mapping.weight"
     validations = zoo.history("run", "valid")[1:]
     chosen = validations[-3:] if rule == "last" else sorted(validations, key=lambda line: line["logloss"])[:3]
     folders = [
         "run/last" if line["step"] == 60 else f"run/checkpoints/step-{line['step']}" for line in chosen
     ]
-    expected = np.mean([tensors(zoo, folder)["embedding"] for folder in folders], axis=0)
-    assert np.allclose(tensors(zoo, "run/average")["embedding"], expected, atol=1e-5)
+    expected = np.mean([tensors(zoo, folder)[name] for folder in folders], axis=0)
+    assert np.allclose(tensors(zoo, "run/average")[name], expected, atol=1e-5)
 
     zoo("average", *folders, "-o", "by_hand")
-    assert np.allclose(tensors(zoo, "by_hand")["embedding"], expected, atol=1e-5)
-    score = zoo("eval", "by_hand", "run/demo/valid.txt", "--json").json()["logloss"]
+    assert np.allclose(tensors(zoo, "by_hand")[name], expected, atol=1e-5)
+    score = zoo("eval", "by_hand", "run/demo/valid.csv", "--json").json()["logloss"]
     best = min(score, *(line["logloss"] for line in validations))
     assert zoo("info", "run", "--json").json()["scores"]["logloss"] == pytest.approx(best, rel=1e-3)
 

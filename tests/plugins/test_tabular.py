@@ -154,6 +154,22 @@ def test_training_data_may_be_a_pipe_or_several_files(zoo):
     assert "150 examples for training" in err
 
 
+def test_a_column_that_is_mostly_zero_keeps_its_other_values_apart(zoo):
+    amounts = np.random.default_rng(0).integers(1, 60, 6000) * (np.arange(6000) % 5 == 0)
+    zoo.write("t.csv", "x,y\n" + "".join(f"{amount * 100},{amount % 2}\n" for amount in amounts))
+    assert zoo(*TRAIN, "--json", trainer__max_epochs=30).json()["best"]["accuracy"] > 0.98
+
+
+def test_labels_keep_their_spelling_and_rare_missing_ones_are_skipped(zoo):
+    zoo.write(
+        "t.csv", "x,y\n" + "".join(f"{i % 5},{['01', '001', '2', '2.0', '2'][i % 5]}\n" for i in range(100))
+    )
+    zoo(*QUICK)
+    assert schema(zoo)["target"]["categories"] == ["001", "01", "2"]
+    zoo.write("t.csv", "x,y\n1,NA\n2,\n" + "1,yes\n2,no\n" * 50)
+    assert "skipped for having no label: 2 rows, the first 'NA' on line 2" in zoo(*QUICK, "--overwrite").err
+
+
 def test_feature_groups_share_one_mask(zoo):
     zoo.table("t.csv", 200, columns=12)
     zoo(*QUICK, model__grouped_features="x1*,x2+x3", model__mask_type="entmax")

@@ -120,7 +120,8 @@ class ToyPredictor : public Predictor {
     explicit Reader(const InputFile& file) : lines(file) {}
     std::optional<Item> next() override {
       const auto line = lines.next();
-      return line ? std::optional(Item{std::string(*line), static_cast<double>(line->size())}) : std::nullopt;
+      return line ? std::optional(Item{std::string(*line), static_cast<double>(line->size()), line->size()})
+                  : std::nullopt;
     }
     LineReader lines;
   };

@@ -121,6 +121,11 @@ class TrainCommand {
   void resolve() {
     if (mode() == Mode::Resume && !_resumed_name) return;  // Why is already reported.
     const std::string name = _name.value_or(_resumed_name.value_or(""));
+    if (name.empty() &&
+        std::ranges::any_of(std::span(_sources.users).first(_sources.users.size() - 1), &Layer::empty) &&
+        !_problems.empty()) {
+      return;  // The name may be in a config that could not be read.
+    }
     if (name.empty())
       throw InputError("no model is named. Give one from 'zoo list', or put 'name: MODEL' in the config.");
     if (_resumed_name && name != *_resumed_name) {
@@ -129,9 +134,9 @@ class TrainCommand {
     if (_resumed) {
       _recipe = _catalogue.recipe(name, _resumed->manifest().family);
     } else {
-      const Preset& preset = _catalogue.preset(name);
+      const Preset& preset = find_preset(name);
       _recipe = _catalogue.recipe(preset);
-      _sources.presets = {preset_layer(preset.values, name)};
+      _sources.presets = {preset_layer(preset.values, preset.name)};
       if (_arguments.has("demo")) add_demo();
     }
     _changes = resolve_training(_recipe, _sources, _problems);
@@ -141,6 +146,17 @@ class TrainCommand {
         is_inside(settings.text("trainer.init_from"), _folder->path())) {
       throw InputError("--overwrite would delete the model that trainer.init_from names. Choose another -o.");
     }
+  }
+
+  /// After a slip in the name it goes on with the model that was meant, to find the other mistakes too.
+  const Preset& find_preset(const std::string& name) {
+    for (const ListedModel& model :
+         _catalogue.find_preset(name) == nullptr ? _catalogue.listing() : std::vector<ListedModel>()) {
+      if (did_you_mean(name, {model.name}).empty()) continue;
+      _problems.attempt([&] { _catalogue.preset(name); });
+      return _catalogue.preset(model.name);
+    }
+    return _catalogue.preset(name);
   }
 
   void add_demo() {
@@ -164,7 +180,7 @@ class TrainCommand {
       json["settings"][entry.setting.key] = {{"value", spell(entry)}, {"origin", entry.origin.place}};
     }
     print(_arguments.has("json") ? to_text(json, 2) : to_yaml(_recipe.name, _recipe.settings, true));
-    inform("The settings and paths are in order. Nothing was written.");
+    inform("The settings and paths are in order; what depends on the data is checked when training starts.");
     return 0;
   }
 

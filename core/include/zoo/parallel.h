@@ -5,7 +5,7 @@
 
 namespace zoo {
 
-/// The number of threads that `--threads` allows.
+/// The number of threads that `--threads` allows, or 1 inside `parallel_parts`.
 std::size_t thread_count();
 
 /// How many parts to cut `size` items into, so that each has `grain` items or more and a thread of its own.

@@ -15,7 +15,8 @@ namespace zoo {
 /// One unit of input: a row, a sentence, a stretch of a genome. Only its family looks inside.
 struct Item {
   std::any value;
-  double cost = 1;  ///< As Dataset::cost.
+  double cost = 1;        ///< As Dataset::cost.
+  std::size_t bytes = 0;  ///< Roughly what `value` holds, so that the host does not read too far ahead.
 };
 
 /// A stream of items, since a pipe has no size.
@@ -45,6 +46,9 @@ class Predictor {
   /// no other effect: the host repeats it with fewer items when memory runs out. Items of equal cost keep
   /// their order.
   virtual std::vector<std::any> predict(std::span<const Item> items) = 0;
+
+  /// If so, each thread predicts batches of its own, which suits a small network better than sharing one.
+  virtual bool is_thread_safe() const { return false; }
 
   /// `extension` is the output file's (".csv"), or empty for standard output.
   virtual std::unique_ptr<ResultWriter> writer(std::ostream& out, const std::string& extension) = 0;

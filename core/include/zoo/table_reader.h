@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,12 +19,26 @@ struct Record {
   std::int64_t line = 0;
 };
 
+/// A record's trimmed, unquoted cells. Reuse one for many records.
+struct Cells {
+  std::vector<std::string_view> text;
+  std::string storage;  ///< What `text` points into.
+};
+
+/// How 1,234 and 1.234 are read. Every other spelling of a number speaks for itself.
+enum class DecimalMark : std::uint8_t {
+  Point,
+  Comma,
+  LikelyPoint,  ///< Nothing in the file shows which: 1.234 is a fraction, and 1,234 is ambiguous.
+  Unknown,      ///< Both are ambiguous.
+};
+
 /// What a cell holds when it is read as a number.
 struct NumericCell {
   enum class Kind : std::uint8_t {
     Number,
     Missing,    ///< Empty, NA, NaN, null, ? and the like.
-    Ambiguous,  ///< "1,234" in a file that does not show which mark is its decimal one.
+    Ambiguous,  ///< See DecimalMark.
     Text,
   };
 
@@ -40,26 +55,33 @@ struct TableFormat {
 
   std::string name;  ///< The file's, for messages.
   std::vector<std::string> columns;
+  std::size_t spare_columns =
+      0;  ///< Unnamed ones at the end of the header, which rows may fill or leave out.
   char separator = ',';
-  std::optional<char> decimal_mark;
+  DecimalMark decimal_mark = DecimalMark::LikelyPoint;
 
-  /// Cuts a record into one trimmed cell per column. The cells point into `record` and `scratch`.
-  void split(const Record& record, std::vector<std::string_view>& cells, std::string& scratch) const;
+  /// Cuts a record into one cell per column.
+  void split(const Record& record, Cells& cells) const;
 
   NumericCell number(std::string_view cell) const;
+
+  /// The fast way through a row: the `wanted` cells that are plain decimals, to within two roundings, and
+  /// NaN for each other one, which is left to `number`.
+  void plain_numbers(const Cells& cells, std::span<const std::size_t> wanted, std::span<double> values) const;
 
   /// "FILE:LINE: column 'NAME'"
   std::string locate(const Record& record, std::size_t column) const;
 };
 
-/// What the user said about a table; the rest is found from its first lines.
+/// What is known of a table beforehand; the rest is found from its first lines.
 struct TableHints {
   std::optional<char> separator;
-  std::optional<char> decimal_mark;
+  std::optional<DecimalMark> decimal_mark;
+  std::string known_column;  ///< Tells the header from whatever stands above it.
 };
 
 /// Streams a CSV or TSV file with a header. It finds the separator and the decimal mark, and passes over
-/// blank rows and a title above the header.
+/// blank rows, a title above the header and repeats of the header.
 class TableReader {
  public:
   explicit TableReader(const InputFile& file, const TableHints& hints = {});
@@ -71,11 +93,15 @@ class TableReader {
 
  private:
   bool next_line(Record& line);
+  bool is_passed_over(const Record& line);
+  void complete_quoted_cell(Record& record);
 
   LineReader _lines;
   std::deque<Record> _sampled_lines;
   TableFormat _format;
+  std::string _header;
   Tally _blank_rows;
+  Tally _repeated_headers;
 };
 
 /// The text as one cell of a line, in quotes if it needs them.

@@ -113,6 +113,13 @@ void expect_fused_like_reference(const Shape& shape) {
   }
   const at::Tensor direction = at::randn({shape.rows, 3});
 
+  if (shape.rows % 2 == 1) {  // As in the trainer: the gradients exist, and are added to in place.
+    for (const auto& item : fused->named_parameters()) {
+      if (!item.key().starts_with("tabnet.initial_bn"))
+        item.value().mutable_grad() = at::zeros_like(item.value());
+    }
+  }
+
   const Prediction found = fused->forward(x);
   const Prediction expected = reference->forward_reference(x.to(at::kDouble));
   for (const Prediction& prediction : {found, expected})
