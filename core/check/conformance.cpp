@@ -62,6 +62,12 @@ std::size_t peak_of(const std::function<void()>& work) {
   return tensor_memory().peak;
 }
 
+/// Runs `work` with tensor memory half-way between the least and the most that it needs.
+void squeezed(std::size_t least, std::size_t most, const std::function<void()>& work) {
+  const TensorAllowance allowance(std::max(least, (least + most) / 2));
+  work();
+}
+
 class Suite {
  public:
   Suite(Recipe recipe, const Preset& preset, const Layer& flags, const fs::path& folder)
@@ -148,9 +154,15 @@ class Suite {
     const std::size_t most = peak_of([&] { learn(batch); });
     expect(most > least,
            "a batch needs no more tensor memory than its smallest piece, so it cannot be tested");
-    const TensorAllowance allowance(least + ((most - least) / 2));
-    learn(batch);
+    squeezed(least, most, [&] { learn(batch); });
     expect(learner.splitter().limit() != Splitter::unlimited, "the batch was not split");
+
+    std::string whole;
+    std::string split;
+    const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
+    const std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
+    squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
+    expect_same_predictions(whole, split, "when memory is short");
     return cat("a batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
                format_bytes(static_cast<double>(least + most) / 2));
   }

@@ -68,6 +68,14 @@ Manifest parse_manifest(const fs::path& path) {
 
 }  // namespace
 
+Manifest::Entry checksum_of(const fs::path& path) {
+  const File file = File::open_for_reading(path);
+  std::vector<char> buffer(std::size_t{256} << 10U);
+  Checksum checksum;
+  while (const std::size_t count = file.read(buffer)) checksum.add({buffer.data(), count});
+  return checksum.entry();
+}
+
 Json manifest_json(const Manifest& manifest) {
   Json files = Json::object();
   for (const auto& [name, entry] : manifest.files)
@@ -108,11 +116,7 @@ fs::path Checkpoint::verified(const std::string& name) const {
   if (!fs::is_regular_file(path))
     throw InputError(cat(path.native(), " is missing, so the checkpoint is damaged."));
 
-  const File file = File::open_for_reading(path);
-  std::vector<char> buffer(std::size_t{256} << 10U);
-  Checksum checksum;
-  while (const std::size_t count = file.read(buffer)) checksum.add({buffer.data(), count});
-  const Manifest::Entry found = checksum.entry();
+  const Manifest::Entry found = checksum_of(path);
   if (found.bytes != listed->second.bytes) {
     throw InputError(
         cat(path.native(), " is damaged: it has ", found.bytes, " bytes, not ", listed->second.bytes, '.'));

@@ -33,6 +33,8 @@ struct Manifest {
   std::map<std::string, Entry> files;
 };
 
+Manifest::Entry checksum_of(const fs::path& path);
+
 Json manifest_json(const Manifest& manifest);
 
 /// A checkpoint folder. Each file is checked against the manifest when it is asked for.

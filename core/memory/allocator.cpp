@@ -81,7 +81,7 @@ class BlockPool {
     }
   }
 
-  std::mutex mutex;
+  std::recursive_mutex mutex;  // require_memory may call back to empty the cache.
   TensorMemory counters;
   std::size_t allowance = SIZE_MAX;
   std::size_t mapped_in_use = 0;
@@ -166,6 +166,7 @@ class TensorAllocator : public c10::Allocator {
 void install_tensor_allocator() {
   static auto* const allocator = new TensorAllocator;
   c10::SetCPUAllocator(allocator, 1);
+  set_memory_reclaimer(release_tensor_cache);
 }
 
 TensorMemory tensor_memory() {

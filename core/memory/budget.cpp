@@ -19,6 +19,7 @@ namespace {
 constexpr std::size_t megabyte = std::size_t{1} << 20U;
 
 std::atomic<std::size_t> budget_bytes{SIZE_MAX / 2};
+std::atomic<void (*)()> reclaimer{nullptr};
 
 /// The number behind `label` in a file of "label number" lines, or the file's first word without a label.
 std::optional<std::size_t> read_figure(const std::filesystem::path& path, std::string_view label = {}) {
@@ -52,10 +53,10 @@ std::size_t cgroup_room(const std::filesystem::path& root, const CgroupFiles& fi
 }  // namespace
 
 OutOfMemory::OutOfMemory(std::size_t needed)
-    : _needed(needed),
-      _message(cat("out of memory: this needs at least ",
-                   format_bytes(static_cast<double>(needed + megabyte)), ", and --memory is ",
-                   format_bytes(static_cast<double>(memory_budget())), '.')) {}
+    : _needed(needed + ((needed - std::min(needed, memory_budget())) / 16) +
+              megabyte),  // The margin grows too.
+      _message(cat("out of memory: this needs at least ", format_bytes(static_cast<double>(_needed)),
+                   ", and --memory is ", format_bytes(static_cast<double>(memory_budget())), '.')) {}
 
 std::size_t memory_budget() {
   return budget_bytes;
@@ -72,8 +73,13 @@ std::size_t memory_margin() {
 void require_memory(std::size_t bytes) {
   const auto needed = [&] { return resident_bytes() + bytes + memory_margin(); };
   if (needed() <= memory_budget()) return;
+  if (auto* reclaim = reclaimer.load()) reclaim();
   malloc_trim(0);
   if (const std::size_t total = needed(); total > memory_budget()) throw OutOfMemory(total);
+}
+
+void set_memory_reclaimer(void (*reclaim)()) {
+  reclaimer = reclaim;
 }
 
 std::size_t resident_bytes() {

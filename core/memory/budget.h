@@ -32,6 +32,9 @@ void set_memory_budget(std::size_t bytes);
 /// library code being paged in and MKL's buffers.
 std::size_t memory_margin();
 
+/// `require_memory` calls this to free a cache before it gives up.
+void set_memory_reclaimer(void (*reclaim)());
+
 std::size_t resident_bytes();
 std::size_t peak_resident_bytes();
 

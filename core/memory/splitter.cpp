@@ -30,13 +30,13 @@ void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t en
     if (batch.cost(i) > batch.cost(costliest)) costliest = i;
   }
   const std::size_t count = end - begin;
-  if (2 * count < 3 * _granule) {
+  if (!can_cut(count)) {
     const std::string piece =
         count == 1 ? batch.locate(costliest)
                    : cat("the smallest piece of a batch (", with_commas(static_cast<std::int64_t>(count)),
                          " examples, one of them ", batch.locate(costliest), ')');
     throw InputError(cat(piece, " does not fit in memory for ", _activity, ": it needs at least ",
-                         format_bytes(static_cast<double>(needed + (1U << 20U))), ", and --memory is ",
+                         format_bytes(static_cast<double>(needed)), ", and --memory is ",
                          format_bytes(static_cast<double>(memory_budget())),
                          ". Allow more memory, or use a smaller model."));
   }

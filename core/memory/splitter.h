@@ -28,6 +28,8 @@ class Splitter {
   /// The end of the piece that starts at `begin`, when the batch is to have `least_pieces` or more.
   std::size_t piece_end(const BatchShape& batch, std::size_t begin, std::size_t least_pieces = 1) const;
 
+  bool can_cut(std::size_t piece_size) const { return 2 * piece_size >= 3 * _granule; }
+
   /// Makes later pieces smaller than the one that did not fit. If it cannot be cut, throws an error that
   /// names its costliest example and says that it needs `needed` bytes.
   void shrink(const BatchShape& batch, std::size_t begin, std::size_t end, std::size_t needed);

@@ -119,10 +119,12 @@ class Auc : public Metric {
     const std::size_t classes = batch.columns("probabilities");
     const std::size_t first = classes == 2 ? 1 : 0;
     _classes.resize(classes - first);
+    require_memory(batch.values("probabilities").size() * sizeof(float));
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
       for (std::size_t i = first; i < classes; ++i) {
         Scores& scores = _classes[i - first];
-        (i == label ? scores.positive : scores.negative).push_back(static_cast<float>(probabilities[i]));
+        push_within_budget(i == label ? scores.positive : scores.negative,
+                           static_cast<float>(probabilities[i]));
       }
     });
   }

@@ -72,14 +72,16 @@ class Spearman : public Metric {
   void update(const Observations& batch) override {
     const std::span<const double> targets = batch.values("target");
     const std::span<const double> predictions = batch.values("prediction");
+    require_memory(targets.size() * sizeof(Pair));
     for (std::size_t row = 0; row < targets.size(); ++row) {
-      _pairs.push_back({static_cast<float>(targets[row]), static_cast<float>(predictions[row])});
+      push_within_budget(_pairs, {static_cast<float>(targets[row]), static_cast<float>(predictions[row])});
     }
   }
 
   double value() override {
     if (std::ranges::any_of(_pairs, [](Pair pair) { return std::isnan(pair.target + pair.prediction); }))
       return NAN;
+    require_memory(_pairs.size() * sizeof(float));
     std::vector<float> targets(_pairs.size());
     std::ranges::transform(_pairs, targets.begin(), &Pair::target);
     std::ranges::sort(targets);

@@ -7,7 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "zoo/memory.h"
+
 namespace zoo {
+
+/// For a metric that keeps something of every row: growing a vector needs its old and its new block at once.
+template <typename T>
+void push_within_budget(std::vector<T>& values, const T& value) {
+  if (values.size() == values.capacity() && values.size() >= 4096) require_memory(values.size() * sizeof(T));
+  values.push_back(value);
+}
 
 /// Appends plain values to a metric's state, behind their count.
 template <typename T>

@@ -95,9 +95,12 @@ void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
 }
 
 bool Model::is_finite() const {
-  return std::ranges::all_of(_task->network().parameters(), [](const at::Tensor& parameter) {
-    return std::isfinite(parameter.detach().sum().item<double>());
-  });
+  const auto sum = [](const at::Tensor& tensor) { return tensor.detach().sum().item<double>(); };
+  // A buffer may be infinite on purpose, as an attention mask is.
+  return std::ranges::all_of(_task->network().parameters(),
+                             [&](const auto& tensor) { return std::isfinite(sum(tensor)); }) &&
+         std::ranges::none_of(_task->network().buffers(),
+                              [&](const auto& tensor) { return std::isnan(sum(tensor)); });
 }
 
 Manifest Model::save(CheckpointWriter& writer) const {

@@ -22,6 +22,7 @@ struct Subset {
 struct TrainingData {
   Subset train;
   Subset valid;
+  std::vector<std::string> checksums;  ///< Of the input files; folders have none.
 };
 
 /// Applies `data.holdout` if `valid` is null, and `trainer.valid_examples`. The choice does not depend on the

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/base/format.h"
 #include "core/base/signals.h"
+#include "core/memory/allocator.h"
 #include "core/train/learner.h"
 #include "zoo/text.h"
 
@@ -49,10 +51,21 @@ Observations observe(const NamedTensors& outputs) {
   Observations observations;
   for (const auto& [name, tensor] : outputs) {
     const at::Tensor plain = tensor.to(at::kCPU, at::kDouble).contiguous();
+    if (plain.nbytes() > (1U << 20U)) require_memory(plain.nbytes());
     const double* values = plain.const_data_ptr<double>();
     observations.add(name, {values, values + plain.numel()}, plain.dim() > 1 ? plain.size(1) : 1);
   }
   return observations;
+}
+
+/// A smaller piece would not help a metric that has outgrown the budget, and a retry would count rows twice.
+void update_metric(Metric& metric, const std::string& name, const Observations& observations) {
+  const std::optional<std::size_t> needed = memory_shortfall([&] { metric.update(observations); });
+  if (!needed) return;
+  throw InputError(cat("the metric ", name,
+                       " keeps something of every row, and that does not fit in --memory ",
+                       format_bytes(static_cast<double>(memory_budget())),
+                       ". Allow more, or leave it out of trainer.metrics."));
 }
 
 }  // namespace
@@ -102,7 +115,8 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches,
           forward(device().place(_dataset.batch(own.subspan(begin, end - begin), std::nullopt)));
       const Observations observations = observe(result.outputs);
       add_loss_terms(result.loss, count, loss);
-      for (const auto& metric : metrics) metric->update(observations);
+      for (std::size_t i = 0; i < metrics.size(); ++i)
+        update_metric(*metrics[i], _metrics[i]->name, observations);
     });
   }
 

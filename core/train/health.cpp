@@ -46,7 +46,7 @@ void track(double& level, bool is_bad, double drain) {
 
 }  // namespace
 
-std::optional<std::string> Health::observe(const StepResult& result, double max_bad_steps) {
+std::optional<std::string> Health::observe(const StepResult& result, double max_bad_steps, double done) {
   ++steps;
   const bool is_discarded = result.outcome != Outcome::Applied;
   track(discard_level, is_discarded, 0.25);
@@ -64,15 +64,23 @@ std::optional<std::string> Health::observe(const StepResult& result, double max_
   if (idle_level >= max_bad_steps) return idle_verdict;
 
   if (!result.movement) return std::nullopt;
+  if (has_moved && *result.movement < least_movement && done < 0.9) {
+    warn("the weights have stopped moving long before the end. The learning rate may have decayed too far.");
+  }
   has_moved = has_moved || *result.movement >= least_movement;
   return has_moved ? std::nullopt : std::optional<std::string>(still_verdict);
+}
+
+void Health::give_fresh_start() {
+  has_moved = false;
+  discard_level = divergence_level = idle_level = 0;
 }
 
 std::optional<std::string> Health::final_verdict(std::optional<double> movement) const {
   const double half = static_cast<double>(steps) / 2;
   if (static_cast<double>(discarded) > half || (discarded > 0 && discard_level >= half))
     return discard_verdict(*this);
-  if (divergence_level > half) return divergence_verdict(*this);
+  if (divergence_level > half || is_diverging()) return divergence_verdict(*this);
   if (idle_level > half) return idle_verdict;
   if (!has_moved && movement && *movement < least_movement) return still_verdict;
   return std::nullopt;

@@ -30,11 +30,17 @@ struct Health {
   double idle_level = 0;
   std::string last_discard;
 
-  /// Returns why the run must stop, if it must.
-  std::optional<std::string> observe(const StepResult& result, double max_bad_steps);
+  /// Returns why the run must stop, if it must. `done` is the share of it that is over.
+  std::optional<std::string> observe(const StepResult& result, double max_bad_steps, double done);
 
   /// The same for a run that ends before trouble could last `max_bad_steps`.
   std::optional<std::string> final_verdict(std::optional<double> movement) const;
+
+  /// Whether the loss has stayed high for several updates, though not yet for `max_bad_steps`.
+  bool is_diverging() const { return divergence_level >= 5; }
+
+  /// Forgets the recent past, once the user has changed the settings that caused it.
+  void give_fresh_start();
 
   /// Whether the weights are fit to become the checkpoint that a resumed run starts from.
   bool is_sound() const { return divergence_level == 0 && discard_level < 1; }

@@ -52,7 +52,8 @@ void Keeper::save_last(const NamedTensors& trainer_state) {
   fs::path retired;
   if (fs::exists(_folder.last()) && _last_step != _progress.step) {
     fs::create_directories(_folder.older_checkpoints());
-    retired = _folder.older_checkpoints() / (_last_step ? RunFolder::step_name(*_last_step) : "set-aside");
+    retired = _last_step ? _folder.older_checkpoints() / RunFolder::step_name(*_last_step)
+                         : set_aside_later_checkpoints() / "last";
   }
   writer.publish(std::move(manifest), retired);
 
@@ -61,6 +62,22 @@ void Keeper::save_last(const NamedTensors& trainer_state) {
   remove_unwanted();
   _save_seconds = std::max(_save_seconds / 2, watch.seconds());
   _since_save.restart();
+}
+
+/// After a step back with --resume-from, they belong to a future that will not happen.
+fs::path Keeper::set_aside_later_checkpoints() const {
+  const fs::path checkpoints = _folder.older_checkpoints();
+  fs::path aside;
+  for (int number = 1; aside.empty() || !fs::create_directory(aside); ++number)
+    aside = checkpoints / cat("set-aside-", number);
+  for (const std::int64_t step : RunFolder::steps_in(checkpoints)) {
+    if (step > _progress.step)
+      fs::rename(checkpoints / RunFolder::step_name(step), aside / RunFolder::step_name(step));
+  }
+  inform("The later checkpoints move to ", aside.native(), '.',
+         _best.step > _progress.step ? cat(" best/ stays that of step ", _best.step, " until it is beaten.")
+                                     : "");
+  return aside;
 }
 
 void Keeper::remove_unwanted() const {

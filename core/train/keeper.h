@@ -20,6 +20,7 @@ class Keeper {
 
   /// Writes last/; the one before it moves to checkpoints/.
   void save_last(const NamedTensors& trainer_state);
+  bool has_last() const { return _last_step.has_value(); }
   std::int64_t last_step() const { return _last_step.value_or(0); }
 
   /// Writes best/ if `evaluation` beats it, or if nothing evaluated is there yet.
@@ -36,6 +37,7 @@ class Keeper {
  private:
   void save_model(const fs::path& target, const Evaluation& evaluation,
                   const std::vector<std::string>& averaged = {});
+  fs::path set_aside_later_checkpoints() const;
   void remove_unwanted() const;
 
   const RunFolder& _folder;

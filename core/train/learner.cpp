@@ -58,8 +58,6 @@ StepResult Learner::learn(const Update& update) {
   const at::Tensor& gradient = _weights.gradient();
   _ranks.sum(gradient);
 
-  // From here on nothing can be retried, and nothing needs more than a few numbers.
-  const LoadingScope outside_the_allowance;
   result.gradient_norm = std::sqrt(gradient.dot(gradient).item<double>());
   result.outcome = judge(result);
   const bool is_applied = result.outcome == StepResult::Outcome::Applied;
@@ -102,6 +100,8 @@ Scores Learner::accumulate_gradient(const Update& update) {
     const std::span<const ExampleId> piece = piece_at(own, begin);
     const std::size_t end = begin + piece.size();
     const std::optional<std::size_t> needed = memory_shortfall([&] {
+      // The allowance is there to decide on splitting. A piece that cannot be split may use all the budget.
+      const TensorAllowance allowance(_splitter.can_cut(piece.size()) ? update.tensor_allowance : SIZE_MAX);
       const Batch batch = _loader.load(piece, augmentation);
       const auto next =
           end < own.size() ? piece_at(own, end) : piece_at(_ranks.share_of(update.following_batch), 0);
@@ -117,7 +117,7 @@ Scores Learner::accumulate_gradient(const Update& update) {
   }
   _splitter.announce(shape, _couples_batch
                                 ? " Batch statistics now come from each piece, so results differ a little."
-                                : " The gradient is the same.");
+                                : " The gradient is the same, but for the draws of any dropout.");
   return loss;
 }
 

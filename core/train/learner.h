@@ -18,6 +18,7 @@ struct Update {
   std::int64_t step = 0;
   std::int64_t epoch = 0;
   double learning_rate = 0;
+  std::size_t tensor_allowance = SIZE_MAX;
 };
 
 /// Makes one update at a time: forward and backward in pieces that fit in memory, then the optimiser.

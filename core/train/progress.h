@@ -22,6 +22,7 @@ struct Progress {
   Health health;
   std::size_t train_examples = 0;
   std::size_t valid_examples = 0;
+  std::vector<std::string> data_checksums;
 
   std::int64_t examples_seen = 0;
   double seconds = 0;           ///< Of all the commands that worked on the run.

@@ -16,6 +16,8 @@ namespace zoo {
 namespace {
 
 constexpr const char* lock_name = ".lock";
+// The new run's config, while the old run is being deleted. After a kill, the next command finishes the job.
+constexpr const char* replacement_name = ".next-config.yaml";
 constexpr std::string_view step_prefix = "step-";
 
 bool holds_run(const fs::path& path) {
@@ -30,6 +32,13 @@ bool holds_only_leftovers(const fs::path& path) {
     const fs::path name = entry.path().filename();
     return name == lock_name || (name == "demo" && fs::exists(path / lock_name));
   });
+}
+
+/// A run writes an untrained best/, then last/, and only then anything else.
+bool has_trained(const fs::path& run) {
+  const auto has = [&](const char* name) { return fs::exists(run / name); };
+  return has("last") || has("checkpoints") || has(History::file_name) ||
+         (has("best") && Checkpoint(run / "best").manifest().step > 0);
 }
 
 std::optional<File> lock_folder(const fs::path& path) {
@@ -72,6 +81,7 @@ RunFolder::RunFolder(fs::path path, Mode mode) : _path(std::move(path)), _mode(m
   const bool is_new = fs::create_directories(_path);
   _lock = lock_folder(_path);
   _remove_at_end = is_new;
+  finish_overwriting();
   recover_folder(last());
   recover_folder(best());
 }
@@ -105,10 +115,10 @@ std::optional<Checkpoint> RunFolder::open_last(const fs::path& run) {
   const auto open_whole = [](const fs::path& folder) {
     Checkpoint checkpoint(folder);
     checkpoint.verify_all();
+    checkpoint.verified(Checkpoint::progress_file);
     return checkpoint;
   };
-  // A run writes last/ before it writes any metrics.
-  if (!fs::exists(run / "last") && !fs::exists(run / History::file_name)) return std::nullopt;
+  if (!has_trained(run)) return std::nullopt;
   try {
     return open_whole(run / "last");
   } catch (const InputError& damage) {
@@ -129,17 +139,21 @@ std::optional<Checkpoint> RunFolder::open_last(const fs::path& run) {
 
 void RunFolder::begin(const std::string& config_yaml) {
   _remove_at_end = false;
-  if (_mode == Mode::Overwrite) {
-    // Only what a run writes: the user's own files in the folder stay.
-    for (const fs::path& part :
-         {last(), older_checkpoints(), _path / History::file_name, best(), average(), to_average(), log()}) {
-      fs::remove_all(part);
-    }
-    for (const fs::directory_entry& entry : fs::directory_iterator(_path)) {
-      if (entry.path().filename().native().starts_with(EventFile::name_prefix)) fs::remove(entry);
-    }
+  replace_file(_mode == Mode::Overwrite ? _path / replacement_name : config(), config_yaml);
+  finish_overwriting();
+}
+
+void RunFolder::finish_overwriting() const {
+  if (!fs::exists(_path / replacement_name)) return;
+  // Only what a run writes: the user's own files in the folder stay.
+  for (const fs::path& part :
+       {last(), older_checkpoints(), _path / History::file_name, best(), average(), to_average(), log()}) {
+    fs::remove_all(part);
   }
-  replace_file(config(), config_yaml);
+  for (const fs::directory_entry& entry : fs::directory_iterator(_path)) {
+    if (entry.path().filename().native().starts_with(EventFile::name_prefix)) fs::remove(entry);
+  }
+  fs::rename(_path / replacement_name, config());
 }
 
 }  // namespace zoo

@@ -45,6 +45,8 @@ class RunFolder {
   void begin(const std::string& config_yaml);
 
  private:
+  void finish_overwriting() const;
+
   fs::path _path;
   Mode _mode;
   bool _remove_at_end = false;

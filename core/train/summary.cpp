@@ -14,7 +14,9 @@ using Status = RunSummary::Status;
 
 bool beat_start(const RunSummary& run) {
   const std::string& name = run.monitor.name;
-  return run.best.step > 0 && run.best.scores.get(name) != run.progress.start.scores.get(name);
+  const Scores& start = run.progress.start.scores;
+  return run.best.step > 0 && run.best.scores.get(name) != start.get(name) &&
+         run.monitor.prefers(run.best.scores, start);
 }
 
 std::optional<bool> beat_baseline(const RunSummary& run) {
@@ -32,6 +34,10 @@ std::string start_verdict(const RunSummary& run) {
   if (run.progress.start.step < 0) return "The starting model has not been evaluated yet.";
   const std::string start = format_number(run.progress.start.scores.get(run.monitor.name));
   if (beat_start(run)) return cat("It beat the starting model (", run.monitor.name, ' ', start, ").");
+  if (run.best.step > 0 && !run.monitor.prefers(run.best.scores, run.progress.start.scores)) {
+    return cat("It is worse than the starting model (", run.monitor.name, ' ', start,
+               "): the earlier best/ was lost.");
+  }
   const char* advice = run.is_fine_tune ? "Try a lower optimizer.lr, trainer.freeze, or more data."
                                         : "Try more steps or another optimizer.lr, and check the labels.";
   return cat("On ", run.monitor.name, ", no evaluation beat the starting model (", start,

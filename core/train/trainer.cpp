@@ -31,21 +31,22 @@ class Averaged {
 };
 
 Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
-  const std::size_t train = data.train.examples.size();
-  const std::size_t valid = data.valid.examples.size();
-  if (job.resumed == nullptr) return {.train_examples = train, .valid_examples = valid};
+  const Progress fresh{.train_examples = data.train.examples.size(),
+                       .valid_examples = data.valid.examples.size(),
+                       .data_checksums = data.checksums};
+  if (job.resumed == nullptr) return fresh;
 
   Progress progress = parse_progress(read_file(job.resumed->verified(Checkpoint::progress_file)));
-  if (progress.train_examples != train || progress.valid_examples != valid) {
-    throw InputError(cat("--resume: the data has changed: the run had ", progress.train_examples,
-                         " training and ", progress.valid_examples,
-                         " validation examples, and there are now ", train, " and ", valid,
-                         ". To go on with other data, start a new run with --trainer.init_from."));
+  if (progress.data_checksums != fresh.data_checksums || progress.train_examples != fresh.train_examples ||
+      progress.valid_examples != fresh.valid_examples) {
+    throw InputError(
+        "--resume: the data has changed since the run began, so its position and its scores no longer "
+        "hold. To go on with other data, start a new run with --trainer.init_from.");
   }
-  // A run that stopped early gets fresh patience for what the user changed.
+  if (job.changes.empty()) return progress;
+  progress.health.give_fresh_start();
   const auto patience = job.recipe.settings.optional_integer("trainer.patience");
-  if (!job.changes.empty() && patience && progress.validations_since_best >= *patience)
-    progress.validations_since_best = 0;
+  if (patience && progress.validations_since_best >= *patience) progress.validations_since_best = 0;
   return progress;
 }
 
@@ -60,6 +61,12 @@ Sampler::Options sampler_options(const Model& model) {
   if (smallest > 1 && batching == Batching{1, false}) {
     throw InputError(cat(settings.locate("trainer.batch_size"),
                          ": this network normalises over its batch, so it needs 2 or more."));
+  }
+  if (const double pieces = settings.real("trainer.accumulate");
+      pieces > 1 && !batching.by_cost && batching.size / pieces < static_cast<double>(smallest)) {
+    throw InputError(cat(settings.locate("trainer.accumulate"), ": a batch of ", batching.size,
+                         " cannot be cut into ", pieces, " pieces, since this network's smallest is ",
+                         smallest, '.'));
   }
   return {.batching = batching,
           .uses_buckets = model.recipe().family->spec.cost_unit != CostUnit::None,
@@ -133,6 +140,10 @@ void Trainer::announce() {
   inform("Plan: ", _limits.describe_plan(_sampler.batches_per_epoch()), ", ",
          with_commas(std::ssize(_sampler.batch())), " examples in the first; best/ follows ",
          _evaluator.monitor().name);
+  if (const auto limit = _settings.optional_integer("trainer.max_steps");
+      limit && *limit < _settings.integer("optimizer.warmup_steps")) {
+    warn("the run ends during optimizer.warmup_steps, so the learning rate never reaches optimizer.lr.");
+  }
   if (_job.resumed == nullptr) return;
   inform("Resuming at step ", with_commas(_progress.step), " from ", _job.resumed->folder().native());
   for (const std::string& change : _job.changes) inform("Changed ", change);
@@ -144,7 +155,7 @@ RunSummary Trainer::run() {
   const LogFile log_file(_job.folder.log());
   announce();
   if (_job.resumed == nullptr) _keeper.offer_best({.step = 0});
-  if (_job.resumed == nullptr || !_job.changes.empty()) save_last();
+  if (!_keeper.has_last() || !_job.changes.empty()) save_last();
 
   Ending end{Status::Failed, ""};
   try {
@@ -172,8 +183,7 @@ Trainer::Ending Trainer::loop() {
 
 std::optional<Trainer::Ending> Trainer::ending() const {
   if (const int signal = StopSignals::received()) {
-    return Ending{Status::Interrupted,
-                  cat("stopped by SIG", sigabbrev_np(signal), ", with everything saved")};
+    return Ending{Status::Interrupted, cat("stopped by SIG", sigabbrev_np(signal))};
   }
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
   if (std::optional<std::string> limit = _limits.reached())
@@ -191,12 +201,12 @@ std::optional<std::string> Trainer::step() {
   if (!_display) _display.emplace(_limits.done(_sampler.epochs_done()));
   _learning_rate = _schedule(_progress.step, _limits.done(_sampler.epochs_done()));
   const std::size_t examples = _sampler.batch().size();
-  const TensorAllowance allowance(_progress.tensor_allowance);
   const StepResult result = _learner.learn({.batch = _sampler.batch(),
                                             .following_batch = _sampler.following_batch(),
                                             .step = _progress.step,
                                             .epoch = _progress.cursor.epoch,
-                                            .learning_rate = _learning_rate});
+                                            .learning_rate = _learning_rate,
+                                            .tensor_allowance = _progress.tensor_allowance});
   const bool ends_epoch = _sampler.advance();
   _step_seconds = watch.seconds();
 
@@ -217,7 +227,7 @@ std::optional<std::string> Trainer::step() {
                    _limits.done(_sampler.epochs_done()));
   }
   if (_progress.is_validation_due || _progress.step % _log_every == 0) record_window();
-  return _progress.health.observe(result, _max_bad_steps);
+  return _progress.health.observe(result, _max_bad_steps, _limits.done(_sampler.epochs_done()));
 }
 
 void Trainer::record_window() {
@@ -238,6 +248,7 @@ bool Trainer::validate() {
   const std::optional<Scores> scores = _evaluator.evaluate();
   if (!baseline || !scores) return false;
   _validation_seconds = watch.seconds();
+  if (!std::isfinite(scores->get("loss"))) warn("the validation loss is not finite (NaN or infinite).");
 
   const Evaluation evaluation{_progress.step, *scores};
   const bool is_best = is_start || _evaluator.monitor().prefers(*scores, _progress.best.scores);
@@ -289,28 +300,38 @@ Trainer::Ending Trainer::close(Ending end) {
       if (!validate()) end = ending().value_or(end);
     }
   }
+  if (_progress.health.is_diverging()) {
+    return {end.status,
+            end.reason + ". The loss was diverging, so last/ is the sound checkpoint from before"};
+  }
+  if (end.status == Status::Finished && !std::isfinite(_progress.latest.scores.get("loss"))) {
+    return {Status::Failed,
+            "the validation loss is not finite (NaN or infinite). Lower optimizer.lr, or look for extreme "
+            "values in the validation data."};
+  }
   save_last();
   _learner.swap_average();
-  if (end.status == Status::Finished) average_at_end();
+  if (end.status == Status::Finished && !average_at_end()) return ending().value_or(end);
   return end;
 }
 
-void Trainer::average_at_end() {
-  if (_settings.text("trainer.average") == "none") return;
+bool Trainer::average_at_end() {
+  if (_settings.text("trainer.average") == "none") return true;
   const std::vector<Checkpoint> checkpoints = _keeper.to_average();
   if (checkpoints.size() < 2) {
     warn("trainer.average: the run had fewer than two validations to average. Lower trainer.valid_every.");
-    return;
+    return true;
   }
   std::vector<std::string> folders;
   folders.reserve(checkpoints.size());
   for (const Checkpoint& checkpoint : checkpoints) folders.push_back(fs::absolute(checkpoint.folder()));
   _model.load_average(checkpoints);
-  if (const std::optional<Scores> scores = _evaluator.evaluate()) {
-    _keeper.save_average({_progress.step, *scores}, folders);
-    inform("Average of ", folders.size(), " validations: ", scores->text(),
-           _keeper.best_is_average() ? " (best)" : "");
-  }
+  const std::optional<Scores> scores = _evaluator.evaluate();
+  if (!scores) return false;
+  _keeper.save_average({_progress.step, *scores}, folders);
+  inform("Average of ", folders.size(), " validations: ", scores->text(),
+         _keeper.best_is_average() ? " (best)" : "");
+  return true;
 }
 
 RunSummary Trainer::summarize(const Ending& end) const {

@@ -50,7 +50,8 @@ class Trainer {
   bool validate();
   void save_last();
   Ending close(Ending ending);
-  void average_at_end();
+  /// False if a signal cut it short.
+  bool average_at_end();
   double closing_seconds() const;
   RunSummary summarize(const Ending& ending) const;
 

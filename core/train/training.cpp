@@ -35,7 +35,14 @@ TrainingResult train(const TrainingJob& job) {
   std::shared_ptr<const Dataset> train_set = model->task().load(train_inputs);
   std::shared_ptr<const Dataset> valid_set =
       valid_inputs.empty() ? nullptr : model->task().load(valid_inputs);
-  const TrainingData data = divide_data(std::move(train_set), std::move(valid_set), settings);
+  TrainingData data = divide_data(std::move(train_set), std::move(valid_set), settings);
+  for (const Inputs* inputs : {&train_inputs, &valid_inputs}) {
+    for (const Corpus& corpus : *inputs) {
+      for (const auto& [name, file] : corpus) {
+        if (fs::is_regular_file(file.path)) data.checksums.push_back(checksum_of(file.path).xxh3);
+      }
+    }
+  }
   return {Trainer(job, *model, data).run(), model};
 }
 

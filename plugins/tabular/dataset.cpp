@@ -22,7 +22,7 @@ class TableDataset : public Dataset {
   void add_table(const Corpus& corpus, const RowEncoder& encoder, const TableHints& hints) {
     Notes notes;
     _first_rows[size()] = corpus.at(table_input).name;
-    scan_tables({corpus}, hints, encoder.wanted_columns(true),
+    scan_tables({corpus}, hints, encoder.labelled_columns(),
                 [&](const Layout& layout, std::span<const Record> block) {
                   add_block(encoder, layout, block, notes);
                 });

@@ -68,9 +68,9 @@ RowEncoder::RowEncoder(const Schema& schema) : _schema(schema), _classes(schema.
   }
 }
 
-std::vector<std::string> RowEncoder::wanted_columns(bool with_target) const {
+std::vector<std::string> RowEncoder::labelled_columns() const {
   std::vector<std::string> names = _schema.column_names();
-  if (with_target) names.push_back(_schema.target.name);
+  names.push_back(_schema.target.name);
   return names;
 }
 

@@ -54,8 +54,8 @@ class RowEncoder {
   /// The schema must outlive it.
   explicit RowEncoder(const Schema& schema);
 
-  /// For a Layout: the features' columns, then the target if `with_target`.
-  std::vector<std::string> wanted_columns(bool with_target) const;
+  /// What a Layout must want for `encode_target`: the features' columns, then the target.
+  std::vector<std::string> labelled_columns() const;
 
   /// A category becomes its number from 1, and 0 if it is unknown.
   void encode(const Layout& layout, const Record& record, std::span<float> features, Buffers& buffers,

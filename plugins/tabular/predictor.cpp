@@ -16,19 +16,22 @@ struct Row {
 
 class RowReader : public ItemReader {
  public:
-  RowReader(const InputFile& file, const TableHints& hints, const RowEncoder& encoder)
-      : _table(file, hints), _layout(_table.format(), encoder.wanted_columns(false)) {}
+  RowReader(const InputFile& file, const TableHints& hints, const Schema& schema)
+      : _table(file, hints),
+        _layout(_table.format(), schema.column_names()),
+        _result_bytes(32 * (schema.target.categories.size() + 1)) {}
 
   std::optional<Item> next() override {
     Row row{&_layout};
     if (!_table.next(row.record)) return std::nullopt;
-    const std::size_t bytes = row.record.text.size();
+    const std::size_t bytes = row.record.text.size() + _result_bytes;
     return Item{.value = std::move(row), .bytes = bytes};
   }
 
  private:
   TableReader _table;
   Layout _layout;
+  std::size_t _result_bytes;  // As numbers and as text.
 };
 
 class TablePredictor : public Predictor {
@@ -41,7 +44,7 @@ class TablePredictor : public Predictor {
   bool is_thread_safe() const override { return true; }
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
-    return std::make_unique<RowReader>(corpus.at(table_input), _hints, _encoder);
+    return std::make_unique<RowReader>(corpus.at(table_input), _hints, _schema);
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {

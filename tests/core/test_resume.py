@@ -1,6 +1,7 @@
 """Nothing is lost: checkpoints, signals, damage and resuming."""
 
 import resource
+import shutil
 import signal
 
 import pytest
@@ -63,7 +64,7 @@ def test_a_change_on_resume_takes_effect_or_is_refused(zoo):
     config = zoo.folder / "run/config.yaml"
     config.write_text(config.read_text().replace("max_steps: 20", "max_steps: 25"))
     assert zoo(*resume, "--json").json()["steps"] == 25
-    zoo.write("run/demo/train.txt", "123\n456\n")
+    zoo.write("run/demo/valid.txt", (zoo.folder / "run/demo/valid.txt").read_text().replace("1", "9"))
     assert "the data has changed" in zoo(*resume, trainer__max_steps=30, code=2).err
 
 
@@ -99,11 +100,20 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_is_offered(zoo, file):
     offered = err.splitlines()[-1].split()[1:]
     assert offered[-1] == "run/checkpoints/step-40"
     zoo(*offered)
+    assert (zoo.folder / "run/checkpoints/set-aside-1/last").is_dir()
     assert zoo.weights("run/last") == expected
 
 
 def test_resuming_nothing_is_an_error(zoo):
     assert "holds no run" in zoo(*TOY, "--resume", "-o", "run", code=2).err
+
+
+def test_a_run_that_lost_its_checkpoints_is_not_started_afresh(zoo):
+    zoo(*TOY, "-o", "run", trainer__max_steps=30, trainer__keep_last=1)
+    shutil.rmtree(zoo.folder / "run/last")
+    shutil.rmtree(zoo.folder / "run/checkpoints")
+    (zoo.folder / "run/metrics.jsonl").unlink()
+    assert "--trainer.init_from run/best" in zoo("train", "--resume", "-o", "run", code=2).err
 
 
 def test_two_runs_cannot_write_one_folder(zoo):

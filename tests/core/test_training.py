@@ -61,12 +61,13 @@ def test_a_run_that_does_not_learn_stops_with_the_cause_and_a_sound_state(zoo, f
         assert all(np.abs(tensor).max() < 100 for tensor in tensors(zoo, checkpoint).values())
 
 
-def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(zoo):
+@pytest.mark.parametrize("steps", [45, 500])
+def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(zoo, steps):
     zoo.table("t.csv", 2000)
     train = ("train", "tabular.tabnet", "-o", "run", "--data.train=t.csv", "--data.target=y")
     zoo(*train, trainer__max_steps=30, optimizer__schedule="constant", optimizer__weight_decay=0)
     good = zoo.weights("run/last")
-    result = zoo("train", "--resume", "-o", "run", optimizer__lr=100, trainer__max_steps=500, code=1)
+    result = zoo("train", "--resume", "-o", "run", optimizer__lr=100, trainer__max_steps=steps, code=1)
     assert "the loss diverged" in result.out
     assert zoo.weights("run/last") == good
 
@@ -144,6 +145,10 @@ def test_different_models_are_not_averaged(trained, zoo):
     zoo(*TABNET, model__n_d=3, trainer__max_steps=1)
     assert "has the shape" in zoo("average", "run", trained.folder / "run", "-o", "mean", code=2).err
     assert not (zoo.folder / "mean").exists()
+    assert (
+        "belongs to its run"
+        in zoo("average", "run/best", "run/last", "-o", "run/last", "--overwrite", code=2).err
+    )
 
 
 def test_tensorboard_reads_the_same_figures_as_metrics_jsonl(zoo):

@@ -21,6 +21,10 @@ std::vector<std::string> checkpoints_of_run(const fs::path& run) {
 fs::path checked_output(const Arguments& arguments) {
   fs::path output = fs::absolute(arguments.value("output").value_or("")).lexically_normal();
   if (!output.has_filename()) output = output.parent_path();
+  if ((output.filename() == "best" || output.filename() == "last") &&
+      fs::exists(RunFolder::config_in(output.parent_path()))) {
+    throw InputError(cat(output.native(), " belongs to its run. Choose another folder."));
+  }
   if (!fs::exists(output) || (fs::is_directory(output) && fs::is_empty(output))) return output;
   if (!fs::exists(output / Checkpoint::manifest_file)) {
     throw InputError(cat(output.native(), " exists and is not a checkpoint. Choose another folder."));

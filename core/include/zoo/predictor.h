@@ -16,7 +16,7 @@ namespace zoo {
 struct Item {
   std::any value;
   double cost = 1;        ///< As Dataset::cost.
-  std::size_t bytes = 0;  ///< Roughly what `value` holds, so that the host does not read too far ahead.
+  std::size_t bytes = 0;  ///< Roughly what it and its result hold, which bounds reading ahead.
 };
 
 /// A stream of items, since a pipe has no size.
