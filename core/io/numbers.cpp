@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <memory>
 #include <string>
 
 #include "zoo/text.h"
@@ -70,7 +71,7 @@ struct BareNumber {
   }
 
   std::optional<double> read_with(char decimal_mark) const {
-    if (digits.empty() || !(is_digit(digits.front()) || digits.front() == decimal_mark)) return std::nullopt;
+    if (digits.empty() || (!is_digit(digits.front()) && digits.front() != decimal_mark)) return std::nullopt;
     const std::size_t point = std::min(digits.find(decimal_mark), digits.size());
     std::string plain = digits.substr(0, point);
     for (const char mark : {decimal_mark == ',' ? '.' : ',', '_'}) {
@@ -112,10 +113,11 @@ std::optional<double> parse_plain_number(std::string_view text) {
 
 NumericCell parse_number(std::string_view cell, DecimalMark decimal_mark) {
   double value = 0;
-  const char* const last = cell.data() + cell.size();
+  const char* const first = std::to_address(cell.begin());
+  const char* const last = first + cell.size();
   const fast_float::parse_options options(fast_float::chars_format::general,
                                           decimal_mark == DecimalMark::Comma ? ',' : '.');
-  const auto [end, error] = fast_float::from_chars_advanced(cell.data(), last, value, options);
+  const auto [end, error] = fast_float::from_chars_advanced(first, last, value, options);
   const bool may_be_thousands =
       decimal_mark == DecimalMark::Unknown && cell.size() > 4 && cell[cell.size() - 4] == '.';
   if (error != std::errc() || end != last || may_be_thousands) return parse_untidy_number(cell, decimal_mark);

@@ -95,7 +95,8 @@ class BlockPool {
   }
 
   Header* small_block(std::size_t bytes) {
-    if ((_small_growth += bytes) > check_every) make_room(std::exchange(_small_growth, 0));
+    _small_growth += bytes;
+    if (_small_growth > check_every) make_room(std::exchange(_small_growth, 0));
     void* block = nullptr;
     if (posix_memalign(&block, alignof(Header), sizeof(Header) + bytes) != 0)
       throw OutOfMemory(memory_budget());

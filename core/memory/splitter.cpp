@@ -21,7 +21,7 @@ std::size_t Splitter::piece_end(const BatchShape& batch, std::size_t begin, std:
   if (begin + count == batch.size) return batch.size;
   const std::size_t end = begin + std::max(count / _granule * _granule, _granule);
   // A few examples left over would give batch norm nothing to go on, so they stay with this piece.
-  return 2 * end + _granule > 2 * batch.size ? batch.size : end;
+  return (2 * end) + _granule > 2 * batch.size ? batch.size : end;
 }
 
 void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t end, std::size_t needed) {

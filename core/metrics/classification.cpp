@@ -162,8 +162,7 @@ class Auc : public Metric {
     std::ranges::sort(scores.negative);
     double wins = 0;
     for (const float score : scores.positive) {
-      const auto [first_tie, last_tie] =
-          std::equal_range(scores.negative.begin(), scores.negative.end(), score);
+      const auto [first_tie, last_tie] = std::ranges::equal_range(scores.negative, score);
       wins += static_cast<double>(first_tie - scores.negative.begin()) +
               (0.5 * static_cast<double>(last_tie - first_tie));
     }

@@ -89,13 +89,12 @@ class Spearman : public Metric {
 
     // Twice the mean rank of a tie is the sum of its ends.
     const auto rank = [](const auto& tie, const auto& all) {
-      return static_cast<double>((tie.first - all.begin()) + (tie.second - all.begin()));
+      return static_cast<double>((tie.begin() - all.begin()) + (tie.end() - all.begin()));
     };
-    const auto by_prediction = [](Pair a, Pair b) { return a.prediction < b.prediction; };
     Moments ranks;
     for (const Pair pair : _pairs) {
-      ranks.add(rank(std::equal_range(targets.begin(), targets.end(), pair.target), targets),
-                rank(std::equal_range(_pairs.begin(), _pairs.end(), pair, by_prediction), _pairs));
+      ranks.add(rank(std::ranges::equal_range(targets, pair.target), targets),
+                rank(std::ranges::equal_range(_pairs, pair.prediction, {}, &Pair::prediction), _pairs));
     }
     return ranks.pearson();
   }

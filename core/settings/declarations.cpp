@@ -17,6 +17,7 @@ Setting optional_amount(const char* key, const char* help) {
 
 std::vector<Setting> data_settings(const FamilySpec& family) {
   std::vector<Setting> settings;
+  settings.reserve((2 * family.inputs.size()) + 1);
   for (const InputSpec& input : family.inputs) {
     settings.push_back(Setting::path("data.train." + input.name, input.help).list());
   }

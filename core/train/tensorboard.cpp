@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <bit>
 #include <boost/crc.hpp>
 #include <chrono>
 #include <protozero/pbf_writer.hpp>
@@ -47,7 +48,7 @@ std::string record_checksum(std::string_view bytes) {
   boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
   crc.process_bytes(bytes.data(), bytes.size());
   const std::uint32_t sum = crc.checksum();
-  return little_endian<std::uint32_t>(((sum >> 15U) | (sum << 17U)) + 0xa282ead8U);
+  return little_endian<std::uint32_t>(std::rotr(sum, 15) + 0xa282ead8U);
 }
 
 }  // namespace

@@ -31,9 +31,9 @@ class Averaged {
 };
 
 Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
-  const Progress fresh{.train_examples = data.train.examples.size(),
-                       .valid_examples = data.valid.examples.size(),
-                       .data_checksums = data.checksums};
+  Progress fresh{.train_examples = data.train.examples.size(),
+                 .valid_examples = data.valid.examples.size(),
+                 .data_checksums = data.checksums};
   if (job.resumed == nullptr) return fresh;
 
   Progress progress = parse_progress(read_file(job.resumed->verified(Checkpoint::progress_file)));
@@ -171,7 +171,7 @@ RunSummary Trainer::run() {
 }
 
 Trainer::Ending Trainer::loop() {
-  _history.emplace(_job.folder.path(), _progress);
+  _history = std::make_unique<History>(_job.folder.path(), _progress);
   while (true) {
     if (_progress.is_validation_due) validate();
     _limits.tick(closing_seconds());
@@ -296,9 +296,8 @@ Trainer::Ending Trainer::close(Ending end) {
     if (std::optional<std::string> failure = _progress.health.final_verdict(movement)) {
       return {Status::Failed, *std::move(failure)};
     }
-    if (_progress.latest.step != _progress.step || _keeper.best().scores.empty()) {
-      if (!validate()) end = ending().value_or(end);
-    }
+    const bool needs_validation = _progress.latest.step != _progress.step || _keeper.best().scores.empty();
+    if (needs_validation && !validate()) end = ending().value_or(end);
   }
   if (_progress.health.is_diverging()) {
     return {end.status,

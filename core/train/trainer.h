@@ -69,7 +69,7 @@ class Trainer {
   std::int64_t _log_every;
   double _max_bad_steps;
 
-  std::optional<History> _history;
+  std::unique_ptr<History> _history;  // Opened once the folder is ours.
   std::optional<ProgressDisplay> _display;
   Window _window;
   double _learning_rate = 0;

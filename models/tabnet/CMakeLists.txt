@@ -6,6 +6,6 @@ target_compile_definitions(zoo_tabnet_kernels PRIVATE
 target_link_libraries(zoo_tabnet_kernels PRIVATE hwy::hwy)
 set_target_properties(zoo_tabnet_kernels PROPERTIES UNITY_BUILD OFF)
 
-add_library(zoo_tabnet STATIC embedder.cpp fused_encoder.cpp reference_encoder.cpp tabnet.cpp)
+add_library(zoo_tabnet STATIC embedder.cpp fused_encoder.cpp packed_encoder.cpp reference_encoder.cpp tabnet.cpp)
 target_link_libraries(zoo_tabnet PUBLIC zoo::core PRIVATE zoo_tabnet_kernels hwy::hwy)
 zoo_use_torch_pch(zoo_tabnet)

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <span>
 
 #include "models/tabnet/embedder.h"
 #include "zoo/text.h"

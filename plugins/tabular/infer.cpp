@@ -23,6 +23,7 @@ struct Candidate {
 std::vector<Candidate> apply_settings(const Settings& settings, const TableFormat& table,
                                       Problems& problems) {
   std::vector<Candidate> candidates;
+  candidates.reserve(table.columns.size());
   for (const std::string& name : table.columns) candidates.push_back({.column = {.name = name}});
   const auto assign = [&](const char* key, Role role) {
     for (const std::string& pattern : settings.list(key)) {

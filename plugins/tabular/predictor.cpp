@@ -36,8 +36,8 @@ class RowReader : public ItemReader {
 
 class TablePredictor : public Predictor {
  public:
-  TablePredictor(const Schema& schema, const TableHints& hints, Estimator estimate)
-      : _schema(schema), _hints(hints), _encoder(schema), _estimate(std::move(estimate)) {
+  TablePredictor(const Schema& schema, TableHints hints, Estimator estimate)
+      : _schema(schema), _hints(std::move(hints)), _encoder(schema), _estimate(std::move(estimate)) {
     _hints.known_column = schema.columns[0].name;  // The target may be absent.
   }
 

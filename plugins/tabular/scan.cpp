@@ -1,6 +1,7 @@
 #include "plugins/tabular/scan.h"
 
 #include <unordered_map>
+#include <utility>
 
 #include "plugins/tabular/schema.h"
 #include "plugins/tabular/settings.h"
@@ -51,10 +52,11 @@ void scan_tables(const Inputs& inputs, const TableHints& hints, const std::vecto
     for (bool has_more = true; has_more;) {
       std::vector<Record> block;
       Record record;
-      for (std::size_t bytes = 0;
-           block.size() < block_rows && bytes < block_bytes && (has_more = reader.next(record));) {
+      for (std::size_t bytes = 0; block.size() < block_rows && bytes < block_bytes;) {
+        has_more = reader.next(record);
+        if (!has_more) break;
         bytes += record.text.size();
-        block.push_back(std::move(record));
+        block.push_back(std::exchange(record, {}));
       }
       visit(layout, block);
     }

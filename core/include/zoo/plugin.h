@@ -24,6 +24,8 @@ class Registrar {
 
 /// Stamps the library and opens its entry point:
 ///   ZOO_PLUGIN("tabular", "1.0", registrar) { registrar.add(...); }
+// NOLINTBEGIN(bugprone-macro-parentheses): a character array cannot be initialised from ("text").
 #define ZOO_PLUGIN(plugin_name, plugin_version, registrar)   \
   ZOO_STAMP(.name = plugin_name, .version = plugin_version); \
   extern "C" [[gnu::visibility("default")]] void zoo_plugin_register(zoo::Registrar&(registrar))
+// NOLINTEND(bugprone-macro-parentheses)

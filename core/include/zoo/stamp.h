@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <version>
 
-#if defined(_LIBCPP_VERSION)
+#ifdef _LIBCPP_VERSION
 #define ZOO_ABI_LIBRARY "libc++"
 #elif defined(_GLIBCXX_DEBUG)
 #define ZOO_ABI_LIBRARY "libstdc++ debug"

@@ -28,7 +28,7 @@ HWY_INLINE Vec sigmoid_of_power(Vec power) {
   // 2^fraction on [-0.5, 0.5], interpolated at the Chebyshev nodes.
   Vec value = splat(1.33908634e-3F);
   for (const float coefficient :
-       {9.67603192e-3F, 5.55035711e-2F, 2.40221075e-1F, 6.93147188e-1F, 1.00000008F}) {
+       {9.67603192e-3F, 5.55035711e-2F, 2.40221075e-1F, std::numbers::ln2_v<float>, 1.00000008F}) {
     value = hn::MulAdd(value, fraction, splat(coefficient));
   }
   const hn::RebindToSigned<Tag> integers;
