@@ -16,6 +16,14 @@ function(zoo_use_torch_pch target)
   endif()
 endfunction()
 
+# For files that Highway compiles once per instruction set. Scalable vectors cannot be kept in arrays, so those
+# processors use NEON or plain code.
+function(zoo_highway_sources)
+  set(disabled "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+  set_source_files_properties(${ARGN} PROPERTIES
+    COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${disabled})" SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # zoo_add_plugin(NAME SOURCES file... [TORCH_SOURCES file...] [LIBRARIES target...] [DIRECTORY dir])
 #
 # Builds NAME.so. TORCH_SOURCES are those that include libtorch; they get the precompiled header.

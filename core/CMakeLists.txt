@@ -6,7 +6,7 @@ add_library(zoo_base SHARED
   base/signals.cpp base/text.cpp base/version.cpp
   checkpoint/checkpoint.cpp
   io/atomic.cpp io/byte_source.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp io/numbers.cpp
-  io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
+  io/plain_numbers.cpp io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
   memory/budget.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp
   model/inputs.cpp model/interfaces.cpp
@@ -19,8 +19,9 @@ target_include_directories(zoo_base SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zoo_base
   PUBLIC nlohmann_json::nlohmann_json
-  PRIVATE Boost::headers FastFloat::fast_float PkgConfig::utf8proc PkgConfig::xxhash spdlog::spdlog
+  PRIVATE Boost::headers FastFloat::fast_float hwy::hwy PkgConfig::utf8proc PkgConfig::xxhash spdlog::spdlog
           yaml-cpp::yaml-cpp ZLIB::ZLIB)
+zoo_highway_sources(io/plain_numbers.cpp)
 add_library(zoo::base ALIAS zoo_base)
 
 add_library(zoo_core SHARED

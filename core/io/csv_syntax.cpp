@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
-#include "core/io/plain_decimal.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -23,14 +23,25 @@ std::size_t closing_quote(std::string_view text, std::size_t from) {
   return position;
 }
 
+/// A bit for each of eight bytes that equals `wanted`.
+std::uint64_t matching_bytes(const char* bytes, char wanted) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t each_byte = 0x0101010101010101U;
+  constexpr std::uint64_t low_bits = each_byte * 0x7F;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  word ^= each_byte * static_cast<unsigned char>(wanted);
+  const std::uint64_t top_bits = ~(((word & low_bits) + low_bits) | word | low_bits);
+  return (top_bits * 0x0002040810204081U) >> 56U;
+}
+
 /// Finds the separators 64 bytes at a time, since a search per cell would mispredict at every cell's end.
 void split_plain(std::string_view text, char separator, std::vector<std::string_view>& cells) {
   const char* start = text.data();
   for (std::size_t block = 0; block < text.size(); block += 64) {
     std::uint64_t found = 0;
     for (std::size_t word = 0; word < 64; word += 8) {
-      const std::uint64_t top_bits = matching_bytes(load_word(text.data() + block + word), separator);
-      found |= ((top_bits * 0x0002040810204081U) >> 56U) << word;
+      found |= matching_bytes(text.data() + block + word, separator) << word;
     }
     for (; found != 0; found &= found - 1) {
       const char* end = text.data() + block + std::countr_zero(found);

@@ -5,7 +5,6 @@
 #include "core/base/format.h"
 #include "core/io/csv_syntax.h"
 #include "core/io/numbers.h"
-#include "core/io/plain_decimal.h"
 #include "core/io/table_layout.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
@@ -39,19 +38,6 @@ void TableFormat::split(const Record& record, Cells& cells) const {
 
 NumericCell TableFormat::number(std::string_view cell) const {
   return parse_number(cell, decimal_mark);
-}
-
-void TableFormat::plain_numbers(const Cells& cells, std::span<const std::size_t> wanted,
-                                std::span<double> values) const {
-  const char mark = decimal_mark == DecimalMark::Comma ? ',' : '.';
-  const bool has_doubts = decimal_mark == DecimalMark::Unknown;
-  std::array<PlainDecimal, 64> found;  // NOLINT(*-member-init): zeroing it would cost as much as a short row.
-  for (std::size_t first = 0; first < wanted.size(); first += found.size()) {
-    const std::size_t count = std::min(found.size(), wanted.size() - first);
-    for (std::size_t i = 0; i < count; ++i)
-      found[i] = PlainDecimal::find(cells.text[wanted[first + i]], mark, has_doubts);
-    for (std::size_t i = 0; i < count; ++i) values[first + i] = found[i].value();
-  }
 }
 
 std::string TableFormat::locate(const Record& record, std::size_t column) const {

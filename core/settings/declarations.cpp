@@ -108,8 +108,14 @@ std::vector<Setting> optimizer_settings() {
       Setting::choice("optimizer.name", {"adamw", "adam", "sgd", "rmsprop"}, "The update rule.")
           .in(Scope::Run),
       Setting::real("optimizer.lr", "0.001", "The learning rate at the schedule's peak.").above(0),
-      Setting::real("optimizer.weight_decay", "0", "Decay of matrices; decoupled in adamw, else L2.")
-          .at_least(0),
+      // Two keys, because a good value for one is ruinous for the other when a user changes the optimiser.
+      Setting::real("optimizer.weight_decay", "0",
+                    "Decoupled decay of matrices. The other rules take optimizer.l2.")
+          .at_least(0)
+          .only_with("optimizer.name", {"adamw"}),
+      Setting::real("optimizer.l2", "0", "L2 penalty on matrices: what PyTorch calls their weight_decay.")
+          .at_least(0)
+          .only_with("optimizer.name", {"adam", "sgd", "rmsprop"}),
       decay("optimizer.momentum", "0.9", "Momentum.", {"sgd", "rmsprop"}),
       decay("optimizer.beta1", "0.9", "Decay of the mean gradient.", {"adamw", "adam"}),
       decay("optimizer.beta2", "0.999", "Decay of the mean squared gradient.", {"adamw", "adam"}),

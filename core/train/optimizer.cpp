@@ -12,7 +12,8 @@ class FlatOptimizer : public Optimizer {
       : _weights(weights),
         _matrices(values().narrow(0, 0, weights.matrix_size())),
         _matrix_gradient(gradient().narrow(0, 0, weights.matrix_size())),
-        _decay(settings.real("optimizer.weight_decay")) {}
+        _decay(settings.real(settings.text("optimizer.name") == "adamw" ? "optimizer.weight_decay"
+                                                                        : "optimizer.l2")) {}
 
   void name_state(NamedTensors& state) const override {
     for (const auto& [name, slot] : _slots) _weights.trainable().name_parts(slot, name + '/', state);

@@ -78,7 +78,7 @@ class Learning : public ScratchTest {
   /// Trains two equal models, one by the Learner and one by a plain loop with libtorch's own optimiser.
   template <typename Reference, typename Options>
   void expect_like_libtorch(SettingValues values, const Options& options) const {
-    values["optimizer.weight_decay"] = "0.1";
+    values[values["optimizer.name"] == "adamw" ? "optimizer.weight_decay" : "optimizer.l2"] = "0.1";
     values["optimizer.clip_norm"] = "0.5";
     const Model ours = make_model(values);
     const Model theirs = make_model(values);

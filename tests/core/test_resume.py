@@ -8,7 +8,7 @@ import pytest
 
 # Dropout, augmentation, token batches and a moving average are all on.
 TOY = ("train", "toy.sound", "--demo", "--trainer.ema=0.9", "--trainer.log_every=1")
-LONG = (*TOY, "--trainer.max_steps=1500", "--optimizer.schedule=cosine", "--trainer.save_every_steps=37")
+LONG = (*TOY, "--trainer.max_steps=2500", "--optimizer.schedule=cosine", "--trainer.save_every_steps=37")
 
 
 def curve(zoo, run):
@@ -18,7 +18,7 @@ def curve(zoo, run):
 def test_a_run_stopped_by_each_signal_in_turn_ends_bit_identical(zoo):
     zoo(*LONG, "-o", "whole")
     words = LONG
-    for step, stop in ((100, signal.SIGINT), (300, signal.SIGKILL), (500, signal.SIGTERM)):
+    for step, stop in ((100, signal.SIGINT), (300, signal.SIGKILL), (1300, signal.SIGTERM)):
         process = zoo.start(*words, "-o", "run")
         zoo.wait_for_step("run", step)
         process.send_signal(stop)

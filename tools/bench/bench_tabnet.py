@@ -2,7 +2,8 @@
 
 The peer is given arrays in memory and its better thread count, and only its fit and predict calls are timed.
 zoo is given CSV files. Its "loop" is the same stretch of work as the peer's fit; its "command" is the whole
-process, with start-up, parsing, validation, checkpoints and writing the predictions.
+process, with start-up, parsing, validation, checkpoints and writing the predictions. The last row adds
+pandas' reading and writing to the peer.
 """
 
 import argparse
@@ -84,6 +85,17 @@ def time_peer(shape: Shape, x: Any, y: Any) -> tuple[float, float]:
     return max(train), max(predict)
 
 
+def time_pandas(shape: Shape, folder: Path) -> float:
+    """Rows per second at which the peer's users read a CSV file and write their predictions."""
+    speeds = []
+    for _ in range(ROUNDS):
+        start = time.perf_counter()
+        table = pd.read_csv(folder / "new.csv", nrows=shape.peer_rows, dtype=np.float32)
+        table[["y"]].to_csv(folder / "out.csv", index=False)
+        speeds.append(len(table.to_numpy()) / (time.perf_counter() - start))
+    return max(speeds)
+
+
 def time_zoo(shape: Shape, x: Any, y: Any, folder: Path) -> tuple[float, float, float]:
     """Rows per second in the training loop, the training command and the prediction command."""
     table = pd.DataFrame(x).add_prefix("x").assign(y=y)
@@ -107,7 +119,6 @@ def time_zoo(shape: Shape, x: Any, y: Any, folder: Path) -> tuple[float, float, 
         "trainer.ema": "none",
         "optimizer.name": "adam",
         "optimizer.lr": 0.02,
-        "optimizer.weight_decay": 0,
         "optimizer.schedule": "constant",
         "optimizer.clip_norm": 1,
     }
@@ -130,10 +141,12 @@ def speed() -> None:
         peer_train, peer_predict = time_peer(shape, x, y)
         with scratch() as folder:
             loop, train, predict = time_zoo(shape, x, y, Path(folder))
+            peer_from_csv = 1 / (1 / peer_predict + 1 / time_pandas(shape, Path(folder)))
         for what, ours, theirs in [
             ("train, loop", loop, peer_train),
             ("train, command", train, peer_train),
             ("predict, command", predict, peer_predict),
+            ("predict, both from CSV", predict, peer_from_csv),
         ]:
             rows.append([shape.name, what, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}"])
     print(f"Rows per second, best of {ROUNDS}")

@@ -65,7 +65,7 @@ struct TableFormat {
 
   NumericCell number(std::string_view cell) const;
 
-  /// The fast way through a row: the `wanted` cells that are plain decimals, to within two roundings, and
+  /// The fast way through a row: the `wanted` cells that are plain decimals, to ten digits or better, and
   /// NaN for each other one, which is left to `number`.
   void plain_numbers(const Cells& cells, std::span<const std::size_t> wanted, std::span<double> values) const;
 
