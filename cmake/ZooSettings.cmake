@@ -19,6 +19,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
   # Clang 19 blames us for a deprecated call inside libstdc++ 12's stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 raises both inside std::string, for correct code.
+  add_compile_options(-Wno-maybe-uninitialized -Wno-restrict)
 endif()
 if(ZOO_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
