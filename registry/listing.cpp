@@ -34,8 +34,9 @@ std::optional<std::vector<ListedModel>> recall_listing(const std::vector<fs::pat
   for (const fs::path& folder : {default_cache_dir(), private_folder()}) {
     try {
       const Json cached = Json::parse(read_file(folder / listing_file));
-      if (cached.at("files") == fingerprint(plugin_files))
+      if (cached.at("files") == fingerprint(plugin_files)) {
         return cached.at("models").get<std::vector<ListedModel>>();
+      }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a missing or broken cache is a miss.
     }
   }

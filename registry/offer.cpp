@@ -45,8 +45,9 @@ boost::dll::shared_library& load_for_good(const std::filesystem::path& file) {
 
 Offer::Offer(const std::filesystem::path& file, const PluginStamp& stamp) {
   const boost::dll::shared_library& library = load_for_good(file);
-  if (!library.has(entry_point))
+  if (!library.has(entry_point)) {
     throw std::runtime_error(cat("it lacks the symbol ", entry_point, ". Use ZOO_PLUGIN"));
+  }
   try {
     library.get<void(Registrar&)>(entry_point)(*this);
   } catch (const std::exception& error) {

@@ -18,10 +18,12 @@ fs::path private_folder() {
 std::vector<fs::path> plugin_folders(const std::vector<std::string>& flag_folders) {
   std::vector<fs::path> folders;
   for (const std::string& folder : flag_folders) {
-    if (const std::string why = explain_bad_path(folder); !why.empty())
+    if (const std::string why = explain_bad_path(folder); !why.empty()) {
       throw InputError("--plugin-dir: " + why);
-    if (!fs::is_directory(folder))
+    }
+    if (!fs::is_directory(folder)) {
       throw InputError(cat("--plugin-dir: ", folder, " is a file. Name its folder."));
+    }
     folders.emplace_back(folder);
   }
   if (const char* list = std::getenv("ZOO_PLUGIN_PATH")) {

@@ -65,8 +65,9 @@ std::uint64_t find_stamp(const ElfFile& elf) {
 }  // namespace
 
 PluginStamp read_stamp(const fs::path& file) {
-  if (!fs::is_regular_file(file))
+  if (!fs::is_regular_file(file)) {
     throw std::runtime_error("not a plugin: not a file, or a link that leads nowhere");
+  }
   const ElfFile elf(file);
   static const Elf64_Half own_machine = ElfFile("/proc/self/exe").header.e_machine;
   if (elf.header.e_ident[EI_CLASS] != ELFCLASS64 || elf.header.e_machine != own_machine) {
@@ -97,8 +98,9 @@ void require_compatible(const PluginStamp& plugin) {
                               host.sdk_major, '.', host.sdk_minor, ')'));
   }
   const auto compare = [&](const char* what, std::string_view theirs, std::string_view ours) {
-    if (theirs != ours)
+    if (theirs != ours) {
       differences.push_back(cat(what, ' ', printable(theirs), " (this zoo has ", ours, ')'));
+    }
   };
   compare("libtorch", plugin.torch_version, host.torch_version);
   compare("the C++ ABI", plugin.abi, host.abi);

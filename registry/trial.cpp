@@ -61,8 +61,9 @@ int report_descriptor = -1;
 
 Trial::Trial(const std::function<void()>& attempt) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot try it");
+  }
   _report = File(ends[0], "a plugin's trial");
   const File child_end(ends[1], "a plugin's trial");
   _child = fork();
@@ -92,8 +93,9 @@ void Trial::require_success(double seconds) {
   if (!text.empty()) throw std::runtime_error(text);
 
   const int status = stop_child();
-  if (WIFSIGNALED(status))
+  if (WIFSIGNALED(status)) {
     throw std::runtime_error(cat("it crashed while loading: ", strsignal(WTERMSIG(status))));
+  }
   throw std::runtime_error(cat("it exited while loading, with status ", WEXITSTATUS(status)));
 }
 

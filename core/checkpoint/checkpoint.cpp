@@ -40,8 +40,9 @@ bool is_plain_name(const std::string& name) {
 }
 
 Manifest parse_manifest(const fs::path& path) {
-  if (fs::file_size(path) > max_manifest_bytes)
+  if (fs::file_size(path) > max_manifest_bytes) {
     throw InputError(cat(path.native(), " is too big for a manifest."));
+  }
   try {
     const Json json = Json::parse(read_file(path));
     if (const int format = json.at("format"); format > Manifest::current_format) {
@@ -78,8 +79,9 @@ Manifest::Entry checksum_of(const fs::path& path) {
 
 Json manifest_json(const Manifest& manifest) {
   Json files = Json::object();
-  for (const auto& [name, entry] : manifest.files)
+  for (const auto& [name, entry] : manifest.files) {
     files[name] = {{"bytes", entry.bytes}, {"xxh3", entry.xxh3}};
+  }
   return {{"format", Manifest::current_format},
           {"zoo", manifest.zoo_version},
           {"model", manifest.model},
@@ -113,8 +115,9 @@ fs::path Checkpoint::verified(const std::string& name) const {
   if (listed == _manifest.files.end() || !is_plain_name(name)) {
     throw InputError(cat(_folder.native(), " is damaged: its manifest lists no file ", quote(name), '.'));
   }
-  if (!fs::is_regular_file(path))
+  if (!fs::is_regular_file(path)) {
     throw InputError(cat(path.native(), " is missing, so the checkpoint is damaged."));
+  }
 
   const Manifest::Entry found = checksum_of(path);
   if (found.bytes != listed->second.bytes) {
@@ -155,8 +158,9 @@ void CheckpointWriter::add(const std::string& name, std::string_view bytes) {
 
 void CheckpointWriter::add_streamed(const std::string& name,
                                     const std::function<void(const ByteSink&)>& produce) {
-  if (!is_plain_name(name))
+  if (!is_plain_name(name)) {
     throw std::logic_error(cat("a checkpoint cannot hold a file named ", quote(name)));
+  }
   const File& file = _unsynced.emplace_back(File::open(_staging / name, O_WRONLY | O_CREAT | O_EXCL));
   Checksum checksum;
   produce([&](std::string_view bytes) {

@@ -64,8 +64,9 @@ void write_safetensors(const NamedTensors& tensors, const ByteSink& sink) {
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : ordered) {
     const auto* const known = std::ranges::find(type_names, tensor.scalar_type(), &TypeName::type);
-    if (known == type_names.end())
+    if (known == type_names.end()) {
       throw std::logic_error(cat("cannot save ", name, " of type ", tensor.dtype()));
+    }
     header[name] = {{"dtype", known->name},
                     {"shape", tensor.sizes().vec()},
                     {"data_offsets", {offset, offset + tensor.nbytes()}}};
@@ -97,8 +98,9 @@ SafetensorsFile::SafetensorsFile(const fs::path& path) : _path(path), _file(File
   };
   std::uint64_t header_bytes = 0;
   _file.read_at(0, std::as_writable_bytes(std::span(&header_bytes, 1)));
-  if (header_bytes > std::min(max_header_bytes, _file.size() - sizeof header_bytes))
+  if (header_bytes > std::min(max_header_bytes, _file.size() - sizeof header_bytes)) {
     throw damaged("its header is too long");
+  }
   std::string text(header_bytes, '\0');
   _file.read_at(sizeof header_bytes, std::as_writable_bytes(std::span(text)));
 

@@ -197,8 +197,9 @@ std::unique_ptr<ByteSource> open_text(const InputFile& file) {
     source = std::make_unique<PeekedSource>(std::make_unique<GzipSource>(std::move(source), file.name));
   }
   for (const auto& [magic, meaning] : binary_formats) {
-    if (source->head().starts_with(magic))
+    if (source->head().starts_with(magic)) {
       throw InputError(cat(file.name, " is not text but ", meaning, '.'));
+    }
   }
   const char* encoding = wide_encoding(*source);
   if (encoding == nullptr) return source;

@@ -72,8 +72,9 @@ void split_quoted(std::string_view text, char separator, std::vector<std::string
 /// False for most lines of numbers, which then need no trimming. A no-break space's bytes count too.
 bool may_have_blanks(std::string_view text, char separator) {
   unsigned char found = 0;
-  for (const char c : text)
+  for (const char c : text) {
     found |= static_cast<unsigned char>(static_cast<signed char>(c) <= ' ' && c != separator);
+  }
   return found != 0;
 }
 

@@ -78,8 +78,9 @@ void find_header(Reading& reading, const std::string& known_column) {
       top, [&](const auto& row) { return !is_title(row, reading.width) && has_known(row); });
   if (header == top.end()) header = std::ranges::find_if(top, has_known);
   reading.has_known_column = header != top.end();
-  if (header == top.end())
+  if (header == top.end()) {
     header = std::ranges::find_if(top, [&](const auto& row) { return !is_title(row, reading.width); });
+  }
   reading.header = header == top.end() ? 0 : header - top.begin();
 }
 

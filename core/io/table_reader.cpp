@@ -25,8 +25,9 @@ void TableFormat::split(const Record& record, Cells& cells) const {
   split_cells(record.text, separator, cells);
   std::vector<std::string_view>& text = cells.text;
   while (text.size() > columns.size() &&
-         (text.back().empty() || text.size() <= columns.size() + spare_columns))
+         (text.back().empty() || text.size() <= columns.size() + spare_columns)) {
     text.pop_back();
+  }
   if (text.size() == columns.size()) return;
   throw InputError(
       cat(name, ':', record.line, ": the row has ", count_of(std::ssize(text), "cell"),
@@ -78,8 +79,9 @@ bool TableReader::is_passed_over(const Record& line) {
   }
   if (!is_blank_row(line.text, _format.separator)) return false;
   // An empty line is only spacing, unless it could be a whole row.
-  if (_format.columns.size() == 1 || line.text.find(_format.separator) != std::string::npos)
+  if (_format.columns.size() == 1 || line.text.find(_format.separator) != std::string::npos) {
     _blank_rows.add(place);
+  }
   return true;
 }
 

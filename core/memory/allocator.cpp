@@ -98,8 +98,9 @@ class BlockPool {
     _small_growth += bytes;
     if (_small_growth > check_every) make_room(std::exchange(_small_growth, 0));
     void* block = nullptr;
-    if (posix_memalign(&block, alignof(Header), sizeof(Header) + bytes) != 0)
+    if (posix_memalign(&block, alignof(Header), sizeof(Header) + bytes) != 0) {
       throw OutOfMemory(memory_budget());
+    }
     return new (block) Header{};
   }
 

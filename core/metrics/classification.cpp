@@ -157,8 +157,9 @@ class Auc : public Metric {
   /// The chance that a positive row outscores a negative one; a tie counts half.
   static double area(Scores& scores) {
     const auto is_nan = [](float score) { return std::isnan(score); };
-    if (std::ranges::any_of(scores.positive, is_nan) || std::ranges::any_of(scores.negative, is_nan))
+    if (std::ranges::any_of(scores.positive, is_nan) || std::ranges::any_of(scores.negative, is_nan)) {
       return NAN;
+    }
     std::ranges::sort(scores.negative);
     double wins = 0;
     for (const float score : scores.positive) {

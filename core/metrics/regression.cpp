@@ -79,8 +79,9 @@ class Spearman : public Metric {
   }
 
   double value() override {
-    if (std::ranges::any_of(_pairs, [](Pair pair) { return std::isnan(pair.target + pair.prediction); }))
+    if (std::ranges::any_of(_pairs, [](Pair pair) { return std::isnan(pair.target + pair.prediction); })) {
       return NAN;
+    }
     require_memory(_pairs.size() * sizeof(float));
     std::vector<float> targets(_pairs.size());
     std::ranges::transform(_pairs, targets.begin(), &Pair::target);

@@ -9,7 +9,7 @@
 namespace zoo {
 
 void Scores::add(const std::string& name, double value) {
-  const auto found = std::ranges::find(_figures, name, &std::pair<std::string, double>::first);
+  const auto found = std::ranges::find(_figures, name, &Figure::first);
   if (found == _figures.end()) {
     _figures.emplace_back(name, value);
   } else {
@@ -18,8 +18,12 @@ void Scores::add(const std::string& name, double value) {
 }
 
 double Scores::get(const std::string& name) const {
-  const auto found = std::ranges::find(_figures, name, &std::pair<std::string, double>::first);
+  const auto found = std::ranges::find(_figures, name, &Figure::first);
   return found == _figures.end() ? NAN : found->second;
+}
+
+bool Scores::contains(const std::string& name) const {
+  return std::ranges::count(_figures, name, &Figure::first) > 0;
 }
 
 std::string Scores::text() const {
@@ -36,8 +40,9 @@ void to_json(Json& json, const Scores& scores) {
 
 void from_json(const Json& json, Scores& scores) {
   scores = {};
-  for (const auto& [name, value] : json.items())
+  for (const auto& [name, value] : json.items()) {
     scores.add(name, value.is_null() ? NAN : value.get<double>());
+  }
 }
 
 bool Monitor::prefers(const Scores& challenger, const Scores& holder) const {

@@ -18,6 +18,7 @@ class Scores {
   /// NaN if there is none.
   double get(const std::string& name) const;
 
+  bool contains(const std::string& name) const;
   bool empty() const { return _figures.empty(); }
   auto begin() const { return _figures.begin(); }
   auto end() const { return _figures.end(); }
@@ -26,7 +27,8 @@ class Scores {
   std::string text() const;
 
  private:
-  std::vector<std::pair<std::string, double>> _figures;
+  using Figure = std::pair<std::string, double>;
+  std::vector<Figure> _figures;
 };
 
 /// JSON has no NaN, so an undefined figure is null.

@@ -24,8 +24,9 @@ double Dataset::cost(ExampleId /*example*/) const {
 }
 
 double Dataset::count(std::string_view unit, std::span<const ExampleId> examples) const {
-  if (unit != "examples")
+  if (unit != "examples") {
     throw std::logic_error(cat("a loss is per ", unit, ", which its dataset cannot count"));
+  }
   return static_cast<double>(examples.size());
 }
 
@@ -46,8 +47,9 @@ void Observations::add(std::string name, std::vector<double> values, std::size_t
 
 const Observations::Matrix& Observations::find(std::string_view name) const {
   const auto found = _outputs.find(name);
-  if (found == _outputs.end())
+  if (found == _outputs.end()) {
     throw std::logic_error(cat("a metric needs ", name, ", which the task did not give"));
+  }
   return found->second;
 }
 

@@ -67,8 +67,9 @@ void Model::inherit_weights(const Checkpoint& parent) const {
   }
 
   const std::string source = parent.folder();
-  if (fresh.size() == own.size())
+  if (fresh.size() == own.size()) {
     throw InputError(cat("trainer.init_from: no tensor of ", source, " fits this network."));
+  }
   inform("Loaded ", own.size() - fresh.size(), " of ", own.size(), " tensors from ", source);
   if (!fresh.empty()) warn("not loaded, so starting from fresh values: ", join(fresh, ", ", 8));
   if (!unused.empty()) warn("in ", source, " but not in this network: ", join(unused, ", ", 8));
@@ -84,8 +85,9 @@ void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
   }
   std::vector<SafetensorsFile> files;
   files.reserve(checkpoints.size());
-  for (const Checkpoint& checkpoint : checkpoints)
+  for (const Checkpoint& checkpoint : checkpoints) {
     files.emplace_back(checkpoint.folder() / Checkpoint::weights_file);
+  }
   for (const auto& [name, tensor] : tensors()) {
     if (!tensor.is_floating_point()) continue;
     const at::Tensor sum = at::zeros(tensor.sizes(), at::kDouble);
@@ -108,8 +110,9 @@ Manifest Model::save(CheckpointWriter& writer) const {
                     .family = _recipe.family->spec.name,
                     .plugin = _recipe.family->plugin,
                     .plugin_version = _recipe.family->plugin_version};
-  if (settings().has("trainer.init_from"))
+  if (settings().has("trainer.init_from")) {
     manifest.parents = {fs::absolute(settings().text("trainer.init_from"))};
+  }
   writer.add_streamed(Checkpoint::weights_file,
                       [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });
   writer.add(Checkpoint::settings_file, to_yaml(_recipe.name, settings(), false));

@@ -28,8 +28,9 @@ SettingsBuilder make_builder(const FamilySpec& family, const std::vector<Setting
   builder.alternatives(batch_keys);
   builder.replaces_preset(limit_keys);
   for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss"}) {
-    if (!builder.peek().declares(key))
+    if (!builder.peek().declares(key)) {
       builder.refuse(key, cat("has no effect in the ", family.name, " family."));
+    }
   }
   return builder;
 }
@@ -140,8 +141,9 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
     if (entry.origin.is_users()) continue;  // The builder has looked at those.
     for (const std::string& path : entry.values) {
       const std::string why = explain_bad_path(path);
-      if (!why.empty())
+      if (!why.empty()) {
         problems.add(cat(settings.locate(key), ": ", why, " If it has moved, give --", key, '.'));
+      }
     }
   }
   if (!is_given_wrongly) {
@@ -195,8 +197,9 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   check_training_data(recipe, builder, has_usable_loss, problems);
 
   const Settings inherited = lay_for_training(family, base, {}, problems).peek();
-  if (parent)
+  if (parent) {
     compare(inherited, recipe.settings, {Scope::Assets}, "when fine-tuning a model made with it.", problems);
+  }
   if (sources.resumed == nullptr) return {};
   return compare(inherited, recipe.settings, {Scope::Architecture, Scope::Assets, Scope::Run},
                  "on --resume. Start a new run, with --trainer.init_from to keep the weights.", problems);
@@ -207,15 +210,17 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const s
   const FamilySpec& family = recipe.family->spec;
   SettingsBuilder builder = make_builder(family, inference_flags(family), problems);
   for (const Setting& setting : model_settings(family)) {
-    if (const std::string why = why_not_in_inference(setting, use); !why.empty())
+    if (const std::string why = why_not_in_inference(setting, use); !why.empty()) {
       builder.refuse(setting.key, why);
+    }
   }
   builder.alias("input", "input." + family.inputs.at(0).name);
   builder.alias("metrics", "trainer.metrics");
   for (const InputSpec& input : family.inputs) {
     if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
-    if (input.is_label() && use == Use::Predict)
+    if (input.is_label() && use == Use::Predict) {
       builder.refuse("input." + input.name, "labels have no effect here. Use zoo eval.");
+    }
   }
 
   Layer saved = saved_layer(model, family, {Scope::Files});

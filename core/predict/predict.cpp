@@ -103,8 +103,9 @@ class Pipeline {
       _splitter.for_each_piece(shape, [&](std::size_t begin, std::size_t end) {
         std::vector<std::any> piece = _predictor.predict(batch.subspan(begin, end - begin));
         if (piece.size() != end - begin) throw std::logic_error("a predictor must give one result per item");
-        for (std::size_t i = 0; i < piece.size(); ++i)
+        for (std::size_t i = 0; i < piece.size(); ++i) {
           results[order[first + begin + i]] = std::move(piece[i]);
+        }
       });
     }
     return results;

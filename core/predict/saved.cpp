@@ -32,8 +32,9 @@ void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs:
   for (const Corpus& corpus : inputs) {
     for (const auto& [name, file] : corpus) {
       if (std::error_code ignored;
-          !fs::is_regular_file(output, ignored) || !fs::equivalent(file.path, output, ignored))
+          !fs::is_regular_file(output, ignored) || !fs::equivalent(file.path, output, ignored)) {
         continue;
+      }
       throw InputError(cat("-o ", output.native(), " would replace the input. Choose another name."));
     }
   }

@@ -67,8 +67,9 @@ int usable_cpus() {
 void keep_thread_serial() {
   at::internal::lazy_init_num_threads();
   // at::set_num_threads would change every thread. This is whichever OpenMP runtime libtorch loaded.
-  if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads"))
+  if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads")) {
     reinterpret_cast<void (*)(int)>(set_threads)(1);
+  }
 }
 
 std::size_t thread_count() {

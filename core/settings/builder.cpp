@@ -87,8 +87,9 @@ std::string explain_bad_path(const fs::path& path) {
 SettingsBuilder::SettingsBuilder(const std::vector<Setting>& declared, Problems& problems)
     : _problems(problems) {
   for (const Setting& setting : declared) {
-    if (find(setting.key) != nullptr)
+    if (find(setting.key) != nullptr) {
       throw std::logic_error(cat("the setting ", setting.key, " is declared twice"));
+    }
     try {
       _entries.push_back({setting, checked_values(setting, {.values = {setting.default_value}}), {}});
     } catch (const InputError& error) {

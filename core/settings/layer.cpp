@@ -199,8 +199,9 @@ std::optional<Assignment> take_model_name(Layer& layer) {
 std::string to_yaml(const std::string& model_name, const Settings& settings, bool with_origins) {
   std::vector<const Settings::Entry*> entries;
   for (const Settings::Entry& entry : settings.entries()) {
-    if (entry.setting.scope != Scope::Command && is_in_force(settings, entry.setting))
+    if (entry.setting.scope != Scope::Command && is_in_force(settings, entry.setting)) {
       entries.push_back(&entry);
+    }
   }
   const auto sections_of = [](const Settings::Entry* entry) {
     std::vector<std::string> parts = split(entry->setting.key, '.');

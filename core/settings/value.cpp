@@ -61,6 +61,13 @@ std::string spell_bound(double bound) {
   return bound == std::floor(bound) ? with_commas(std::llround(bound)) : cat(bound);
 }
 
+/// one_cycle, one-cycle and OneCycle are the same choice.
+std::string choice_key(const std::string& choice) {
+  std::string key = fold(choice);
+  std::erase_if(key, [](char c) { return c == '_' || c == '-'; });
+  return key;
+}
+
 std::optional<std::string> standard_spelling(const Setting& setting, const std::string& text) {
   if (is_numeric(setting.type)) {
     const std::optional<double> number = parse_numeric(setting.type, text);
@@ -74,7 +81,7 @@ std::optional<std::string> standard_spelling(const Setting& setting, const std::
     return std::nullopt;
   }
   if (setting.type == Type::Choice) {
-    const auto found = std::ranges::find(setting.choices, word, fold);
+    const auto found = std::ranges::find(setting.choices, choice_key(word), choice_key);
     return found == setting.choices.end() ? std::nullopt : std::optional(*found);
   }
   return text.empty() ? std::nullopt : std::optional(text);

@@ -45,10 +45,11 @@ TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<c
     data.valid = Subset::whole(std::move(valid), "The validation data");
   } else {
     const auto size = std::ssize(data.train.examples);
-    if (size < 3)
+    if (size < 3) {
       throw InputError(
           cat(count_of(size, "example"),
               " cannot be divided into training and validation. Add more, or give --data.valid."));
+    }
     const std::int64_t count = std::clamp<std::int64_t>(
         std::llround(static_cast<double>(size) * settings.real("data.holdout")), 1, size - 2);
     data.valid = {data.train.dataset, draw(data.train.examples, count)};

@@ -115,8 +115,9 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches,
           forward(device().place(_dataset.batch(own.subspan(begin, end - begin), std::nullopt)));
       const Observations observations = observe(result.outputs);
       add_loss_terms(result.loss, count, loss);
-      for (std::size_t i = 0; i < metrics.size(); ++i)
+      for (std::size_t i = 0; i < metrics.size(); ++i) {
         update_metric(*metrics[i], _metrics[i]->name, observations);
+      }
     });
   }
 
@@ -129,8 +130,9 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches,
     }
     scores.add(_metrics[i]->name, metrics[i]->value());
   }
-  if (const Scores total = sum_over_ranks(loss, _ranks); !total.empty())
+  if (const Scores total = sum_over_ranks(loss, _ranks); !total.empty()) {
     scores.add("loss", total.get("loss"));
+  }
   return scores;
 }
 

@@ -78,8 +78,9 @@ void Health::give_fresh_start() {
 
 std::optional<std::string> Health::final_verdict(std::optional<double> movement) const {
   const double half = static_cast<double>(steps) / 2;
-  if (static_cast<double>(discarded) > half || (discarded > 0 && discard_level >= half))
+  if (static_cast<double>(discarded) > half || (discarded > 0 && discard_level >= half)) {
     return discard_verdict(*this);
+  }
   if (divergence_level > half || is_diverging()) return divergence_verdict(*this);
   if (idle_level > half) return idle_verdict;
   if (!has_moved && movement && *movement < least_movement) return still_verdict;

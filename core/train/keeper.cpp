@@ -68,11 +68,13 @@ void Keeper::save_last(const NamedTensors& trainer_state) {
 fs::path Keeper::set_aside_later_checkpoints() const {
   const fs::path checkpoints = _folder.older_checkpoints();
   fs::path aside;
-  for (int number = 1; aside.empty() || !fs::create_directory(aside); ++number)
+  for (int number = 1; aside.empty() || !fs::create_directory(aside); ++number) {
     aside = checkpoints / cat("set-aside-", number);
+  }
   for (const std::int64_t step : RunFolder::steps_in(checkpoints)) {
-    if (step > _progress.step)
+    if (step > _progress.step) {
       fs::rename(checkpoints / RunFolder::step_name(step), aside / RunFolder::step_name(step));
+    }
   }
   inform("The later checkpoints move to ", aside.native(), '.',
          _best.step > _progress.step ? cat(" best/ stays that of step ", _best.step, " until it is beaten.")
@@ -84,15 +86,17 @@ void Keeper::remove_unwanted() const {
   const std::int64_t keep = _model.settings().optional_integer("trainer.keep_last").value_or(INT64_MAX);
   std::int64_t kept = 1;
   for (const std::int64_t step : RunFolder::steps_in(_folder.older_checkpoints())) {
-    if (step < _progress.step && ++kept > keep)
+    if (step < _progress.step && ++kept > keep) {
       fs::remove_all(_folder.older_checkpoints() / RunFolder::step_name(step));
+    }
   }
   for (const std::int64_t step : RunFolder::steps_in(_folder.to_average())) {
     const auto is_in = [&](const auto& list) {
       return std::ranges::count(list, step, &Evaluation::step) > 0;
     };
-    if (!is_in(_progress.to_average) && !is_in(_needed_by_last))
+    if (!is_in(_progress.to_average) && !is_in(_needed_by_last)) {
       fs::remove_all(_folder.to_average() / RunFolder::step_name(step));
+    }
   }
 }
 
@@ -107,8 +111,9 @@ void Keeper::save_model(const fs::path& target, const Evaluation& evaluation,
 }
 
 void Keeper::offer_best(const Evaluation& evaluation, const std::vector<std::string>& averaged) {
-  if ((!_best.scores.empty() && !_monitor.prefers(evaluation.scores, _best.scores)) || !_model.is_finite())
+  if ((!_best.scores.empty() && !_monitor.prefers(evaluation.scores, _best.scores)) || !_model.is_finite()) {
     return;
+  }
   save_model(_folder.best(), evaluation, averaged);
   _best = evaluation;
   _best_is_average = !averaged.empty();

@@ -40,12 +40,15 @@ double Limits::done(double epochs_done) const {
 }
 
 std::optional<std::string> Limits::reached() const {
-  if (_steps && _progress.step >= *_steps)
+  if (_steps && _progress.step >= *_steps) {
     return cat("reached trainer.max_steps (", with_commas(*_steps), ')');
-  if (_epochs && _progress.cursor.epoch >= *_epochs)
+  }
+  if (_epochs && _progress.cursor.epoch >= *_epochs) {
     return cat("reached trainer.max_epochs (", *_epochs, ')');
-  if (_seconds && _progress.time_done >= 1)
+  }
+  if (_seconds && _progress.time_done >= 1) {
     return cat("reached trainer.max_time (", format_duration(*_seconds), ')');
+  }
   if (_patience && _progress.validations_since_best >= *_patience) {
     return cat("stopped early after ", count_of(*_patience, "validation"),
                " without a new best (trainer.patience)");

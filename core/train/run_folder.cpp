@@ -56,15 +56,18 @@ void RunFolder::check(const fs::path& path, Mode mode) {
   fs::path existing = fs::absolute(path);
   std::error_code ignored;
   while (!fs::exists(existing, ignored)) existing = existing.parent_path();
-  if (!fs::is_directory(existing))
+  if (!fs::is_directory(existing)) {
     throw InputError(cat("-o ", name, ": ", existing.native(), " is a file, not a folder."));
-  if (access(existing.c_str(), W_OK) != 0)
+  }
+  if (access(existing.c_str(), W_OK) != 0) {
     throw InputError(cat("-o ", name, ": ", existing.native(), " is not writable."));
+  }
   if (fs::exists(path / lock_name)) lock_folder(path);
 
   if (mode == Mode::Resume) {
-    if (!holds_run(path))
+    if (!holds_run(path)) {
       throw InputError(cat("--resume: ", name, " holds no run. Leave out --resume to start one."));
+    }
   } else if (!holds_run(path)) {
     if (!fs::exists(path) || holds_only_leftovers(path)) return;
     throw InputError(
@@ -104,8 +107,9 @@ std::vector<std::int64_t> RunFolder::steps_in(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(step_prefix)) continue;
-    if (const auto step = parse_plain_number(name.substr(step_prefix.size())))
+    if (const auto step = parse_plain_number(name.substr(step_prefix.size()))) {
       steps.push_back(static_cast<std::int64_t>(*step));
+    }
   }
   std::ranges::sort(steps, std::greater());
   return steps;

@@ -78,8 +78,9 @@ std::string RunSummary::text() const {
       cat(count_of(progress.step, "step"), ", ", std::fixed, std::setprecision(1), epochs, " epochs, ",
           format_duration(progress.seconds), "; ", with_commas(std::llround(examples_per_second(progress))),
           " examples/s; peak memory ", format_bytes(static_cast<double>(peak_resident_bytes())));
-  if (progress.health.discarded > 0)
+  if (progress.health.discarded > 0) {
     work += cat("; ", count_of(progress.health.discarded, "update"), " discarded");
+  }
   const std::string source =
       best_is_average ? "the average of several steps" : "step " + with_commas(best.step);
 

@@ -103,8 +103,7 @@ void Trainer::restore() {
     throw InputError(cat("--resume: the run has ", *limit, ", so the change would have no effect (",
                          join(_job.changes), "). Raise that limit too."));
   }
-  if (_progress.latest.step >= 0 && std::ranges::count(_progress.latest.scores, _evaluator.monitor().name,
-                                                       &std::pair<std::string, double>::first) == 0) {
+  if (_progress.latest.step >= 0 && !_progress.latest.scores.contains(_evaluator.monitor().name)) {
     throw InputError(cat("--resume: the run was never scored on ", _evaluator.monitor().name,
                          ", so that cannot become its first metric. List it after the others."));
   }
@@ -186,8 +185,9 @@ std::optional<Trainer::Ending> Trainer::ending() const {
     return Ending{Status::Interrupted, cat("stopped by SIG", sigabbrev_np(signal))};
   }
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
-  if (std::optional<std::string> limit = _limits.reached())
+  if (std::optional<std::string> limit = _limits.reached()) {
     return Ending{Status::Finished, *std::move(limit)};
+  }
   return std::nullopt;
 }
 
@@ -337,8 +337,9 @@ RunSummary Trainer::summarize(const Ending& end) const {
   Monitor baseline_monitor;
   for (const MetricSpec* metric : _evaluator.metrics()) {
     const bool is_preferred = baseline_monitor.name.empty() || metric->name == _evaluator.monitor().name;
-    if (is_preferred && std::isfinite(_progress.baseline.get(metric->name)))
+    if (is_preferred && std::isfinite(_progress.baseline.get(metric->name))) {
       baseline_monitor = {metric->name, metric->goal};
+    }
   }
   return {.status = end.status,
           .reason = end.reason,

@@ -53,8 +53,9 @@ Members distinct(const torch::OrderedDict<std::string, at::Tensor>& named) {
   std::set<const void*> seen;
   Members members;
   for (const auto& item : named) {
-    if (seen.insert(item.value().unsafeGetTensorImpl()).second)
+    if (seen.insert(item.value().unsafeGetTensorImpl()).second) {
       members.emplace_back(item.key(), item.value());
+    }
   }
   return members;
 }
@@ -63,8 +64,9 @@ Members distinct(const torch::OrderedDict<std::string, at::Tensor>& named) {
 
 FlatTensors::FlatTensors(Members members, at::ScalarType type) : _members(std::move(members)), _offsets{0} {
   for (const auto& [name, tensor] : _members) {
-    if (tensor.scalar_type() != type)
+    if (tensor.scalar_type() != type) {
       throw std::logic_error(cat(name, " is ", tensor.dtype(), ", not ", type));
+    }
     _offsets.push_back(_offsets.back() +
                        ((tensor.numel() + member_alignment - 1) / member_alignment * member_alignment));
   }
@@ -100,8 +102,9 @@ Weights::Weights(torch::nn::Module& network, const std::vector<std::string>& fro
     _frozen_count += tensor.requires_grad() ? 0 : tensor.numel();
   }
   std::erase_if(parameters, [](const auto& member) { return !member.second.requires_grad(); });
-  if (parameters.empty())
+  if (parameters.empty()) {
     throw InputError("trainer.freeze: every weight is frozen, so there is nothing to train.");
+  }
   const std::size_t vectors = std::ranges::stable_partition(parameters, [](const auto& member) {
                                 return member.second.dim() >= 2;
                               }).size();

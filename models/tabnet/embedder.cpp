@@ -25,8 +25,9 @@ struct Embed : torch::autograd::Function<Embed> {
     float* out = embedded.data_ptr<float>();
     for (std::int64_t feature = 0, next = 0; feature < feature_count; ++feature) {
       if (next == std::ssize(places) || places[next] != feature) {
-        for (std::int64_t row = 0; row < rows; ++row)
+        for (std::int64_t row = 0; row < rows; ++row) {
           out[row * columns] = in[(row * feature_count) + feature];
+        }
         ++out;
         continue;
       }

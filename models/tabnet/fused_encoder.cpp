@@ -36,8 +36,9 @@ void update_running(const BatchNorm& norm, const float* statistics, std::size_t 
   for (const at::Tensor* tensor : {&norm.running_mean, &norm.running_var}) {
     float* running = tensor->data_ptr<float>();
     for (std::size_t batch = 0; batch < batches; ++batch) {
-      for (std::size_t f = 0; f < features; ++f)
+      for (std::size_t f = 0; f < features; ++f) {
         running[f] += momentum * (statistics[(batch * stride) + f] - running[f]);
+      }
     }
     statistics += features;
   }
@@ -57,8 +58,9 @@ class Pass : public torch::CustomClassHolder {
     TORCH_CHECK(_columns == encoder.groups.columns.size(), "TabNet got ", _columns, " columns, not ",
                 encoder.groups.columns.size());
     std::size_t longest = 0;
-    for (std::size_t chunk = 0; chunk < chunks(); ++chunk)
+    for (std::size_t chunk = 0; chunk < chunks(); ++chunk) {
       longest = std::max(longest, _bounds[chunk + 1] - _bounds[chunk]);
+    }
     _tape_bytes = _packed.kernels.tape_bytes(_packed.network, longest);
     _scratch_bytes = _packed.kernels.scratch_bytes(_packed.network, longest);
   }
@@ -133,8 +135,9 @@ class Pass : public torch::CustomClassHolder {
              wants_input ? d_x_data + (_bounds[chunk] * _columns) : nullptr});
       }
     });
-    for (std::size_t part = 1; part < _parts; ++part)
+    for (std::size_t part = 1; part < _parts; ++part) {
       std::transform(sums, sums + size, sums + (part * size), sums, std::plus());
+    }
     if (wants_input) input_norm_backward(sums + network.input.norm_gradient, d_x_data);
 
     std::vector<at::Tensor> gradients{d_x};
@@ -191,15 +194,17 @@ class Pass : public torch::CustomClassHolder {
     const float* means = network.is_training ? statistics.data() : network.input.running_mean;
     const float* variances = network.is_training ? means + _columns : network.input.running_var;
     _input_mean.assign(means, means + _columns);
-    for (std::size_t i = 0; i < _columns; ++i)
+    for (std::size_t i = 0; i < _columns; ++i) {
       _input_scale.push_back(1 / std::sqrt(variances[i] + norm_epsilon));
+    }
     network.input_mean = _input_mean.data();
     network.input_scale = _input_scale.data();
     if (!network.is_training) return;
 
     const auto rows = static_cast<float>(_rows);
-    for (float& variance : std::span(statistics).subspan(_columns))
+    for (float& variance : std::span(statistics).subspan(_columns)) {
       variance *= rows / std::max(rows - 1, 1.0F);
+    }
     update_running(*_packed.norms[0].first, statistics.data(), 0, 1, input_momentum);
   }
 

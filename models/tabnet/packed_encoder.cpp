@@ -40,8 +40,9 @@ PackedEncoder::PackedEncoder(const Encoder& encoder, bool is_training)
   for (const std::vector<Layer>& transformer : encoder.transformers) {
     for (const Layer& layer : transformer) network.glu.push_back(add_layer(layer, /*is_transposed=*/true));
   }
-  for (const Layer& layer : encoder.attention)
+  for (const Layer& layer : encoder.attention) {
     network.attention.push_back(add_layer(layer, /*is_transposed=*/false));
+  }
   pack_matrices();
 }
 
@@ -90,8 +91,9 @@ void PackedEncoder::pack_matrices() {
       kernels.transpose(values, columns, rows, columns, packed + slot.offset, slot.stride);
       continue;
     }
-    for (std::size_t row = 0; row < rows; ++row)
+    for (std::size_t row = 0; row < rows; ++row) {
       std::copy_n(values + (row * columns), columns, packed + slot.offset + (row * slot.stride));
+    }
   }
   for (auto* layers : {&network.glu, &network.attention}) {
     for (kernels::PackedLayer& layer : *layers) layer.matrix.values = packed + layer.matrix_gradient;

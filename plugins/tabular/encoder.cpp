@@ -81,8 +81,9 @@ void RowEncoder::encode(const Layout& layout, const Record& record, std::span<fl
   buffers.scaled.resize(count);
   layout.format.split(record, buffers.cells);
   layout.format.plain_numbers(buffers.cells, std::span(layout.positions).first(count), buffers.values);
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
     buffers.scaled[i] = soft_clip((buffers.values[i] - _centres[i]) * _factors[i]);
+  }
 
   float* feature = features.data();
   for (std::size_t i = 0; i < count; ++i) {
@@ -133,8 +134,9 @@ std::optional<float> RowEncoder::encode_target(const Layout& layout, const Recor
   const NumericCell number = layout.format.number(cell);
   if (const auto label = _classes.find(cell, layout.format)) {
     // An empty cell is no spelling of the class "None".
-    if (number.kind != Kind::Missing || _schema.target.categories[*label] == cell)
+    if (number.kind != Kind::Missing || _schema.target.categories[*label] == cell) {
       return static_cast<float>(*label);
+    }
   }
   if (number.kind == Kind::Missing || !_schema.is_regression()) {
     (number.kind == Kind::Missing ? notes.unlabelled : notes.unknown_label).add([&] {

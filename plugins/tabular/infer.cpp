@@ -112,8 +112,9 @@ void fit_scale(Column& column, const Profile& profile) {
   if (column.scale < 1e-30) column.scale = 1;
   column.flags_missing = profile.missing + profile.texts > 0;
   // In a column that is mostly one value, such as 0, no one scale keeps the many other values apart.
-  if (spread == 0 && profile.distinct.size() > Profile::few && !profile.sample.empty())
+  if (spread == 0 && profile.distinct.size() > Profile::few && !profile.sample.empty()) {
     column.edges = bin_edges(profile.sample);
+  }
 }
 
 void fit_categories(Candidate& candidate, const ValueCounts& values, std::int64_t rows) {
@@ -164,8 +165,9 @@ std::pair<Profile, ValueCounts> study(const Context& context, const Inputs& trai
   const auto [used, used_names] =
       select([](const Candidate& candidate) { return candidate.role != Role::Ignored; });
   const std::vector<Profile> profiles = profile_columns(train, hints, used_names);
-  if (profiles[0].rows() == 0)
+  if (profiles[0].rows() == 0) {
     throw InputError(cat(train[0].at(table_input).name, " has a header but no rows."));
+  }
   for (std::size_t i = 0; i < used.size(); ++i) {
     if (used[i]->role == Role::Undecided) decide_by_profile(*used[i], profiles[i]);
     if (used[i]->role == Role::Numeric) fit_scale(used[i]->column, profiles[i]);
@@ -203,8 +205,9 @@ void check_columns(const Context& context, const Inputs& train, Problems& proble
     problems.attempt([&] { column_groups(settings, reader.format().columns); });
     hint = cat(" The last one of ", reader.format().name, " is ", quote(reader.format().columns.back()), '.');
   }
-  if (!settings.has("data.target"))
+  if (!settings.has("data.target")) {
     problems.add("data.target is missing: name the label column with --data.target." + hint);
+  }
 }
 
 Schema infer_schema(const Context& context, const Inputs& train, const Schema* inherited) {
@@ -213,8 +216,9 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
   std::vector<Candidate> candidates = apply_settings(context.settings, first, problems);
   problems.raise();
   for (Candidate& candidate : candidates) {
-    if (candidate.role != Role::Target && (inherited != nullptr || candidate.column.name.empty()))
+    if (candidate.role != Role::Target && (inherited != nullptr || candidate.column.name.empty())) {
       ignore(candidate, "unnamed");
+    }
   }
   const auto [target, labels] = study(context, train, candidates, inherited);
 
@@ -230,8 +234,9 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
 
   log_columns(candidates);
   for (Candidate& candidate : candidates) {
-    if (candidate.role == Role::Numeric || candidate.role == Role::Categorical)
+    if (candidate.role == Role::Numeric || candidate.role == Role::Categorical) {
       schema.columns.push_back(std::move(candidate.column));
+    }
   }
   if (schema.columns.empty()) {
     throw InputError(cat(

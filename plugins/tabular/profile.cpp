@@ -62,8 +62,9 @@ void add_block(Profile& profile, std::span<const NumericCell> cells) {
   if (count == 0) return;
 
   const double mean = sum / count;
-  for (const NumericCell& cell : cells)
+  for (const NumericCell& cell : cells) {
     profile.squares += cell.is_usable() ? (cell.value - mean) * (cell.value - mean) : 0;
+  }
   const auto before = static_cast<double>(profile.numbers);
   profile.squares += (mean - profile.mean) * (mean - profile.mean) * before * count / (before + count);
   profile.mean += (mean - profile.mean) * count / (before + count);
@@ -93,8 +94,9 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableHints& hin
   scan_tables(inputs, hints, names, [&](const Layout& layout, std::span<const Record> block) {
     const std::vector<NumericCell> parsed = parse_block(layout, block);
     std::vector<std::size_t> slots;  // Reservoir sampling: a row whose slot is beyond the sample is not kept.
-    for (; slots.size() < block.size(); ++rows)
+    for (; slots.size() < block.size(); ++rows) {
       slots.push_back(rows < sample_rows ? rows : random.below(rows + 1));
+    }
 
     parallel_parts(
         names.size(), part_count(names.size(), 4), [&](std::size_t, std::size_t begin, std::size_t end) {
@@ -103,8 +105,9 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableHints& hin
             const auto cells = std::span(parsed).subspan(column * block.size(), block.size());
             add_block(profile, cells);
             for (std::size_t row = 0; row < block.size(); ++row) {
-              if (slots[row] < sample_rows)
+              if (slots[row] < sample_rows) {
                 profile.sample[slots[row]] = cells[row].is_usable() ? cells[row].value : NAN;
+              }
             }
             if (profile.texts == 0 || !profile.first_text.empty()) continue;
             profile.first_text = describe_cell(

@@ -43,8 +43,9 @@ void warn_of_spellings(const Column& column) {
   Tally twins;
   for (const std::string& category : column.categories) {
     const auto [first, is_new] = spellings.emplace(fold(category), category);
-    if (!is_new)
+    if (!is_new) {
       twins.add([&, other = first->second] { return cat(quote(category), " beside ", quote(other)); });
+    }
   }
   twins.report("column " + quote(column.name), "kept apart though they differ only in spelling", "value");
 }
@@ -71,11 +72,13 @@ std::vector<std::vector<std::size_t>> column_groups(const Settings& settings,
     std::vector<std::size_t>& group = groups.emplace_back();
     for (const std::string& pattern : split(patterns, '+')) {
       const std::vector<std::size_t> matches = match_columns(names, pattern);
-      if (matches.empty())
+      if (matches.empty()) {
         throw InputError(cat(settings.locate(key), ": among those in use, ", no_such_column(names, pattern)));
+      }
       for (const std::size_t column : matches) {
-        if (!taken.insert(column).second)
+        if (!taken.insert(column).second) {
           throw InputError(cat(settings.locate(key), ": ", quote(names[column]), " is listed twice."));
+        }
         group.push_back(column);
       }
     }

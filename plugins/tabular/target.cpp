@@ -52,9 +52,10 @@ void check_classes(const std::string& name, const std::vector<Class>& classes, c
                          count_of(target.rows(), "row"), ", too many for classes. Is it the right column?",
                          target.texts > 0 ? " It is not numeric because of " + target.first_text + '.' : ""));
   }
-  if (count < 2)
+  if (count < 2) {
     throw InputError(cat("data.target: ", quote(name),
                          " has fewer than two different labels, so there is nothing to learn."));
+  }
 }
 
 void fit_classes(Schema& schema, const std::vector<Class>& classes, const TableFormat& table,
@@ -115,8 +116,9 @@ std::optional<bool> asked_for_classification(const Context& context) {
 
 bool is_classification(const Context& context, const Profile& target, const Schema* inherited) {
   if (const std::optional<bool> asked = asked_for_classification(context)) return *asked;
-  if (inherited != nullptr && fold(inherited->target.name) == fold(context.settings.text("data.target")))
+  if (inherited != nullptr && fold(inherited->target.name) == fold(context.settings.text("data.target"))) {
     return !inherited->is_regression();
+  }
   const auto distinct = std::ssize(target.distinct);
   const bool has_few_whole =
       target.is_whole && target.distinct.size() <= Profile::few && 2 * distinct <= target.numbers;

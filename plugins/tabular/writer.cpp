@@ -87,8 +87,9 @@ class TableWriter : public ResultWriter {
 
   template <typename Number, typename... Format>
   void append(Number value, Format... format) {
-    if (!std::isfinite(value))
+    if (!std::isfinite(value)) {
       throw std::runtime_error("the model gave a prediction that is not a number; its training had failed.");
+    }
     std::array<char, 32> digits{};
     _text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value, format...).ptr);
   }
@@ -105,8 +106,9 @@ class TableWriter : public ResultWriter {
 std::unique_ptr<ResultWriter> make_writer(const Schema& schema, std::ostream& out,
                                           const std::string& extension) {
   const std::string kind = fold(extension);
-  if (kind == ".parquet" || kind == ".json" || kind == ".xlsx")
+  if (kind == ".parquet" || kind == ".json" || kind == ".xlsx") {
     throw InputError(cat("-o: cannot write ", kind, ". Use .csv, .tsv or .jsonl."));
+  }
   return std::make_unique<TableWriter>(
       schema, kind == ".jsonl" ? json_format(schema) : delimited_format(schema, kind == ".tsv" ? '\t' : ','),
       out);

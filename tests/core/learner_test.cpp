@@ -137,8 +137,9 @@ TEST_F(Learning, ARetryAfterRunningOutOfMemoryLeavesNoTrace) {
   Learner knowing(told, *data.dataset);
   knowing.splitter().set_limit(learner.splitter().limit());
   knowing.learn(update(0));
-  for (const auto& [name, tensor] : squeezed.tensors())
+  for (const auto& [name, tensor] : squeezed.tensors()) {
     EXPECT_TRUE(at::equal(tensor, told.tensors()[name])) << name;
+  }
 }
 
 TEST_F(Learning, ABatchSplitForMemoryGivesTheWholeGradient) {
@@ -150,8 +151,9 @@ TEST_F(Learning, ABatchSplitForMemoryGivesTheWholeGradient) {
 TEST_F(Learning, ADiscardedUpdateChangesNothing) {
   const Model model = make_model({{"optimizer.skip_norm", "1e-9"}});
   EXPECT_EQ(Learner(model, *data.dataset).learn(update(0)).outcome, StepResult::Outcome::GradientTooLarge);
-  for (const auto& [name, tensor] : make_model({}).tensors())
+  for (const auto& [name, tensor] : make_model({}).tensors()) {
     EXPECT_TRUE(at::equal(tensor, model.tensors()[name])) << name;
+  }
 }
 
 TEST_F(Learning, TheMovingAverageFollowsItsFormula) {

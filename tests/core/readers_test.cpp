@@ -160,8 +160,9 @@ TEST(Numbers, AreReadAsPeopleWriteThem) {
     EXPECT_TRUE(cell.is_usable()) << text;
     EXPECT_DOUBLE_EQ(cell.value, value) << text;
   }
-  for (const char* text : {"", "NA", "nan", "?", "#N/A"})
+  for (const char* text : {"", "NA", "nan", "?", "#N/A"}) {
     EXPECT_EQ(parse_number(text, DecimalMark::Point).kind, NumericCell::Kind::Missing) << text;
+  }
   for (const char* text : {"12kg", "1.2.3", "2024-01-02", "1,2,3", "12 34", "0x10"}) {
     EXPECT_EQ(parse_number(text, DecimalMark::Point).kind, NumericCell::Kind::Text) << text;
   }

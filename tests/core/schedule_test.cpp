@@ -31,7 +31,7 @@ TEST(Schedules, FollowTheirFormulas) {
   EXPECT_LT(rate_at(499, {{name, "cosine"}, {"optimizer.restarts", "1"}}), 1e-4);
   EXPECT_DOUBLE_EQ(rate_at(500, {{name, "cosine"}, {"optimizer.restarts", "1"}}), 1);
   EXPECT_NEAR(rate_at(0, {{name, "one_cycle"}}), 0.04, 1e-12);
-  EXPECT_NEAR(rate_at(300, {{name, "one_cycle"}}), 1, 1e-12);
+  EXPECT_NEAR(rate_at(300, {{name, "One-Cycle"}}), 1, 1e-12);
   EXPECT_NEAR(rate_at(650, {{name, "one_cycle"}}), 0.5, 1e-12);
 }
 

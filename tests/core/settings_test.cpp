@@ -87,8 +87,9 @@ TEST_F(Configs, WrittenSettingsReadBackTheSame) {
   const Settings first = resolve("trainer: {freeze: ['a,b', none, '*', '“q”'], monitor: [auto]}",
                                  {{"data.train.text", data.path}});
   const Settings second = resolve(to_yaml("m", first, true));
-  for (const Settings::Entry& entry : first.entries())
+  for (const Settings::Entry& entry : first.entries()) {
     EXPECT_EQ(entry.values, second.list(entry.setting.key)) << entry.setting.key;
+  }
 }
 
 }  // namespace

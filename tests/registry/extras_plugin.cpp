@@ -12,8 +12,9 @@ class WorstError : public zoo::Metric {
   void update(const zoo::Observations& batch) override {
     const auto targets = batch.values("target");
     const auto predictions = batch.values("prediction");
-    for (std::size_t row = 0; row < targets.size(); ++row)
+    for (std::size_t row = 0; row < targets.size(); ++row) {
       _worst = std::max(_worst, std::abs(targets[row] - predictions[row]));
+    }
   }
   double value() override { return _worst; }
   std::string state() const override { return std::to_string(_worst); }

@@ -110,8 +110,9 @@ class ToyPredictor : public Predictor {
     const at::Tensor first_logits = _network.logits(pad_digits(lines)).select(1, 0).select(1, 1);
     std::vector<std::any> results;
     results.reserve(lines.size());
-    for (std::int64_t i = 0; i < std::ssize(lines); ++i)
+    for (std::int64_t i = 0; i < std::ssize(lines); ++i) {
       results.emplace_back(cat(lines[i].substr(0, 20), ' ', first_logits[i].item<float>()));
+    }
     return results;
   }
 

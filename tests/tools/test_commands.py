@@ -43,6 +43,14 @@ def test_a_mistyped_model_gets_a_suggestion(zoo, typed):
     assert not (zoo.folder / "run").exists()
 
 
+def test_a_mistyped_model_or_unreadable_config_hides_nothing_and_adds_nothing(zoo):
+    err = zoo("train", "tabular.tabnt", "--demo", "-o", "run", trainer__max_step=3, code=2).err
+    assert "Did you mean 'tabular.tabnet'?" in err
+    assert "Did you mean 'trainer.max_steps'?" in err
+    err = zoo("train", "-", "-o", "run", stdin=b"name: [tabular.tabnet\n", code=2).err
+    assert err.startswith("error: standard input:")
+
+
 def test_info_describes_a_name_and_a_saved_model(trained):
     preset = trained("info", "tabular.tabnet", "--json").json()
     assert all(setting["help"] and setting["default"] for setting in preset["settings"])

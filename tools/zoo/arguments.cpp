@@ -48,8 +48,9 @@ int dispatch(const std::vector<std::string>& words, const std::function<int(cons
   }
   const Command& command = find_command(*name);
   rest.erase(name);
-  if (std::none_of(rest.begin(), std::ranges::find(rest, "--"), is_help))
+  if (std::none_of(rest.begin(), std::ranges::find(rest, "--"), is_help)) {
     return run(Arguments(command, rest));
+  }
   print(help_for(command));
   return 0;
 }
@@ -84,13 +85,15 @@ Arguments::Arguments(const Command& chosen, std::span<const std::string> words) 
 void Arguments::add_flag(const std::string& name, const std::optional<std::string>& value) {
   const std::string key = name.substr(2);
   const std::string shown = printable(name);
-  if (!name.starts_with("--"))
+  if (!name.starts_with("--")) {
     throw InputError(cat(shown, ": no such flag. Long flags start with two dashes."));
+  }
 
   if (const Option* option = find_option(command, key)) {
     if (option->value.empty() && value) throw InputError(cat(shown, ": takes no value."));
-    if (!option->value.empty() && value.value_or("").empty())
+    if (!option->value.empty() && value.value_or("").empty()) {
       throw InputError(cat(shown, ": needs a value, ", option->value, '.'));
+    }
     if (has(key) && !option->repeats) throw InputError(cat(shown, ": given twice. Keep one."));
     _options[key].push_back(value.value_or(""));
     return;

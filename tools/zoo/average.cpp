@@ -29,8 +29,9 @@ fs::path checked_output(const Arguments& arguments) {
   if (!fs::exists(output / Checkpoint::manifest_file)) {
     throw InputError(cat(output.native(), " exists and is not a checkpoint. Choose another folder."));
   }
-  if (!arguments.has("overwrite"))
+  if (!arguments.has("overwrite")) {
     throw InputError(cat(output.native(), " exists. Add --overwrite to replace it."));
+  }
   return output;
 }
 

@@ -20,8 +20,9 @@ int run_check(const Arguments& arguments, const Catalogue& catalogue) {
       all_passed = all_passed && result.passed;
       results.push_back(
           {{"model", name}, {"check", result.name}, {"passed", result.passed}, {"detail", result.detail}});
-      if (!arguments.has("json"))
+      if (!arguments.has("json")) {
         print(cat(result.passed ? "ok    " : "FAIL  ", name, ": ", result.name, ": ", result.detail, '\n'));
+      }
     });
   }
   if (arguments.has("json")) print(to_text(results, 2));

@@ -102,8 +102,9 @@ std::string general_help() {
 std::string help_for(const Command& command) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(command.options.size());
-  for (const Option& option : command.options)
+  for (const Option& option : command.options) {
     rows.push_back({cat("--", option.name, ' ', option.value), option.help});
+  }
   if (command.computes) {
     const bool takes_data = command.name == "train" || command.name == "eval" || command.name == "predict";
     if (takes_data) {

@@ -12,8 +12,9 @@ int run_eval(const Arguments& arguments, const Catalogue& catalogue) {
   Json json = result.scores;
   json["examples"] = result.examples;
   std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, value] : result.scores)
+  for (const auto& [name, value] : result.scores) {
     rows.push_back({name, std::isnan(value) ? "undefined" : cat(value)});
+  }
   print(arguments.has("json") ? to_text(json, 2) : format_table(rows));
   return 0;
 }

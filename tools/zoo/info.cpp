@@ -14,11 +14,13 @@ using Rows = std::vector<std::vector<std::string>>;
 Json describe_family(const Recipe& recipe) {
   const FamilySpec& family = recipe.family->spec;
   Json json{{"inputs", Json::array()}, {"metrics", Json::array()}, {"losses", Json::array()}};
-  for (const InputSpec& input : family.inputs)
+  for (const InputSpec& input : family.inputs) {
     json["inputs"].push_back({{"name", input.name}, {"help", input.help}});
+  }
   for (const MetricSpec& metric : recipe.extensions->metrics) {
-    if (metric.suits(family.outputs))
+    if (metric.suits(family.outputs)) {
       json["metrics"].push_back({{"name", metric.name}, {"help", metric.summary}});
+    }
   }
   for (const Loss& loss : recipe.extensions->losses) {
     if (family.takes_loss) json["losses"].push_back({{"name", loss.name}, {"help", loss.summary}});

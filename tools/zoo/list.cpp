@@ -21,8 +21,9 @@ int print_listing(const Arguments& arguments, std::vector<ListedModel> models) {
   }
 
   std::vector<std::vector<std::string>> rows{{"NAME", "FAMILY", "PLUGIN", "SUMMARY"}};
-  for (const ListedModel& model : models)
+  for (const ListedModel& model : models) {
     rows.push_back({model.name, model.family, model.plugin, printable(model.summary)});
+  }
   if (arguments.has("json")) {
     print(to_text(models, 2));
   } else if (!models.empty()) {

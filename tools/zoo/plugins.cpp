@@ -32,8 +32,9 @@ std::string plugins_text(const Catalogue& catalogue) {
 int run_plugins(const Arguments& arguments, const Catalogue& catalogue) {
   arguments.require_words(0, 0);
   std::vector<std::string> folders;
-  for (const auto& folder : plugin_folders(arguments.values("plugin-dir")))
+  for (const auto& folder : plugin_folders(arguments.values("plugin-dir"))) {
     folders.push_back(printable(folder.native()));
+  }
   print(arguments.has("json")
             ? to_text(plugins_json(catalogue), 2)
             : cat(plugins_text(catalogue), "Looked for .so files in ", join(folders), '\n'));

@@ -27,8 +27,9 @@ SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catal
   if (arguments.plain.empty()) arguments.require_words(1, SIZE_MAX);
   Problems problems = arguments.problems;
   std::vector<Layer> users;
-  for (const std::string& file : arguments.values("config"))
+  for (const std::string& file : arguments.values("config")) {
     users.push_back(read_layer(file, Origin::Kind::File, problems));
+  }
 
   Layer& flags = users.emplace_back();
   for (const std::string& input : std::span(arguments.plain).subspan(1)) {

@@ -97,8 +97,10 @@ class TrainCommand {
 
   void add_config(const fs::path& file, Origin::Kind kind) {
     Layer& layer = _sources.users.emplace_back(read_layer(file, kind, _problems));
-    if (const std::optional<Assignment> name = take_model_name(layer); name && !_is_named_by_word)
+    _has_unread_config = _has_unread_config || (layer.empty() && !_problems.empty());
+    if (const std::optional<Assignment> name = take_model_name(layer); name && !_is_named_by_word) {
       _name = name->values[0];
+    }
   }
 
   void read_words() {
@@ -121,13 +123,10 @@ class TrainCommand {
   void resolve() {
     if (mode() == Mode::Resume && !_resumed_name) return;  // Why is already reported.
     const std::string name = _name.value_or(_resumed_name.value_or(""));
-    if (name.empty() &&
-        std::ranges::any_of(std::span(_sources.users).first(_sources.users.size() - 1), &Layer::empty) &&
-        !_problems.empty()) {
-      return;  // The name may be in a config that could not be read.
-    }
-    if (name.empty())
+    if (name.empty() && _has_unread_config) return;  // The name may be in there.
+    if (name.empty()) {
       throw InputError("no model is named. Give one from 'zoo list', or put 'name: MODEL' in the config.");
+    }
     if (_resumed_name && name != *_resumed_name) {
       throw InputError(cat("--resume: the run trains ", *_resumed_name, ", not ", name, '.'));
     }
@@ -150,8 +149,8 @@ class TrainCommand {
 
   /// After a slip in the name it goes on with the model that was meant, to find the other mistakes too.
   const Preset& find_preset(const std::string& name) {
-    for (const ListedModel& model :
-         _catalogue.find_preset(name) == nullptr ? _catalogue.listing() : std::vector<ListedModel>()) {
+    if (const Preset* preset = _catalogue.find_preset(name)) return *preset;
+    for (const ListedModel& model : _catalogue.listing()) {
       if (did_you_mean(name, {model.name}).empty()) continue;
       _problems.attempt([&] { _catalogue.preset(name); });
       return _catalogue.preset(model.name);
@@ -165,8 +164,9 @@ class TrainCommand {
         return given.origin.is_users() &&
                (given.key.starts_with("data.train") || given.key.starts_with("data.valid"));
       });
-      if (data != layer.end())
+      if (data != layer.end()) {
         throw InputError(cat("--demo brings its own data, so leave out ", data->key, " or --demo."));
+      }
     }
     const fs::path folder = _folder ? _folder->demo() : _scratch.emplace(fs::temp_directory_path()).path();
     fs::create_directories(folder);
@@ -193,6 +193,7 @@ class TrainCommand {
   std::optional<std::string> _resumed_name;
   std::optional<std::string> _name;
   bool _is_named_by_word = false;
+  bool _has_unread_config = false;
   TrainingSources _sources;
   Recipe _recipe;
   std::vector<std::string> _changes;

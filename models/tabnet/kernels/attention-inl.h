@@ -29,8 +29,9 @@ HWY_INLINE float dot(const float* a, const float* b, std::size_t stride) {
 
 /// to += factor * from
 HWY_INLINE void add_scaled(float factor, const float* from, std::size_t stride, float* to) {
-  for (std::size_t k = 0; k < stride; k += lanes)
+  for (std::size_t k = 0; k < stride; k += lanes) {
     store(hn::MulAdd(splat(factor), load(from + k), load(to + k)), to + k);
+  }
 }
 
 /// product = covariance * weights, for one row of the attention's matrix.
@@ -38,8 +39,9 @@ HWY_INLINE void apply_covariance(const Matrix& matrix, const float* covariance, 
                                  float* product) {
   for (std::size_t k = 0; k < matrix.stride; k += lanes) {
     Vec sum = hn::Zero(tag);
-    for (std::size_t j = 0; j < matrix.width; ++j)
+    for (std::size_t j = 0; j < matrix.width; ++j) {
       sum = hn::MulAdd(splat(weights[j]), load(covariance + (j * matrix.stride) + k), sum);
+    }
     store(sum, product + k);
   }
 }

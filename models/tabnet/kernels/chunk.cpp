@@ -42,8 +42,9 @@ Picks mask_features(const Workspace& work, std::size_t transformer, std::size_t 
   const Tile x = work.tape.x.tile(tile);
   const Tile masked = work.scratch.masked;
   if (transformer == 0) {
-    for (std::size_t column = 0; column < norm.features; ++column)
+    for (std::size_t column = 0; column < norm.features; ++column) {
       store(feature(norm, x, column), masked[column]);
+    }
     return work.scratch.first(norm.features);
   }
   const Groups& groups = *work.network.groups;

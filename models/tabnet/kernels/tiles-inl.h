@@ -104,8 +104,9 @@ HWY_INLINE void contract_block(const Matrix& matrix, const std::int32_t* rows, T
 template <bool Adds>
 HWY_INLINE void contract(const Matrix& matrix, Picks picks, Tile in, Tile out) {
   std::size_t i = 0;
-  for (; i + block <= picks.count; i += block)
+  for (; i + block <= picks.count; i += block) {
     contract_block<block, Adds>(matrix, picks.rows + i, in, {out[i], out.stride});
+  }
   if (i + 4 <= picks.count) {
     contract_block<4, Adds>(matrix, picks.rows + i, in, {out[i], out.stride});
     i += 4;
@@ -147,15 +148,17 @@ HWY_INLINE void outer_band(float* gradient, std::size_t stride, Picks picks, Til
   for (; i + count <= picks.count; i += count) {
     outer_block<count, Vectors>(gradient, stride, picks.rows + i, {in[i], in.stride}, by_row);
   }
-  for (; i < picks.count; ++i)
+  for (; i < picks.count; ++i) {
     outer_block<1, Vectors>(gradient, stride, picks.rows + i, {in[i], in.stride}, by_row);
+  }
 }
 
 /// gradient[picks[i]][o] += sum over lanes of in[i][lane] * by_row[lane][o]. Rows of both are `stride` apart.
 HWY_INLINE void add_outer(float* gradient, std::size_t stride, Picks picks, Tile in, const float* by_row) {
   std::size_t first = 0;
-  for (; first + (2 * lanes) <= stride; first += 2 * lanes)
+  for (; first + (2 * lanes) <= stride; first += 2 * lanes) {
     outer_band<2>(gradient + first, stride, picks, in, by_row + first);
+  }
   if (first < stride) outer_band<1>(gradient + first, stride, picks, in, by_row + first);
 }
 
@@ -189,8 +192,9 @@ inline void transpose(const float* from, std::size_t from_stride, std::size_t ro
   }
 #endif
   for (; row < rows; ++row) {
-    for (std::size_t column = 0; column < columns; ++column)
+    for (std::size_t column = 0; column < columns; ++column) {
       to[(column * to_stride) + row] = from[(row * from_stride) + column];
+    }
   }
 }
 

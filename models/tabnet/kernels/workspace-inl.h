@@ -195,8 +195,9 @@ struct Workspace {
 /// The mean of one feature over the chunk's rows.
 HWY_INLINE float mean_of(const float* values, const float* live, const Sizes& sizes) {
   Vec sum = hn::Zero(tag);
-  for (std::size_t row = 0; row < sizes.span; row += lanes)
+  for (std::size_t row = 0; row < sizes.span; row += lanes) {
     sum = hn::MulAdd(load(values + row), load(live + row), sum);
+  }
   return sum_lanes(sum) / static_cast<float>(sizes.rows);
 }
 

@@ -115,15 +115,17 @@ void expect_fused_like_reference(const Shape& shape) {
 
   if (shape.rows % 2 == 1) {  // As in the trainer: the gradients exist, and are added to in place.
     for (const auto& item : fused->named_parameters()) {
-      if (!item.key().starts_with("tabnet.initial_bn"))
+      if (!item.key().starts_with("tabnet.initial_bn")) {
         item.value().mutable_grad() = at::zeros_like(item.value());
+      }
     }
   }
 
   const Prediction found = fused->forward(x);
   const Prediction expected = reference->forward_reference(x.to(at::kDouble));
-  for (const Prediction& prediction : {found, expected})
+  for (const Prediction& prediction : {found, expected}) {
     ((prediction.output * direction).sum() + (0.3 * prediction.entropy)).backward();
+  }
   EXPECT_LT(relative_error(found.output, expected.output), 2e-4);
   EXPECT_LT(relative_error(found.entropy, expected.entropy), 2e-4);
 
@@ -142,8 +144,9 @@ void expect_fused_like_reference(const Shape& shape) {
         << item.key();
   }
   const auto expected_buffers = reference->named_buffers();
-  for (const auto& item : fused->named_buffers())
+  for (const auto& item : fused->named_buffers()) {
     EXPECT_LT(relative_error(item.value(), expected_buffers[item.key()]), 2e-4) << item.key();
+  }
 
   const at::NoGradGuard no_gradients;
   fused->eval();
