@@ -64,12 +64,12 @@ class RmsProp : public FlatOptimizer {
       : FlatOptimizer(settings, weights),
         _momentum(settings.real("optimizer.momentum")),
         _rho(settings.real("optimizer.rho")),
-        _eps(settings.real("optimizer.eps")) {}
+        _eps(at::full({}, settings.real("optimizer.eps"), values().options())) {}
 
   void update(double learning_rate) override {
     add_l2_penalty();
     _mean_square.add_(_mean_square, _rho - 1).addcmul_(gradient(), gradient(), 1 - _rho);
-    at::sqrt_out(_root, _mean_square).add_(_eps_tensor);
+    at::sqrt_out(_root, _mean_square).add_(_eps);
     at::add_out(_velocity, gradient().div_(_root), _velocity, _momentum);
     values().add_(_velocity, -learning_rate);
   }
@@ -77,8 +77,7 @@ class RmsProp : public FlatOptimizer {
  private:
   double _momentum;
   double _rho;
-  double _eps;
-  at::Tensor _eps_tensor = at::full({}, _eps, values().options());
+  at::Tensor _eps;
   at::Tensor _mean_square = add_slot("mean_square");
   at::Tensor _velocity = add_slot("velocity");
   at::Tensor _root = at::empty_like(values());
