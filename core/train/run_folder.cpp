@@ -21,7 +21,7 @@ constexpr const char* replacement_name = ".next-config.yaml";
 constexpr std::string_view step_prefix = "step-";
 
 bool holds_run(const fs::path& path) {
-  const bool has_config = fs::exists(RunFolder::config_in(path));
+  const bool has_config = fs::exists(RunFolder::config_in(path)) || fs::exists(path / replacement_name);
   return fs::exists(path / "last" / Checkpoint::manifest_file) ||
          (has_config && (fs::exists(path / lock_name) || fs::exists(path / History::file_name)));
 }

@@ -116,6 +116,17 @@ def test_a_run_that_lost_its_checkpoints_is_not_started_afresh(zoo):
     assert "--trainer.init_from run/best" in zoo("train", "--resume", "-o", "run", code=2).err
 
 
+@pytest.mark.parametrize("folder", ["run", "new"])
+def test_an_overwrite_killed_half_way_resumes_with_the_new_settings(zoo, folder):
+    zoo(*TOY, "-o", "run", trainer__max_steps=30)
+    config = (zoo.folder / "run/config.yaml").read_text()
+    zoo.write(f"{folder}/.lock", "")
+    zoo.write(f"{folder}/.next-config.yaml", config.replace("max_steps: 30", "max_steps: 5"))
+    result = zoo("train", "--resume", "-o", folder, "--json")
+    assert "starts from step 0" in result.err
+    assert result.json()["steps"] == 5
+
+
 def test_two_runs_cannot_write_one_folder(zoo):
     first = zoo.start(*TOY, "-o", "run", trainer__max_time="10m")
     zoo.wait_for_step("run", 1)
