@@ -3,17 +3,18 @@
 
 add_library(zoo_base SHARED
   base/clock.cpp base/error.cpp base/format.cpp base/log.cpp base/progress_display.cpp base/random.cpp
-  base/signals.cpp base/text.cpp base/version.cpp
+  base/signals.cpp base/text.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp
   io/atomic.cpp io/byte_source.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp io/numbers.cpp
-  io/plain_numbers.cpp io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
+  io/plain_numbers.cpp io/record_cache.cpp io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
   memory/budget.cpp
-  metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp
+  metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   model/inputs.cpp model/interfaces.cpp
   runtime/machine.cpp
-  settings/builder.cpp settings/declarations.cpp settings/layer.cpp settings/settings.cpp settings/value.cpp
-  train/data.cpp train/health.cpp train/history.cpp train/limits.cpp train/progress.cpp train/run_folder.cpp
-  train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
+  settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp settings/layer.cpp
+  settings/settings.cpp settings/value.cpp
+  train/data.cpp train/health.cpp train/history.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
+  train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
 target_include_directories(zoo_base PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(zoo_base SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VERSION}")
@@ -32,9 +33,12 @@ add_library(zoo_core SHARED
   model/model.cpp model/recipe.cpp model/resolve.cpp
   predict/predict.cpp predict/saved.cpp
   runtime/device.cpp runtime/runtime.cpp
+  text/vocabulary.cpp text/vocabulary_learner.cpp
   train/evaluator.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
   train/trainer.cpp train/training.cpp train/weights.cpp)
-target_link_libraries(zoo_core PUBLIC zoo::base LibTorch::cpu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(zoo_core
+  PUBLIC zoo::base LibTorch::cpu
+  PRIVATE PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})
 zoo_use_torch_pch(zoo_core)
 add_library(zoo::core ALIAS zoo_core)
 

@@ -130,6 +130,15 @@ const Preset* Catalogue::find_preset(const std::string& name) const {
   return nullptr;
 }
 
+std::vector<const FamilyEntry*> Catalogue::families() const {
+  std::vector<const FamilyEntry*> entries;
+  for (const auto& offer : _offers) {
+    if (!offer) continue;
+    for (const FamilyEntry& entry : offer->families) entries.push_back(&entry);
+  }
+  return entries;
+}
+
 const FamilyEntry* Catalogue::find_family(const std::string& name) const {
   for (const auto& offer : _offers) {
     if (!offer) continue;

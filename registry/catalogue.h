@@ -33,6 +33,8 @@ class Catalogue {
   std::size_t refused_count() const;
   const Extensions& extensions() const { return _extensions; }
 
+  std::vector<const FamilyEntry*> families() const;
+
   /// By name.
   std::vector<ListedModel> listing() const;
 

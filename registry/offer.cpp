@@ -16,11 +16,11 @@ constexpr const char* entry_point = "zoo_plugin_register";
 
 void require_name(const char* kind, const std::string& name) {
   const auto is_allowed = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-';
+    return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '+';
   };
   if (!name.empty() && std::ranges::all_of(name, is_allowed)) return;
   throw std::runtime_error(
-      cat(quote(name), " cannot name a ", kind, ": use letters, digits, '_', '-' and '.'"));
+      cat(quote(name), " cannot name a ", kind, ": use letters, digits, '_', '-', '+' and '.'"));
 }
 
 boost::dll::shared_library& load_for_good(const std::filesystem::path& file) {

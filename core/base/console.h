@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "zoo/log.h"
 
@@ -24,6 +25,18 @@ class LogFile {
 
 /// Writes to the log file alone, for text that the user sees in another way.
 void log_to_file(Severity severity, const std::string& message);
+
+/// Adds the warnings that are given while it lives to a list.
+class WarningRecorder {
+ public:
+  explicit WarningRecorder(std::vector<std::string>& warnings);
+  WarningRecorder(const WarningRecorder&) = delete;
+  WarningRecorder& operator=(const WarningRecorder&) = delete;
+  ~WarningRecorder();
+
+ private:
+  std::vector<std::string>* _outer;
+};
 
 /// Keeps the log off standard error while it lives.
 class QuietConsole {

@@ -18,6 +18,9 @@ std::string format_duration(double seconds);
 /// With control characters escaped, so that users' text cannot steer a terminal or forge a log line.
 std::string printable(std::string_view text);
 
+/// At most `bytes` of UTF-8 text, with "..." if that is not all.
+std::string shorten(std::string_view text, std::size_t bytes);
+
 /// A word that a shell reads back unchanged.
 std::string shell_word(std::string_view word);
 

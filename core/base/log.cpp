@@ -24,6 +24,7 @@ struct Console {
   std::set<std::string> warnings;
   std::unique_ptr<spdlog::logger> file;
   std::vector<std::string> early_lines;
+  std::vector<std::string>* recorded = nullptr;
 
   void show(const std::string& text) const {
     if (quiet == 0) std::cerr << text;
@@ -60,6 +61,7 @@ std::size_t terminal_width() {
 void log(Severity severity, const std::string& message) {
   Console& state = console();
   const std::scoped_lock lock(state.mutex);
+  if (severity == Severity::Warning && state.recorded != nullptr) state.recorded->push_back(message);
   if (severity == Severity::Warning && !state.warnings.insert(message).second) return;
   const std::string line = labelled(severity, message);
   state.show(state.status.empty() ? line + '\n' : erase_line + line + '\n' + state.status);
@@ -102,6 +104,16 @@ LogFile::LogFile(const std::filesystem::path& path) {
 LogFile::~LogFile() {
   const std::scoped_lock lock(console().mutex);
   console().file.reset();
+}
+
+WarningRecorder::WarningRecorder(std::vector<std::string>& warnings) {
+  const std::scoped_lock lock(console().mutex);
+  _outer = std::exchange(console().recorded, &warnings);
+}
+
+WarningRecorder::~WarningRecorder() {
+  const std::scoped_lock lock(console().mutex);
+  console().recorded = _outer;
 }
 
 QuietConsole::QuietConsole() {

@@ -66,11 +66,7 @@ std::string count_of(std::int64_t number, std::string_view noun, std::string_vie
 }
 
 std::string quote(std::string_view text) {
-  constexpr std::size_t limit = 80;
-  if (text.size() <= limit) return cat('\'', printable(text), '\'');
-  std::size_t end = limit;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;
-  return cat('\'', printable(text.substr(0, end)), "...'");
+  return cat('\'', printable(shorten(text, 80)), '\'');
 }
 
 std::string join(const std::vector<std::string>& items, std::string_view separator, std::size_t limit) {

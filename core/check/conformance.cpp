@@ -117,7 +117,7 @@ class Suite {
   }
 
   std::string batch_size_does_not_matter() const {
-    const Subset valid = Subset::whole(trained().task().load({_demo.valid}), "The demo");
+    const Subset valid = Subset::whole(trained().task().load({_demo.valid}, Purpose::Evaluation), "The demo");
     const auto loss_with = [&](std::size_t size) {
       return Evaluator(trained(), valid, size).evaluate().value_or(Scores()).get("loss");
     };
@@ -136,7 +136,7 @@ class Suite {
 
   std::string tight_budget_is_survived() const {
     const Model model(_recipe, Checkpoint(_folder / "whole/last"));
-    const Subset data = Subset::whole(model.task().load({_demo.train}), "The demo");
+    const Subset data = Subset::whole(model.task().load({_demo.train}, Purpose::Training), "The demo");
     const std::size_t granule = model.task().traits().smallest_piece;
     std::vector<ExampleId> batch(
         data.examples.begin(),

@@ -1,6 +1,7 @@
 #include "core/io/byte_source.h"
 
 #include <iconv.h>
+#include <poll.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -23,6 +24,13 @@ class FileSource : public ByteSource {
   explicit FileSource(const InputFile& file) : _file(File::open_for_reading(file.path, file.name)) {}
   std::size_t read(std::span<char> buffer) override { return _file.read(buffer); }
 
+  bool is_ready() const override {
+    // Long enough for a busy writer to refill the pipe, and too short for a person to notice.
+    constexpr int patience_ms = 5;
+    pollfd wanted{.fd = _file.descriptor(), .events = POLLIN};
+    return poll(&wanted, 1, patience_ms) != 0;
+  }
+
  private:
   File _file;
 };
@@ -42,6 +50,7 @@ class PeekedSource : public ByteSource {
 
   std::string_view head() const { return _head; }
   void skip(std::size_t count) { _head.erase(0, count); }
+  bool is_ready() const override { return !_head.empty() || _inner->is_ready(); }
 
   std::size_t read(std::span<char> buffer) override {
     if (_head.empty()) return _inner->read(buffer);
@@ -62,6 +71,8 @@ class GzipSource : public ByteSource {
     if (inflateInit2(&_stream, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
   }
   ~GzipSource() override { inflateEnd(&_stream); }
+
+  bool is_ready() const override { return _stream.avail_in > 0 || _inner->is_ready(); }
 
   std::size_t read(std::span<char> buffer) override {
     _stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
@@ -126,6 +137,8 @@ class WideTextSource : public ByteSource {
  public:
   WideTextSource(std::unique_ptr<ByteSource> inner, std::string name, const char* encoding)
       : _inner(std::move(inner)), _name(std::move(name)), _encoding(encoding), _converter(encoding) {}
+
+  bool is_ready() const override { return !_text.empty() || _inner->is_ready(); }
 
   std::size_t read(std::span<char> buffer) override {
     while (_text.empty()) {

@@ -13,6 +13,9 @@ class ByteSource {
 
   /// Returns at least a byte, and 0 only at the end. It does not wait for a pipe to fill `buffer`.
   virtual std::size_t read(std::span<char> buffer) = 0;
+
+  /// False if `read` would wait for a pipe.
+  virtual bool is_ready() const = 0;
 };
 
 /// The bytes of a text file: gunzipped, without a byte-order mark, and as UTF-8 if they were UTF-16 or 32.

@@ -49,6 +49,15 @@ class LineReader::Impl {
     return is_plain_ascii(*line) ? *line : decode(*line);
   }
 
+  bool is_ready() {
+    for (std::size_t searched = 0; !_exhausted && searched <= max_line_bytes; refill()) {
+      if (unread().find(_line_end, searched) != std::string_view::npos) break;
+      if (!_source->is_ready()) return false;
+      searched = unread().size();
+    }
+    return true;
+  }
+
   std::int64_t line_number = 0;
 
  private:
@@ -130,6 +139,10 @@ LineReader::~LineReader() = default;
 
 std::optional<std::string_view> LineReader::next() {
   return _impl->next();
+}
+
+bool LineReader::is_ready() {
+  return _impl->is_ready();
 }
 
 std::int64_t LineReader::line_number() const {

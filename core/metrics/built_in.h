@@ -13,6 +13,9 @@ std::vector<MetricSpec> classification_metrics();
 /// Over the outputs `target` [rows] and `prediction` [rows].
 std::vector<MetricSpec> regression_metrics();
 
+/// Over the outputs `token_loss` and `token_correct`, each [tokens].
+std::vector<MetricSpec> sequence_metrics();
+
 std::vector<Loss> built_in_losses();
 
 }  // namespace zoo

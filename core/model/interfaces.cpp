@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/metrics/state.h"
 #include "zoo/dataset.h"
 #include "zoo/family.h"
 #include "zoo/metric.h"
@@ -30,11 +31,34 @@ double Dataset::count(std::string_view unit, std::span<const ExampleId> examples
   return static_cast<double>(examples.size());
 }
 
+std::size_t Dataset::corpus(ExampleId /*example*/) const {
+  return 0;
+}
+
+std::uint64_t Dataset::group(ExampleId example) const {
+  return example;
+}
+
 std::string Dataset::locate(ExampleId example) const {
   return cat("example ", with_commas(example + 1));
 }
 
 void Family::check(const Context& /*context*/, const Inputs& /*train*/, Problems& /*problems*/) const {}
+
+void Family::import_settings(ForeignSettings& /*settings*/) const {}
+
+std::string Metric::signature() const {
+  return "";
+}
+
+std::string CountingMetric::state() const {
+  return packed<double>(counts);
+}
+
+void CountingMetric::merge(std::string_view other_state) {
+  const std::vector<double> other = unpacked<double>(other_state);
+  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] += other.at(i);
+}
 
 bool MetricSpec::suits(const std::vector<std::string>& outputs) const {
   return std::ranges::all_of(needs,
@@ -43,6 +67,22 @@ bool MetricSpec::suits(const std::vector<std::string>& outputs) const {
 
 void Observations::add(std::string name, std::vector<double> values, std::size_t columns) {
   _outputs[std::move(name)] = {std::move(values), columns};
+}
+
+void Observations::add(NamedTexts texts) {
+  _texts.merge(texts);
+}
+
+bool Observations::has_all(const std::vector<std::string>& names) const {
+  return std::ranges::all_of(
+      names, [&](const std::string& name) { return _outputs.contains(name) || _texts.contains(name); });
+}
+
+std::span<const std::string> Observations::texts(std::string_view name) const {
+  const auto found = _texts.find(name);
+  if (found == _texts.end())
+    throw std::logic_error(cat("a metric needs the text ", name, ", which the task did not give"));
+  return found->second;
 }
 
 const Observations::Matrix& Observations::find(std::string_view name) const {

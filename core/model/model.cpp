@@ -14,6 +14,14 @@ namespace zoo {
 
 Task::~Task() = default;
 
+NamedTexts Task::generate(const Batch& /*batch*/) {
+  return {};
+}
+
+NamedTexts Task::baseline_texts(const Batch& /*batch*/) const {
+  return {};
+}
+
 NamedTensors Task::baseline(const Batch& /*batch*/) const {
   return {};
 }

@@ -33,7 +33,9 @@ const Loss& Extensions::loss(const std::string& name) const {
 
 Extensions built_in_extensions() {
   Extensions extensions{classification_metrics(), built_in_losses()};
-  for (MetricSpec& metric : regression_metrics()) extensions.metrics.push_back(std::move(metric));
+  for (const std::vector<MetricSpec>& more : {regression_metrics(), sequence_metrics()}) {
+    extensions.metrics.insert(extensions.metrics.end(), more.begin(), more.end());
+  }
   return extensions;
 }
 

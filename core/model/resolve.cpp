@@ -27,7 +27,7 @@ SettingsBuilder make_builder(const FamilySpec& family, const std::vector<Setting
   builder.alias("data.valid", "data.valid." + family.inputs.at(0).name);
   builder.alternatives(batch_keys);
   builder.replaces_preset(limit_keys);
-  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss"}) {
+  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss", "data.weights"}) {
     if (!builder.peek().declares(key)) {
       builder.refuse(key, cat("has no effect in the ", family.name, " family."));
     }
@@ -124,7 +124,8 @@ void check_limits(const Settings& settings, Problems& problems) {
   if (std::ranges::none_of(batch_keys, is_set)) problems.add("trainer.batch_size: a batch needs a size.");
   if (std::ranges::any_of(limit_keys, is_set)) return;
   const std::string& schedule = settings.text("optimizer.schedule");
-  if (schedule == "cosine" || schedule == "one_cycle" || !settings.has("trainer.patience")) {
+  if (schedule == "linear" || schedule == "cosine" || schedule == "one_cycle" ||
+      !settings.has("trainer.patience")) {
     problems.add(cat("the run has no end to plan for. Set one of ", join(limit_keys), '.'));
   }
 }
@@ -154,6 +155,12 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
   }
 
   Inputs readable = gather_inputs(family, settings, "data.train");
+  if (family.weighs_corpora && settings.has("data.weights") && !readable.empty() &&
+      settings.list("data.weights").size() != readable.size()) {
+    problems.add(cat(settings.locate("data.weights"), ": ",
+                     count_of(std::ssize(settings.list("data.weights")), "weight"), " for ",
+                     count_of(std::ssize(readable), "corpus", "corpora"), ". Give one for each."));
+  }
   for (Corpus& corpus : readable) {
     std::erase_if(corpus, [](const auto& input) {
       return is_pipe(input.second) || !explain_bad_path(input.second.path).empty();

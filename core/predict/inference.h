@@ -14,6 +14,7 @@ class Model;
 struct EvaluationResult {
   std::size_t examples = 0;
   Scores scores;
+  std::map<std::string, std::string> signatures;  ///< Of the metrics that have one.
 };
 
 /// Scores a saved model on the recipe's `input.*`.

@@ -72,6 +72,7 @@ class Pipeline {
   std::vector<Item> read_window(ItemReader& reader) {
     std::vector<Item> items;
     for (std::size_t bytes = 0; items.size() < _window_size && bytes <= _window_bytes;) {
+      if (!items.empty() && !reader.is_ready()) break;
       std::optional<Item> item = reader.next();
       if (!item) {
         _has_ended = true;

@@ -20,10 +20,11 @@ EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoi
   const Model model(recipe, checkpoint);
   PipeCopies pipes(recipe.context().cache_dir);
   const Inputs inputs = pipes.replace_pipes(gather_inputs(recipe.family->spec, recipe.settings, "input"));
-  const Subset data = Subset::whole(model.task().load(inputs), "The input");
-  const Scores scores = Evaluator(model, data, batch_size_of(recipe)).evaluate().value_or(Scores());
+  const Subset data = Subset::whole(model.task().load(inputs, Purpose::Evaluation), "The input");
+  Evaluator evaluator(model, data, batch_size_of(recipe));
+  const Scores scores = evaluator.evaluate().value_or(Scores());
   inform("Scored ", count_of(std::ssize(data.examples), "example"), " on ", describe_runtime());
-  return {data.examples.size(), scores};
+  return {data.examples.size(), scores, evaluator.signatures()};
 }
 
 void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output,

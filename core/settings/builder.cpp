@@ -14,18 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string locate(const Assignment& assignment) {
-  const Origin& origin = assignment.origin;
-  return printable(origin.kind == Origin::Kind::Flag ? origin.place
-                                                     : cat(origin.place, ": ", assignment.key));
-}
-
-std::string resolve_path(const std::string& text, const fs::path& base) {
-  const char* home = std::getenv("HOME");
-  if (text.starts_with("~/") && home != nullptr) return home + text.substr(1);
-  return text == "-" ? text : (base / text).native();
-}
-
 std::vector<std::string> checked_values(const Setting& setting, const Assignment& assignment) {
   std::vector<std::string> values = assignment.values;
   const bool is_word =
@@ -48,6 +36,12 @@ std::vector<std::string> checked_values(const Setting& setting, const Assignment
 }
 
 }  // namespace
+
+std::string resolve_path(const std::string& text, const fs::path& base) {
+  const char* home = std::getenv("HOME");
+  if (text.starts_with("~/") && home != nullptr) return home + text.substr(1);
+  return text == "-" ? text : (base / text).native();
+}
 
 bool is_in_force(const Settings& settings, const Setting& setting) {
   if (setting.condition_key.empty()) return true;
@@ -82,6 +76,10 @@ std::string explain_bad_path(const fs::path& path) {
   return cat(shown, " does not exist",
              missing == path ? "." : cat(": there is no folder ", printable(missing.native()), '.'),
              siblings.empty() ? "" : cat(" Did you mean ", join(siblings, " or ", 3), '?'));
+}
+
+std::string explain_expansion(const Origin& origin) {
+  return origin.unexpanded.empty() ? "" : cat(" It comes from ", printable(origin.unexpanded), '.');
 }
 
 SettingsBuilder::SettingsBuilder(const std::vector<Setting>& declared, Problems& problems)
@@ -133,6 +131,8 @@ void SettingsBuilder::apply(const Layer& layer) {
       }
       if (entry == nullptr) {
         if (const std::string why = explain_unknown(assignment); !why.empty()) throw InputError(why);
+      } else if (assignment.values.empty() && assignment.origin.kind == Origin::Kind::Flag) {
+        throw InputError("has no value.");
       } else if (assignment.is_broken) {
         _mistaken.insert(key);
       } else {
@@ -140,7 +140,7 @@ void SettingsBuilder::apply(const Layer& layer) {
       }
     } catch (const InputError& error) {
       _mistaken.insert(key);
-      _problems.add(cat(locate(assignment), ": ", error.what()));
+      _problems.add(cat(assignment.locate(), ": ", error.what()));
     }
   }
 }
@@ -184,7 +184,8 @@ std::string SettingsBuilder::explain_unknown(const Assignment& assignment) const
     if (!_refusals.contains(key)) keys.push_back(key);
   }
   if (!inside.empty()) {
-    if (assignment.values.empty()) return "";  // A section with every line commented out.
+    if (assignment.values.empty() && assignment.origin.kind != Origin::Kind::Flag)
+      return "";  // A section with every line commented out.
     return cat("this is a section, not a setting. It holds ", join(inside, ", ", 4), '.');
   }
   for (const auto& [spelling, key] : _aliases) {
@@ -219,7 +220,7 @@ Settings SettingsBuilder::finish() {
       const std::string why = explain_bad_path(path);
       if (why.empty()) continue;
       _mistaken.insert(entry.setting.key);
-      _problems.add(cat(settings.locate(entry.setting.key), ": ", why));
+      _problems.add(cat(settings.locate(entry.setting.key), ": ", why, explain_expansion(entry.origin)));
     }
   }
   return settings;

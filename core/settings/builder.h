@@ -60,7 +60,13 @@ class SettingsBuilder {
   int _layer = 0;
 };
 
+/// A path as the user wrote it in a file whose folder is `base`.
+std::string resolve_path(const std::string& text, const std::filesystem::path& base);
+
 /// Why `path` cannot be read, with a suggestion; "" if it can.
 std::string explain_bad_path(const std::filesystem::path& path);
+
+/// " It comes from ${DATA}/train." if the value held a variable.
+std::string explain_expansion(const Origin& origin);
 
 }  // namespace zoo

@@ -17,7 +17,7 @@ Setting optional_amount(const char* key, const char* help) {
 
 std::vector<Setting> data_settings(const FamilySpec& family) {
   std::vector<Setting> settings;
-  settings.reserve((2 * family.inputs.size()) + 1);
+  settings.reserve((2 * family.inputs.size()) + 2);
   for (const InputSpec& input : family.inputs) {
     settings.push_back(Setting::path("data.train." + input.name, input.help).list());
   }
@@ -30,6 +30,14 @@ std::vector<Setting> data_settings(const FamilySpec& family) {
           .below(1)
           .only_with("data.valid." + family.inputs.at(0).name, {"none"})
           .in(Scope::Run));
+  if (family.weighs_corpora) {
+    settings.push_back(Setting::real("data.weights", "none",
+                                     "Each training corpus's share of an epoch; none goes by their sizes.")
+                           .above(0)
+                           .list()
+                           .or_word("none")
+                           .in(Scope::Run));
+  }
   return settings;
 }
 
@@ -37,10 +45,15 @@ std::vector<Setting> batch_settings(CostUnit unit) {
   std::vector<Setting> settings{
       Setting::integer("trainer.batch_size", "32", "Examples per update.").at_least(1).or_word("none")};
   if (unit == CostUnit::Tokens) {
-    settings.push_back(count_or("none", "trainer.batch_tokens", "Tokens per update, padding included."));
+    settings.push_back(count_or("none", "trainer.batch_tokens", "Tokens per update."));
   } else if (unit == CostUnit::Seconds) {
+    settings.push_back(optional_amount("trainer.batch_seconds", "Seconds of audio per update."));
+  }
+  if (unit != CostUnit::None) {
     settings.push_back(
-        optional_amount("trainer.batch_seconds", "Seconds of audio per update, padding included."));
+        Setting::boolean("trainer.bucketing", true,
+                         "Batch examples of like length, and count each as its batch's longest.")
+            .in(Scope::Run));
   }
   settings.push_back(
       Setting::integer("trainer.accumulate", "1", "Pieces that each update's batch is computed in.")
@@ -54,6 +67,9 @@ std::vector<Setting> trainer_settings() {
       Setting::integer("trainer.max_epochs", "10", "Stop after this many passes over the data.")
           .at_least(1)
           .or_word("none"),
+      count_or("all", "trainer.epoch_size",
+               "Examples per epoch. The next epoch goes on with those not yet seen.")
+          .in(Scope::Run),
       Setting::duration("trainer.max_time", "none",
                         "Finish within this time; the schedule fits itself to it.")
           .or_word("none"),
@@ -131,7 +147,8 @@ std::vector<Setting> optimizer_settings() {
 std::vector<Setting> schedule_settings() {
   const char* schedule = "optimizer.schedule";
   return {
-      Setting::choice(schedule, {"constant", "step", "exponential", "inverse_sqrt", "cosine", "one_cycle"},
+      Setting::choice(schedule,
+                      {"constant", "step", "exponential", "inverse_sqrt", "linear", "cosine", "one_cycle"},
                       "How the learning rate changes."),
       Setting::integer("optimizer.warmup_steps", "0", "Updates over which the rate first rises from zero.")
           .at_least(0),
@@ -149,10 +166,14 @@ std::vector<Setting> schedule_settings() {
           .above(0)
           .below(1)
           .only_with(schedule, {"one_cycle"}),
+      Setting::real("optimizer.hold", "0", "Share of the run spent at the peak before the rate falls.")
+          .at_least(0)
+          .below(1)
+          .only_with(schedule, {"linear"}),
       Setting::real("optimizer.final_ratio", "0", "The last rate, as a share of the peak.")
           .at_least(0)
           .at_most(1)
-          .only_with(schedule, {"cosine", "one_cycle"}),
+          .only_with(schedule, {"linear", "cosine", "one_cycle"}),
   };
 }
 

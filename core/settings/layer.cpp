@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 
 #include "core/base/format.h"
 #include "core/settings/builder.h"
@@ -16,18 +17,19 @@ namespace {
 
 constexpr std::size_t max_config_bytes = std::size_t{4} << 20U;
 constexpr std::size_t max_config_values = 200'000;
-constexpr int max_config_depth = 8;
-constexpr std::array<std::string_view, 5> curly_quotes{"\u201C", "\u201D", "\u2018", "\u2019", "\u201E"};
+constexpr int max_config_depth = 12;
+constexpr std::array<std::string_view, 5> curly_quotes{"\u201C", "\u201D", "\u201E", "\u2018", "\u2019"};
 
 /// Only a leading one is a mistake: an apostrophe in a path or a column's name is text.
 bool starts_with_curly_quote(std::string_view text) {
   return std::ranges::any_of(curly_quotes, [&](auto mark) { return text.starts_with(mark); });
 }
 
-std::string without_curly_quotes(std::string text) {
-  for (const std::string_view mark : curly_quotes) {
+std::string replace_all(std::string text, std::span<const std::string_view> marks,
+                        std::string_view replacement) {
+  for (const std::string_view mark : marks) {
     for (std::size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at)) {
-      text.erase(at, mark.size());
+      text.replace(at, mark.size(), replacement);
     }
   }
   return text;
@@ -42,27 +44,42 @@ class ConfigFile {
         _problems(problems) {}
 
   Layer read() {
-    const std::string text = read_text();
-    try {
-      for (const YAML::Node& document : YAML::LoadAll(text)) {
-        if (document.IsMap()) {
-          flatten(document, "", 0);
-        } else if (!document.IsNull()) {
-          _problems.add(cat(place(document), ": expected settings written as 'key: value'."));
-        }
+    for (const YAML::Node& document : parse(read_text())) {
+      if (document.IsMap()) {
+        flatten(document, "", 0);
+      } else if (!document.IsNull()) {
+        _problems.add(cat(place(document), ": expected settings written as 'key: value'."));
       }
-    } catch (const YAML::Exception& error) {
-      const bool is_curly = without_curly_quotes(text) != text;
-      const bool has_tabs = text.find("\n\t") != std::string::npos;
-      _problems.add(cat(_file.name, ':', error.mark.line + 1, ": not valid YAML or JSON (",
-                        printable(error.msg), ").",
-                        is_curly ? " The file has curly quotes; use straight ones (\")." : "",
-                        has_tabs ? " YAML is indented with spaces, not tabs." : ""));
     }
     return std::move(_layer);
   }
 
  private:
+  std::vector<YAML::Node> parse(const std::string& text) {
+    try {
+      return YAML::LoadAll(text);
+    } catch (const YAML::Exception& error) {
+      if (const std::string straight = straighten_lines(text); straight != text) return parse(straight);
+      const bool has_tabs = text.find("\n\t") != std::string::npos;
+      throw InputError(cat(_file.name, ':', error.mark.line + 1, ": not valid YAML or JSON (",
+                           printable(error.msg), ").",
+                           has_tabs ? " YAML is indented with spaces, not tabs." : ""));
+    }
+  }
+
+  /// Reports the lines with curly double quotes and mends them, to find the file's other mistakes too.
+  std::string straighten_lines(const std::string& text) {
+    std::vector<std::string> lines = split(text, '\n');
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const std::string straight = replace_all(lines[i], std::span(curly_quotes).first(3), "\"");
+      if (straight == lines[i]) continue;
+      _problems.add(cat(_file.name, ':', i + 1, ": ", quote(trim(lines[i])),
+                        " has curly quotes. Use straight ones (\")."));
+      lines[i] = straight;
+    }
+    return join(lines, "\n");
+  }
+
   std::string read_text() const {
     LineReader lines(_file);
     std::string text;
@@ -85,23 +102,29 @@ class ConfigFile {
   }
 
   void flatten(const YAML::Node& section, const std::string& prefix, int depth) {
-    for (const auto& item : section) {
-      count_value(depth);
-      const std::string key = prefix + straighten(item.first);
-      if (item.second.IsMap()) {
-        flatten(item.second, key + '.', depth + 1);
-        continue;
-      }
-      Assignment assignment{.key = key,
-                            .is_sequence = item.second.IsSequence(),
-                            .origin = {_kind, place(item.first)},
-                            .base = _base};
-      if (item.second.IsScalar()) add_value(assignment, item.second);
-      if (item.second.IsSequence()) {
-        for (const YAML::Node& element : item.second) add_value(assignment, element);
-      }
-      _layer.push_back(std::move(assignment));
+    for (const auto& item : section)
+      add(prefix + straighten(item.first), place(item.first), item.second, depth);
+  }
+
+  void add(const std::string& key, const std::string& where, const YAML::Node& node, int depth) {
+    count_value(depth);
+    if (node.IsMap()) {
+      flatten(node, key + '.', depth + 1);
+      return;
     }
+    if (node.IsSequence() &&
+        !std::all_of(node.begin(), node.end(), [](const YAML::Node& item) { return item.IsScalar(); })) {
+      std::size_t index = 0;
+      for (const YAML::Node& item : node) add(cat(key, '.', index++), place(item), item, depth + 1);
+      return;
+    }
+    Assignment assignment{
+        .key = key, .is_sequence = node.IsSequence(), .origin = {_kind, where}, .base = _base};
+    if (node.IsScalar()) add_value(assignment, node);
+    if (node.IsSequence()) {
+      for (const YAML::Node& element : node) add_value(assignment, element);
+    }
+    _layer.push_back(std::move(assignment));
   }
 
   /// Reports curly quotes and reads on without them, to find the other mistakes on that line too.
@@ -109,14 +132,15 @@ class ConfigFile {
     if (!starts_with_curly_quote(scalar.Scalar()) || scalar.Tag() == "!") return scalar.Scalar();
     _problems.add(
         cat(place(scalar), ": ", quote(scalar.Scalar()), " is in curly quotes. Use straight ones (\")."));
-    return without_curly_quotes(scalar.Scalar());
+    return replace_all(scalar.Scalar(), curly_quotes, "");
   }
 
   void add_value(Assignment& assignment, const YAML::Node& node) {
     count_value(0);
     try {
-      if (!node.IsScalar()) throw InputError("a list may hold only plain values.");
-      assignment.values.push_back(expand_variables(straighten(node)));
+      const std::string written = straighten(node);
+      assignment.values.push_back(expand_variables(written));
+      if (assignment.values.back() != written) assignment.origin.unexpanded = written;
     } catch (const InputError& error) {
       _problems.add(cat(assignment.origin.place, ": ", assignment.key, ": ", error.what()));
       assignment.is_broken = true;

@@ -5,18 +5,9 @@
 #include <vector>
 
 #include "zoo/family.h"
+#include "zoo/foreign_settings.h"
 
 namespace zoo {
-
-/// A value as it was written, before it is checked.
-struct Assignment {
-  std::string key;
-  std::vector<std::string> values;
-  bool is_sequence = false;  ///< Written as a list, so commas in the values are text.
-  Origin origin;
-  std::filesystem::path base;  ///< Where relative paths start.
-  bool is_broken = false;      ///< Its mistake is already reported.
-};
 
 /// The values from one source: a preset, a file, the flags.
 using Layer = std::vector<Assignment>;

@@ -126,6 +126,12 @@ std::int64_t Settings::integer(std::string_view key) const {
   return std::llround(real(key));
 }
 
+std::vector<double> Settings::reals(std::string_view key) const {
+  std::vector<double> numbers;
+  for (const std::string& value : list(key)) numbers.push_back(numeric_value(entry(key).setting, value));
+  return numbers;
+}
+
 std::optional<std::int64_t> Settings::optional_integer(std::string_view key) const {
   return has(key) ? std::optional(integer(key)) : std::nullopt;
 }

@@ -23,6 +23,22 @@ std::vector<ExampleId> draw(std::vector<ExampleId>& examples, std::size_t count)
   return drawn;
 }
 
+/// Like `draw`, but whole groups move, unless they are too few or too uneven to come near `count`.
+std::vector<ExampleId> draw_groups(const Dataset& dataset, std::vector<ExampleId>& examples,
+                                   std::size_t count) {
+  const auto is_alone = [&](ExampleId example) { return dataset.group(example) == example; };
+  if (std::ranges::all_of(examples, is_alone)) return draw(examples, count);
+  const auto lot = [&](ExampleId example) { return Random({dataset.group(example)}).next(); };
+  std::vector<ExampleId> by_lot = examples;
+  std::ranges::sort(by_lot, {}, lot);
+  const std::uint64_t last_lot = lot(by_lot[count - 1]);
+  std::vector<ExampleId> drawn(by_lot.begin(), std::ranges::upper_bound(by_lot, last_lot, {}, lot));
+  if (drawn.size() > 2 * count || drawn.size() + 2 > examples.size()) return draw(examples, count);
+  std::erase_if(examples, [&](ExampleId example) { return lot(example) <= last_lot; });
+  std::ranges::sort(drawn);
+  return drawn;
+}
+
 }  // namespace
 
 Subset Subset::whole(std::shared_ptr<const Dataset> dataset, std::string_view what) {
@@ -52,9 +68,9 @@ TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<c
     }
     const std::int64_t count = std::clamp<std::int64_t>(
         std::llround(static_cast<double>(size) * settings.real("data.holdout")), 1, size - 2);
-    data.valid = {data.train.dataset, draw(data.train.examples, count)};
-    inform("There is no data.valid, so ", with_commas(count), " of the ", count_of(size, "training example"),
-           " are held out for validation (data.holdout).");
+    data.valid = {data.train.dataset, draw_groups(*data.train.dataset, data.train.examples, count)};
+    inform("There is no data.valid, so ", with_commas(std::ssize(data.valid.examples)), " of the ",
+           count_of(size, "training example"), " are held out for validation (data.holdout).");
   }
 
   const auto available = std::ssize(data.valid.examples);

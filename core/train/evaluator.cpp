@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/format.h"
 #include "core/base/signals.h"
@@ -13,6 +14,8 @@
 namespace zoo {
 namespace {
 
+constexpr std::size_t max_sample_bytes = 300;
+
 std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTraits& traits) {
   const Settings& settings = recipe.settings;
   std::vector<std::string> names =
@@ -20,9 +23,11 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
   if (settings.has("trainer.monitor")) names.push_back(settings.text("trainer.monitor"));
   std::erase(names, "loss");
 
+  std::vector<std::string> outputs = traits.outputs;
+  outputs.insert(outputs.end(), traits.texts.begin(), traits.texts.end());
   std::vector<std::string> suitable;
   for (const MetricSpec& metric : recipe.extensions->metrics) {
-    if (metric.suits(traits.outputs)) suitable.push_back(metric.name);
+    if (metric.suits(outputs)) suitable.push_back(metric.name);
   }
 
   std::vector<const MetricSpec*> chosen;
@@ -30,10 +35,9 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
   for (const std::string& name : names) {
     const MetricSpec& metric = recipe.extensions->metric(name);
     if (std::ranges::count(chosen, &metric) == 0) chosen.push_back(&metric);
-    if (metric.suits(traits.outputs)) continue;
+    if (metric.suits(outputs)) continue;
     problems.add(cat("the metric ", name, " does not suit this task: it needs ", join(metric.needs, " and "),
-                     ", and the task gives ", join(traits.outputs, " and "), ". These do: ", join(suitable),
-                     '.'));
+                     ", and the task gives ", join(outputs, " and "), ". These do: ", join(suitable), '.'));
   }
   problems.raise();
   return chosen;
@@ -78,22 +82,41 @@ Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_s
       _batch_size(batch_size),
       _metrics(choose_metrics(model.recipe(), _task.traits())),
       _monitor(choose_monitor(model.recipe(), _metrics)) {
+  _needs_texts = !std::ranges::all_of(
+      _metrics, [&](const MetricSpec* metric) { return metric->suits(_task.traits().outputs); });
   if (model.recipe().family->spec.cost_unit == CostUnit::None) return;
   std::ranges::stable_sort(_examples, {}, [&](ExampleId example) { return _dataset.cost(example); });
 }
 
 std::optional<Scores> Evaluator::evaluate(std::size_t max_batches) {
   _task.network().eval();
-  return score(max_batches, [&](const Batch& batch) { return _task.forward(batch); });
+  return score(max_batches, /*is_baseline=*/false);
 }
 
 std::optional<Scores> Evaluator::evaluate_baseline() {
   if (_task.traits().baseline.empty()) return Scores();
-  return score(SIZE_MAX, [&](const Batch& batch) { return Forward{.outputs = _task.baseline(batch)}; });
+  return score(SIZE_MAX, /*is_baseline=*/true);
 }
 
-std::optional<Scores> Evaluator::score(std::size_t max_batches,
-                                       const std::function<Forward(const Batch&)>& forward) {
+void Evaluator::keep_samples(const NamedTexts& texts, std::span<const ExampleId> examples) {
+  if (texts.empty()) return;
+  // The quartiles by length, which are the same examples every time.
+  for (std::size_t quarter = 1, shown = SIZE_MAX; quarter < 4; ++quarter) {
+    const std::size_t position = _examples.size() * quarter / 4;
+    const auto found = std::ranges::find(examples, _examples[position]);
+    if (found == examples.end() || std::exchange(shown, position) == position) continue;
+    std::vector<std::vector<std::string>> rows;
+    for (const std::string& name : _task.traits().texts) {
+      rows.push_back(
+          {name, printable(shorten(texts.at(name).at(found - examples.begin()), max_sample_bytes))});
+    }
+    _samples.push_back(cat("  ", _dataset.locate(*found), '\n', format_table(rows, "    ")));
+    _samples.back().pop_back();
+  }
+}
+
+std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline) {
+  _samples.clear();
   const at::NoGradGuard no_gradients;
   std::vector<std::unique_ptr<Metric>> metrics;
   metrics.reserve(_metrics.size());
@@ -111,11 +134,18 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches,
     const std::span<const ExampleId> own = _ranks.share_of(batch);
     rest = rest.subspan(batch.size());
     _splitter.for_each_piece(shape_of(_dataset, own), [&](std::size_t begin, std::size_t end) {
-      const Forward result =
-          forward(device().place(_dataset.batch(own.subspan(begin, end - begin), std::nullopt)));
-      const Observations observations = observe(result.outputs);
+      const std::span<const ExampleId> examples = own.subspan(begin, end - begin);
+      const Batch piece = device().place(_dataset.batch(examples, std::nullopt));
+      const Forward result = is_baseline ? Forward{.outputs = _task.baseline(piece)} : _task.forward(piece);
+      Observations observations = observe(result.outputs);
+      if (_needs_texts) {
+        NamedTexts texts = is_baseline ? _task.baseline_texts(piece) : _task.generate(piece);
+        keep_samples(texts, examples);
+        observations.add(std::move(texts));
+      }
       add_loss_terms(result.loss, count, loss);
       for (std::size_t i = 0; i < metrics.size(); ++i) {
+        if (is_baseline && !observations.has_all(_metrics[i]->needs)) continue;
         update_metric(*metrics[i], _metrics[i]->name, observations);
       }
     });
@@ -129,6 +159,8 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches,
       for (const std::string& state : states) metrics[i]->merge(state);
     }
     scores.add(_metrics[i]->name, metrics[i]->value());
+    if (std::string signature = metrics[i]->signature(); !signature.empty())
+      _signatures[_metrics[i]->name] = std::move(signature);
   }
   if (const Scores total = sum_over_ranks(loss, _ranks); !total.empty()) {
     scores.add("loss", total.get("loss"));

@@ -26,8 +26,14 @@ class Evaluator {
   /// The metrics of the task's trivial rule, if it has one.
   std::optional<Scores> evaluate_baseline();
 
+  /// Of the latest evaluation: the metrics' signatures by name, and a few examples' texts.
+  const std::map<std::string, std::string>& signatures() const { return _signatures; }
+  const std::vector<std::string>& samples() const { return _samples; }
+
  private:
-  std::optional<Scores> score(std::size_t max_batches, const std::function<Forward(const Batch&)>& forward);
+  std::optional<Scores> score(std::size_t max_batches, bool is_baseline);
+
+  void keep_samples(const NamedTexts& texts, std::span<const ExampleId> examples);
 
   Task& _task;
   const Dataset& _dataset;
@@ -36,6 +42,9 @@ class Evaluator {
   std::size_t _batch_size;
   std::vector<const MetricSpec*> _metrics;
   Monitor _monitor;
+  bool _needs_texts = false;
+  std::map<std::string, std::string> _signatures;
+  std::vector<std::string> _samples;
   Splitter _splitter{"evaluation"};
 };
 

@@ -1,6 +1,7 @@
 #include "core/train/sampler.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "zoo/random.h"
@@ -15,7 +16,10 @@ constexpr double batches_per_window = 64;
 
 Sampler::Sampler(const Dataset& dataset, std::span<const ExampleId> examples, const Options& options,
                  Cursor cursor)
-    : _dataset(dataset), _examples(examples), _options(options), _cursor(std::move(cursor)) {
+    : _dataset(dataset),
+      _mixture(dataset, examples, options.mixture, options.seed),
+      _options(options),
+      _cursor(std::move(cursor)) {
   if (_cursor.stretches.empty() || _cursor.stretches.back().batching != options.batching) {
     _cursor.stretches.push_back({options.batching});
   }
@@ -36,18 +40,19 @@ bool Sampler::advance() {
 
 double Sampler::epochs_done() const {
   const auto left = static_cast<double>(_order.size() - _starts[position()]);
-  return static_cast<double>(_cursor.epoch + 1) - (left / static_cast<double>(_examples.size()));
+  return static_cast<double>(_cursor.epoch + 1) - (left / static_cast<double>(_mixture.epoch_size()));
 }
 
 void Sampler::start_epoch() {
-  _order.assign(_examples.begin(), _examples.end());
+  _order = std::vector<ExampleId>();  // Frees it first.
+  _order = _mixture.epoch(_cursor.epoch);
   Random({_options.seed, static_cast<std::uint64_t>(_cursor.epoch), 0}).shuffle(std::span(_order));
   for (const Cursor::Stretch& stretch : _cursor.stretches) {
     cut(stretch.batching);
     if (&stretch == &_cursor.stretches.back()) break;
     _order.erase(_order.begin(), _order.begin() + static_cast<std::ptrdiff_t>(_starts.at(stretch.batches)));
   }
-  _batches_per_epoch = (_starts.size() - 1) * _examples.size() / _order.size();
+  _batches_per_epoch = (_starts.size() - 1) * _mixture.epoch_size() / _order.size();
 }
 
 void Sampler::cut_window(const Batching& batching, std::size_t begin, std::size_t end) {
@@ -56,18 +61,22 @@ void Sampler::cut_window(const Batching& batching, std::size_t begin, std::size_
                              [&](ExampleId example) { return _dataset.cost(example); });
   }
   _starts.push_back(begin);
-  for (std::size_t i = begin + 1; i < end; ++i) {
+  double size = 0;
+  for (std::size_t i = begin; i < end; ++i) {
+    const double cost = batching.by_cost ? _dataset.cost(_order[i]) : 1;
     // In a sorted window, the newest example is the one the others are padded to.
-    const double size =
-        static_cast<double>(i + 1 - _starts.back()) * (batching.by_cost ? _dataset.cost(_order[i]) : 1);
-    if (size > batching.size) _starts.push_back(i);
+    size = _options.uses_buckets ? static_cast<double>(i + 1 - _starts.back()) * cost : size + cost;
+    if (size <= batching.size || i == begin) continue;
+    _starts.push_back(i);
+    size = cost;
   }
 }
 
 void Sampler::cut(const Batching& batching) {
   _starts.clear();
+  const double window = _options.uses_buckets ? batches_per_window * batching.size : HUGE_VAL;
   for (std::size_t begin = 0, end = 0; begin < _order.size(); begin = end) {
-    for (double size = 0; end < _order.size() && size < batches_per_window * batching.size; ++end) {
+    for (double size = 0; end < _order.size() && size < window; ++end) {
       size += batching.by_cost ? _dataset.cost(_order[end]) : 1;
     }
     cut_window(batching, begin, end);

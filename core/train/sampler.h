@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "zoo/dataset.h"
+#include "core/train/mixture.h"
 
 namespace zoo {
 
 /// How examples are grouped into batches.
 struct Batching {
-  double size = 1;  ///< In examples, or in padded cost.
+  double size = 1;  ///< In examples, or in cost, which with buckets includes the padding.
   bool by_cost = false;
 
   bool operator==(const Batching&) const = default;
@@ -28,7 +28,7 @@ struct Cursor {
   std::vector<Stretch> stretches;
 };
 
-/// Shuffles, buckets by cost and cuts into batches. Every example comes exactly once per epoch.
+/// Shuffles, buckets by cost and cuts into batches. Every example of the mixture comes exactly once.
 class Sampler {
  public:
   struct Options {
@@ -36,6 +36,7 @@ class Sampler {
     bool uses_buckets = false;
     std::size_t smallest_batch = 1;  ///< A shorter last batch joins the one before.
     std::uint64_t seed = 0;
+    Mixture::Options mixture;
   };
 
   Sampler(const Dataset& dataset, std::span<const ExampleId> examples, const Options& options,
@@ -60,7 +61,7 @@ class Sampler {
   void cut_window(const Batching& batching, std::size_t begin, std::size_t end);
 
   const Dataset& _dataset;
-  std::span<const ExampleId> _examples;
+  Mixture _mixture;
   Options _options;
   Cursor _cursor;
   std::vector<ExampleId> _order;     // What this epoch had left when its current stretch began.

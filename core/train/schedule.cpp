@@ -25,6 +25,10 @@ std::function<double(double step, double done)> make_shape(const Settings& setti
     const double knee = std::max(settings.real("optimizer.warmup_steps"), 1.0);
     return [=](double step, double) { return std::sqrt(knee / std::max(step + 1, knee)); };
   }
+  if (name == "linear") {
+    const double hold = settings.real("optimizer.hold");
+    return [=](double, double done) { return std::lerp(1.0, last, std::max(done - hold, 0.0) / (1 - hold)); };
+  }
   if (name == "cosine") {
     const double cycles = settings.real("optimizer.restarts") + 1;
     return [=](double, double done) { return done < 1 ? glide(1, last, std::fmod(done * cycles, 1)) : last; };

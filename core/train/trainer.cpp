@@ -68,10 +68,13 @@ Sampler::Options sampler_options(const Model& model) {
                          " cannot be cut into ", pieces, " pieces, since this network's smallest is ",
                          smallest, '.'));
   }
+  Mixture::Options mixture{.epoch_size = settings.optional_integer("trainer.epoch_size")};
+  if (settings.declares("data.weights")) mixture.weights = settings.reals("data.weights");
   return {.batching = batching,
-          .uses_buckets = model.recipe().family->spec.cost_unit != CostUnit::None,
+          .uses_buckets = settings.declares("trainer.bucketing") && settings.boolean("trainer.bucketing"),
           .smallest_batch = smallest,
-          .seed = static_cast<std::uint64_t>(settings.integer("seed"))};
+          .seed = static_cast<std::uint64_t>(settings.integer("seed")),
+          .mixture = mixture};
 }
 
 }  // namespace
@@ -263,10 +266,14 @@ bool Trainer::validate() {
   _keeper.offer_best(evaluation);
   _keeper.offer_for_average(evaluation);
 
-  const std::string line =
+  std::string line =
       is_start ? "Starting model: " + scores->text()
                : cat("Step ", with_commas(_progress.step), ", epoch ", std::ceil(_sampler.epochs_done()),
                      ": ", scores->text(), is_best ? " (best)" : "");
+  for (const auto& [name, signature] : _evaluator.signatures()) {
+    if (is_start) line += cat("\n  ", name, ": ", signature);
+  }
+  if (!is_start && !_evaluator.samples().empty()) line += '\n' + join(_evaluator.samples(), "\n");
   // Small tables take many epochs a second, and nobody reads that fast.
   if (is_start || _since_validation_shown.seconds() >= 1) {
     inform(line);

@@ -32,9 +32,9 @@ TrainingResult train(const TrainingJob& job) {
       pipes.replace_pipes(gather_inputs(job.recipe.family->spec, settings, "data.valid"));
 
   const std::shared_ptr<Model> model = make_model(job, train_inputs);
-  std::shared_ptr<const Dataset> train_set = model->task().load(train_inputs);
+  std::shared_ptr<const Dataset> train_set = model->task().load(train_inputs, Purpose::Training);
   std::shared_ptr<const Dataset> valid_set =
-      valid_inputs.empty() ? nullptr : model->task().load(valid_inputs);
+      valid_inputs.empty() ? nullptr : model->task().load(valid_inputs, Purpose::Evaluation);
   TrainingData data = divide_data(std::move(train_set), std::move(valid_set), settings);
   for (const Inputs* inputs : {&train_inputs, &valid_inputs}) {
     for (const Corpus& corpus : *inputs) {

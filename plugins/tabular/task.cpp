@@ -83,23 +83,23 @@ class TabularTask : public Task {
 
   TaskTraits traits() const override {
     if (_schema.is_regression()) {
-      return {{"target", "prediction"},
-              {"rmse", "mae", "r2", "pearson", "spearman"},
-              "always answering the mean",
-              _ghost_rows};
+      return {.outputs = {"target", "prediction"},
+              .metrics = {"rmse", "mae", "r2", "pearson", "spearman"},
+              .baseline = "always answering the mean",
+              .smallest_piece = _ghost_rows};
     }
     const std::size_t commonest =
         std::ranges::max_element(_schema.class_shares) - _schema.class_shares.begin();
     std::vector<std::string> metrics{"accuracy", "auc", "logloss", "f1"};
     // Its memory grows with the number of classes.
     if (_schema.class_shares.size() > 2) std::erase(metrics, "auc");
-    return {{"label", "probabilities"},
-            metrics,
-            "always answering " + quote(_schema.target.categories[commonest]),
-            _ghost_rows};
+    return {.outputs = {"label", "probabilities"},
+            .metrics = metrics,
+            .baseline = "always answering " + quote(_schema.target.categories[commonest]),
+            .smallest_piece = _ghost_rows};
   }
 
-  std::unique_ptr<Dataset> load(const Inputs& inputs) override {
+  std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose /*purpose*/) override {
     return load_tables(inputs, _schema, _hints, _cache_dir);
   }
 

@@ -56,7 +56,9 @@ class Learning : public ScratchTest {
   Learning() {
     install_tensor_allocator();
     family.spec = family.family->spec();
-    data = Subset::whole(make_model({}).task().load({family.family->write_demo(folder(), 0).train}), "demo");
+    data = Subset::whole(
+        make_model({}).task().load({family.family->write_demo(folder(), 0).train}, Purpose::Training),
+        "demo");
   }
 
   Model make_model(SettingValues values) const {

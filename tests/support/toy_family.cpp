@@ -145,7 +145,7 @@ class ToyTask : public Task {
   TaskTraits traits() const override {
     return {.outputs = {"label", "probabilities"}, .metrics = {"logloss", "accuracy", "auc"}};
   }
-  std::unique_ptr<Dataset> load(const Inputs& inputs) override {
+  std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose /*purpose*/) override {
     return std::make_unique<ToyDataset>(inputs, _network.fault == "unseeded");
   }
   std::unique_ptr<Predictor> predictor() override { return std::make_unique<ToyPredictor>(_network); }

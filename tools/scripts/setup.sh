@@ -7,8 +7,8 @@ torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-run
 
 debian_packages=(
   ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
-  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhwy-dev libprotozero-dev libspdlog-dev
-  libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhwy-dev libprotozero-dev
+  libsentencepiece-dev libspdlog-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.

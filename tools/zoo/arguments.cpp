@@ -106,8 +106,8 @@ void Arguments::add_flag(const std::string& name, const std::optional<std::strin
   if (!command.computes || !suggestion.empty()) {
     throw InputError(cat(shown, ": zoo ", command.name, " has no such flag.", suggestion));
   }
-  if (!value) throw InputError(cat(shown, ": has no value, or is not a flag of zoo ", command.name, '.'));
-  settings.push_back({.key = key, .values = {*value}, .origin = {Origin::Kind::Flag, shown}});
+  settings.push_back({.key = key, .origin = {Origin::Kind::Flag, shown}});
+  if (value) settings.back().values = {*value};
 }
 
 std::vector<std::string> Arguments::values(const std::string& option) const {

@@ -11,9 +11,11 @@ int run_eval(const Arguments& arguments, const Catalogue& catalogue) {
 
   Json json = result.scores;
   json["examples"] = result.examples;
+  if (!result.signatures.empty()) json["signatures"] = result.signatures;
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : result.scores) {
     rows.push_back({name, std::isnan(value) ? "undefined" : cat(value)});
+    if (result.signatures.contains(name)) rows.back().push_back(result.signatures.at(name));
   }
   print(arguments.has("json") ? to_text(json, 2) : format_table(rows));
   return 0;

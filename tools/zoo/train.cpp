@@ -28,8 +28,9 @@ class TrainCommand {
       : _arguments(arguments), _catalogue(catalogue), _problems(arguments.problems) {}
 
   int run() {
-    _problems.attempt([&] { open_folder(); });
     read_words();
+    import_settings();
+    _problems.attempt([&] { open_folder(); });
     _problems.attempt([&] { resolve(); });
     _problems.raise();
     if (_arguments.has("dry-run")) return print_settings();
@@ -53,7 +54,8 @@ class TrainCommand {
     if (mode() == Mode::Resume && _arguments.has("overwrite")) {
       throw InputError("--resume and --overwrite contradict each other. Keep one.");
     }
-    const std::optional<std::string> run = _arguments.value("output");
+    const std::optional<std::string> run =
+        _arguments.has("output") ? _arguments.value("output") : _imported_run;
     if (!run && _arguments.has("dry-run") && mode() != Mode::Resume) return;
     if (!run) throw InputError("-o is missing: name the run's folder.");
     if (_arguments.has("dry-run")) {
@@ -85,8 +87,9 @@ class TrainCommand {
     }
     // On top of the checkpoint's settings, so that an edit to this file takes effect or is refused.
     if (fs::exists(RunFolder::config_in(run))) {
-      add_config(RunFolder::config_in(run), Origin::Kind::Saved);
-      _resumed_name = _resumed_name.value_or(_name.value_or(""));
+      Layer saved = read_layer(RunFolder::config_in(run), Origin::Kind::Saved, _problems);
+      if (const auto name = take_model_name(saved)) _resumed_name = _resumed_name.value_or(name->values[0]);
+      _sources.users.insert(_sources.users.begin(), std::move(saved));
     }
   }
 
@@ -95,8 +98,8 @@ class TrainCommand {
     return !relative.empty() && *relative.begin() != "..";
   }
 
-  void add_config(const fs::path& file, Origin::Kind kind) {
-    Layer& layer = _sources.users.emplace_back(read_layer(file, kind, _problems));
+  void add_config(const fs::path& file) {
+    Layer& layer = _sources.users.emplace_back(read_layer(file, Origin::Kind::File, _problems));
     _has_unread_config = _has_unread_config || (layer.empty() && !_problems.empty());
     if (const std::optional<Assignment> name = take_model_name(layer); name && !_is_named_by_word) {
       _name = name->values[0];
@@ -109,7 +112,7 @@ class TrainCommand {
       const bool is_other_file =
           _catalogue.find_preset(word) == nullptr && fs::is_regular_file(word, ignored);
       if (is_config(word) || (is_other_file && &word == _arguments.plain.data())) {
-        add_config(word, Origin::Kind::File);
+        add_config(word);
       } else if (_is_named_by_word || is_other_file) {
         _problems.add(cat(quote(word), " is not a .yaml or .json config. Give data with --data.train PATH."));
       } else {
@@ -118,6 +121,20 @@ class TrainCommand {
       }
     }
     _sources.users.push_back(_arguments.settings);
+  }
+
+  void import_settings() {
+    ForeignSettings settings(_sources.users, _name.value_or(""), _problems);
+    for (const FamilyEntry* entry : _catalogue.families()) {
+      const bool is_other = _catalogue.find_preset(settings.model) != nullptr &&
+                            !settings.model.starts_with(entry->spec.name + '.');
+      if (!is_other) _problems.attempt([&] { entry->family->import_settings(settings); });
+    }
+    settings.report();
+    if (!settings.model.empty()) _name = settings.model;
+    if (!settings.run || settings.run->values.empty()) return;
+    _imported_run = resolve_path(settings.run->values[0], settings.run->base);
+    if (_arguments.has("output")) inform("-o takes the place of ", settings.run->locate());
   }
 
   void resolve() {
@@ -192,6 +209,7 @@ class TrainCommand {
   std::optional<Checkpoint> _resumed;
   std::optional<std::string> _resumed_name;
   std::optional<std::string> _name;
+  std::optional<std::string> _imported_run;
   bool _is_named_by_word = false;
   bool _has_unread_config = false;
   TrainingSources _sources;

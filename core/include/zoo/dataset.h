@@ -36,6 +36,13 @@ class Dataset {
   /// How many of `unit` (see LossTerm::per) the examples hold. The default knows only "examples".
   virtual double count(std::string_view unit, std::span<const ExampleId> examples) const;
 
+  /// Which of the inputs' corpora it comes from. See FamilySpec::weighs_corpora.
+  virtual std::size_t corpus(ExampleId example) const;
+
+  /// Examples that would give each other away, such as one speaker's, share a group and are held out
+  /// together.
+  virtual std::uint64_t group(ExampleId example) const;
+
   /// Where the user finds the example: "train.en:1207".
   virtual std::string locate(ExampleId example) const;
 };

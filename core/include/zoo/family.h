@@ -14,6 +14,7 @@
 
 namespace zoo {
 
+class ForeignSettings;
 class Task;  // See task.h. This header stays free of libtorch.
 
 /// Values as a user would write them, by key.
@@ -47,6 +48,7 @@ struct FamilySpec {
   std::vector<std::string> outputs;  ///< Every output that one of its tasks can give to metrics.
   CostUnit cost_unit = CostUnit::None;
   bool takes_loss = false;      ///< Whether it honours `trainer.loss`.
+  bool weighs_corpora = false;  ///< Whether its datasets know Dataset::corpus, for `data.weights`.
   std::size_t batch_size = 64;  ///< The default of `--batch-size` in evaluation and prediction.
 };
 
@@ -78,6 +80,10 @@ class Family {
   virtual ~Family();
 
   virtual FamilySpec spec() const = 0;
+
+  /// Rewrites another tool's keys, if it finds any, as this family's. It sees what the user gave `zoo train`,
+  /// unless that names another family's model.
+  virtual void import_settings(ForeignSettings& settings) const;
 
   /// Reports the mistakes that a quick look shows, such as a label column that is not in the header. They
   /// are listed with the host's own before any work starts. `train` leaves out pipes.

@@ -23,6 +23,9 @@ class LineReader {
   /// The next line, without its end. It stays valid until the next call.
   std::optional<std::string_view> next();
 
+  /// False if `next` would wait for a pipe. It ends the last line's validity.
+  bool is_ready();
+
   /// The number of the last line returned, from 1.
   std::int64_t line_number() const;
 

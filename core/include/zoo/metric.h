@@ -11,14 +11,19 @@
 
 namespace zoo {
 
-/// A task's named outputs for one batch, as plain numbers.
+using NamedTexts = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+/// A task's named outputs for one batch, as plain numbers and texts.
 class Observations {
  public:
   /// `values` holds one row per observation, row after row.
   void add(std::string name, std::vector<double> values, std::size_t columns = 1);
+  void add(NamedTexts texts);
 
+  bool has_all(const std::vector<std::string>& names) const;
   std::span<const double> values(std::string_view name) const;
   std::size_t columns(std::string_view name) const;
+  std::span<const std::string> texts(std::string_view name) const;
 
  private:
   struct Matrix {
@@ -29,6 +34,7 @@ class Observations {
   const Matrix& find(std::string_view name) const;
 
   std::map<std::string, Matrix, std::less<>> _outputs;
+  NamedTexts _texts;
 };
 
 /// A score computed in one pass. It keeps a few numbers, or a few bytes a row if it needs ranks.
@@ -41,9 +47,24 @@ class Metric {
   /// NaN where the score is undefined, such as a correlation with a constant.
   virtual double value() = 0;
 
+  /// How `value` was computed, if scores of this name can differ in that: "case:mixed|tok:13a".
+  virtual std::string signature() const;
+
   /// Everything seen so far, for another process's `merge`.
   virtual std::string state() const = 0;
   virtual void merge(std::string_view other_state) = 0;
+};
+
+/// A metric whose whole state is some counts, summed over the examples.
+class CountingMetric : public Metric {
+ public:
+  std::string state() const final;
+  void merge(std::string_view other_state) final;
+
+ protected:
+  explicit CountingMetric(std::size_t size) : counts(size) {}
+
+  std::vector<double> counts;
 };
 
 enum class Goal : std::uint8_t { Minimise, Maximise };

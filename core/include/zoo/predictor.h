@@ -24,6 +24,8 @@ class ItemReader {
  public:
   virtual ~ItemReader();
   virtual std::optional<Item> next() = 0;
+  /// False if `next` would wait for a pipe. The host then first answers the items that it has.
+  virtual bool is_ready() { return true; }
 };
 
 /// Formats results, in the order of their items. A result may give any number of lines, or none.

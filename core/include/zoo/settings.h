@@ -72,6 +72,7 @@ struct Origin {
 
   Kind kind = Kind::Default;
   std::string place = "default";  ///< For messages: "run.yaml:12", "--optimizer.lr".
+  std::string unexpanded;         ///< The value as written, if it held a ${VARIABLE}.
   int layer = 0;                  ///< Later layers win.
 
   bool is_users() const { return kind == Kind::File || kind == Kind::Flag; }
@@ -99,6 +100,7 @@ class Settings {
   double real(std::string_view key) const;
   const std::string& text(std::string_view key) const;
   const std::vector<std::string>& list(std::string_view key) const;
+  std::vector<double> reals(std::string_view key) const;
 
   std::optional<std::int64_t> optional_integer(std::string_view key) const;
   std::optional<double> optional_real(std::string_view key) const;

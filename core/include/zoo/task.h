@@ -10,6 +10,7 @@
 
 #include "zoo/dataset.h"
 #include "zoo/inputs.h"
+#include "zoo/metric.h"
 #include "zoo/predictor.h"
 
 namespace zoo {
@@ -18,7 +19,11 @@ using NamedTensors = std::map<std::string, at::Tensor, std::less<>>;
 
 struct Batch {
   NamedTensors tensors;
+  NamedTexts texts;  ///< For Task::generate, so only evaluation needs them.
 };
+
+/// Training may filter out examples that evaluation must keep.
+enum class Purpose : std::uint8_t { Training, Evaluation };
 
 /// One part of the loss. The host divides `sum` by the count of `per` in the whole update's batch, so the
 /// gradient is the same however that batch is split.
@@ -38,6 +43,7 @@ struct Forward {
 /// What the host must know of a task before running it.
 struct TaskTraits {
   std::vector<std::string> outputs;  ///< The names in Forward::outputs.
+  std::vector<std::string> texts;    ///< The names that Task::generate gives.
   std::vector<std::string> metrics;  ///< Reported unless `trainer.metrics` is set; the first is monitored.
   std::string baseline;              ///< What Task::baseline does: "always answering 'no'". Empty if none.
   /// Above 1 if layers couple the examples of a training batch, as batch norm does: the host then splits a
@@ -55,13 +61,18 @@ class Task {
 
   virtual TaskTraits traits() const = 0;
 
-  virtual std::unique_ptr<Dataset> load(const Inputs& inputs) = 0;
+  virtual std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) = 0;
 
   /// The network's mode tells training from evaluation.
   virtual Forward forward(const Batch& batch) = 0;
 
+  /// Decodes for real, giving a text per example under each name. It is slow, so the host calls it only if a
+  /// metric needs one of them; it then logs a few examples.
+  virtual NamedTexts generate(const Batch& batch);
+
   /// The outputs of a trivial rule that a useful model must beat.
   virtual NamedTensors baseline(const Batch& batch) const;
+  virtual NamedTexts baseline_texts(const Batch& batch) const;
 
   /// It may refer to this task, which outlives it.
   virtual std::unique_ptr<Predictor> predictor() = 0;

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "zoo/inputs.h"
+
+namespace zoo {
+
+using Token = std::int64_t;
+
+/// Turns text into token ids and back: a SentencePiece model, or a list of blank-separated words. Copies are
+/// cheap, and threads may share one.
+class Vocabulary {
+ public:
+  /// From the bytes that `read` or VocabularyLearner gives, which a model stores as an asset.
+  explicit Vocabulary(std::string_view asset);
+
+  /// A user's SentencePiece model, or a list with a token on each line, as OpenNMT's.
+  static std::string read(const InputFile& file);
+
+  std::int64_t size() const;
+  /// It ends every sequence, and starts a decoder's.
+  Token end() const;
+  Token unknown() const;
+  /// The ids that stand for no text, apart from the end.
+  const std::vector<Token>& markers() const;
+
+  /// `text` is tidy (see unicode.h). The end is not added.
+  std::vector<Token> encode(std::string_view text) const;
+  /// Always valid UTF-8, on one line.
+  std::string decode(std::span<const Token> tokens) const;
+  bool starts_word(Token token) const;
+
+ private:
+  struct Impl;
+  std::shared_ptr<const Impl> _impl;
+};
+
+/// Learns a SentencePiece vocabulary from an even sample of the text it is shown, so in bounded memory.
+class VocabularyLearner {
+ public:
+  struct Options {
+    std::string method = "bpe";        ///< Or "unigram", or "char".
+    std::optional<std::int64_t> size;  ///< The most tokens. Left out, it follows the amount of text.
+    bool has_byte_fallback = true;     ///< Spells rare characters in bytes, so that nothing is unknown.
+  };
+
+  /// `line` is tidy.
+  void add(std::string_view line);
+
+  /// The asset. Throws an InputError if there was no text or the size is too small for its characters.
+  std::string learn(const Options& options) const;
+
+ private:
+  struct Sampled {
+    std::uint64_t lot;
+    std::string text;
+  };
+
+  std::vector<Sampled> _sample;
+  std::size_t _sample_bytes = 0;
+  std::uint64_t _highest_lot = UINT64_MAX;
+  std::uint64_t _all_bytes = 0;
+};
+
+}  // namespace zoo

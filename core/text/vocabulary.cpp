@@ -1,0 +1,167 @@
+#include "zoo/vocabulary.h"
+
+#include <sentencepiece_processor.h>
+
+#include <array>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/base/format.h"
+#include "core/io/files.h"
+#include "core/io/numbers.h"
+#include "zoo/error.h"
+#include "zoo/line_reader.h"
+#include "zoo/log.h"
+#include "zoo/unicode.h"
+
+namespace zoo {
+namespace {
+
+constexpr std::uint64_t max_vocabulary_bytes = std::uint64_t{64} << 20U;
+constexpr std::string_view word_mark = "\u2581";
+
+/// A model's first field is its first piece, whose first field is its text.
+bool is_sentencepiece(std::string_view bytes) {
+  return bytes.size() > 8 && bytes[0] == '\n' && bytes[1] != '\n' && bytes[1] != '\r' && bytes[2] == '\n' &&
+         bytes.substr(0, 64).find('\x15') != std::string_view::npos;
+}
+
+/// The token of a line that may also give its count.
+std::optional<std::string> listed_token(const std::string& line) {
+  const std::vector<std::string> fields = split(line, ' ');
+  if (fields.size() == 1 || (fields.size() == 2 && parse_plain_number(fields[1]))) return fields[0];
+  return std::nullopt;
+}
+
+std::string read_token_list(const InputFile& file) {
+  std::unordered_set<std::string> seen;
+  std::string list;
+  Tally unusable;
+  Tally repeated;
+  LineReader lines(file);
+  while (const auto line = lines.next()) {
+    const std::string text = tidy(*line);
+    const std::optional<std::string> token = text.empty() ? std::nullopt : listed_token(text);
+    const auto where = [&] { return cat(quote(*line), " on line ", lines.line_number()); };
+    if (!token) {
+      if (!text.starts_with('#')) unusable.add(where);  // nmt-wizard's lists start with comments.
+    } else if (!seen.insert(*token).second) {
+      repeated.add(where);
+    } else if (*token != "<blank>" && *token != "<s>" && *token != "</s>" && *token != "<unk>") {
+      list += *token + '\n';
+    }
+    if (list.size() > max_vocabulary_bytes) {
+      throw InputError(
+          cat(file.name, " is over ", format_bytes(max_vocabulary_bytes), ", the limit for a vocabulary."));
+    }
+  }
+  if (list.empty() || unusable.count() > std::ssize(seen)) {
+    throw InputError(
+        cat(file.name, " is neither a SentencePiece model nor a list with one token on each line."));
+  }
+  unusable.report(file.name, "left out, as blank or more than one token", "line");
+  repeated.report(file.name, "left out, as repeated", "line");
+  return list;
+}
+
+}  // namespace
+
+struct Vocabulary::Impl {
+  std::optional<sentencepiece::SentencePieceProcessor> pieces;
+  std::unordered_map<std::string, Token> words;
+  std::vector<std::string> spellings;  // With a blank in front if the token starts a word.
+  Token end = 0;
+  Token unknown = 1;
+  std::vector<Token> markers;
+
+  void load_words(std::string_view list) {
+    spellings = {"", " <unk>"};
+    for (const std::string& word : split(list, '\n')) {
+      if (word.empty()) continue;
+      words.emplace(word, std::ssize(spellings));
+      spellings.push_back(' ' + word);
+    }
+  }
+
+  void load_pieces(std::string_view bytes) {
+    sentencepiece::SentencePieceProcessor& model = pieces.emplace();
+    if (!model.LoadFromSerializedProto(bytes).ok()) throw InputError("the SentencePiece model is damaged.");
+    unknown = model.unk_id();
+    end = model.eos_id() >= 0 ? model.eos_id() : model.GetPieceSize();
+    spellings.resize(std::max<Token>(model.GetPieceSize(), end + 1));
+    for (int id = 0; id < model.GetPieceSize(); ++id) {
+      std::string piece = model.IdToPiece(id);
+      if (model.IsByte(id)) {
+        spellings[id] = static_cast<char>(std::stoi(piece.substr(1), nullptr, 16));  // <0xE2>
+      } else if (model.IsControl(id) || model.IsUnknown(id) || model.IsUnused(id)) {
+        if (id != end) markers.push_back(id);
+      } else {
+        for (auto at = piece.find(word_mark); at != std::string::npos; at = piece.find(word_mark)) {
+          piece.replace(at, word_mark.size(), " ");
+        }
+        spellings[id] = std::move(piece);
+      }
+    }
+  }
+};
+
+Vocabulary::Vocabulary(std::string_view asset) {
+  auto impl = std::make_shared<Impl>();
+  if (is_sentencepiece(asset)) {
+    impl->load_pieces(asset);
+  } else {
+    impl->load_words(asset);
+  }
+  _impl = std::move(impl);
+}
+
+std::string Vocabulary::read(const InputFile& file) {
+  if (fs::is_regular_file(file.path) && fs::file_size(file.path) <= max_vocabulary_bytes) {
+    if (std::string bytes = read_file(file.path); is_sentencepiece(bytes)) {
+      if (sentencepiece::SentencePieceProcessor().LoadFromSerializedProto(bytes).ok()) return bytes;
+      throw InputError(cat(file.name, " is a damaged SentencePiece model. Copy it again."));
+    }
+  }
+  return read_token_list(file);
+}
+
+std::int64_t Vocabulary::size() const {
+  return std::ssize(_impl->spellings);
+}
+
+Token Vocabulary::end() const {
+  return _impl->end;
+}
+
+Token Vocabulary::unknown() const {
+  return _impl->unknown;
+}
+
+const std::vector<Token>& Vocabulary::markers() const {
+  return _impl->markers;
+}
+
+std::vector<Token> Vocabulary::encode(std::string_view text) const {
+  if (_impl->pieces) {
+    const std::vector<int> ids = _impl->pieces->EncodeAsIds(text);
+    return {ids.begin(), ids.end()};
+  }
+  std::vector<Token> tokens;
+  for (const std::string& word : split(text, ' ')) {
+    const auto found = _impl->words.find(word);
+    if (!word.empty()) tokens.push_back(found == _impl->words.end() ? unknown() : found->second);
+  }
+  return tokens;
+}
+
+std::string Vocabulary::decode(std::span<const Token> tokens) const {
+  std::string text;
+  for (const Token token : tokens) text += _impl->spellings.at(token);
+  return tidy(text);
+}
+
+bool Vocabulary::starts_word(Token token) const {
+  return _impl->spellings.at(token).starts_with(' ');
+}
+
+}  // namespace zoo

@@ -1,0 +1,200 @@
+#include "models/ops/attention.h"
+
+#include <torch/autograd.h>
+
+#include <atomic>
+
+#include "models/ops/fused.h"
+#include "models/ops/plain_attention.h"
+#include "zoo/parallel.h"
+#include "zoo/random.h"
+
+namespace zoo::ops {
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+/// An attention's tensors, or their gradients. Without `keys_values`, they stand beside the queries.
+struct AttentionTensors {
+  at::Tensor queries;
+  at::Tensor keys_values;
+  at::Tensor distance_scores;
+  Attended out;
+
+  std::int64_t width() const { return queries.size(1) / (keys_values.defined() ? 1 : 3); }
+
+  /// Head 0, from row 0.
+  kernels::HeadTensors all_rows() const {
+    const kernels::Rows keys = keys_values.defined() ? rows_of(keys_values) : rows_of(queries, width());
+    return {rows_of(queries),
+            keys,
+            {keys.data + width(), keys.stride},
+            rows_of(out.context),
+            rows_of(distance_scores),
+            rows_of(out.distance_weights),
+            rows_of(out.weights)};
+  }
+
+  void make_outputs(const AttentionOptions& options, std::int64_t longest_keys) {
+    out.context = at::empty({queries.size(0), width()});
+    if (distance_scores.defined()) out.distance_weights = at::zeros(distance_scores.sizes());
+    if (options.returns_weights) out.weights = at::zeros({queries.size(0), options.heads, longest_keys});
+  }
+};
+
+kernels::HeadTensors select_head(const kernels::HeadTensors& all, std::int64_t head, std::int64_t heads,
+                                 std::int64_t size, std::int64_t query_row, std::int64_t key_row) {
+  const auto part = [&](kernels::Rows rows, std::int64_t row, std::int64_t head_width) {
+    return rows.data == nullptr ? rows : kernels::Rows{rows[row] + (head * head_width), rows.stride};
+  };
+  const auto shared_out = [&](kernels::Rows rows) { return part(rows, query_row, rows.stride / heads); };
+  return {part(all.queries, query_row, size),
+          part(all.keys, key_row, size),
+          part(all.values, key_row, size),
+          part(all.context, query_row, size),
+          shared_out(all.distance_scores),
+          shared_out(all.distance_weights),
+          shared_out(all.weights)};
+}
+
+kernels::HeadShape head_shape(const AttentionTensors& tensors, const AttentionOptions& options) {
+  return {.size = tensors.width() / options.heads,
+          .scale = static_cast<float>(options.scale),
+          .is_causal = options.is_causal,
+          .max_distance = tensors.distance_scores.defined() ? tensors.distance_scores.size(2) / 2 : 0};
+}
+
+/// All that the backward pass needs beside the tensors.
+struct AttentionPlan : torch::CustomClassHolder {
+  Ragged queries;
+  Ragged keys;
+  AttentionOptions options;
+  std::uint64_t dropout_key = 0;
+
+  /// Runs the forward pass, or with `gradients` the backward one.
+  void run(const AttentionTensors& tensors, const AttentionTensors* gradients) const {
+    const kernels::Kernels kernels = kernels::best_kernels();
+    const kernels::HeadTensors values = tensors.all_rows();
+    const kernels::HeadTensors changes = gradients == nullptr ? values : gradients->all_rows();
+    const kernels::HeadShape common = head_shape(tensors, options);
+    const std::size_t tasks = queries.size() * options.heads;
+    const std::size_t parts = part_count(tensors.queries.size(0) * keys.longest() * options.heads, 512);
+    // Lengths differ, so threads take a few heads at a time as they become free.
+    const std::size_t stride = std::max<std::size_t>(tasks / (16 * parts), 1);
+    std::atomic<std::size_t> taken = 0;
+    parallel_parts(parts, parts, [&](std::size_t, std::size_t, std::size_t) {
+      for (std::size_t first = taken.fetch_add(stride); first < tasks; first = taken.fetch_add(stride)) {
+        for (std::size_t task = first; task < std::min(first + stride, tasks); ++task) {
+          const Ragged::Span from = queries[task / options.heads];
+          const Ragged::Span to = keys[task / options.heads];
+          kernels::HeadShape shape = common;
+          shape.queries = from.size;
+          shape.keys = to.size;
+          shape.dropout = {Random({dropout_key, task}).next(), static_cast<float>(options.dropout)};
+          const auto own = [&](const kernels::HeadTensors& all) {
+            return select_head(all, task % options.heads, options.heads, shape.size, from.begin, to.begin);
+          };
+          if (gradients == nullptr) {
+            kernels.attend(shape, own(values));
+          } else {
+            kernels.attend_backward(shape, own(values), own(changes));
+          }
+        }
+      }
+    });
+  }
+};
+
+struct FusedAttention : torch::autograd::Function<FusedAttention> {
+  static variable_list forward(AutogradContext* context, const at::Tensor& queries,
+                               const std::optional<at::Tensor>& keys_values,
+                               const std::optional<at::Tensor>& distance_scores,
+                               const c10::intrusive_ptr<AttentionPlan>& plan, at::Tensor* weights) {
+    AttentionTensors tensors{queries, keys_values.value_or(at::Tensor()),
+                             distance_scores.value_or(at::Tensor())};
+    tensors.make_outputs(plan->options, plan->keys.longest());
+    plan->run(tensors, nullptr);
+    context->save_for_backward({tensors.queries, tensors.keys_values, tensors.distance_scores});
+    context->saved_data["plan"] = c10::IValue::make_capsule(plan);
+    *weights = tensors.out.weights;
+    if (!distance_scores) return {tensors.out.context};
+    return {tensors.out.context, tensors.out.distance_weights};
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& outputs) {
+    const variable_list saved = context->get_saved_variables();
+    const auto zeros = [](const at::Tensor& like) { return like.defined() ? at::zeros(like.sizes()) : like; };
+    const AttentionTensors gradients{
+        zeros(saved[0]),
+        zeros(saved[1]),
+        zeros(saved[2]),
+        {outputs[0].contiguous(), outputs.size() > 1 ? outputs[1].contiguous() : at::Tensor()}};
+    c10::static_intrusive_pointer_cast<AttentionPlan>(context->saved_data["plan"].toCapsule())
+        ->run({saved[0], saved[1], saved[2]}, &gradients);
+    return {gradients.queries, gradients.keys_values, gradients.distance_scores, {}, {}};
+  }
+};
+
+at::Tensor contiguous_if_defined(const at::Tensor& tensor) {
+  return tensor.defined() ? tensor.contiguous() : tensor;
+}
+
+Attended fused_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
+                         const Ragged& key_spans, const AttentionOptions& options) {
+  const auto plan = c10::make_intrusive<AttentionPlan>();
+  plan->queries = query_spans;
+  plan->keys = key_spans;
+  plan->options = options;
+  plan->options.distance_scores.reset();
+  plan->dropout_key = options.dropout > 0 ? draw_key() : 0;
+  at::Tensor weights;
+  const variable_list outputs =
+      FusedAttention::apply(queries.contiguous(), if_defined(contiguous_if_defined(keys_values)),
+                            if_defined(contiguous_if_defined(options.distance_scores)), plan, &weights);
+  return {outputs[0], outputs.size() > 1 ? outputs[1] : at::Tensor(), weights};
+}
+
+}  // namespace
+
+Attended self_attention(const at::Tensor& projected, const Ragged& sequences,
+                        const AttentionOptions& options) {
+  if (is_fused(projected)) return fused_attention(projected, sequences, {}, sequences, options);
+  const std::int64_t width = projected.size(1) / 3;
+  const at::Tensor rows = sequences.padded_rows();
+  return plain_attention(projected.narrow(1, 0, width), rows, projected.narrow(1, width, 2 * width), rows,
+                         options);
+}
+
+Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
+                         const Ragged& key_spans, const AttentionOptions& options) {
+  if (is_fused(queries)) return fused_attention(queries, query_spans, keys_values, key_spans, options);
+  return plain_attention(queries, query_spans.padded_rows(), keys_values, key_spans.padded_rows(), options);
+}
+
+Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,
+                          const AttentionOptions& options) {
+  const std::int64_t count = queries.size(0);
+  if (!is_fused(queries))
+    return plain_attention(queries, at::arange(count).unsqueeze(1), cache, history, options);
+
+  AttentionTensors tensors{queries, cache, contiguous_if_defined(options.distance_scores)};
+  tensors.make_outputs(options, 0);
+  const kernels::Kernels kernels = kernels::best_kernels();
+  const kernels::HeadTensors all = tensors.all_rows();
+  kernels::HeadShape shape = head_shape(tensors, options);
+  shape.queries = 1;
+  shape.keys = history.size(1);
+  const std::int64_t* key_rows = history.const_data_ptr<std::int64_t>();
+  const std::size_t parts = part_count(history.numel() * options.heads, 512);
+  parallel_parts(count * options.heads, parts, [&](std::size_t, std::int64_t begin, std::int64_t end) {
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t query = task / options.heads;
+      kernels.attend_rows(shape, select_head(all, task % options.heads, options.heads, shape.size, query, 0),
+                          key_rows + (query * shape.keys));
+    }
+  });
+  return tensors.out;
+}
+
+}  // namespace zoo::ops

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ATen/ATen.h>
+
+#include "models/ops/ragged.h"
+
+namespace zoo::ops {
+
+struct AttentionOptions {
+  std::int64_t heads = 1;
+  double scale = 1;
+  bool is_causal = false;
+  double dropout = 0;
+  /// Optional, [queries, heads, 2 * limit + 1]: added to a score, before `scale`, by the distance from the
+  /// query to the key, which is clipped at the limit. The last query stands at the last key.
+  at::Tensor distance_scores;
+  bool returns_weights = false;
+};
+
+struct Attended {
+  at::Tensor context;           ///< [queries, width]
+  at::Tensor distance_weights;  ///< With `distance_scores`, in their shape: the weights summed by distance.
+  at::Tensor weights;           ///< If asked for, [queries, heads, longest keys], without a gradient.
+};
+
+/// Within each sequence. `projected` is [elements, 3 * width]: queries, keys and values side by side.
+Attended self_attention(const at::Tensor& projected, const Ragged& sequences,
+                        const AttentionOptions& options);
+
+/// From each sequence of `queries` [.., width] to its own, not empty, part of `keys_values` [.., 2 * width].
+/// The query spans cover their tensor in order; the key spans do not overlap.
+Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
+                         const Ragged& key_spans, const AttentionOptions& options);
+
+/// One step of decoding: query i attends to the rows `history[i]` of `cache` [.., 2 * width], so that beams
+/// share their past and nothing is copied when they are reordered. It has no gradient.
+Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,
+                          const AttentionOptions& options);
+
+}  // namespace zoo::ops

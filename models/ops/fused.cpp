@@ -1,0 +1,67 @@
+#include "models/ops/fused.h"
+
+#include "zoo/parallel.h"
+
+namespace zoo::ops {
+namespace {
+
+using kernels::Index;
+
+/// Less work than this is done before another thread has woken.
+constexpr Index products_per_thread = Index{1} << 18U;
+
+/// With fewer rows, a thread would spend its time packing the panels that every other thread packs too.
+constexpr Index rows_per_thread = 48;
+
+}  // namespace
+
+void multiply(const kernels::Product& product) {
+  const kernels::Kernels kernels = kernels::best_kernels();
+  const std::size_t parts = part_count(product.rows * product.columns * product.depth, products_per_thread);
+  if (parts == 1) {
+    kernels.multiply(product);
+    return;
+  }
+  const Index panels = (product.columns + kernels.panel_width - 1) / kernels.panel_width;
+  const auto threads = static_cast<Index>(parts);
+  const bool is_wide = product.columns >= 16 * product.rows || product.rows < threads * rows_per_thread;
+  const bool by_columns = is_wide && panels >= threads;
+  parallel_parts(by_columns ? panels : product.rows, parts, [&](std::size_t, Index begin, Index end) {
+    kernels::Product part = product;
+    if (by_columns) {
+      const Index first = begin * kernels.panel_width;
+      part.columns = std::min(end * kernels.panel_width, product.columns) - first;
+      part.c += first;
+      if (part.bias != nullptr) part.bias += first;
+      if (part.packed_b != nullptr) {
+        part.packed_b += first * product.depth;
+      } else {
+        part.b = product.b.from(0, first);
+      }
+    } else {
+      part.rows = end - begin;
+      part.a = product.a.from(begin, 0);
+      part.c += begin * product.c_stride;
+    }
+    kernels.multiply(part);
+  });
+}
+
+at::Tensor column_sums(kernels::MatrixView matrix, std::int64_t rows, std::int64_t columns) {
+  const kernels::Kernels kernels = kernels::best_kernels();
+  const std::size_t parts = part_count(rows * columns, 1U << 15U);
+  const at::Tensor partial = at::empty({static_cast<Index>(parts), columns});
+  const at::Tensor sums = at::empty({columns});
+  const kernels::Rows partial_rows = rows_of(partial);
+  parallel_parts(rows, parts, [&](Index part, Index begin, Index end) {
+    kernels.sum_columns(matrix.from(begin, 0), end - begin, columns, partial_rows[part]);
+  });
+  kernels.sum_columns(partial_rows.view(), partial.size(0), columns, sums.data_ptr<float>());
+  return sums;
+}
+
+std::int64_t draw_key() {
+  return at::empty({}, at::kLong).random_().item<std::int64_t>();
+}
+
+}  // namespace zoo::ops

@@ -1,0 +1,40 @@
+#pragma once
+
+// What the operators share. Each has a fused version for float32 on the CPU, and a plain libtorch one for
+// everything else, which is also what the tests compare it with.
+
+#include <ATen/ATen.h>
+
+#include "models/ops/kernels/kernels.h"
+
+namespace zoo::ops {
+
+inline bool is_fused(const at::Tensor& tensor) {
+  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat;
+}
+
+/// The rows of a matrix, from `column` on. Null if the tensor is undefined.
+inline kernels::Rows rows_of(const at::Tensor& matrix, std::int64_t column = 0) {
+  return matrix.defined() ? kernels::Rows{matrix.data_ptr<float>() + column, matrix.stride(0)}
+                          : kernels::Rows{};
+}
+
+inline const float* data_or_null(const at::Tensor& tensor) {
+  return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr;
+}
+
+/// Autograd functions take a tensor that may be undefined as an optional.
+inline std::optional<at::Tensor> if_defined(const at::Tensor& tensor) {
+  return tensor.defined() ? std::optional(tensor) : std::nullopt;
+}
+
+/// Shares the product among the threads.
+void multiply(const kernels::Product& product);
+
+/// [columns]
+at::Tensor column_sums(kernels::MatrixView matrix, std::int64_t rows, std::int64_t columns);
+
+/// A dropout mask's key, from libtorch's generator.
+std::int64_t draw_key();
+
+}  // namespace zoo::ops

@@ -1,0 +1,30 @@
+#include "models/ops/kernels/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "models/ops/kernels/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "models/ops/kernels/attention-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace zoo::ops::kernels::HWY_NAMESPACE {
+
+Kernels target_kernels() {  // NOLINT(misc-use-internal-linkage): HWY_EXPORT takes its address.
+  return {panel_width, multiply,        pack,        sum_columns,  drop,
+          attend,      attend_backward, attend_rows, cross_entropy};
+}
+
+}  // namespace zoo::ops::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace zoo::ops::kernels {
+
+HWY_EXPORT(target_kernels);
+
+Kernels best_kernels() {
+  return HWY_DYNAMIC_DISPATCH(target_kernels)();
+}
+
+}  // namespace zoo::ops::kernels
+#endif

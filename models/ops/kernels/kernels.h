@@ -1,0 +1,113 @@
+#pragma once
+
+// Single-threaded float32 kernels over plain memory, compiled once per instruction set.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace zoo::ops::kernels {
+
+using Index = std::ptrdiff_t;
+
+/// One of its strides is 1.
+struct MatrixView {
+  const float* data = nullptr;
+  Index row_stride = 0;
+  Index column_stride = 1;
+
+  MatrixView transposed() const { return {data, column_stride, row_stride}; }
+  MatrixView from(Index row, Index column) const {
+    return {data + (row * row_stride) + (column * column_stride), row_stride, column_stride};
+  }
+};
+
+/// c [rows, columns] = a [rows, depth] x b [depth, columns]. Each element is summed in the order of depth, so
+/// a row's result does not depend on the other rows, nor on how the product is cut up.
+struct Product {
+  Index rows = 0;
+  Index columns = 0;
+  Index depth = 0;
+  MatrixView a;
+  MatrixView b;
+  float* c = nullptr;
+  Index c_stride = 0;
+  const float* bias = nullptr;      ///< [columns]
+  bool accumulates = false;         ///< Adds to `c`, in place of a bias.
+  bool may_overrun = false;         ///< The rows of `c` have room up to a multiple of `row_padding`.
+  const float* packed_b = nullptr;  ///< From `pack`, in place of `b`.
+};
+
+/// Scratch rows are a multiple of this long, so that kernels need no loop for their ends.
+constexpr Index row_padding = 16;
+
+constexpr Index round_up(Index count, Index step) {
+  return (count + step - 1) / step * step;
+}
+
+/// A mask that is a function of its key and an element's number, so it is never stored.
+struct DropoutMask {
+  std::uint64_t key = 0;
+  float rate = 0;
+};
+
+/// Rows of floats, `stride` apart. Null if absent.
+struct Rows {
+  float* data = nullptr;
+  Index stride = 0;
+
+  float* operator[](Index row) const { return data + (row * stride); }
+  MatrixView view(Index first_row = 0) const { return {(*this)[first_row], stride}; }
+};
+
+/// The tensors of one head of one sequence, or their gradients.
+struct HeadTensors {
+  Rows queries;           ///< [queries, size]
+  Rows keys;              ///< [keys, size]
+  Rows values;            ///< [keys, size]
+  Rows context;           ///< [queries, size]
+  Rows distance_scores;   ///< [queries, 2 * max_distance + 1], added to the scores
+  Rows distance_weights;  ///< The same shape: the weights, summed by distance. Starts at zero.
+  Rows weights;           ///< [queries, keys]
+};
+
+struct HeadShape {
+  Index queries = 0;
+  Index keys = 0;
+  Index size = 0;
+  float scale = 1;
+  bool is_causal = false;
+  Index max_distance = 0;
+  DropoutMask dropout;
+};
+
+struct TokenLoss {
+  float smoothed = 0;
+  float plain = 0;
+  bool is_correct = false;
+};
+
+struct Kernels {
+  /// The columns that a product computes at once. Packed matrices are cut at multiples of it.
+  Index panel_width;
+  void (*multiply)(const Product& product);
+  /// `packed` holds depth x round_up(columns, panel_width).
+  void (*pack)(MatrixView b, Index depth, Index columns, float* packed);
+  void (*sum_columns)(MatrixView matrix, Index rows, Index columns, float* sums);
+
+  /// out = mask * x, plus `residual` unless that is null. `first` is the number of x[0].
+  void (*drop)(DropoutMask mask, Index first, Index count, const float* x, const float* residual, float* out);
+
+  void (*attend)(const HeadShape& shape, const HeadTensors& head);
+  /// Reads the gradients of the context and the distance weights, and adds to the others.
+  void (*attend_backward)(const HeadShape& shape, const HeadTensors& head, const HeadTensors& gradients);
+  /// One query, which stands at the last key. `key_rows` picks the keys and values.
+  void (*attend_rows)(const HeadShape& shape, const HeadTensors& head, const std::int64_t* key_rows);
+
+  /// Replaces a padded row of logits by the smoothed loss's gradient.
+  TokenLoss (*cross_entropy)(float* logits, Index classes, Index target, float smoothing);
+};
+
+/// The fastest that this processor runs.
+Kernels best_kernels();
+
+}  // namespace zoo::ops::kernels

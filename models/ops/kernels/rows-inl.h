@@ -1,0 +1,139 @@
+// Kernels over single rows: softmax, cross-entropy, dropout and sums.
+
+// Highway compiles this once per instruction set, so the guard toggles.
+#if defined(ZOO_OPS_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ZOO_OPS_ROWS_INL_H
+#undef ZOO_OPS_ROWS_INL_H
+#else
+#define ZOO_OPS_ROWS_INL_H
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include <cmath>
+#include <limits>
+
+#include "models/ops/kernels/product-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace zoo::ops::kernels::HWY_NAMESPACE {
+
+HWY_INLINE float sum_of(Vec v) {
+  return hn::GetLane(hn::SumOfLanes(floats, v));
+}
+
+HWY_INLINE float dot(const float* a, const float* b, Index count) {
+  Vec sums = hn::Zero(floats);
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes)
+    sums = hn::MulAdd(hn::LoadU(floats, a + i), hn::LoadU(floats, b + i), sums);
+  float sum = sum_of(sums);
+  for (; i < count; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+/// A padded row's vector at `i`, with `filler` in the places from `count` on.
+HWY_INLINE Vec load_or(const float* row, Index i, Index count, float filler) {
+  const Vec values = hn::LoadU(floats, row + i);
+  return i + lanes <= count ? values
+                            : hn::IfThenElse(hn::FirstN(floats, count - i), values, hn::Set(floats, filler));
+}
+
+struct Exponentials {
+  float largest;
+  float sum;
+};
+
+/// Replaces a padded row by exp(scale * (row - largest)), with zeros in the rest of its last vector.
+HWY_INLINE Exponentials exponentiate(float* row, Index count, float scale) {
+  constexpr float lowest = std::numeric_limits<float>::lowest();
+  Vec largest = hn::Set(floats, lowest);
+  for (Index i = 0; i < count; i += lanes) largest = hn::Max(largest, load_or(row, i, count, lowest));
+  largest = hn::MaxOfLanes(floats, largest);
+
+  // Less than this adds nothing to the sum, and would breed denormal numbers, which are slow.
+  const Vec negligible = hn::Set(floats, -40);
+  Vec sums = hn::Zero(floats);
+  for (Index i = 0; i < count; i += lanes) {
+    const Vec x = (load_or(row, i, count, lowest) - largest) * hn::Set(floats, scale);
+    const auto is_negligible = x < negligible;
+    const Vec power =
+        hn::IfThenZeroElse(is_negligible, hn::Exp(floats, hn::IfThenZeroElse(is_negligible, x)));
+    hn::StoreU(power, floats, row + i);
+    // Exp loses a NaN, and the trainer must see it.
+    sums += power + (hn::IfThenZeroElse(is_negligible, x) * hn::Zero(floats));
+  }
+  return {hn::GetLane(largest), sum_of(sums)};
+}
+
+HWY_INLINE void scale_and_shift(float* row, Index count, float factor, float offset) {
+  for (Index i = 0; i < count; i += lanes) {
+    hn::StoreU(hn::MulAdd(hn::LoadU(floats, row + i), hn::Set(floats, factor), hn::Set(floats, offset)),
+               floats, row + i);
+  }
+}
+
+HWY_INLINE void softmax(float* row, Index count, float scale) {
+  scale_and_shift(row, count, 1 / exponentiate(row, count, scale).sum, 0);
+}
+
+inline TokenLoss cross_entropy(float* logits, Index classes, Index target, float smoothing) {
+  Vec sums = hn::Zero(floats);
+  for (Index i = 0; i < classes; i += lanes) sums += load_or(logits, i, classes, 0);
+  const float mean = sum_of(sums) / static_cast<float>(classes);
+  const float wanted = logits[target];
+
+  const auto [largest, sum] = exponentiate(logits, classes, 1);
+  scale_and_shift(logits, classes, 1 / sum, -smoothing / static_cast<float>(classes));
+  logits[target] -= 1 - smoothing;
+  const float log_sum = largest + std::log(sum);
+  return {.smoothed = log_sum - ((1 - smoothing) * wanted) - (smoothing * mean),
+          .plain = log_sum - wanted,
+          .is_correct = wanted == largest};
+}
+
+/// What the mask multiplies elements `first` and on by.
+HWY_INLINE Vec mask_factors(DropoutMask mask, Index first) {
+  const hn::RebindToUnsigned<Floats> words;
+  const hn::RebindToSigned<Floats> integers;
+  // Two rounds of a multiply-and-shift hash, each with half of the key.
+  auto bits = hn::Iota(words, static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(mask.key));
+  bits = (bits ^ hn::ShiftRight<16>(bits)) * hn::Set(words, 0x21f0aaadU);
+  bits = bits + hn::Set(words, static_cast<std::uint32_t>(mask.key >> 32U));
+  bits = (bits ^ hn::ShiftRight<15>(bits)) * hn::Set(words, 0x735a2d97U);
+  const Vec draw = hn::ConvertTo(floats, hn::BitCast(integers, hn::ShiftRight<8>(bits)));
+  return hn::IfThenZeroElse(draw < hn::Set(floats, mask.rate * 0x1p24F),
+                            hn::Set(floats, 1 / (1 - mask.rate)));
+}
+
+inline void drop(DropoutMask mask, Index first, Index count, const float* x, const float* residual,
+                 float* out) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const Vec base = residual == nullptr ? hn::Zero(floats) : hn::LoadU(floats, residual + i);
+    hn::StoreU(hn::MulAdd(hn::LoadU(floats, x + i), mask_factors(mask, first + i), base), floats, out + i);
+  }
+  for (; i < count; ++i) {
+    out[i] = (x[i] * hn::GetLane(mask_factors(mask, first + i))) + (residual == nullptr ? 0 : residual[i]);
+  }
+}
+
+/// sums += factor * row
+HWY_INLINE void add_scaled(const float* row, float factor, Index count, float* sums) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    hn::StoreU(hn::MulAdd(hn::LoadU(floats, row + i), hn::Set(floats, factor), hn::LoadU(floats, sums + i)),
+               floats, sums + i);
+  }
+  for (; i < count; ++i) sums[i] += factor * row[i];
+}
+
+inline void sum_columns(MatrixView matrix, Index rows, Index columns, float* sums) {
+  std::fill_n(sums, columns, 0.0F);
+  for (Index row = 0; row < rows; ++row) add_scaled(matrix.from(row, 0).data, 1, columns, sums);
+}
+
+}  // namespace zoo::ops::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

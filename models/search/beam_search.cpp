@@ -1,0 +1,184 @@
+#include "models/search/beam_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "zoo/parallel.h"
+
+namespace zoo::search {
+namespace {
+
+constexpr float impossible = -std::numeric_limits<float>::infinity();
+
+/// The search for one input.
+class Beam {
+ public:
+  Beam(const Input& input, const Options& options) : _input(input), _options(options), _alive(1) {
+    if (options.coverage_penalty != 0) _alive[0].coverage.resize(input.source_length);
+  }
+
+  /// Adds the rows that the next step must compute.
+  void add_rows(std::int64_t input, std::vector<Row>& rows) {
+    const std::int64_t old_first = std::exchange(_first_row, std::ssize(rows));
+    for (const Prefix& prefix : _alive) {
+      rows.push_back(
+          {input, old_first + prefix.parent, prefix.tokens.empty() ? _options.start : prefix.tokens.back()});
+    }
+  }
+
+  void advance(const Step& step) {
+    if (_alive.empty()) return;
+    const std::int64_t vocabulary = step.log_probabilities.size(1);
+    const bool is_at_limit = std::ssize(_alive[0].tokens) >= _input.max_length;
+    std::vector<Candidate> candidates;
+    for (std::int64_t i = 0; i < std::ssize(_alive); ++i) {
+      const std::span scores(step.log_probabilities.data_ptr<float>() + ((_first_row + i) * vocabulary),
+                             vocabulary);
+      for (std::size_t position = 0; position < _alive[i].coverage.size(); ++position) {
+        _alive[i].coverage[position] +=
+            step.attention.const_data_ptr<float>()[((_first_row + i) * step.attention.size(1)) + position];
+      }
+      restrict_scores(_alive[i].tokens, scores);
+      keep_best(i, scores, candidates);
+    }
+    std::vector<Prefix> next = extend(candidates, is_at_limit);
+    // Only a hypothesis that cannot go on ends without the end token.
+    if (next.empty() && std::ssize(_finished) < _options.n_best) {
+      for (const Prefix& prefix : _alive) {
+        const auto is_same = [&](const Hypothesis& done) { return done.tokens == prefix.tokens; };
+        if (std::ranges::none_of(_finished, is_same)) finish(prefix, prefix.log_probability, true);
+      }
+    }
+    _alive = std::move(next);
+    if (!_alive.empty() && is_settled()) _alive.clear();
+  }
+
+  std::vector<Hypothesis> results() && {
+    _finished.resize(std::min<std::size_t>(_finished.size(), _options.n_best));
+    return std::move(_finished);
+  }
+
+ private:
+  struct Prefix {
+    std::vector<Token> tokens;
+    float log_probability = 0;
+    std::int64_t parent = 0;
+    std::vector<float> coverage;
+  };
+
+  struct Candidate {
+    float log_probability;
+    std::int64_t parent;
+    Token token;
+  };
+
+  void restrict_scores(const std::vector<Token>& tokens, std::span<float> scores) const {
+    if (_options.repetition_penalty != 1) {
+      for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+        if (std::find(tokens.begin(), token, *token) == token) scores[*token] *= _options.repetition_penalty;
+      }
+    }
+    if (const std::int64_t size = _options.no_repeat_ngram; size > 0 && std::ssize(tokens) >= size) {
+      const auto tail = std::span(tokens).last(size - 1);
+      for (std::int64_t first = 0; first + size <= std::ssize(tokens); ++first) {
+        if (std::ranges::equal(std::span(tokens).subspan(first, size - 1), tail))
+          scores[tokens[first + size - 1]] = impossible;
+      }
+    }
+    for (const Token token : _options.banned) scores[token] = impossible;
+    if (std::ssize(tokens) < _options.min_length) scores[_options.end] = impossible;
+  }
+
+  /// Keeps twice the beam, the best first, so that a full beam is left however many of them end.
+  void keep_best(std::int64_t parent, std::span<const float> scores, std::vector<Candidate>& best) const {
+    const auto wanted = static_cast<std::size_t>(2 * _options.beam_size);
+    const float base = _alive[parent].log_probability;
+    float least = best.size() < wanted ? impossible : best.back().log_probability;
+    for (Token token = 0; token < std::ssize(scores); ++token) {
+      const float total = base + scores[token];
+      if (total > least) [[unlikely]] {
+        best.insert(std::ranges::upper_bound(best, total, std::greater(), &Candidate::log_probability),
+                    {total, parent, token});
+        if (best.size() > wanted) best.pop_back();
+        if (best.size() == wanted) least = best.back().log_probability;
+      }
+    }
+  }
+
+  std::vector<Prefix> extend(const std::vector<Candidate>& candidates, bool is_at_limit) {
+    std::vector<Prefix> next;
+    for (std::int64_t rank = 0; rank < std::ssize(candidates); ++rank) {
+      const auto [log_probability, parent, token] = candidates[rank];
+      if (token == _options.end) {
+        if (rank < _options.beam_size) finish(_alive[parent], log_probability, false);
+      } else if (std::ssize(next) < _options.beam_size && !is_at_limit) {
+        Prefix& prefix = next.emplace_back(_alive[parent]);
+        prefix.tokens.push_back(token);
+        prefix.log_probability = log_probability;
+        prefix.parent = parent;
+      }
+    }
+    return next;
+  }
+
+  double score(const Prefix& prefix, double log_probability, std::size_t length) const {
+    const double offset = _options.length_offset;
+    double covered = 0;
+    for (const float attention : prefix.coverage) covered += std::log(std::clamp(attention, 1e-10F, 1.0F));
+    return (log_probability /
+            std::pow((offset + static_cast<double>(length)) / (offset + 1), _options.length_penalty)) +
+           (_options.coverage_penalty * covered);
+  }
+
+  void finish(const Prefix& prefix, double log_probability, bool is_cut) {
+    const double total = score(prefix, log_probability, prefix.tokens.size() + 1);
+    _finished.insert(std::ranges::upper_bound(_finished, total, std::greater(), &Hypothesis::score),
+                     {prefix.tokens, total, is_cut});
+  }
+
+  /// A beam's worth has ended, and the likeliest prefix does not at present beat those that will be returned.
+  bool is_settled() const {
+    if (std::ssize(_finished) < std::max(_options.beam_size, _options.n_best)) return false;
+    const Prefix& best = _alive.front();
+    return score(best, best.log_probability, best.tokens.size()) <= _finished[_options.n_best - 1].score;
+  }
+
+  Input _input;
+  const Options& _options;
+  std::vector<Prefix> _alive;         // The likeliest first.
+  std::vector<Hypothesis> _finished;  // The best first.
+  std::int64_t _first_row = 0;
+};
+
+}  // namespace
+
+std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<const Input> inputs,
+                                                 const Options& options) {
+  std::vector<Beam> beams;
+  beams.reserve(inputs.size());
+  for (const Input& input : inputs) beams.emplace_back(input, options);
+
+  std::vector<Row> rows;
+  while (true) {
+    rows.clear();
+    for (std::int64_t input = 0; input < std::ssize(beams); ++input) beams[input].add_rows(input, rows);
+    if (rows.empty()) break;
+    Step step = model.step(rows, options.coverage_penalty != 0);
+    for (at::Tensor* tensor : {&step.log_probabilities, &step.attention}) {
+      if (tensor->defined()) *tensor = tensor->to(at::kCPU, at::kFloat).contiguous();
+    }
+    const std::size_t parts = part_count(step.log_probabilities.numel(), 1U << 15U);
+    parallel_parts(parts, parts, [&](std::size_t part, std::size_t, std::size_t) {
+      // Interleaved, because the short inputs come first and end first.
+      for (std::size_t input = part; input < beams.size(); input += parts) beams[input].advance(step);
+    });
+  }
+
+  std::vector<std::vector<Hypothesis>> results;
+  results.reserve(beams.size());
+  for (Beam& beam : beams) results.push_back(std::move(beam).results());
+  return results;
+}
+
+}  // namespace zoo::search

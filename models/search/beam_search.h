@@ -1,0 +1,41 @@
+#pragma once
+
+#include <ATen/ATen.h>
+
+#include <span>
+#include <vector>
+
+#include "models/search/options.h"
+
+namespace zoo::search {
+
+/// A hypothesis that is to be continued. Those of one input stand together, and inputs stay in order.
+struct Row {
+  std::int64_t input = 0;
+  std::int64_t parent = 0;  ///< The row of the step before that it extends. Unused in the first step.
+  Token token = 0;          ///< What it adds to that row.
+};
+
+struct Step {
+  at::Tensor log_probabilities;  ///< [rows, vocabulary]. The search may overwrite it.
+  at::Tensor attention;          ///< If asked for, [rows, longest source], zero past a source's end.
+};
+
+/// A decoder with its state for one batch. Finished inputs have no rows, so they cost nothing.
+class StepModel {
+ public:
+  virtual ~StepModel() = default;
+  virtual Step step(std::span<const Row> rows, bool with_attention) = 0;
+};
+
+struct Input {
+  std::int64_t max_length = 0;
+  std::int64_t source_length = 0;  ///< For the coverage penalty.
+};
+
+/// For each input, one to `n_best` hypotheses, the best first. A beam of 1 is greedy search. No input's
+/// result depends on the others.
+std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<const Input> inputs,
+                                                 const Options& options);
+
+}  // namespace zoo::search

@@ -1,0 +1,73 @@
+#include "models/transformer/basic_layers.h"
+
+#include <cmath>
+
+#include "models/ops/dropout.h"
+
+namespace zoo::transformer {
+
+Linear::Linear(std::int64_t inputs, std::int64_t outputs, double gain) {
+  const double bound = gain * std::sqrt(6 / static_cast<double>(inputs + outputs));
+  weight = register_parameter("weight", at::empty({outputs, inputs}).uniform_(-bound, bound));
+  bias = register_parameter("bias", at::zeros({outputs}));
+}
+
+Linear::Linear(at::Tensor shared_weight)
+    : weight(std::move(shared_weight)), bias(register_parameter("bias", at::zeros({weight.size(0)}))) {}
+
+at::Tensor Linear::operator()(const at::Tensor& x) const {
+  return _packed ? _packed->linear(x, bias) : ops::linear(x, weight, bias);
+}
+
+PackedWeights::PackedWeights(const torch::nn::Module& module) {
+  // All are packed before any is used, so that running out of memory leaves no stale copy behind.
+  std::vector<ops::PackedWeight> copies;
+  for (const auto& child : module.modules(/*include_self=*/false)) {
+    auto layer = std::dynamic_pointer_cast<Linear>(child);
+    if (!layer || layer->_packed) continue;
+    copies.emplace_back(layer->weight);
+    _layers.push_back(std::move(layer));
+  }
+  for (std::size_t i = 0; i < copies.size(); ++i) _layers[i]->_packed = std::move(copies[i]);
+}
+
+PackedWeights::~PackedWeights() {
+  for (const auto& layer : _layers) layer->_packed.reset();
+}
+
+LayerNorm::LayerNorm(std::int64_t width)
+    : _weight(register_parameter("weight", at::ones({width}))),
+      _bias(register_parameter("bias", at::zeros({width}))) {}
+
+at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
+  return at::layer_norm(x, _weight.sizes(), _weight, _bias);
+}
+
+ResidualBlock::ResidualBlock(const LayerConfig& layer_config)
+    : config(layer_config), _norm(add<LayerNorm>("norm", config.width)) {}
+
+at::Tensor ResidualBlock::enter(const at::Tensor& x) const {
+  return config.is_pre_norm ? (*_norm)(x) : x;
+}
+
+at::Tensor ResidualBlock::leave(const at::Tensor& x, const at::Tensor& change) const {
+  const at::Tensor sum = ops::dropout(change, in_training(config.dropout), x);
+  return config.is_pre_norm ? sum : (*_norm)(sum);
+}
+
+FeedForward::FeedForward(const LayerConfig& layer_config)
+    : ResidualBlock(layer_config),
+      _inner(add<Linear>("inner", config.width, config.feed_forward)),
+      _outer(add<Linear>("outer", config.feed_forward, config.width)) {}
+
+at::Tensor FeedForward::operator()(const at::Tensor& x) const {
+  at::Tensor hidden = (*_inner)(enter(x));
+  if (config.activation == Activation::Relu) {
+    hidden.relu_();
+  } else {
+    hidden = config.activation == Activation::Gelu ? at::gelu(hidden) : at::silu(hidden);
+  }
+  return leave(x, (*_outer)(ops::dropout(hidden, in_training(config.feed_forward_dropout))));
+}
+
+}  // namespace zoo::transformer

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <torch/nn/module.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "models/ops/linear.h"
+#include "models/transformer/config.h"
+
+namespace zoo::transformer {
+
+class Layer : public torch::nn::Module {
+ protected:
+  /// Makes a child and registers it.
+  template <typename Child, typename... Arguments>
+  std::shared_ptr<Child> add(const std::string& name, Arguments&&... arguments) {
+    return register_module(name, std::make_shared<Child>(std::forward<Arguments>(arguments)...));
+  }
+
+  /// `count` children, named PREFIX0, PREFIX1 and so on.
+  template <typename Child, typename... Arguments>
+  std::vector<std::shared_ptr<Child>> add_stack(const std::string& prefix, std::int64_t count,
+                                                const Arguments&... arguments) {
+    std::vector<std::shared_ptr<Child>> children;
+    children.reserve(count);
+    for (std::int64_t i = 0; i < count; ++i)
+      children.push_back(add<Child>(prefix + std::to_string(i), arguments...));
+    return children;
+  }
+
+  double in_training(double rate) const { return is_training() ? rate : 0; }
+};
+
+class Linear : public Layer {
+ public:
+  /// Glorot's initialisation, times `gain`.
+  Linear(std::int64_t inputs, std::int64_t outputs, double gain = 1);
+  /// With another layer's weight, which that layer saves.
+  explicit Linear(at::Tensor shared_weight);
+
+  at::Tensor operator()(const at::Tensor& x) const;
+
+  at::Tensor weight;
+  at::Tensor bias;
+
+ private:
+  friend class PackedWeights;
+  std::optional<ops::PackedWeight> _packed;
+};
+
+/// While it lives, the linear layers in `module` use packed copies of their weights, which must not change.
+class PackedWeights {
+ public:
+  explicit PackedWeights(const torch::nn::Module& module);
+  PackedWeights(const PackedWeights&) = delete;
+  PackedWeights& operator=(const PackedWeights&) = delete;
+  ~PackedWeights();
+
+ private:
+  std::vector<std::shared_ptr<Linear>> _layers;
+};
+
+class LayerNorm : public Layer {
+ public:
+  explicit LayerNorm(std::int64_t width);
+
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  at::Tensor _weight;
+  at::Tensor _bias;
+};
+
+/// A block that is added to its input, with a norm before it or after the sum.
+class ResidualBlock : public Layer {
+ protected:
+  explicit ResidualBlock(const LayerConfig& layer_config);
+
+  at::Tensor enter(const at::Tensor& x) const;
+  at::Tensor leave(const at::Tensor& x, const at::Tensor& change) const;
+
+  const LayerConfig config;
+
+ private:
+  std::shared_ptr<LayerNorm> _norm;
+};
+
+class FeedForward : public ResidualBlock {
+ public:
+  explicit FeedForward(const LayerConfig& layer_config);
+
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  std::shared_ptr<Linear> _inner;
+  std::shared_ptr<Linear> _outer;
+};
+
+}  // namespace zoo::transformer

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "models/ops/projected_loss.h"
+#include "models/transformer/attention.h"
+#include "models/transformer/embedding.h"
+
+namespace zoo::transformer {
+
+struct DecoderLayer : Layer {
+  explicit DecoderLayer(const LayerConfig& config);
+
+  std::shared_ptr<SelfAttention> attention;
+  std::shared_ptr<CrossAttention> cross_attention;
+  std::shared_ptr<FeedForward> feed_forward;
+};
+
+/// Predicts each next token from those before it and from an encoder's output, the memory.
+class Decoder : public Layer {
+ public:
+  /// The caller registers `embedding`, since an encoder may share it.
+  Decoder(const LayerConfig& config, std::int64_t layers, std::shared_ptr<Embedding> embedding,
+          bool ties_output);
+
+  /// The last states, [elements, width], for token ids [elements].
+  at::Tensor operator()(const Sequences& tokens, const Sequences& memory) const;
+
+  /// `targets` holds the token that follows each of `tokens`.
+  ops::SequenceLoss loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,
+                         double smoothing) const;
+
+ private:
+  friend class DecoderSteps;
+
+  at::Tensor close(const at::Tensor& x) const { return _norm ? (*_norm)(x) : x; }
+
+  std::shared_ptr<Embedding> _embedding;
+  std::vector<std::shared_ptr<DecoderLayer>> _layers;
+  std::shared_ptr<LayerNorm> _norm;  // Null after post-norm layers.
+  std::shared_ptr<Linear> _output;
+};
+
+}  // namespace zoo::transformer

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "models/transformer/attention.h"
+
+namespace zoo::transformer {
+
+class EncoderLayer : public Layer {
+ public:
+  explicit EncoderLayer(const LayerConfig& config);
+
+  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans) const;
+
+ private:
+  std::shared_ptr<SelfAttention> _attention;
+  std::shared_ptr<FeedForward> _feed_forward;
+};
+
+class Encoder : public Layer {
+ public:
+  Encoder(const LayerConfig& config, std::int64_t layers);
+
+  /// [elements, width], in and out.
+  Sequences operator()(Sequences x) const;
+
+ private:
+  std::vector<std::shared_ptr<EncoderLayer>> _layers;
+  std::shared_ptr<LayerNorm> _norm;  // Null after post-norm layers.
+};
+
+}  // namespace zoo::transformer

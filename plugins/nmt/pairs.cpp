@@ -1,0 +1,165 @@
+#include "plugins/nmt/pairs.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "plugins/nmt/parallel_text.h"
+#include "zoo/log.h"
+#include "zoo/parallel.h"
+#include "zoo/unicode.h"
+
+namespace zoo::nmt {
+namespace {
+
+/// The time that attention takes grows with the square of this.
+constexpr std::int64_t max_scored_tokens = 32768;
+
+using Header = std::array<std::uint32_t, 4>;  // The line, the two sides' tokens, and the source's bytes.
+
+class PairEncoder {
+ public:
+  PairEncoder(const Corpus& corpus, const Vocabularies& vocabularies,
+              const std::optional<LengthFilter>& filter)
+      : _corpus(corpus), _vocabularies(vocabularies), _filter(filter) {}
+
+  void run(const RecordCache::Add& add) {
+    read_pairs(_corpus, [&](const std::vector<LinePair>& lines) {
+      std::vector<EncodedPair> pairs(lines.size());
+      parallel_parts(lines.size(), part_count(lines.size(), 256),
+                     [&](std::size_t, std::size_t begin, std::size_t end) {
+                       for (std::size_t i = begin; i < end; ++i) pairs[i] = encode(lines[i]);
+                     });
+      for (std::size_t i = 0; i < pairs.size(); ++i) {
+        EncodedPair& pair = pairs[i];
+        const auto cost = static_cast<float>(std::max(pair.source.size(), pair.target.size()));
+        if (admit(pair, lines[i]))
+          add(pair.to_record(), {cost, static_cast<std::uint32_t>(pair.target.size())});
+      }
+    });
+    report();
+  }
+
+ private:
+  struct Unknowns {
+    std::int64_t unknown = 0;
+    std::int64_t all = 0;
+  };
+
+  EncodedPair encode(const LinePair& lines) const {
+    const auto encode_side = [](const Vocabulary& vocabulary, const std::string& line, std::string& text) {
+      std::vector<Token> tokens = vocabulary.encode(tidy(line));
+      if (vocabulary.decode(tokens) != line) text = line;
+      tokens.push_back(vocabulary.end());
+      return tokens;
+    };
+    EncodedPair pair{.line = lines.line};
+    pair.source = encode_side(_vocabularies.source, lines.source, pair.source_text);
+    pair.target = encode_side(_vocabularies.target, lines.target, pair.target_text);
+    return pair;
+  }
+
+  bool admit(EncodedPair& pair, const LinePair& lines) {
+    const std::int64_t source = std::ssize(pair.source) - 1;
+    const std::int64_t target = std::ssize(pair.target) - 1;
+    const auto where = [&] { return cat("on line ", pair.line, " (", source, " and ", target, " tokens)"); };
+    const auto [shorter, longer] = std::minmax(source, target);
+    Tally* reason = nullptr;
+    if (shorter == 0) {
+      reason = &_blank;
+    } else if (_filter && (source > _filter->max_source || target > _filter->max_target)) {
+      reason = &_long;
+    } else if (_filter && static_cast<double>(longer) > _filter->max_ratio * static_cast<double>(shorter)) {
+      reason = &_uneven;
+    }
+    if (reason != nullptr) reason->add(where);
+    if (_filter && reason != nullptr) return false;
+
+    _unknowns[0] = {_unknowns[0].unknown + std::ranges::count(pair.source, _vocabularies.source.unknown()),
+                    _unknowns[0].all + source};
+    _unknowns[1] = {_unknowns[1].unknown + std::ranges::count(pair.target, _vocabularies.target.unknown()),
+                    _unknowns[1].all + target};
+    if (!_filter && longer > max_scored_tokens) {
+      _long.add(where);
+      pair = {.line = pair.line, .source_text = lines.source, .target_text = lines.target};
+    }
+    return true;
+  }
+
+  void report() const {
+    const std::string files = cat(_corpus.at("source").name, " and ", _corpus.at("target").name);
+    if (_filter) {
+      _blank.report(files, "left out, with a blank side", "pair");
+      _long.report(files, "left out, over data.max_source_length or data.max_target_length", "pair");
+      _uneven.report(files, "left out, over data.max_ratio", "pair");
+    } else {
+      _blank.report(files, "scored with a blank side", "pair");
+      _long.report(
+          files,
+          cat("translated, but left out of the loss as over ", with_commas(max_scored_tokens), " tokens"),
+          "pair");
+    }
+    for (std::size_t side = 0; side < 2; ++side) {
+      const auto [unknown, all] = _unknowns[side];
+      if (unknown == 0) continue;
+      warn(_corpus.at(side == 0 ? "source" : "target").name, ": ", with_commas(unknown), " of ",
+           count_of(all, "token"), " are not in the vocabulary, and are read as unknown.",
+           2 * unknown > all
+               ? " A token list needs text that is already split the same way; without vocab.source and "
+                 "vocab.target, a vocabulary is learnt from raw text."
+               : "");
+    }
+  }
+
+  const Corpus& _corpus;
+  const Vocabularies& _vocabularies;
+  std::optional<LengthFilter> _filter;
+  Tally _blank;
+  Tally _long;
+  Tally _uneven;
+  std::array<Unknowns, 2> _unknowns;
+};
+
+}  // namespace
+
+std::string EncodedPair::to_record() const {
+  const auto narrow = [](auto count) { return static_cast<std::uint32_t>(count); };
+  const Header header{narrow(line), narrow(source.size()), narrow(target.size()), narrow(source_text.size())};
+  std::vector<std::uint32_t> words(header.begin(), header.end());
+  words.insert(words.end(), source.begin(), source.end());
+  words.insert(words.end(), target.begin(), target.end());
+  std::string record;
+  put_values(record, words.data(), words.size());
+  return record + source_text + target_text;
+}
+
+EncodedPair EncodedPair::from_record(std::string_view record) {
+  Header header{};
+  take_values(record, header.data(), header.size());
+  const auto [line, sources, targets, source_bytes] = header;
+  std::vector<std::uint32_t> tokens(sources + targets);
+  take_values(record, tokens.data(), tokens.size());
+  return {line,
+          {tokens.begin(), tokens.begin() + sources},
+          {tokens.begin() + sources, tokens.end()},
+          std::string(record.substr(0, source_bytes)),
+          std::string(record.substr(source_bytes))};
+}
+
+LengthFilter::LengthFilter(const Settings& settings)
+    : max_source(settings.optional_integer("data.max_source_length").value_or(INT64_MAX)),
+      max_target(settings.optional_integer("data.max_target_length").value_or(INT64_MAX)),
+      max_ratio(settings.optional_real("data.max_ratio").value_or(HUGE_VAL)) {}
+
+RecordCache encode_pairs(const Corpus& corpus, const Vocabularies& vocabularies,
+                         const std::optional<LengthFilter>& filter, const std::filesystem::path& cache_dir) {
+  std::vector<std::string> key = vocabularies.cache_key;
+  key.push_back(
+      cat("nmt pairs 1 ",
+          filter ? cat(filter->max_source, ' ', filter->max_target, ' ', filter->max_ratio) : "all"));
+  for (const auto& [name, file] : corpus) key.insert(key.end(), {file.name, fingerprint(file.path)});
+  return {cache_dir, key,
+          [&](const RecordCache::Add& add) { PairEncoder(corpus, vocabularies, filter).run(add); }};
+}
+
+}  // namespace zoo::nmt

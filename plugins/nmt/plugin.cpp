@@ -1,0 +1,49 @@
+#include "zoo/plugin.h"
+
+#include "plugins/nmt/demo.h"
+#include "plugins/nmt/import/import.h"
+#include "plugins/nmt/metrics/metrics.h"
+#include "plugins/nmt/settings.h"
+#include "plugins/nmt/task.h"
+#include "plugins/nmt/vocabularies.h"
+#include "zoo/task.h"
+
+namespace zoo::nmt {
+namespace {
+
+class TranslationFamily : public Family {
+ public:
+  FamilySpec spec() const override { return family_spec(); }
+
+  void import_settings(ForeignSettings& settings) const override {
+    if (!import_wizard(settings)) import_opennmt(settings);
+  }
+
+  void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
+    check_settings(context.settings, problems);
+  }
+
+  Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
+    return prepare_vocabularies(context.settings, train, inherited);
+  }
+
+  std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
+    return make_task(context, assets);
+  }
+
+  Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {
+    return write_demo_corpus(folder, seed);
+  }
+};
+
+}  // namespace
+}  // namespace zoo::nmt
+
+ZOO_PLUGIN("nmt", "0.1.0", registrar) {
+  using namespace zoo::nmt;
+  registrar.add(std::make_unique<TranslationFamily>());
+  for (const zoo::Preset& preset : presets()) registrar.add(preset);
+  for (const auto& metrics : {bleu_metrics(), chrf_metrics(), ter_metrics()}) {
+    for (const zoo::MetricSpec& metric : metrics) registrar.add(metric);
+  }
+}

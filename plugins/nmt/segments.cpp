@@ -1,0 +1,112 @@
+#include "plugins/nmt/segments.h"
+
+#include <algorithm>
+#include <array>
+
+#include "zoo/unicode.h"
+
+namespace zoo::nmt {
+namespace {
+
+bool is_among(char32_t c, std::u32string_view set) {
+  return set.find(c) != std::u32string_view::npos;
+}
+
+/// Chinese and Japanese, with their punctuation.
+bool is_unspaced(char32_t c) {
+  return (c >= 0x2E80 && c <= 0x9FFF) || (c >= 0xF900 && c <= 0xFAFF) || (c >= 0xFF00 && c <= 0xFFEF) ||
+         (c >= 0x20000 && c <= 0x3FFFF);
+}
+
+/// Errs towards yes, since two sentences translate better together than one in halves.
+bool may_be_abbreviation(std::u32string_view word) {
+  constexpr std::array<std::u32string_view, 12> common{
+      U"Prof", U"Capt", U"Corp", U"Dept", U"vs", U"etc", U"cf", U"ca", U"bzw", U"vgl", U"approx", U"incl"};
+  while (!word.empty() && !is_word_character(word.front())) word.remove_prefix(1);
+  if (word.empty()) return false;
+  const bool is_ordinal = word.size() <= 2 && word[0] >= U'0' && word[0] <= U'9';
+  return word.size() == 1 || is_ordinal || (word.size() <= 3 && is_upper_case(word[0])) ||
+         is_among(U'.', word) || std::ranges::count(common, word) > 0;
+}
+
+/// `text` is tidy.
+std::vector<std::u32string_view> sentences_of(std::u32string_view text) {
+  constexpr std::u32string_view closers = U".!?\u3002\uFF01\uFF1F\"')]\u201D\u2019\u00BB\u300D\u300F\uFF09";
+  std::vector<std::u32string_view> sentences;
+  std::size_t begin = 0;
+  for (std::size_t at = 0, word = 0; at < text.size(); ++at) {
+    if (text[at] == U' ') word = at + 1;
+    const bool needs_blank = is_among(text[at], U".!?\u0964\u061F");
+    if (!needs_blank && !is_among(text[at], U"\u3002\uFF01\uFF1F")) continue;
+    const std::size_t stop = at;
+    const std::size_t end = std::min(text.find_first_not_of(closers, at + 1), text.size());
+    at = end - 1;
+    const std::size_t next = end + (text.substr(end).starts_with(U' ') ? 1 : 0);
+    if (next == text.size() || (needs_blank && next == end)) continue;
+    const bool goes_on = is_word_character(text[next]) && !is_upper_case(text[next]) && text[next] < 0x590;
+    if (needs_blank &&
+        (goes_on || (text[stop] == U'.' && may_be_abbreviation(text.substr(word, stop - word)))))
+      continue;
+    sentences.push_back(text.substr(begin, end - begin));
+    begin = next;
+  }
+  if (begin < text.size()) sentences.push_back(text.substr(begin));
+  return sentences;
+}
+
+/// Where to end a piece of about `wanted` tokens: after a clause if there is one nearby, else between words.
+std::size_t cut_point(const Vocabulary& vocabulary, std::span<const Token> tokens, std::size_t wanted) {
+  std::size_t between_words = 0;
+  for (std::size_t cut = wanted; 2 * cut > wanted; --cut) {
+    const std::u32string before = to_code_points(vocabulary.decode(tokens.subspan(cut - 1, 1)));
+    const bool starts_word = vocabulary.starts_word(tokens[cut]);
+    if (!before.empty() && is_among(before.back(), starts_word ? U",;:.!?" : U"\uFF0C\uFF1B\u3001"))
+      return cut;
+    if (starts_word && between_words == 0) between_words = cut;
+  }
+  return between_words == 0 ? wanted : between_words;
+}
+
+}  // namespace
+
+std::size_t SegmentedLine::token_count() const {
+  std::size_t count = 0;
+  for (const Segment& segment : segments) count += segment.tokens.size();
+  return count;
+}
+
+SegmentedLine Segmenter::operator()(std::string_view line) const {
+  const std::string text = tidy(line);
+  const std::u32string points = to_code_points(text);
+  const bool is_split = always_splits_sentences || vocabulary.encode(text).size() > max_tokens;
+  SegmentedLine result;
+  for (const std::u32string_view sentence :
+       is_split ? sentences_of(points) : std::vector<std::u32string_view>{points}) {
+    if (std::ranges::none_of(sentence, is_word_character)) {
+      result.segments.push_back({.copy = to_utf8(sentence)});
+      continue;
+    }
+    const std::vector<Token> tokens = vocabulary.encode(to_utf8(sentence));
+    for (std::span<const Token> rest = tokens; !rest.empty();) {
+      const std::size_t pieces = (rest.size() + max_tokens - 1) / max_tokens;
+      const std::size_t count =
+          pieces == 1 ? rest.size() : cut_point(vocabulary, rest, (rest.size() + pieces - 1) / pieces);
+      result.is_cut_inside_sentence = result.is_cut_inside_sentence || pieces > 1;
+      result.segments.push_back(
+          {.tokens = {rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count)}});
+      rest = rest.subspan(count);
+    }
+  }
+  return result;
+}
+
+void append_segment(std::string& line, std::string_view segment) {
+  if (!line.empty() && !segment.empty()) {
+    const std::string_view tail =
+        std::string_view(line).substr(line.size() - std::min<std::size_t>(line.size(), 4));
+    if (!is_unspaced(to_code_points(tail).back())) line += ' ';
+  }
+  line += segment;
+}
+
+}  // namespace zoo::nmt

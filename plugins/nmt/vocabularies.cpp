@@ -1,0 +1,98 @@
+#include "plugins/nmt/vocabularies.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "plugins/nmt/parallel_text.h"
+#include "zoo/log.h"
+#include "zoo/unicode.h"
+
+namespace zoo::nmt {
+namespace {
+
+// A joint vocabulary is stored once, as the source's.
+const std::string source_asset = "source.vocabulary";
+const std::string target_asset = "target.vocabulary";
+const std::string longest_asset = "longest_source.txt";
+
+/// A model that has seen only words or phrases should still be given whole short sentences.
+constexpr std::int64_t least_input = 24;
+
+const std::string& asset(const Assets& assets, const std::string& name) {
+  if (!assets.contains(name)) throw InputError(cat("the model has no ", name, ", so it is damaged."));
+  return assets.at(name);
+}
+
+/// What one pass over the training text shows.
+struct Survey {
+  VocabularyLearner source;  // With the target's text too, for a joint vocabulary.
+  VocabularyLearner target;
+  std::string longest_source;
+};
+
+Survey survey(const Settings& settings, const Inputs& train, bool is_joint) {
+  Survey found;
+  for (const Corpus& corpus : train) {
+    read_pairs(corpus, [&](const std::vector<LinePair>& pairs) {
+      for (const LinePair& pair : pairs) {
+        const std::string source = tidy(pair.source);
+        const std::string target = tidy(pair.target);
+        if (source.empty() || target.empty()) continue;
+        found.source.add(source);
+        (is_joint ? found.source : found.target).add(target);
+        const auto most_bytes =
+            8 * static_cast<std::size_t>(settings.optional_integer("data.max_source_length").value_or(1024));
+        if (source.size() > found.longest_source.size() && source.size() <= most_bytes)
+          found.longest_source = source;
+      }
+    });
+  }
+  return found;
+}
+
+std::string read_or_learn(const Settings& settings, const std::string& side, const VocabularyLearner& learner,
+                          const std::string& description) {
+  if (const std::string key = "vocab." + side; settings.has(key)) {
+    return Vocabulary::read({settings.text(key), settings.text(key)});
+  }
+  try {
+    std::string learnt =
+        learner.learn({settings.text("vocab.method"), settings.optional_integer("vocab.size")});
+    inform("Learnt a ", description, " vocabulary of ", count_of(Vocabulary(learnt).size(), "token"));
+    return learnt;
+  } catch (const InputError& error) {
+    throw InputError(cat(settings.has("vocab.size") ? settings.locate("vocab.size") : "the training data",
+                         ": ", error.what()));
+  }
+}
+
+}  // namespace
+
+Vocabularies::Vocabularies(const Assets& assets)
+    : source(asset(assets, source_asset)),
+      target(assets.contains(target_asset) ? Vocabulary(assets.at(target_asset)) : source),
+      is_joint(!assets.contains(target_asset)) {
+  const std::string& longest = asset(assets, longest_asset);
+  std::from_chars(longest.data(), longest.data() + longest.size(), longest_source);
+  longest_source = std::max(longest_source, least_input);
+  cache_key = {assets.at(source_asset), is_joint ? "" : assets.at(target_asset)};
+}
+
+Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
+  const bool is_joint = settings.boolean("vocab.joint") && !settings.has("vocab.target");
+  const Survey found = survey(settings, train, is_joint);
+  Assets assets = inherited != nullptr ? *inherited : Assets{{longest_asset, "0"}};
+  if (inherited == nullptr) {
+    assets[source_asset] = read_or_learn(settings, "source", found.source, is_joint ? "joint" : "source");
+    if (!is_joint) assets[target_asset] = read_or_learn(settings, "target", found.target, "target");
+    if (!is_joint && assets[target_asset] == assets[source_asset]) assets.erase(target_asset);
+  }
+  const Vocabularies vocabularies(assets);
+  const std::int64_t longest =
+      std::min(std::ssize(vocabularies.source.encode(found.longest_source)),
+               settings.optional_integer("data.max_source_length").value_or(INT64_MAX));
+  assets[longest_asset] = cat(std::max(longest, vocabularies.longest_source), '\n');
+  return assets;
+}
+
+}  // namespace zoo::nmt
