@@ -34,8 +34,8 @@ add_library(zoo_core SHARED
   predict/predict.cpp predict/saved.cpp
   runtime/device.cpp runtime/runtime.cpp
   text/vocabulary.cpp text/vocabulary_learner.cpp
-  train/evaluator.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
-  train/trainer.cpp train/training.cpp train/weights.cpp)
+  train/evaluator.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/muon.cpp
+  train/optimizer.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
   PRIVATE PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})

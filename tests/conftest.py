@@ -130,11 +130,15 @@ def zoo(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory):
+def module_zoo(tmp_path_factory):
+    return Zoo(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="module")
+def trained(module_zoo):
     """A Zoo whose folder holds `run`, trained on the tabular demo. Tests must leave it unchanged."""
-    zoo = Zoo(tmp_path_factory.mktemp("trained"))
-    zoo("train", "tabular.tabnet", "--demo", "-o", "run", trainer__max_epochs=8)
-    return zoo
+    module_zoo("train", "tabular.tabnet", "--demo", "-o", "run", trainer__max_epochs=8)
+    return module_zoo
 
 
 @pytest.fixture

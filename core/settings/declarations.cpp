@@ -121,24 +121,24 @@ std::vector<Setting> optimizer_settings() {
     return Setting::real(key, value, help).at_least(0).below(1).only_with("optimizer.name", std::move(names));
   };
   return {
-      Setting::choice("optimizer.name", {"adamw", "adam", "sgd", "rmsprop"}, "The update rule.")
+      Setting::choice("optimizer.name", {"adamw", "adam", "muon", "sgd", "rmsprop"}, "The update rule.")
           .in(Scope::Run),
       Setting::real("optimizer.lr", "0.001", "The learning rate at the schedule's peak.").above(0),
       // Two keys, because a good value for one is ruinous for the other when a user changes the optimiser.
       Setting::real("optimizer.weight_decay", "0",
                     "Decoupled decay of matrices. The other rules take optimizer.l2.")
           .at_least(0)
-          .only_with("optimizer.name", {"adamw"}),
+          .only_with("optimizer.name", {"adamw", "muon"}),
       Setting::real("optimizer.l2", "0", "L2 penalty on matrices: what PyTorch calls their weight_decay.")
           .at_least(0)
           .only_with("optimizer.name", {"adam", "sgd", "rmsprop"}),
-      decay("optimizer.momentum", "0.9", "Momentum.", {"sgd", "rmsprop"}),
-      decay("optimizer.beta1", "0.9", "Decay of the mean gradient.", {"adamw", "adam"}),
-      decay("optimizer.beta2", "0.999", "Decay of the mean squared gradient.", {"adamw", "adam"}),
+      decay("optimizer.momentum", "0.9", "Momentum.", {"muon", "sgd", "rmsprop"}),
+      decay("optimizer.beta1", "0.9", "Decay of the mean gradient.", {"adamw", "adam", "muon"}),
+      decay("optimizer.beta2", "0.999", "Decay of the mean squared gradient.", {"adamw", "adam", "muon"}),
       decay("optimizer.rho", "0.99", "Decay of the mean squared gradient.", {"rmsprop"}),
       Setting::real("optimizer.eps", "1e-8", "Added to the root of the mean squared gradient.")
           .above(0)
-          .only_with("optimizer.name", {"adamw", "adam", "rmsprop"}),
+          .only_with("optimizer.name", {"adamw", "adam", "muon", "rmsprop"}),
       optional_amount("optimizer.clip_norm", "Scale the gradient down to this norm."),
       optional_amount("optimizer.skip_norm", "Discard an update whose gradient norm is this or more."),
   };

@@ -13,6 +13,26 @@ constexpr Index products_per_thread = Index{1} << 18U;
 /// With fewer rows, a thread would spend its time packing the panels that every other thread packs too.
 constexpr Index rows_per_thread = 48;
 
+/// For a small result of a long sum, such as a weight's gradient. Each thread reads the rows that it made
+/// itself.
+void multiply_by_depth(const kernels::Kernels& kernels, const kernels::Product& product, std::size_t parts) {
+  const Index size = product.rows * product.columns;
+  const at::Tensor room = at::empty({static_cast<Index>(parts) - 1, size});
+  const kernels::Rows partial = rows_of(room);
+  parallel_parts(product.depth, parts, [&](Index index, Index begin, Index end) {
+    kernels::Product part = product;
+    part.depth = end - begin;
+    part.a = product.a.from(0, begin);
+    part.b = product.b.from(begin, 0);
+    if (index > 0)
+      part = {part.rows, part.columns, part.depth, part.a, part.b, partial[index - 1], part.columns};
+    kernels.multiply(part);
+  });
+  parallel_parts(size, parts, [&](std::size_t, Index begin, Index end) {
+    kernels.add_rows(partial.view().from(0, begin), room.size(0), end - begin, product.c + begin);
+  });
+}
+
 }  // namespace
 
 void multiply(const kernels::Product& product) {
@@ -24,6 +44,11 @@ void multiply(const kernels::Product& product) {
   }
   const Index panels = (product.columns + kernels.panel_width - 1) / kernels.panel_width;
   const auto threads = static_cast<Index>(parts);
+  const bool sums_over_examples = product.a.column_stride != 1 && product.c_stride == product.columns;
+  if (sums_over_examples && product.depth >= threads * product.rows / 2 && product.depth >= threads * 128) {
+    multiply_by_depth(kernels, product, parts);
+    return;
+  }
   const bool is_wide = product.columns >= 16 * product.rows || product.rows < threads * rows_per_thread;
   const bool by_columns = is_wide && panels >= threads;
   parallel_parts(by_columns ? panels : product.rows, parts, [&](std::size_t, Index begin, Index end) {
@@ -50,13 +75,13 @@ void multiply(const kernels::Product& product) {
 at::Tensor column_sums(kernels::MatrixView matrix, std::int64_t rows, std::int64_t columns) {
   const kernels::Kernels kernels = kernels::best_kernels();
   const std::size_t parts = part_count(rows * columns, 1U << 15U);
-  const at::Tensor partial = at::empty({static_cast<Index>(parts), columns});
-  const at::Tensor sums = at::empty({columns});
+  const at::Tensor partial = at::zeros({static_cast<Index>(parts), columns});
+  const at::Tensor sums = at::zeros({columns});
   const kernels::Rows partial_rows = rows_of(partial);
   parallel_parts(rows, parts, [&](Index part, Index begin, Index end) {
-    kernels.sum_columns(matrix.from(begin, 0), end - begin, columns, partial_rows[part]);
+    kernels.add_rows(matrix.from(begin, 0), end - begin, columns, partial_rows[part]);
   });
-  kernels.sum_columns(partial_rows.view(), partial.size(0), columns, sums.data_ptr<float>());
+  kernels.add_rows(partial_rows.view(), partial.size(0), columns, sums.data_ptr<float>());
   return sums;
 }
 

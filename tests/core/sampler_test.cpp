@@ -19,6 +19,7 @@ class Lengths : public Dataset {
  public:
   std::size_t size() const override { return 5000; }
   double cost(ExampleId example) const override { return example == 7 ? 900 : 1 + (example * 7919 % 60); }
+  std::size_t corpus(ExampleId example) const override { return example < 4900 ? 0 : 1; }
   Batch batch(std::span<const ExampleId> /*examples*/,
               const std::optional<Augmentation>& /*augmentation*/) const override {
     return {};
@@ -57,6 +58,30 @@ TEST_F(Sampling, EachEpochHasEveryExampleOnceInANewOrder) {
   EXPECT_NE(first, second);
   EXPECT_EQ(first.size(), 79);
   EXPECT_EQ(sampler.epochs_done(), 2);
+}
+
+TEST_F(Sampling, WeightsShareOutAnEpochAndLaterEpochsGoOnWithTheRest) {
+  Sampler sampler(dataset, all, {.batching = {64}, .mixture = {.weights = {7, 3}, .epoch_size = 1000}});
+  std::vector<int> draws(all.size());
+  for (int epoch = 0; epoch < 7; ++epoch) {
+    const Ids examples = sorted(take(sampler));
+    EXPECT_EQ(examples.size(), 1000);
+    EXPECT_EQ(std::ranges::lower_bound(examples, 4900) - examples.begin(), 700);
+    for (const ExampleId example : examples) ++draws[example];
+  }
+  for (const ExampleId example : all) ASSERT_EQ(draws[example], example < 4900 ? 1 : 21);
+}
+
+TEST_F(Sampling, WithoutBucketsABatchIsFilledByItsOwnCosts) {
+  Sampler sampler(dataset, all, {.batching = {1000, true}});
+  const std::vector<Ids> batches = take(sampler);
+  EXPECT_EQ(sorted(batches), all);
+  for (std::size_t i = 0; i + 1 < batches.size(); ++i) {
+    double cost = 0;
+    for (const ExampleId example : batches[i]) cost += dataset.cost(example);
+    EXPECT_LE(cost, 1000);
+    EXPECT_GT(cost + dataset.cost(batches[i + 1][0]), 1000);
+  }
 }
 
 TEST_F(Sampling, AStubJoinsTheBatchBeforeIt) {

@@ -26,6 +26,8 @@ TEST(Schedules, FollowTheirFormulas) {
   EXPECT_NEAR(rate_at(250, {{name, "exponential"}, {"optimizer.decay_steps", "100"}}), 0.1767767, 1e-7);
   EXPECT_DOUBLE_EQ(rate_at(99, {{name, "inverse_sqrt"}, {"optimizer.warmup_steps", "100"}}), 1);
   EXPECT_DOUBLE_EQ(rate_at(399, {{name, "inverse_sqrt"}, {"optimizer.warmup_steps", "100"}}), 0.5);
+  EXPECT_DOUBLE_EQ(rate_at(400, {{name, "linear"}, {"optimizer.hold", "0.4"}}), 1);
+  EXPECT_NEAR(rate_at(850, {{name, "linear"}, {"optimizer.hold", "0.4"}}), 0.25, 1e-12);
   EXPECT_NEAR(rate_at(250, {{name, "cosine"}}), 0.8535534, 1e-7);
   EXPECT_NEAR(rate_at(1000, {{name, "cosine"}, {"optimizer.final_ratio", "0.1"}}), 0.1, 1e-12);
   EXPECT_LT(rate_at(499, {{name, "cosine"}, {"optimizer.restarts", "1"}}), 1e-4);

@@ -3,14 +3,16 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-ZOO = ROOT / "build/bin/zoo"
+ZOO = Path(os.environ.get("ZOO_BUILD_DIR", ROOT / "build")) / "bin/zoo"
 DATA = Path(os.environ.get("ZOO_DATA_DIR", ROOT.parent / "shared/data"))
 
 
@@ -19,6 +21,7 @@ class Finished:
     out: str
     log: str
     seconds: float
+    peak_mb: float
 
     def json(self) -> Any:
         return json.loads(self.out)
@@ -32,10 +35,28 @@ def command(*words: object, settings: dict[str, object] | None = None) -> list[s
 def zoo(*words: object, settings: dict[str, object] | None = None) -> Finished:
     """Runs zoo to its end, and times the whole process."""
     start = time.perf_counter()
-    result = subprocess.run(command(*words, settings=settings), capture_output=True, text=True, check=False)
+    # By way of a small process, since a child starts with its parent's peak.
+    measured = ["/usr/bin/time", "--format=%M", *command(*words, settings=settings)]
+    result = subprocess.run(measured, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise SystemExit(f"zoo {words[0]} exited with {result.returncode}:\n{result.stderr}")
-    return Finished(result.stdout, result.stderr, time.perf_counter() - start)
+    return Finished(
+        result.stdout, result.stderr, time.perf_counter() - start, int(result.stderr.split()[-1]) / 1024
+    )
+
+
+def history(run: Path) -> list[Any]:
+    """The training lines of a run's metrics.jsonl."""
+    lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return [line for line in lines if line["split"] == "train"]
+
+
+def chosen_parts(*parts: Callable[[Path], None]) -> list[Callable[[Path], None]]:
+    """Those that the command line names, or all."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        raise SystemExit(f"no such part: {', '.join(unknown)}. The parts are {', '.join(by_name)}.")
+    return [by_name[name] for name in sys.argv[1:] or by_name]
 
 
 def scratch() -> tempfile.TemporaryDirectory[str]:

@@ -92,7 +92,8 @@ struct Kernels {
   void (*multiply)(const Product& product);
   /// `packed` holds depth x round_up(columns, panel_width).
   void (*pack)(MatrixView b, Index depth, Index columns, float* packed);
-  void (*sum_columns)(MatrixView matrix, Index rows, Index columns, float* sums);
+  /// sums [columns] += each row
+  void (*add_rows)(MatrixView matrix, Index rows, Index columns, float* sums);
 
   /// out = mask * x, plus `residual` unless that is null. `first` is the number of x[0].
   void (*drop)(DropoutMask mask, Index first, Index count, const float* x, const float* residual, float* out);

@@ -8,6 +8,7 @@
 #define ZOO_OPS_PRODUCT_INL_H
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -135,6 +136,7 @@ inline void pack_panel(MatrixView b, Index depth, Index width, float* packed) {
     columns_done = width / lanes * lanes;
     for (Index k = 0; k < depth; ++k) {
       for (Index j = 0; j < columns_done; j += lanes) {
+        hwy::Prefetch(b.from(k + 16, j).data);
         hn::StoreU(hn::LoadU(floats, b.from(k, j).data), floats, panel[k] + j);
       }
     }

@@ -128,8 +128,7 @@ HWY_INLINE void add_scaled(const float* row, float factor, Index count, float* s
   for (; i < count; ++i) sums[i] += factor * row[i];
 }
 
-inline void sum_columns(MatrixView matrix, Index rows, Index columns, float* sums) {
-  std::fill_n(sums, columns, 0.0F);
+inline void add_rows(MatrixView matrix, Index rows, Index columns, float* sums) {
   for (Index row = 0; row < rows; ++row) add_scaled(matrix.from(row, 0).data, 1, columns, sums);
 }
 

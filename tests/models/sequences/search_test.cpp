@@ -1,0 +1,114 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "models/search/beam_search.h"
+#include "zoo/random.h"
+
+namespace zoo::search {
+namespace {
+
+using Tokens = std::vector<Token>;
+
+/// Scores that are a fixed, random function of the input and the whole prefix. Token 0 ends.
+class RandomModel : public StepModel {
+ public:
+  static constexpr Token vocabulary = 4;
+
+  static at::Tensor draw(std::int64_t input, const Tokens& prefix, std::int64_t count) {
+    std::uint64_t key = input;
+    for (const Token token : prefix) key = Random({key, static_cast<std::uint64_t>(token)}).next();
+    Random random({key, static_cast<std::uint64_t>(count)});
+    std::vector<float> logits(count);
+    for (float& logit : logits) logit = static_cast<float>(random.normal());
+    return at::tensor(logits).log_softmax(0);
+  }
+
+  Step step(std::span<const Row> rows, bool /*with_attention*/) override {
+    std::vector<Tokens> prefixes;
+    std::vector<at::Tensor> scores;
+    std::vector<at::Tensor> attention;
+    for (const Row& row : rows) {
+      prefixes.push_back(_prefixes.empty() ? Tokens() : _prefixes[row.parent]);
+      if (!_prefixes.empty()) prefixes.back().push_back(row.token);
+      scores.push_back(draw(row.input, prefixes.back(), vocabulary));
+      attention.push_back(draw(row.input, prefixes.back(), 3).exp());
+    }
+    _prefixes = prefixes;
+    return {at::stack(scores), at::stack(attention)};
+  }
+
+ private:
+  std::vector<Tokens> _prefixes;
+};
+
+std::vector<std::vector<Hypothesis>> search(const Options& options, std::int64_t max_length,
+                                            std::size_t inputs = 5) {
+  RandomModel model;
+  return beam_search(model, std::vector<Input>(inputs, {max_length, 3}), options);
+}
+
+/// Every sequence of up to three tokens, scored by OpenNMT's formula.
+void enumerate(std::int64_t input, const Tokens& prefix, double sum, at::Tensor covered,
+               std::vector<Hypothesis>& all) {
+  const at::Tensor scores = RandomModel::draw(input, prefix, RandomModel::vocabulary);
+  covered = covered + RandomModel::draw(input, prefix, 3).exp();
+  const double divisor = std::pow((6.0 + static_cast<double>(prefix.size())) / 6, 0.6);
+  all.push_back({prefix, ((sum + scores[0].item<double>()) / divisor) +
+                             (0.2 * covered.clamp_max(1).log().sum().item<double>())});
+  for (Token token = 1; token < RandomModel::vocabulary && prefix.size() < 3; ++token) {
+    Tokens longer = prefix;
+    longer.push_back(token);
+    enumerate(input, longer, sum + scores[token].item<double>(), covered, all);
+  }
+}
+
+TEST(BeamSearch, AWideBeamFindsWhatTryingEverythingFinds) {
+  const auto results = search(
+      {.beam_size = 120, .n_best = 6, .length_penalty = 0.6, .length_offset = 5, .coverage_penalty = 0.2}, 3);
+  for (std::int64_t input = 0; input < std::ssize(results); ++input) {
+    std::vector<Hypothesis> all;
+    enumerate(input, {}, 0, at::zeros({3}), all);
+    std::ranges::sort(all, std::greater(), &Hypothesis::score);
+    ASSERT_EQ(results[input].size(), 6);
+    for (std::size_t rank = 0; rank < 6; ++rank) {
+      EXPECT_EQ(results[input][rank].tokens, all[rank].tokens);
+      EXPECT_NEAR(results[input][rank].score, all[rank].score, 1e-5);
+    }
+  }
+}
+
+TEST(BeamSearch, ABeamOfOneIsGreedyAndSaysWhenItWasCut) {
+  const auto results = search({.beam_size = 1}, 4, 30);
+  std::set<bool> endings;
+  for (std::int64_t input = 0; input < std::ssize(results); ++input) {
+    Tokens greedy;
+    const auto next = [&] {
+      return RandomModel::draw(input, greedy, RandomModel::vocabulary).argmax().item<Token>();
+    };
+    while (next() != 0 && greedy.size() < 4) greedy.push_back(next());
+    EXPECT_EQ(results[input].at(0).tokens, greedy);
+    EXPECT_EQ(results[input][0].is_cut, next() != 0);
+    endings.insert(results[input][0].is_cut);
+  }
+  EXPECT_EQ(endings.size(), 2);
+}
+
+TEST(BeamSearch, KeepsToItsRestrictions) {
+  for (const auto& result : search({.no_repeat_ngram = 3, .min_length = 7, .banned = {2}}, 20)) {
+    const Tokens& tokens = result.at(0).tokens;
+    std::set<Tokens> ngrams;
+    for (auto first = tokens.begin(); first + 3 <= tokens.end(); ++first) ngrams.emplace(first, first + 3);
+    EXPECT_GE(tokens.size(), 7);
+    EXPECT_EQ(ngrams.size(), tokens.size() - 2);
+    EXPECT_EQ(std::ranges::count(tokens, 2), 0);
+  }
+  for (const auto& result : search({.repetition_penalty = 1000, .min_length = 3}, 3)) {
+    EXPECT_EQ(std::set(result.at(0).tokens.begin(), result[0].tokens.end()).size(), 3);
+  }
+}
+
+}  // namespace
+}  // namespace zoo::search

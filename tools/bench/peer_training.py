@@ -1,0 +1,163 @@
+"""What the plain PyTorch loops share: zoo's batches, Transformer layers under zoo's names, and the loop."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+WORD = 2**64
+
+
+def shuffled(count: int, keys: Sequence[int]) -> list[int]:
+    """As zoo::Random(keys).shuffle."""
+    state = 0
+
+    def draw() -> int:
+        nonlocal state
+        bits = state = (state + 0x9E3779B97F4A7C15) % WORD
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % WORD
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % WORD
+        return bits ^ bits >> 31
+
+    for key in keys:
+        state = draw() ^ key
+    items = list(range(count))
+    for left in range(count, 1, -1):
+        other = int((draw() >> 11) * 2**-53 * left)
+        items[left - 1], items[other] = items[other], items[left - 1]
+    return items
+
+
+def bucketed_batches(costs: Sequence[float], size: float) -> list[list[int]]:
+    """The first epoch's batches under trainer.bucketing, with seed 0."""
+    order = shuffled(len(costs), (0, 0, 0))
+    batches: list[list[int]] = []
+    begin = end = 0
+    while begin < len(order):
+        total = 0.0
+        while end < len(order) and total < 64 * size:
+            total += costs[order[end]]
+            end += 1
+        batches.append([])
+        for example in sorted(order[begin:end], key=costs.__getitem__):
+            if batches[-1] and (len(batches[-1]) + 1) * costs[example] > size:
+                batches.append([])
+            batches[-1].append(example)
+        begin = end
+    return [batches[index] for index in shuffled(len(batches), (0, 0, 1))]
+
+
+def sinusoids(count: int, width: int) -> Tensor:
+    angles = torch.arange(count)[:, None] / 10000 ** (torch.arange(0, width, 2) / width)
+    return torch.cat([angles.sin(), angles.cos()], 1)
+
+
+class PlainNetwork:
+    """Pre-norm layers over padded batches, on the weights of a zoo checkpoint."""
+
+    def __init__(self, checkpoint: Path, heads: int, dropout: float) -> None:
+        self.weights = {
+            name: nn.Parameter(value) for name, value in load_file(checkpoint / "model.safetensors").items()
+        }
+        self.heads = heads
+        self.rate = dropout
+
+    def drop(self, x: Tensor) -> Tensor:
+        return functional.dropout(x, self.rate)
+
+    def linear(self, name: str, x: Tensor) -> Tensor:
+        return functional.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+
+    def norm(self, name: str, x: Tensor) -> Tensor:
+        return functional.layer_norm(
+            x, x.shape[-1:], self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        )
+
+    def attend(self, name: str, parts: Sequence[Tensor], mask: Tensor | None) -> Tensor:
+        """`mask` [batch, keys] is true for real keys; without one, attention is causal."""
+        heads = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in parts)
+        keys = None if mask is None else mask[:, None, None]
+        context = functional.scaled_dot_product_attention(*heads, attn_mask=keys, is_causal=mask is None)
+        return self.drop(self.linear(f"{name}.output", context.transpose(1, 2).flatten(2)))
+
+    def self_attention(self, name: str, x: Tensor, mask: Tensor | None) -> Tensor:
+        return self.attend(
+            name, self.linear(f"{name}.projection", self.norm(f"{name}.norm", x)).chunk(3, 2), mask
+        )
+
+    def feed_forward(
+        self, name: str, x: Tensor, activation: Callable[[Tensor], Tensor] = functional.relu
+    ) -> Tensor:
+        hidden = activation(self.linear(f"{name}.inner", self.norm(f"{name}.norm", x)))
+        return self.drop(self.linear(f"{name}.outer", hidden))
+
+    def layers(self, stack: str) -> Iterator[str]:
+        count = len({name.split(".")[1] for name in self.weights if name.startswith(f"{stack}.layer")})
+        return (f"{stack}.layer{index}" for index in range(count))
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        table = self.weights["embedding.weight"]
+        width = table.shape[1]
+        return self.drop(
+            functional.embedding(tokens, table) * math.sqrt(width) + sinusoids(tokens.shape[1], width)
+        )
+
+    def decoder_loss(self, targets: Tensor, end: int, memory: Tensor, mask: Tensor) -> Tensor:
+        """Summed over `targets`, which are padded with -1. Only real tokens are projected."""
+        x = self.embed(functional.pad(targets[:, :-1].clamp_min(0), (1, 0), value=end))
+        for layer in self.layers("decoder"):
+            x = x + self.self_attention(f"{layer}.attention", x, None)
+            cross = f"{layer}.cross_attention"
+            queries = self.linear(f"{cross}.queries", self.norm(f"{cross}.norm", x))
+            x = x + self.attend(
+                cross, [queries, *self.linear(f"{cross}.keys_values", memory).chunk(2, 2)], mask
+            )
+            x = x + self.feed_forward(f"{layer}.feed_forward", x)
+        states = self.norm("decoder.norm", x)[targets >= 0]
+        logits = functional.linear(
+            states, self.weights["embedding.weight"], self.weights["decoder.output.bias"]
+        )
+        return functional.cross_entropy(logits, targets[targets >= 0], reduction="sum", label_smoothing=0.1)
+
+
+# The peer's loop, as zoo's settings.
+OPTIMIZER: dict[str, object] = {
+    "optimizer.name": "adamw",
+    "optimizer.lr": 0.001,
+    "optimizer.beta2": 0.98,
+    "optimizer.weight_decay": 0.05,
+    "optimizer.clip_norm": 1,
+    "optimizer.schedule": "constant",
+    "optimizer.warmup_steps": 0,
+    "trainer.bucketing": True,
+    "trainer.log_every": 1,
+    "trainer.ema": "none",
+}
+
+
+def train(
+    network: PlainNetwork, loss_of: Callable[[int], Tensor], steps: int
+) -> tuple[list[float], list[float]]:
+    """Each step's loss and seconds."""
+    weights = list(network.weights.values())
+    groups = [
+        {"params": [weight for weight in weights if weight.dim() >= 2], "weight_decay": 0.05},
+        {"params": [weight for weight in weights if weight.dim() < 2], "weight_decay": 0},
+    ]
+    optimizer = torch.optim.AdamW(groups, lr=0.001, betas=(0.9, 0.98), fused=True)
+    losses, seconds = [], []
+    for step in range(steps):
+        start = time.perf_counter()
+        optimizer.zero_grad()
+        loss = loss_of(step)
+        loss.backward()
+        nn.utils.clip_grad_norm_(weights, 1, foreach=True)
+        optimizer.step()
+        losses.append(loss.item())
+        seconds.append(time.perf_counter() - start)
+    return losses, seconds
