@@ -5,8 +5,9 @@ add_library(zoo_base SHARED
   base/clock.cpp base/error.cpp base/format.cpp base/log.cpp base/progress_display.cpp base/random.cpp
   base/signals.cpp base/text.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp
-  io/atomic.cpp io/byte_source.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp io/numbers.cpp
-  io/plain_numbers.cpp io/record_cache.cpp io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
+  io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp
+  io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
+  io/tfrecord.cpp
   memory/budget.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   model/inputs.cpp model/interfaces.cpp
@@ -30,11 +31,11 @@ add_library(zoo_core SHARED
   checkpoint/safetensors.cpp
   memory/allocator.cpp memory/splitter.cpp
   metrics/losses.cpp
-  model/model.cpp model/recipe.cpp model/resolve.cpp
+  model/model.cpp model/open_model.cpp model/recipe.cpp model/resolve.cpp
   predict/predict.cpp predict/saved.cpp
   runtime/device.cpp runtime/runtime.cpp
   text/vocabulary.cpp text/vocabulary_learner.cpp
-  train/evaluator.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/muon.cpp
+  train/evaluator.cpp train/keeper.cpp train/learner.cpp train/loader.cpp
   train/optimizer.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu

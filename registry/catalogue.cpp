@@ -36,6 +36,11 @@ Catalogue::Catalogue(const std::vector<fs::path>& files) : _reports(files.size()
     _reports[i].provides = _offers[i]->names();
     std::ranges::copy(_offers[i]->extensions.metrics, std::back_inserter(_extensions.metrics));
     std::ranges::copy(_offers[i]->extensions.losses, std::back_inserter(_extensions.losses));
+    for (const Preset& preset : _offers[i]->presets) {
+      if (preset.weights) {
+        _extensions.shipped[preset.name] = {recipe(preset).family, &preset, &*preset.weights};
+      }
+    }
   }
 }
 

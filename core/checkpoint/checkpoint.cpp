@@ -94,7 +94,8 @@ Json manifest_json(const Manifest& manifest) {
           {"files", files}};
 }
 
-Checkpoint::Checkpoint(fs::path folder) : _folder(std::move(folder)) {
+Checkpoint::Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> owner)
+    : _folder(std::move(folder)), _owner(std::move(owner)) {
   if (const std::string why = explain_bad_path(_folder); !why.empty()) throw InputError(why);
   if (!fs::is_regular_file(_folder / manifest_file)) {
     throw InputError(cat(_folder.native(), " is not a model, or is damaged: it has no ", manifest_file,

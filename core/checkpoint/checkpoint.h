@@ -46,13 +46,16 @@ class Checkpoint {
   static constexpr const char* trainer_state_file = "trainer.safetensors";
   static constexpr const char* progress_file = "trainer.json";
 
-  explicit Checkpoint(fs::path folder);
+  /// `owner` is the temporary folder that it lies in, if it does.
+  explicit Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> owner = nullptr);
 
   /// Opens a checkpoint folder, or a run's best/.
   static Checkpoint open_model(const fs::path& model);
 
   const fs::path& folder() const { return _folder; }
   const Manifest& manifest() const { return _manifest; }
+  /// What to call it in messages and lineage: its folder, unless that is temporary.
+  std::string name() const { return _owner ? _manifest.model : fs::absolute(_folder).native(); }
 
   /// The path of one of its files. Throws an InputError that names the file if that is damaged.
   fs::path verified(const std::string& name) const;
@@ -63,6 +66,7 @@ class Checkpoint {
  private:
   fs::path _folder;
   Manifest _manifest;
+  std::shared_ptr<const TemporaryFolder> _owner;
 };
 
 /// Takes the bytes of a file, in pieces.

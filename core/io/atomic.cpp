@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <array>
 #include <cstdio>
 #include <optional>
 #include <vector>
@@ -26,13 +27,19 @@ fs::path hidden_sibling(const fs::path& path, std::string_view suffix) {
   return folder_of(path) / cat('.', path.filename().native(), suffix);
 }
 
-/// One gzip member. Members in a row make a valid gzip file.
+/// BGZF's members are at most 64 KB, packed or not.
+constexpr std::size_t max_member_bytes = 0xFF00;
+
+/// One gzip member, whose header gives its size as BGZF asks. Members in a row make a valid gzip file.
 std::string gzip(std::string_view bytes) {
   z_stream stream{};
   if (deflateInit2(&stream, 3, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
-  std::string packed(deflateBound(&stream, bytes.size()), '\0');
+  std::array<Bytef, 6> size_field{'B', 'C', 2, 0, 0, 0};
+  gz_header header{.os = 255, .extra = size_field.data(), .extra_len = size_field.size()};
+  deflateSetHeader(&stream, &header);
+  std::string packed(deflateBound(&stream, bytes.size()) + 16, '\0');
   stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
   stream.avail_in = bytes.size();
   stream.next_out = reinterpret_cast<Bytef*>(packed.data());
@@ -40,6 +47,8 @@ std::string gzip(std::string_view bytes) {
   deflate(&stream, Z_FINISH);
   packed.resize(stream.total_out);
   deflateEnd(&stream);
+  packed[16] = static_cast<char>((packed.size() - 1) & 0xFFU);
+  packed[17] = static_cast<char>((packed.size() - 1) >> 8U);
   return packed;
 }
 
@@ -47,7 +56,7 @@ std::string gzip(std::string_view bytes) {
 
 class AtomicFile::Impl : public std::streambuf {
  public:
-  explicit Impl(const fs::path& path) : _compress(path.extension() == ".gz"), _file(open(path)) {
+  Impl(const fs::path& path, bool is_compressed) : _compress(is_compressed), _file(open(path)) {
     setp(_buffer.data(), _buffer.data() + _buffer.size());
     stream.exceptions(std::ios::badbit);
   }
@@ -58,6 +67,7 @@ class AtomicFile::Impl : public std::streambuf {
 
   void commit() {
     write_buffer();
+    if (_compress) _file.write(gzip(""));  // BGZF's mark of a whole file.
     if (_target.empty()) return;
     _file.sync();
     if (_partial.empty()) {
@@ -108,10 +118,9 @@ class AtomicFile::Impl : public std::streambuf {
   void write_buffer() {
     const std::string_view bytes(pbase(), pptr());
     setp(_buffer.data(), _buffer.data() + _buffer.size());
-    if (_compress) {
-      _file.write(gzip(bytes));
-    } else {
-      _file.write(bytes);
+    if (!_compress) _file.write(bytes);
+    for (std::size_t at = 0; _compress && at < bytes.size(); at += max_member_bytes) {
+      _file.write(gzip(bytes.substr(at, max_member_bytes)));
     }
   }
 
@@ -122,7 +131,8 @@ class AtomicFile::Impl : public std::streambuf {
   File _file;
 };
 
-AtomicFile::AtomicFile(const fs::path& path) : _impl(std::make_unique<Impl>(path)) {}
+AtomicFile::AtomicFile(const fs::path& path, bool is_compressed)
+    : _impl(std::make_unique<Impl>(path, is_compressed)) {}
 
 AtomicFile::~AtomicFile() = default;
 

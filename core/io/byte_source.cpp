@@ -204,11 +204,14 @@ const char* wide_encoding(PeekedSource& source) {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_text(const InputFile& file) {
+std::unique_ptr<ByteSource> open_bytes(const InputFile& file) {
   auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(file));
-  if (source->head().starts_with("\x1F\x8B")) {
-    source = std::make_unique<PeekedSource>(std::make_unique<GzipSource>(std::move(source), file.name));
-  }
+  if (!source->head().starts_with("\x1F\x8B")) return source;
+  return std::make_unique<GzipSource>(std::move(source), file.name);
+}
+
+std::unique_ptr<ByteSource> open_text(const InputFile& file) {
+  auto source = std::make_unique<PeekedSource>(open_bytes(file));
   for (const auto& [magic, meaning] : binary_formats) {
     if (source->head().starts_with(magic)) {
       throw InputError(cat(file.name, " is not text but ", meaning, '.'));

@@ -18,6 +18,9 @@ class ByteSource {
   virtual bool is_ready() const = 0;
 };
 
+/// The bytes of a file, gunzipped.
+std::unique_ptr<ByteSource> open_bytes(const InputFile& file);
+
 /// The bytes of a text file: gunzipped, without a byte-order mark, and as UTF-8 if they were UTF-16 or 32.
 /// A file that is known not to be text, such as a workbook, is refused by name.
 std::unique_ptr<ByteSource> open_text(const InputFile& file);

@@ -47,8 +47,9 @@ std::uint32_t checksum_of_record(std::string_view record) {
 
 fs::path file_for(const fs::path& folder, const std::vector<std::string>& key) {
   std::uint64_t hash = 0;
-  for (const std::string& part : key)
+  for (const std::string& part : key) {
     hash = XXH3_64bits_withSeed(part.data(), part.size(), hash + part.size());
+  }
   return folder / cat(std::hex, hash, ".records");
 }
 
@@ -79,8 +80,9 @@ void write_cache(const fs::path& path, const std::function<void(const RecordCach
     footer.record_bytes += record.size();
     if (footer.record_bytes / space_step != entry.offset / space_step) require_space(folder, 2 * space_step);
     file.stream() << record;
-    if (display.add(1))
+    if (display.add(1)) {
       display.show(with_commas(static_cast<std::int64_t>(footer.records)) + " examples prepared", 0);
+    }
   });
 
   index.write(entries);
@@ -113,8 +115,10 @@ struct RecordCache::Impl {
     CacheFooter& footer = cache->footer;
     if (size < sizeof footer) return nullptr;
     cache->read(size - sizeof footer, std::span(&footer, 1));
-    if (footer.magic != cache_magic || footer.warning_offset() + footer.warning_bytes + sizeof footer != size)
+    if (footer.magic != cache_magic ||
+        footer.warning_offset() + footer.warning_bytes + sizeof footer != size) {
       return nullptr;
+    }
     std::string text(footer.warning_bytes, ' ');
     cache->read(footer.warning_offset(), std::span(text));
     cache->warnings = Json::parse(text, nullptr, /*allow_exceptions=*/false);

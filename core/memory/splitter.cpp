@@ -9,6 +9,17 @@
 
 namespace zoo {
 
+void run_in_pieces(std::size_t size, std::size_t piece,
+                   const std::function<void(std::size_t, std::size_t)>& work) {
+  for (std::size_t begin = 0; begin < size;) {
+    const std::size_t end = std::min(begin + piece, size);
+    const std::optional<std::size_t> needed = memory_shortfall([&] { work(begin, end); });
+    if (needed && end - begin == 1) throw OutOfMemory(*needed);
+    if (needed) piece = (end - begin) / 2;
+    begin = needed ? begin : end;
+  }
+}
+
 std::size_t Splitter::piece_end(const BatchShape& batch, std::size_t begin, std::size_t least_pieces) const {
   std::size_t count = std::min(batch.size - begin, (batch.size + least_pieces - 1) / least_pieces);
   if (_limit != unlimited) {
@@ -38,7 +49,7 @@ void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t en
     throw InputError(cat(piece, " does not fit in memory for ", _activity, ": it needs at least ",
                          format_bytes(static_cast<double>(needed)), ", and --memory is ",
                          format_bytes(static_cast<double>(memory_budget())),
-                         ". Allow more memory, or use a smaller model."));
+                         ". Allow more memory, or use a smaller model or search."));
   }
   _limit = std::min<double>(_limit, batch.cost(costliest) * static_cast<double>(count)) / 2;
 }

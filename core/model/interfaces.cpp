@@ -47,6 +47,24 @@ void Family::check(const Context& /*context*/, const Inputs& /*train*/, Problems
 
 void Family::import_settings(ForeignSettings& /*settings*/) const {}
 
+void Family::export_examples(const Context& /*context*/, const Inputs& /*inputs*/,
+                             const std::filesystem::path& /*output*/) const {
+  throw InputError(cat("the ", spec().name, " family has no other format to write examples in."));
+}
+
+std::string ResultWriter::describe(std::int64_t items) const {
+  return count_of(items, "prediction");
+}
+
+std::unique_ptr<Scorer> Predictor::scorer(const Inputs& /*inputs*/) {
+  return nullptr;
+}
+
+void Predictor::explain(const Corpus& /*corpus*/, const Destination& /*report*/,
+                        const std::filesystem::path& /*picture*/) {
+  throw InputError("this model's family cannot explain its predictions.");
+}
+
 std::string Metric::signature() const {
   return "";
 }
@@ -80,8 +98,9 @@ bool Observations::has_all(const std::vector<std::string>& names) const {
 
 std::span<const std::string> Observations::texts(std::string_view name) const {
   const auto found = _texts.find(name);
-  if (found == _texts.end())
+  if (found == _texts.end()) {
     throw std::logic_error(cat("a metric needs the text ", name, ", which the task did not give"));
+  }
   return found->second;
 }
 

@@ -36,6 +36,11 @@ Model::Model(Recipe recipe, const Checkpoint& checkpoint) : Model(std::move(reci
   load_weights(checkpoint);
 }
 
+std::unique_ptr<Predictor> Model::predictor() const {
+  _task->network().eval();
+  return _task->predictor();
+}
+
 NamedTensors Model::tensors() const {
   NamedTensors tensors;
   for (const auto& named : {_task->network().named_parameters(), _task->network().named_buffers()}) {
@@ -74,7 +79,7 @@ void Model::inherit_weights(const Checkpoint& parent) const {
     if (!own.contains(name)) unused.push_back(quote(name));
   }
 
-  const std::string source = parent.folder();
+  const std::string source = parent.name();
   if (fresh.size() == own.size()) {
     throw InputError(cat("trainer.init_from: no tensor of ", source, " fits this network."));
   }
@@ -119,7 +124,9 @@ Manifest Model::save(CheckpointWriter& writer) const {
                     .plugin = _recipe.family->plugin,
                     .plugin_version = _recipe.family->plugin_version};
   if (settings().has("trainer.init_from")) {
-    manifest.parents = {fs::absolute(settings().text("trainer.init_from"))};
+    const std::string& parent = settings().text("trainer.init_from");
+    manifest.parents = {_recipe.extensions->shipped.contains(parent) ? parent
+                                                                     : fs::absolute(parent).native()};
   }
   writer.add_streamed(Checkpoint::weights_file,
                       [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });

@@ -21,6 +21,9 @@ class Model {
   const Settings& settings() const { return _recipe.settings; }
   Task& task() const { return *_task; }
 
+  /// It puts the network into evaluation mode.
+  std::unique_ptr<Predictor> predictor() const;
+
   /// Parameters and buffers by their saved names. A tensor with several names appears under each.
   NamedTensors tensors() const;
 

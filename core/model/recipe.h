@@ -16,10 +16,17 @@ struct FamilyEntry {
   std::string plugin_version;
 };
 
-/// The metrics and losses that settings can name: the built-in ones and every plugin's.
+struct ShippedModel {
+  const FamilyEntry* family;
+  const Preset* preset;
+  const ShippedWeights* weights;
+};
+
+/// The metrics, losses and trained models that settings can name: the built-in ones and every plugin's.
 struct Extensions {
   std::vector<MetricSpec> metrics;
   std::vector<Loss> losses;
+  std::map<std::string, ShippedModel> shipped;
 
   /// These throw an InputError with suggestions.
   const MetricSpec& metric(const std::string& name) const;

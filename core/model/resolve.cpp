@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/inputs.h"
+#include "core/model/open_model.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/builder.h"
 #include "core/settings/declarations.h"
@@ -57,15 +58,18 @@ SettingsBuilder lay_for_training(const FamilySpec& family, const std::vector<Lay
 }
 
 /// The architecture and assets of `trainer.init_from`, which only the users' layers can name.
-std::optional<Layer> parent_layer(const FamilySpec& family, const TrainingSources& sources,
-                                  Problems& problems) {
+std::optional<Layer> parent_layer(const Recipe& recipe, const TrainingSources& sources, Problems& problems) {
+  const FamilySpec& family = recipe.family->spec;
   Problems found_again_later;
   const Settings first_look =
       lay_for_training(family, sources.presets, sources.users, found_again_later).peek();
   const char* key = "trainer.init_from";
-  if (!first_look.has(key) || !explain_bad_path(first_look.text(key)).empty()) return std::nullopt;
+  if (!first_look.has(key) ||
+      !explain_bad_path(first_look.entry(key).setting, first_look.text(key)).empty()) {
+    return std::nullopt;
+  }
   try {
-    const Checkpoint parent = Checkpoint::open_model(first_look.text(key));
+    const Checkpoint parent = open_model(first_look.text(key), *recipe.extensions);
     if (parent.manifest().family != family.name) {
       throw InputError(
           cat("that is a model of the ", parent.manifest().family, " family, not of ", family.name, '.'));
@@ -141,7 +145,7 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
     is_given_wrongly = is_given_wrongly || (builder.is_mistaken(key) && entry.values.empty());
     if (entry.origin.is_users()) continue;  // The builder has looked at those.
     for (const std::string& path : entry.values) {
-      const std::string why = explain_bad_path(path);
+      const std::string why = explain_bad_path(entry.setting, path);
       if (!why.empty()) {
         problems.add(cat(settings.locate(key), ": ", why, " If it has moved, give --", key, '.'));
       }
@@ -171,6 +175,12 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
 }
 
 std::string why_not_in_inference(const Setting& setting, Use use) {
+  const bool shapes_examples =
+      setting.scope == Scope::Assets || (setting.scope == Scope::Run && setting.key.starts_with("data."));
+  if (use == Use::Export && shapes_examples && setting.key != "data.holdout" &&
+      setting.key != "data.weights") {
+    return "";
+  }
   if (setting.key == "seed" || (setting.key == "trainer.metrics" && use == Use::Evaluate)) return "";
   if (setting.key == "trainer.batch_size") return "has no effect outside training. Use --batch-size.";
   if (setting.key.starts_with("data.train.") || setting.key.starts_with("data.valid.")) {
@@ -183,6 +193,24 @@ std::string why_not_in_inference(const Setting& setting, Use use) {
   return is_for_training ? "has no effect in this command." : "";
 }
 
+SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Problems& problems) {
+  SettingsBuilder builder = make_builder(family, inference_flags(family), problems);
+  for (const Setting& setting : model_settings(family)) {
+    if (const std::string why = why_not_in_inference(setting, use); !why.empty()) {
+      builder.refuse(setting.key, why);
+    }
+  }
+  builder.alias("input", "input." + family.inputs.at(0).name);
+  builder.alias("metrics", "trainer.metrics");
+  for (const InputSpec& input : family.inputs) {
+    if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
+    if (input.is_label() && use == Use::Predict) {
+      builder.refuse("input." + input.name, "labels have no effect here. Use zoo eval.");
+    }
+  }
+  return builder;
+}
+
 }  // namespace
 
 std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources& sources,
@@ -192,7 +220,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   std::optional<Layer> parent;
   if (sources.resumed != nullptr) {
     base = {saved_layer(*sources.resumed, family, {})};
-  } else if (parent = parent_layer(family, sources, problems); parent) {
+  } else if (parent = parent_layer(recipe, sources, problems); parent) {
     base.push_back(*parent);
   }
 
@@ -212,24 +240,21 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
                  "on --resume. Start a new run, with --trainer.init_from to keep the weights.", problems);
 }
 
+void resolve_export(Recipe& recipe, const Preset& preset, const std::vector<Layer>& users,
+                    Problems& problems) {
+  SettingsBuilder builder = make_inference_builder(recipe.family->spec, Use::Export, problems);
+  builder.refuse("batch-size", "has no effect in this command.");
+  builder.apply(preset_layer(preset.values, preset.name));
+  for (const Layer& layer : users) builder.apply(layer);
+  recipe.settings = builder.finish();
+  check_runtime_flags(recipe.settings, problems);
+  check_inputs(recipe.family->spec, recipe.settings, "input", false, problems);
+}
+
 void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const std::vector<Layer>& users,
                        Problems& problems) {
   const FamilySpec& family = recipe.family->spec;
-  SettingsBuilder builder = make_builder(family, inference_flags(family), problems);
-  for (const Setting& setting : model_settings(family)) {
-    if (const std::string why = why_not_in_inference(setting, use); !why.empty()) {
-      builder.refuse(setting.key, why);
-    }
-  }
-  builder.alias("input", "input." + family.inputs.at(0).name);
-  builder.alias("metrics", "trainer.metrics");
-  for (const InputSpec& input : family.inputs) {
-    if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
-    if (input.is_label() && use == Use::Predict) {
-      builder.refuse("input." + input.name, "labels have no effect here. Use zoo eval.");
-    }
-  }
-
+  SettingsBuilder builder = make_inference_builder(family, use, problems);
   Layer saved = saved_layer(model, family, {Scope::Files});
   // Predicting must not need the plugin that supplied a metric or loss for training.
   std::erase_if(saved, [&](const Assignment& assignment) {

@@ -6,6 +6,7 @@
 
 #include "core/checkpoint/checkpoint.h"
 #include "core/model/recipe.h"
+#include "zoo/predictor.h"
 
 namespace zoo {
 
@@ -21,15 +22,20 @@ struct EvaluationResult {
 EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoint);
 
 /// Writes a saved model's predictions for the recipe's `input.*` to `output`; "-" is standard output.
-/// `extension` picks the format.
-void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output,
-                   const std::string& extension);
+void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output, bool as_json);
+
+/// Writes a report to standard output, and a picture unless that path is empty.
+void explain_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& picture, bool as_json);
 
 /// Writes the mean of the models' weights as a checkpoint folder. `recipe` is the last one's.
 void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoints, const fs::path& output);
 
-/// Streams the inputs through the model, in batches that fit in memory. Returns the number of items.
-std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out,
-                     const std::string& extension = "");
+/// Streams the inputs through a predictor of `model` into `writer`, in batches that fit in memory. Returns
+/// the number of items. `out`, unless it is null, is flushed whenever results have been written.
+std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
+                     ResultWriter& writer, std::ostream* out);
+
+/// The same, to a stream in the family's usual format.
+std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out);
 
 }  // namespace zoo

@@ -23,7 +23,7 @@ constexpr std::size_t batches_per_window = 16;
 /// `work` at once: each carries a window of its own all the way, so reading, computing and writing overlap.
 class Pipeline {
  public:
-  Pipeline(Predictor& predictor, ResultWriter& writer, std::ostream& out, std::size_t batch_size,
+  Pipeline(Predictor& predictor, ResultWriter& writer, std::ostream* out, std::size_t batch_size,
            bool has_costs)
       : _predictor(predictor),
         _writer(writer),
@@ -130,14 +130,14 @@ class Pipeline {
 
   void write(const std::vector<std::any>& results) {
     for (const std::any& result : results) _writer.write(result);
-    _out.flush();
+    if (_out != nullptr) _out->flush();
     _count += std::ssize(results);
     if (_display.add(results.size())) _display.show(with_commas(_count) + " done", 0);
   }
 
   Predictor& _predictor;
   ResultWriter& _writer;
-  std::ostream& _out;
+  std::ostream* _out;
   std::size_t _batch_size;
   std::size_t _window_size;
   std::size_t _window_bytes = 0;
@@ -157,16 +157,18 @@ class Pipeline {
 
 }  // namespace
 
-std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out,
-                     const std::string& extension) {
-  model.task().network().eval();
-  const std::unique_ptr<Predictor> predictor = model.task().predictor();
-  const std::unique_ptr<ResultWriter> writer = predictor->writer(out, extension);
-  Pipeline pipeline(*predictor, *writer, out, batch_size,
+std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
+                     ResultWriter& writer, std::ostream* out) {
+  Pipeline pipeline(predictor, writer, out, predictor.plan_batches(batch_size),
                     model.recipe().family->spec.cost_unit != CostUnit::None);
-  for (const Corpus& corpus : inputs) pipeline.run(*predictor->open(corpus));
-  writer->finish();
+  for (const Corpus& corpus : inputs) pipeline.run(*predictor.open(corpus));
+  writer.finish();
   return pipeline.count();
+}
+
+std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out) {
+  const std::unique_ptr<Predictor> predictor = model.predictor();
+  return predict(model, *predictor, inputs, batch_size, *predictor->writer({out}), &out);
 }
 
 }  // namespace zoo

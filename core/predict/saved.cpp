@@ -14,6 +14,16 @@ std::size_t batch_size_of(const Recipe& recipe) {
   return recipe.settings.optional_integer("batch-size").value_or(recipe.family->spec.batch_size);
 }
 
+void refuse_to_replace(const Inputs& inputs, const fs::path& output) {
+  std::error_code ignored;
+  for (const Corpus& corpus : inputs) {
+    for (const auto& [name, file] : corpus) {
+      if (!fs::is_regular_file(output, ignored) || !fs::equivalent(file.path, output, ignored)) continue;
+      throw InputError(cat("-o ", output.native(), " would replace the input. Choose another name."));
+    }
+  }
+}
+
 }  // namespace
 
 EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoint) {
@@ -22,30 +32,44 @@ EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoi
   const Inputs inputs = pipes.replace_pipes(gather_inputs(recipe.family->spec, recipe.settings, "input"));
   const Subset data = Subset::whole(model.task().load(inputs, Purpose::Evaluation), "The input");
   Evaluator evaluator(model, data, batch_size_of(recipe));
-  const Scores scores = evaluator.evaluate().value_or(Scores());
+  Scores scores = evaluator.evaluate().value_or(Scores());
+  const std::unique_ptr<Predictor> predictor = model.predictor();
+  if (const std::unique_ptr<Scorer> scorer = predictor->scorer(inputs)) {
+    predict(model, *predictor, inputs, batch_size_of(recipe), *scorer, nullptr);
+    for (const auto& [name, value] : scorer->figures()) scores.add(name, value);
+  }
   inform("Scored ", count_of(std::ssize(data.examples), "example"), " on ", describe_runtime());
   return {data.examples.size(), scores, evaluator.signatures()};
 }
 
-void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output,
-                   const std::string& extension) {
+void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output, bool as_json) {
   const Inputs inputs = gather_inputs(recipe.family->spec, recipe.settings, "input");
-  for (const Corpus& corpus : inputs) {
-    for (const auto& [name, file] : corpus) {
-      if (std::error_code ignored;
-          !fs::is_regular_file(output, ignored) || !fs::equivalent(file.path, output, ignored)) {
-        continue;
-      }
-      throw InputError(cat("-o ", output.native(), " would replace the input. Choose another name."));
-    }
-  }
+  refuse_to_replace(inputs, output);
   AtomicFile file(output);
   const Model model(recipe, checkpoint);
   const Stopwatch watch;
-  const std::int64_t count = predict(model, inputs, batch_size_of(recipe), file.stream(), extension);
+  const fs::path name = output.extension() == ".gz" ? output.stem() : output.filename();
+  const std::unique_ptr<Predictor> predictor = model.predictor();
+  const std::unique_ptr<ResultWriter> writer =
+      predictor->writer({file.stream(), output == "-" ? "" : name, as_json ? ".jsonl" : name.extension()});
+  const std::int64_t count =
+      predict(model, *predictor, inputs, batch_size_of(recipe), *writer, &file.stream());
   file.commit();
-  inform("Made ", count_of(count, "prediction"), " in ", format_duration(watch.seconds()), " on ",
+  if (output != "-" && fs::is_regular_file(output)) writer->published(output);
+  inform("Made ", writer->describe(count), " in ", format_duration(watch.seconds()), " on ",
          describe_runtime());
+}
+
+void explain_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& picture,
+                   bool as_json) {
+  const Inputs inputs = gather_inputs(recipe.family->spec, recipe.settings, "input");
+  if (inputs.size() != 1) throw InputError("zoo explain takes one set of inputs.");
+  refuse_to_replace(inputs, picture);
+  AtomicFile report("-");
+  const Model model(recipe, checkpoint);
+  const at::NoGradGuard no_gradients;
+  model.predictor()->explain(inputs[0], {report.stream(), "", as_json ? ".jsonl" : ""}, picture);
+  report.commit();
 }
 
 void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoints, const fs::path& output) {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 
 #include "core/base/format.h"
@@ -38,6 +39,8 @@ void check_runtime_flags(const Settings& settings, Problems& problems) {
 }
 
 void start_runtime(const Settings& settings) {
+  // oneDNN keeps code and buffers for 1,024 shapes, unseen by the budget, and lengths vary without end.
+  setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384", /*replace=*/0);
   at::set_num_threads(static_cast<int>(settings.optional_integer("threads").value_or(usable_cpus())));
   set_memory_budget(settings.has("memory") ? settings.integer("memory") : available_memory());
   install_tensor_allocator();

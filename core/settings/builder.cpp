@@ -30,7 +30,10 @@ std::vector<std::string> checked_values(const Setting& setting, const Assignment
   }
   for (std::string& value : values) {
     value = check_value(setting, value);
-    if (setting.type == Setting::Type::Path) value = resolve_path(value, assignment.base);
+    if (setting.type != Setting::Type::Path) continue;
+    if (std::string path = resolve_path(value, assignment.base); names_files(setting, value, path)) {
+      value = std::move(path);
+    }
   }
   return values;
 }
@@ -76,6 +79,19 @@ std::string explain_bad_path(const fs::path& path) {
   return cat(shown, " does not exist",
              missing == path ? "." : cat(": there is no folder ", printable(missing.native()), '.'),
              siblings.empty() ? "" : cat(" Did you mean ", join(siblings, " or ", 3), '?'));
+}
+
+bool names_files(const Setting& setting, const std::string& written, const fs::path& resolved) {
+  std::error_code ignored;
+  return !setting.may_be_text || written.find_first_of("/*?@") != std::string::npos ||
+         (fs::exists(resolved, ignored) && (!setting.is_list || !fs::is_directory(resolved, ignored)));
+}
+
+std::string explain_bad_path(const Setting& setting, const std::string& value) {
+  const bool is_pattern = value.find_first_of("*?@") != std::string::npos;
+  return setting.may_be_text && (is_pattern || value.find('/') == std::string::npos)
+             ? ""
+             : explain_bad_path(value);
 }
 
 std::string explain_expansion(const Origin& origin) {
@@ -184,8 +200,9 @@ std::string SettingsBuilder::explain_unknown(const Assignment& assignment) const
     if (!_refusals.contains(key)) keys.push_back(key);
   }
   if (!inside.empty()) {
-    if (assignment.values.empty() && assignment.origin.kind != Origin::Kind::Flag)
+    if (assignment.values.empty() && assignment.origin.kind != Origin::Kind::Flag) {
       return "";  // A section with every line commented out.
+    }
     return cat("this is a section, not a setting. It holds ", join(inside, ", ", 4), '.');
   }
   for (const auto& [spelling, key] : _aliases) {
@@ -217,7 +234,7 @@ Settings SettingsBuilder::finish() {
     check_effect(settings, entry);
     if (entry.setting.type != Setting::Type::Path) continue;
     for (const std::string& path : entry.values) {
-      const std::string why = explain_bad_path(path);
+      const std::string why = explain_bad_path(entry.setting, path);
       if (why.empty()) continue;
       _mistaken.insert(entry.setting.key);
       _problems.add(cat(settings.locate(entry.setting.key), ": ", why, explain_expansion(entry.origin)));

@@ -66,6 +66,12 @@ std::string resolve_path(const std::string& text, const std::filesystem::path& b
 /// Why `path` cannot be read, with a suggestion; "" if it can.
 std::string explain_bad_path(const std::filesystem::path& path);
 
+/// Likewise, but a value that may be text is left to its reader.
+std::string explain_bad_path(const Setting& setting, const std::string& value);
+
+/// False for a value of a path setting that is text, and so must not be made absolute.
+bool names_files(const Setting& setting, const std::string& written, const std::filesystem::path& resolved);
+
 /// " It comes from ${DATA}/train." if the value held a variable.
 std::string explain_expansion(const Origin& origin);
 

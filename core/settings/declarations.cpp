@@ -15,14 +15,19 @@ Setting optional_amount(const char* key, const char* help) {
   return Setting::real(key, "none", help).above(0).or_word("none");
 }
 
+Setting input_setting(const std::string& prefix, const InputSpec& input, const std::string& help) {
+  Setting setting = Setting::path(prefix + input.name, help).list();
+  return input.may_be_text ? std::move(setting).or_text() : setting;
+}
+
 std::vector<Setting> data_settings(const FamilySpec& family) {
   std::vector<Setting> settings;
   settings.reserve((2 * family.inputs.size()) + 2);
   for (const InputSpec& input : family.inputs) {
-    settings.push_back(Setting::path("data.train." + input.name, input.help).list());
+    settings.push_back(input_setting("data.train.", input, input.help));
   }
   for (const InputSpec& input : family.inputs) {
-    settings.push_back(Setting::path("data.valid." + input.name, "The same, for validation.").list());
+    settings.push_back(input_setting("data.valid.", input, "The same, for validation."));
   }
   settings.push_back(
       Setting::real("data.holdout", "0.1", "Share of the training data held out for validation.")
@@ -83,6 +88,7 @@ std::vector<Setting> trainer_settings() {
           .or_word("auto")
           .in(Scope::Run),
       Setting::path("trainer.init_from", "A model to fine-tune: its architecture, assets and weights.")
+          .or_text()
           .in(Scope::Run),
       Setting::text("trainer.freeze", "none",
                     "Weights to leave as they are: names, their prefixes or * patterns.")
@@ -121,24 +127,24 @@ std::vector<Setting> optimizer_settings() {
     return Setting::real(key, value, help).at_least(0).below(1).only_with("optimizer.name", std::move(names));
   };
   return {
-      Setting::choice("optimizer.name", {"adamw", "adam", "muon", "sgd", "rmsprop"}, "The update rule.")
+      Setting::choice("optimizer.name", {"adamw", "adam", "sgd", "rmsprop"}, "The update rule.")
           .in(Scope::Run),
       Setting::real("optimizer.lr", "0.001", "The learning rate at the schedule's peak.").above(0),
       // Two keys, because a good value for one is ruinous for the other when a user changes the optimiser.
       Setting::real("optimizer.weight_decay", "0",
                     "Decoupled decay of matrices. The other rules take optimizer.l2.")
           .at_least(0)
-          .only_with("optimizer.name", {"adamw", "muon"}),
+          .only_with("optimizer.name", {"adamw"}),
       Setting::real("optimizer.l2", "0", "L2 penalty on matrices: what PyTorch calls their weight_decay.")
           .at_least(0)
           .only_with("optimizer.name", {"adam", "sgd", "rmsprop"}),
-      decay("optimizer.momentum", "0.9", "Momentum.", {"muon", "sgd", "rmsprop"}),
-      decay("optimizer.beta1", "0.9", "Decay of the mean gradient.", {"adamw", "adam", "muon"}),
-      decay("optimizer.beta2", "0.999", "Decay of the mean squared gradient.", {"adamw", "adam", "muon"}),
+      decay("optimizer.momentum", "0.9", "Momentum.", {"sgd", "rmsprop"}),
+      decay("optimizer.beta1", "0.9", "Decay of the mean gradient.", {"adamw", "adam"}),
+      decay("optimizer.beta2", "0.999", "Decay of the mean squared gradient.", {"adamw", "adam"}),
       decay("optimizer.rho", "0.99", "Decay of the mean squared gradient.", {"rmsprop"}),
       Setting::real("optimizer.eps", "1e-8", "Added to the root of the mean squared gradient.")
           .above(0)
-          .only_with("optimizer.name", {"adamw", "adam", "muon", "rmsprop"}),
+          .only_with("optimizer.name", {"adamw", "adam", "rmsprop"}),
       optional_amount("optimizer.clip_norm", "Scale the gradient down to this norm."),
       optional_amount("optimizer.skip_norm", "Discard an update whose gradient norm is this or more."),
   };
@@ -218,7 +224,7 @@ std::vector<Setting> inference_flags(const FamilySpec& family) {
       count_or("auto", "batch-size", "Examples computed at once. Results do not depend on it.")
           .in(Scope::Command)};
   for (const InputSpec& input : family.inputs) {
-    flags.push_back(Setting::path("input." + input.name, input.help).list().in(Scope::Command));
+    flags.push_back(input_setting("input.", input, input.help).in(Scope::Command));
   }
   return flags;
 }

@@ -23,6 +23,7 @@ std::string Assignment::locate() const {
 ForeignSettings::ForeignSettings(std::vector<std::vector<Assignment>>& sources, std::string model_name,
                                  Problems& problems)
     : model(std::move(model_name)), _sources(sources), _problems(problems) {
+  sources.emplace(sources.begin());
   for (int layer = 0; layer < std::ssize(sources); ++layer) {
     for (Assignment& given : sources[layer]) given.origin.layer = layer;
   }
@@ -88,7 +89,7 @@ std::optional<Assignment> ForeignSettings::take(const Setting& setting) {
 }
 
 std::optional<std::filesystem::path> ForeignSettings::existing_path(const Assignment& given) {
-  const std::filesystem::path path = resolve_path(given.values.empty() ? "" : given.values[0], given.base);
+  std::filesystem::path path = resolve_path(given.values.empty() ? "" : given.values[0], given.base);
   const std::string why = explain_bad_path(path);
   if (why.empty()) return path;
   refuse(given, why + explain_expansion(given.origin));
@@ -97,8 +98,9 @@ std::optional<std::filesystem::path> ForeignSettings::existing_path(const Assign
 
 void ForeignSettings::set(const std::string& key, std::vector<std::string> values, const Assignment& cause) {
   Assignment imported = cause;
-  if (cause.origin.kind != Origin::Kind::Flag)
+  if (cause.origin.kind != Origin::Kind::Flag) {
     imported.origin.place = cat(cause.origin.place, " (", cause.key, ')');
+  }
   imported.key = key;
   imported.is_sequence = values.size() > 1;
   imported.values = std::move(values);
@@ -108,11 +110,16 @@ void ForeignSettings::set(const std::string& key, std::vector<std::string> value
   source.push_back(std::move(imported));
 }
 
-std::optional<std::string> ForeignSettings::imported(const std::string& key) const {
+void ForeignSettings::set_default(const std::string& key, std::vector<std::string> values, Assignment cause) {
+  cause.origin.layer = 0;
+  set(key, std::move(values), cause);
+}
+
+std::optional<std::string> ForeignSettings::value_of(const std::string& key) const {
   std::optional<std::string> value;
   for (const std::vector<Assignment>& source : _sources) {
     for (const Assignment& given : source) {
-      if (given.is_imported && given.key == key) value = join(given.values, ",");
+      if (given.key == key) value = join(given.values, ",");
     }
   }
   return value;
@@ -121,8 +128,9 @@ std::optional<std::string> ForeignSettings::imported(const std::string& key) con
 void ForeignSettings::rename(const std::string& foreign_key, const std::string& key) {
   const std::vector<Assignment> given = remove(foreign_key, false);
   for (std::size_t i = 0; i < given.size(); ++i) {
-    if (i > 0 && given[i - 1].origin.layer == given[i].origin.layer)
+    if (i > 0 && given[i - 1].origin.layer == given[i].origin.layer) {
       refuse(given[i], "given twice. Keep one.");
+    }
     const bool is_null =
         given[i].values.empty() && !given[i].is_broken && given[i].origin.kind != Origin::Kind::Flag;
     if (!is_null) set(key, given[i].values, given[i]);

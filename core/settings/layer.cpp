@@ -102,8 +102,9 @@ class ConfigFile {
   }
 
   void flatten(const YAML::Node& section, const std::string& prefix, int depth) {
-    for (const auto& item : section)
+    for (const auto& item : section) {
       add(prefix + straighten(item.first), place(item.first), item.second, depth);
+    }
   }
 
   void add(const std::string& key, const std::string& where, const YAML::Node& node, int depth) {
@@ -112,8 +113,9 @@ class ConfigFile {
       flatten(node, key + '.', depth + 1);
       return;
     }
-    if (node.IsSequence() &&
-        !std::all_of(node.begin(), node.end(), [](const YAML::Node& item) { return item.IsScalar(); })) {
+    bool is_nested = false;
+    for (const YAML::Node& item : node) is_nested = is_nested || !item.IsScalar();
+    if (is_nested) {
       std::size_t index = 0;
       for (const YAML::Node& item : node) add(cat(key, '.', index++), place(item), item, depth + 1);
       return;
@@ -183,7 +185,9 @@ std::string yaml_value(const Settings::Entry& entry) {
   YAML::Emitter out;
   if (as_list) out << YAML::Flow << YAML::BeginSeq;
   for (std::string value : entry.values) {
-    if (setting.type == Setting::Type::Path && value != "-") value = std::filesystem::absolute(value);
+    if (setting.type == Setting::Type::Path && value != "-" && names_files(setting, value, value)) {
+      value = std::filesystem::absolute(value);
+    }
     for (std::size_t at = value.find("${"); at != std::string::npos; at = value.find("${", at + 3)) {
       value.insert(at, "$");
     }

@@ -43,8 +43,13 @@ std::string read_token_list(const InputFile& file) {
     const std::string text = tidy(*line);
     const std::optional<std::string> token = text.empty() ? std::nullopt : listed_token(text);
     const auto where = [&] { return cat(quote(*line), " on line ", lines.line_number()); };
+    if (seen.empty() && text.starts_with("###")) continue;  // nmt-wizard's lists start with comments.
+    if (lines.line_number() == 1 && *line == "<unk>\t0" && file.path.extension() == ".vocab") {
+      throw InputError(file.name +
+                       " only lists a SentencePiece model's pieces. Give the .model file beside it.");
+    }
     if (!token) {
-      if (!text.starts_with('#')) unusable.add(where);  // nmt-wizard's lists start with comments.
+      unusable.add(where);
     } else if (!seen.insert(*token).second) {
       repeated.add(where);
     } else if (*token != "<blank>" && *token != "<s>" && *token != "</s>" && *token != "<unk>") {

@@ -159,8 +159,9 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline
       for (const std::string& state : states) metrics[i]->merge(state);
     }
     scores.add(_metrics[i]->name, metrics[i]->value());
-    if (std::string signature = metrics[i]->signature(); !signature.empty())
+    if (std::string signature = metrics[i]->signature(); !signature.empty()) {
       _signatures[_metrics[i]->name] = std::move(signature);
+    }
   }
   if (const Scores total = sum_over_ranks(loss, _ranks); !total.empty()) {
     scores.add("loss", total.get("loss"));

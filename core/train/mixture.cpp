@@ -15,8 +15,9 @@ Mixture::Mixture(const Dataset& dataset, std::span<const ExampleId> examples, co
                  std::uint64_t seed)
     : _by_corpus(options.weights.size()), _seed(seed) {
   const std::size_t wanted = options.epoch_size.value_or(examples.size());
-  if (options.epoch_size || !options.weights.empty())
+  if (options.epoch_size || !options.weights.empty()) {
     require_memory(2 * (wanted + examples.size()) * sizeof(ExampleId));
+  }
   if (options.weights.empty()) {
     _sources = {{examples, _epoch_size = wanted}};
     return;

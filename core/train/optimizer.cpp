@@ -2,14 +2,8 @@
 
 #include <ATen/ATen.h>
 
-#include "core/train/muon.h"
-
 namespace zoo {
 namespace {
-
-bool decouples_decay(const Settings& settings) {
-  return settings.text("optimizer.name") == "adamw" || settings.text("optimizer.name") == "muon";
-}
 
 /// What all the rules share: the weights, and decay that spares biases and gains.
 class FlatOptimizer : public Optimizer {
@@ -18,7 +12,8 @@ class FlatOptimizer : public Optimizer {
       : _weights(weights),
         _matrices(values().narrow(0, 0, weights.matrix_size())),
         _matrix_gradient(gradient().narrow(0, 0, weights.matrix_size())),
-        _decay(settings.real(decouples_decay(settings) ? "optimizer.weight_decay" : "optimizer.l2")) {}
+        _decay(settings.real(settings.text("optimizer.name") == "adamw" ? "optimizer.weight_decay"
+                                                                        : "optimizer.l2")) {}
 
   void name_state(NamedTensors& state) const override {
     for (const auto& [name, slot] : _slots) _weights.trainable().name_parts(slot, name + '/', state);
@@ -92,14 +87,10 @@ class Adam : public FlatOptimizer {
  public:
   Adam(const Settings& settings, const Weights& weights)
       : FlatOptimizer(settings, weights),
-        _is_decoupled(decouples_decay(settings)),
+        _is_decoupled(settings.text("optimizer.name") == "adamw"),
         _beta1(settings.real("optimizer.beta1")),
         _beta2(settings.real("optimizer.beta2")),
-        _eps(settings.real("optimizer.eps")) {
-    if (settings.text("optimizer.name") != "muon") return;
-    _muon.emplace(weights, _mean, settings.real("optimizer.momentum"));
-    _first = weights.trainable().offset(weights.transform_count());
-  }
+        _eps(settings.real("optimizer.eps")) {}
 
   void update(double learning_rate) override {
     if (_is_decoupled) {
@@ -108,10 +99,8 @@ class Adam : public FlatOptimizer {
       add_l2_penalty();
     }
     _steps.add_(_one);
-    if (_muon) _muon->update(learning_rate);
-    const auto own = [&](const at::Tensor& all) { return _first == 0 ? all : all.slice(0, _first); };
-    at::_fused_adam_({own(values())}, {own(gradient())}, {own(_mean)}, {own(_mean_square)}, {}, {_steps},
-                     learning_rate, _beta1, _beta2,
+    at::_fused_adam_({values()}, {gradient()}, {_mean}, {_mean_square}, {}, {_steps}, learning_rate, _beta1,
+                     _beta2,
                      /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false);
   }
 
@@ -129,8 +118,6 @@ class Adam : public FlatOptimizer {
   at::Tensor _mean_square = add_slot("mean_square");
   at::Tensor _steps = at::zeros({}, values().options());
   at::Tensor _one = at::ones({}, values().options());
-  std::optional<Muon> _muon;
-  std::int64_t _first = 0;  // The weights before this are Muon's.
 };
 
 }  // namespace

@@ -2,12 +2,11 @@
 
 #include <fcntl.h>
 
-#include <bit>
-#include <boost/crc.hpp>
 #include <chrono>
 #include <protozero/pbf_writer.hpp>
 
 #include "zoo/text.h"
+#include "zoo/tfrecord.h"
 
 namespace zoo {
 namespace {
@@ -38,19 +37,6 @@ std::string make_event(std::int64_t step, const Fill& fill) {
   return bytes;
 }
 
-template <typename Number>
-std::string little_endian(Number number) {
-  return std::string(as_chars(std::as_bytes(std::span(&number, 1))));
-}
-
-/// TFRecord's masked CRC-32C.
-std::string record_checksum(std::string_view bytes) {
-  boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  const std::uint32_t sum = crc.checksum();
-  return little_endian<std::uint32_t>(std::rotr(sum, 15) + 0xa282ead8U);
-}
-
 }  // namespace
 
 EventFile::EventFile(const fs::path& folder, std::int64_t first_step)
@@ -74,8 +60,7 @@ void EventFile::write(std::int64_t step, const std::string& group, const Scores&
 }
 
 void EventFile::write_record(const std::string& event) const {
-  const std::string length = little_endian<std::uint64_t>(event.size());
-  _file.write(length + record_checksum(length) + event + record_checksum(event));
+  _file.write(frame_tfrecord(event));
 }
 
 }  // namespace zoo

@@ -1,6 +1,7 @@
 #include "core/train/training.h"
 
 #include "core/model/inputs.h"
+#include "core/model/open_model.h"
 #include "core/train/trainer.h"
 
 namespace zoo {
@@ -14,7 +15,7 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
     return std::make_shared<Model>(recipe, family.prepare(recipe.context(), train_inputs, nullptr));
   }
 
-  const Checkpoint parent = Checkpoint::open_model(recipe.settings.text("trainer.init_from"));
+  const Checkpoint parent = open_model(recipe.settings.text("trainer.init_from"), *recipe.extensions);
   const Assets inherited = parent.assets();
   auto model = std::make_shared<Model>(recipe, family.prepare(recipe.context(), train_inputs, &inherited));
   model->inherit_weights(parent);

@@ -48,15 +48,6 @@ std::set<const void*> find_frozen(const torch::nn::Module& network,
   return frozen;
 }
 
-/// A side that is very short or very long lists classes or tokens.
-bool is_transform(const Members::value_type& member) {
-  const auto& [name, tensor] = member;
-  if (tensor.dim() < 2 || tensor.numel() == 0 || name.find("embedding") != std::string::npos) return false;
-  const std::int64_t rows = tensor.size(0);
-  const std::int64_t columns = tensor.numel() / rows;
-  return std::min(rows, columns) >= 16 && rows <= 8 * columns;
-}
-
 /// Each tensor once, under its first name.
 Members distinct(const torch::OrderedDict<std::string, at::Tensor>& named) {
   std::set<const void*> seen;
@@ -118,7 +109,6 @@ Weights::Weights(torch::nn::Module& network, const std::vector<std::string>& fro
                                 return member.second.dim() >= 2;
                               }).size();
   const std::size_t matrices = parameters.size() - vectors;
-  _transform_count = parameters.size() - std::ranges::stable_partition(parameters, is_transform).size();
   _trainable = FlatTensors(std::move(parameters), at::kFloat);
   _matrix_size = _trainable.offset(matrices);
   _gradient = at::zeros_like(_trainable.flat());

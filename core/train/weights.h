@@ -26,10 +26,9 @@ class FlatTensors {
   /// Makes the members' gradients views of `buffer`.
   void attach_gradients(const at::Tensor& buffer) const;
 
-  /// Member `index`'s part of `buffer`, in its shape.
+ private:
   at::Tensor part(const at::Tensor& buffer, std::size_t index) const;
 
- private:
   std::vector<std::pair<std::string, at::Tensor>> _members;
   std::vector<std::int64_t> _offsets;
   at::Tensor _flat;
@@ -44,8 +43,6 @@ class Weights {
   /// Matrices come first; `matrix_size` values of them.
   const FlatTensors& trainable() const { return _trainable; }
   std::int64_t matrix_size() const { return _matrix_size; }
-  /// The first of the matrices are those that map states to states, unlike embeddings and output layers.
-  std::size_t transform_count() const { return _transform_count; }
   const at::Tensor& gradient() const { return _gradient; }
   /// The float buffers that training may change, such as batch norm's statistics.
   const FlatTensors& statistics() const { return _buffers.front().tensors; }
@@ -71,7 +68,6 @@ class Weights {
 
   FlatTensors _trainable;
   std::int64_t _matrix_size = 0;
-  std::size_t _transform_count = 0;
   at::Tensor _gradient;
   std::vector<Buffers> _buffers;
   at::Tensor _last_sample;

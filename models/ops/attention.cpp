@@ -175,8 +175,9 @@ Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, c
 Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,
                           const AttentionOptions& options) {
   const std::int64_t count = queries.size(0);
-  if (!is_fused(queries))
+  if (!is_fused(queries)) {
     return plain_attention(queries, at::arange(count).unsqueeze(1), cache, history, options);
+  }
 
   AttentionTensors tensors{queries, cache, contiguous_if_defined(options.distance_scores)};
   tensors.make_outputs(options, 0);

@@ -24,8 +24,9 @@ void multiply_by_depth(const kernels::Kernels& kernels, const kernels::Product& 
     part.depth = end - begin;
     part.a = product.a.from(0, begin);
     part.b = product.b.from(begin, 0);
-    if (index > 0)
+    if (index > 0) {
       part = {part.rows, part.columns, part.depth, part.a, part.b, partial[index - 1], part.columns};
+    }
     kernels.multiply(part);
   });
   parallel_parts(size, parts, [&](std::size_t, Index begin, Index end) {

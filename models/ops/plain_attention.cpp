@@ -40,8 +40,9 @@ Attended plain_attention(const at::Tensor& queries, const at::Tensor& query_rows
                   options.dropout, true);
 
   Attended result{.context = unpad(at::matmul(weights, pad(halves[1], key_rows))).flatten(1)};
-  if (slots.defined())
+  if (slots.defined()) {
     result.distance_weights = unpad(at::zeros_like(by_distance).scatter_add(3, slots, weights));
+  }
   if (options.returns_weights) result.weights = unpad(weights.detach());
   return result;
 }

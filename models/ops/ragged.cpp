@@ -11,8 +11,9 @@ Ragged::Ragged(const std::vector<std::int64_t>& lengths) {
 
 Ragged::Ragged(const at::Tensor& lengths) {
   const at::Tensor plain = lengths.cpu().contiguous();
-  for (const std::int64_t length : std::span(plain.const_data_ptr<std::int64_t>(), plain.numel()))
+  for (const std::int64_t length : std::span(plain.const_data_ptr<std::int64_t>(), plain.numel())) {
     append(length);
+  }
 }
 
 void Ragged::add(Span span) {

@@ -82,8 +82,9 @@ class Beam {
     if (const std::int64_t size = _options.no_repeat_ngram; size > 0 && std::ssize(tokens) >= size) {
       const auto tail = std::span(tokens).last(size - 1);
       for (std::int64_t first = 0; first + size <= std::ssize(tokens); ++first) {
-        if (std::ranges::equal(std::span(tokens).subspan(first, size - 1), tail))
+        if (std::ranges::equal(std::span(tokens).subspan(first, size - 1), tail)) {
           scores[tokens[first + size - 1]] = impossible;
+        }
       }
     }
     for (const Token token : _options.banned) scores[token] = impossible;

@@ -48,8 +48,9 @@ ops::AttentionOptions SelfAttention::options_for(const at::Tensor& projected) co
 
 at::Tensor SelfAttention::finish(const at::Tensor& x, const ops::Attended& attended) const {
   at::Tensor context = attended.context;
-  if (_distance_values.defined())
+  if (_distance_values.defined()) {
     context = context + ops::linear(attended.distance_weights, _distance_values.t()).flatten(1);
+  }
   return leave(x, (*_output)(context));
 }
 

@@ -25,8 +25,9 @@ class Layer : public torch::nn::Module {
                                                 const Arguments&... arguments) {
     std::vector<std::shared_ptr<Child>> children;
     children.reserve(count);
-    for (std::int64_t i = 0; i < count; ++i)
+    for (std::int64_t i = 0; i < count; ++i) {
       children.push_back(add<Child>(prefix + std::to_string(i), arguments...));
+    }
     return children;
   }
 

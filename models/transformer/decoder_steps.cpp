@@ -4,8 +4,9 @@ namespace zoo::transformer {
 
 DecoderSteps::DecoderSteps(const Decoder& decoder, const Sequences& memory)
     : _decoder(decoder), _memory_spans(memory.spans), _caches(decoder._layers.size()) {
-  for (const auto& layer : decoder._layers)
+  for (const auto& layer : decoder._layers) {
     _projected_memory.push_back(layer->cross_attention->project(memory.rows));
+  }
 }
 
 void DecoderSteps::extend_history(std::span<const search::Row> rows) {

@@ -2,31 +2,20 @@
 
 #include <ATen/ATen.h>
 
-#include <algorithm>
-
+#include "zoo/cached_dataset.h"
 #include "zoo/task.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
 namespace {
 
-class PairDataset : public Dataset {
+class PairDataset : public CachedDataset {
  public:
-  explicit PairDataset(const Vocabularies& vocabularies)
-      : _source(vocabularies.source), _target(vocabularies.target) {}
-
-  void add(std::string name, RecordCache records) {
-    const std::size_t end = size() + records.size();
-    _corpora.push_back({std::move(name), size(), end, std::move(records)});
-  }
-
-  std::size_t size() const override { return _corpora.empty() ? 0 : _corpora.back().end; }
-
-  std::size_t corpus(ExampleId example) const override {
-    return std::ranges::upper_bound(_corpora, example, {}, &Part::end) - _corpora.begin();
-  }
-
-  double cost(ExampleId example) const override { return summary(example).cost; }
+  PairDataset(std::vector<RecordCache> corpora, Inputs inputs, const Vocabularies& vocabularies)
+      : CachedDataset(std::move(corpora)),
+        _inputs(std::move(inputs)),
+        _source(vocabularies.source),
+        _target(vocabularies.target) {}
 
   double count(std::string_view unit, std::span<const ExampleId> examples) const override {
     if (unit != "tokens") return Dataset::count(unit, examples);
@@ -36,7 +25,7 @@ class PairDataset : public Dataset {
   }
 
   std::string locate(ExampleId example) const override {
-    return cat(_corpora[corpus(example)].name, ':', read(example).line);
+    return cat(_inputs[corpus(example)].at("source").name, ':', read(example).line);
   }
 
   Batch batch(std::span<const ExampleId> examples,
@@ -72,26 +61,11 @@ class PairDataset : public Dataset {
   }
 
  private:
-  struct Part {
-    std::string name;
-    std::size_t begin;
-    std::size_t end;
-    RecordCache records;
-  };
+  EncodedPair read(ExampleId example) const { return EncodedPair::from_record(record(example)); }
 
-  RecordCache::Summary summary(ExampleId example) const {
-    const Part& part = _corpora[corpus(example)];
-    return part.records.summary(example - part.begin);
-  }
-
-  EncodedPair read(ExampleId example) const {
-    const Part& part = _corpora[corpus(example)];
-    return EncodedPair::from_record(part.records.read(example - part.begin));
-  }
-
+  Inputs _inputs;
   Vocabulary _source;
   Vocabulary _target;
-  std::vector<Part> _corpora;
 };
 
 }  // namespace
@@ -99,10 +73,11 @@ class PairDataset : public Dataset {
 std::unique_ptr<Dataset> load_pairs(const Inputs& inputs, const Vocabularies& vocabularies,
                                     const std::optional<LengthFilter>& filter,
                                     const std::filesystem::path& cache_dir) {
-  auto dataset = std::make_unique<PairDataset>(vocabularies);
-  for (const Corpus& corpus : inputs)
-    dataset->add(corpus.at("source").name, encode_pairs(corpus, vocabularies, filter, cache_dir));
-  return dataset;
+  std::vector<RecordCache> corpora;
+  for (const Corpus& corpus : inputs) {
+    corpora.push_back(encode_pairs(corpus, vocabularies, filter, cache_dir));
+  }
+  return std::make_unique<PairDataset>(std::move(corpora), inputs, vocabularies);
 }
 
 }  // namespace zoo::nmt

@@ -33,8 +33,9 @@ class PairEncoder {
       for (std::size_t i = 0; i < pairs.size(); ++i) {
         EncodedPair& pair = pairs[i];
         const auto cost = static_cast<float>(std::max(pair.source.size(), pair.target.size()));
-        if (admit(pair, lines[i]))
+        if (admit(pair, lines[i])) {
           add(pair.to_record(), {cost, static_cast<std::uint32_t>(pair.target.size())});
+        }
       }
     });
     report();

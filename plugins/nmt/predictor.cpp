@@ -19,6 +19,7 @@ struct TranslatedLine {
   std::string place;
   Translation translation;
   bool is_cut_inside_sentence;
+  bool has_unknown_token;
 };
 
 class SourceReader : public ItemReader {
@@ -50,11 +51,13 @@ class TranslationWriter : public ResultWriter {
   void write(const std::any& result) override {
     const auto& line = std::any_cast<const TranslatedLine&>(result);
     if (line.is_cut_inside_sentence) _split.add([&] { return line.place; });
+    if (line.has_unknown_token) _unknown.add([&] { return line.place; });
     if (line.translation.reached_length_limit) _stopped.add([&] { return line.place; });
     _out << (_as_json ? json_of(line.translation) : text_of(line.translation)) << '\n';
   }
 
   void finish() override {
+    _unknown.report("the vocabulary", "a word was read as unknown", "line");
     _split.report("decode.max_input", "a longer sentence was translated in parts", "line");
     _stopped.report("decode.max_ratio and decode.max_length",
                     "the translation was stopped at the limit; if it loops, try decode.no_repeat_ngram",
@@ -68,13 +71,15 @@ class TranslationWriter : public ResultWriter {
       return Json{{"text", candidate.text}, {"score", candidate.score}};
     };
     Json json = object(translation.candidates[0]);
-    for (const Translation::Candidate& candidate : translation.candidates)
+    for (const Translation::Candidate& candidate : translation.candidates) {
       json["n_best"].push_back(object(candidate));
+    }
     return json.dump();
   }
 
   std::string text_of(const Translation& translation) const {
     std::vector<std::string> fields;
+    fields.reserve(translation.candidates.size());
     for (const auto& [text, score] : translation.candidates) {
       fields.push_back(_with_scores ? cat(std::fixed, std::setprecision(6), score, " ||| ", text) : text);
     }
@@ -84,6 +89,7 @@ class TranslationWriter : public ResultWriter {
   std::ostream& _out;
   bool _as_json;
   bool _with_scores;
+  Tally _unknown;
   Tally _split;
   Tally _stopped;
 };
@@ -105,14 +111,15 @@ class TranslationPredictor : public Predictor {
     std::vector<std::any> results;
     results.reserve(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) {
-      results.emplace_back(
-          TranslatedLine{locate(items[i]), std::move(translations[i]), lines[i]->is_cut_inside_sentence});
+      results.emplace_back(TranslatedLine{locate(items[i]), std::move(translations[i]),
+                                          lines[i]->is_cut_inside_sentence, lines[i]->has_unknown_token});
     }
     return results;
   }
 
-  std::unique_ptr<ResultWriter> writer(std::ostream& out, const std::string& extension) override {
-    return std::make_unique<TranslationWriter>(out, extension == ".jsonl", _writes_scores);
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    return std::make_unique<TranslationWriter>(destination.stream, destination.extension == ".jsonl",
+                                               _writes_scores);
   }
 
   std::string locate(const Item& item) const override { return source_of(item).place; }

@@ -1,7 +1,6 @@
 #include "plugins/nmt/segments.h"
 
 #include <algorithm>
-#include <array>
 
 #include "zoo/unicode.h"
 
@@ -18,15 +17,27 @@ bool is_unspaced(char32_t c) {
          (c >= 0x20000 && c <= 0x3FFFF);
 }
 
-/// Errs towards yes, since two sentences translate better together than one in halves.
-bool may_be_abbreviation(std::u32string_view word) {
-  constexpr std::array<std::u32string_view, 12> common{
-      U"Prof", U"Capt", U"Corp", U"Dept", U"vs", U"etc", U"cf", U"ca", U"bzw", U"vgl", U"approx", U"incl"};
+bool is_listed(std::u32string_view word, std::u32string_view list) {
+  return std::ranges::count(words_of(list), word) > 0;
+}
+
+/// Whether the full stop behind `word` is part of it, given the text that follows.
+bool is_abbreviation(std::u32string_view word, std::u32string_view next) {
   while (!word.empty() && !is_word_character(word.front())) word.remove_prefix(1);
-  if (word.empty()) return false;
-  const bool is_ordinal = word.size() <= 2 && word[0] >= U'0' && word[0] <= U'9';
-  return word.size() == 1 || is_ordinal || (word.size() <= 3 && is_upper_case(word[0])) ||
-         is_among(U'.', word) || std::ranges::count(common, word) > 0;
+  if (is_listed(
+          word,
+          U"Mr Mrs Ms Dr Prof St Mt Gen Gov Sen Rep Rev Capt Col Lt Sgt Hr Fr Sr Sra Mme Mlle Nr No Fig Abb "
+          U"Art Abs Vol Jan Feb Aug Sep Sept Oct Okt Nov Dec Dez vs cf ca pp bzw vgl approx incl inkl e.g "
+          U"i.e z.B")) {
+    return word != U"No" || (next[0] >= U'0' && next[0] <= U'9');
+  }
+  // An initial, an ordinal or U.S. may also end a sentence, which shows in how the next one opens.
+  const bool is_ordinal = word.size() == 2 && word[0] >= U'0' && word[0] <= U'9';
+  const bool may_be = word.size() == 1 || is_ordinal || is_among(U'.', word) ||
+                      is_listed(word, U"etc Inc Ltd Co Corp Jr usw");
+  return may_be && !is_listed(next.substr(0, next.substr(0, 8).find(U' ')),
+                              U"The A An He She It They We I You This That There In But Der Die Das Ein Eine "
+                              U"Er Sie Es Wir Ich");
 }
 
 /// `text` is tidy.
@@ -43,10 +54,12 @@ std::vector<std::u32string_view> sentences_of(std::u32string_view text) {
     at = end - 1;
     const std::size_t next = end + (text.substr(end).starts_with(U' ') ? 1 : 0);
     if (next == text.size() || (needs_blank && next == end)) continue;
-    const bool goes_on = is_word_character(text[next]) && !is_upper_case(text[next]) && text[next] < 0x590;
-    if (needs_blank &&
-        (goes_on || (text[stop] == U'.' && may_be_abbreviation(text.substr(word, stop - word)))))
+    const bool goes_on = is_word_character(text[next]) && !is_upper_case(text[next]) && text[next] > U'9' &&
+                         text[next] < 0x590;
+    if (needs_blank && (goes_on || (text[stop] == U'.' &&
+                                    is_abbreviation(text.substr(word, stop - word), text.substr(next))))) {
       continue;
+    }
     sentences.push_back(text.substr(begin, end - begin));
     begin = next;
   }
@@ -60,8 +73,9 @@ std::size_t cut_point(const Vocabulary& vocabulary, std::span<const Token> token
   for (std::size_t cut = wanted; 2 * cut > wanted; --cut) {
     const std::u32string before = to_code_points(vocabulary.decode(tokens.subspan(cut - 1, 1)));
     const bool starts_word = vocabulary.starts_word(tokens[cut]);
-    if (!before.empty() && is_among(before.back(), starts_word ? U",;:.!?" : U"\uFF0C\uFF1B\u3001"))
+    if (!before.empty() && is_among(before.back(), starts_word ? U",;:.!?" : U"\uFF0C\uFF1B\u3001")) {
       return cut;
+    }
     if (starts_word && between_words == 0) between_words = cut;
   }
   return between_words == 0 ? wanted : between_words;
@@ -87,6 +101,8 @@ SegmentedLine Segmenter::operator()(std::string_view line) const {
       continue;
     }
     const std::vector<Token> tokens = vocabulary.encode(to_utf8(sentence));
+    result.has_unknown_token =
+        result.has_unknown_token || std::ranges::count(tokens, vocabulary.unknown()) > 0;
     for (std::span<const Token> rest = tokens; !rest.empty();) {
       const std::size_t pieces = (rest.size() + max_tokens - 1) / max_tokens;
       const std::size_t count =

@@ -16,6 +16,7 @@ struct Segment {
 struct SegmentedLine {
   std::vector<Segment> segments;
   bool is_cut_inside_sentence = false;
+  bool has_unknown_token = false;
 
   std::size_t token_count() const;
 };

@@ -27,16 +27,18 @@ std::vector<Setting> training_settings() {
           .or_word("none")
           .in(Scope::Run),
       Setting::path("vocab.source", "A SentencePiece model or a token list, in place of a learnt vocabulary.")
-          .in(Scope::Assets),
+          .in(Scope::Run),
       Setting::path("vocab.target", "The same for the target, if it is not to share the source's.")
-          .in(Scope::Assets),
+          .in(Scope::Run),
       Setting::integer("vocab.size", "auto", "The most tokens to learn; auto follows the amount of text.")
           .at_least(1)
           .at_most(1e6)
           .or_word("auto")
           .in(Scope::Assets),
       Setting::choice("vocab.method", {"bpe", "unigram", "char"}, "How tokens are learnt.").in(Scope::Assets),
-      Setting::boolean("vocab.joint", true, "Learn one vocabulary for both languages.").in(Scope::Assets),
+      Setting::boolean("vocab.joint", true,
+                       "Without vocab.target, use the source's vocabulary for the target too.")
+          .in(Scope::Assets),
       dimension("model.encoder_layers", "6", "Encoder layers.", 256),
       dimension("model.decoder_layers", "6", "Decoder layers.", 256),
       dimension("model.width", "512", "Size of embeddings and states.", 65536),
@@ -163,7 +165,7 @@ std::vector<Preset> presets() {
               {"trainer.max_epochs", "40"},
               {"trainer.valid_every", "1000"},
               {"optimizer.lr", "0.003"},
-              {"optimizer.weight_decay", "0.05"},
+              {"optimizer.weight_decay", "0.1"},
               {"optimizer.schedule", "linear"},
               {"optimizer.hold", "0.4"},
               {"optimizer.warmup_steps", "400"}}),
@@ -195,8 +197,9 @@ void check_settings(const Settings& settings, Problems& problems) {
       settings.has("vocab.source") && (settings.has("vocab.target") || settings.boolean("vocab.joint"));
   for (const char* key : {"vocab.size", "vocab.method"}) {
     if (!learns_nothing || !settings.entry(key).origin.is_users() || settings.entry(key).values.empty() ||
-        settings.text(key) == settings.entry(key).setting.default_value)
+        settings.text(key) == settings.entry(key).setting.default_value) {
       continue;
+    }
     problems.add(
         cat(settings.locate(key), ": has no effect on the vocabulary that vocab.source gives. Remove one."));
   }

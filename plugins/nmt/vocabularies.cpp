@@ -17,6 +17,7 @@ const std::string longest_asset = "longest_source.txt";
 
 /// A model that has seen only words or phrases should still be given whole short sentences.
 constexpr std::int64_t least_input = 24;
+constexpr std::size_t max_sampled_bytes = 4096;
 
 const std::string& asset(const Assets& assets, const std::string& name) {
   if (!assets.contains(name)) throw InputError(cat("the model has no ", name, ", so it is damaged."));
@@ -27,10 +28,11 @@ const std::string& asset(const Assets& assets, const std::string& name) {
 struct Survey {
   VocabularyLearner source;  // With the target's text too, for a joint vocabulary.
   VocabularyLearner target;
-  std::string longest_source;
+  std::map<std::size_t, std::string>
+      sources_by_size;  // One of each size in bytes, up to `max_sampled_bytes`.
 };
 
-Survey survey(const Settings& settings, const Inputs& train, bool is_joint) {
+Survey survey(const Inputs& train, bool is_joint) {
   Survey found;
   for (const Corpus& corpus : train) {
     read_pairs(corpus, [&](const std::vector<LinePair>& pairs) {
@@ -40,10 +42,7 @@ Survey survey(const Settings& settings, const Inputs& train, bool is_joint) {
         if (source.empty() || target.empty()) continue;
         found.source.add(source);
         (is_joint ? found.source : found.target).add(target);
-        const auto most_bytes =
-            8 * static_cast<std::size_t>(settings.optional_integer("data.max_source_length").value_or(1024));
-        if (source.size() > found.longest_source.size() && source.size() <= most_bytes)
-          found.longest_source = source;
+        if (source.size() <= max_sampled_bytes) found.sources_by_size.try_emplace(source.size(), source);
       }
     });
   }
@@ -80,18 +79,31 @@ Vocabularies::Vocabularies(const Assets& assets)
 
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
   const bool is_joint = settings.boolean("vocab.joint") && !settings.has("vocab.target");
-  const Survey found = survey(settings, train, is_joint);
+  const Survey found = survey(train, is_joint);
   Assets assets = inherited != nullptr ? *inherited : Assets{{longest_asset, "0"}};
   if (inherited == nullptr) {
     assets[source_asset] = read_or_learn(settings, "source", found.source, is_joint ? "joint" : "source");
     if (!is_joint) assets[target_asset] = read_or_learn(settings, "target", found.target, "target");
     if (!is_joint && assets[target_asset] == assets[source_asset]) assets.erase(target_asset);
   }
+  for (const std::string key : {"vocab.source", "vocab.target"}) {
+    if (inherited == nullptr || !settings.has(key)) continue;
+    const std::string& stored =
+        asset(assets, key == "vocab.target" && assets.contains(target_asset) ? target_asset : source_asset);
+    if (Vocabulary::read({settings.text(key), settings.text(key)}) == stored) continue;
+    throw InputError(
+        settings.locate(key) +
+        ": this is not the vocabulary of trainer.init_from, which a fine-tuned model keeps. Remove one.");
+  }
   const Vocabularies vocabularies(assets);
-  const std::int64_t longest =
-      std::min(std::ssize(vocabularies.source.encode(found.longest_source)),
-               settings.optional_integer("data.max_source_length").value_or(INT64_MAX));
-  assets[longest_asset] = cat(std::max(longest, vocabularies.longest_source), '\n');
+  std::int64_t longest = vocabularies.longest_source;
+  for (const auto& [size, source] : found.sources_by_size) {
+    const std::int64_t tokens = std::ssize(vocabularies.source.encode(source));
+    if (tokens <= settings.optional_integer("data.max_source_length").value_or(tokens)) {
+      longest = std::max(longest, tokens);
+    }
+  }
+  assets[longest_asset] = cat(longest, '\n');
   return assets;
 }
 

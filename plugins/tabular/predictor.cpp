@@ -68,8 +68,8 @@ class TablePredictor : public Predictor {
     return results;
   }
 
-  std::unique_ptr<ResultWriter> writer(std::ostream& out, const std::string& extension) override {
-    return make_writer(_schema, out, extension);
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    return make_writer(_schema, destination.stream, destination.extension);
   }
 
   std::string locate(const Item& item) const override {

@@ -99,8 +99,8 @@ class ToyPredictor : public Predictor {
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     return std::make_unique<Reader>(corpus.at("text"));
   }
-  std::unique_ptr<ResultWriter> writer(std::ostream& out, const std::string& /*extension*/) override {
-    return std::make_unique<Writer>(out);
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    return std::make_unique<Writer>(destination.stream);
   }
   std::string locate(const Item& item) const override { return cat("the line of ", item.cost, " digits"); }
 

@@ -264,7 +264,7 @@ def tatoeba(folder: Path) -> None:
     """Validates on held-out training pairs, so that `dev` is a test set."""
     quality(
         folder / "tatoeba",
-        files("data.train", TATOEBA / "train", "zh") | {"trainer.max_time": "4m"},
+        files("data.train", TATOEBA / "train", "zh") | {"trainer.max_time": "3m"},
         TATOEBA / "dev",
         "zh",
     )

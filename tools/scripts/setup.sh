@@ -7,9 +7,12 @@ torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-run
 
 debian_packages=(
   ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
-  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhwy-dev libprotozero-dev
+  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhts-dev libhwy-dev libpng-dev libprotozero-dev
   libsentencepiece-dev libspdlog-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
+# What the tests make and check files with.
+# shellcheck disable=SC2034  # read by tools/dev
+test_packages=(bcftools samtools)
 
 # Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.
 dev_cache=${ZOO_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/zoo-dev}
@@ -25,13 +28,14 @@ fail() {
   exit 1
 }
 
+# install_system_packages [MORE...]
 install_system_packages() {
   command -v dpkg-query >/dev/null ||
     fail "this is not Debian. Install the equivalents of these, then use 'cmake --preset default':" \
       "${debian_packages[*]}"
 
   local package missing=() as_root=()
-  for package in "${debian_packages[@]}"; do
+  for package in "${debian_packages[@]}" "$@"; do
     [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0

@@ -62,6 +62,22 @@ const std::vector<Command>& commands() {
         {"json", "", "Write JSON Lines."},
         plugin_dir},
        true},
+      {"explain",
+       "MODEL INPUT... [-o PICTURE]",
+       "Show how a model comes to its predictions.",
+       "It takes the inputs of zoo predict.\n\n"
+       "  zoo explain variant.cnn --reads x.bam --reference ref.fa --regions chr20:10000117 -o site.png",
+       {{"output", "PICTURE", "Also draw this PNG file (also -o)."}, config, json, plugin_dir},
+       true},
+      {"export",
+       "NAME INPUT... -o OUT",
+       "Write the examples that a model would train on, for another tool.",
+       "It takes the inputs of zoo eval, or without labels those of zoo predict.\n\n"
+       "  zoo export variant.inception_v3 --reads x.bam --reference ref.fa --truth t.vcf.gz --confident "
+       "c.bed \\\n"
+       "      -o train.tfrecord.gz@8",
+       {{"output", "OUT", "The file to write (also -o)."}, config, plugin_dir},
+       true},
       {"average",
        "MODEL... -o OUT",
        "Average the weights of checkpoints of one model.",

@@ -11,6 +11,8 @@ int run_average(const Arguments& arguments, const Catalogue& catalogue);
 int run_check(const Arguments& arguments, const Catalogue& catalogue);
 int run_doctor(const Arguments& arguments, const Catalogue& catalogue);
 int run_eval(const Arguments& arguments, const Catalogue& catalogue);
+int run_explain(const Arguments& arguments, const Catalogue& catalogue);
+int run_export(const Arguments& arguments, const Catalogue& catalogue);
 int run_info(const Arguments& arguments, const Catalogue& catalogue);
 int run_plugins(const Arguments& arguments, const Catalogue& catalogue);
 int run_predict(const Arguments& arguments, const Catalogue& catalogue);

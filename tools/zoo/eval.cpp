@@ -1,3 +1,5 @@
+#include <iomanip>
+
 #include "core/base/format.h"
 #include "core/predict/inference.h"
 #include "tools/zoo/saved_model.h"
@@ -14,7 +16,7 @@ int run_eval(const Arguments& arguments, const Catalogue& catalogue) {
   if (!result.signatures.empty()) json["signatures"] = result.signatures;
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : result.scores) {
-    rows.push_back({name, std::isnan(value) ? "undefined" : cat(value)});
+    rows.push_back({name, std::isnan(value) ? "undefined" : cat(std::setprecision(7), value)});
     if (result.signatures.contains(name)) rows.back().push_back(result.signatures.at(name));
   }
   print(arguments.has("json") ? to_text(json, 2) : format_table(rows));

@@ -54,6 +54,7 @@ void print_preset(const Preset& preset, Recipe recipe, bool as_json) {
   const Json family = describe_family(recipe);
   Json json{{"name", preset.name}, {"summary", preset.summary}, {"family", recipe.family->spec.name}};
   json.update(family);
+  if (preset.weights) json["weights"] = preset.weights->provenance;
   Rows rows;
   for (const Settings::Entry& entry : recipe.settings.entries()) {
     const Setting& setting = entry.setting;
@@ -64,10 +65,12 @@ void print_preset(const Preset& preset, Recipe recipe, bool as_json) {
                                 {"takes", describe_values(setting)},
                                 {"help", help_of(setting)}});
   }
-  print(as_json ? to_text(json, 2)
-                : cat(preset.name, ": ", preset.summary, "\nFamily ", recipe.family->spec.name,
-                      ", from the plugin ", recipe.family->plugin, ' ', recipe.family->plugin_version, '\n',
-                      family_text(family), "\nSettings, with their defaults\n", format_table(rows, "  ")));
+  print(as_json
+            ? to_text(json, 2)
+            : cat(preset.name, ": ", preset.summary, "\nFamily ", recipe.family->spec.name,
+                  ", from the plugin ", recipe.family->plugin, ' ', recipe.family->plugin_version, '\n',
+                  preset.weights ? cat("\nIt comes with weights\n", preset.weights->provenance, '\n') : "",
+                  family_text(family), "\nSettings, with their defaults\n", format_table(rows, "  ")));
 }
 
 void print_saved(const SavedModel& saved, bool as_json) {

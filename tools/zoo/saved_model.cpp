@@ -1,5 +1,6 @@
 #include "tools/zoo/saved_model.h"
 
+#include "core/model/open_model.h"
 #include "core/runtime/runtime.h"
 #include "zoo/text.h"
 
@@ -9,12 +10,12 @@ SavedModel open_saved_model(const std::string& model, const Catalogue& catalogue
                             const std::vector<Layer>& users, Problems problems) {
   std::optional<SavedModel> saved;
   problems.attempt([&] {
-    if (catalogue.find_preset(model) != nullptr) {
+    if (const Preset* preset = catalogue.find_preset(model); preset != nullptr && !preset->weights) {
       throw InputError(cat(model, " comes without weights. Train it first, with 'zoo train ", model,
                            " ... -o RUN', and name the run here. Write ./", model,
                            " for a folder of that name."));
     }
-    Checkpoint checkpoint = Checkpoint::open_model(model);
+    Checkpoint checkpoint = open_model(model, catalogue.extensions());
     Recipe recipe = catalogue.recipe(checkpoint.manifest().model, checkpoint.manifest().family);
     resolve_inference(recipe, checkpoint, use, users, problems);
     saved.emplace(SavedModel{std::move(checkpoint), std::move(recipe)});
@@ -23,9 +24,8 @@ SavedModel open_saved_model(const std::string& model, const Catalogue& catalogue
   return std::move(saved).value();  // NOLINT(bugprone-unchecked-optional-access): else `raise` threw.
 }
 
-SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catalogue, Use use) {
+std::vector<Layer> inference_layers(const Arguments& arguments, Problems& problems) {
   if (arguments.plain.empty()) arguments.require_words(1, SIZE_MAX);
-  Problems problems = arguments.problems;
   std::vector<Layer> users;
   for (const std::string& file : arguments.values("config")) {
     users.push_back(read_layer(file, Origin::Kind::File, problems));
@@ -36,7 +36,12 @@ SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catal
     flags.push_back({.key = "input", .values = {input}, .origin = {Origin::Kind::Flag, "input"}});
   }
   flags.insert(flags.end(), arguments.settings.begin(), arguments.settings.end());
+  return users;
+}
 
+SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catalogue, Use use) {
+  Problems problems = arguments.problems;
+  const std::vector<Layer> users = inference_layers(arguments, problems);
   SavedModel saved = open_saved_model(arguments.plain[0], catalogue, use, users, problems);
   start_runtime(saved.recipe.settings);
   return saved;

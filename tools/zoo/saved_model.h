@@ -15,7 +15,11 @@ struct SavedModel {
 SavedModel open_saved_model(const std::string& model, const Catalogue& catalogue, Use use,
                             const std::vector<Layer>& users, Problems problems);
 
-/// For `eval` and `predict`: the first plain word is the model and the others are inputs. Starts the runtime.
+/// The `--config` files, then the flags, with the plain words after the first as inputs.
+std::vector<Layer> inference_layers(const Arguments& arguments, Problems& problems);
+
+/// For `eval`, `predict` and `explain`: the first plain word is the model and the others are inputs. Starts
+/// the runtime.
 SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catalogue, Use use);
 
 }  // namespace zoo::cli

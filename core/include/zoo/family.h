@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "zoo/error.h"
@@ -34,6 +36,7 @@ struct InputSpec {
   std::string name;
   std::string help;
   Need need = Need::Always;
+  bool may_be_text = false;  ///< See Setting::or_text.
 
   bool is_label() const { return need == Need::Labels || need == Need::OptionalLabels; }
 };
@@ -52,12 +55,21 @@ struct FamilySpec {
   std::size_t batch_size = 64;  ///< The default of `--batch-size` in evaluation and prediction.
 };
 
+/// A trained model that a plugin carries, so that its preset's name works as a MODEL.
+struct ShippedWeights {
+  std::string_view
+      safetensors;  ///< For the preset's settings. The bytes must outlive the plugin's entry point.
+  Assets assets;
+  std::string provenance;  ///< What they were trained on, and their limits, for `zoo info`.
+};
+
 /// A name that stands for a whole experiment. Any plugin may add one to any family.
 struct Preset {
   std::string name;  ///< "FAMILY.something"
   std::string summary;
   SettingValues values;
   SettingValues reduced;  ///< Laid over `values` by `zoo check`, to make a big network small.
+  std::optional<ShippedWeights> weights;
 };
 
 /// What the host hands to a family. Copy what a task needs later.
@@ -94,6 +106,11 @@ class Family {
 
   /// A task with fresh weights; the host has seeded libtorch, and loads saved weights afterwards.
   virtual std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const = 0;
+
+  /// For `zoo export`: writes the examples that training would see, in another tool's format. The default
+  /// refuses.
+  virtual void export_examples(const Context& context, const Inputs& inputs,
+                               const std::filesystem::path& output) const;
 
   virtual Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const = 0;
 };

@@ -30,7 +30,8 @@ struct Assignment {
 /// judged as zoo's own.
 class ForeignSettings {
  public:
-  /// `sources` are the files, then the flags. `model_name` is the one the user gave, or empty.
+  /// `sources` are the files, then the flags; one for defaults is put before them. `model_name` is the one
+  /// the user gave, or empty.
   ForeignSettings(std::vector<std::vector<Assignment>>& sources, std::string model_name, Problems& problems);
 
   /// Whether this key was given, or any in the section of that name.
@@ -48,8 +49,10 @@ class ForeignSettings {
 
   /// Gives zoo's `key` a value, with the precedence and the place of `cause`.
   void set(const std::string& key, std::vector<std::string> values, const Assignment& cause);
-  /// The value that `set` gave to a key.
-  std::optional<std::string> imported(const std::string& key) const;
+  /// The same for a value that `cause` only implies, so that all that the user wrote wins over it.
+  void set_default(const std::string& key, std::vector<std::string> values, Assignment cause);
+  /// The latest value of zoo's `key`, whether the user or `set` gave it.
+  std::optional<std::string> value_of(const std::string& key) const;
   /// For a value that means the same here.
   void rename(const std::string& foreign_key, const std::string& key);
 

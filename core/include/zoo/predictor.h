@@ -1,11 +1,13 @@
 #pragma once
 
 #include <any>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <ostream>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "zoo/inputs.h"
@@ -35,6 +37,24 @@ class ResultWriter {
   virtual void write(const std::any& result) = 0;
   /// Writes what was held back, and reports what was counted.
   virtual void finish() = 0;
+  /// What was written for this many items, for the log: "26 predictions".
+  virtual std::string describe(std::int64_t items) const;
+  /// Called once the output has appeared as a file, to write what belongs beside it, such as an index.
+  virtual void published(const std::filesystem::path& /*file*/) {}
+};
+
+/// Takes results in place of a writer, to score them against labels that are not one to an example.
+class Scorer : public ResultWriter {
+ public:
+  /// After `finish`.
+  virtual std::vector<std::pair<std::string, double>> figures() const = 0;
+};
+
+/// Where results go.
+struct Destination {
+  std::ostream& stream;
+  std::string name;       ///< The file's, without its folder or .gz; empty for standard output.
+  std::string extension;  ///< That name's, such as ".csv"; ".jsonl" with `--json`.
 };
 
 /// Inference, in three parts that the host drives, so that batching and the memory budget are its job.
@@ -52,8 +72,19 @@ class Predictor {
   /// If so, each thread predicts batches of its own, which suits a small network better than sharing one.
   virtual bool is_thread_safe() const { return false; }
 
-  /// `extension` is the output file's (".csv"), or empty for standard output.
-  virtual std::unique_ptr<ResultWriter> writer(std::ostream& out, const std::string& extension) = 0;
+  /// How many items to pass to `predict` for a `--batch-size`. A predictor whose items each hold many
+  /// examples keeps that size, and batches them itself.
+  virtual std::size_t plan_batches(std::size_t batch_size) { return batch_size; }
+
+  /// It is asked for before any input is opened.
+  virtual std::unique_ptr<ResultWriter> writer(const Destination& destination) = 0;
+
+  /// What `zoo eval` reports beside the metrics, if anything, for these inputs.
+  virtual std::unique_ptr<Scorer> scorer(const Inputs& inputs);
+
+  /// For `zoo explain`: says in `report` how the predictions come about. `picture`, unless it is empty, names
+  /// a file to draw. The default refuses.
+  virtual void explain(const Corpus& corpus, const Destination& report, const std::filesystem::path& picture);
 
   /// Where the user finds the item: "test.en:1207".
   virtual std::string locate(const Item& item) const = 0;

@@ -92,8 +92,9 @@ inline void weigh(const HeadShape& shape, const HeadTensors& head, const Block& 
   for (Index row = 0; row < block.queries; ++row) {
     const Index query = block.first + row;
     const Index visible = shape.is_causal ? block.keys - (block.queries - 1 - row) : block.keys;
-    if (head.distance_scores.data != nullptr)
+    if (head.distance_scores.data != nullptr) {
       spread(shape, query, head.distance_scores[query], visible, weights[row]);
+    }
     softmax(weights[row], visible, shape.scale);
     for (Index i = round_up(visible, lanes); i < block.keys; i += lanes) {
       hn::StoreU(hn::Zero(floats), floats, weights[row] + i);
@@ -167,8 +168,9 @@ inline void attend_rows(const HeadShape& shape, const HeadTensors& head, const s
   }
   if (head.distance_scores.data != nullptr) spread(shape, 0, head.distance_scores.data, shape.keys, weights);
   softmax(weights, shape.keys, shape.scale);
-  if (head.distance_weights.data != nullptr)
+  if (head.distance_weights.data != nullptr) {
     collect(shape, 0, weights, shape.keys, head.distance_weights.data);
+  }
   std::fill_n(head.context.data, shape.size, 0.0F);
   for (Index key = 0; key < shape.keys; ++key) {
     add_scaled(head.values[key_rows[key]], weights[key], shape.size, head.context.data);

@@ -1,4 +1,4 @@
-// Matrix products. MKL's reach a third to a half of this speed on AMD processors and on small shapes.
+// Matrix products. MKL's reach about half of this speed on an AMD processor with AVX-512.
 
 // Highway compiles this once per instruction set, so the guard toggles.
 #if defined(ZOO_OPS_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)

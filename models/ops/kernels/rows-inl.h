@@ -25,8 +25,9 @@ HWY_INLINE float sum_of(Vec v) {
 HWY_INLINE float dot(const float* a, const float* b, Index count) {
   Vec sums = hn::Zero(floats);
   Index i = 0;
-  for (; i + lanes <= count; i += lanes)
+  for (; i + lanes <= count; i += lanes) {
     sums = hn::MulAdd(hn::LoadU(floats, a + i), hn::LoadU(floats, b + i), sums);
+  }
   float sum = sum_of(sums);
   for (; i < count; ++i) sum += a[i] * b[i];
   return sum;

@@ -13,8 +13,9 @@ const char* const tool = "OpenNMT-tf";
 void import_model_type(ForeignSettings& settings, const std::string& key) {
   std::vector<std::string> names{"Transformer", "TransformerTiny", "TransformerRelative"};
   for (const char* size : {"Base", "Big"}) {
-    for (const char* variant : {"", "Relative", "SharedEmbeddings"})
+    for (const char* variant : {"", "Relative", "SharedEmbeddings"}) {
       names.push_back(cat("Transformer", size, variant));
+    }
   }
   const std::optional<Assignment> type = settings.take(Setting::choice(key, names, ""));
   const std::string name = type ? type->values[0] : "";
@@ -24,28 +25,30 @@ void import_model_type(ForeignSettings& settings, const std::string& key) {
   }
   if (settings.model.empty()) {
     settings.model = name.starts_with("TransformerBig") ? "nmt.transformer_big" : "nmt.transformer_base";
-    if (!type) inform("No model type is given, so it is ", settings.model, '.');
+    if (!type && !settings.has_problems() && !settings.has("trainer.init_from")) {
+      inform("No model type is given, so it is ", settings.model, '.');
+    }
   }
   if (!type) return;
-  settings.set("model.tie", {name.ends_with("SharedEmbeddings") ? "all" : "none"}, *type);
-  if (name.ends_with("Relative")) settings.set("model.positions", {"relative"}, *type);
+  settings.set_default("model.tie", {name.ends_with("SharedEmbeddings") ? "all" : "none"}, *type);
+  if (name.ends_with("Relative")) settings.set_default("model.positions", {"relative"}, *type);
   if (name != "TransformerTiny") return;
   for (const auto& [size, value] : SettingValues{{"encoder_layers", "2"},
                                                  {"decoder_layers", "2"},
                                                  {"width", "64"},
                                                  {"heads", "2"},
                                                  {"feed_forward", "64"}}) {
-    settings.set("model." + size, {value}, *type);
+    settings.set_default("model." + size, {value}, *type);
   }
 }
 
 void import_search(const OpenNmtConfig& config) {
   ForeignSettings& settings = config.settings;
   const std::string params = config.blocks + "params.";
-  if (config.auto_config) settings.set("decode.length_penalty", {"0"}, *config.auto_config);
+  if (config.auto_config) settings.set_default("decode.length_penalty", {"0"}, *config.auto_config);
   if (const auto penalty = settings.take(params + "length_penalty")) {
     settings.set("decode.length_penalty", penalty->values, *penalty);
-    settings.set("decode.length_offset", {"5"}, *penalty);
+    settings.set_default("decode.length_offset", {"5"}, *penalty);
   }
   settings.rename(params + "beam_width", "decode.beam_size");
   settings.rename(params + "num_hypotheses", "decode.n_best");
@@ -105,8 +108,9 @@ void import_evaluation(const OpenNmtConfig& config) {
   for (const char* key : {"batch_size", "batch_type", "length_bucket_width"}) {
     settings.leave_out(eval + key, "validation fits its batches to memory.");
   }
-  for (const char* key : {"export_format", "max_exports_to_keep"})
+  for (const char* key : {"export_format", "max_exports_to_keep"}) {
     settings.leave_out(eval + key, "RUN/best is the model to serve.");
+  }
   settings.leave_out(eval + "save_eval_predictions",
                      "the log shows samples, and zoo predict writes them all.");
 }
@@ -160,8 +164,9 @@ void import_vocabulary(ForeignSettings& settings, const std::string& side,
   const auto& splitter = mode ? mode : type;
   if (pieces) {
     settings.set("vocab." + side, pieces->values, *pieces);
-    if (vocabulary)
+    if (vocabulary) {
       warn(vocabulary->locate(), ": has no effect, since the SentencePiece model is its own vocabulary.");
+    }
   } else if (codes ||
              (splitter && join(splitter->values) != "space" && join(splitter->values) != "SpaceTokenizer")) {
     warn(codes ? codes->locate() : splitter->locate(),
@@ -170,7 +175,7 @@ void import_vocabulary(ForeignSettings& settings, const std::string& side,
     if (vocabulary) settings.existing_path(*vocabulary);
   } else if (vocabulary) {
     settings.set("vocab." + side, vocabulary->values, *vocabulary);
-    if (side == "source") settings.set("vocab.joint", {"false"}, *vocabulary);
+    if (side == "source") settings.set_default("vocab.joint", {"false"}, *vocabulary);
   }
   for (const std::string& section : {tokenization + ".params", tokenization}) {
     for (const std::string& option : settings.children(section)) {
@@ -203,10 +208,13 @@ bool import_opennmt(ForeignSettings& settings) {
                          "data.eval_features_file"};
   const bool is_named = settings.model.starts_with("nmt.") && (!settings.children("train").empty() ||
                                                                settings.has("infer") || settings.has("eval"));
-  if (!is_named && std::ranges::none_of(marks, [&](const char* key) { return settings.has(key); }))
+  if (!is_named && std::ranges::none_of(marks, [&](const char* key) { return settings.has(key); })) {
     return false;
+  }
   settings.run = settings.take("model_dir");
   import_data(settings);
+  settings.leave_out("with_eval", "training always validates.");
+  settings.refuse("num_gpus", "zoo trains on one device; see --device.");
   import_model_and_blocks(settings, "", "");
   return true;
 }

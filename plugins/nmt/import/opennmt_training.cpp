@@ -12,9 +12,12 @@ double number_or(const std::optional<Assignment>& given, double otherwise) {
   return given ? std::stod(given->values[0]) : otherwise;
 }
 
-/// Of several values that decide a setting together, the one whose source has the last word.
-std::optional<Assignment> latest_of(std::initializer_list<std::optional<Assignment>> causes) {
-  std::optional<Assignment> latest;
+/// Of several values that decide a setting together, the one whose source has the last word. auto_config has
+/// the first, wherever it stands.
+std::optional<Assignment> latest_of(std::optional<Assignment> auto_config,
+                                    std::initializer_list<std::optional<Assignment>> causes) {
+  std::optional<Assignment> latest = std::move(auto_config);
+  if (latest) latest->origin.layer = 0;
   for (const std::optional<Assignment>& cause : causes) {
     if (cause && (!latest || cause->origin.layer > latest->origin.layer)) latest = cause;
   }
@@ -22,10 +25,13 @@ std::optional<Assignment> latest_of(std::initializer_list<std::optional<Assignme
 }
 
 double model_width(const ForeignSettings& settings) {
-  if (const auto width = settings.imported("model.width")) return std::stod(*width);
+  if (const auto width = settings.value_of("model.width")) {
+    return std::max(std::strtod(width->c_str(), nullptr), 1.0);
+  }
   for (const Preset& preset : presets()) {
-    if (preset.name == settings.model && preset.values.contains("model.width"))
+    if (preset.name == settings.model && preset.values.contains("model.width")) {
       return std::stod(preset.values.at("model.width"));
+    }
   }
   return 512;
 }
@@ -38,7 +44,7 @@ void import_optimizer(const OpenNmtConfig& config) {
   if (name) {
     const std::string rule = name->values[0] == "LazyAdam" ? "adam" : fold(name->values[0]);
     settings.set("optimizer.name", {rule}, *name);
-    if (rule == "sgd" || rule == "rmsprop") settings.set("optimizer.momentum", {"0"}, *name);
+    if (rule == "sgd" || rule == "rmsprop") settings.set_default("optimizer.momentum", {"0"}, *name);
   }
   for (const auto& [theirs, ours] : SettingValues{{"beta_1", "beta1"},
                                                   {"beta_2", "beta2"},
@@ -73,12 +79,13 @@ void import_schedule(const OpenNmtConfig& config) {
     settings.leave_out(params + key,
                        "the rate rises from 0 at the first step, and then falls without a floor.");
   }
-  const auto cause = latest_of({rate, type, warmup, width, config.auto_config});
+  const auto cause = latest_of(config.auto_config, {rate, type, warmup, width});
   if (!cause) return;
 
   if (!type && (is_decay_off || !config.auto_config)) {
-    if (warmup || width)
+    if (warmup || width) {
       settings.refuse(warmup ? *warmup : *cause, "has no effect without decay_type or auto_config.");
+    }
     settings.set("optimizer.schedule", {"constant"}, *cause);
     settings.set("optimizer.warmup_steps", {"0"}, *cause);
     if (rate) settings.set("optimizer.lr", rate->values, *rate);
@@ -87,8 +94,9 @@ void import_schedule(const OpenNmtConfig& config) {
   const std::string decay = type ? type->values[0] : "NoamDecay";
   const double steps = number_or(warmup, 8000);
   double peak = number_or(rate, 2);
-  if (decay != "InvSqrtDecay")
+  if (decay != "InvSqrtDecay") {
     peak /= std::sqrt(steps * (decay == "NoamDecay" ? number_or(width, model_width(settings)) : 1));
+  }
   settings.set("optimizer.schedule", {"inverse_sqrt"}, *cause);
   settings.set("optimizer.warmup_steps", {cat(std::llround(steps))}, *cause);
   settings.set("optimizer.lr", {cat(std::setprecision(8), peak)}, *cause);
@@ -101,7 +109,7 @@ void import_batches(const OpenNmtConfig& config) {
   const auto type = settings.take(Setting::choice(train + "batch_type", {"examples", "tokens"}, ""));
   const auto piece = settings.take(Setting::integer(train + "batch_size", "", "").at_least(0));
   const auto whole = settings.take(Setting::integer(train + "effective_batch_size", "", "").at_least(1));
-  const auto cause = latest_of({piece, whole, type, config.auto_config});
+  const auto cause = latest_of(config.auto_config, {piece, whole, type});
   if (!cause) return;
 
   const bool is_auto = config.auto_config.has_value();
@@ -129,8 +137,12 @@ void import_limits(const OpenNmtConfig& config) {
   }
   for (const auto& [theirs, ours] : SettingValues{{"features", "source"}, {"labels", "target"}}) {
     const std::string key = cat("data.max_", ours, "_length");
-    if (config.auto_config) settings.set(key, {"100"}, *config.auto_config);
-    settings.rename(cat(train, "maximum_", theirs, "_length"), key);
+    const std::string their_key = cat(train, "maximum_", theirs, "_length");
+    // Given as null, it lifts the limit.
+    if (config.auto_config) {
+      settings.set_default(key, {settings.has(their_key) ? "none" : "100"}, *config.auto_config);
+    }
+    settings.rename(their_key, key);
   }
   if (const auto count =
           settings.take(Setting::integer(train + "average_last_checkpoints", "", "").at_least(0))) {
@@ -143,8 +155,9 @@ void import_limits(const OpenNmtConfig& config) {
   settings.rename(train + "save_summary_steps", "trainer.log_every");
   settings.rename(train + "moving_average_decay", "trainer.ema");
   settings.leave_out(train + "sample_buffer_size", "the whole corpus is always shuffled.");
-  for (const char* key : {"length_bucket_width", "bucket_width"})
+  for (const char* key : {"length_bucket_width", "bucket_width"}) {
     settings.leave_out(train + key, "no work goes into padding.");
+  }
   settings.leave_out(train + "batch_size_multiple", "batches are not rounded.");
 }
 
@@ -159,8 +172,9 @@ void import_training(const OpenNmtConfig& config) {
   import_limits(config);
 
   if (const auto dropout = settings.take(params + "dropout")) {
-    for (const char* key : {"model.dropout", "model.attention_dropout", "model.feed_forward_dropout"})
+    for (const char* key : {"model.dropout", "model.attention_dropout", "model.feed_forward_dropout"}) {
       settings.set(key, dropout->values, *dropout);
+    }
   }
   settings.rename(params + "label_smoothing", "model.label_smoothing");
   settings.leave_out(params + "average_loss_in_time", "the loss is always averaged over tokens.");

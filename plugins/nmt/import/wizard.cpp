@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <map>
 #include <regex>
-#include <set>
+#include <utility>
 
 #include "plugins/nmt/import/import.h"
 #include "zoo/line_reader.h"
@@ -44,8 +44,9 @@ class WizardData {
       // The old form, with one folder below CORPUS_DIR.
       add_folder(old_folder(train_dir, anchor), "data.sample_dist");
     } else {
-      if (train_dir)
+      if (train_dir) {
         _settings.refuse(*train_dir, "has no effect beside the paths in data.sample_dist. Remove it.");
+      }
       for (const std::string& entry : entries) {
         const std::string prefix = "data.sample_dist." + entry;
         const auto path = _settings.take(prefix + ".path");
@@ -72,6 +73,10 @@ class WizardData {
       folder.values = {"train"};
     }
     const char* corpus_dir = std::getenv("CORPUS_DIR");
+    if (!train_dir && !_settings.has("data.sample_dist") &&
+        (corpus_dir == nullptr || _settings.has_problems())) {
+      return std::nullopt;
+    }
     if (corpus_dir != nullptr && fs::path(folder.values.at(0)).is_relative()) {
       folder.origin.unexpanded = "${CORPUS_DIR}/" + folder.values[0];
       folder.values[0] = fs::absolute(corpus_dir) / folder.values[0];
@@ -101,8 +106,14 @@ class WizardData {
       _pairs.push_back(std::move(pair));
       _cause = *given;
     }
-    if (_pairs.size() == first_pair && _has_listed_pairs)
+    for (std::size_t rule = first_rule; rule < _rules.size() && _pairs.size() > first_pair; ++rule) {
+      if (_rules[rule].weight == 0 || std::ranges::count(_pairs, rule, &WizardPair::rule) > 0) continue;
+      warn(_rules[rule].given.locate(), ": the pattern ", quote(_rules[rule].given.values[0]),
+           " takes no file, so the others share its weight.");
+    }
+    if (_pairs.size() == first_pair && _has_listed_pairs) {
       _settings.refuse(*given, "no pattern of its distribution takes any of its files.");
+    }
   }
 
   void add_rule(const std::string& key) {
@@ -114,8 +125,9 @@ class WizardData {
       std::size_t used = 1;
       const auto weight =
           given->values[1] == "*" ? std::nullopt : std::optional(std::stod(given->values[1], &used));
-      if (used != given->values[1].size() || !std::isfinite(weight.value_or(0)) || weight.value_or(0) < 0)
+      if (used != given->values[1].size() || !std::isfinite(weight.value_or(0)) || weight.value_or(0) < 0) {
         throw std::invalid_argument("");
+      }
       _rules.push_back({*given, weight});
     } catch (const std::exception&) {
       _settings.refuse(*given, cat("expected a regular expression and a weight or \"*\"; found ",
@@ -125,7 +137,8 @@ class WizardData {
 
   static bool matches(const Rule& rule, const WizardPair& pair) {
     const std::string& pattern = rule.given.values[0];
-    return pattern == "*" || std::regex_search(stem_of(pair.source).first, std::regex(pattern));
+    return pattern == "*" || std::regex_search(stem_of(pair.source).first, std::regex(pattern)) ||
+           std::regex_search(pair.source.filename().native(), std::regex(pattern));
   }
 
   /// A file's name without its language code, and that code.
@@ -139,8 +152,13 @@ class WizardData {
     std::error_code ignored;
     for (const auto& entry : fs::directory_iterator(folder, ignored)) {
       const auto [stem, code] = stem_of(entry.path());
-      if (code == _source_code) by_stem[stem].source = fs::absolute(entry.path());
-      if (code == _target_code) by_stem[stem].target = fs::absolute(entry.path());
+      if (code != _source_code && code != _target_code) continue;
+      fs::path& side = code == _source_code ? by_stem[stem].source : by_stem[stem].target;
+      if (!side.empty()) {
+        _settings.refuse(
+            given, cat(stem, '.', code, " is in ", folder.native(), " both plain and gzipped. Keep one."));
+      }
+      side = fs::absolute(entry.path());
     }
     std::vector<WizardPair> pairs;
     std::vector<std::string> unpaired;
@@ -178,6 +196,10 @@ class WizardData {
       fixed += rule.weight ? 0 : pair.lines;
     }
     const double shared = std::max(sample.value_or(all) - fixed, 0.0);
+    if (shared == 0 && weights > 0) {
+      warn(_cause.locate(),
+           ": the files marked \"*\" fill data.sample, so next to nothing is drawn from the others.");
+    }
     std::vector<double> counts;
     counts.reserve(_pairs.size());
     for (const WizardPair& pair : _pairs) {
@@ -240,32 +262,54 @@ void import_wizard_vocabularies(ForeignSettings& settings) {
   }
 }
 
-/// People move "data" and its keys into "options", where the wizard does not look.
+/// Keys that the wizard knows, in places where it does not look.
 void refuse_misplaced(ForeignSettings& settings) {
-  for (const std::string parent : {"options", "options.config"}) {
-    for (const std::string& name : settings.children(parent)) {
-      const std::set<std::string> top{"data", "source", "target", "tokenization", "vocabulary", "preprocess"};
-      const bool is_data_key = name.starts_with("sample") || name.ends_with("_file") ||
-                               name.ends_with("_vocabulary") || name == "train_dir";
-      if (!top.contains(name) && !is_data_key) continue;
-      settings.refuse(
-          cat(parent, '.', name),
-          top.contains(name) && name != "data"
-              ? cat("this is in the wrong place. It belongs at the top level, beside \"options\".")
-              : "this is in the wrong place. Corpora belong in \"data\".\"sample_dist\" and vocabularies in "
-                "\"vocabulary\", both at the top level.");
+  const auto refuse = [&](const std::string& key, const std::string& advice) {
+    settings.refuse(key, "this is in the wrong place. " + advice);
+  };
+  for (const std::string parent : {"options.", "options.config."}) {
+    for (const char* name : {"source", "target", "tokenization", "vocabulary", "preprocess"}) {
+      refuse(parent + name, "It belongs at the top level.");
     }
+    for (const std::string& name : settings.children(parent.substr(0, parent.size() - 1))) {
+      if (name == "data" || name == "train_dir" || name.starts_with("sample") || name.ends_with("_file") ||
+          name.ends_with("_vocabulary")) {
+        refuse(parent + name,
+               "Corpora belong in data.sample_dist and vocabularies in vocabulary, both at the top level.");
+      }
+    }
+  }
+  refuse("sample_dist", "It belongs in data.");
+  for (const char* name : {"model_type", "auto_config"}) {
+    refuse(cat("options.config.", name), "It belongs in options.");
+  }
+  for (const char* name : {"model_type", "auto_config", "config"}) refuse(name, "It belongs in options.");
+  for (const std::string name : {"params", "train", "eval", "infer"}) {
+    for (const std::string& key : {name, "options." + name}) refuse(key, "It belongs in options.config.");
   }
 }
 
 }  // namespace
 
 bool import_wizard(ForeignSettings& settings) {
-  const bool has_languages = settings.has("source") && settings.has("target");
+  const bool has_language = settings.has("source") || settings.has("target");
   if (!settings.has("data.sample_dist") &&
-      !(has_languages &&
-        (settings.has("options") || settings.has("tokenization") || settings.has("preprocess"))))
+      !(has_language &&
+        (settings.has("options") || settings.has("tokenization") || settings.has("preprocess")))) {
     return false;
+  }
+  if (!settings.model.empty() &&
+      (settings.has("modelType") || settings.model.find('.') == std::string::npos)) {
+    warn("the model ", quote(std::exchange(settings.model, "")),
+         " is one of the wizard's, which zoo cannot load, so training starts afresh.");
+  }
+  refuse_misplaced(settings);
+  settings.leave_out("data.batch_size", "it only sets how the wizard reads files.");
+  for (const std::string& name : settings.children("data")) {
+    if (!name.starts_with("samp") || name == "sample" || name == "sample_dist") continue;
+    settings.refuse("data." + name,
+                    "no such key in nmt-wizard. Did you mean 'data.sample' or 'data.sample_dist'?");
+  }
 
   const auto source = settings.take(Setting::text("source", "", ""));
   const auto target = settings.take(Setting::text("target", "", ""));
@@ -277,23 +321,22 @@ bool import_wizard(ForeignSettings& settings) {
       settings.set("trainer.max_epochs", {"1"}, *source);
     }
   } else {
-    settings.refuse(
-        "data.sample_dist",
-        "needs the language codes \"source\" and \"target\" at the top level, to find the files.");
+    settings.refuse("data.sample_dist",
+                    "needs the language codes, source and target, at the top level, to find the files.");
   }
   import_wizard_vocabularies(settings);
-  refuse_misplaced(settings);
   import_model_and_blocks(settings, "options.", "options.config.");
 
   for (const char* key :
        {"description", "modelType", "imageTag", "build", "parent_model", "serving", "supported_features"}) {
     settings.leave_out(key, "it describes a model that the wizard made or serves; zoo keeps its own record.");
   }
-  for (const char* key : {"postprocess", "inference", "inference_options"})
+  for (const char* key : {"postprocess", "inference", "inference_options"}) {
     settings.leave_out(key, "translations are written as they are.");
-  settings.leave_out("data.batch_size", "it only sets how the wizard reads files.");
-  for (const char* section : {"options", "vocabulary", "tokenization", "preprocess", "data.sample_dist"})
+  }
+  for (const char* section : {"options", "vocabulary", "tokenization", "preprocess", "data.sample_dist"}) {
     settings.refuse_rest(section, wizard);
+  }
   return true;
 }
 

@@ -186,8 +186,9 @@ class Ter : public CountingMetric {
       const auto number = [&](const std::string& line) {
         const std::u32string text = lower_case(to_code_points(line));
         WordIds words;
-        for (const std::u32string_view word : words_of(text))
+        for (const std::u32string_view word : words_of(text)) {
           words.push_back(ids.emplace(word, ids.size()).first->second);
+        }
         return words;
       };
       const WordIds reference = number(references[i]);

@@ -11,6 +11,7 @@
 #include "models/ops/dropout.h"
 #include "models/ops/linear.h"
 #include "models/ops/projected_loss.h"
+#include "models/ops/windows.h"
 
 namespace zoo::ops {
 namespace {
@@ -23,7 +24,7 @@ Tensors differentiate(const Operator& op, Tensors inputs, at::ScalarType type) {
   for (at::Tensor& input : inputs) input = input.to(type).clone().requires_grad_();
   at::manual_seed(1);
   const at::Tensor output = op(inputs);
-  const at::Tensor weights = at::arange(output.numel(), type).sin().view(output.sizes());
+  const at::Tensor weights = at::arange(output.numel(), type).sin().reshape(output.sizes());
   Tensors results = torch::autograd::grad({(output * weights).sum()}, inputs);
   results.insert(results.begin(), output.detach());
   return results;
@@ -138,6 +139,12 @@ TEST(ProjectedLoss, MatchesLibtorchsCrossEntropyOverSeveralChunks) {
   EXPECT_TRUE(projected_loss(inputs[0], inputs[1], {}, best, 0).sum.isnan().item<bool>());
 }
 
+TEST(Windows, WithALinearLayerAreAConvolution) {
+  expect_like([](const Tensors& t) { return ops::linear(windows(t[0], 3, 2), t[1].flatten(1)); },
+              [](const Tensors& t) { return at::conv1d(t[0].mT(), t[1].mT(), {}, 2).mT(); },
+              {at::randn({4, 12, 5}), at::randn({7, 3, 5})});
+}
+
 TEST(Dropout, DropsItsShareIndependentlyAndRepeatsTheMaskBackwards) {
   const at::Tensor x = at::ones({1000, 1003}).requires_grad_();
   const at::Tensor y = dropout(x, 0.3, at::full_like(x, 5)) - 5;
@@ -145,8 +152,9 @@ TEST(Dropout, DropsItsShareIndependentlyAndRepeatsTheMaskBackwards) {
   EXPECT_NEAR(y.mean().item<double>(), 1, 0.003);
   const at::Tensor dropped = y.eq(0).flatten().to(at::kDouble);
   EXPECT_NEAR(dropped.mean().item<double>(), 0.3, 0.002);
-  for (const int lag : {1, 2, 16, 128, 1003, 65536})
+  for (const int lag : {1, 2, 16, 128, 1003, 65536}) {
     EXPECT_NEAR((dropped * dropped.roll(lag)).mean().item<double>(), 0.09, 0.002);
+  }
   EXPECT_NEAR((dropped * dropout(x, 0.3).eq(0).flatten()).mean().item<double>(), 0.09, 0.002);
 }
 

@@ -36,7 +36,7 @@ class RandomModel : public StepModel {
       scores.push_back(draw(row.input, prefixes.back(), vocabulary));
       attention.push_back(draw(row.input, prefixes.back(), 3).exp());
     }
-    _prefixes = prefixes;
+    _prefixes = std::move(prefixes);
     return {at::stack(scores), at::stack(attention)};
   }
 

@@ -60,6 +60,17 @@ def test_every_line_gets_one_line(translator):
     assert out[7:] == [" ".join([TRANSLATION] * 300)]
 
 
+def test_sentences_are_found_and_abbreviations_left_alone(translator):
+    lines = [
+        "It is in the USA. The dog runs.",
+        "She is 10. She runs. 2 cows run.",
+        "Dr. J. Cow runs, e.g. Monday.",
+        "好。好！",
+    ]
+    out = translate(translator, "\n".join(lines), decode__min_length=1, decode__max_length=1).out.splitlines()
+    assert [len(line.split()) for line in out] == [2, 3, 1, 2]
+
+
 def test_a_long_sentence_is_split_and_a_stopped_translation_is_named(translator):
     result = translate(
         translator, f"{SENTENCE}\n" + "the black dog runs with the cow, " * 50, decode__max_input=10
@@ -162,7 +173,7 @@ def test_weights_decide_which_corpus_wins(zoo, tiny):
 
 def test_chinese_needs_no_segmentation(zoo, tiny):
     rng = random.Random(0)
-    names = dict(zip("one two three four five".split(), "一二三四五", strict=True))
+    names = dict(zip(["one", "two", "three", "four", "five"], "一二三四五", strict=True))
     numbers = [rng.choices(list(names), k=3) for _ in range(600)]
     files = corpus(
         zoo,
@@ -204,6 +215,19 @@ def test_existing_vocabularies_are_stored_in_the_model(zoo, tiny):
     assert "more than one token: 1 line, '' on line 5" in err
     assert "as repeated: 1 line, 'red' on line 7" in err
     assert "c.src: 1 of 62 tokens are not in the vocabulary" in err
+    tune = (
+        "train",
+        "nmt.transformer_small",
+        *files,
+        "--trainer.init_from=run",
+        "--trainer.max_steps=1",
+        "-o",
+        "tuned",
+    )
+    zoo.write("edited", "red\ngreen\nblue\n")
+    assert "not the vocabulary of trainer.init_from" in zoo(*tune, vocab__source="edited", code=2).err
+    zoo.write("copy", "red\ngreen\n")
+    zoo(*tune, vocab__source="copy")
     for name in ("list", "sp.model"):
         (zoo.folder / name).unlink()
     assert zoo("predict", "run", "-", stdin=b"red green").out == "rot grün\n"

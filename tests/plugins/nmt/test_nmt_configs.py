@@ -99,6 +99,31 @@ def test_what_cannot_be_honoured_or_is_misspelt_is_refused(zoo):
     assert "--model_type: expected one of Transformer," in err
 
 
+@pytest.mark.usefixtures("corpus")
+def test_whatever_the_user_wrote_wins_over_auto_config(zoo):
+    limits = "  maximum_features_length: 50\n  maximum_labels_length: null\n  max_step:"
+    zoo.write("a.yml", OPENNMT.replace("  max_step:", limits))
+    plan = values(
+        zoo(
+            "train",
+            "a.yml",
+            "--auto_config",
+            "--dry-run",
+            "--json",
+            optimizer__lr=0.002,
+            trainer__batch_size=9,
+        )
+    )
+    keys = (
+        "data.max_source_length",
+        "data.max_target_length",
+        "decode.length_penalty",
+        "optimizer.lr",
+        "trainer.batch_size",
+    )
+    assert [plan[key] for key in keys] == ["50", "none", "0.6", "0.002", "9"]
+
+
 RULES = [["News", 0.7], ["IT", "0.3"], ["gloss", "*"]]
 VOCABULARIES = {"source": "${CORPUS_DIR}/en.vocab", "target": "${CORPUS_DIR}/de.vocab"}
 NEW_FORM = {
@@ -139,6 +164,17 @@ def test_another_tokenizer_is_replaced_and_says_so(zoo):
     assert values(result)["vocab.source"] == "none"
 
 
+@pytest.mark.usefixtures("corpus")
+def test_doubtful_wizard_corpora_and_misplaced_blocks_are_named(zoo):
+    zoo.write("corpus/train/IT.en.gz", "")
+    data = {"sample_dist": [{"path": "corpus/train", "distribution": [*RULES, ["medical", 5]]}]}
+    config = {"source": "en", "target": "de", "data": data, "options": {"train": {"batch_size": 9}}}
+    err = zoo("train", "-", "--dry-run", stdin=json.dumps(config).encode(), code=2).err
+    assert "both plain and gzipped" in err
+    assert "the pattern 'medical' takes no file" in err
+    assert "options.train: this is in the wrong place. It belongs in options.config." in err
+
+
 def test_the_wizard_run_that_stopped_with_nothing_shown(zoo):
     """Curly quotes, a misspelt key, a misplaced section, a variable that leads nowhere and unpaired files."""
     zoo.env["CORPUS_DIR"] = "/no/such/corpus"
@@ -166,7 +202,7 @@ def test_the_wizard_run_that_stopped_with_nothing_shown(zoo):
     for place, message in (
         (
             "run.json:5",
-            "/no/such/corpus/train does not exist: there is no folder /no. It comes from ${CORPUS_DIR}/train.",
+            "/corpus/train does not exist: there is no folder /no. It comes from ${CORPUS_DIR}/train.",
         ),
         ("run.json:6", "no partner for 'src-train.en', 'tgt-train.zh'"),
         ("run.json:8", "curly quotes"),

@@ -1,4 +1,4 @@
-"""BLEU, chrF and TER against sacreBLEU. The trivial baseline copies the source, so it scores any two files."""
+"""BLEU, chrF and TER against sacreBLEU. The baseline copies the source, so it scores any two files."""
 
 import gzip
 import random
@@ -6,10 +6,12 @@ import random
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-AWKWARD = (
-    'the The THE cat sat on mat 3.14 1,000 10-12 a-b 5- .5 x. ,y ... ., 1.,2 it\'s (so) "q" &quot; &amp;lt; <skipped> '
-    "Straße STRASSE İz ΟΔΟΣ οδος é e\u0301 \u00a0 \u2009 \t “quoted” — 你好 世界 。 ， 𠀀 😀 $5 #tag e.g. ! ?! - '"
-).split(" ")
+AWKWARD_TEXT = (
+    'the The THE cat sat on mat 3.14 1,000 10-12 a-b 5- .5 x. ,y ... ., 1.,2 it\'s (so) "q" &quot; '
+    "&amp;lt; <skipped> Straße STRASSE İz ΟΔΟΣ οδος é e\u0301 \u00a0 \u2009 \t “quoted” — "
+    "你好 世界 。 ， 𠀀 😀 $5 #tag e.g. ! ?! - '"
+)
+AWKWARD = AWKWARD_TEXT.split(" ")
 
 
 def scrambled_pairs(words, count, seed):

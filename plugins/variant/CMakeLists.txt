@@ -1,0 +1,21 @@
+add_library(zoo_variant_dependencies INTERFACE)
+target_link_libraries(zoo_variant_dependencies INTERFACE PkgConfig::htslib PkgConfig::png)
+target_include_directories(zoo_variant_dependencies SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR})
+
+zoo_add_plugin(variant
+  SOURCES calls/call.cpp calls/caller.cpp calls/output.cpp calls/reference_blocks.cpp calls/scorer.cpp
+          calls/vcf_writer.cpp
+          deepvariant/flags.cpp deepvariant/messages.cpp deepvariant/shards.cpp
+          genome/alignment_file.cpp genome/alignments.cpp genome/hts.cpp genome/read.cpp genome/reference.cpp
+          genome/regions.cpp
+          pileup/candidates.cpp pileup/hidden_indels.cpp pileup/image.cpp pileup/painter.cpp
+          pileup/picture.cpp pileup/realigner.cpp pileup/site.cpp
+          truth/haplotypes.cpp truth/labeler.cpp truth/truth.cpp
+          weights/shipped.cpp
+          demo.cpp example_cache.cpp examples.cpp explain.cpp metrics.cpp sample.cpp settings.cpp
+  TORCH_SOURCES classifier.cpp plugin.cpp predictor.cpp task.cpp
+  LIBRARIES zoo_pileup zoo_variant_dependencies)
+
+set(weights ${CMAKE_CURRENT_SOURCE_DIR}/weights/cnn.safetensors)
+set_source_files_properties(weights/shipped.cpp PROPERTIES
+  COMPILE_DEFINITIONS ZOO_CNN_WEIGHTS="${weights}" OBJECT_DEPENDS ${weights} SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "plugins/variant/pileup/site.h"
+
+namespace zoo::variant {
+
+/// Of no, one and two copies of the alleles asked about.
+using CopyProbabilities = std::array<double, 3>;
+
+struct ScoredImage {
+  AlleleSet asked;
+  CopyProbabilities probabilities;
+};
+
+/// A genotype takes the lowest probability that an image gives it. DeepVariant asks only the images whose
+/// alleles make up the genotype, which favours 1/2 over 1/1 whenever a second allele is at all likely.
+enum class MergeRule : std::uint8_t { AllImages, DeepVariant };
+
+using Genotype = std::array<int, 2>;
+
+/// A site with a probability for each genotype, in a VCF's order: 0/0, 0/1, 1/1, 0/2...
+struct Call {
+  Site site;
+  std::vector<double> probabilities;
+
+  static Genotype genotype_at(std::size_t index);
+
+  Genotype genotype() const;
+  double quality() const;
+  int genotype_quality() const;
+  std::vector<int> likelihoods() const;
+  /// Not the reference's genotype, and above the lowest quality.
+  bool passes() const;
+
+  /// Rules out the genotypes that are not `allowed`.
+  template <typename Allowed>
+  void restrict_to(const Allowed& allowed) {
+    for (std::size_t i = 0; i < probabilities.size(); ++i) {
+      probabilities[i] *= allowed(genotype_at(i)) ? 1 : 0;
+    }
+    normalise();
+  }
+
+  void normalise();
+};
+
+/// Drops the alternatives that their own images speak against, and merges the rest.
+Call make_call(const Site& site, std::span<const ScoredImage> images, MergeRule rule);
+
+/// Gives calls that overlap the likeliest genotypes that two haplotypes can carry.
+void resolve_overlaps(std::span<Call> calls);
+
+/// -10 log10, up to 99.
+double phred(double probability);
+
+}  // namespace zoo::variant

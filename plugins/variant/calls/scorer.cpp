@@ -1,0 +1,125 @@
+#include "plugins/variant/calls/scorer.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "plugins/variant/calls/caller.h"
+
+namespace zoo::variant {
+namespace {
+
+constexpr std::size_t max_compared_changes = 8;
+
+struct Outcomes {
+  double found = 0;  // Of the truth's alleles, as is `missed`.
+  double missed = 0;
+  double right = 0;  // Of the called ones, as is `wrong`.
+  double wrong = 0;
+};
+
+/// The largest parts of the truth and of the calls that spell the same two haplotypes, as bit sets.
+std::pair<unsigned, unsigned> match(const ChangeGroup& group, std::span<const Change> truth,
+                                    std::span<const Change> called, const Bases& reference) {
+  std::map<std::pair<std::string, std::string>, unsigned> true_parts;
+  for_each_phasing(truth, group.first, group.span, reference,
+                   [&](unsigned kept, const std::string& one, const std::string& other) {
+                     unsigned& largest = true_parts[std::minmax(one, other)];
+                     if (std::popcount(kept) > std::popcount(largest)) largest = kept;
+                   });
+  std::pair<unsigned, unsigned> best;
+  for_each_phasing(
+      called, group.second, group.span, reference,
+      [&](unsigned kept, const std::string& one, const std::string& other) {
+        const auto same = true_parts.find(std::minmax(one, other));
+        if (same == true_parts.end() || std::popcount(same->second) + std::popcount(kept) <=
+                                            std::popcount(best.first) + std::popcount(best.second)) {
+          return;
+        }
+        best = {same->second, kept};
+      });
+  return best;
+}
+
+class CallScorer : public Scorer {
+ public:
+  void write(const std::any& result) override {
+    const auto& window = std::any_cast<const WindowCalls&>(result);
+    if (window.sample != _sample || window.contig != _contig) finish();
+    _sample = window.sample;
+    _contig = window.contig;
+    for (const Call& call : window.calls) keep(_queue.push(call));
+  }
+
+  /// Scores the contig so far.
+  void finish() override {
+    if (!_sample) return;
+    keep(_queue.flush());
+    const Locus whole{_contig, {0, INT64_MAX}};
+    const std::span<const Change> truth = _sample->truth()->changes(whole);
+    const Bases reference = _sample->reference().fetch(whole);
+    for (const ChangeGroup& group :
+         group_changes(truth, _called, reference, max_compared_changes, max_compared_changes)) {
+      const auto [found, right] = match(group, truth, _called, reference);
+      count(truth, group.first, found, &Outcomes::found, &Outcomes::missed);
+      count(_called, group.second, right, &Outcomes::right, &Outcomes::wrong);
+    }
+    _called.clear();
+  }
+
+  std::vector<std::pair<std::string, double>> figures() const override {
+    std::vector<std::pair<std::string, double>> figures;
+    for (const auto& [kind, outcomes] : {std::pair{"snp_", _snps}, {"indel_", _indels}}) {
+      const auto [found, missed, right, wrong] = outcomes;
+      const double precision = right / (right + wrong);
+      const double recall = found / (found + missed);
+      const double f1 = found == 0 && missed + wrong > 0 ? 0 : 2 * precision * recall / (precision + recall);
+      for (const auto& [name, value] : {std::pair{"tp", found},
+                                        {"fp", wrong},
+                                        {"fn", missed},
+                                        {"precision", precision},
+                                        {"recall", recall},
+                                        {"f1", f1}}) {
+        figures.emplace_back(cat(kind, name), value);
+      }
+    }
+    return figures;
+  }
+
+ private:
+  void keep(const std::vector<Call>& calls) {
+    for (const Call& call : calls) {
+      if (call.passes()) {
+        std::ranges::move(changes_of(call.site.position, call.site.alleles, call.genotype()),
+                          std::back_inserter(_called));
+      }
+    }
+  }
+
+  void count(std::span<const Change> changes, const std::vector<std::size_t>& members, unsigned matched,
+             double Outcomes::* good, double Outcomes::* bad) {
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      const Change& change = changes[members[i]];
+      if (!_sample->is_wanted(_contig, change.anchor) ||
+          !_sample->truth()->confident().contain(_contig, {change.anchor, change.anchor + 1})) {
+        continue;
+      }
+      (change.is_snp() ? _snps : _indels).*((matched >> i & 1U) != 0 ? good : bad) += 1;
+    }
+  }
+
+  std::shared_ptr<const Sample> _sample;
+  std::string _contig;
+  CallQueue _queue;
+  std::vector<Change> _called;
+  Outcomes _snps;
+  Outcomes _indels;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> make_call_scorer() {
+  return std::make_unique<CallScorer>();
+}
+
+}  // namespace zoo::variant

@@ -1,0 +1,71 @@
+#include "plugins/variant/classifier.h"
+
+#include "zoo/memory.h"
+#include "zoo/text.h"
+
+namespace zoo::variant {
+namespace {
+
+std::unique_ptr<pileup::Network> make_network(const Settings& settings, const ImageFormat& format) {
+  pileup::Config config{format.height,
+                        ImageFormat::reference_rows,
+                        format.width,
+                        std::ssize(format.channels),
+                        settings.real("model.scale"),
+                        settings.real("model.dropout")};
+  const bool is_inception = settings.text("model.network") == "inception_v3";
+  if (format.width < (is_inception ? 75 : 9) || (is_inception && format.height < 75)) {
+    throw InputError(
+        cat("images of ", format.height, " x ", format.width, " are too small for ",
+            is_inception ? "inception_v3, which needs 75 x 75." : "cnn, which needs 9 columns."));
+  }
+  if (is_inception) return pileup::make_inception_v3(config);
+  if (const auto evidence = format.find(Channel::Evidence)) {
+    config.group_channel = static_cast<std::int64_t>(*evidence);
+    config.group_bounds = {pixel_of(Support::Reference), pixel_of(Support::Undecided),
+                           pixel_of(Support::Noise), pixel_of(Support::OtherAlternative)};
+  } else if (const auto supports = format.find(Channel::SupportsVariant)) {
+    config.group_channel = static_cast<std::int64_t>(*supports);
+    config.group_bounds = {200};
+  }
+  return pileup::make_read_cnn(config);
+}
+
+}  // namespace
+
+NamedTensors pack_pileups(std::span<const std::string_view> pileups, const ImageFormat& format) {
+  std::vector<std::int64_t> counts;
+  std::int64_t total = 0;
+  for (const std::string_view pileup : pileups) {
+    total += counts.emplace_back(pileup.size() / format.row_bytes());
+  }
+  const at::Tensor rows = at::empty({total, format.width, std::ssize(format.channels)}, at::kByte);
+  auto* next = static_cast<char*>(rows.data_ptr());
+  for (const std::string_view pileup : pileups) next += pileup.copy(next, pileup.size());
+  return {{"rows", rows}, {"row_counts", at::tensor(counts)}};
+}
+
+Classifier::Classifier(const Settings& settings, ImageFormat format)
+    : _format(std::move(format)), _network(make_network(settings, _format)) {}
+
+at::Tensor Classifier::logits(const NamedTensors& packed) const {
+  return (*_network)(packed.at("rows"), ops::Ragged(packed.at("row_counts")));
+}
+
+std::vector<CopyProbabilities> Classifier::classify(std::span<const std::string_view> pileups,
+                                                    std::size_t batch_size) const {
+  std::vector<CopyProbabilities> results(pileups.size());
+  run_in_pieces(pileups.size(), batch_size, [&](std::size_t begin, std::size_t end) {
+    const at::Tensor probabilities = logits(pack_pileups(pileups.subspan(begin, end - begin), _format))
+                                         .to(at::kCPU, at::kDouble)
+                                         .softmax(1)
+                                         .contiguous();
+    if (!probabilities.isfinite().all().item<bool>()) {
+      throw std::runtime_error("the model's probabilities are not finite (NaN or infinite).");
+    }
+    std::memcpy(&results[begin], probabilities.const_data_ptr(), probabilities.nbytes());
+  });
+  return results;
+}
+
+}  // namespace zoo::variant

@@ -1,0 +1,67 @@
+#include "plugins/variant/example_cache.h"
+
+#include "plugins/variant/deepvariant/shards.h"
+#include "zoo/random.h"
+
+namespace zoo::variant {
+namespace {
+
+/// Longer than a fragment, so that held-out examples share few reads with the rest.
+constexpr Position stretch_length = 2'000;
+
+void add_example(const Example& example, const RecordCache::Add& add) {
+  const Site& site = example.site;
+  std::uint64_t stretch = site.position / stretch_length;
+  for (const char c : site.contig) stretch = Random({stretch, static_cast<std::uint64_t>(c)}).next();
+  add(cat(site.contig, ':', site.position + 1, '\n') + example.pileup,
+      {.tag = (static_cast<std::uint32_t>(stretch) * 4) +
+              static_cast<std::uint32_t>(example.label.value_or(0))});
+}
+
+RecordCache cache_shards(const Shards& shards, const ImageFormat& format, std::vector<std::string> key,
+                         const std::filesystem::path& cache_dir) {
+  ShardReader reader(shards, format);
+  key.push_back(cat(shards.name, ' ', shards.stated_count.value_or(-1)));
+  for (const std::filesystem::path& file : shards.files) key.push_back(fingerprint(file));
+  return {cache_dir, key, [&](const RecordCache::Add& add) {
+            while (const std::optional<Record> record = reader.next()) {
+              if (!record->example.label) {
+                throw InputError(reader.locate() +
+                                 " has no label. Examples for training are made with a truth set.");
+              }
+              add_example(record->example, add);
+            }
+          }};
+}
+
+}  // namespace
+
+CachedExample CachedExample::from_record(std::string_view record) {
+  const std::size_t end = record.find('\n');
+  return {record.substr(0, end), record.substr(end + 1)};
+}
+
+RecordCache cache_examples(const Corpus& corpus, const Settings& settings, const ImageFormat& format,
+                           const std::vector<double>& depth_shares, const std::filesystem::path& cache_dir) {
+  std::vector<std::string> key{"variant examples 1", format.to_json()};
+  if (const std::optional<InputFile> examples = examples_of(corpus, true)) {
+    return cache_shards(Shards(*examples), format, key, cache_dir);
+  }
+
+  for (const auto& [name, file] : corpus) {
+    key.insert(key.end(),
+               {name, file.name, std::filesystem::exists(file.path) ? fingerprint(file.path) : ""});
+  }
+  for (const Settings::Entry& entry : settings.entries()) {
+    if (entry.setting.key.starts_with("reads.") || entry.setting.key.starts_with("candidates.")) {
+      key.push_back(join(entry.values));
+    }
+  }
+  for (const double share : depth_shares) key.push_back(cat(share));
+  return {cache_dir, key, [&](const RecordCache::Add& add) {
+            for_each_example(Sample(corpus, settings), format, depth_shares,
+                             [&](const Example& example) { add_example(example, add); });
+          }};
+}
+
+}  // namespace zoo::variant

@@ -1,0 +1,89 @@
+#include "plugins/variant/genome/read.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "zoo/text.h"
+
+namespace zoo::variant {
+
+void Read::align(Position begin, std::vector<CigarStep> steps) {
+  cigar = std::move(steps);
+  span = {begin, begin};
+  for (const CigarStep& step : cigar) span.end += step.uses_reference() ? step.length : 0;
+}
+
+void Read::find_edits(const Bases& reference, int min_quality) {
+  edits.clear();
+  Position anchor = -1;  // The last matched base, if only indels have come since.
+  walk([&](const CigarStep& step, Position position, std::int64_t index) {
+    if (step.kind == CigarStep::Kind::Match) {
+      for (std::int64_t i = 0; i < step.length; ++i) {
+        const char base = bases[index + i];
+        if (base == reference[position + i]) [[likely]] {
+          continue;
+        }
+        if (base == '=') {  // SAM's way to say the same.
+          bases[index + i] = reference[position + i];
+          continue;
+        }
+        edits.push_back({position + i,
+                         {base},
+                         std::cmp_greater_equal(qualities[index + i], min_quality) && is_plain_base(base)});
+      }
+      anchor = position + step.length - 1;
+      return;
+    }
+    if (step.kind == CigarStep::Kind::Clip || step.kind == CigarStep::Kind::Skip) anchor = -1;
+    if (anchor < 0) return;
+    if (edits.empty() || edits.back().position != anchor) edits.push_back({anchor, {reference[anchor]}});
+    Edit& edit = edits.back();
+    if (step.kind == CigarStep::Kind::Deletion) {
+      edit.allele.deleted += step.length;
+      edit.is_usable = edit.is_usable && std::cmp_greater_equal(qualities[index - 1], min_quality);
+    } else {
+      edit.allele.inserted.append(bases, index, step.length);
+      const auto first = qualities.begin() + index;
+      edit.is_usable = edit.is_usable &&
+                       std::accumulate(first, first + step.length, 0) >= min_quality * step.length &&
+                       std::ranges::all_of(edit.allele.inserted, is_plain_base);
+    }
+  });
+}
+
+const Edit* Read::edit_at(Position position) const {
+  const auto found = std::ranges::lower_bound(edits, position, {}, &Edit::position);
+  return found != edits.end() && found->position == position ? &*found : nullptr;
+}
+
+int Read::quality_at(Position wanted) const {
+  int quality = -1;
+  walk([&](const CigarStep& step, Position position, std::int64_t index) {
+    if (step.kind == CigarStep::Kind::Match && Interval{position, position + step.length}.contains(wanted)) {
+      quality = qualities[index + wanted - position];
+    }
+  });
+  return quality;
+}
+
+std::string Read::alignment() const {
+  std::string text = cat(span.begin + 1, ' ');
+  for (const CigarStep& step : cigar) text += std::to_string(step.length) + static_cast<char>(step.kind);
+  return text;
+}
+
+Position reach_of(Position position, const Allele& allele, const Bases& reference) {
+  if (allele.length_change() == 0) return position + 1 + allele.deleted;
+  const Position first = position + 1;
+  const std::int64_t inserted = std::ssize(allele.inserted);
+  std::int64_t same = 0;
+  while (reference[first + same] != 'N' &&
+         reference[first + same] ==
+             (same < inserted ? allele.inserted[same] : reference[first + same - allele.length_change()])) {
+    ++same;
+  }
+  return first + same + allele.deleted;
+}
+
+}  // namespace zoo::variant

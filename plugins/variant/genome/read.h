@@ -1,0 +1,87 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "plugins/variant/genome/reference.h"
+
+namespace zoo::variant {
+
+struct CigarStep {
+  enum class Kind : char { Match = 'M', Insertion = 'I', Deletion = 'D', Clip = 'S', Skip = 'N' };
+
+  Kind kind;
+  std::int32_t length;
+
+  bool uses_read() const { return kind != Kind::Deletion && kind != Kind::Skip; }
+  bool uses_reference() const { return kind != Kind::Insertion && kind != Kind::Clip; }
+  bool operator==(const CigarStep&) const = default;
+};
+
+/// What a read has at one position in place of the reference: a base, and perhaps an indel behind it.
+struct Allele {
+  char base = 'N';
+  std::int32_t deleted = 0;
+  std::string inserted;
+
+  bool is_indel() const { return deleted > 0 || !inserted.empty(); }
+  std::int64_t length_change() const { return std::ssize(inserted) - deleted; }
+  auto operator<=>(const Allele&) const = default;
+};
+
+struct Edit {
+  Position position = 0;
+  Allele allele;
+  bool is_usable = true;  ///< Its bases are A, C, G or T, and good enough.
+};
+
+struct Read {
+  std::string name;
+  std::string bases;
+  std::vector<std::uint8_t> qualities;
+  std::vector<CigarStep> cigar;
+  Interval span;
+  std::uint64_t lot = 0;  ///< A random number that mates share, for downsampling.
+  int mapping_quality = 0;
+  int insert_size = 0;
+  bool is_reverse = false;
+  bool is_second = false;
+  std::vector<Edit> edits;      ///< By position. See `find_edits`.
+  std::string first_alignment;  ///< As `alignment` was before realignment, or empty.
+
+  /// Calls `visit(step, position, index)` with the places where each step starts, in the reference and the
+  /// read.
+  template <typename Visit>
+  void walk(const Visit& visit) const {
+    Position position = span.begin;
+    std::int64_t index = 0;
+    for (const CigarStep& step : cigar) {
+      visit(step, position, index);
+      if (step.uses_reference()) position += step.length;
+      if (step.uses_read()) index += step.length;
+    }
+  }
+
+  /// Replaces the alignment. `edits` are then out of date.
+  void align(Position begin, std::vector<CigarStep> steps);
+  void find_edits(const Bases& reference, int min_quality);
+  const Edit* edit_at(Position position) const;
+  /// The quality of the base that is aligned there, or -1.
+  int quality_at(Position wanted) const;
+  std::int32_t left_clip() const {
+    return cigar.front().kind == CigarStep::Kind::Clip ? cigar.front().length : 0;
+  }
+  std::int32_t right_clip() const {
+    return cigar.back().kind == CigarStep::Kind::Clip ? cigar.back().length : 0;
+  }
+  /// "10000813 5S96M"
+  std::string alignment() const;
+};
+
+/// The first position behind `position` from which the allele and the reference cannot be confused, as they
+/// can all along a repeat.
+Position reach_of(Position position, const Allele& allele, const Bases& reference);
+
+}  // namespace zoo::variant

@@ -1,0 +1,163 @@
+#include "plugins/variant/genome/regions.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "zoo/error.h"
+#include "zoo/line_reader.h"
+#include "zoo/log.h"
+#include "zoo/unicode.h"
+
+namespace zoo::variant {
+namespace {
+
+std::optional<Position> parse_position(std::string text) {
+  std::erase(text, ',');
+  Position position = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), position);
+  return error == std::errc() && end == text.data() + text.size() && position >= 0 ? std::optional(position)
+                                                                                   : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Interval> merge_intervals(std::vector<Interval> intervals) {
+  std::ranges::sort(intervals, {}, &Interval::begin);
+  std::vector<Interval> result;
+  for (const Interval& interval : intervals) {
+    if (!result.empty() && interval.begin <= result.back().end) {
+      result.back().end = std::max(result.back().end, interval.end);
+    } else if (interval.begin < interval.end) {
+      result.push_back(interval);
+    }
+  }
+  return result;
+}
+
+std::string Locus::text() const {
+  return cat(contig, ':', span.begin + 1, '-', span.end);
+}
+
+void Contigs::add(const std::string& name, Position length) {
+  list.push_back({name, length});
+  lengths[name] = length;
+}
+
+std::string Contigs::explain_missing(const std::string& name, const std::string& other_file) const {
+  const std::string twin = name.starts_with("chr") ? name.substr(3) : "chr" + name;
+  if (lengths.contains(twin)) {
+    return cat(other_file, " names a contig ", quote(name), ", and ", file_name, " names it ", quote(twin),
+               ". The \"chr\" prefix differs, so they are for different references or one needs renaming.");
+  }
+  return cat(other_file, " names the contig ", quote(name), ", which ", file_name, " does not have",
+             list.empty() ? "" : "; its first is " + quote(list[0].name),
+             ". Are they for the same reference?");
+}
+
+Regions::Regions(const InputFile& file, const Contigs& contigs) {
+  if (std::error_code ignored;
+      std::filesystem::exists(file.path, ignored) && !std::filesystem::is_directory(file.path)) {
+    read_bed(file, contigs);
+  } else {
+    for (const std::string& region : split(tidy(file.path.native()), ' ')) add_written(region, contigs);
+  }
+  for (auto& [contig, intervals] : _intervals) intervals = merge_intervals(std::move(intervals));
+}
+
+void Regions::read_bed(const InputFile& file, const Contigs& contigs) {
+  LineReader lines(file);
+  Tally foreign;
+  std::vector<std::string> foreign_names;
+  while (const auto line = lines.next()) {
+    const std::vector<std::string> fields = split(tidy(*line), ' ');
+    if (fields.empty() || fields[0].empty() || fields[0].starts_with('#') || fields[0] == "track" ||
+        fields[0] == "browser") {
+      continue;
+    }
+    const std::string place = cat(file.name, ':', lines.line_number());
+    const auto begin = fields.size() < 3 ? std::nullopt : parse_position(fields[1]);
+    const auto end = fields.size() < 3 ? std::nullopt : parse_position(fields[2]);
+    if (!begin && fields.size() >= 3 && lines.line_number() == 1 && !contigs.lengths.contains(fields[0])) {
+      continue;  // Column names.
+    }
+    if (!begin || !end || *end < *begin) {
+      throw InputError(cat(place, ": expected a contig, a start and an end that is not before it; found ",
+                           quote(*line), '.'));
+    }
+    if (const auto contig = contigs.lengths.find(fields[0]); contig != contigs.lengths.end()) {
+      if (*begin > contig->second) {
+        throw InputError(cat(place, ": ", fields[0], " has only ", count_of(contig->second, "base"), " in ",
+                             contigs.file_name, '.'));
+      }
+      _intervals[fields[0]].push_back({*begin, std::min(*end, contig->second)});
+    } else {
+      foreign.add([&] { return cat(quote(fields[0]), " on line ", lines.line_number()); });
+      if (foreign_names.empty() || contigs.lengths.contains("chr" + fields[0]) ||
+          contigs.lengths.contains(fields[0].substr(fields[0].starts_with("chr") ? 3 : 0))) {
+        foreign_names = {fields[0]};
+      }
+    }
+  }
+  if (_intervals.empty() && !foreign_names.empty()) {
+    throw InputError(contigs.explain_missing(foreign_names[0], file.name));
+  }
+  if (_intervals.empty()) warn(file.name, " holds no region.");
+  foreign.report(file.name, "left out, on contigs that " + contigs.file_name + " does not have", "region");
+}
+
+void Regions::add_written(std::string_view text, const Contigs& contigs) {
+  // A contig's own name may hold a colon.
+  const std::size_t colon =
+      contigs.lengths.contains(text) ? text.size() : std::min(text.rfind(':'), text.size());
+  const std::string name(text.substr(0, colon));
+  const auto contig = contigs.lengths.find(name);
+  if (contig == contigs.lengths.end()) {
+    throw InputError(cat("the regions ", quote(text), " are not a file, and ",
+                         contigs.explain_missing(name, "as a region it")));
+  }
+  if (colon == text.size()) {
+    _intervals[name].push_back({0, contig->second});
+    return;
+  }
+  const std::vector<std::string> ends = split(text.substr(colon + 1), '-');
+  const auto first = ends.empty() ? std::nullopt : parse_position(ends.front());
+  const auto last = ends.empty() ? std::nullopt : parse_position(ends.back());
+  if (ends.size() > 2 || !first || !last || *last < *first || *first > contig->second) {
+    throw InputError(cat("the region ", quote(text),
+                         ": expected CONTIG, CONTIG:POSITION or CONTIG:FIRST-LAST, within the ",
+                         count_of(contig->second, "base"), " of ", name, ". Separate regions with blanks."));
+  }
+  _intervals[name].push_back({std::max<Position>(*first - 1, 0), std::min(*last, contig->second)});
+}
+
+const std::vector<Interval>& Regions::on(const std::string& contig) const {
+  static const std::vector<Interval> none;
+  const auto found = _intervals.find(contig);
+  return found == _intervals.end() ? none : found->second;
+}
+
+std::optional<Position> Regions::first_in(const std::string& contig, Interval span) const {
+  const std::vector<Interval>& intervals = on(contig);
+  const auto found = std::ranges::upper_bound(intervals, span.begin, {}, &Interval::end);
+  return found != intervals.end() && found->overlaps(span) ? std::optional(std::max(found->begin, span.begin))
+                                                           : std::nullopt;
+}
+
+void Regions::remove(const std::string& contig, Interval span) {
+  std::vector<Interval>& intervals = _intervals[contig];
+  const auto first = std::ranges::upper_bound(intervals, span.begin, {}, &Interval::end);
+  const auto last = std::ranges::lower_bound(intervals, span.end, {}, &Interval::begin);
+  if (first >= last) return;
+  std::vector<Interval> rest{{first->begin, span.begin}, {span.end, std::prev(last)->end}};
+  std::erase_if(rest, [](const Interval& part) { return part.begin >= part.end; });
+  intervals.insert(intervals.erase(first, last), rest.begin(), rest.end());
+}
+
+bool Regions::contain(const std::string& contig, Interval span) const {
+  const std::vector<Interval>& intervals = on(contig);
+  const auto found = std::ranges::upper_bound(intervals, span.begin, {}, &Interval::end);
+  return found != intervals.end() && found->begin <= span.begin && span.end <= found->end;
+}
+
+}  // namespace zoo::variant

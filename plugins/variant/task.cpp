@@ -1,0 +1,107 @@
+#include "plugins/variant/task.h"
+
+#include "plugins/variant/example_cache.h"
+#include "plugins/variant/predictor.h"
+#include "plugins/variant/weights/shipped.h"
+#include "zoo/cached_dataset.h"
+
+namespace zoo::variant {
+namespace {
+
+class PileupDataset : public CachedDataset {
+ public:
+  PileupDataset(std::vector<RecordCache> corpora, ImageFormat format)
+      : CachedDataset(std::move(corpora)), _format(std::move(format)) {}
+
+  Batch batch(std::span<const ExampleId> examples,
+              const std::optional<Augmentation>& /*augmentation*/) const override {
+    std::vector<std::string> records;
+    std::vector<std::string_view> pileups;
+    std::vector<std::int64_t> labels;
+    records.reserve(examples.size());
+    for (const ExampleId example : examples) {
+      pileups.push_back(CachedExample::from_record(records.emplace_back(record(example))).pileup);
+      labels.push_back(label_of(summary(example)));
+    }
+    Batch batch{pack_pileups(pileups, _format)};
+    batch.tensors["label"] = at::tensor(labels);
+    return batch;
+  }
+
+  std::uint64_t group(ExampleId example) const override { return stretch_of(summary(example)); }
+  std::string locate(ExampleId example) const override {
+    return std::string(CachedExample::from_record(record(example)).place);
+  }
+
+ private:
+  ImageFormat _format;
+};
+
+ImageFormat stored_format(const Assets& assets) {
+  return ImageFormat::from_json(assets.contains(format_asset) ? assets.at(format_asset) : "",
+                                cat("the model's ", format_asset));
+}
+
+class VariantTask : public Task {
+ public:
+  VariantTask(const Context& context, const Assets& assets)
+      : _settings(context.settings),
+        _cache_dir(context.cache_dir),
+        _classifier(_settings, stored_format(assets)),
+        _class_weights(at::tensor(_settings.reals("data.class_weights")).to(at::kFloat)) {}
+
+  torch::nn::Module& network() override { return _classifier.network(); }
+
+  TaskTraits traits() const override {
+    return {.outputs = {"label", "probabilities", "copies"},
+            .metrics = {"f1_weighted", "f1_homref", "f1_het", "f1_homalt"},
+            .baseline = "calling every candidate heterozygous",
+            .smallest_piece = _settings.text("model.network") == "inception_v3" ? 2U : 1U};
+  }
+
+  std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
+    const std::vector<double> shares =
+        purpose == Purpose::Training ? _settings.reals("data.depth_shares") : std::vector{1.0};
+    std::vector<RecordCache> corpora;
+    for (const Corpus& corpus : inputs.empty() ? Inputs(1) : inputs) {
+      corpora.push_back(cache_examples(corpus, _settings, _classifier.format(), shares, _cache_dir));
+    }
+    return std::make_unique<PileupDataset>(std::move(corpora), _classifier.format());
+  }
+
+  Forward forward(const Batch& batch) override {
+    const at::Tensor& labels = batch.tensors.at("label");
+    const at::Tensor logits = _classifier.logits(batch.tensors);
+    const at::Tensor losses = at::cross_entropy_loss(logits, labels, {}, at::Reduction::None, -100,
+                                                     _settings.real("model.label_smoothing"));
+    return {.loss = {{.name = "genotype",
+                      .sum = losses.dot(_class_weights.to(labels.device()).index_select(0, labels))}},
+            .outputs = outputs(labels, logits.detach().softmax(1))};
+  }
+
+  NamedTensors baseline(const Batch& batch) const override {
+    const at::Tensor& labels = batch.tensors.at("label");
+    return outputs(labels, at::tensor({0.25, 0.5, 0.25}).expand({labels.size(0), 3}));
+  }
+
+  std::unique_ptr<Predictor> predictor() override { return make_predictor(_classifier, _settings); }
+
+ private:
+  /// "label" suits the host's metrics, and "copies" keeps this family's from being offered to others.
+  static NamedTensors outputs(const at::Tensor& labels, const at::Tensor& probabilities) {
+    return {{"label", labels}, {"copies", labels}, {"probabilities", probabilities}};
+  }
+
+  Settings _settings;
+  std::filesystem::path _cache_dir;
+  Classifier _classifier;
+  at::Tensor _class_weights;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_task(const Context& context, const Assets& assets) {
+  return std::make_unique<VariantTask>(context, assets);
+}
+
+}  // namespace zoo::variant

@@ -1,0 +1,29 @@
+#include "plugins/variant/weights/shipped.h"
+
+// ccache:disable, since it would not see the file change.
+// The file becomes part of the plugin, so that a copied .so still has its weights.
+asm(".pushsection .rodata\n"
+    "zoo_cnn_weights: .incbin \"" ZOO_CNN_WEIGHTS
+    "\"\n"
+    "zoo_cnn_weights_end:\n"
+    ".popsection");
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): these are the labels above.
+extern "C" [[gnu::visibility("hidden")]] const char zoo_cnn_weights[];
+extern "C" [[gnu::visibility("hidden")]] const char zoo_cnn_weights_end[];
+// NOLINTEND(modernize-avoid-c-arrays)
+
+namespace zoo::variant {
+
+ShippedWeights shipped_weights() {
+  return {{zoo_cnn_weights, zoo_cnn_weights_end},
+          {{format_asset, R"({"version":"1.9.0","shape":[68,33,8],"channels":[1,2,3,4,6,100,101,102]})"}},
+          "  Trained on Illumina reads simulated on 8 Mb of human chromosome 20, from the genotypes of HG002 "
+          "and from\n"
+          "  random ones, and on 50 kb each of real Illumina reads of NA12878 and real PacBio HiFi reads of "
+          "HG002\n"
+          "  (Genome in a Bottle), at depths from 6 to 50. They expect a diploid germline sample.\n"
+          "  They are not validated for clinical use."};
+}
+
+}  // namespace zoo::variant

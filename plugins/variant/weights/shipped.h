@@ -1,0 +1,13 @@
+#pragma once
+
+#include "zoo/family.h"
+
+namespace zoo::variant {
+
+/// The name under which a model stores its ImageFormat, as DeepVariant does beside a checkpoint.
+constexpr const char* format_asset = "example_info.json";
+
+/// Those of variant.cnn, which `tools/dev weights variant` makes.
+ShippedWeights shipped_weights();
+
+}  // namespace zoo::variant

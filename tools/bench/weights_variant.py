@@ -1,0 +1,63 @@
+"""Trains the weights that variant.cnn ships with, and puts them into the source tree.
+
+usage: tools/dev weights variant
+"""
+
+import shutil
+from pathlib import Path
+
+from common import ROOT, scratch, zoo
+from genomes import FOLDER, VARIANTS, art_sample, dwgsim_sample, rough_sample, shell
+
+NA12878: dict[str, object] = {
+    "reads": VARIANTS / "na12878/reads.bam",
+    "reference": VARIANTS / "ref/hg19.chr20.fa.gz",
+    "truth": VARIANTS / "na12878/truth.vcf.gz",
+    "confident": VARIANTS / "na12878/confident_approx.bed",
+}
+HIFI: dict[str, object] = {
+    "reads": VARIANTS / "longreads/hg002_hifi.bam",
+    "reference": VARIANTS / "ref/grch38.chr20_10M.fa.gz",
+    "truth": VARIANTS / "longreads/truth_0-10M.vcf.gz",
+    "confident": VARIANTS / "longreads/confident_hifi.bed",
+}
+
+
+def thinned(seed: int) -> dict[str, object]:
+    """The real reads are few, and each draw from them turns other errors into candidates."""
+    path = FOLDER / f"na12878-{seed}.bam"
+    shell(f"samtools view -b -s {seed}.6 -o '{path}' '{NA12878['reads']}' && samtools index '{path}'")
+    return NA12878 | {"reads": path, "regions": "chr20:10000000-10050000"}
+
+
+def arguments() -> list[str]:
+    # 5.050 to 5.075 Mb and all from 9.05 Mb on are test sets.
+    train = [
+        (art_sample() | {"regions": "chr20:1-5040000 chr20:5085000-8000000"}, 0.33),
+        (rough_sample(), 0.5),
+        (dwgsim_sample(), 0.12),
+        (NA12878 | {"regions": "chr20:10000000-10050000"}, 0.02),
+        *((thinned(seed), 0.01) for seed in range(1, 9)),
+        (HIFI | {"regions": "chr20:9000000-9050000"}, 0.025),
+    ]
+    valid = [
+        art_sample() | {"regions": "chr20:8000001-9000000"},
+        NA12878 | {"regions": "chr20:10050001-10100000"},
+    ]
+    return [
+        *(f"--data.train.{name}={value}" for corpus, _ in train for name, value in corpus.items()),
+        *(f"--data.valid.{name}={value}" for corpus in valid for name, value in corpus.items()),
+        f"--data.weights={','.join(str(weight) for _, weight in train)}",
+        "--data.depth_shares=1,0.7,0.5,0.4,0.33,0.27,0.2",
+        "--trainer.monitor=loss",
+        "--trainer.max_epochs=12",
+    ]
+
+
+if __name__ == "__main__":
+    with scratch() as temporary:
+        run = Path(temporary) / "run"
+        print(zoo("train", "variant.cnn", "-o", run, *arguments()).out)
+        # The last ones, since validation is at full depth and training is mostly for less.
+        shutil.copy(run / "last/model.safetensors", ROOT / "plugins/variant/weights/cnn.safetensors")
+        print("Run tools/dev build to put them into the plugin.")
