@@ -145,6 +145,11 @@ std::vector<Setting> optimizer_settings() {
       Setting::real("optimizer.eps", "1e-8", "Added to the root of the mean squared gradient.")
           .above(0)
           .only_with("optimizer.name", {"adamw", "adam", "rmsprop"}),
+      optional_amount("optimizer.weight_noise",
+                      "Take gradients at weights with Gaussian noise of this deviation."),
+      Setting::integer("optimizer.weight_noise_start", "0", "Updates before that begins.")
+          .at_least(0)
+          .only_with("optimizer.weight_noise"),
       optional_amount("optimizer.clip_norm", "Scale the gradient down to this norm."),
       optional_amount("optimizer.skip_norm", "Discard an update whose gradient norm is this or more."),
   };
@@ -161,6 +166,9 @@ std::vector<Setting> schedule_settings() {
       Setting::integer("optimizer.decay_steps", "1000", "Updates per decay.")
           .at_least(1)
           .only_with(schedule, {"step", "exponential"}),
+      Setting::integer("optimizer.decay_start", "0", "Updates before the decay begins.")
+          .at_least(0)
+          .only_with(schedule, {"step", "exponential"}),
       Setting::real("optimizer.decay_rate", "0.5", "Factor per decay.")
           .above(0)
           .at_most(1)
@@ -176,10 +184,10 @@ std::vector<Setting> schedule_settings() {
           .at_least(0)
           .below(1)
           .only_with(schedule, {"linear"}),
-      Setting::real("optimizer.final_ratio", "0", "The last rate, as a share of the peak.")
+      Setting::real("optimizer.final_ratio", "0", "The lowest rate, as a share of the peak.")
           .at_least(0)
           .at_most(1)
-          .only_with(schedule, {"linear", "cosine", "one_cycle"}),
+          .only_with(schedule, {"step", "exponential", "linear", "cosine", "one_cycle"}),
   };
 }
 

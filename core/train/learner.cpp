@@ -43,6 +43,8 @@ Learner::Learner(const Model& model, const Dataset& dataset, const Collective& r
       _least_pieces(model.settings().integer("trainer.accumulate")),
       _clip_norm(model.settings().optional_real("optimizer.clip_norm")),
       _skip_norm(model.settings().optional_real("optimizer.skip_norm")),
+      _weight_noise(model.settings().optional_real("optimizer.weight_noise")),
+      _weight_noise_start(model.settings().integer("optimizer.weight_noise_start")),
       _couples_batch(_task.traits().smallest_piece > 1),
       _weights(_task.network(), model.settings().list("trainer.freeze")),
       _optimizer(make_optimizer(model.settings(), _weights)),
@@ -54,7 +56,15 @@ Learner::Learner(const Model& model, const Dataset& dataset, const Collective& r
 StepResult Learner::learn(const Update& update) {
   if (!_task.network().is_training()) _task.network().train();
   _weights.remember_buffers();
+  const at::Tensor& values = _weights.trainable().flat();
+  at::Tensor clean;
+  if (_weight_noise && update.step >= _weight_noise_start) {
+    device().seed(Random({_seed, static_cast<std::uint64_t>(update.step)}).next());
+    clean = values.clone();
+    values.normal_(0, *_weight_noise).add_(clean);
+  }
   StepResult result{.loss = sum_over_ranks(accumulate_gradient(update), _ranks)};
+  if (clean.defined()) values.copy_(clean);
   const at::Tensor& gradient = _weights.gradient();
   _ranks.sum(gradient);
 

@@ -51,6 +51,8 @@ class Learner {
   std::size_t _least_pieces;
   std::optional<double> _clip_norm;
   std::optional<double> _skip_norm;
+  std::optional<double> _weight_noise;
+  std::int64_t _weight_noise_start;
   bool _couples_batch;
   Weights _weights;
   std::unique_ptr<Optimizer> _optimizer;

@@ -19,8 +19,12 @@ std::function<double(double step, double done)> make_shape(const Settings& setti
   const double decay = settings.real("optimizer.decay_rate");
   const double last = settings.real("optimizer.final_ratio");
 
-  if (name == "step") return [=](double step, double) { return std::pow(decay, std::floor(step / period)); };
-  if (name == "exponential") return [=](double step, double) { return std::pow(decay, step / period); };
+  if (name == "step" || name == "exponential") {
+    return [=, start = settings.real("optimizer.decay_start"), jumps = name == "step"](double step, double) {
+      const double periods = std::max(step - start, 0.0) / period;
+      return std::max(std::pow(decay, jumps ? std::floor(periods) : periods), last);
+    };
+  }
   if (name == "inverse_sqrt") {
     const double knee = std::max(settings.real("optimizer.warmup_steps"), 1.0);
     return [=](double step, double) { return std::sqrt(knee / std::max(step + 1, knee)); };

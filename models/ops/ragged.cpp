@@ -29,6 +29,24 @@ at::Tensor Ragged::positions() const {
   return at::tensor(positions);
 }
 
+at::Tensor Ragged::pad(const at::Tensor& packed) const {
+  const at::Tensor rows = padded_rows();
+  const at::Tensor with_zeros = at::cat({at::zeros_like(packed.narrow(0, 0, 1)), packed});
+  return with_zeros.index_select(0, (rows.flatten() + 1).to(packed.device())).unflatten(0, rows.sizes());
+}
+
+at::Tensor Ragged::unpad(const at::Tensor& padded) const {
+  return padded.flatten(0, 1).index_select(
+      0, padded_rows().flatten().ge(0).nonzero().squeeze(1).to(padded.device()));
+}
+
+std::vector<std::int64_t> Ragged::lengths() const {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(_spans.size());
+  for (const Span& span : _spans) sizes.push_back(span.size);
+  return sizes;
+}
+
 at::Tensor Ragged::padded_rows() const {
   at::Tensor rows = at::full({std::ssize(_spans), _longest}, -1, at::kLong);
   std::int64_t* row = rows.data_ptr<std::int64_t>();

@@ -37,6 +37,11 @@ class Ragged {
   /// [sequences, longest]: each element's row, and -1 past a sequence's end.
   at::Tensor padded_rows() const;
 
+  /// [elements, ...] to [sequences, longest, ...], with zeros past each end; and back.
+  at::Tensor pad(const at::Tensor& packed) const;
+  at::Tensor unpad(const at::Tensor& padded) const;
+  std::vector<std::int64_t> lengths() const;
+
  private:
   std::vector<Span> _spans;
   std::int64_t _longest = 0;

@@ -138,9 +138,11 @@ class Beam {
                      {prefix.tokens, total, is_cut});
   }
 
-  /// A beam's worth has ended, and the likeliest prefix does not at present beat those that will be returned.
+  /// Enough have ended, and the likeliest prefix does not at present beat those that will be returned.
   bool is_settled() const {
-    if (std::ssize(_finished) < std::max(_options.beam_size, _options.n_best)) return false;
+    // Without a penalty scores only fall, so there is no need to wait for a full beam.
+    const bool may_rise = _options.length_penalty != 0 || _options.coverage_penalty != 0;
+    if (std::ssize(_finished) < std::max(may_rise ? _options.beam_size : 1, _options.n_best)) return false;
     const Prefix& best = _alive.front();
     return score(best, best.log_probability, best.tokens.size()) <= _finished[_options.n_best - 1].score;
   }

@@ -27,7 +27,7 @@ SelfAttention::SelfAttention(const LayerConfig& layer_config, bool is_causal)
     : ResidualBlock(layer_config),
       _is_causal(is_causal),
       _projection(add<Linear>("projection", config.width, 3 * config.width)),
-      _output(add<Linear>("output", config.width, config.width)) {
+      _output(add_output("output", config.width)) {
   if (config.max_distance == 0) return;
   const auto table = [&] {
     return at::randn({(2 * config.max_distance) + 1, config.width / config.heads}) * score_scale(config);
@@ -70,7 +70,7 @@ CrossAttention::CrossAttention(const LayerConfig& layer_config)
     : ResidualBlock(layer_config),
       _queries(add<Linear>("queries", config.width, config.width, std::sqrt(0.5))),
       _keys_values(add<Linear>("keys_values", config.width, 2 * config.width, std::sqrt(0.75))),
-      _output(add<Linear>("output", config.width, config.width)) {}
+      _output(add_output("output", config.width)) {}
 
 at::Tensor CrossAttention::operator()(const Sequences& x, const Sequences& projected,
                                       at::Tensor* weights) const {

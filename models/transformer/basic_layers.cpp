@@ -58,7 +58,7 @@ at::Tensor ResidualBlock::leave(const at::Tensor& x, const at::Tensor& change) c
 FeedForward::FeedForward(const LayerConfig& layer_config)
     : ResidualBlock(layer_config),
       _inner(add<Linear>("inner", config.width, config.feed_forward)),
-      _outer(add<Linear>("outer", config.feed_forward, config.width)) {}
+      _outer(add_output("outer", config.feed_forward)) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x) const {
   at::Tensor hidden = (*_inner)(enter(x));

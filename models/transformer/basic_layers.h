@@ -79,6 +79,11 @@ class ResidualBlock : public Layer {
  protected:
   explicit ResidualBlock(const LayerConfig& layer_config);
 
+  /// The layer that gives what the block adds.
+  std::shared_ptr<Linear> add_output(const std::string& name, std::int64_t inputs) {
+    return add<Linear>(name, inputs, config.width, config.output_gain);
+  }
+
   at::Tensor enter(const at::Tensor& x) const;
   at::Tensor leave(const at::Tensor& x, const at::Tensor& change) const;
 

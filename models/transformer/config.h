@@ -16,6 +16,9 @@ struct LayerConfig {
   /// Above 0, self-attention learns a key and a value for each distance up to this, in place of sinusoids.
   std::int64_t max_distance = 0;
 
+  /// Scales the first weights of what each block adds. A deep stack on little data learns sooner from 0.
+  double output_gain = 1;
+
   double dropout = 0;  ///< On embeddings, and on what each block adds.
   double attention_dropout = 0;
   double feed_forward_dropout = 0;

@@ -150,6 +150,16 @@ TEST_F(Learning, ABatchSplitForMemoryGivesTheWholeGradient) {
   EXPECT_TRUE(at::allclose(gradient_with({{"model.width", "512"}}), whole, 1e-4, 1e-7));
 }
 
+TEST_F(Learning, WeightNoiseChangesTheGradientAndNotTheWeights) {
+  EXPECT_FALSE(at::allclose(gradient_with({{"optimizer.weight_noise", "0.1"}}), gradient_with({})));
+  EXPECT_TRUE(
+      at::equal(gradient_with({{"optimizer.weight_noise", "0.1"}, {"optimizer.weight_noise_start", "9"}}),
+                gradient_with({})));
+  const Model model = make_model({{"optimizer.weight_noise", "0.1"}, {"optimizer.skip_norm", "1e-9"}});
+  Learner(model, *data.dataset).learn(update(0));
+  EXPECT_TRUE(at::equal(model.tensors()["output"], make_model({}).tensors()["output"]));
+}
+
 TEST_F(Learning, ADiscardedUpdateChangesNothing) {
   const Model model = make_model({{"optimizer.skip_norm", "1e-9"}});
   EXPECT_EQ(Learner(model, *data.dataset).learn(update(0)).outcome, StepResult::Outcome::GradientTooLarge);

@@ -26,6 +26,13 @@ TEST(Schedules, FollowTheirFormulas) {
   EXPECT_NEAR(rate_at(250, {{name, "exponential"}, {"optimizer.decay_steps", "100"}}), 0.1767767, 1e-7);
   EXPECT_DOUBLE_EQ(rate_at(99, {{name, "inverse_sqrt"}, {"optimizer.warmup_steps", "100"}}), 1);
   EXPECT_DOUBLE_EQ(rate_at(399, {{name, "inverse_sqrt"}, {"optimizer.warmup_steps", "100"}}), 0.5);
+  const SettingValues late{{name, "exponential"},
+                           {"optimizer.decay_start", "500"},
+                           {"optimizer.decay_steps", "100"},
+                           {"optimizer.final_ratio", "0.1"}};
+  EXPECT_DOUBLE_EQ(rate_at(500, late), 1);
+  EXPECT_DOUBLE_EQ(rate_at(700, late), 0.25);
+  EXPECT_DOUBLE_EQ(rate_at(1000, late), 0.1);
   EXPECT_DOUBLE_EQ(rate_at(400, {{name, "linear"}, {"optimizer.hold", "0.4"}}), 1);
   EXPECT_NEAR(rate_at(850, {{name, "linear"}, {"optimizer.hold", "0.4"}}), 0.25, 1e-12);
   EXPECT_NEAR(rate_at(250, {{name, "cosine"}}), 0.8535534, 1e-7);

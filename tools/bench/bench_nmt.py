@@ -14,7 +14,7 @@ from pathlib import Path
 import sacrebleu
 import torch
 from common import DATA, chosen_parts, history, print_table, scratch, zoo
-from peer_training import OPTIMIZER, PlainNetwork, bucketed_batches, train
+from peer_training import OPTIMIZER, PlainNetwork, bucketed_batches, print_agreement, train
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -122,15 +122,13 @@ def speed(folder: Path) -> None:
     ]
     tokens = sum(len(targets[i]) for batch in batches[WARM_STEPS:STEPS] for i in batch)
 
-    def ours(
-        rate: float, steps: int, optimizer: dict[str, object] = OPTIMIZER
-    ) -> tuple[list[float], list[float]]:
+    def ours(rate: float, steps: int) -> tuple[list[float], list[float]]:
         own: dict[str, object] = {
             "trainer.init_from": start,
             "trainer.max_steps": steps,
             "model.dropout": rate,
         }
-        zoo("train", MODEL, "-o", folder / "run", "--overwrite", settings=common | optimizer | own)
+        zoo("train", MODEL, "-o", folder / "run", "--overwrite", settings=common | OPTIMIZER | own)
         lines = history(folder / "run")
         return [line["loss"] for line in lines], [
             len(b) / line["examples_per_second"] for b, line in zip(batches, lines, strict=False)
@@ -142,20 +140,12 @@ def speed(folder: Path) -> None:
             network, lambda step: network.loss(padded[step][0], padded[step][1], vocabulary.eos_id()), steps
         )
 
-    losses = list(zip(ours(0, 20)[0], theirs(0, 20)[0], strict=True))
-    difference = max(abs(a - b) / b for a, b in losses)
-    print(
-        f"Without dropout, 20 steps end at loss {losses[-1][0]:.5f} and PyTorch's at {losses[-1][1]:.5f}; "
-        f"no step differs by more than {difference:.1e} of its loss.\n"
-    )
+    print_agreement(ours(0, 20)[0], theirs(0, 20)[0])
 
     rounds = [[tokens / sum(run(dropout, STEPS)[1][WARM_STEPS:]) for run in (ours, theirs)] for _ in range(2)]
     best, plain = (max(speeds) for speeds in zip(*rounds, strict=True))
-    preset = tokens / sum(
-        ours(dropout, STEPS, {"trainer.bucketing": True, "trainer.log_every": 1})[1][WARM_STEPS:]
-    )
     eole = eole_speed(folder, [vocabulary.encode(lines, out_type=str) for lines in texts], dropout)
-    rows = {"zoo": best, "zoo, with the preset's optimiser": preset, "plain PyTorch": plain, "Eole": eole}
+    rows = {"zoo": best, "plain PyTorch": plain, "Eole": eole}
     print_table(
         ["training", "target tokens/s", "times PyTorch"],
         [[name, f"{v:,.0f}", f"{v / plain:.2f}"] for name, v in rows.items()],
@@ -264,7 +254,7 @@ def tatoeba(folder: Path) -> None:
     """Validates on held-out training pairs, so that `dev` is a test set."""
     quality(
         folder / "tatoeba",
-        files("data.train", TATOEBA / "train", "zh") | {"trainer.max_time": "3m"},
+        files("data.train", TATOEBA / "train", "zh") | {"trainer.max_time": "2m"},
         TATOEBA / "dev",
         "zh",
     )

@@ -62,7 +62,11 @@ class PlainNetwork:
 
     def __init__(self, checkpoint: Path, heads: int, dropout: float) -> None:
         self.weights = {
-            name: nn.Parameter(value) for name, value in load_file(checkpoint / "model.safetensors").items()
+            name.replace("decoder.stack", "decoder").replace("decoder.embedding", "embedding"): nn.Parameter(
+                value
+            )
+            for name, value in load_file(checkpoint / "model.safetensors").items()
+            if value.is_floating_point()
         }
         self.heads = heads
         self.rate = dropout
@@ -90,10 +94,8 @@ class PlainNetwork:
             name, self.linear(f"{name}.projection", self.norm(f"{name}.norm", x)).chunk(3, 2), mask
         )
 
-    def feed_forward(
-        self, name: str, x: Tensor, activation: Callable[[Tensor], Tensor] = functional.relu
-    ) -> Tensor:
-        hidden = activation(self.linear(f"{name}.inner", self.norm(f"{name}.norm", x)))
+    def feed_forward(self, name: str, x: Tensor) -> Tensor:
+        hidden = functional.relu(self.linear(f"{name}.inner", self.norm(f"{name}.norm", x)))
         return self.drop(self.linear(f"{name}.outer", hidden))
 
     def layers(self, stack: str) -> Iterator[str]:
@@ -119,9 +121,8 @@ class PlainNetwork:
             )
             x = x + self.feed_forward(f"{layer}.feed_forward", x)
         states = self.norm("decoder.norm", x)[targets >= 0]
-        logits = functional.linear(
-            states, self.weights["embedding.weight"], self.weights["decoder.output.bias"]
-        )
+        output = self.weights.get("decoder.output.weight", self.weights["embedding.weight"])
+        logits = functional.linear(states, output, self.weights["decoder.output.bias"])
         return functional.cross_entropy(logits, targets[targets >= 0], reduction="sum", label_smoothing=0.1)
 
 
@@ -138,6 +139,14 @@ OPTIMIZER: dict[str, object] = {
     "trainer.log_every": 1,
     "trainer.ema": "none",
 }
+
+
+def print_agreement(ours: list[float], theirs: list[float]) -> None:
+    difference = max(abs(a - b) / b for a, b in zip(ours, theirs, strict=True))
+    print(
+        f"Without dropout, {len(ours)} steps end at loss {ours[-1]:.5f} and PyTorch's at {theirs[-1]:.5f}; "
+        f"no step differs by more than {difference:.1e} of its loss.\n"
+    )
 
 
 def train(

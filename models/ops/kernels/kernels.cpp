@@ -10,7 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace zoo::ops::kernels::HWY_NAMESPACE {
 
 Kernels target_kernels() {  // NOLINT(misc-use-internal-linkage): HWY_EXPORT takes its address.
-  return {panel_width, multiply, pack, add_rows, drop, attend, attend_backward, attend_rows, cross_entropy};
+  return {panel_width, multiply,        pack,        add_rows,     drop,
+          attend,      attend_backward, attend_rows, add_products, cross_entropy};
 }
 
 }  // namespace zoo::ops::kernels::HWY_NAMESPACE

@@ -104,6 +104,9 @@ struct Kernels {
   /// One query, which stands at the last key. `key_rows` picks the keys and values.
   void (*attend_rows)(const HeadShape& shape, const HeadTensors& head, const std::int64_t* key_rows);
 
+  /// sums [count] += a * b
+  void (*add_products)(const float* a, const float* b, Index count, float* sums);
+
   /// Replaces a padded row of logits by the smoothed loss's gradient.
   TokenLoss (*cross_entropy)(float* logits, Index classes, Index target, float smoothing);
 };

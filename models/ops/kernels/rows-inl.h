@@ -129,6 +129,15 @@ HWY_INLINE void add_scaled(const float* row, float factor, Index count, float* s
   for (; i < count; ++i) sums[i] += factor * row[i];
 }
 
+inline void add_products(const float* a, const float* b, Index count, float* sums) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    hn::StoreU(hn::MulAdd(hn::LoadU(floats, a + i), hn::LoadU(floats, b + i), hn::LoadU(floats, sums + i)),
+               floats, sums + i);
+  }
+  for (; i < count; ++i) sums[i] += a[i] * b[i];
+}
+
 inline void add_rows(MatrixView matrix, Index rows, Index columns, float* sums) {
   for (Index row = 0; row < rows; ++row) add_scaled(matrix.from(row, 0).data, 1, columns, sums);
 }

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "models/ops/attention.h"
+#include "models/ops/depthwise.h"
 #include "models/ops/dropout.h"
 #include "models/ops/linear.h"
 #include "models/ops/projected_loss.h"
@@ -143,6 +144,13 @@ TEST(Windows, WithALinearLayerAreAConvolution) {
   expect_like([](const Tensors& t) { return ops::linear(windows(t[0], 3, 2), t[1].flatten(1)); },
               [](const Tensors& t) { return at::conv1d(t[0].mT(), t[1].mT(), {}, 2).mT(); },
               {at::randn({4, 12, 5}), at::randn({7, 3, 5})});
+}
+
+TEST(Depthwise, MatchesLibtorchsGroupedConvolution) {
+  const Operator op = [](const Tensors& t) {
+    return depthwise_convolution(t[0], Ragged({2, 30, 7, 1}), t[1]);
+  };
+  expect_like(op, op, {at::randn({40, 21}), at::randn({7, 21})});
 }
 
 TEST(Dropout, DropsItsShareIndependentlyAndRepeatsTheMaskBackwards) {

@@ -139,6 +139,7 @@ def test_scores_and_labels_go_by_haplotypes_not_by_spelling(genome):
 
 def test_unusual_but_valid_reads_change_nothing(het):
     plain = het.predict().out
+    assert "used 30 reads" in het.predict(regions="chr1:1000").err
     het.run("samtools calmd -e -b reads.bam ref.fa > same.bam 2>/dev/null && samtools index same.bam")
     assert het.predict(reads="same.bam").out == plain
     for _ in range(20):
@@ -147,7 +148,6 @@ def test_unusual_but_valid_reads_change_nothing(het):
     het.write()
     (het.zoo.folder / "chr1").mkdir()
     assert het.predict(regions="chr1").out == plain
-    assert "used 30 reads" in het.predict(regions="chr1:1000").err
 
 
 def test_a_half_known_genotype_is_not_held_against_a_call(het):

@@ -1,0 +1,4 @@
+add_library(zoo_speech STATIC
+  conformer.cpp ctc.cpp listener.cpp log_mel.cpp recogniser.cpp speller.cpp subsampler.cpp)
+target_link_libraries(zoo_speech PUBLIC zoo_transformer)
+zoo_use_torch_pch(zoo_speech)

@@ -1,0 +1,60 @@
+#include "models/ops/dropout.h"
+#include "models/speech/lstm.h"
+#include "models/speech/recogniser.h"
+
+namespace zoo::speech {
+namespace {
+
+class Listener : public Encoder {
+ public:
+  explicit Listener(const Config& config)
+      : _config(config.layer), _subsampler(add<Subsampler>("subsampler", /*has_batch_norm=*/true)) {
+    for (std::int64_t layer = 0; layer < config.encoder_layers; ++layer) {
+      const std::int64_t inputs = layer == 0 ? Subsampler::width_after(config.bins) : 2 * _config.width;
+      _forward.push_back(add<Lstm>("forward" + std::to_string(layer), inputs, _config.width));
+      _backward.push_back(add<Lstm>("backward" + std::to_string(layer), inputs, _config.width));
+    }
+    _projections =
+        add_stack<Linear>("projection", config.encoder_layers - 1, 2 * _config.width, 2 * _config.width);
+    _norms = add_stack<BatchNorm>("norm", config.encoder_layers - 1, 2 * _config.width);
+  }
+
+  Sequences operator()(const Sequences& features) const override {
+    Sequences x = (*_subsampler)(features);
+    // Reversing each sequence in its own place keeps the padding behind it, where it reaches no output.
+    std::vector<std::int64_t> mirrored;
+    for (const auto [begin, size] : x.spans) {
+      for (std::int64_t row = begin + size - 1; row >= begin; --row) mirrored.push_back(row);
+    }
+    const at::Tensor mirror = at::tensor(mirrored).to(x.rows.device());
+    const auto run = [&](const Lstm& lstm, const at::Tensor& rows) {
+      return x.spans.unpad(lstm(x.spans.pad(rows)));
+    };
+    for (std::size_t layer = 0; layer < _forward.size(); ++layer) {
+      if (layer > 0) x.rows = (*_norms[layer - 1])((*_projections[layer - 1])(x.rows)).relu();
+      x.rows = at::cat({run(*_forward[layer], x.rows),
+                        run(*_backward[layer], x.rows.index_select(0, mirror)).index_select(0, mirror)},
+                       1);
+      x.rows = ops::dropout(x.rows, in_training(_config.dropout));
+    }
+    return x;
+  }
+
+  std::int64_t width() const override { return 2 * _config.width; }
+
+ private:
+  transformer::LayerConfig _config;
+  std::shared_ptr<Subsampler> _subsampler;
+  std::vector<std::shared_ptr<Lstm>> _forward;
+  std::vector<std::shared_ptr<Lstm>> _backward;
+  std::vector<std::shared_ptr<Linear>> _projections;
+  std::vector<std::shared_ptr<BatchNorm>> _norms;
+};
+
+}  // namespace
+
+std::shared_ptr<Encoder> make_listener(const Config& config) {
+  return std::make_shared<Listener>(config);
+}
+
+}  // namespace zoo::speech

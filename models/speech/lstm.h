@@ -1,0 +1,49 @@
+#pragma once
+
+#include <utility>
+
+#include "models/transformer/basic_layers.h"
+
+namespace zoo::speech {
+
+/// One layer in one direction. Its weights start uniform within 0.1, as Lingvo's do.
+class Lstm : public transformer::Layer {
+ public:
+  struct State {
+    at::Tensor output;
+    at::Tensor cell;
+  };
+
+  Lstm(std::int64_t inputs, std::int64_t width)
+      : _input_weight(register_parameter("input_weight", at::empty({4 * width, inputs}).uniform_(-0.1, 0.1))),
+        _state_weight(register_parameter("state_weight", at::empty({4 * width, width}).uniform_(-0.1, 0.1))),
+        _bias(register_parameter("bias", at::zeros({4 * width}))) {}
+
+  State start(std::int64_t rows) const {
+    const at::Tensor zeros = _bias.new_zeros({rows, _state_weight.size(1)});
+    return {zeros, zeros};
+  }
+
+  /// [sequences, steps, inputs] to [sequences, steps, width]
+  at::Tensor operator()(const at::Tensor& x) const {
+    const at::Tensor zeros = start(x.size(0)).output.unsqueeze(0);
+    return std::get<0>(
+        at::lstm(x, {zeros, zeros}, {_input_weight, _state_weight, _bias, at::zeros_like(_bias)},
+                 /*has_biases=*/true, 1,
+                 /*dropout=*/0, at::GradMode::is_enabled(), /*bidirectional=*/false, /*batch_first=*/true));
+  }
+
+  State step(const at::Tensor& x, const State& state) const {
+    const std::vector<at::Tensor> gates =
+        (ops::linear(x, _input_weight, _bias) + ops::linear(state.output, _state_weight)).chunk(4, 1);
+    const at::Tensor cell = (gates[1].sigmoid() * state.cell) + (gates[0].sigmoid() * gates[2].tanh());
+    return {gates[3].sigmoid() * cell.tanh(), cell};
+  }
+
+ private:
+  at::Tensor _input_weight;
+  at::Tensor _state_weight;
+  at::Tensor _bias;
+};
+
+}  // namespace zoo::speech

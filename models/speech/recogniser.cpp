@@ -1,0 +1,39 @@
+#include "models/speech/recogniser.h"
+
+#include "models/transformer/decoder_steps.h"
+
+namespace zoo::speech {
+namespace {
+
+class TransformerDecoder : public Decoder {
+ public:
+  explicit TransformerDecoder(const Config& config)
+      : _stack(add<transformer::Decoder>(
+            "stack", config.layer, config.decoder_layers,
+            add<transformer::Embedding>("embedding", config.vocabulary, config.layer),
+            /*ties_output=*/false)) {}
+
+  ops::SequenceLoss loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,
+                         double smoothing) const override {
+    return _stack->loss(tokens, targets, memory, smoothing);
+  }
+
+  std::unique_ptr<search::StepModel> steps(const Sequences& memory) const override {
+    return std::make_unique<transformer::DecoderSteps>(*_stack, memory);
+  }
+
+ private:
+  std::shared_ptr<transformer::Decoder> _stack;
+};
+
+}  // namespace
+
+Recogniser::Recogniser(const Config& config) {
+  const bool is_conformer = config.kind == Config::Kind::Conformer;
+  _encoder = register_module("encoder", is_conformer ? make_conformer(config) : make_listener(config));
+  _decoder = register_module("decoder", is_conformer ? std::make_shared<TransformerDecoder>(config)
+                                                     : make_speller(config, _encoder->width()));
+  if (config.has_ctc) _ctc = add<Linear>("ctc", _encoder->width(), config.vocabulary);
+}
+
+}  // namespace zoo::speech

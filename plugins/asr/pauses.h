@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "plugins/asr/audio.h"
+
+namespace zoo::asr {
+
+/// Whether the loudness never rises enough above its floor to be speech.
+bool is_silent(std::span<const float> samples);
+
+/// A stretch of a recording.
+struct Stretch {
+  std::vector<float> samples;
+  double begin = 0;  ///< In seconds from the clip's start.
+  bool is_last = false;
+  bool is_pause = false;  ///< Far quieter than the speech so far, whatever breaths and clicks it holds.
+
+  double end() const { return begin + (static_cast<double>(samples.size()) / sample_rate); }
+};
+
+/// Cuts a recording that is longer than `max_seconds` at its pauses, and holds little more than that at a
+/// time.
+class PauseSplitter {
+ public:
+  PauseSplitter(const Clip& clip, const std::string& name, double max_seconds);
+
+  /// Until one is the last.
+  Stretch next();
+
+ private:
+  AudioReader _reader;
+  std::size_t _max_samples;
+  std::vector<float> _held;
+  std::size_t _position = 0;  // Of _held[0].
+  std::optional<float> _speech_level;
+};
+
+}  // namespace zoo::asr

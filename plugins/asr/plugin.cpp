@@ -1,0 +1,40 @@
+#include "zoo/plugin.h"
+
+#include "plugins/asr/demo.h"
+#include "plugins/asr/metrics.h"
+#include "plugins/asr/settings.h"
+#include "plugins/asr/task.h"
+#include "zoo/task.h"
+
+namespace zoo::asr {
+namespace {
+
+class SpeechFamily : public Family {
+ public:
+  FamilySpec spec() const override { return family_spec(); }
+
+  void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
+    check_settings(context.settings, problems);
+  }
+
+  Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
+    return prepare_assets(context.settings, train, inherited);
+  }
+
+  std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
+    return make_task(context, assets);
+  }
+
+  Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {
+    return write_demo_tunes(folder, seed);
+  }
+};
+
+}  // namespace
+}  // namespace zoo::asr
+
+ZOO_PLUGIN("asr", "0.1.0", registrar) {
+  registrar.add(std::make_unique<zoo::asr::SpeechFamily>());
+  for (const zoo::Preset& preset : zoo::asr::presets()) registrar.add(preset);
+  for (const zoo::MetricSpec& metric : zoo::asr::error_metrics()) registrar.add(metric);
+}
