@@ -159,19 +159,36 @@ std::vector<Utterance> list_manifest(const InputFile& file) {
   return utterances;
 }
 
-/// Its quotes are unbalanced, so only tabs divide it.
+/// Common Voice's quotes are unbalanced, so only tabs divide a line. A program that saves it again may quote
+/// every field, the header's too.
+std::vector<std::string> fields_of(std::string_view line, bool is_quoted) {
+  std::vector<std::string> fields = split(line, '\t');
+  for (std::string& field : fields) {
+    if (!is_quoted || field.size() < 2 || !field.starts_with('"') || !field.ends_with('"')) continue;
+    field = field.substr(1, field.size() - 2);
+    for (std::size_t at = 0; (at = field.find(R"("")", at)) != std::string::npos; ++at) field.erase(at, 1);
+  }
+  return fields;
+}
+
 std::vector<Utterance> list_common_voice(const InputFile& file) {
   LineReader lines(file);
   std::vector<std::string> header;
+  bool is_quoted = false;
   std::vector<Utterance> utterances;
   const fs::path folder = file.path.parent_path();
   while (const auto line = lines.next()) {
-    const std::vector<std::string> fields = split(*line, '\t');
     if (trim(*line).empty()) continue;
+    if (header.empty()) is_quoted = line->starts_with('"');
+    const std::vector<std::string> fields = fields_of(*line, is_quoted);
     if (header.empty()) {
       std::ranges::transform(fields, std::back_inserter(header),
                              [](const std::string& name) { return fold(trim(name)); });
-      continue;
+      if (std::ranges::count(header, "path") > 0) continue;
+      throw InputError(cat(file.name, ':', lines.line_number(),
+                           ": expected a NeMo manifest's JSON object, or Common Voice's tab-separated header "
+                           "with path and sentence; found ",
+                           quote(*line), '.'));
     }
     const auto field = [&](const char* name) {
       const std::size_t column = std::ranges::find(header, name) - header.begin();

@@ -121,6 +121,14 @@ def test_four_kinds_of_corpus_score_alike(listener, tunes):
     assert [score["loss"] for score in scores] == pytest.approx([scores[0]["loss"]] * 4, rel=1e-3)
     assert [(score["wer"], score["examples"]) for score in scores] == [(0, 20)] * 4
 
+    table = (listener.folder / "voice/test.tsv").read_text()
+    listener.write("voice/quoted.tsv", re.sub(r"[^\t\n]+", r'"\g<0>"', table))
+    assert listener("eval", "run", "voice/quoted.tsv", "--json").json() == scores[3]
+    listener.write("voice/commas.csv", table.replace("\t", ","))
+    assert (
+        "commas.csv:1: expected a NeMo manifest's" in listener("eval", "run", "voice/commas.csv", code=2).err
+    )
+
     listener.write("kaldi/wav.scp", "all touch ran |\n")
     assert "a data file never runs one" in listener("eval", "run", "kaldi", code=2).err
     assert "has no transcripts" in listener("eval", "run", f"{VALID}/tune1000.wav", code=2).err
