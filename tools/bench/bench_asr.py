@@ -6,13 +6,14 @@ usage: tools/dev bench asr [speed] [an4] [an4_at_once] [las] [full_size]
 import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import jiwer
 import numpy as np
 import torch
-from common import DATA, Finished, chosen_parts, history, print_table, scratch, zoo
-from peer_training import OPTIMIZER, PlainNetwork, bucketed_batches, print_agreement, sinusoids, train
+from common import DATA, Finished, chosen_parts, print_table, scratch, zoo
+from peer_training import PlainNetwork, bucketed_batches, print_agreement, sinusoids, train, train_zoo
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -100,17 +101,7 @@ def speed(folder: Path) -> None:
         )
     audio = sum(costs[i] for batch in batches[WARM_STEPS:] for i in batch)
 
-    def ours(rate: float, steps: int) -> tuple[list[float], list[float]]:
-        own: dict[str, object] = {
-            "trainer.init_from": folder / "start/last",
-            "trainer.max_steps": steps,
-            "model.dropout": rate,
-        }
-        zoo("train", MODEL, "-o", folder / "run", "--overwrite", settings=common | OPTIMIZER | own)
-        lines = history(folder / "run")
-        return [line["loss"] for line in lines], [
-            len(b) / line["examples_per_second"] for b, line in zip(batches, lines, strict=False)
-        ]
+    ours = partial(train_zoo, MODEL, folder, common, batches)
 
     def theirs(rate: float, steps: int) -> tuple[list[float], list[float]]:
         network = PlainConformer(folder / "start/last", 4, rate)

@@ -9,12 +9,13 @@ import random
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import sacrebleu
 import torch
-from common import DATA, chosen_parts, history, print_table, scratch, zoo
-from peer_training import OPTIMIZER, PlainNetwork, bucketed_batches, print_agreement, train
+from common import DATA, chosen_parts, print_table, scratch, zoo
+from peer_training import PlainNetwork, bucketed_batches, print_agreement, train, train_zoo
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -122,17 +123,7 @@ def speed(folder: Path) -> None:
     ]
     tokens = sum(len(targets[i]) for batch in batches[WARM_STEPS:STEPS] for i in batch)
 
-    def ours(rate: float, steps: int) -> tuple[list[float], list[float]]:
-        own: dict[str, object] = {
-            "trainer.init_from": start,
-            "trainer.max_steps": steps,
-            "model.dropout": rate,
-        }
-        zoo("train", MODEL, "-o", folder / "run", "--overwrite", settings=common | OPTIMIZER | own)
-        lines = history(folder / "run")
-        return [line["loss"] for line in lines], [
-            len(b) / line["examples_per_second"] for b, line in zip(batches, lines, strict=False)
-        ]
+    ours = partial(train_zoo, MODEL, folder, common, batches)
 
     def theirs(rate: float, steps: int) -> tuple[list[float], list[float]]:
         network = PlainTranslator(start, 4, rate)

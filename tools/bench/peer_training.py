@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import torch
+from common import history, zoo
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -139,6 +140,22 @@ OPTIMIZER: dict[str, object] = {
     "trainer.log_every": 1,
     "trainer.ema": "none",
 }
+
+
+def train_zoo(
+    model: str,
+    folder: Path,
+    settings: dict[str, object],
+    batches: list[list[int]],
+    dropout: float,
+    steps: int,
+) -> tuple[list[float], list[float]]:
+    """As `train`, from the weights in folder/start."""
+    own = {"trainer.init_from": folder / "start/last", "trainer.max_steps": steps, "model.dropout": dropout}
+    zoo("train", model, "-o", folder / "run", "--overwrite", settings=settings | OPTIMIZER | own)
+    lines = history(folder / "run")
+    seconds = [len(batch) / line["examples_per_second"] for batch, line in zip(batches, lines, strict=False)]
+    return [line["loss"] for line in lines], seconds
 
 
 def print_agreement(ours: list[float], theirs: list[float]) -> None:
