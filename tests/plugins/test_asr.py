@@ -331,7 +331,7 @@ def test_las_learns_with_a_ctc_head(zoo):
 def test_the_lingvo_run_that_threw_away_every_step_says_so_and_stops(zoo):
     """With Lingvo's own limit of 100, and weight noise that puts every gradient beyond it."""
     flags = {
-        "model__width": 24,
+        "model__width": 128,
         "model__encoder_layers": 1,
         "features__bins": 16,
         "trainer__metrics": "token_accuracy",
@@ -349,7 +349,7 @@ def test_the_lingvo_run_that_threw_away_every_step_says_so_and_stops(zoo):
         "--json",
         code=1,
         **flags,
-        optimizer__weight_noise=15,
+        optimizer__weight_noise=2,
         optimizer__weight_noise_start=0,
     )
     assert result.json()["steps"] == result.json()["discarded_steps"] == 25
