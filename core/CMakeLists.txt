@@ -11,7 +11,8 @@ add_library(zoo_base SHARED
   memory/budget.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   model/inputs.cpp model/interfaces.cpp
-  runtime/machine.cpp
+  predict/shard.cpp
+  runtime/machine.cpp runtime/nvidia.cpp
   settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp settings/layer.cpp
   settings/settings.cpp settings/value.cpp
   train/data.cpp train/health.cpp train/history.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
@@ -22,7 +23,7 @@ target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VE
 target_link_libraries(zoo_base
   PUBLIC nlohmann_json::nlohmann_json
   PRIVATE Boost::headers FastFloat::fast_float hwy::hwy PkgConfig::utf8proc PkgConfig::xxhash spdlog::spdlog
-          yaml-cpp::yaml-cpp ZLIB::ZLIB)
+          yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
 zoo_highway_sources(io/plain_numbers.cpp)
 add_library(zoo::base ALIAS zoo_base)
 
@@ -33,10 +34,10 @@ add_library(zoo_core SHARED
   metrics/losses.cpp
   model/model.cpp model/open_model.cpp model/recipe.cpp model/resolve.cpp
   predict/predict.cpp predict/saved.cpp
-  runtime/device.cpp runtime/runtime.cpp
+  runtime/back_ends.cpp runtime/device.cpp runtime/device_choice.cpp runtime/ranks.cpp runtime/runtime.cpp
   text/vocabulary.cpp text/vocabulary_learner.cpp
-  train/evaluator.cpp train/keeper.cpp train/learner.cpp train/loader.cpp
-  train/optimizer.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
+  train/evaluator.cpp train/exchange.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
+  train/replayer.cpp train/step_figures.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
   PRIVATE PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})

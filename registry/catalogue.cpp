@@ -7,6 +7,8 @@
 #include "core/base/format.h"
 #include "core/io/numbers.h"
 #include "core/model/resolve.h"
+#include "core/runtime/back_ends.h"
+#include "registry/library.h"
 #include "registry/offer.h"
 #include "registry/stamp_reader.h"
 #include "registry/trial.h"
@@ -24,6 +26,14 @@ double trial_seconds() {
       cat("ZOO_PLUGIN_TIMEOUT: expected seconds, above 0 and at most 3,600; found ", quote(text), '.'));
 }
 
+BackEndFile back_end_in(const PluginReport& report) {
+  return {report.name, report.version, [file = report.file]() -> BackEnd& {
+            auto* const enter = reinterpret_cast<BackEnd* (*)()>(load_function(file, "zoo_plugin_back_end"));
+            if (enter == nullptr) throw std::runtime_error(file.native() + " has no entry point");
+            return *enter();
+          }};
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const std::vector<fs::path>& files) : _reports(files.size()), _offers(files.size()) {
@@ -31,6 +41,11 @@ Catalogue::Catalogue(const std::vector<fs::path>& files) : _reports(files.size()
   refuse_repeated_names();
   while (refuse_broken_presets()) {
   }
+  std::vector<BackEndFile> back_ends;
+  for (const PluginReport& report : _reports) {
+    if (report.is_back_end && report.refusal.empty()) back_ends.push_back(back_end_in(report));
+  }
+  offer_back_ends(std::move(back_ends));
   for (std::size_t i = 0; i < _offers.size(); ++i) {
     if (!_offers[i]) continue;
     _reports[i].provides = _offers[i]->names();
@@ -53,7 +68,7 @@ void Catalogue::load(const std::vector<fs::path>& files) {
   const auto for_each_unrefused = [&](const auto& step) {
     for (std::size_t i = 0; i < files.size(); ++i) {
       try {
-        if (_reports[i].refusal.empty()) step(i);
+        if (_reports[i].refusal.empty() && !_reports[i].is_back_end) step(i);
       } catch (const std::exception& error) {
         refuse(i, error.what());
       }
@@ -67,7 +82,8 @@ void Catalogue::load(const std::vector<fs::path>& files) {
     _reports[i].name = printable(stamps[i].name);
     _reports[i].version = printable(stamps[i].version);
     require_compatible(stamps[i]);
-    trials[i] = std::make_unique<Trial>([&] { Offer(files[i], stamps[i]); });
+    _reports[i].is_back_end = stamps[i].is_back_end != 0;
+    if (!_reports[i].is_back_end) trials[i] = std::make_unique<Trial>([&] { Offer(files[i], stamps[i]); });
   });
   for_each_unrefused([&](std::size_t i) {
     trials[i]->require_success(seconds);
@@ -111,7 +127,7 @@ bool Catalogue::refuse_broken_presets() {
 }
 
 std::size_t Catalogue::refused_count() const {
-  return std::ranges::count(_offers, nullptr, &std::unique_ptr<Offer>::get);
+  return std::ranges::count_if(_reports, [](const PluginReport& report) { return !report.refusal.empty(); });
 }
 
 std::vector<ListedModel> Catalogue::listing() const {

@@ -17,7 +17,8 @@ struct PluginReport {
   std::filesystem::path file;
   std::string name;  ///< Empty if it has no stamp.
   std::string version;
-  std::string refusal;  ///< Empty if it is loaded.
+  std::string refusal;       ///< Empty if it is accepted.
+  bool is_back_end = false;  ///< If so, it is not loaded until it is wanted.
   std::vector<std::string> provides;
 };
 
@@ -25,7 +26,7 @@ struct PluginReport {
 class Catalogue {
  public:
   /// Vets and loads the files; a bad one never hides the others, and of two with one name the earlier wins.
-  /// Build it before any thread starts.
+  /// Build it before any thread starts. It offers the back ends among them to the runtime.
   explicit Catalogue(const std::vector<std::filesystem::path>& files);
   ~Catalogue();
 
@@ -54,7 +55,7 @@ class Catalogue {
   const FamilyEntry* find_family(const std::string& name) const;
 
   std::vector<PluginReport> _reports;
-  std::vector<std::unique_ptr<Offer>> _offers;  // One per report; null if refused.
+  std::vector<std::unique_ptr<Offer>> _offers;  // One per report; null if refused, or a back end.
   Extensions _extensions = built_in_extensions();
 };
 

@@ -1,12 +1,10 @@
 #include "registry/offer.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <boost/dll/shared_library.hpp>
 #include <cctype>
 
 #include "core/model/resolve.h"
+#include "registry/library.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -23,33 +21,15 @@ void require_name(const char* kind, const std::string& name) {
       cat(quote(name), " cannot name a ", kind, ": use letters, digits, '_', '-', '+' and '.'"));
 }
 
-boost::dll::shared_library& load_for_good(const std::filesystem::path& file) {
-  // Never unloaded: exceptions, deleters and autograd nodes all point into a plugin's code.
-  static auto* const libraries = new std::vector<boost::dll::shared_library>;
-  // Bound now, or a missing symbol would end a run hours in.
-  std::error_code error;
-  boost::dll::shared_library library;
-  try {
-    library.load(file, boost::dll::load_mode::rtld_now, error);
-  } catch (const std::exception& thrown) {
-    throw std::runtime_error(cat("it threw while loading: ", thrown.what()));
-  }
-  if (error) {
-    const char* reason = dlerror();
-    throw std::runtime_error(cat("it cannot be loaded: ", reason != nullptr ? reason : error.message()));
-  }
-  return libraries->emplace_back(std::move(library));
-}
-
 }  // namespace
 
 Offer::Offer(const std::filesystem::path& file, const PluginStamp& stamp) {
-  const boost::dll::shared_library& library = load_for_good(file);
-  if (!library.has(entry_point)) {
+  auto* const enter = reinterpret_cast<void (*)(Registrar&)>(load_function(file, entry_point));
+  if (enter == nullptr) {
     throw std::runtime_error(cat("it lacks the symbol ", entry_point, ". Use ZOO_PLUGIN"));
   }
   try {
-    library.get<void(Registrar&)>(entry_point)(*this);
+    enter(*this);
   } catch (const std::exception& error) {
     throw std::runtime_error(cat("it threw while registering: ", error.what()));
   } catch (...) {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("ZOO_BUILD_DIR", ROOT / "build"))
@@ -42,13 +43,16 @@ class Zoo:
         self.folder = folder
         self.binary = BUILD / "bin/zoo"
         self.env = os.environ | {
+            "CUDA_VISIBLE_DEVICES": "",
             "ZOO_CACHE_DIR": str(folder / ".cache"),
             "XDG_DATA_HOME": str(folder / ".data"),
-            "ZOO_PLUGIN_PATH": str(self.fixtures / "toy"),
+            "ZOO_PLUGIN_PATH": f"{self.fixtures / 'toy'}:{self.fixtures / 'pretend'}",
         }
+        self.launcher = []
 
     def words(self, *words, **flags):
         return [
+            *self.launcher,
             str(self.binary),
             *map(str, words),
             *(f"--{k.replace('__', '.')}={v}" for k, v in flags.items()),
@@ -105,6 +109,9 @@ class Zoo:
 
     def weights(self, checkpoint):
         return hashlib.sha256((self.folder / checkpoint / "model.safetensors").read_bytes()).hexdigest()
+
+    def tensors(self, checkpoint):
+        return load_file(self.folder / checkpoint / "model.safetensors")
 
     def write(self, name, text):
         path = self.folder / name

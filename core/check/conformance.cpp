@@ -1,5 +1,6 @@
 #include "core/check/conformance.h"
 
+#include <c10/util/ScopeExit.h>
 #include <algorithm>
 #include <cmath>
 #include <sstream>
@@ -58,14 +59,26 @@ void expect_same_predictions(const std::string& a, const std::string& b, const s
 /// The most tensor memory that `work` needs.
 std::size_t peak_of(const std::function<void()>& work) {
   reset_tensor_peak();
+  if (const std::optional<DeviceMemory> memory = device().memory()) device().limit_memory(memory->limit);
   work();
-  return tensor_memory().peak;
+  return device().memory().value_or(DeviceMemory{.peak = tensor_memory().peak}).peak;
 }
 
 /// Runs `work` with tensor memory half-way between the least and the most that it needs.
 void squeezed(std::size_t least, std::size_t most, const std::function<void()>& work) {
-  const TensorAllowance allowance(std::max(least, (least + most) / 2));
+  const std::size_t bytes = std::max(least, (least + most) / 2);
+  const std::optional<DeviceMemory> memory = device().memory();
+  const TensorAllowance allowance(memory ? SIZE_MAX : bytes);
+  const auto restore = c10::make_scope_exit([&] {
+    if (memory) device().limit_memory(memory->limit);
+  });
+  device().limit_memory(bytes);
   work();
+}
+
+/// A GPU hands out memory in blocks, so a smaller difference would not show.
+std::size_t least_squeeze() {
+  return compute_device().is_cuda() ? std::size_t{512} << 20U : 1;
 }
 
 class Suite {
@@ -151,7 +164,12 @@ class Suite {
     };
     const std::size_t least =
         peak_of([&] { learn(std::span(batch).first(std::min(granule, batch.size()))); });
-    const std::size_t most = peak_of([&] { learn(batch); });
+    std::size_t most = peak_of([&] { learn(batch); });
+    while (most > least && most < least + least_squeeze()) {
+      const std::vector<ExampleId> half = batch;
+      batch.insert(batch.end(), half.begin(), half.end());
+      most = peak_of([&] { learn(batch); });
+    }
     expect(most > least,
            "a batch needs no more tensor memory than its smallest piece, so it cannot be tested");
     squeezed(least, most, [&] { learn(batch); });
@@ -161,8 +179,10 @@ class Suite {
     std::string split;
     const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
     const std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
-    squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
-    expect_same_predictions(whole, split, "when memory is short");
+    if (most_to_predict + 1 >= least_to_predict + least_squeeze()) {
+      squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
+      expect_same_predictions(whole, split, "when memory is short");
+    }
     return cat("a batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
                format_bytes(static_cast<double>(least + most) / 2));
   }
@@ -218,6 +238,7 @@ Layer demo_layer(const Demo& demo) {
 
 void check_conformance(const Recipe& recipe, const Preset& preset, const Layer& flags,
                        const std::function<void(const CheckResult&)>& report) {
+  make_deterministic();
   const TemporaryFolder folder(recipe.context().cache_dir);
   Suite suite(recipe, preset, flags, folder.path());
   const auto run = [&](const char* name, auto check) {

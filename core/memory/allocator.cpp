@@ -10,6 +10,10 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/format.h"
+#include "core/runtime/device.h"
+#include "zoo/text.h"
+
 namespace zoo {
 namespace {
 
@@ -214,16 +218,31 @@ LoadingScope::~LoadingScope() {
   is_loading = false;
 }
 
-std::optional<std::size_t> memory_shortfall(const std::function<void()>& work) {
+std::string Shortfall::bound() const {
+  if (needed > 0) return format_bytes(static_cast<double>(memory_budget()));
+  return format_bytes(static_cast<double>(device().memory().value_or(DeviceMemory()).limit)) +
+         " of the device's memory";
+}
+
+std::string Shortfall::explain() const {
+  if (needed == 0) {
+    return cat("it needs more than ", bound(), " (--device-memory), or than other programs leave of that");
+  }
+  return cat("it needs at least ", format_bytes(static_cast<double>(needed)), ", and --memory is ", bound());
+}
+
+std::optional<Shortfall> memory_shortfall(const std::function<void()>& work) {
   last_shortfall = 0;
   try {
     work();
     return std::nullopt;
   } catch (const OutOfMemory& error) {
-    return error.needed();
+    return Shortfall{error.needed()};
+  } catch (const c10::OutOfMemoryError&) {
+    return Shortfall();
   } catch (const std::exception&) {
     if (last_shortfall == 0) throw;
-    return last_shortfall;
+    return Shortfall{last_shortfall};
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "core/memory/budget.h"
 
@@ -51,8 +52,18 @@ class LoadingScope {
   ~LoadingScope();
 };
 
-/// Runs `work`. If it fails for want of memory, even under another exception that a library wrapped around
-/// ours, returns the least budget that the failed request needed.
-std::optional<std::size_t> memory_shortfall(const std::function<void()>& work);
+/// Why an allocation failed.
+struct Shortfall {
+  std::size_t needed = 0;  ///< The least `--memory` that it needed; 0 if it failed on a GPU.
+
+  /// "2.0 GB", the bound that was met.
+  std::string bound() const;
+  /// "it needs at least 2.2 GB, and --memory is 2.0 GB"
+  std::string explain() const;
+};
+
+/// Runs `work`, and tells if it failed for want of memory, even under another exception that a library
+/// wrapped around ours.
+std::optional<Shortfall> memory_shortfall(const std::function<void()>& work);
 
 }  // namespace zoo

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/format.h"
-#include "core/memory/allocator.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 
@@ -13,10 +11,12 @@ void run_in_pieces(std::size_t size, std::size_t piece,
                    const std::function<void(std::size_t, std::size_t)>& work) {
   for (std::size_t begin = 0; begin < size;) {
     const std::size_t end = std::min(begin + piece, size);
-    const std::optional<std::size_t> needed = memory_shortfall([&] { work(begin, end); });
-    if (needed && end - begin == 1) throw OutOfMemory(*needed);
-    if (needed) piece = (end - begin) / 2;
-    begin = needed ? begin : end;
+    if (end - begin > 1 && memory_shortfall([&] { work(begin, end); })) {
+      piece = (end - begin) / 2;
+      continue;
+    }
+    if (end - begin == 1) work(begin, end);
+    begin = end;
   }
 }
 
@@ -35,7 +35,9 @@ std::size_t Splitter::piece_end(const BatchShape& batch, std::size_t begin, std:
   return (2 * end) + _granule > 2 * batch.size ? batch.size : end;
 }
 
-void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t end, std::size_t needed) {
+void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t end,
+                      const Shortfall& shortfall) {
+  _last_needed = shortfall.needed;
   std::size_t costliest = begin;
   for (std::size_t i = begin; i < end; ++i) {
     if (batch.cost(i) > batch.cost(costliest)) costliest = i;
@@ -46,9 +48,7 @@ void Splitter::shrink(const BatchShape& batch, std::size_t begin, std::size_t en
         count == 1 ? batch.locate(costliest)
                    : cat("the smallest piece of a batch (", with_commas(static_cast<std::int64_t>(count)),
                          " examples, one of them ", batch.locate(costliest), ')');
-    throw InputError(cat(piece, " does not fit in memory for ", _activity, ": it needs at least ",
-                         format_bytes(static_cast<double>(needed)), ", and --memory is ",
-                         format_bytes(static_cast<double>(memory_budget())),
+    throw InputError(cat(piece, " does not fit in memory for ", _activity, ": ", shortfall.explain(),
                          ". Allow more memory, or use a smaller model or search."));
   }
   _limit = std::min<double>(_limit, batch.cost(costliest) * static_cast<double>(count)) / 2;
@@ -59,17 +59,16 @@ void Splitter::announce(const BatchShape& batch, const std::string& remark) {
   const std::size_t piece = piece_end(batch, 0);
   if (piece == batch.size || _has_announced.exchange(true)) return;
   inform("A batch of ", with_commas(static_cast<std::int64_t>(batch.size)), " does not fit in ",
-         format_bytes(static_cast<double>(memory_budget())), " for ", _activity,
-         ", so it is split into pieces of ", with_commas(static_cast<std::int64_t>(piece)),
-         ". Nothing is dropped.", remark);
+         Shortfall{_last_needed}.bound(), " for ", _activity, ", so it is split into pieces of ",
+         with_commas(static_cast<std::int64_t>(piece)), ". Nothing is dropped.", remark);
 }
 
 void Splitter::for_each_piece(const BatchShape& batch,
                               const std::function<void(std::size_t, std::size_t)>& work) {
   for (std::size_t begin = 0; begin < batch.size;) {
     const std::size_t end = piece_end(batch, begin);
-    if (const auto needed = memory_shortfall([&] { work(begin, end); })) {
-      shrink(batch, begin, end, *needed);
+    if (const auto shortfall = memory_shortfall([&] { work(begin, end); })) {
+      shrink(batch, begin, end, *shortfall);
     } else {
       begin = end;
     }

@@ -6,6 +6,8 @@
 #include <limits>
 #include <string>
 
+#include "core/memory/allocator.h"
+
 namespace zoo {
 
 /// A batch as the splitter sees it. Positions count from the batch's start.
@@ -31,8 +33,8 @@ class Splitter {
   bool can_cut(std::size_t piece_size) const { return 2 * piece_size >= 3 * _granule; }
 
   /// Makes later pieces smaller than the one that did not fit. If it cannot be cut, throws an error that
-  /// names its costliest example and says that it needs `needed` bytes.
-  void shrink(const BatchShape& batch, std::size_t begin, std::size_t end, std::size_t needed);
+  /// names its costliest example.
+  void shrink(const BatchShape& batch, std::size_t begin, std::size_t end, const Shortfall& shortfall);
 
   /// Logs one line, the first time that a batch had to be split. `remark` ends it.
   void announce(const BatchShape& batch, const std::string& remark = "");
@@ -49,6 +51,7 @@ class Splitter {
   std::size_t _granule;
   std::atomic<double> _limit = unlimited;
   std::atomic<bool> _has_announced = false;
+  std::atomic<std::size_t> _last_needed = 1;  // See Shortfall.
 };
 
 }  // namespace zoo

@@ -120,4 +120,11 @@ std::size_t Observations::columns(std::string_view name) const {
   return find(name).columns;
 }
 
+bool ItemReader::skip() {
+  std::optional<Item> item = next();
+  const bool has_item = item.has_value();
+  while (item && item->is_continued) item = next();
+  return has_item;
+}
+
 }  // namespace zoo

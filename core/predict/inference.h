@@ -6,6 +6,7 @@
 
 #include "core/checkpoint/checkpoint.h"
 #include "core/model/recipe.h"
+#include "core/predict/shard.h"
 #include "zoo/predictor.h"
 
 namespace zoo {
@@ -22,7 +23,8 @@ struct EvaluationResult {
 EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoint);
 
 /// Writes a saved model's predictions for the recipe's `input.*` to `output`; "-" is standard output.
-void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output, bool as_json);
+void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output, bool as_json,
+                   const Shard& shard = {});
 
 /// Writes a report to standard output, and a picture unless that path is empty.
 void explain_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& picture, bool as_json);
@@ -33,7 +35,7 @@ void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoi
 /// Streams the inputs through a predictor of `model` into `writer`, in batches that fit in memory. Returns
 /// the number of items. `out`, unless it is null, is flushed whenever results have been written.
 std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
-                     ResultWriter& writer, std::ostream* out);
+                     ResultWriter& writer, std::ostream* out, const Shard& shard = {});
 
 /// The same, to a stream in the family's usual format.
 std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out);

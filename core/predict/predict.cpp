@@ -10,6 +10,7 @@
 #include "core/memory/splitter.h"
 #include "core/model/model.h"
 #include "core/predict/inference.h"
+#include "core/runtime/device.h"
 #include "zoo/parallel.h"
 #include "zoo/text.h"
 
@@ -50,6 +51,7 @@ class Pipeline {
  private:
   void work(ItemReader& reader) {
     const at::NoGradGuard no_gradients;
+    const PrecisionScope precision_scope;
     while (true) {
       std::unique_lock reading(_reader_mutex);
       if (_has_ended) return;
@@ -132,7 +134,9 @@ class Pipeline {
     for (const std::any& result : results) _writer.write(result);
     if (_out != nullptr) _out->flush();
     _count += std::ssize(results);
-    if (_display.add(results.size())) _display.show(with_commas(_count) + " done", 0);
+    if (!_display.add(results.size())) return;
+    const std::string status = device().status();
+    _display.show(cat(with_commas(_count), " done", status.empty() ? "" : ", ", status), 0);
   }
 
   Predictor& _predictor;
@@ -158,10 +162,14 @@ class Pipeline {
 }  // namespace
 
 std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
-                     ResultWriter& writer, std::ostream* out) {
+                     ResultWriter& writer, std::ostream* out, const Shard& shard) {
+  std::optional<ShardCutter> cutter;
+  if (shard.count > 1) cutter.emplace(shard, *model.predictor(), inputs);
   Pipeline pipeline(predictor, writer, out, predictor.plan_batches(batch_size),
                     model.recipe().family->spec.cost_unit != CostUnit::None);
-  for (const Corpus& corpus : inputs) pipeline.run(*predictor.open(corpus));
+  for (const Corpus& corpus : inputs) {
+    pipeline.run(cutter ? *cutter->cut(predictor.open(corpus)) : *predictor.open(corpus));
+  }
   writer.finish();
   return pipeline.count();
 }

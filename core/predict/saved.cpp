@@ -42,18 +42,22 @@ EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoi
   return {data.examples.size(), scores, evaluator.signatures()};
 }
 
-void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output, bool as_json) {
-  const Inputs inputs = gather_inputs(recipe.family->spec, recipe.settings, "input");
+void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs::path& output, bool as_json,
+                   const Shard& shard) {
+  Inputs inputs = gather_inputs(recipe.family->spec, recipe.settings, "input");
   refuse_to_replace(inputs, output);
+  PipeCopies pipes(recipe.context().cache_dir);
+  if (shard.count > 1) inputs = pipes.replace_pipes(inputs);
   AtomicFile file(output);
   const Model model(recipe, checkpoint);
+  const PrecisionScope precision_scope;  // Weights are packed for it.
   const Stopwatch watch;
   const fs::path name = output.extension() == ".gz" ? output.stem() : output.filename();
   const std::unique_ptr<Predictor> predictor = model.predictor();
   const std::unique_ptr<ResultWriter> writer =
       predictor->writer({file.stream(), output == "-" ? "" : name, as_json ? ".jsonl" : name.extension()});
   const std::int64_t count =
-      predict(model, *predictor, inputs, batch_size_of(recipe), *writer, &file.stream());
+      predict(model, *predictor, inputs, batch_size_of(recipe), *writer, &file.stream(), shard);
   file.commit();
   if (output != "-" && fs::is_regular_file(output)) writer->published(output);
   inform("Made ", writer->describe(count), " in ", format_duration(watch.seconds()), " on ",
@@ -68,6 +72,7 @@ void explain_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs:
   AtomicFile report("-");
   const Model model(recipe, checkpoint);
   const at::NoGradGuard no_gradients;
+  const PrecisionScope precision_scope;
   model.predictor()->explain(inputs[0], {report.stream(), "", as_json ? ".jsonl" : ""}, picture);
   report.commit();
 }

@@ -1,7 +1,6 @@
 #include "core/runtime/machine.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
 #include "zoo/text.h"
@@ -31,14 +30,6 @@ std::vector<std::string> cpu_features() {
   std::erase_if(features,
                 [&](const std::string& feature) { return std::ranges::count(flags, feature) == 0; });
   return features;
-}
-
-std::string why_no_gpu() {
-  std::error_code ignored;
-  const bool has_driver = std::filesystem::exists("/proc/driver/nvidia/version", ignored);
-  return cat("this build of zoo has no CUDA back end", has_driver
-                                                           ? ", though the machine has an NVIDIA driver"
-                                                           : ", and the machine has no NVIDIA driver");
 }
 
 }  // namespace zoo

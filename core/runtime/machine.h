@@ -10,6 +10,4 @@ std::string cpu_name();
 /// The vector extensions that matter for speed, of those this CPU has.
 std::vector<std::string> cpu_features();
 
-std::string why_no_gpu();
-
 }  // namespace zoo

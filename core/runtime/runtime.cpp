@@ -9,27 +9,62 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
+#include <set>
+#include <thread>
 
+#include "core/base/console.h"
 #include "core/base/format.h"
 #include "core/memory/allocator.h"
-#include "core/runtime/device.h"
-#include "core/runtime/machine.h"
+#include "core/runtime/device_choice.h"
 #include "zoo/parallel.h"
 #include "zoo/text.h"
 
 namespace zoo {
+namespace {
+
+/// libtorch warns programmers, of things that no user can act on.
+class WarningsToLogFile : public c10::WarningHandler {
+ public:
+  void process(const c10::Warning& warning) override {
+    const std::scoped_lock lock(_mutex);
+    if (_seen.insert(warning.msg()).second) log_to_file(Severity::Info, "libtorch: " + warning.msg());
+  }
+
+ private:
+  std::mutex _mutex;
+  std::set<std::string> _seen;
+};
+
+/// The machine's, cut to the control group's quota.
+int machine_cpus() {
+  auto count = static_cast<int>(std::thread::hardware_concurrency());
+  double quota = 0;
+  double period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
+    count = std::min(count, static_cast<int>(std::ceil(quota / period)));
+  }
+  return count;
+}
+
+void start_device(const Settings& settings) {
+  const DeviceChoice choice = choose_device(settings);
+  if (choice.back_end != nullptr) use_device(choice.back_end->open_device(choice.index), choice.precision);
+  if (const std::optional<DeviceMemory> memory = device().memory(); memory && settings.has("device-memory")) {
+    if (settings.real("device-memory") > static_cast<double>(memory->limit)) {
+      throw InputError(cat(settings.locate("device-memory"), ": the device has only ",
+                           format_bytes(static_cast<double>(memory->limit)), '.'));
+    }
+    device().limit_memory(settings.integer("device-memory"));
+  }
+  if (settings.boolean("deterministic")) make_deterministic();
+  connect_ranks_to_device();
+}
+
+}  // namespace
 
 void check_runtime_flags(const Settings& settings, Problems& problems) {
-  const std::string& name = settings.text("device");
-  if (name == "cuda" || name.starts_with("cuda:")) {
-    problems.add(
-        cat(settings.locate("device"), ": no GPU can be used: ", why_no_gpu(), ". Use --device cpu."));
-  } else if (name != "auto" && name != "cpu") {
-    problems.add(cat(settings.locate("device"), ": expected auto or cpu; found ", quote(name), '.'));
-  }
-  if (settings.has("device-memory")) {
-    problems.add(cat(settings.locate("device-memory"), ": has no effect on the CPU. Use --memory."));
-  }
+  problems.attempt([&] { choose_device(settings); });
   // Nothing but loading the libraries has happened yet, and their code is paged in as it is used.
   const double least = static_cast<double>(resident_bytes()) + (80 << 20);
   if (settings.has("memory") && settings.real("memory") < least) {
@@ -42,29 +77,42 @@ void start_runtime(const Settings& settings) {
   // oneDNN keeps code and buffers for 1,024 shapes, unseen by the budget, and lengths vary without end.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384", /*replace=*/0);
   at::set_num_threads(static_cast<int>(settings.optional_integer("threads").value_or(usable_cpus())));
-  set_memory_budget(settings.has("memory") ? settings.integer("memory") : available_memory());
+  set_memory_budget(settings.has("memory") ? settings.integer("memory")
+                                           : available_memory() / ranks().seat.local_size);
   install_tensor_allocator();
+  c10::WarningUtils::set_warning_handler(new WarningsToLogFile);
+  start_device(settings);
+}
+
+void make_deterministic() {
+  if (compute_device().is_cpu()) return;
+  at::globalContext().setDeterministicAlgorithms(true, /*warn_only=*/false);
+  at::globalContext().setDeterministicFillUninitializedMemory(false);
 }
 
 std::string describe_runtime() {
-  return cat(device().describe(), ", ", count_of(at::get_num_threads(), "thread"), ", at most ",
-             format_bytes(static_cast<double>(memory_budget())), " of memory");
+  std::string text = device().describe();
+  if (precision() != at::kFloat) text += precision() == at::kHalf ? ", fp16" : ", bf16";
+  text += cat(", ", count_of(at::get_num_threads(), "thread"), ", at most ",
+              format_bytes(static_cast<double>(memory_budget())), " of memory");
+  if (const std::optional<DeviceMemory> memory = device().memory()) {
+    text += cat(" and ", format_bytes(static_cast<double>(memory->limit)), " of the device's");
+  }
+  return ranks().is_alone() ? text : cat(ranks().seat.size, " ranks; the first has ", text);
 }
 
 std::string message_of(const std::exception& error) {
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr) {
+    return cat("out of memory: ", Shortfall().explain(), '.');
+  }
   const auto* from_libtorch = dynamic_cast<const c10::Error*>(&error);
   return from_libtorch != nullptr ? from_libtorch->what_without_backtrace() : error.what();
 }
 
 int usable_cpus() {
   cpu_set_t allowed;
-  int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    count = std::min(count, static_cast<int>(std::ceil(quota / period)));
-  }
-  return std::max(count, 1);
+  const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return std::max(std::min(count, machine_cpus() / static_cast<int>(ranks().seat.local_size)), 1);
 }
 
 void keep_thread_serial() {

@@ -60,9 +60,9 @@ std::vector<Setting> batch_settings(CostUnit unit) {
                          "Batch examples of like length, and count each as its batch's longest.")
             .in(Scope::Run));
   }
-  settings.push_back(
-      Setting::integer("trainer.accumulate", "1", "Pieces that each update's batch is computed in.")
-          .at_least(1));
+  settings.push_back(Setting::integer("trainer.accumulate", "1",
+                                      "Pieces that each update's batch is computed in, over all ranks.")
+                         .at_least(1));
   return settings;
 }
 
@@ -195,12 +195,18 @@ std::vector<Setting> schedule_settings() {
 
 std::vector<Setting> runtime_flags() {
   std::vector<Setting> flags{
-      Setting::text("device", "auto", "Where to compute: auto or cpu."),
+      Setting::text("device", "auto",
+                    "Where to compute: auto, cpu, cuda or cuda:N. auto takes a GPU if it can."),
       count_or("all", "threads", "CPU threads.").at_most(1024),
-      Setting::choice("precision", {"fp32"}, "Number format of the computation."),
+      Setting::choice("precision", {"fp32", "bf16", "fp16"},
+                      "Number format of matrix products: fp32, or on a GPU bf16 or fp16."),
+      Setting::boolean(
+          "deterministic", false,
+          "true makes a GPU repeat its results bit for bit, as the CPU does, at some cost in speed."),
       Setting::bytes("memory", "auto", "Bound on peak resident memory; auto is what the machine has free.")
           .or_word("auto"),
-      Setting::bytes("device-memory", "auto", "Bound on a GPU's memory.").or_word("auto"),
+      Setting::bytes("device-memory", "auto", "Bound on the tensors in a GPU's memory; auto is all of it.")
+          .or_word("auto"),
       Setting::text("cache-dir", "auto", "For temporary data; auto is ZOO_CACHE_DIR or $XDG_CACHE_HOME/zoo.")
           .or_word("auto"),
   };

@@ -8,7 +8,6 @@
 #include "core/base/format.h"
 #include "core/base/signals.h"
 #include "core/memory/allocator.h"
-#include "core/train/learner.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -64,20 +63,28 @@ Observations observe(const NamedTensors& outputs) {
 
 /// A smaller piece would not help a metric that has outgrown the budget, and a retry would count rows twice.
 void update_metric(Metric& metric, const std::string& name, const Observations& observations) {
-  const std::optional<std::size_t> needed = memory_shortfall([&] { metric.update(observations); });
-  if (!needed) return;
+  if (!memory_shortfall([&] { metric.update(observations); })) return;
   throw InputError(cat("the metric ", name,
                        " keeps something of every row, and that does not fit in --memory ",
                        format_bytes(static_cast<double>(memory_budget())),
                        ". Allow more, or leave it out of trainer.metrics."));
 }
 
+/// The sum of every rank's loss, if any has one.
+std::optional<double> total_loss(std::optional<double> own, const Collective& job) {
+  if (job.is_alone()) return own;
+  const at::Tensor sums = at::tensor({own.value_or(0), own ? 1.0 : 0.0});
+  job.start(sums, Reduction::Sum);
+  job.finish();
+  return sums[1].item<double>() > 0 ? std::optional(sums[0].item<double>()) : std::nullopt;
+}
+
 }  // namespace
 
-Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& ranks)
+Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& job)
     : _task(model.task()),
       _dataset(*data.dataset),
-      _ranks(ranks),
+      _ranks(job),
       _examples(data.examples),
       _batch_size(batch_size),
       _metrics(choose_metrics(model.recipe(), _task.traits())),
@@ -115,9 +122,16 @@ void Evaluator::keep_samples(const NamedTexts& texts, std::span<const ExampleId>
   }
 }
 
+void Evaluator::merge_samples() {
+  for (const std::string& part : _ranks.gather(to_text(std::exchange(_samples, {})))) {
+    for (const Json& sample : Json::parse(part)) _samples.push_back(sample);
+  }
+}
+
 std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline) {
   _samples.clear();
   const at::NoGradGuard no_gradients;
+  const PrecisionScope precision_scope;
   std::vector<std::unique_ptr<Metric>> metrics;
   metrics.reserve(_metrics.size());
   for (const MetricSpec* spec : _metrics) metrics.push_back(spec->create());
@@ -126,13 +140,13 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline
     return counts.contains(unit) ? counts[unit] : counts[unit] = _dataset.count(unit, _examples);
   };
 
-  Scores loss;
+  std::optional<double> loss;
   std::span<const ExampleId> rest = _examples;
   for (std::size_t done = 0; !rest.empty() && done < max_batches; ++done) {
-    if (StopSignals::received() != 0) return std::nullopt;
-    const std::span<const ExampleId> batch = rest.first(std::min(_batch_size, rest.size()));
-    const std::span<const ExampleId> own = _ranks.share_of(batch);
-    rest = rest.subspan(batch.size());
+    if (StopSignals::received() != 0) break;
+    const std::span<const ExampleId> own = rest.first(std::min(_batch_size, rest.size()));
+    rest = rest.subspan(own.size());
+    if (done % _ranks.seat.size != _ranks.seat.rank) continue;
     _splitter.for_each_piece(shape_of(_dataset, own), [&](std::size_t begin, std::size_t end) {
       const std::span<const ExampleId> examples = own.subspan(begin, end - begin);
       const Batch piece = device().place(_dataset.batch(examples, std::nullopt));
@@ -143,7 +157,9 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline
         keep_samples(texts, examples);
         observations.add(std::move(texts));
       }
-      add_loss_terms(result.loss, count, loss);
+      for (const LossTerm& term : result.loss) {
+        loss = loss.value_or(0) + (term.weight * term.sum.item<double>() / std::max(count(term.per), 1e-30));
+      }
       for (std::size_t i = 0; i < metrics.size(); ++i) {
         if (is_baseline && !observations.has_all(_metrics[i]->needs)) continue;
         update_metric(*metrics[i], _metrics[i]->name, observations);
@@ -151,9 +167,12 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline
     });
   }
 
+  if (_ranks.max({static_cast<double>(StopSignals::received())})[0] != 0) return std::nullopt;
+  if (!_ranks.is_alone()) merge_samples();
+
   Scores scores;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
-    if (_ranks.size() > 1) {
+    if (!_ranks.is_alone()) {
       const std::vector<std::string> states = _ranks.gather(metrics[i]->state());
       metrics[i] = _metrics[i]->create();
       for (const std::string& state : states) metrics[i]->merge(state);
@@ -163,9 +182,7 @@ std::optional<Scores> Evaluator::score(std::size_t max_batches, bool is_baseline
       _signatures[_metrics[i]->name] = std::move(signature);
     }
   }
-  if (const Scores total = sum_over_ranks(loss, _ranks); !total.empty()) {
-    scores.add("loss", total.get("loss"));
-  }
+  if (const std::optional<double> total = total_loss(loss, _ranks)) scores.add("loss", *total);
   return scores;
 }
 

@@ -14,8 +14,7 @@ class Evaluator {
  public:
   /// Throws an InputError if `trainer.metrics` or `trainer.monitor` names a metric that does not suit the
   /// task.
-  Evaluator(const Model& model, const Subset& data, std::size_t batch_size,
-            const Collective& ranks = lone_process());
+  Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& job = ranks());
 
   const Monitor& monitor() const { return _monitor; }
   const std::vector<const MetricSpec*>& metrics() const { return _metrics; }
@@ -33,6 +32,7 @@ class Evaluator {
  private:
   std::optional<Scores> score(std::size_t max_batches, bool is_baseline);
 
+  void merge_samples();
   void keep_samples(const NamedTexts& texts, std::span<const ExampleId> examples);
 
   Task& _task;

@@ -47,6 +47,10 @@ void track(double& level, bool is_bad, double drain) {
 }  // namespace
 
 std::optional<std::string> Health::observe(const StepResult& result, double max_bad_steps, double done) {
+  if (result.outcome == Outcome::ScaleTooLarge) {
+    ++rescaled;
+    return std::nullopt;
+  }
   ++steps;
   const bool is_discarded = result.outcome != Outcome::Applied;
   track(discard_level, is_discarded, 0.25);

@@ -9,7 +9,13 @@
 namespace zoo {
 
 struct StepResult {
-  enum class Outcome : std::uint8_t { Applied, LossNotFinite, GradientNotFinite, GradientTooLarge };
+  enum class Outcome : std::uint8_t {
+    Applied,
+    LossNotFinite,
+    GradientNotFinite,
+    GradientTooLarge,
+    ScaleTooLarge
+  };
 
   Outcome outcome = Outcome::Applied;
   Scores loss;  ///< The total as "loss", then its terms if there are several.
@@ -22,6 +28,7 @@ struct StepResult {
 struct Health {
   std::int64_t steps = 0;
   std::int64_t discarded = 0;
+  std::int64_t rescaled = 0;  ///< Passed over to lower the loss scale of fp16, and not among `steps`.
   double first_loss = 0;
   bool has_moved = false;
   // Each grows by one with a bad update and drains with good ones, so that only lasting trouble adds up.

@@ -31,12 +31,13 @@ Keeper::Keeper(const RunFolder& folder, const Model& model, Monitor monitor, Pro
 }
 
 bool Keeper::is_save_due() const {
-  if (_progress.step == _last_step) return false;
+  if (_progress.step == _last_step || !_folder.is_written()) return false;
   if (_every_steps && _progress.step % *_every_steps == 0) return true;
   return _since_save.seconds() >= _every_seconds.value_or(std::clamp(100 * _save_seconds, 2.0, 900.0));
 }
 
 void Keeper::save_last(const NamedTensors& trainer_state) {
+  if (!_folder.is_written()) return;
   if (!_model.is_finite()) {
     throw std::runtime_error("the weights are no longer finite (NaN or infinite). Lower optimizer.lr.");
   }
@@ -83,6 +84,7 @@ fs::path Keeper::set_aside_later_checkpoints() const {
 }
 
 void Keeper::remove_unwanted() const {
+  if (!_folder.is_written()) return;
   const std::int64_t keep = _model.settings().optional_integer("trainer.keep_last").value_or(INT64_MAX);
   std::int64_t kept = 1;
   for (const std::int64_t step : RunFolder::steps_in(_folder.older_checkpoints())) {
@@ -102,6 +104,7 @@ void Keeper::remove_unwanted() const {
 
 void Keeper::save_model(const fs::path& target, const Evaluation& evaluation,
                         const std::vector<std::string>& averaged) {
+  if (!_folder.is_written()) return;
   CheckpointWriter writer(target);
   Manifest manifest = _model.save(writer);
   manifest.step = evaluation.step;

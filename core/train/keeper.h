@@ -8,6 +8,7 @@
 namespace zoo {
 
 /// Decides when a run's checkpoints are written and which are kept. It saves the weights as they stand.
+/// On a rank that does not write, it only keeps the same accounts.
 class Keeper {
  public:
   /// `resumed` is the checkpoint that the run continues from, or null.

@@ -5,9 +5,7 @@
 
 #include <cmath>
 
-#include "core/memory/allocator.h"
 #include "core/train/data.h"
-#include "zoo/log.h"
 #include "zoo/random.h"
 
 namespace zoo {
@@ -15,45 +13,39 @@ namespace {
 
 constexpr std::int64_t movement_interval = 50;
 
+// The scale halves when the gradient overflows, and takes this many updates to double again.
+constexpr double first_loss_scale = 8192;
+constexpr double updates_per_doubling = 2000;
+
+bool scales_loss() {
+  return precision() == at::kHalf;
+}
+
 }  // namespace
 
-void add_loss_terms(const std::vector<LossTerm>& terms,
-                    const std::function<double(const std::string&)>& count, Scores& scores) {
-  for (const LossTerm& term : terms) {
-    const double share = term.sum.item<double>() / std::max(count(term.per), 1e-30);
-    scores.add("loss", term.weight * share);
-    if (terms.size() > 1) scores.add("loss/" + term.name, share);
-  }
-}
-
-Scores sum_over_ranks(const Scores& scores, const Collective& ranks) {
-  if (ranks.size() == 1) return scores;
-  Scores total;
-  for (const std::string& part : ranks.gather(to_text(scores))) {
-    for (const auto& [name, value] : Json::parse(part).get<Scores>()) total.add(name, value);
-  }
-  return total;
-}
-
-Learner::Learner(const Model& model, const Dataset& dataset, const Collective& ranks)
+Learner::Learner(const Model& model, const Dataset& dataset, const Collective& job)
     : _task(model.task()),
       _dataset(dataset),
-      _ranks(ranks),
+      _ranks(job),
       _seed(model.settings().integer("seed")),
-      _least_pieces(model.settings().integer("trainer.accumulate")),
+      _least_pieces((model.settings().integer("trainer.accumulate") + job.seat.size - 1) / job.seat.size),
+      _granule(_task.traits().smallest_piece),
       _clip_norm(model.settings().optional_real("optimizer.clip_norm")),
-      _skip_norm(model.settings().optional_real("optimizer.skip_norm")),
+      _skip_norm(model.settings().optional_real("optimizer.skip_norm").value_or(INFINITY)),
       _weight_noise(model.settings().optional_real("optimizer.weight_noise")),
       _weight_noise_start(model.settings().integer("optimizer.weight_noise_start")),
-      _couples_batch(_task.traits().smallest_piece > 1),
+      _couples_batch(_granule > 1),
       _weights(_task.network(), model.settings().list("trainer.freeze")),
       _optimizer(make_optimizer(model.settings(), _weights)),
-      _splitter("training", _task.traits().smallest_piece),
+      _loss_scale(at::full({}, first_loss_scale, _weights.gradient().options())),
+      _splitter("training", _granule),
       _loader(dataset) {
   if (const auto decay = model.settings().optional_real("trainer.ema")) _average.emplace(_weights, *decay);
+  if (!job.is_alone()) _exchange.emplace(_weights, job);
+  if (_task.traits().is_replayable && !compute_device().is_cpu()) _replayer.emplace();
 }
 
-StepResult Learner::learn(const Update& update) {
+PendingResult Learner::start(const Update& update) {
   if (!_task.network().is_training()) _task.network().train();
   _weights.remember_buffers();
   const at::Tensor& values = _weights.trainable().flat();
@@ -63,87 +55,132 @@ StepResult Learner::learn(const Update& update) {
     clean = values.clone();
     values.normal_(0, *_weight_noise).add_(clean);
   }
-  StepResult result{.loss = sum_over_ranks(accumulate_gradient(update), _ranks)};
+  // A backward pass that broke off has added part of its gradient, so the whole update starts again.
+  while (!find_gradient(update)) _weights.restore_buffers(/*only_frozen=*/false);
   if (clean.defined()) values.copy_(clean);
+  unscale_and_measure();
+
+  const bool measures_movement = (update.step + 1) % movement_interval == 0;
+  if (const std::optional<Gate> gate = judge()) {
+    _optimizer->update(update.learning_rate, *gate);
+    if (_average) _average->update(update.step + 1, *gate);
+    if (measures_movement) _figures.movement().copy_(_weights.take_movement());
+  }
+  return [this, measures_movement, copy = device().download(_figures.all())] {
+    return _figures.read(copy(), _skip_norm, measures_movement);
+  };
+}
+
+void Learner::unscale_and_measure() {
   const at::Tensor& gradient = _weights.gradient();
-  _ranks.sum(gradient);
-
-  result.gradient_norm = std::sqrt(gradient.dot(gradient).item<double>());
-  result.outcome = judge(result);
-  const bool is_applied = result.outcome == StepResult::Outcome::Applied;
-  _weights.restore_buffers(/*only_frozen=*/is_applied);
-  if (!is_applied) return result;
-
-  if (_clip_norm && result.gradient_norm > *_clip_norm) gradient.mul_(*_clip_norm / result.gradient_norm);
-  _optimizer->update(update.learning_rate);
-  if (_average) _average->update(update.step + 1);
-  if ((update.step + 1) % movement_interval == 0) result.movement = _weights.take_movement();
-  return result;
+  if (scales_loss()) gradient.div_(_loss_scale);
+  _figures.gradient_norm().copy_(gradient.dot(gradient).sqrt_());
+  if (!scales_loss()) return;
+  _figures.loss_scale().copy_(_loss_scale);
+  const at::Tensor grown = (_loss_scale * std::exp2(1 / updates_per_doubling)).clamp_max(1 << 24);
+  _loss_scale.copy_(at::where(_figures.gradient_norm() < INFINITY, grown, (_loss_scale / 2).clamp_min(1)));
 }
 
-StepResult::Outcome Learner::judge(const StepResult& result) const {
-  if (!std::isfinite(result.loss.get("loss"))) return StepResult::Outcome::LossNotFinite;
-  if (!std::isfinite(result.gradient_norm)) return StepResult::Outcome::GradientNotFinite;
-  const bool is_too_large = _skip_norm && result.gradient_norm >= *_skip_norm;
-  return is_too_large ? StepResult::Outcome::GradientTooLarge : StepResult::Outcome::Applied;
+std::optional<Gate> Learner::judge() {
+  const at::Tensor& gradient = _weights.gradient();
+  if (gradient.is_cpu()) {
+    const StepResult result = _figures.read(_figures.all(), _skip_norm, false);
+    const bool is_sound = result.outcome == StepResult::Outcome::Applied;
+    _weights.restore_buffers(/*only_frozen=*/is_sound);
+    if (!is_sound) return std::nullopt;
+    if (_clip_norm && result.gradient_norm > *_clip_norm) gradient.mul_(*_clip_norm / result.gradient_norm);
+    return Gate();
+  }
+  const at::Tensor is_sound = (_figures.loss().abs() < INFINITY) & (_figures.gradient_norm() < _skip_norm);
+  _weights.restore_buffers(/*only_frozen=*/is_sound);
+  if (_clip_norm) gradient.div_((_figures.gradient_norm() / *_clip_norm).clamp_min_(1));
+  gradient.masked_fill_(~is_sound, 0);
+  return Gate(is_sound);
 }
 
-Scores Learner::accumulate_gradient(const Update& update) {
+std::span<const ExampleId> Learner::own_share(std::span<const ExampleId> batch) const {
+  const auto [begin, end] = share_of(shape_of(_dataset, batch), _ranks.seat, _granule);
+  return batch.subspan(begin, end - begin);
+}
+
+bool Learner::find_gradient(const Update& update) {
+  // Chance depends on the step alone, so neither a retry nor a resumed run has a state to restore.
+  device().seed(Random({_seed, static_cast<std::uint64_t>(update.step), _ranks.seat.rank}).next());
+  _weights.gradient().zero_();
+  _figures.clear();
+  const std::span<const ExampleId> own = own_share(update.batch);
+  bool has_failed = !add_pieces(update, own);
+  if (_exchange) {
+    const double share = static_cast<double>(own.size()) / static_cast<double>(update.batch.size());
+    const std::vector<double> agreed =
+        _exchange->finish(share, _figures.losses(), {has_failed ? 1.0 : 0.0, -_splitter.limit()});
+    has_failed = agreed[0] > 0;
+    _splitter.set_limit(-agreed[1]);
+  }
+  if (has_failed) return false;
+  _splitter.announce(shape_of(_dataset, own),
+                     _couples_batch
+                         ? " Batch statistics now come from each piece, so results differ a little."
+                         : " The gradient is the same, but for the draws of any dropout.");
+  return true;
+}
+
+bool Learner::add_pieces(const Update& update, std::span<const ExampleId> own) {
   const Augmentation augmentation{_seed, static_cast<std::uint64_t>(update.epoch)};
-  const std::span<const ExampleId> own = _ranks.share_of(update.batch);
-  const BatchShape shape = shape_of(_dataset, own);
   const auto piece_at = [&](std::span<const ExampleId> examples, std::size_t begin) {
     return examples.subspan(begin,
                             _splitter.piece_end(shape_of(_dataset, examples), begin, _least_pieces) - begin);
   };
-
-  Scores loss;
-  for (std::size_t begin = 0;;) {
-    if (begin == 0) {
-      // Chance depends on the step alone, so neither a retry nor a resumed run has a state to restore.
-      device().seed(Random({_seed, static_cast<std::uint64_t>(update.step), _ranks.rank()}).next());
-      _weights.gradient().zero_();
-      loss = {};
-    }
-    if (begin == own.size()) break;
-
+  for (std::size_t begin = 0, end = 0; begin < own.size(); begin = end) {
     const std::span<const ExampleId> piece = piece_at(own, begin);
-    const std::size_t end = begin + piece.size();
-    const std::optional<std::size_t> needed = memory_shortfall([&] {
+    end = begin + piece.size();
+    const std::optional<Shortfall> shortfall = memory_shortfall([&] {
       // The allowance is there to decide on splitting. A piece that cannot be split may use all the budget.
       const TensorAllowance allowance(_splitter.can_cut(piece.size()) ? update.tensor_allowance : SIZE_MAX);
       const Batch batch = _loader.load(piece, augmentation);
       const auto next =
-          end < own.size() ? piece_at(own, end) : piece_at(_ranks.share_of(update.following_batch), 0);
+          end < own.size() ? piece_at(own, end) : piece_at(own_share(update.following_batch), 0);
       if (!next.empty()) _loader.prefetch(next, augmentation);
-      add_piece(update, batch, loss);
+      add_piece(update, batch, end == own.size());
     });
-    if (needed) {
-      // A backward pass that broke off has added part of its gradient, so the whole update starts again.
-      _splitter.shrink(shape, begin, end, *needed);
-      _weights.restore_buffers(/*only_frozen=*/false);
-    }
-    begin = needed ? 0 : end;
+    if (!shortfall) continue;
+    _replayer.reset();  // A recording keeps its memory to itself.
+    _splitter.shrink(shape_of(_dataset, own), begin, end, *shortfall);
+    return false;
   }
-  _splitter.announce(shape, _couples_batch
-                                ? " Batch statistics now come from each piece, so results differ a little."
-                                : " The gradient is the same, but for the draws of any dropout.");
-  return loss;
+  return true;
 }
 
-void Learner::add_piece(const Update& update, const Batch& piece, Scores& loss) {
-  const std::vector<LossTerm> terms = _task.forward(piece).loss;
-  const auto count = [&](const std::string& unit) { return _dataset.count(unit, update.batch); };
+void Learner::add_piece(const Update& update, const Batch& piece, bool is_last) {
+  if (!_replayer) {
+    if (_exchange && is_last) _exchange->expect_last_pass();
+    pass(update, piece);
+    return;
+  }
+  std::vector<double> counts;
+  counts.reserve(_units.size());
+  for (const std::string& unit : _units) counts.push_back(_dataset.count(unit, update.batch));
+  _replayer->run(piece, std::move(counts), [&](const Batch& batch) { pass(update, batch); });
+}
+
+void Learner::pass(const Update& update, const Batch& piece) {
+  const std::vector<LossTerm> terms = [&] {
+    const PrecisionScope scope;
+    return _task.forward(piece).loss;
+  }();
   std::vector<at::Tensor> sums;
   std::vector<at::Tensor> factors;
   for (const LossTerm& term : terms) {
     _couples_batch = _couples_batch || term.couples_batch;
+    _units.insert(term.per);
+    const double count = std::max(_dataset.count(term.per, update.batch), 1e-30);
+    _figures.add(term, count, terms.size() == 1);
     if (!term.sum.requires_grad()) continue;
     sums.push_back(term.sum);
-    factors.push_back(at::full_like(term.sum, term.weight / std::max(count(term.per), 1e-30)));
+    factors.push_back(scales_loss() ? (_loss_scale * (term.weight / count)).expand_as(term.sum)
+                                    : at::full_like(term.sum, term.weight / count));
   }
   if (!sums.empty()) torch::autograd::backward(sums, factors);
-  add_loss_terms(terms, count, loss);
 }
 
 void Learner::swap_average() const {
@@ -151,7 +188,7 @@ void Learner::swap_average() const {
 }
 
 NamedTensors Learner::state() const {
-  NamedTensors state;
+  NamedTensors state{{"loss_scale", _loss_scale}};
   _optimizer->name_state(state);
   if (_average) _average->name_parts("unaveraged/", state);
   return state;

@@ -2,18 +2,20 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 
-#include "core/memory/splitter.h"
 #include "core/model/model.h"
 #include "core/runtime/device.h"
-#include "core/train/health.h"
+#include "core/train/exchange.h"
 #include "core/train/loader.h"
 #include "core/train/optimizer.h"
+#include "core/train/replayer.h"
+#include "core/train/step_figures.h"
 
 namespace zoo {
 
 struct Update {
-  std::span<const ExampleId> batch;
+  std::span<const ExampleId> batch;            ///< Of all ranks together.
   std::span<const ExampleId> following_batch;  ///< Loaded meanwhile; may be empty.
   std::int64_t step = 0;
   std::int64_t epoch = 0;
@@ -21,13 +23,17 @@ struct Update {
   std::size_t tensor_allowance = SIZE_MAX;
 };
 
+/// Calling it waits until the device has done the update.
+using PendingResult = std::function<StepResult()>;
+
 /// Makes one update at a time: forward and backward in pieces that fit in memory, then the optimiser.
 class Learner {
  public:
-  Learner(const Model& model, const Dataset& dataset, const Collective& ranks = lone_process());
+  Learner(const Model& model, const Dataset& dataset, const Collective& job = ranks());
 
-  /// A discarded update leaves the weights and buffers as they were.
-  StepResult learn(const Update& update);
+  /// Queues an update without waiting for a GPU. A discarded one leaves the weights and buffers as they were.
+  PendingResult start(const Update& update);
+  StepResult learn(const Update& update) { return start(update)(); }
 
   Weights& weights() { return _weights; }
   Splitter& splitter() { return _splitter; }
@@ -40,33 +46,38 @@ class Learner {
   NamedTensors state() const;
 
  private:
-  Scores accumulate_gradient(const Update& update);
-  void add_piece(const Update& update, const Batch& piece, Scores& loss);
-  StepResult::Outcome judge(const StepResult& result) const;
+  std::span<const ExampleId> own_share(std::span<const ExampleId> batch) const;
+  /// False if some rank ran out of memory, so that all must try again with smaller pieces.
+  bool find_gradient(const Update& update);
+  bool add_pieces(const Update& update, std::span<const ExampleId> own);
+  void add_piece(const Update& update, const Batch& piece, bool is_last);
+  void pass(const Update& update, const Batch& piece);
+  void unscale_and_measure();
+  /// Clips the gradient, or undoes the pass if that is unsound. Nothing if the host already knows that it is
+  /// unsound.
+  std::optional<Gate> judge();
 
   Task& _task;
   const Dataset& _dataset;
   const Collective& _ranks;
   std::uint64_t _seed;
   std::size_t _least_pieces;
+  std::size_t _granule;
   std::optional<double> _clip_norm;
-  std::optional<double> _skip_norm;
+  double _skip_norm;
   std::optional<double> _weight_noise;
   std::int64_t _weight_noise_start;
   bool _couples_batch;
+  std::set<std::string> _units;  // That the loss has been counted in.
   Weights _weights;
   std::unique_ptr<Optimizer> _optimizer;
   std::optional<MovingAverage> _average;
+  at::Tensor _loss_scale;  // Used in fp16 alone, where small gradients would vanish.
+  StepFigures _figures;
+  std::optional<Exchange> _exchange;
+  std::optional<Replayer> _replayer;
   Splitter _splitter;
   Loader _loader;
 };
-
-/// Adds to `scores` the terms' weighted shares of "loss", and their own values if there are several.
-/// `count` gives the number of a unit in all the examples that are being summed over.
-void add_loss_terms(const std::vector<LossTerm>& terms,
-                    const std::function<double(const std::string&)>& count, Scores& scores);
-
-/// The sums of every rank's figures.
-Scores sum_over_ranks(const Scores& scores, const Collective& ranks);
 
 }  // namespace zoo

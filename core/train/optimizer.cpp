@@ -26,12 +26,18 @@ class FlatOptimizer : public Optimizer {
   /// A saved number per weight.
   at::Tensor add_slot(const std::string& name) { return _slots[name] = at::zeros_like(values()); }
 
-  void add_l2_penalty() const {
-    if (_decay > 0) _matrix_gradient.add_(_matrices, _decay);
+  void add_l2_penalty(const Gate& gate) const {
+    if (_decay > 0) gate.add(_matrix_gradient, _matrices, _decay);
   }
 
-  void shrink_matrices(double learning_rate) const {
-    if (_decay > 0) _matrices.add_(_matrices, -learning_rate * _decay);
+  void shrink_matrices(double learning_rate, const Gate& gate) const {
+    if (_decay > 0) gate.add(_matrices, _matrices, -learning_rate * _decay);
+  }
+
+  /// Folds the gradient into `velocity`, and moves the weights by that.
+  void follow(const at::Tensor& velocity, double momentum, double learning_rate, const Gate& gate) const {
+    gate.add(velocity, velocity, momentum - 1);
+    gate.add(values(), velocity.add_(gradient()), -learning_rate);
   }
 
  private:
@@ -47,10 +53,9 @@ class Sgd : public FlatOptimizer {
   Sgd(const Settings& settings, const Weights& weights)
       : FlatOptimizer(settings, weights), _momentum(settings.real("optimizer.momentum")) {}
 
-  void update(double learning_rate) override {
-    add_l2_penalty();
-    at::add_out(_velocity, gradient(), _velocity, _momentum);
-    values().add_(_velocity, -learning_rate);
+  void update(double learning_rate, const Gate& gate) override {
+    add_l2_penalty(gate);
+    follow(_velocity, _momentum, learning_rate, gate);
   }
 
  private:
@@ -66,12 +71,13 @@ class RmsProp : public FlatOptimizer {
         _rho(settings.real("optimizer.rho")),
         _eps(at::full({}, settings.real("optimizer.eps"), values().options())) {}
 
-  void update(double learning_rate) override {
-    add_l2_penalty();
-    _mean_square.add_(_mean_square, _rho - 1).addcmul_(gradient(), gradient(), 1 - _rho);
+  void update(double learning_rate, const Gate& gate) override {
+    add_l2_penalty(gate);
+    gate.add(_mean_square, _mean_square, _rho - 1);
+    _mean_square.addcmul_(gradient(), gradient(), 1 - _rho);
     at::sqrt_out(_root, _mean_square).add_(_eps);
-    at::add_out(_velocity, gradient().div_(_root), _velocity, _momentum);
-    values().add_(_velocity, -learning_rate);
+    gradient().div_(_root);
+    follow(_velocity, _momentum, learning_rate, gate);
   }
 
  private:
@@ -92,16 +98,16 @@ class Adam : public FlatOptimizer {
         _beta2(settings.real("optimizer.beta2")),
         _eps(settings.real("optimizer.eps")) {}
 
-  void update(double learning_rate) override {
+  void update(double learning_rate, const Gate& gate) override {
     if (_is_decoupled) {
-      shrink_matrices(learning_rate);
+      shrink_matrices(learning_rate, gate);
     } else {
-      add_l2_penalty();
+      add_l2_penalty(gate);
     }
-    _steps.add_(_one);
-    at::_fused_adam_({values()}, {gradient()}, {_mean}, {_mean_square}, {}, {_steps}, learning_rate, _beta1,
-                     _beta2,
-                     /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false);
+    gate.add(_steps, _one);
+    at::_fused_adam_(
+        {values()}, {gradient()}, {_mean}, {_mean_square}, {}, {_steps}, learning_rate, _beta1, _beta2,
+        /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{}, gate.shutness());
   }
 
   void name_state(NamedTensors& state) const override {

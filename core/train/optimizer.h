@@ -8,13 +8,13 @@
 namespace zoo {
 
 /// An update rule over the flat weights. Its options come from the settings and never from a checkpoint, so a
-/// change on resume takes effect. It allocates nothing in `update`.
+/// change on resume takes effect. It allocates nothing large in `update`.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  /// May overwrite the gradient.
-  virtual void update(double learning_rate) = 0;
+  /// May overwrite the gradient, which must be zero if the gate is shut.
+  virtual void update(double learning_rate, const Gate& gate) = 0;
 
   /// Adds its tensors, which loading a checkpoint writes into.
   virtual void name_state(NamedTensors& state) const = 0;

@@ -15,12 +15,12 @@ namespace zoo {
 ZOO_JSON_FIELDS(Batching, size, by_cost)
 ZOO_JSON_FIELDS(Cursor::Stretch, batching, batches)
 ZOO_JSON_FIELDS(Cursor, epoch, stretches)
-ZOO_JSON_FIELDS(Health, steps, discarded, first_loss, has_moved, discard_level, divergence_level, idle_level,
-                last_discard)
+ZOO_JSON_FIELDS(Health, steps, discarded, rescaled, first_loss, has_moved, discard_level, divergence_level,
+                idle_level, last_discard)
 ZOO_JSON_FIELDS(Evaluation, step, scores)
 ZOO_JSON_FIELDS(Progress, step, cursor, health, train_examples, valid_examples, data_checksums, examples_seen,
                 seconds, training_seconds, time_done, time_limit, is_validation_due, start, latest, best,
-                validations_since_best, baseline, to_average, threads, memory_flag, tensor_allowance,
+                validations_since_best, baseline, to_average, arithmetic, memory_flag, tensor_allowance,
                 piece_limit)
 // NOLINTEND(misc-use-anonymous-namespace)
 

@@ -38,7 +38,7 @@ struct Progress {
   Scores baseline;
   std::vector<Evaluation> to_average;
 
-  std::size_t threads = 0;
+  std::string arithmetic;       ///< The device, precision, threads and ranks, on which rounding depends.
   std::size_t memory_flag = 0;  ///< `--memory`, or 0 if it was left to the machine.
   std::size_t tensor_allowance = 0;
   double piece_limit = 0;

@@ -79,7 +79,9 @@ void RunFolder::check(const fs::path& path, Mode mode) {
   }
 }
 
-RunFolder::RunFolder(fs::path path, Mode mode) : _path(std::move(path)), _mode(mode) {
+RunFolder::RunFolder(fs::path path, Mode mode, bool is_written)
+    : _path(std::move(path)), _mode(mode), _is_written(is_written) {
+  if (!is_written) return;
   check(_path, mode);
   const bool is_new = fs::create_directories(_path);
   _lock = lock_folder(_path);

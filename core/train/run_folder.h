@@ -16,12 +16,14 @@ class RunFolder {
   /// Throws an InputError if the folder cannot be used in this way. Changes nothing.
   static void check(const fs::path& path, Mode mode);
 
-  RunFolder(fs::path path, Mode mode);
+  /// All ranks but one only read the folder, and take no lock.
+  RunFolder(fs::path path, Mode mode, bool is_written = true);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   /// Removes a folder that it made, unless training began in it.
   ~RunFolder();
 
+  bool is_written() const { return _is_written; }
   const fs::path& path() const { return _path; }
   fs::path best() const { return _path / "best"; }
   fs::path last() const { return _path / "last"; }
@@ -49,6 +51,7 @@ class RunFolder {
 
   fs::path _path;
   Mode _mode;
+  bool _is_written;
   bool _remove_at_end = false;
   std::optional<File> _lock;
 };

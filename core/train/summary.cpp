@@ -81,6 +81,12 @@ std::string RunSummary::text() const {
   if (progress.health.discarded > 0) {
     work += cat("; ", count_of(progress.health.discarded, "update"), " discarded");
   }
+  if (progress.health.rescaled > 0) {
+    work += cat("; ", count_of(progress.health.rescaled, "update"), " passed over to lower the loss scale");
+  }
+  if (device_peak > 0) {
+    work += cat("; ", format_bytes(static_cast<double>(device_peak)), " of tensors on the device");
+  }
   const std::string source =
       best_is_average ? "the average of several steps" : "step " + with_commas(best.step);
 
@@ -109,6 +115,9 @@ Json RunSummary::json() const {
           {"seconds", progress.seconds},
           {"examples_per_second", examples_per_second(progress)},
           {"peak_memory_bytes", peak_resident_bytes()},
+          {"peak_device_memory_bytes", device_peak},
+          {"device", device},
+          {"ranks", ranks},
           {"monitor", monitor.name},
           {"best_step", best.step},
           {"best_is_average", best_is_average},

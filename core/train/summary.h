@@ -25,6 +25,9 @@ struct RunSummary {
   bool is_fine_tune = false;
   std::string baseline_rule;
   Monitor baseline_monitor;  ///< The monitor, or another metric if the baseline has no value for it.
+  std::string device;
+  std::size_t device_peak = 0;  ///< In bytes; 0 on the CPU.
+  std::size_t ranks = 1;
 
   int exit_code() const;
   std::string text() const;

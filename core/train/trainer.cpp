@@ -119,10 +119,12 @@ void Trainer::restore() {
 void Trainer::plan_memory() {
   const auto memory_flag = static_cast<std::size_t>(_settings.optional_integer("memory").value_or(0));
   const bool is_resumed = _job.resumed != nullptr;
-  if (is_resumed && (_progress.threads != thread_count() || _progress.memory_flag != memory_flag)) {
+  const std::string arithmetic =
+      cat(compute_device().type(), ' ', precision(), ' ', thread_count(), ' ', ranks().seat.size);
+  if (is_resumed && (_progress.arithmetic != arithmetic || _progress.memory_flag != memory_flag)) {
     inform(
-        "--threads or --memory differs from before, so the results may differ in rounding from an unbroken "
-        "run's.");
+        "The device, --precision, --threads, --memory or the number of ranks differs from before, so the "
+        "results may differ in rounding, and in the draws of dropout, from an unbroken run's.");
   }
   if (is_resumed && memory_flag != 0 && _progress.memory_flag == memory_flag) {
     _learner.splitter().set_limit(_progress.piece_limit);
@@ -130,7 +132,7 @@ void Trainer::plan_memory() {
     _progress.tensor_allowance = TensorAllowance::affordable();
   }
   _progress.memory_flag = memory_flag;
-  _progress.threads = thread_count();
+  _progress.arithmetic = arithmetic;
 }
 
 void Trainer::announce() {
@@ -153,8 +155,11 @@ void Trainer::announce() {
 
 RunSummary Trainer::run() {
   const StopSignals stop_signals;
-  _job.folder.begin(to_yaml(_model.recipe().name, _settings, false));
-  const LogFile log_file(_job.folder.log());
+  std::optional<LogFile> log_file;
+  if (_job.folder.is_written()) {
+    _job.folder.begin(to_yaml(_model.recipe().name, _settings, false));
+    log_file.emplace(_job.folder.log());
+  }
   announce();
   if (_job.resumed == nullptr) _keeper.offer_best({.step = 0});
   if (!_keeper.has_last() || !_job.changes.empty()) save_last();
@@ -173,20 +178,30 @@ RunSummary Trainer::run() {
 }
 
 Trainer::Ending Trainer::loop() {
-  _history = std::make_unique<History>(_job.folder.path(), _progress);
+  if (_job.folder.is_written()) _history = std::make_unique<History>(_job.folder.path(), _progress);
   while (true) {
     if (_progress.is_validation_due) validate();
     _limits.tick(closing_seconds());
-    if (std::optional<Ending> end = ending()) return *std::move(end);
-    if (_keeper.is_save_due() && _progress.health.is_sound()) save_last();
-    if (std::optional<std::string> failure = step()) return {Status::Failed, *std::move(failure)};
+    const bool is_save_due = confer();
+    std::optional<Ending> end = ending();
+    std::optional<std::string> failure = end || is_save_due ? settle() : std::nullopt;
+    if (end && !failure) return *std::move(end);
+    if (is_save_due && !failure && _progress.health.is_sound()) save_last();
+    if (!failure) failure = step();
+    if (failure) return {Status::Failed, *std::move(failure)};
   }
 }
 
+bool Trainer::confer() {
+  const std::vector<double> agreed = ranks().max(
+      {static_cast<double>(StopSignals::received()), _progress.time_done, _keeper.is_save_due() ? 1.0 : 0.0});
+  _signal = static_cast<int>(agreed[0]);
+  _progress.time_done = agreed[1];
+  return agreed[2] > 0;
+}
+
 std::optional<Trainer::Ending> Trainer::ending() const {
-  if (const int signal = StopSignals::received()) {
-    return Ending{Status::Interrupted, cat("stopped by SIG", sigabbrev_np(signal))};
-  }
+  if (_signal != 0) return Ending{Status::Interrupted, cat("stopped by SIG", sigabbrev_np(_signal))};
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
   if (std::optional<std::string> limit = _limits.reached()) {
     return Ending{Status::Finished, *std::move(limit)};
@@ -204,38 +219,57 @@ std::optional<std::string> Trainer::step() {
   if (!_display) _display.emplace(_limits.done(_sampler.epochs_done()));
   _learning_rate = _schedule(_progress.step, _limits.done(_sampler.epochs_done()));
   const std::size_t examples = _sampler.batch().size();
-  const StepResult result = _learner.learn({.batch = _sampler.batch(),
-                                            .following_batch = _sampler.following_batch(),
-                                            .step = _progress.step,
-                                            .epoch = _progress.cursor.epoch,
-                                            .learning_rate = _learning_rate,
-                                            .tensor_allowance = _progress.tensor_allowance});
+  PendingResult result = _learner.start({.batch = _sampler.batch(),
+                                         .following_batch = _sampler.following_batch(),
+                                         .step = _progress.step,
+                                         .epoch = _progress.cursor.epoch,
+                                         .learning_rate = _learning_rate,
+                                         .tensor_allowance = _progress.tensor_allowance});
   const bool ends_epoch = _sampler.advance();
-  _step_seconds = watch.seconds();
-
   ++_progress.step;
   _progress.cursor = _sampler.cursor();
   _progress.examples_seen += static_cast<std::int64_t>(examples);
-  _progress.training_seconds += _step_seconds;
   _progress.is_validation_due = _valid_every ? _progress.step % *_valid_every == 0 : ends_epoch;
 
-  for (const auto& [name, value] : result.loss) _window.sums.add(name, value);
-  _window.sums.add("gradient_norm", result.gradient_norm);
-  _window.steps += 1;
+  // A GPU's result is read one update late, so that it has the next to work on meanwhile.
+  std::optional<std::string> failure = settle();
+  _queued = {std::move(result), _limits.done(_sampler.epochs_done())};
+  const bool ends_window = _progress.is_validation_due || _progress.step % _log_every == 0;
+  if (!failure && (ends_window || compute_device().is_cpu())) failure = settle();
+
+  _step_seconds = watch.seconds();
+  _progress.training_seconds += _step_seconds;
   _window.examples += static_cast<double>(examples);
   _window.seconds += _step_seconds;
-  if (_display->add(examples)) {
-    _display->show(cat("step ", with_commas(_progress.step), ", loss ",
-                       format_number(_window.sums.get("loss") / _window.steps)),
-                   _limits.done(_sampler.epochs_done()));
-  }
-  if (_progress.is_validation_due || _progress.step % _log_every == 0) record_window();
-  return _progress.health.observe(result, _max_bad_steps, _limits.done(_sampler.epochs_done()));
+  show_progress(examples);
+  if (ends_window) record_window();
+  return failure;
+}
+
+std::optional<std::string> Trainer::settle() {
+  const std::optional<Queued> queued = std::exchange(_queued, std::nullopt);
+  if (!queued) return std::nullopt;
+  const StepResult result = queued->result();
+  for (const auto& [name, value] : result.loss) _window.sums.add(name, value);
+  _window.sums.add("gradient_norm",
+                   result.outcome == StepResult::Outcome::ScaleTooLarge ? 0 : result.gradient_norm);
+  _window.steps += 1;
+  return _progress.health.observe(result, _max_bad_steps, queued->done);
+}
+
+void Trainer::show_progress(std::size_t examples) {
+  const double done = _limits.done(_sampler.epochs_done());
+  if (!_display || !_display->add(examples) || _window.steps == 0) return;
+  const std::string status = device().status();
+  _display->show(
+      cat("step ", with_commas(_progress.step), ", loss ",
+          format_number(_window.sums.get("loss") / _window.steps), status.empty() ? "" : ", ", status),
+      done);
 }
 
 void Trainer::record_window() {
   const Window window = std::exchange(_window, {});
-  if (window.steps == 0) return;
+  if (window.steps == 0 || !_history) return;
   Scores figures;
   for (const auto& [name, sum] : window.sums) figures.add(name, sum / window.steps);
   figures.add("lr", _learning_rate);
@@ -249,7 +283,10 @@ bool Trainer::validate() {
   const std::optional<Scores> baseline = is_start ? _evaluator.evaluate_baseline() : _progress.baseline;
   const Stopwatch watch;
   const std::optional<Scores> scores = _evaluator.evaluate();
-  if (!baseline || !scores) return false;
+  if (!baseline || !scores) {
+    confer();
+    return false;
+  }
   _validation_seconds = watch.seconds();
   if (!std::isfinite(scores->get("loss"))) warn("the validation loss is not finite (NaN or infinite).");
 
@@ -262,7 +299,7 @@ bool Trainer::validate() {
   _progress.validations_since_best = is_best ? 0 : _progress.validations_since_best + 1;
   _progress.is_validation_due = false;
 
-  _history->record(_progress.step, _sampler.epochs_done(), "valid", *scores);
+  if (_history) _history->record(_progress.step, _sampler.epochs_done(), "valid", *scores);
   _keeper.offer_best(evaluation);
   _keeper.offer_for_average(evaluation);
 
@@ -298,8 +335,9 @@ Trainer::Ending Trainer::close(Ending end) {
       return {Status::Failed,
               cat(end.reason, " before the first step, so nothing was learnt. Allow more time.")};
     }
-    const bool has_trained = _display.has_value();
-    const auto movement = has_trained ? std::optional(_learner.weights().take_movement()) : std::nullopt;
+    const auto movement = _progress.step > _first_step
+                              ? std::optional(_learner.weights().take_movement().item<double>())
+                              : std::nullopt;
     if (std::optional<std::string> failure = _progress.health.final_verdict(movement)) {
       return {Status::Failed, *std::move(failure)};
     }
@@ -323,6 +361,7 @@ Trainer::Ending Trainer::close(Ending end) {
 
 bool Trainer::average_at_end() {
   if (_settings.text("trainer.average") == "none") return true;
+  confer();  // Nobody reads before the leader has written.
   const std::vector<Checkpoint> checkpoints = _keeper.to_average();
   if (checkpoints.size() < 2) {
     warn("trainer.average: the run had fewer than two validations to average. Lower trainer.valid_every.");
@@ -333,6 +372,7 @@ bool Trainer::average_at_end() {
   for (const Checkpoint& checkpoint : checkpoints) folders.push_back(fs::absolute(checkpoint.folder()));
   _model.load_average(checkpoints);
   const std::optional<Scores> scores = _evaluator.evaluate();
+  confer();
   if (!scores) return false;
   _keeper.save_average({_progress.step, *scores}, folders);
   inform("Average of ", folders.size(), " validations: ", scores->text(),
@@ -350,7 +390,7 @@ RunSummary Trainer::summarize(const Ending& end) const {
   }
   return {.status = end.status,
           .reason = end.reason,
-          .signal = StopSignals::received(),
+          .signal = _signal,
           .is_users_mistake = end.is_users_mistake,
           .run = _job.folder.path(),
           .progress = _progress,
@@ -361,7 +401,10 @@ RunSummary Trainer::summarize(const Ending& end) const {
           .last_step = _keeper.last_step(),
           .is_fine_tune = _settings.has("trainer.init_from"),
           .baseline_rule = _model.task().traits().baseline,
-          .baseline_monitor = baseline_monitor};
+          .baseline_monitor = baseline_monitor,
+          .device = device().describe(),
+          .device_peak = device().memory().value_or(DeviceMemory()).peak,
+          .ranks = ranks().seat.size};
 }
 
 }  // namespace zoo

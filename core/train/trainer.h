@@ -32,9 +32,15 @@ class Trainer {
   /// The figures of the updates since the last line in the history.
   struct Window {
     Scores sums;
-    double steps = 0;
+    double steps = 0;  ///< That `sums` holds.
     double examples = 0;
     double seconds = 0;
+  };
+
+  /// An update that a GPU may still be working on.
+  struct Queued {
+    PendingResult result;
+    double done = 0;  ///< Of the run, after it.
   };
 
   void restore();
@@ -42,9 +48,13 @@ class Trainer {
   void announce();
 
   Ending loop();
+  /// Makes the ranks agree on signals and on the time. True if a checkpoint is due.
+  bool confer();
   std::optional<Ending> ending() const;
-  /// Why the run must stop, if it must.
+  /// These two say why the run must stop, if it must. `settle` takes in the result of the queued update.
   std::optional<std::string> step();
+  std::optional<std::string> settle();
+  void show_progress(std::size_t examples);
   void record_window();
   /// False if a signal cut it short.
   bool validate();
@@ -69,7 +79,10 @@ class Trainer {
   std::int64_t _log_every;
   double _max_bad_steps;
 
-  std::unique_ptr<History> _history;  // Opened once the folder is ours.
+  std::unique_ptr<History> _history;  // Opened once the folder is ours, by the rank that writes.
+  std::optional<Queued> _queued;
+  int _signal = 0;
+  std::int64_t _first_step = _progress.step;
   std::optional<ProgressDisplay> _display;
   Window _window;
   double _learning_rate = 0;

@@ -1,23 +1,67 @@
 #include "core/train/training.h"
 
+#include <algorithm>
+
 #include "core/model/inputs.h"
 #include "core/model/open_model.h"
+#include "core/settings/value.h"
 #include "core/train/trainer.h"
+#include "zoo/text.h"
 
 namespace zoo {
 namespace {
 
+/// The leader learns them, and hands them to the other ranks.
+Assets prepare_assets(const Recipe& recipe, const Inputs& train_inputs, const Assets* inherited) {
+  const auto prepare = [&] {
+    return recipe.family->family->prepare(recipe.context(), train_inputs, inherited);
+  };
+  if (ranks().is_alone()) return prepare();
+  return Json::from_cbor(ranks().from_leader([&] {
+           std::string bytes;
+           Json::to_cbor(prepare(), bytes);
+           return bytes;
+         }))
+      .get<Assets>();
+}
+
+/// Ranks that differ in any of this would wait for each other for ever, or train nonsense.
+void require_same_job(const TrainingJob& job, const TrainingData& data) {
+  std::vector<std::string> facts{
+      "-o " + job.folder.path().native(),
+      "the model " + job.recipe.name,
+      "data with the checksums " + join(data.checksums, " "),
+      count_of(std::ssize(data.train.examples), "training example"),
+      count_of(std::ssize(data.valid.examples), "validation example"),
+      cat("the precision ", precision()),
+      job.resumed != nullptr ? cat("a checkpoint of step ", job.resumed->manifest().step) : "a fresh start"};
+  for (const Settings::Entry& entry : job.recipe.settings.entries()) {
+    if (entry.setting.scope == Scope::Command || entry.setting.type == Setting::Type::Path) continue;
+    facts.push_back(cat(entry.setting.key, ' ', spell(entry)));
+  }
+  const std::vector<std::string> all = ranks().gather(join(facts, "\n"));
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    if (all[rank] == all[0]) continue;
+    const std::vector<std::string> first = split(all[0], '\n');
+    const std::vector<std::string> other = split(all[rank], '\n');
+    const auto [a, b] = std::ranges::mismatch(first, other);
+    throw InputError(cat("rank 0 has ", a == first.end() ? "less" : *a, ", and rank ", rank, " has ",
+                         b == other.end() ? "less" : *b,
+                         ". Give all ranks one command and one file system, or set ZOO_ALONE=1 to let each "
+                         "train a model of its own."));
+  }
+}
+
 std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_inputs) {
   const Recipe& recipe = job.recipe;
   if (job.resumed != nullptr) return std::make_shared<Model>(recipe, *job.resumed);
-  const Family& family = *recipe.family->family;
   if (!recipe.settings.has("trainer.init_from")) {
-    return std::make_shared<Model>(recipe, family.prepare(recipe.context(), train_inputs, nullptr));
+    return std::make_shared<Model>(recipe, prepare_assets(recipe, train_inputs, nullptr));
   }
 
   const Checkpoint parent = open_model(recipe.settings.text("trainer.init_from"), *recipe.extensions);
   const Assets inherited = parent.assets();
-  auto model = std::make_shared<Model>(recipe, family.prepare(recipe.context(), train_inputs, &inherited));
+  auto model = std::make_shared<Model>(recipe, prepare_assets(recipe, train_inputs, &inherited));
   model->inherit_weights(parent);
   return model;
 }
@@ -27,15 +71,28 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
 TrainingResult train(const TrainingJob& job) {
   const Settings& settings = job.recipe.settings;
   PipeCopies pipes(job.recipe.context().cache_dir);
-  const Inputs train_inputs =
-      pipes.replace_pipes(gather_inputs(job.recipe.family->spec, settings, "data.train"));
-  const Inputs valid_inputs =
-      pipes.replace_pipes(gather_inputs(job.recipe.family->spec, settings, "data.valid"));
+  const auto inputs_of = [&](const char* prefix) {
+    Inputs inputs = gather_inputs(job.recipe.family->spec, settings, prefix);
+    for (const Corpus& corpus : inputs) {
+      for (const auto& [name, file] : corpus) {
+        if (is_pipe(file) && !ranks().is_alone()) {
+          throw InputError(cat(file.name, ": several ranks cannot share a pipe. Write it to a file."));
+        }
+      }
+    }
+    return pipes.replace_pipes(std::move(inputs));
+  };
+  const Inputs train_inputs = inputs_of("data.train");
+  const Inputs valid_inputs = inputs_of("data.valid");
 
   const std::shared_ptr<Model> model = make_model(job, train_inputs);
-  std::shared_ptr<const Dataset> train_set = model->task().load(train_inputs, Purpose::Training);
-  std::shared_ptr<const Dataset> valid_set =
-      valid_inputs.empty() ? nullptr : model->task().load(valid_inputs, Purpose::Evaluation);
+  std::shared_ptr<const Dataset> train_set;
+  std::shared_ptr<const Dataset> valid_set;
+  // The others then find the examples in the cache.
+  ranks().leader_first([&] {
+    train_set = model->task().load(train_inputs, Purpose::Training);
+    if (!valid_inputs.empty()) valid_set = model->task().load(valid_inputs, Purpose::Evaluation);
+  });
   TrainingData data = divide_data(std::move(train_set), std::move(valid_set), settings);
   for (const Inputs* inputs : {&train_inputs, &valid_inputs}) {
     for (const Corpus& corpus : *inputs) {
@@ -44,6 +101,7 @@ TrainingResult train(const TrainingJob& job) {
       }
     }
   }
+  if (!ranks().is_alone()) require_same_job(job, data);
   return {Trainer(job, *model, data).run(), model};
 }
 

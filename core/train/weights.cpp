@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/runtime/device.h"
+#include "zoo/device.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
 
@@ -70,7 +70,7 @@ FlatTensors::FlatTensors(Members members, at::ScalarType type) : _members(std::m
     _offsets.push_back(_offsets.back() +
                        ((tensor.numel() + member_alignment - 1) / member_alignment * member_alignment));
   }
-  _flat = at::zeros({_offsets.back()}, at::dtype(type).device(device().torch_device()));
+  _flat = at::zeros({_offsets.back()}, at::dtype(type).device(compute_device()));
   for (std::size_t i = 0; i < _members.size(); ++i) {
     _members[i].second.set_data(part(_flat, i).copy_(_members[i].second.detach()));
   }
@@ -139,14 +139,22 @@ void Weights::restore_buffers(bool only_frozen) const {
   }
 }
 
+void Weights::restore_buffers(const at::Tensor& only_frozen) const {
+  restore_buffers(true);
+  for (const Buffers& buffers : _buffers) {
+    at::Tensor values = buffers.tensors.flat();
+    if (!buffers.is_frozen) at::where_out(values, only_frozen, values, buffers.remembered);
+  }
+}
+
 at::Tensor Weights::sample() const {
   const std::int64_t size = _trainable.flat().numel();
   return _trainable.flat().slice(0, 0, size, (2 * (size >> 17)) + 1).clone();
 }
 
-double Weights::take_movement() {
+at::Tensor Weights::take_movement() {
   const at::Tensor before = std::exchange(_last_sample, sample());
-  return at::dist(_last_sample, before).item<double>() / std::max(before.norm().item<double>(), 1e-30);
+  return at::dist(_last_sample, before) / before.norm().clamp_min(1e-30);
 }
 
 std::string Weights::describe() const {
@@ -160,10 +168,10 @@ MovingAverage::MovingAverage(const Weights& weights, double decay) : _decay(deca
   }
 }
 
-void MovingAverage::update(std::int64_t updates) const {
+void MovingAverage::update(std::int64_t updates, const Gate& gate) const {
   const auto count = static_cast<double>(updates);
   const double decay = std::min(_decay, (1 + count) / (10 + count));
-  for (const auto& [tensors, copy] : _copies) copy.lerp_(tensors->flat(), 1 - decay);
+  for (const auto& [tensors, copy] : _copies) gate.lerp(copy, tensors->flat(), 1 - decay);
 }
 
 void MovingAverage::swap() const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/train/gate.h"
 #include "zoo/task.h"
 
 namespace zoo {
@@ -16,6 +17,9 @@ class FlatTensors {
   FlatTensors(std::vector<std::pair<std::string, at::Tensor>> members, at::ScalarType type);
 
   const at::Tensor& flat() const { return _flat; }
+
+  std::size_t size() const { return _members.size(); }
+  const at::Tensor& member(std::size_t index) const { return _members[index].second; }
 
   /// Where member `index` starts; the buffer's size for one past the last.
   std::int64_t offset(std::size_t index) const { return _offsets[index]; }
@@ -47,23 +51,27 @@ class Weights {
   /// The float buffers that training may change, such as batch norm's statistics.
   const FlatTensors& statistics() const { return _buffers.front().tensors; }
 
-  void remember_buffers() const;
-  /// Back to `remember_buffers`.
-  void restore_buffers(bool only_frozen) const;
-
-  /// How far a sample of the weights has gone since the last call, relative to its size.
-  double take_movement();
-
-  /// "35,112 weights (1,024 frozen)"
-  std::string describe() const;
-
- private:
+  /// The buffers of one type, frozen or not, with their values at the last `remember_buffers`.
   struct Buffers {
     FlatTensors tensors;
     at::Tensor remembered;
     bool is_frozen;
   };
 
+  const std::vector<Buffers>& buffers() const { return _buffers; }
+  void remember_buffers() const;
+  /// Back to `remember_buffers`.
+  void restore_buffers(bool only_frozen) const;
+  /// The same, as a boolean on the device decides.
+  void restore_buffers(const at::Tensor& only_frozen) const;
+
+  /// How far a sample of the weights has gone since the last call, relative to its size.
+  at::Tensor take_movement();
+
+  /// "35,112 weights (1,024 frozen)"
+  std::string describe() const;
+
+ private:
   at::Tensor sample() const;
 
   FlatTensors _trainable;
@@ -81,7 +89,7 @@ class MovingAverage {
   MovingAverage(const Weights& weights, double decay);
 
   /// `updates` is the number made so far; early ones weigh more, so the random start is soon forgotten.
-  void update(std::int64_t updates) const;
+  void update(std::int64_t updates, const Gate& gate) const;
 
   /// Exchanges the network's values with the ones kept here.
   void swap() const;

@@ -6,5 +6,5 @@ zoo_highway_sources(kernels/kernels.cpp)
 add_library(zoo_ops STATIC
   attention.cpp depthwise.cpp dropout.cpp fused.cpp linear.cpp plain_attention.cpp projected_loss.cpp ragged.cpp
   windows.cpp)
-target_link_libraries(zoo_ops PUBLIC zoo::core PRIVATE zoo_ops_kernels hwy::hwy)
+target_link_libraries(zoo_ops PUBLIC zoo_teams PRIVATE zoo_ops_kernels hwy::hwy)
 zoo_use_torch_pch(zoo_ops)

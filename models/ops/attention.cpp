@@ -161,22 +161,22 @@ Attended self_attention(const at::Tensor& projected, const Ragged& sequences,
                         const AttentionOptions& options) {
   if (is_fused(projected)) return fused_attention(projected, sequences, {}, sequences, options);
   const std::int64_t width = projected.size(1) / 3;
-  const at::Tensor rows = sequences.padded_rows();
-  return plain_attention(projected.narrow(1, 0, width), rows, projected.narrow(1, width, 2 * width), rows,
-                         options);
+  const std::vector<at::Tensor> parts = projected.split_with_sizes({width, 2 * width}, 1);
+  return plain_attention(parts[0], sequences, parts[1], sequences, options);
 }
 
 Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
                          const Ragged& key_spans, const AttentionOptions& options) {
   if (is_fused(queries)) return fused_attention(queries, query_spans, keys_values, key_spans, options);
-  return plain_attention(queries, query_spans.padded_rows(), keys_values, key_spans.padded_rows(), options);
+  return plain_attention(queries, query_spans, keys_values, key_spans, options);
 }
 
 Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,
                           const AttentionOptions& options) {
   const std::int64_t count = queries.size(0);
   if (!is_fused(queries)) {
-    return plain_attention(queries, at::arange(count).unsqueeze(1), cache, history, options);
+    return plain_step_attention(
+        queries, cache.index_select(0, history.flatten()).unflatten(0, history.sizes()), options);
   }
 
   AttentionTensors tensors{queries, cache, contiguous_if_defined(options.distance_scores)};

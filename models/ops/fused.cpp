@@ -1,5 +1,7 @@
 #include "models/ops/fused.h"
 
+#include <ATen/autocast_mode.h>
+
 #include "zoo/parallel.h"
 
 namespace zoo::ops {
@@ -35,6 +37,12 @@ void multiply_by_depth(const kernels::Kernels& kernels, const kernels::Product& 
 }
 
 }  // namespace
+
+at::ScalarType product_type(const at::Tensor& tensor) {
+  const at::DeviceType device = tensor.device().type();
+  return at::autocast::is_autocast_enabled(device) ? at::autocast::get_autocast_dtype(device)
+                                                   : tensor.scalar_type();
+}
 
 void multiply(const kernels::Product& product) {
   const kernels::Kernels kernels = kernels::best_kernels();

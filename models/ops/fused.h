@@ -13,6 +13,9 @@ inline bool is_fused(const at::Tensor& tensor) {
   return tensor.is_cpu() && tensor.scalar_type() == at::kFloat;
 }
 
+/// What matrix products with this tensor are computed in: a shorter type under `--precision bf16` or `fp16`.
+at::ScalarType product_type(const at::Tensor& tensor);
+
 /// The rows of a matrix, from `column` on. Null if the tensor is undefined.
 inline kernels::Rows rows_of(const at::Tensor& matrix, std::int64_t column = 0) {
   return matrix.defined() ? kernels::Rows{matrix.data_ptr<float>() + column, matrix.stride(0)}

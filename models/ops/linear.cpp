@@ -83,7 +83,10 @@ at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
 }
 
 PackedWeight::PackedWeight(const at::Tensor& weight) : _weight(weight.detach().contiguous()) {
-  if (!is_fused(weight)) return;
+  if (!is_fused(weight)) {
+    _weight = _weight.to(product_type(weight));
+    return;
+  }
   const kernels::Kernels kernels = kernels::best_kernels();
   _packed = at::empty({kernels::round_up(weight.size(0), kernels.panel_width), weight.size(1)});
   kernels.pack(rows_of(_weight).view().transposed(), weight.size(1), weight.size(0),

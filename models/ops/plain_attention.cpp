@@ -2,49 +2,112 @@
 
 #include <cmath>
 
+#include "models/ops/packed_attention.h"
+#include "zoo/device.h"
+
 namespace zoo::ops {
+namespace {
 
-Attended plain_attention(const at::Tensor& queries, const at::Tensor& query_rows,
-                         const at::Tensor& keys_values, const at::Tensor& key_rows,
-                         const AttentionOptions& options) {
+bool needs_weights(const AttentionOptions& options) {
+  return options.distance_scores.defined() || options.returns_weights;
+}
+
+/// Undefined unless the device has a kernel for this case.
+at::Tensor attend_packed(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
+                         const Ragged& key_spans, const AttentionOptions& options) {
   const at::Device device = queries.device();
-  // [rows, heads * size] to [sequences, heads, longest, size], and back for the queries.
-  const auto pad = [&](const at::Tensor& packed, const at::Tensor& rows) {
-    return packed.index_select(0, rows.flatten().clamp_min(0).to(device))
-        .view({rows.size(0), rows.size(1), options.heads, -1})
-        .transpose(1, 2);
-  };
-  const at::Tensor real_queries = query_rows.flatten().ge(0).nonzero().squeeze(1).to(device);
-  const auto unpad = [&](const at::Tensor& padded) {
-    return padded.transpose(1, 2).flatten(0, 1).index_select(0, real_queries);
-  };
+  auto* kernel =
+      reinterpret_cast<PackedAttention::Kernel*>(find_kernel(PackedAttention::kernel_name, device));
+  const bool is_aligned = !options.is_causal || query_spans.lengths() == key_spans.lengths();
+  if (kernel == nullptr || needs_weights(options) || !key_spans.is_dense() || !is_aligned) return {};
+  const at::Tensor used =
+      key_spans.rows() == keys_values.size(0) ? keys_values : keys_values.slice(0, 0, key_spans.rows());
+  const std::vector<at::Tensor> halves = used.unflatten(1, {2, options.heads, -1}).unbind(1);
+  return kernel({queries.unflatten(1, {options.heads, -1}), halves[0], halves[1], query_spans.bounds(device),
+                 key_spans.bounds(device), query_spans.longest(), key_spans.longest(), options.scale,
+                 options.dropout, options.is_causal});
+}
 
-  const at::Tensor is_key = key_rows.ge(0).view({key_rows.size(0), 1, 1, -1});
-  const at::Tensor shift = key_rows.ge(0).sum(1) - query_rows.ge(0).sum(1);
-  const at::Tensor distances =  // [sequences, 1, queries, keys]
-      at::arange(key_rows.size(1)) - at::arange(query_rows.size(1)).unsqueeze(1) - shift.view({-1, 1, 1, 1});
-  const at::Tensor is_visible = (options.is_causal ? is_key.logical_and(distances.le(0)) : is_key).to(device);
+/// The tensors are [sequences, longest, ...], and so is the result. `is_visible` may be undefined. It and
+/// `distances` are [sequences, 1, queries, keys], or broadcast to that.
+Attended attend_padded(const at::Tensor& queries, const at::Tensor& keys_values, const at::Tensor& is_visible,
+                       const at::Tensor& distances, const AttentionOptions& options) {
+  const auto by_head = [&](const at::Tensor& x) {
+    return x.unflatten(2, {options.heads, -1}).transpose(1, 2);
+  };
+  const std::vector<at::Tensor> halves = keys_values.chunk(2, 2);
+  if (!needs_weights(options)) {
+    return {at::scaled_dot_product_attention(by_head(queries), by_head(halves[0]), by_head(halves[1]),
+                                             is_visible.defined() ? std::optional(is_visible) : std::nullopt,
+                                             options.dropout, /*is_causal=*/false, options.scale)
+                .transpose(1, 2)
+                .flatten(2)};
+  }
 
-  const std::vector<at::Tensor> halves = keys_values.chunk(2, 1);
-  at::Tensor scores = at::matmul(pad(queries, query_rows), pad(halves[0], key_rows).mT());
-  at::Tensor by_distance;
+  at::Tensor scores = at::matmul(by_head(queries), by_head(halves[0]).mT());
   at::Tensor slots;
   if (options.distance_scores.defined()) {
-    const std::int64_t limit = options.distance_scores.size(2) / 2;
-    by_distance = pad(options.distance_scores.flatten(1), query_rows);
-    slots = (distances.clamp(-limit, limit) + limit).to(device).expand_as(scores);
-    scores = scores + by_distance.gather(3, slots);
+    const std::int64_t limit = options.distance_scores.size(3) / 2;
+    slots = (distances.clamp(-limit, limit) + limit).expand_as(scores);
+    scores = scores + options.distance_scores.transpose(1, 2).gather(3, slots);
   }
-  const at::Tensor weights =
-      at::dropout((scores * options.scale).masked_fill(is_visible.logical_not(), -INFINITY).softmax(3),
-                  options.dropout, true);
+  scores = scores * options.scale;
+  if (is_visible.defined()) scores = scores.masked_fill(is_visible.logical_not(), -INFINITY);
+  const at::Tensor weights = at::dropout(scores.softmax(3), options.dropout, true);
 
-  Attended result{.context = unpad(at::matmul(weights, pad(halves[1], key_rows))).flatten(1)};
+  Attended result{.context = at::matmul(weights, by_head(halves[1])).transpose(1, 2).flatten(2)};
   if (slots.defined()) {
-    result.distance_weights = unpad(at::zeros_like(by_distance).scatter_add(3, slots, weights));
+    result.distance_weights = weights.new_zeros(options.distance_scores.transpose(1, 2).sizes())
+                                  .scatter_add(3, slots, weights)
+                                  .transpose(1, 2);
   }
-  if (options.returns_weights) result.weights = unpad(weights.detach());
+  if (options.returns_weights) result.weights = weights.detach().transpose(1, 2);
   return result;
+}
+
+template <typename Change>
+Attended change_each(Attended attended, const Change& change) {
+  for (at::Tensor* tensor : {&attended.context, &attended.distance_weights, &attended.weights}) {
+    if (tensor->defined()) *tensor = change(*tensor);
+  }
+  return attended;
+}
+
+}  // namespace
+
+Attended plain_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
+                         const Ragged& key_spans, const AttentionOptions& options) {
+  if (const at::Tensor context = attend_packed(queries, query_spans, keys_values, key_spans, options);
+      context.defined()) {
+    return {context.flatten(1)};
+  }
+
+  const at::Tensor is_key = key_spans.is_real(queries.device());
+  at::Tensor is_visible = is_key.view({is_key.size(0), 1, 1, -1});
+  at::Tensor distances;
+  if (options.is_causal || options.distance_scores.defined()) {
+    const at::Tensor shift = is_key.sum(1) - query_spans.is_real(queries.device()).sum(1);
+    distances = at::arange(key_spans.longest(), shift.options()) -
+                at::arange(query_spans.longest(), shift.options()).unsqueeze(1) - shift.view({-1, 1, 1, 1});
+    if (options.is_causal) is_visible = is_visible.logical_and(distances.le(0));
+  }
+  AttentionOptions padded = options;
+  if (options.distance_scores.defined()) padded.distance_scores = query_spans.pad(options.distance_scores);
+  return change_each(
+      attend_padded(query_spans.pad(queries), key_spans.pad(keys_values), is_visible, distances, padded),
+      [&](const at::Tensor& tensor) { return query_spans.unpad(tensor); });
+}
+
+Attended plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
+                              const AttentionOptions& options) {
+  AttentionOptions padded = options;
+  at::Tensor distances;
+  if (options.distance_scores.defined()) {
+    padded.distance_scores = options.distance_scores.unsqueeze(1);
+    distances = at::arange(1 - keys_values.size(1), 1, queries.options().dtype(at::kLong));
+  }
+  return change_each(attend_padded(queries.unsqueeze(1), keys_values, {}, distances, padded),
+                     [](const at::Tensor& tensor) { return tensor.squeeze(1); });
 }
 
 }  // namespace zoo::ops

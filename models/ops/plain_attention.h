@@ -4,9 +4,12 @@
 
 namespace zoo::ops {
 
-/// Attention in plain libtorch. `query_rows` and `key_rows` are as Ragged::padded_rows gives them.
-Attended plain_attention(const at::Tensor& queries, const at::Tensor& query_rows,
-                         const at::Tensor& keys_values, const at::Tensor& key_rows,
-                         const AttentionOptions& options);
+/// Attention in plain libtorch over padded sequences, or in a back end's kernel where that applies.
+Attended plain_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
+                         const Ragged& key_spans, const AttentionOptions& options);
+
+/// The same for one query [rows, width] against keys and values [rows, steps, 2 * width].
+Attended plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
+                              const AttentionOptions& options);
 
 }  // namespace zoo::ops

@@ -3,6 +3,7 @@
 #include <torch/autograd.h>
 
 #include "models/ops/fused.h"
+#include "models/teams/operators.h"
 #include "zoo/parallel.h"
 
 namespace zoo::ops {
@@ -80,20 +81,25 @@ void fused_chunk(const LossChunk& chunk) {
   if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(column_sums(logits.view(), rows, classes));
 }
 
-void plain_chunk(const LossChunk& chunk) {
-  const at::Tensor targets = chunk.targets.unsqueeze(1);
-  const at::Tensor log_probabilities = at::linear(chunk.x, chunk.weight, chunk.bias).log_softmax(1);
-  const at::Tensor plain = -log_probabilities.gather(1, targets);
-  const at::Tensor smoothed =
-      ((1 - chunk.smoothing) * plain) - (chunk.smoothing * log_probabilities.mean(1, true));
-  chunk.figures.copy_(at::cat({smoothed, plain, log_probabilities.amax(1, true).eq(-plain)}, 1));
+/// As teams::cross_entropy.
+void plain_cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double smoothing,
+                         const at::Tensor& figures) {
+  const at::Tensor log_probabilities = logits.log_softmax(1, figures.scalar_type());
+  const at::Tensor plain = -log_probabilities.gather(1, targets.unsqueeze(1));
+  const at::Tensor smoothed = ((1 - smoothing) * plain) - (smoothing * log_probabilities.mean(1, true));
+  figures.copy_(at::cat({smoothed, plain, log_probabilities.amax(1, true).eq(-plain)}, 1));
+  logits.copy_(log_probabilities.exp_()
+                   .sub_(smoothing / static_cast<double>(logits.size(1)))
+                   .scatter_add_(1, targets.unsqueeze(1), at::full_like(plain, smoothing - 1)));
+}
 
-  const at::Tensor gradient =
-      log_probabilities.exp_().sub_(chunk.smoothing / static_cast<double>(chunk.weight.size(0)));
-  gradient.scatter_add_(1, targets, at::full_like(plain, chunk.smoothing - 1));
-  if (chunk.x_gradient.defined()) chunk.x_gradient.copy_(gradient.mm(chunk.weight));
-  if (chunk.weight_gradient.defined()) chunk.weight_gradient.addmm_(gradient.t(), chunk.x);
-  if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(gradient.sum(0));
+void plain_chunk(const LossChunk& chunk) {
+  const at::Tensor logits = at::linear(chunk.x, chunk.weight, chunk.bias);
+  (teams::serve(logits) ? teams::cross_entropy : plain_cross_entropy)(logits, chunk.targets, chunk.smoothing,
+                                                                      chunk.figures);
+  if (chunk.x_gradient.defined()) chunk.x_gradient.copy_(logits.mm(chunk.weight));
+  if (chunk.weight_gradient.defined()) chunk.weight_gradient.add_(logits.t().mm(chunk.x));
+  if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(logits.sum(0));
 }
 
 /// Enough rows to keep the products efficient, and few enough for the logits to stay in a CPU's last cache.
@@ -109,19 +115,24 @@ struct ProjectedLoss : torch::autograd::Function<ProjectedLoss> {
                                const std::optional<at::Tensor>& bias, const at::Tensor& targets,
                                double smoothing, bool is_learning) {
     const auto gradient_of = [&](const at::Tensor& input) {
-      return is_learning && input.defined() && input.requires_grad() ? at::zeros_like(input) : at::Tensor();
+      const bool is_wanted = is_learning && input.defined() && input.requires_grad();
+      return is_wanted ? at::zeros_like(input, weight.options()) : at::Tensor();
+    };
+    const auto shortened = [&](const at::Tensor& input) {
+      return input.defined() ? input.detach().to(product_type(weight)) : input;
     };
     const at::Tensor offsets = bias.value_or(at::Tensor());
     const variable_list gradients{gradient_of(x), gradient_of(weight), gradient_of(offsets)};
-    const at::Tensor figures = at::empty({x.size(0), 3}, x.options());
+    const variable_list inputs{shortened(x), shortened(weight), shortened(offsets)};
+    const at::Tensor figures = weight.new_empty({x.size(0), 3});
     const std::int64_t step = rows_per_chunk(x, weight.size(0));
     for (std::int64_t first = 0; first < x.size(0); first += step) {
       const auto part = [&](const at::Tensor& all) {
         return all.defined() ? all.slice(0, first, first + step) : all;
       };
       (is_fused(x) ? fused_chunk
-                   : plain_chunk)({part(x), weight, offsets, part(targets), smoothing, part(figures),
-                                   part(gradients[0]), gradients[1], gradients[2]});
+                   : plain_chunk)({part(inputs[0]), inputs[1], inputs[2], part(targets), smoothing,
+                                   part(figures), part(gradients[0]), gradients[1], gradients[2]});
     }
     context->save_for_backward(gradients);
     context->mark_non_differentiable({figures});

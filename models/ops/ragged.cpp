@@ -1,7 +1,8 @@
 #include "models/ops/ragged.h"
 
-#include <numeric>
 #include <span>
+
+#include "zoo/device.h"
 
 namespace zoo::ops {
 
@@ -17,27 +18,10 @@ Ragged::Ragged(const at::Tensor& lengths) {
 }
 
 void Ragged::add(Span span) {
-  _spans.push_back(span);
+  if (_indices.use_count() != 1 || !_indices->empty()) _indices = std::make_shared<Indices>();
+  _is_dense = _is_dense && span.begin == rows();
   _longest = std::max(_longest, span.size);
-}
-
-at::Tensor Ragged::positions() const {
-  std::vector<std::int64_t> positions;
-  for (const Span& span : _spans) {
-    for (std::int64_t i = 0; i < span.size; ++i) positions.push_back(i);
-  }
-  return at::tensor(positions);
-}
-
-at::Tensor Ragged::pad(const at::Tensor& packed) const {
-  const at::Tensor rows = padded_rows();
-  const at::Tensor with_zeros = at::cat({at::zeros_like(packed.narrow(0, 0, 1)), packed});
-  return with_zeros.index_select(0, (rows.flatten() + 1).to(packed.device())).unflatten(0, rows.sizes());
-}
-
-at::Tensor Ragged::unpad(const at::Tensor& padded) const {
-  return padded.flatten(0, 1).index_select(
-      0, padded_rows().flatten().ge(0).nonzero().squeeze(1).to(padded.device()));
+  _spans.push_back(span);
 }
 
 std::vector<std::int64_t> Ragged::lengths() const {
@@ -47,14 +31,51 @@ std::vector<std::int64_t> Ragged::lengths() const {
   return sizes;
 }
 
-at::Tensor Ragged::padded_rows() const {
-  at::Tensor rows = at::full({std::ssize(_spans), _longest}, -1, at::kLong);
-  std::int64_t* row = rows.data_ptr<std::int64_t>();
-  for (const Span& span : _spans) {
-    std::iota(row, row + span.size, span.begin);
-    row += _longest;
+at::Tensor Ragged::pad(const at::Tensor& packed) const {
+  at::DimVector shape{std::ssize(_spans), _longest};
+  shape.resize(packed.dim() + 1, 1);
+  const at::Tensor padded = packed.index_select(0, index(Index::RowsToPad, packed.device()));
+  return at::where(is_real(packed.device()).view(shape), padded.unflatten(0, {shape[0], shape[1]}), 0);
+}
+
+at::Tensor Ragged::unpad(const at::Tensor& padded) const {
+  return padded.flatten(0, 1).index_select(0, index(Index::PlacesToUnpad, padded.device()));
+}
+
+at::Tensor Ragged::index(Index which, at::Device device) const {
+  at::Tensor& made = (*_indices)[{which, device.type()}];
+  if (!made.defined()) made = to_device(make_index(which), device);
+  return made;
+}
+
+at::Tensor Ragged::make_index(Index which) const {
+  std::vector<std::int64_t> values;
+  if (which == Index::Bounds) {
+    for (const Span& span : _spans) values.push_back(span.begin);
+    values.push_back(rows());
+    return at::tensor(values).to(at::kInt);
   }
-  return rows;
+  if (which == Index::IsReal) return at::arange(_longest) < at::tensor(lengths()).unsqueeze(1);
+
+  for (std::int64_t sequence = 0; sequence < std::ssize(_spans); ++sequence) {
+    const auto [begin, size] = _spans[sequence];
+    for (std::int64_t i = 0; i < (which == Index::RowsToPad ? _longest : size); ++i) {
+      switch (which) {
+        case Index::Owners:
+          values.push_back(sequence);
+          break;
+        case Index::PlacesToUnpad:
+          values.push_back((sequence * _longest) + i);
+          break;
+        case Index::RowsToPad:
+          values.push_back(size == 0 ? 0 : begin + (i % size));
+          break;
+        default:
+          values.push_back(i);
+      }
+    }
+  }
+  return at::tensor(values);
 }
 
 }  // namespace zoo::ops

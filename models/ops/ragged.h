@@ -3,11 +3,14 @@
 #include <ATen/ATen.h>
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <vector>
 
 namespace zoo::ops {
 
 /// Where each sequence lies among the rows of a tensor. Sequences are packed, so no work goes into padding.
+/// Copies share the index tensors that any of them has made, so they belong to one thread.
 class Ragged {
  public:
   struct Span {
@@ -22,29 +25,42 @@ class Ragged {
 
   void add(Span span);
   /// Adds a sequence behind the last.
-  void append(std::int64_t size) {
-    add({_spans.empty() ? 0 : _spans.back().begin + _spans.back().size, size});
-  }
+  void append(std::int64_t size) { add({rows(), size}); }
 
   const Span& operator[](std::size_t sequence) const { return _spans[sequence]; }
   auto begin() const { return _spans.begin(); }
   auto end() const { return _spans.end(); }
   std::size_t size() const { return _spans.size(); }
   std::int64_t longest() const { return _longest; }
+  /// One past the last sequence's last row.
+  std::int64_t rows() const { return _spans.empty() ? 0 : _spans.back().begin + _spans.back().size; }
+  /// Whether the sequences follow each other from row 0 on, without gaps.
+  bool is_dense() const { return _is_dense; }
+  std::vector<std::int64_t> lengths() const;
 
-  /// Each element's place in its sequence: [elements].
-  at::Tensor positions() const;
-  /// [sequences, longest]: each element's row, and -1 past a sequence's end.
-  at::Tensor padded_rows() const;
+  /// [elements]: each one's place in its sequence, and its sequence.
+  at::Tensor positions(at::Device device = at::kCPU) const { return index(Index::Positions, device); }
+  at::Tensor owners(at::Device device) const { return index(Index::Owners, device); }
+  /// [sequences + 1], int32: where dense sequences begin, and where the last ends.
+  at::Tensor bounds(at::Device device) const { return index(Index::Bounds, device); }
+  /// [sequences, longest]: true before a sequence's end.
+  at::Tensor is_real(at::Device device) const { return index(Index::IsReal, device); }
 
   /// [elements, ...] to [sequences, longest, ...], with zeros past each end; and back.
   at::Tensor pad(const at::Tensor& packed) const;
   at::Tensor unpad(const at::Tensor& padded) const;
-  std::vector<std::int64_t> lengths() const;
 
  private:
+  enum class Index : std::uint8_t { Positions, Owners, Bounds, IsReal, RowsToPad, PlacesToUnpad };
+
+  at::Tensor index(Index which, at::Device device) const;
+  at::Tensor make_index(Index which) const;
+
   std::vector<Span> _spans;
   std::int64_t _longest = 0;
+  bool _is_dense = true;
+  using Indices = std::map<std::pair<Index, at::DeviceType>, at::Tensor>;
+  std::shared_ptr<Indices> _indices = std::make_shared<Indices>();
 };
 
 }  // namespace zoo::ops

@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "models/pileup/network.h"
+#include "zoo/device.h"
 
 namespace zoo::pileup {
 namespace {
@@ -20,8 +21,9 @@ class Convolution : public transformer::Layer {
   }
 
   at::Tensor operator()(const at::Tensor& x) const {
-    return at::batch_norm(at::conv2d(x, _weight, {}, _stride, _padding), {}, _bias, _mean, _variance,
-                          is_training(),
+    // cuDNN's batch norm, the fast one, needs a gain.
+    return at::batch_norm(at::conv2d(x, _weight, {}, _stride, _padding), at::ones_like(_bias), _bias, _mean,
+                          _variance, is_training(),
                           /*momentum=*/0.1, /*eps=*/1e-3, /*cudnn_enabled=*/true)
         .relu_();
   }
@@ -106,8 +108,8 @@ class InceptionV3 : public Network {
         place[image][row] = images[image].begin + std::max<std::int64_t>(row + 1 - _config.reference_rows, 0);
       }
     }
-    const at::Tensor bytes =
-        at::constant_pad_nd(rows, {0, 0, 0, 0, 0, 1}).index_select(0, places.flatten().to(rows.device()));
+    const at::Tensor bytes = at::constant_pad_nd(rows, {0, 0, 0, 0, 0, 1})
+                                 .index_select(0, to_device(places.flatten(), rows.device()));
     const at::Tensor x =
         bytes.unflatten(0, places.sizes()).permute({0, 3, 1, 2}).to(at::kFloat).sub_(128).div_(128);
     return (*_output)(at::dropout(_body.apply(x).mean({2, 3}), _config.dropout, is_training()));

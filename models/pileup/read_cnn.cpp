@@ -1,6 +1,7 @@
 #include "models/ops/dropout.h"
 #include "models/ops/windows.h"
 #include "models/pileup/network.h"
+#include "zoo/device.h"
 
 namespace zoo::pileup {
 namespace {
@@ -36,14 +37,14 @@ class ReadCnn : public Network {
       reference_rows.push_back(begin);
     }
     const auto on_device = [&](const std::vector<std::int64_t>& values) {
-      return at::tensor(values).to(rows.device());
+      return to_device(at::tensor(values), rows.device());
     };
     const at::Tensor owners = on_device(image_of_read);
     const at::Tensor reads = rows.index_select(0, on_device(read_rows));
 
     const at::Tensor context =
         (*_context)(to_input(rows.index_select(0, on_device(reference_rows))).flatten(1));
-    const at::Tensor votes = vote(reads, context.index_select(0, owners));
+    const at::Tensor votes = vote(reads, context.index_select(0, owners)).to(at::kFloat);
     const at::Tensor groups = at::bucketize(reads.select(2, _config.group_channel).amax(1).to(at::kLong),
                                             on_device(_config.group_bounds));
     const at::Tensor site =

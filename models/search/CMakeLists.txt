@@ -1,3 +1,3 @@
-add_library(zoo_search STATIC beam_search.cpp)
+add_library(zoo_search STATIC beam_search.cpp shortlist.cpp)
 target_link_libraries(zoo_search PUBLIC zoo::core)
 zoo_use_torch_pch(zoo_search)

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "zoo/parallel.h"
+#include "models/search/shortlist.h"
 
 namespace zoo::search {
 namespace {
@@ -27,20 +27,20 @@ class Beam {
     }
   }
 
-  void advance(const Step& step) {
+  /// `attention` is on the CPU.
+  void advance(Shortlists& shortlists, const at::Tensor& attention) {
     if (_alive.empty()) return;
-    const std::int64_t vocabulary = step.log_probabilities.size(1);
     const bool is_at_limit = std::ssize(_alive[0].tokens) >= _input.max_length;
     std::vector<Candidate> candidates;
     for (std::int64_t i = 0; i < std::ssize(_alive); ++i) {
-      const std::span scores(step.log_probabilities.data_ptr<float>() + ((_first_row + i) * vocabulary),
-                             vocabulary);
       for (std::size_t position = 0; position < _alive[i].coverage.size(); ++position) {
         _alive[i].coverage[position] +=
-            step.attention.const_data_ptr<float>()[((_first_row + i) * step.attention.size(1)) + position];
+            attention.const_data_ptr<float>()[((_first_row + i) * attention.size(1)) + position];
       }
-      restrict_scores(_alive[i].tokens, scores);
-      keep_best(i, scores, candidates);
+      for (const Choice& choice : shortlists[_first_row + i]) {
+        keep_if_good({_alive[i].log_probability + restricted(_alive[i].tokens, choice), i, choice.token},
+                     candidates);
+      }
     }
     std::vector<Prefix> next = extend(candidates, is_at_limit);
     // Only a hypothesis that cannot go on ends without the end token.
@@ -73,38 +73,31 @@ class Beam {
     Token token;
   };
 
-  void restrict_scores(const std::vector<Token>& tokens, std::span<float> scores) const {
-    if (_options.repetition_penalty != 1) {
-      for (auto token = tokens.begin(); token != tokens.end(); ++token) {
-        if (std::find(tokens.begin(), token, *token) == token) scores[*token] *= _options.repetition_penalty;
-      }
-    }
+  float restricted(const std::vector<Token>& tokens, const Choice& choice) const {
+    if (std::ranges::count(_options.banned, choice.token) > 0) return impossible;
+    if (choice.token == _options.end && std::ssize(tokens) < _options.min_length) return impossible;
     if (const std::int64_t size = _options.no_repeat_ngram; size > 0 && std::ssize(tokens) >= size) {
       const auto tail = std::span(tokens).last(size - 1);
-      for (std::int64_t first = 0; first + size <= std::ssize(tokens); ++first) {
-        if (std::ranges::equal(std::span(tokens).subspan(first, size - 1), tail)) {
-          scores[tokens[first + size - 1]] = impossible;
+      for (std::int64_t last = size - 1; last < std::ssize(tokens); ++last) {
+        if (tokens[last] == choice.token &&
+            std::ranges::equal(std::span(tokens).subspan(last + 1 - size, size - 1), tail)) {
+          return impossible;
         }
       }
     }
-    for (const Token token : _options.banned) scores[token] = impossible;
-    if (std::ssize(tokens) < _options.min_length) scores[_options.end] = impossible;
+    const bool is_penalised =
+        _options.repetition_penalty != 1 && std::ranges::count(tokens, choice.token) > 0;
+    return is_penalised ? static_cast<float>(choice.log_probability * _options.repetition_penalty)
+                        : choice.log_probability;
   }
 
   /// Keeps twice the beam, the best first, so that a full beam is left however many of them end.
-  void keep_best(std::int64_t parent, std::span<const float> scores, std::vector<Candidate>& best) const {
-    const auto wanted = static_cast<std::size_t>(2 * _options.beam_size);
-    const float base = _alive[parent].log_probability;
-    float least = best.size() < wanted ? impossible : best.back().log_probability;
-    for (Token token = 0; token < std::ssize(scores); ++token) {
-      const float total = base + scores[token];
-      if (total > least) [[unlikely]] {
-        best.insert(std::ranges::upper_bound(best, total, std::greater(), &Candidate::log_probability),
-                    {total, parent, token});
-        if (best.size() > wanted) best.pop_back();
-        if (best.size() == wanted) least = best.back().log_probability;
-      }
-    }
+  void keep_if_good(const Candidate& candidate, std::vector<Candidate>& best) const {
+    if (!(candidate.log_probability > impossible)) return;
+    best.insert(std::ranges::upper_bound(best, candidate.log_probability, std::greater(),
+                                         &Candidate::log_probability),
+                candidate);
+    if (std::ssize(best) > 2 * _options.beam_size) best.pop_back();
   }
 
   std::vector<Prefix> extend(const std::vector<Candidate>& candidates, bool is_at_limit) {
@@ -154,6 +147,13 @@ class Beam {
   std::int64_t _first_row = 0;
 };
 
+/// Long enough to hold a row's best candidates, whichever of them the options rule out or move.
+std::int64_t shortlist_length(const Options& options, std::int64_t steps_done) {
+  if (options.repetition_penalty < 1) return INT64_MAX;
+  const bool looks_back = options.repetition_penalty > 1 || options.no_repeat_ngram > 0;
+  return (2 * options.beam_size) + std::ssize(options.banned) + 1 + (looks_back ? steps_done : 0);
+}
+
 }  // namespace
 
 std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<const Input> inputs,
@@ -163,19 +163,15 @@ std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<con
   for (const Input& input : inputs) beams.emplace_back(input, options);
 
   std::vector<Row> rows;
-  while (true) {
+  for (std::int64_t steps_done = 0;; ++steps_done) {
     rows.clear();
     for (std::int64_t input = 0; input < std::ssize(beams); ++input) beams[input].add_rows(input, rows);
     if (rows.empty()) break;
-    Step step = model.step(rows, options.coverage_penalty != 0);
-    for (at::Tensor* tensor : {&step.log_probabilities, &step.attention}) {
-      if (tensor->defined()) *tensor = tensor->to(at::kCPU, at::kFloat).contiguous();
-    }
-    const std::size_t parts = part_count(step.log_probabilities.numel(), 1U << 15U);
-    parallel_parts(parts, parts, [&](std::size_t part, std::size_t, std::size_t) {
-      // Interleaved, because the short inputs come first and end first.
-      for (std::size_t input = part; input < beams.size(); input += parts) beams[input].advance(step);
-    });
+    const Step step = model.step(rows, options.coverage_penalty != 0);
+    Shortlists shortlists(step.log_probabilities, shortlist_length(options, steps_done));
+    const at::Tensor attention =
+        options.coverage_penalty != 0 ? step.attention.to(at::kCPU, at::kFloat).contiguous() : at::Tensor();
+    for (Beam& beam : beams) beam.advance(shortlists, attention);
   }
 
   std::vector<std::vector<Hypothesis>> results;

@@ -17,7 +17,7 @@ struct Row {
 };
 
 struct Step {
-  at::Tensor log_probabilities;  ///< [rows, vocabulary]. The search may overwrite it.
+  at::Tensor log_probabilities;  ///< [rows, vocabulary]
   at::Tensor attention;          ///< If asked for, [rows, longest source], zero past a source's end.
 };
 

@@ -4,6 +4,7 @@
 #include "models/ops/dropout.h"
 #include "models/speech/recogniser.h"
 #include "models/transformer/embedding.h"
+#include "zoo/device.h"
 
 namespace zoo::speech {
 namespace {
@@ -66,10 +67,10 @@ class Conformer : public Encoder {
 
   Sequences operator()(const Sequences& features) const override {
     Sequences x = (*_subsampler)(features);
-    const at::Tensor places =
-        transformer::sinusoids(0, x.spans.longest(), width()).index_select(0, x.spans.positions());
-    x.rows = ops::dropout((*_input_norm)((*_input)(x.rows)) + places.to(x.rows.device()),
-                          in_training(_config.dropout));
+    const at::Device device = x.rows.device();
+    const at::Tensor places = to_device(transformer::sinusoids(0, x.spans.longest(), width()), device)
+                                  .index_select(0, x.spans.positions(device));
+    x.rows = ops::dropout((*_input_norm)((*_input)(x.rows)) + places, in_training(_config.dropout));
     for (const auto& layer : _layers) x.rows = (*layer)(x.rows, x.spans);
     return {(*_norm)(x.rows), x.spans};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/teams/operators.h"
 #include "zoo/parallel.h"
 
 namespace zoo::speech {
@@ -18,6 +19,17 @@ float log_add(float a, float b) {
   return low < high - 16 ? high : high + std::log1p(std::exp(low - high));
 }
 
+/// libtorch's own waits for the GPU several times, pads the frames, and sums in no fixed order.
+at::Tensor ctc_loss_by_teams(const transformer::Sequences& frames, const transformer::Sequences& targets,
+                             Token blank) {
+  const at::Device device = frames.rows.device();
+  const at::Tensor tokens = targets.spans.pad(targets.rows);
+  const at::Tensor labels = at::stack({at::full_like(tokens, blank), tokens}, 2).flatten(1);
+  return teams::ctc_loss(frames.rows.gather(1, labels.index_select(0, frames.spans.owners(device))), labels,
+                         frames.spans.bounds(device).to(at::kLong),
+                         (2 * targets.spans.is_real(device).sum(1)) - 1);
+}
+
 }  // namespace
 
 std::int64_t ctc_frames_needed(std::span<const Token> tokens) {
@@ -28,6 +40,7 @@ std::int64_t ctc_frames_needed(std::span<const Token> tokens) {
 
 at::Tensor ctc_loss(const transformer::Sequences& frames, const transformer::Sequences& targets,
                     Token blank) {
+  if (teams::serve(frames.rows)) return ctc_loss_by_teams(frames, targets, blank);
   std::vector<std::int64_t> lengths = targets.spans.lengths();
   for (std::int64_t& length : lengths) --length;
   return at::ctc_loss(frames.spans.pad(frames.rows).transpose(0, 1), targets.spans.pad(targets.rows),

@@ -1,6 +1,7 @@
 #include "models/ops/dropout.h"
 #include "models/speech/lstm.h"
 #include "models/speech/recogniser.h"
+#include "zoo/device.h"
 
 namespace zoo::speech {
 namespace {
@@ -26,7 +27,7 @@ class Listener : public Encoder {
     for (const auto [begin, size] : x.spans) {
       for (std::int64_t row = begin + size - 1; row >= begin; --row) mirrored.push_back(row);
     }
-    const at::Tensor mirror = at::tensor(mirrored).to(x.rows.device());
+    const at::Tensor mirror = to_device(at::tensor(mirrored), x.rows.device());
     const auto run = [&](const Lstm& lstm, const at::Tensor& rows) {
       return x.spans.unpad(lstm(x.spans.pad(rows)));
     };

@@ -3,6 +3,7 @@
 #include "models/ops/dropout.h"
 #include "models/speech/lstm.h"
 #include "models/speech/recogniser.h"
+#include "zoo/device.h"
 
 namespace zoo::speech {
 namespace {
@@ -73,7 +74,7 @@ class Speller : public Decoder {
       const auto column = [&](std::int64_t search::Row::* field) {
         std::vector<std::int64_t> values;
         for (const search::Row& row : rows) values.push_back(row.*field);
-        return at::tensor(values).to(_memory.values.device());
+        return to_device(at::tensor(values), _memory.values.device());
       };
       const at::Tensor inputs = column(&search::Row::input);
       const at::Tensor parents = std::exchange(_is_first, false) ? inputs : column(&search::Row::parent);
@@ -108,7 +109,7 @@ class Speller : public Decoder {
 
   PaddedMemory pad(const Sequences& memory) const {
     return {memory.spans.pad(memory.rows), memory.spans.pad((*_keys)(memory.rows)),
-            memory.spans.padded_rows().lt(0).to(memory.rows.device())};
+            memory.spans.is_real(memory.rows.device()).logical_not()};
   }
 
   SpellerState start(const PaddedMemory& memory, std::size_t layers) const {

@@ -1,6 +1,7 @@
 #include "models/speech/subsampler.h"
 
 #include "models/ops/windows.h"
+#include "zoo/device.h"
 
 namespace zoo::speech {
 
@@ -37,7 +38,7 @@ Sequences Subsampler::operator()(const Sequences& features) const {
     result.spans.append(frames_after(size));
     for (std::int64_t frame = 0; frame < frames_after(size); ++frame) kept.push_back((begin / 4) + frame);
   }
-  result.rows = x.transpose(0, 1).flatten(1).index_select(0, at::tensor(kept).to(x.device()));
+  result.rows = x.transpose(0, 1).flatten(1).index_select(0, to_device(at::tensor(kept), x.device()));
   return result;
 }
 

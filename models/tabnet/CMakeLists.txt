@@ -4,5 +4,5 @@ target_link_libraries(zoo_tabnet_kernels PRIVATE hwy::hwy)
 zoo_highway_sources(kernels/chunk.cpp)
 
 add_library(zoo_tabnet STATIC embedder.cpp fused_encoder.cpp packed_encoder.cpp reference_encoder.cpp tabnet.cpp)
-target_link_libraries(zoo_tabnet PUBLIC zoo::core PRIVATE zoo_tabnet_kernels hwy::hwy)
+target_link_libraries(zoo_tabnet PUBLIC zoo_teams PRIVATE zoo_tabnet_kernels hwy::hwy)
 zoo_use_torch_pch(zoo_tabnet)

@@ -3,8 +3,6 @@
 #include <ATen/ATen.h>
 #include <torch/autograd.h>
 
-#include <algorithm>
-
 namespace zoo::tabnet {
 namespace {
 
@@ -79,15 +77,42 @@ struct Embed : torch::autograd::Function<Embed> {
 
 }  // namespace
 
-at::Tensor embed_reference(const at::Tensor& features, const std::vector<at::Tensor>& tables) {
-  if (std::ranges::none_of(tables, &at::Tensor::defined)) return features;
-  std::vector<at::Tensor> parts;
-  for (std::int64_t feature = 0; feature < features.size(1); ++feature) {
+Lookup::Lookup(const std::vector<at::Tensor>& tables) {
+  std::vector<std::int64_t> features;
+  std::vector<std::int64_t> starts;
+  std::vector<std::int64_t> strides;
+  std::vector<std::int64_t> order;
+  for (std::int64_t feature = 0, start = 0; feature < std::ssize(tables); ++feature) {
     const at::Tensor& table = tables[feature];
-    const at::Tensor column = features.select(1, feature);
-    parts.push_back(table.defined() ? at::embedding(table, column.to(at::kLong)) : column.unsqueeze(1));
+    if (!table.defined()) {
+      order.push_back(feature);
+      continue;
+    }
+    for (std::int64_t column = 0; column < table.size(1); ++column) {
+      order.push_back(std::ssize(tables) + std::ssize(features));
+      features.push_back(feature);
+      starts.push_back(start + column);
+      strides.push_back(table.size(1));
+    }
+    start += table.numel();
   }
-  return at::cat(parts, 1);
+  _features = Constant(at::tensor(features));
+  _starts = Constant(at::tensor(starts));
+  _strides = Constant(at::tensor(strides));
+  _order = Constant(at::tensor(order));
+}
+
+at::Tensor Lookup::operator()(const at::Tensor& features, const std::vector<at::Tensor>& tables) const {
+  std::vector<at::Tensor> entries;
+  for (const at::Tensor& table : tables) {
+    if (table.defined()) entries.push_back(table.flatten());
+  }
+  if (entries.empty()) return features;
+  const at::Device device = features.device();
+  const at::Tensor codes = features.detach().index_select(1, _features.on(device)).to(at::kLong);
+  const at::Tensor places = (codes * _strides.on(device)) + _starts.on(device);
+  const at::Tensor found = at::cat(entries).index_select(0, places.flatten()).view(places.sizes());
+  return at::cat({features, found}, 1).index_select(1, _order.on(device));
 }
 
 at::Tensor embed_fused(const at::Tensor& features, const std::vector<at::Tensor>& tables) {
@@ -98,8 +123,7 @@ at::Tensor embed_fused(const at::Tensor& features, const std::vector<at::Tensor>
     present.push_back(tables[feature]);
     places.push_back(feature);
   }
-  // The fused pass has no gradient for the features themselves.
-  if (present.empty() || features.requires_grad()) return embed_reference(features, tables);
+  if (present.empty()) return features;
   return Embed::apply(features.contiguous(), at::TensorList(present), places);
 }
 

@@ -4,13 +4,30 @@
 
 #include <vector>
 
+#include "models/tabnet/constant.h"
+
 namespace zoo::tabnet {
 
-/// Replaces each categorical feature's code, in place, by its row of a table. Numbers pass unchanged.
-/// features: [rows, features]. tables: one per feature, [categories, width], or undefined for a number.
-at::Tensor embed_reference(const at::Tensor& features, const std::vector<at::Tensor>& tables);
+/// Replaces each categorical feature's code, in place, by its row of a table. Numbers pass unchanged. It
+/// takes a few operators however many features there are, on any device.
+class Lookup {
+ public:
+  Lookup() = default;
+  /// tables: one per feature, [categories, width], or undefined for a number.
+  explicit Lookup(const std::vector<at::Tensor>& tables);
 
-/// The same in one pass, for float32 on the CPU.
+  /// features: [rows, features]
+  at::Tensor operator()(const at::Tensor& features, const std::vector<at::Tensor>& tables) const;
+
+ private:
+  // For each column that is looked up: its feature, its first entry in all the tables, and its table's width.
+  Constant _features;
+  Constant _starts;
+  Constant _strides;
+  Constant _order;  // For each column of the result, its place among the features and then those columns.
+};
+
+/// The same in one pass, for float32 on the CPU, without a gradient for the features.
 at::Tensor embed_fused(const at::Tensor& features, const std::vector<at::Tensor>& tables);
 
 }  // namespace zoo::tabnet

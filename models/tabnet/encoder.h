@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/tabnet/config.h"
+#include "models/tabnet/constant.h"
 
 namespace zoo::tabnet {
 
@@ -25,6 +26,8 @@ struct Layer {
 struct Encoder {
   Config config;
   Groups groups;
+  Constant group_of;  ///< [columns], as `share_of`: what `groups` says, by column.
+  Constant share_of;
   BatchNorm input_norm;
   std::vector<std::vector<Layer>> transformers;  ///< The initial splitter, then one per step.
   std::vector<Layer> attention;                  ///< One per step.
@@ -35,7 +38,8 @@ struct Encoding {
   at::Tensor entropy;   ///< Of the masks: the sum over rows of the mean over steps.
 };
 
-/// In plain libtorch operators, for any device and type. x: [rows, columns].
+/// In plain libtorch operators, for any device and type, with a GPU's kernels for masks and ghost batches.
+/// x: [rows, columns].
 Encoding encode_reference(const Encoder& encoder, const at::Tensor& x, bool is_training);
 
 /// The same in fused CPU kernels, for float32. It has a backward pass in training only, which is

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "models/tabnet/encoder.h"
+#include "models/teams/operators.h"
 
 namespace zoo::tabnet {
 namespace {
@@ -13,42 +14,39 @@ at::Tensor batch_norm(const BatchNorm& norm, const at::Tensor& x, bool is_traini
                         norm_epsilon, /*cudnn_enabled=*/true);
 }
 
-at::Tensor apply_layer(const Layer& layer, const at::Tensor& x, const Config& config, bool is_training) {
+at::Tensor apply_layer(const Layer& layer, const at::Tensor& x, const Config& config, bool is_training,
+                       bool is_gated) {
+  const BatchNorm& norm = layer.norm;
   const at::Tensor mapped = at::linear(x, layer.weight);
-  if (!is_training) return batch_norm(layer.norm, mapped, false, 0);
+  const auto gate = [&](const at::Tensor& normed) { return is_gated ? at::glu(normed) : normed; };
+  if (!is_training) return gate(batch_norm(norm, mapped, false, 0));
+
   const std::vector<std::size_t> bounds = ghost_bounds(x.size(0), config.virtual_batch_size);
+  if (teams::serve(mapped)) {
+    return teams::ghost_norm(
+        mapped, norm.weight, norm.bias,
+        {std::ssize(bounds) - 1, static_cast<std::int64_t>(bounds[1]), config.momentum, norm_epsilon,
+         is_gated, norm.running_mean, norm.running_var, norm.batches_tracked});
+  }
   std::vector<at::Tensor> ghosts;
   for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
-    ghosts.push_back(
-        batch_norm(layer.norm, mapped.slice(0, bounds[i], bounds[i + 1]), true, config.momentum));
+    ghosts.push_back(batch_norm(norm, mapped.slice(0, bounds[i], bounds[i + 1]), true, config.momentum));
   }
-  return at::cat(ghosts);
+  return gate(at::cat(ghosts));
 }
 
 at::Tensor transform(const std::vector<Layer>& layers, at::Tensor x, const Config& config, bool is_training) {
   for (const Layer& layer : layers) {
-    const at::Tensor gated = at::glu(apply_layer(layer, x, config, is_training));
+    const at::Tensor gated = apply_layer(layer, x, config, is_training, /*is_gated=*/true);
     x = &layer == layers.data() ? gated : (x + gated) / std::numbers::sqrt2;
   }
   return x;
 }
 
-/// For each column, its group and its share.
-std::pair<at::Tensor, at::Tensor> column_maps(const Groups& groups, const at::Tensor& like) {
-  std::vector<std::int64_t> group_of(groups.columns.size());
-  std::vector<float> share_of(groups.columns.size());
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    for (std::int32_t i = groups.starts[group]; i < groups.starts[group + 1]; ++i) {
-      group_of[groups.columns[i]] = static_cast<std::int64_t>(group);
-      share_of[groups.columns[i]] = groups.shares[i];
-    }
-  }
-  return {at::tensor(group_of).to(like.device()), at::tensor(share_of).to(like.options())};
-}
-
 }  // namespace
 
 at::Tensor select_features(const at::Tensor& logits, Mask mask) {
+  if (teams::serve(logits)) return teams::sparse_select(logits, mask == Mask::Entmax);
   const at::Tensor z = (logits - logits.detach().amax(-1, true)) * (mask == Mask::Entmax ? 0.5 : 1.0);
   const at::Tensor sorted = std::get<0>(z.detach().sort(-1, /*descending=*/true));
   const at::Tensor ranks = at::arange(1, z.size(-1) + 1, z.options());
@@ -73,14 +71,16 @@ at::Tensor select_features(const at::Tensor& logits, Mask mask) {
 Encoding encode_reference(const Encoder& encoder, const at::Tensor& x, bool is_training) {
   const Config& config = encoder.config;
   const auto n_d = static_cast<std::int64_t>(config.n_d);
-  const auto [group_of, share_of] = column_maps(encoder.groups, x);
+  const at::Tensor& group_of = encoder.group_of.on(x.device());
+  const at::Tensor& share_of = encoder.share_of.on(x.device());
   const at::Tensor features = batch_norm(encoder.input_norm, x, is_training, input_momentum);
 
   at::Tensor hidden = transform(encoder.transformers[0], features, config, is_training);
   at::Tensor prior = at::ones({}, x.options());
   Encoding encoding{at::zeros({x.size(0), n_d}, x.options()), at::zeros({}, x.options())};
   for (std::size_t step = 0; step < config.n_steps; ++step) {
-    const at::Tensor logits = apply_layer(encoder.attention[step], hidden.slice(1, n_d), config, is_training);
+    const at::Tensor logits =
+        apply_layer(encoder.attention[step], hidden.slice(1, n_d), config, is_training, /*is_gated=*/false);
     const at::Tensor mask = select_features(prior * logits, config.mask);  // [rows, groups]
     prior = prior * (config.gamma - mask);
     hidden = transform(encoder.transformers[step + 1], features * mask.index_select(1, group_of) * share_of,

@@ -48,6 +48,18 @@ Groups make_groups(const std::vector<Feature>& features, std::vector<std::vector
   return groups;
 }
 
+Encoder start_encoder(const Config& config, const Groups& groups) {
+  std::vector<std::int64_t> group_of(groups.columns.size());
+  std::vector<float> share_of(groups.columns.size());
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    for (std::int32_t i = groups.starts[group]; i < groups.starts[group + 1]; ++i) {
+      group_of[groups.columns[i]] = static_cast<std::int64_t>(group);
+      share_of[groups.columns[i]] = groups.shares[i];
+    }
+  }
+  return {config, groups, Constant(at::tensor(group_of)), Constant(at::tensor(share_of))};
+}
+
 }  // namespace
 
 std::vector<std::size_t> ghost_bounds(std::size_t rows, std::size_t virtual_batch_size) {
@@ -61,7 +73,7 @@ std::vector<std::size_t> ghost_bounds(std::size_t rows, std::size_t virtual_batc
 
 TabNet::TabNet(const Config& config, const std::vector<Feature>& features,
                const std::vector<std::vector<std::size_t>>& grouped, std::int64_t outputs)
-    : _encoder{.config = config, .groups = make_groups(features, grouped)} {
+    : _encoder(start_encoder(config, make_groups(features, grouped))) {
   TORCH_CHECK(config.layers() > 0, "TabNet needs a shared or an independent layer");
   int tables = 0;
   for (const Feature& feature : features) {
@@ -69,6 +81,8 @@ TabNet::TabNet(const Config& config, const std::vector<Feature>& features,
                                                   : add(cat("embedder.embeddings.", tables++, ".weight"),
                                                         at::randn({feature.categories, feature.width})));
   }
+
+  _lookup = Lookup(_embeddings);
 
   const auto columns = std::ssize(_encoder.groups.columns);
   const auto groups = static_cast<std::int64_t>(_encoder.groups.size());
@@ -134,12 +148,14 @@ Prediction TabNet::forward(const at::Tensor& features) {
   const bool can_fuse = features.is_cpu() && features.scalar_type() == at::kFloat && features.size(0) > 0 &&
                         (is_training() || !at::GradMode::is_enabled());
   if (!can_fuse) return forward_reference(features);
-  const Encoding encoding = encode_fused(_encoder, embed_fused(features, _embeddings), is_training());
+  const at::Tensor x =
+      features.requires_grad() ? _lookup(features, _embeddings) : embed_fused(features, _embeddings);
+  const Encoding encoding = encode_fused(_encoder, x, is_training());
   return {at::linear(encoding.decision, _final_mapping), encoding.entropy};
 }
 
 Prediction TabNet::forward_reference(const at::Tensor& features) {
-  const Encoding encoding = encode_reference(_encoder, embed_reference(features, _embeddings), is_training());
+  const Encoding encoding = encode_reference(_encoder, _lookup(features, _embeddings), is_training());
   return {at::linear(encoding.decision, _final_mapping), encoding.entropy};
 }
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "models/tabnet/embedder.h"
 #include "models/tabnet/encoder.h"
 
 namespace zoo::tabnet {
@@ -39,6 +40,7 @@ class TabNet : public torch::nn::Module {
                                      std::int64_t inputs);
 
   std::vector<at::Tensor> _embeddings;
+  Lookup _lookup;
   Encoder _encoder;
   at::Tensor _final_mapping;
 };

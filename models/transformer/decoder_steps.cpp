@@ -1,5 +1,7 @@
 #include "models/transformer/decoder_steps.h"
 
+#include "zoo/device.h"
+
 namespace zoo::transformer {
 
 DecoderSteps::DecoderSteps(const Decoder& decoder, const Sequences& memory)
@@ -38,11 +40,13 @@ search::Step DecoderSteps::step(std::span<const search::Row> rows, bool with_att
   }
 
   search::Step result;
-  x.rows = (*_decoder._embedding)(at::tensor(tokens).to(_decoder._embedding->weight.device()), positions);
+  const at::Device device = _decoder._embedding->weight.device();
+  const at::Tensor history = to_device(_history, device);
+  x.rows = (*_decoder._embedding)(to_device(at::tensor(tokens), device), positions);
   for (std::size_t i = 0; i < _caches.size(); ++i) {
     const DecoderLayer& layer = *_decoder._layers[i];
     memory.rows = _projected_memory[i];
-    x.rows = layer.attention->step(x.rows, _caches[i], _history);
+    x.rows = layer.attention->step(x.rows, _caches[i], history);
     x.rows = (*layer.cross_attention)(
         x, memory, with_attention && i + 1 == _caches.size() ? &result.attention : nullptr);
     x.rows = (*layer.feed_forward)(x.rows);

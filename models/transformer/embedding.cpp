@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/ops/dropout.h"
+#include "zoo/device.h"
 
 namespace zoo::transformer {
 
@@ -24,7 +25,7 @@ at::Tensor Embedding::operator()(const at::Tensor& tokens, const at::Tensor& pos
     const auto first = positions.min().item<std::int64_t>();
     const at::Tensor table =
         sinusoids(first, positions.max().item<std::int64_t>() - first + 1, _config.width);
-    x.add_(table.to(x.options()).index_select(0, (positions - first).to(x.device())));
+    x.add_(to_device(table, x.device()).index_select(0, to_device(positions - first, x.device())));
   }
   return ops::dropout(x, in_training(_config.dropout));
 }

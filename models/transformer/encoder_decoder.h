@@ -14,7 +14,6 @@ class EncoderDecoder : public Layer {
   Sequences encode(const Sequences& tokens) const;
 
   const Decoder& decoder() const { return *_decoder; }
-  at::Device device() const { return _source_embedding->weight.device(); }
 
  private:
   std::shared_ptr<Embedding> _source_embedding;

@@ -191,10 +191,10 @@ class UtteranceDataset : public CachedDataset {
     const transformer::Sequences features = pack_features(frames);
     // Each target starts with the end of the one before.
     batch.tensors = {{"features", features.rows},
-                     {"frame_counts", at::tensor(features.spans.lengths())},
                      {"target", at::tensor(target)},
-                     {"target_input", at::tensor(target).roll(1)},
-                     {"target_lengths", at::tensor(lengths)}};
+                     {"target_input", at::tensor(target).roll(1)}};
+    batch.on_cpu = {{"frame_counts", at::tensor(features.spans.lengths())},
+                    {"target_lengths", at::tensor(lengths)}};
     return batch;
   }
 

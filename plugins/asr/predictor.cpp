@@ -42,7 +42,14 @@ class StretchReader : public ItemReader {
       ++_next;
     }
     const std::size_t count = heard.samples.size();
-    return Item{std::move(heard), static_cast<double>(count + 1) / sample_rate, count * sizeof(float)};
+    return Item{std::move(heard), static_cast<double>(count + 1) / sample_rate, count * sizeof(float),
+                _splitter != nullptr};
+  }
+
+  bool skip() override {
+    if (_next == _listing.utterances.size()) return false;
+    ++_next;
+    return true;
   }
 
  private:

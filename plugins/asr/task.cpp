@@ -56,7 +56,7 @@ class SpeechTask : public Task {
     if (_network.is_training()) _network.longest_frames.clamp_min_(features.spans.longest());
     const transformer::Sequences memory = _network.encoder()(features);
     const transformer::Sequences target{batch.tensors.at("target"),
-                                        ops::Ragged(batch.tensors.at("target_lengths"))};
+                                        ops::Ragged(batch.on_cpu.at("target_lengths"))};
     const ops::SequenceLoss loss =
         _network.decoder().loss({batch.tensors.at("target_input"), target.spans}, target.rows, memory,
                                 _settings.real("model.label_smoothing"));
@@ -95,7 +95,7 @@ class SpeechTask : public Task {
 
  private:
   static transformer::Sequences features_of(const Batch& batch) {
-    return {batch.tensors.at("features"), ops::Ragged(batch.tensors.at("frame_counts"))};
+    return {batch.tensors.at("features"), ops::Ragged(batch.on_cpu.at("frame_counts"))};
   }
 
   Settings _settings;

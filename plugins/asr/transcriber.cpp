@@ -1,6 +1,7 @@
 #include "plugins/asr/transcriber.h"
 
 #include "models/speech/ctc.h"
+#include "zoo/device.h"
 
 namespace zoo::asr {
 
@@ -37,7 +38,8 @@ std::vector<search::Hypothesis> Transcriber::search(const transformer::Sequences
 
 std::vector<std::string> Transcriber::operator()(const transformer::Sequences& features) const {
   std::vector<std::string> texts;
-  for (const search::Hypothesis& hypothesis : search(_network.encoder()(features))) {
+  for (const search::Hypothesis& hypothesis :
+       search(_network.encoder()({to_device(features.rows), features.spans}))) {
     texts.push_back(_vocabulary.decode(hypothesis.tokens));
   }
   return texts;

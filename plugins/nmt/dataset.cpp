@@ -54,9 +54,9 @@ class PairDataset : public CachedDataset {
     }
     batch.tensors = {{"source", at::tensor(source)},
                      {"target", at::tensor(target)},
-                     {"target_input", at::tensor(target_input)},
-                     {"source_lengths", at::tensor(source_lengths)},
-                     {"target_lengths", at::tensor(target_lengths)}};
+                     {"target_input", at::tensor(target_input)}};
+    batch.on_cpu = {{"source_lengths", at::tensor(source_lengths)},
+                    {"target_lengths", at::tensor(target_lengths)}};
     return batch;
   }
 

@@ -28,6 +28,7 @@ class SourceReader : public ItemReader {
       : _name(file.name), _lines(file), _translator(translator) {}
 
   bool is_ready() override { return _lines.is_ready(); }
+  bool skip() override { return _lines.next().has_value(); }
 
   std::optional<Item> next() override {
     const auto line = _lines.next();

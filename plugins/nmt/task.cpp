@@ -59,9 +59,10 @@ class TranslationTask : public Task {
     ops::SequenceLoss loss{at::zeros({}), at::zeros({0}), at::zeros({0})};
     if (tensors.at("target").numel() > 0) {
       const transformer::Sequences memory =
-          _network.encode({tensors.at("source"), ops::Ragged(tensors.at("source_lengths"))});
-      loss = _network.decoder().loss({tensors.at("target_input"), ops::Ragged(tensors.at("target_lengths"))},
-                                     tensors.at("target"), memory, _smoothing);
+          _network.encode({tensors.at("source"), ops::Ragged(batch.on_cpu.at("source_lengths"))});
+      loss = _network.decoder().loss(
+          {tensors.at("target_input"), ops::Ragged(batch.on_cpu.at("target_lengths"))}, tensors.at("target"),
+          memory, _smoothing);
     }
     return {.loss = {{.name = "translation", .sum = loss.sum, .per = "tokens"}},
             .outputs = {{"token_loss", loss.token_loss}, {"token_correct", loss.token_correct}}};

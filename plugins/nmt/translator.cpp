@@ -4,6 +4,7 @@
 
 #include "models/transformer/decoder_steps.h"
 #include "plugins/nmt/settings.h"
+#include "zoo/device.h"
 
 namespace zoo::nmt {
 namespace {
@@ -41,7 +42,7 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<const Segment* 
     inputs.push_back({std::min(std::max(by_ratio, _options.min_length), _max_length), length + 1});
   }
   transformer::DecoderSteps steps(_network.decoder(),
-                                  _network.encode({at::tensor(tokens).to(_network.device()), spans}));
+                                  _network.encode({to_device(at::tensor(tokens)), spans}));
   return search::beam_search(steps, inputs, _options);
 }
 

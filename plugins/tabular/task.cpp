@@ -9,6 +9,7 @@
 #include "plugins/tabular/dataset.h"
 #include "plugins/tabular/predictor.h"
 #include "plugins/tabular/settings.h"
+#include "zoo/device.h"
 #include "zoo/task.h"
 
 namespace zoo::tabular {
@@ -86,7 +87,8 @@ class TabularTask : public Task {
       return {.outputs = {"target", "prediction"},
               .metrics = {"rmse", "mae", "r2", "pearson", "spearman"},
               .baseline = "always answering the mean",
-              .smallest_piece = _ghost_rows};
+              .smallest_piece = _ghost_rows,
+              .is_replayable = true};
     }
     const std::size_t commonest =
         std::ranges::max_element(_schema.class_shares) - _schema.class_shares.begin();
@@ -96,7 +98,8 @@ class TabularTask : public Task {
     return {.outputs = {"label", "probabilities"},
             .metrics = metrics,
             .baseline = "always answering " + quote(_schema.target.categories[commonest]),
-            .smallest_piece = _ghost_rows};
+            .smallest_piece = _ghost_rows,
+            .is_replayable = true};
   }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose /*purpose*/) override {
@@ -106,7 +109,8 @@ class TabularTask : public Task {
   Forward forward(const Batch& batch) override {
     const at::Tensor& target = batch.tensors.at("target");
     const auto [output, entropy] = _tabnet->forward(batch.tensors.at("features"));
-    const at::Tensor loss = _loss.sum(_schema.is_regression() ? output.squeeze(1) : output, target);
+    const at::Tensor loss =
+        _loss.sum((_schema.is_regression() ? output.squeeze(1) : output).to(at::kFloat), target);
     Forward result{.loss = {{.name = _loss.name, .sum = loss, .couples_batch = _loss.couples_batch},
                             {.name = "sparsity", .sum = entropy, .weight = _sparsity_weight}}};
     if (!_root.is_training()) result.outputs = outputs(target, estimates(output));
@@ -122,7 +126,7 @@ class TabularTask : public Task {
 
   std::unique_ptr<Predictor> predictor() override {
     return make_predictor(_schema, _hints, [this](const at::Tensor& features) {
-      return estimates(_tabnet->forward(features).output);
+      return estimates(_tabnet->forward(to_device(features)).output);
     });
   }
 

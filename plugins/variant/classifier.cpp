@@ -1,5 +1,6 @@
 #include "plugins/variant/classifier.h"
 
+#include "zoo/device.h"
 #include "zoo/memory.h"
 #include "zoo/text.h"
 
@@ -33,7 +34,7 @@ std::unique_ptr<pileup::Network> make_network(const Settings& settings, const Im
 
 }  // namespace
 
-NamedTensors pack_pileups(std::span<const std::string_view> pileups, const ImageFormat& format) {
+Batch pack_pileups(std::span<const std::string_view> pileups, const ImageFormat& format) {
   std::vector<std::int64_t> counts;
   std::int64_t total = 0;
   for (const std::string_view pileup : pileups) {
@@ -42,14 +43,14 @@ NamedTensors pack_pileups(std::span<const std::string_view> pileups, const Image
   const at::Tensor rows = at::empty({total, format.width, std::ssize(format.channels)}, at::kByte);
   auto* next = static_cast<char*>(rows.data_ptr());
   for (const std::string_view pileup : pileups) next += pileup.copy(next, pileup.size());
-  return {{"rows", rows}, {"row_counts", at::tensor(counts)}};
+  return {.tensors = {{"rows", rows}}, .on_cpu = {{"row_counts", at::tensor(counts)}}};
 }
 
 Classifier::Classifier(const Settings& settings, ImageFormat format)
     : _format(std::move(format)), _network(make_network(settings, _format)) {}
 
-at::Tensor Classifier::logits(const NamedTensors& packed) const {
-  return (*_network)(packed.at("rows"), ops::Ragged(packed.at("row_counts")));
+at::Tensor Classifier::logits(const Batch& packed) const {
+  return (*_network)(to_device(packed.tensors.at("rows")), ops::Ragged(packed.on_cpu.at("row_counts")));
 }
 
 std::vector<CopyProbabilities> Classifier::classify(std::span<const std::string_view> pileups,

@@ -10,7 +10,7 @@
 namespace zoo::variant {
 
 /// "rows", bytes [rows, width, channels], and "row_counts" [images].
-NamedTensors pack_pileups(std::span<const std::string_view> pileups, const ImageFormat& format);
+Batch pack_pileups(std::span<const std::string_view> pileups, const ImageFormat& format);
 
 /// A network with the format of its images.
 class Classifier {
@@ -20,7 +20,7 @@ class Classifier {
   pileup::Network& network() const { return *_network; }
   const ImageFormat& format() const { return _format; }
 
-  at::Tensor logits(const NamedTensors& packed) const;
+  at::Tensor logits(const Batch& packed) const;
 
   /// At most `batch_size` at a time, and fewer if memory is short.
   std::vector<CopyProbabilities> classify(std::span<const std::string_view> pileups,

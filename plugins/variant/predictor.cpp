@@ -49,6 +49,11 @@ class RecordReader : public ItemReader {
     return records.empty() ? std::nullopt : std::optional(Item{std::move(records)});
   }
 
+  bool skip() override {
+    throw InputError(
+        "--shard: one site's examples may lie anywhere in these files. Give each job its own files.");
+  }
+
  private:
   ShardReader _reader;
   std::size_t _batch_size;
@@ -81,7 +86,7 @@ class VariantPredictor : public Predictor {
     if (const std::optional<InputFile> examples = examples_of(corpus, false)) {
       const auto reference =
           corpus.contains("reference") ? std::make_unique<Reference>(corpus.at("reference")) : nullptr;
-      _output->begin_records(reference ? &reference->contigs() : nullptr);
+      if (_output != nullptr) _output->begin_records(reference ? &reference->contigs() : nullptr);
       return std::make_unique<RecordReader>(*examples, _classifier.format(), _batch_size);
     }
     const auto sample = std::make_shared<const Sample>(corpus, _settings);

@@ -4,6 +4,7 @@
 #include "plugins/variant/predictor.h"
 #include "plugins/variant/weights/shipped.h"
 #include "zoo/cached_dataset.h"
+#include "zoo/device.h"
 
 namespace zoo::variant {
 namespace {
@@ -23,7 +24,7 @@ class PileupDataset : public CachedDataset {
       pileups.push_back(CachedExample::from_record(records.emplace_back(record(example))).pileup);
       labels.push_back(label_of(summary(example)));
     }
-    Batch batch{pack_pileups(pileups, _format)};
+    Batch batch = pack_pileups(pileups, _format);
     batch.tensors["label"] = at::tensor(labels);
     return batch;
   }
@@ -48,7 +49,7 @@ class VariantTask : public Task {
       : _settings(context.settings),
         _cache_dir(context.cache_dir),
         _classifier(_settings, stored_format(assets)),
-        _class_weights(at::tensor(_settings.reals("data.class_weights")).to(at::kFloat)) {}
+        _class_weights(to_device(at::tensor(_settings.reals("data.class_weights")).to(at::kFloat))) {}
 
   torch::nn::Module& network() override { return _classifier.network(); }
 
@@ -71,11 +72,10 @@ class VariantTask : public Task {
 
   Forward forward(const Batch& batch) override {
     const at::Tensor& labels = batch.tensors.at("label");
-    const at::Tensor logits = _classifier.logits(batch.tensors);
+    const at::Tensor logits = _classifier.logits(batch);
     const at::Tensor losses = at::cross_entropy_loss(logits, labels, {}, at::Reduction::None, -100,
                                                      _settings.real("model.label_smoothing"));
-    return {.loss = {{.name = "genotype",
-                      .sum = losses.dot(_class_weights.to(labels.device()).index_select(0, labels))}},
+    return {.loss = {{.name = "genotype", .sum = losses.dot(_class_weights.index_select(0, labels))}},
             .outputs = outputs(labels, logits.detach().softmax(1))};
   }
 

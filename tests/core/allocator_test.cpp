@@ -38,10 +38,10 @@ TEST_F(Tensors, TheBudgetFailsARequestBeforeTheProcessOutgrowsIt) {
   set_memory_budget(resident_bytes() + (100 * mega));
   std::vector<at::Tensor> held;
   for (const std::int64_t size : {3 * mega, std::int64_t{1000}}) {
-    const auto needed = memory_shortfall([&] {
+    const auto shortfall = memory_shortfall([&] {
       while (held.size() < 1'000'000) held.push_back(at::ones({size}, at::kByte));
     });
-    EXPECT_GT(needed, memory_budget());
+    EXPECT_GT(shortfall.value_or(Shortfall()).needed, memory_budget());
     EXPECT_LT(resident_bytes(), memory_budget());
     held.clear();
   }

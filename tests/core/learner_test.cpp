@@ -27,16 +27,18 @@ class ThreadRank : public Collective {
     std::vector<std::string> bytes{2};
   };
 
-  ThreadRank(Shared& shared, std::size_t rank) : _shared(shared), _rank(rank) {}
-  std::size_t rank() const override { return _rank; }
-  std::size_t size() const override { return 2; }
+  ThreadRank(Shared& shared, std::size_t rank) : Collective({rank, 2}), _shared(shared), _rank(rank) {}
 
-  void sum(const at::Tensor& tensor) const override {
+  void start(const at::Tensor& tensor, Reduction reduction) const override {
+    ++started;
     _shared.tensors[_rank] = tensor.clone();
     _shared.barrier.arrive_and_wait();
-    tensor.add_(_shared.tensors[1 - _rank]);
+    const at::Tensor& other = _shared.tensors[1 - _rank];
+    tensor.copy_(reduction == Reduction::Sum ? tensor + other : at::maximum(tensor, other));
     _shared.barrier.arrive_and_wait();
   }
+
+  void finish() const override {}
 
   std::vector<std::string> gather(std::string bytes) const override {
     _shared.bytes[_rank] = std::move(bytes);
@@ -45,6 +47,8 @@ class ThreadRank : public Collective {
     _shared.barrier.arrive_and_wait();
     return all;
   }
+
+  mutable int started = 0;
 
  private:
   Shared& _shared;
@@ -184,14 +188,60 @@ TEST_F(Learning, TheMovingAverageFollowsItsFormula) {
   EXPECT_TRUE(at::equal(weight, unaveraged));
 }
 
+TEST(Shares, CoverTheBatchOnceAndEvenOutItsCost) {
+  const auto cost = [](std::size_t position) { return static_cast<double>(1 + (position * position % 7)); };
+  for (const std::size_t granule : {1, 2, 8}) {
+    for (std::size_t size = granule; size < 70; ++size) {
+      for (std::size_t count = 1; count < 10; ++count) {
+        std::size_t next = 0;
+        for (std::size_t rank = 0; rank < count; ++rank) {
+          const auto [begin, end] = share_of({size, cost}, {rank, count}, granule);
+          ASSERT_EQ(begin, std::exchange(next, end));
+          ASSERT_TRUE((end == begin && rank > 0) || end >= begin + std::min<std::size_t>(granule, 2));
+        }
+        ASSERT_EQ(next, size);
+      }
+    }
+  }
+  EXPECT_EQ(share_of({6, [](std::size_t position) { return position == 0 ? 5.0 : 1.0; }}, {0, 2}, 1).second,
+            1U);
+}
+
+TEST(Exchange, SendsBucketsDuringTheBackwardPassAndMergesBuffers) {
+  ThreadRank::Shared shared;
+  const auto run = [&](std::size_t index) {
+    torch::nn::Module network;
+    const at::Tensor first = network.register_parameter("first", at::ones({1024, 1024}));
+    const at::Tensor second = network.register_parameter("second", at::ones({1024, 1024}));
+    const at::Tensor mean = network.register_buffer("mean", at::tensor({1.0F, -INFINITY}));
+    const at::Tensor longest = network.register_buffer("longest", at::zeros({}, at::kLong));
+    const Weights weights(network, {});
+    const ThreadRank rank(shared, index);
+    Exchange exchange(weights, rank);
+
+    mean[0].add_(index == 0 ? 4 : 8);
+    longest.fill_(index == 0 ? 7 : 3);
+    const at::Tensor hidden = first * static_cast<double>(index + 1);
+    hidden.register_hook([&](const at::Tensor&) { EXPECT_EQ(rank.started, 1); });
+    exchange.expect_last_pass();
+    (hidden * second).sum().backward();
+    EXPECT_EQ(exchange.finish(index == 0 ? 0.25 : 0.75, at::zeros({1}), {static_cast<double>(index)})[0], 1);
+    EXPECT_TRUE(weights.gradient().eq(3).all().item<bool>());
+    EXPECT_TRUE(at::equal(mean, at::tensor({8.0F, -INFINITY})));
+    EXPECT_EQ(longest.item<int>(), 7);
+  };
+  const std::jthread other(run, 1);
+  run(0);
+}
+
 TEST_F(Learning, TwoRanksGetTheWeightsAndScoresOfOne) {
-  const auto run = [&](const Model& model, const Collective& ranks) {
-    Learner learner(model, *data.dataset, ranks);
+  const auto run = [&](const Model& model, const Collective& job) {
+    Learner learner(model, *data.dataset, job);
     for (std::int64_t step = 0; step < 4; ++step) learner.learn(update(step));
-    return Evaluator(model, data, 77, ranks).evaluate().value_or(Scores());
+    return Evaluator(model, data, 77, job).evaluate().value_or(Scores());
   };
   const std::array models{make_model({}), make_model({}), make_model({})};
-  const Scores alone = run(models[2], lone_process());
+  const Scores alone = run(models[2], ranks());
   ThreadRank::Shared shared;
   const std::jthread other([&] { run(models[1], ThreadRank(shared, 1)); });
   const Scores together = run(models[0], ThreadRank(shared, 0));

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <random>
 
+#include "zoo/device.h"
 #include "zoo/line_reader.h"
 #include "zoo/random.h"
 #include "zoo/task.h"
@@ -80,6 +81,10 @@ class ToyNetwork : public torch::nn::Module {
         at::linear(at::dropout((embedded + context).tanh(), _dropout, is_training()), _output);
     if (!is_training()) return result / (1 + (_passes / 1000));
     if (fault == "detached") return result.detach();
+    if (fault == "steep") {
+      result.register_hook(
+          [](const at::Tensor& gradient) { return (gradient * 65536).to(at::kHalf).to(at::kFloat) / 65536; });
+    }
     return fault == "nan_later" && _passes.item<float>() > 40 ? result * NAN : result;
   }
 
@@ -107,7 +112,7 @@ class ToyPredictor : public Predictor {
   std::vector<std::any> predict(std::span<const Item> items) override {
     std::vector<std::string> lines;
     for (const Item& item : items) lines.push_back(std::any_cast<std::string>(item.value));
-    const at::Tensor first_logits = _network.logits(pad_digits(lines)).select(1, 0).select(1, 1);
+    const at::Tensor first_logits = _network.logits(to_device(pad_digits(lines))).select(1, 0).select(1, 1);
     std::vector<std::any> results;
     results.reserve(lines.size());
     for (std::int64_t i = 0; i < std::ssize(lines); ++i) {
@@ -172,10 +177,10 @@ class ToyFamily : public Family {
             .inputs = {{"text", "Lines of digits."}},
             .settings = {Setting::integer("model.width", "16", "Embedding width.").in(Scope::Architecture),
                          Setting::real("model.dropout", "0.1", "Dropout."),
-                         Setting::choice(
-                             "model.fault",
-                             {"none", "detached", "unsaved_buffer", "unseeded", "padding_leak", "nan_later"},
-                             "Sabotage.")},
+                         Setting::choice("model.fault",
+                                         {"none", "detached", "unsaved_buffer", "unseeded", "padding_leak",
+                                          "nan_later", "steep"},
+                                         "Sabotage.")},
             .outputs = {"label", "probabilities"},
             .cost_unit = CostUnit::Tokens};
   }

@@ -15,9 +15,8 @@ from pathlib import Path
 import sacrebleu
 import torch
 from common import DATA, chosen_parts, print_table, scratch, zoo
-from peer_training import PlainNetwork, bucketed_batches, print_agreement, train, train_zoo
+from peer_training import PlainTranslator, bucketed_batches, print_agreement, train, train_zoo
 from sentencepiece import SentencePieceProcessor
-from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 MODEL = "nmt.transformer_small"
@@ -35,16 +34,6 @@ def lines_of(path: Path) -> list[str]:
 
 def files(prefix: str, stem: Path, target: str) -> dict[str, object]:
     return {f"{prefix}.source": f"{stem}.en.gz", f"{prefix}.target": f"{stem}.{target}.gz"}
-
-
-class PlainTranslator(PlainNetwork):
-    def loss(self, sources: Tensor, targets: Tensor, end: int) -> Tensor:
-        mask = sources >= 0
-        x = self.embed(sources.clamp_min(0))
-        for layer in self.layers("encoder"):
-            x = x + self.self_attention(f"{layer}.attention", x, mask)
-            x = x + self.feed_forward(f"{layer}.feed_forward", x)
-        return self.decoder_loss(targets, end, self.norm("encoder.norm", x), mask) / (targets >= 0).sum()
 
 
 def eole_speed(folder: Path, pieces: list[list[list[str]]], dropout: float) -> float:

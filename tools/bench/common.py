@@ -14,6 +14,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 ZOO = Path(os.environ.get("ZOO_BUILD_DIR", ROOT / "build")) / "bin/zoo"
 DATA = Path(os.environ.get("ZOO_DATA_DIR", ROOT.parent / "shared/data"))
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
 @dataclass
@@ -33,11 +34,11 @@ def command(*words: object, settings: dict[str, object] | None = None) -> list[s
 
 
 def zoo(*words: object, settings: dict[str, object] | None = None) -> Finished:
-    """Runs zoo to its end, and times the whole process."""
+    """Runs zoo to its end on the CPU, and times the whole process."""
     start = time.perf_counter()
     # By way of a small process, since a child starts with its parent's peak.
     measured = ["/usr/bin/time", "--format=%M", *command(*words, settings=settings)]
-    result = subprocess.run(measured, capture_output=True, text=True, check=False)
+    result = subprocess.run(measured, env=os.environ | NO_GPU, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise SystemExit(f"zoo {words[0]} exited with {result.returncode}:\n{result.stderr}")
     return Finished(

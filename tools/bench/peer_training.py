@@ -1,13 +1,14 @@
 """What the plain PyTorch loops share: zoo's batches, Transformer layers under zoo's names, and the loop."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import torch
 from common import history, zoo
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -53,21 +54,33 @@ def bucketed_batches(costs: Sequence[float], size: float) -> list[list[int]]:
     return [batches[index] for index in shuffled(len(batches), (0, 0, 1))]
 
 
-def sinusoids(count: int, width: int) -> Tensor:
+def float_weights(file: Path) -> dict[str, Tensor]:
+    """Of a safetensors file, without that package, which the GPU check may not count on."""
+    data = bytearray(file.read_bytes())
+    start = 8 + int.from_bytes(data[:8], "little")
+    body = torch.frombuffer(data, dtype=torch.uint8, offset=start)
+    return {
+        name: body[slice(*entry["data_offsets"])].view(torch.float32).reshape(entry["shape"]).clone()
+        for name, entry in json.loads(data[8:start]).items()
+        if entry["dtype"] == "F32"
+    }
+
+
+@cache
+def sinusoids(count: int, width: int, device: torch.device | None = None) -> Tensor:
     angles = torch.arange(count)[:, None] / 10000 ** (torch.arange(0, width, 2) / width)
-    return torch.cat([angles.sin(), angles.cos()], 1)
+    return torch.cat([angles.sin(), angles.cos()], 1).to(device)
 
 
 class PlainNetwork:
     """Pre-norm layers over padded batches, on the weights of a zoo checkpoint."""
 
-    def __init__(self, checkpoint: Path, heads: int, dropout: float) -> None:
+    def __init__(self, checkpoint: Path, heads: int, dropout: float, device: str = "cpu") -> None:
         self.weights = {
             name.replace("decoder.stack", "decoder").replace("decoder.embedding", "embedding"): nn.Parameter(
-                value
+                value.to(device)
             )
-            for name, value in load_file(checkpoint / "model.safetensors").items()
-            if value.is_floating_point()
+            for name, value in float_weights(checkpoint / "model.safetensors").items()
         }
         self.heads = heads
         self.rate = dropout
@@ -107,11 +120,12 @@ class PlainNetwork:
         table = self.weights["embedding.weight"]
         width = table.shape[1]
         return self.drop(
-            functional.embedding(tokens, table) * math.sqrt(width) + sinusoids(tokens.shape[1], width)
+            functional.embedding(tokens, table) * math.sqrt(width)
+            + sinusoids(tokens.shape[1], width, table.device)
         )
 
     def decoder_loss(self, targets: Tensor, end: int, memory: Tensor, mask: Tensor) -> Tensor:
-        """Summed over `targets`, which are padded with -1. Only real tokens are projected."""
+        """Summed over `targets`, which are padded with -1. On the CPU only real tokens are projected."""
         x = self.embed(functional.pad(targets[:, :-1].clamp_min(0), (1, 0), value=end))
         for layer in self.layers("decoder"):
             x = x + self.self_attention(f"{layer}.attention", x, None)
@@ -121,10 +135,24 @@ class PlainNetwork:
                 cross, [queries, *self.linear(f"{cross}.keys_values", memory).chunk(2, 2)], mask
             )
             x = x + self.feed_forward(f"{layer}.feed_forward", x)
-        states = self.norm("decoder.norm", x)[targets >= 0]
+        states = self.norm("decoder.norm", x)
+        if states.is_cpu:  # On a GPU, picking them would make the host wait.
+            states, targets = states[targets >= 0], targets[targets >= 0]
         output = self.weights.get("decoder.output.weight", self.weights["embedding.weight"])
         logits = functional.linear(states, output, self.weights["decoder.output.bias"])
-        return functional.cross_entropy(logits, targets[targets >= 0], reduction="sum", label_smoothing=0.1)
+        return functional.cross_entropy(
+            logits.flatten(0, -2), targets.flatten(), ignore_index=-1, reduction="sum", label_smoothing=0.1
+        )
+
+
+class PlainTranslator(PlainNetwork):
+    def loss(self, sources: Tensor, targets: Tensor, end: int) -> Tensor:
+        mask = sources >= 0
+        x = self.embed(sources.clamp_min(0))
+        for layer in self.layers("encoder"):
+            x = x + self.self_attention(f"{layer}.attention", x, mask)
+            x = x + self.feed_forward(f"{layer}.feed_forward", x)
+        return self.decoder_loss(targets, end, self.norm("encoder.norm", x), mask) / (targets >= 0).sum()
 
 
 # The peer's loop, as zoo's settings.
@@ -166,24 +194,34 @@ def print_agreement(ours: list[float], theirs: list[float]) -> None:
     )
 
 
-def train(
-    network: PlainNetwork, loss_of: Callable[[int], Tensor], steps: int
-) -> tuple[list[float], list[float]]:
-    """Each step's loss and seconds."""
+def updater(network: PlainNetwork) -> Callable[[Tensor], None]:
+    """A function that makes one update from a loss."""
     weights = list(network.weights.values())
     groups = [
         {"params": [weight for weight in weights if weight.dim() >= 2], "weight_decay": 0.05},
         {"params": [weight for weight in weights if weight.dim() < 2], "weight_decay": 0},
     ]
     optimizer = torch.optim.AdamW(groups, lr=0.001, betas=(0.9, 0.98), fused=True)
-    losses, seconds = [], []
-    for step in range(steps):
-        start = time.perf_counter()
+
+    def update(loss: Tensor) -> None:
         optimizer.zero_grad()
-        loss = loss_of(step)
         loss.backward()
         nn.utils.clip_grad_norm_(weights, 1, foreach=True)
         optimizer.step()
+
+    return update
+
+
+def train(
+    network: PlainNetwork, loss_of: Callable[[int], Tensor], steps: int
+) -> tuple[list[float], list[float]]:
+    """Each step's loss and seconds."""
+    update = updater(network)
+    losses, seconds = [], []
+    for step in range(steps):
+        start = time.perf_counter()
+        loss = loss_of(step)
+        update(loss)
         losses.append(loss.item())
         seconds.append(time.perf_counter() - start)
     return losses, seconds

@@ -8,7 +8,9 @@ from pathlib import Path
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
 LAYERS = ("core", "registry", "models", "plugins", "tools", "tests")
 # Of the SDK, networks may use only what has nothing to do with files, settings or the log.
-SDK_FOR_MODELS = {"zoo/parallel.h", "zoo/random.h", "zoo/text.h"}
+SDK_FOR_MODELS = {"zoo/device.h", "zoo/parallel.h", "zoo/random.h", "zoo/text.h"}
+# Back ends are plugins that implement the host's private interfaces.
+BACK_ENDS = {("plugins", "cuda"), ("plugins", "mpi")}
 
 
 def objection(source: Path, header: str) -> str | None:
@@ -24,6 +26,8 @@ def objection(source: Path, header: str) -> str | None:
         return None
     if source.parts[:2] == ("core", "include"):
         return "the SDK's headers include only each other"
+    if source.parts[:2] in BACK_ENDS and target == "core":
+        return None
     allowed = {
         "core": ("core/",),
         "registry": ("core/", "registry/"),

@@ -7,9 +7,9 @@ torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-run
 
 debian_packages=(
   ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
-  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhts-dev libhwy-dev libpng-dev libprotozero-dev
-  libsentencepiece-dev libsndfile1-dev libsoxr-dev libspdlog-dev libutf8proc-dev libxxhash-dev libyaml-cpp-dev
-  nlohmann-json3-dev zlib1g-dev
+  libboost-dev libfast-float-dev libgmock-dev libgtest-dev libhts-dev libhwy-dev libopenmpi-dev libpng-dev
+  libprotozero-dev libsentencepiece-dev libsndfile1-dev libsoxr-dev libspdlog-dev libutf8proc-dev libxxhash-dev
+  libyaml-cpp-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
 )
 # What the tests make and check files with.
 # shellcheck disable=SC2034  # read by tools/dev
@@ -66,7 +66,10 @@ install_python_env() {
 
 # Sets torch_prefix: the user's CMAKE_PREFIX_PATH if that holds a libtorch, else the official wheel.
 install_libtorch() {
-  local prefixes folder=$dev_cache/torch-$torch_version
+  local prefixes folder=$dev_cache/torch-$torch_version wheels=(--no-deps "${torch_wheels[@]}") size="550 MB"
+  if [[ -e /proc/driver/nvidia/version || -e /dev/dxg ]]; then
+    folder+=-gpu wheels=("torch==$torch_version") size="3 GB, with its GPU libraries"
+  fi
   IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
   for torch_prefix in "${prefixes[@]}"; do
     [[ ! -f $torch_prefix/lib/libtorch_cpu.so ]] || return 0
@@ -74,9 +77,9 @@ install_libtorch() {
 
   torch_prefix=$folder/torch
   [[ ! -d $torch_prefix ]] || return 0
-  echo "Downloading libtorch $torch_version (550 MB)"
+  echo "Downloading libtorch $torch_version ($size)"
   rm -rf "$folder.partial"
   "$system_python" -m venv "$dev_cache/pip"
-  "$dev_cache/pip/bin/pip" install --quiet --no-deps --no-compile --target "$folder.partial" "${torch_wheels[@]}"
+  "$dev_cache/pip/bin/pip" install --quiet --no-compile --target "$folder.partial" "${wheels[@]}"
   mv "$folder.partial" "$folder"
 }

@@ -9,6 +9,9 @@ int run_check(const Arguments& arguments, const Catalogue& catalogue) {
   arguments.require_words(1, SIZE_MAX);
   for (const std::string& name : arguments.plain) catalogue.preset(name);
   const Settings flags = start_plain_runtime(arguments);
+  if (flags.text("precision") != "fp32") {
+    throw InputError("--precision: zoo check compares results closely, so it needs fp32.");
+  }
 
   Json results = Json::array();
   bool all_passed = true;

@@ -59,6 +59,7 @@ const std::vector<Command>& commands() {
        "  zoo predict runs/price new.csv -o prices.csv",
        {{"output", "OUT", "The file to write, in place of standard output (also -o). .gz compresses it."},
         config,
+        {"shard", "I/N", "Predict only stretch I, counted from 0, of N even stretches of the input."},
         {"json", "", "Write JSON Lines."},
         plugin_dir},
        true},

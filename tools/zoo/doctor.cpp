@@ -7,6 +7,7 @@
 #include "core/check/conformance.h"
 #include "core/io/files.h"
 #include "core/memory/budget.h"
+#include "core/runtime/device_choice.h"
 #include "core/runtime/machine.h"
 #include "core/runtime/runtime.h"
 #include "tools/zoo/engine.h"
@@ -32,7 +33,8 @@ int run_doctor(const Arguments& arguments, const Catalogue& catalogue) {
       {"cpu_features", join(cpu_features(), " ")},
       {"memory", cat(format_bytes(static_cast<double>(available_memory())), " available; the budget is ",
                      format_bytes(static_cast<double>(memory_budget())))},
-      {"gpu", "none: " + why_no_gpu()}};
+      {"gpu", describe_gpus()},
+      {"device", device().describe()}};
   bool is_healthy = true;
   const auto probe = [&](const char* name, const std::function<std::string()>& test) {
     try {

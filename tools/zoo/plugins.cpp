@@ -1,9 +1,25 @@
+#include <iomanip>
+
 #include "core/base/format.h"
 #include "registry/search_path.h"
 #include "tools/zoo/engine.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
+namespace {
+
+std::string status_of(const PluginReport& plugin) {
+  if (!plugin.refusal.empty()) return "refused";
+  return plugin.is_back_end ? "standby" : "loaded";
+}
+
+std::string details_of(const PluginReport& plugin) {
+  if (!plugin.refusal.empty()) return plugin.refusal;
+  return cat(plugin.name, ' ', plugin.version, " (",
+             plugin.is_back_end ? "a back end, loaded when wanted" : join(plugin.provides, ", ", 8), ')');
+}
+
+}  // namespace
 
 Json plugins_json(const Catalogue& catalogue) {
   Json json = Json::array();
@@ -11,7 +27,7 @@ Json plugins_json(const Catalogue& catalogue) {
     json.push_back({{"file", plugin.file.native()},
                     {"name", plugin.name},
                     {"version", plugin.version},
-                    {"status", plugin.refusal.empty() ? "loaded" : "refused"},
+                    {"status", status_of(plugin)},
                     {"reason", plugin.refusal},
                     {"provides", plugin.provides}});
   }
@@ -21,10 +37,8 @@ Json plugins_json(const Catalogue& catalogue) {
 std::string plugins_text(const Catalogue& catalogue) {
   std::string text;
   for (const PluginReport& plugin : catalogue.plugins()) {
-    const std::string file = printable(plugin.file.native());
-    text += plugin.refusal.empty() ? cat("loaded   ", file, ": ", plugin.name, ' ', plugin.version, " (",
-                                         join(plugin.provides, ", ", 8), ")\n")
-                                   : cat("refused  ", file, ": ", plugin.refusal, '\n');
+    text += cat(std::left, std::setw(9), status_of(plugin), printable(plugin.file.native()), ": ",
+                details_of(plugin), '\n');
   }
   return text;
 }

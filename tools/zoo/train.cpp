@@ -1,12 +1,15 @@
 #include <algorithm>
 
 #include "core/check/conformance.h"
+#include "core/model/inputs.h"
 #include "core/model/resolve.h"
+#include "core/runtime/ranks.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
 #include "core/train/training.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/job.h"
 #include "zoo/log.h"
 
 namespace zoo::cli {
@@ -27,21 +30,25 @@ class TrainCommand {
   TrainCommand(const Arguments& arguments, const Catalogue& catalogue)
       : _arguments(arguments), _catalogue(catalogue), _problems(arguments.problems) {}
 
-  int run() {
-    read_words();
-    import_settings();
-    _problems.attempt([&] { open_folder(); });
-    _problems.attempt([&] { resolve(); });
-    _problems.raise();
-    if (_arguments.has("dry-run")) return print_settings();
+  Outcome run() {
+    // The others must not look at the run before the leader has locked and mended it.
+    ranks().leader_first([&] {
+      read_words();
+      import_settings();
+      _problems.attempt([&] { open_folder(); });
+      _problems.attempt([&] { resolve(); });
+      _problems.raise();
+    });
+    if (_arguments.has("dry-run")) return {ranks().is_leader() ? print_settings() : 0};
 
     start_runtime(_recipe.settings);
     const TrainingJob job{_recipe, *_folder, _sources.resumed, _changes};
     const RunSummary summary = train(job).summary;
-    if (summary.status == RunSummary::Status::Failed) log(Severity::Error, summary.reason);
+    const bool has_failed = summary.status == RunSummary::Status::Failed;
+    if (has_failed) log(Severity::Error, summary.reason);
     if (_arguments.has("json")) inform(summary.text());
-    print(_arguments.has("json") ? to_text(summary.json(), 2) : summary.text());
-    return summary.exit_code();
+    if (ranks().is_leader()) print(_arguments.has("json") ? to_text(summary.json(), 2) : summary.text());
+    return {summary.exit_code(), has_failed ? summary.reason : ""};
   }
 
  private:
@@ -61,7 +68,7 @@ class TrainCommand {
     if (_arguments.has("dry-run")) {
       RunFolder::check(*run, mode());
     } else {
-      _folder = std::make_unique<RunFolder>(*run, mode());
+      _folder = std::make_unique<RunFolder>(*run, mode(), ranks().is_leader());
     }
     if (mode() == Mode::Resume) open_resumed(*run);
   }
@@ -99,6 +106,9 @@ class TrainCommand {
   }
 
   void add_config(const fs::path& file) {
+    if (!ranks().is_alone() && is_pipe({file})) {
+      throw InputError("several ranks cannot share a config from a pipe. Write it to a file.");
+    }
     Layer& layer = _sources.users.emplace_back(read_layer(file, Origin::Kind::File, _problems));
     _has_unread_config = _has_unread_config || (layer.empty() && !_problems.empty());
     if (const std::optional<Assignment> name = take_model_name(layer); name && !_is_named_by_word) {
@@ -185,7 +195,9 @@ class TrainCommand {
         throw InputError(cat("--demo brings its own data, so leave out ", data->key, " or --demo."));
       }
     }
-    const fs::path folder = _folder ? _folder->demo() : _scratch.emplace(fs::temp_directory_path()).path();
+    const fs::path folder = _folder && _folder->is_written()
+                                ? _folder->demo()
+                                : _scratch.emplace(fs::temp_directory_path()).path();
     fs::create_directories(folder);
     _sources.presets.push_back(demo_layer(_recipe.family->family->write_demo(folder, 0)));
   }
@@ -220,7 +232,7 @@ class TrainCommand {
 }  // namespace
 
 int run_train(const Arguments& arguments, const Catalogue& catalogue) {
-  return TrainCommand(arguments, catalogue).run();
+  return run_as_job([&] { return TrainCommand(arguments, catalogue).run(); });
 }
 
 }  // namespace zoo::cli

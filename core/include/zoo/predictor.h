@@ -17,8 +17,9 @@ namespace zoo {
 /// One unit of input: a row, a sentence, a stretch of a genome. Only its family looks inside.
 struct Item {
   std::any value;
-  double cost = 1;        ///< As Dataset::cost.
-  std::size_t bytes = 0;  ///< Roughly what it and its result hold, which bounds reading ahead.
+  double cost = 1;            ///< As Dataset::cost.
+  std::size_t bytes = 0;      ///< Roughly what it and its result hold, which bounds reading ahead.
+  bool is_continued = false;  ///< The next item is more of the same thing, so no shard may end here.
 };
 
 /// A stream of items, since a pipe has no size.
@@ -28,6 +29,9 @@ class ItemReader {
   virtual std::optional<Item> next() = 0;
   /// False if `next` would wait for a pipe. The host then first answers the items that it has.
   virtual bool is_ready() { return true; }
+  /// For `--shard`: passes over the next item and those that continue it. False at the end. Override it if
+  /// items are costly to make.
+  virtual bool skip();
 };
 
 /// Formats results, in the order of their items. A result may give any number of lines, or none.

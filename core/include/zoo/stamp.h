@@ -30,6 +30,7 @@ struct PluginStamp {
   char name[64] = "";
   char version[32] = "";
   // NOLINTEND(*-avoid-c-arrays)
+  std::uint32_t is_back_end = 0;  ///< 1 for the likes of CUDA and MPI, which are loaded only when wanted.
 };
 
 }  // namespace zoo

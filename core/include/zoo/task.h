@@ -18,8 +18,9 @@ namespace zoo {
 using NamedTensors = std::map<std::string, at::Tensor, std::less<>>;
 
 struct Batch {
-  NamedTensors tensors;
-  NamedTexts texts;  ///< For Task::generate, so only evaluation needs them.
+  NamedTensors tensors;  ///< The host moves them to the device.
+  NamedTensors on_cpu;   ///< What decides shapes, such as lengths. Reading it from a GPU would stall that.
+  NamedTexts texts;      ///< For Task::generate, so only evaluation needs them.
 };
 
 /// Training may filter out examples that evaluation must keep.
@@ -49,6 +50,9 @@ struct TaskTraits {
   /// Above 1 if layers couple the examples of a training batch, as batch norm does: the host then splits a
   /// batch only into multiples of this.
   std::size_t smallest_piece = 1;
+  /// True if what `forward` does in training follows from the shapes of its tensors alone. A GPU then records
+  /// the pass once and replays it, which pays when the network is small.
+  bool is_replayable = false;
 };
 
 /// A network with its loss and its data. It has no loop, optimiser or checkpoint code. All state that

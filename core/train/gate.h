@@ -1,0 +1,33 @@
+#pragma once
+
+#include <ATen/ATen.h>
+
+namespace zoo {
+
+/// Whether an update is applied, in a form that a GPU acts on without the host waiting to learn it.
+class Gate {
+ public:
+  /// Open.
+  Gate() = default;
+  /// `is_open` is a boolean on the device.
+  explicit Gate(const at::Tensor& is_open) : _opening(is_open.to(at::kFloat)) {}
+
+  /// target += factor * source, if it is open. The source must be finite.
+  void add(const at::Tensor& target, const at::Tensor& source, double factor = 1) const {
+    _opening.defined() ? target.addcmul_(source, _opening, factor) : target.add_(source, factor);
+  }
+
+  void lerp(const at::Tensor& target, const at::Tensor& source, double weight) const {
+    _opening.defined() ? target.lerp_(source, _opening * weight) : target.lerp_(source, weight);
+  }
+
+  /// 1 if it is shut, as libtorch's fused optimisers take it.
+  std::optional<at::Tensor> shutness() const {
+    return _opening.defined() ? std::optional(1 - _opening) : std::nullopt;
+  }
+
+ private:
+  at::Tensor _opening;  // 1 or 0
+};
+
+}  // namespace zoo

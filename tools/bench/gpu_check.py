@@ -1,0 +1,121 @@
+"""Checks zoo on a GPU: its kernels, every model, and its speed beside PyTorch.
+
+It needs NVIDIA's driver, and a Python that has the torch wheel that zoo was built against.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUNDLE = Path(__file__).resolve().parents[1]
+os.environ["ZOO_BUILD_DIR"] = str(BUNDLE)
+
+import torch  # noqa: E402
+from common import command, history  # noqa: E402
+from gpu_speed import speed  # noqa: E402
+
+# One for each kind of network.
+MODELS = [
+    "tabular.tabnet",
+    "nmt.transformer_small",
+    "asr.conformer_small",
+    "asr.librispeech.Librispeech960Grapheme",
+    "variant.cnn",
+    "variant.inception_v3",
+]
+FAMILIES = ["tabular.tabnet", "nmt.transformer_small", "asr.conformer_small", "variant.cnn"]
+
+
+def find_libraries() -> None:
+    """For the programs started from here on."""
+    site = Path(torch.__file__).parents[1]
+    folders = [BUNDLE / "lib", site / "torch/lib", *site.glob("nvidia/*/lib"), BUNDLE / "lib/system"]
+    os.environ["LD_LIBRARY_PATH"] = ":".join(
+        [*map(str, folders), *os.environ.get("LD_LIBRARY_PATH", "").split()]
+    )
+
+
+def passes(words: list[str], shows: bool = True) -> bool:
+    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    if done.returncode != 0:
+        print(f"FAILED with {done.returncode}: {' '.join(words)}\n{done.stdout[-6000:]}", flush=True)
+    elif shows:
+        print(done.stdout, end="", flush=True)
+    return done.returncode == 0
+
+
+def precisions(device: str) -> list[str]:
+    if device == "cpu":
+        return ["fp32"]
+    return ["fp32", "fp16", *["bf16"] * torch.cuda.is_bf16_supported(including_emulation=False)]
+
+
+def kernels(device: str, _folder: Path, pool: ThreadPoolExecutor) -> bool:
+    """Parity with plain libtorch, and no waiting within a step."""
+    test = str(BUNDLE / "lib/zoo/devices_test")
+    return all(list(pool.map(passes, ([test, device, p, "--gtest_brief=1"] for p in precisions(device)))))
+
+
+def models(device: str, _folder: Path, pool: ThreadPoolExecutor) -> bool:
+    return all(
+        list(pool.map(passes, (command("check", name, "--device", device, "--threads=2") for name in MODELS)))
+    )
+
+
+def agreement(device: str, folder: Path, pool: ThreadPoolExecutor) -> bool:
+    """In each precision, training follows the CPU's losses, and the CPU can go on from its checkpoint."""
+
+    def losses(name: str, where: str, precision: str) -> list[float] | None:
+        run = folder / f"{name}-{where}-{precision}"
+        settings: dict[str, object] = {"device": where, "precision": precision, "threads": 2}
+        settings |= {"trainer.max_steps": 10, "trainer.log_every": 1, "trainer.valid_examples": 20}
+        settings |= {"optimizer.name": "sgd", "optimizer.schedule": "constant", "optimizer.warmup_steps": 0}
+        settings |= {"optimizer.lr": 0.01} | ({} if name.startswith("tabular") else {"model.dropout": 0})
+        trained = passes(command("train", name, "--demo", "-o", run, "--overwrite", settings=settings), False)
+        if not trained or not passes(
+            command("train", "--resume", "-o", run, "--trainer.max_steps=12", "--device=cpu", "--threads=2"),
+            False,
+        ):
+            return None
+        return [line["loss"] for line in history(run)]
+
+    def agrees(name: str) -> bool:
+        expected = losses(name, "cpu", "fp32")
+        verdicts = []
+        for precision in precisions(device):
+            found = losses(name, device, precision)
+            if not found or not expected:
+                return False
+            gap = max(abs(a - b) / b for a, b in zip(found, expected, strict=True))
+            verdicts.append(gap < (5e-3 if precision == "fp32" else 0.1))
+            print(
+                f"{'ok  ' if verdicts[-1] else 'FAIL'}  {name} in {precision}: within {gap:.1e} of the CPU's losses"
+            )
+        return all(verdicts)
+
+    return all(list(pool.map(agrees, FAMILIES)))
+
+
+def main() -> int:
+    parts = {"kernels": kernels, "models": models, "agreement": agreement, "speed": speed}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    args = parser.parse_args()
+    find_libraries()
+    workers = max(len(os.sched_getaffinity(0)) // 2, 1)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(workers) as pool:
+        os.environ["ZOO_CACHE_DIR"] = folder
+        if not passes(command("doctor", "--device", args.device)):
+            return 1
+        failed = [name for name in args.parts if not parts[name](args.device, Path(folder), pool)]
+    print(f"The check FAILED: {', '.join(failed)}" if failed else f"The check passed on {args.device}.")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
