@@ -205,7 +205,8 @@ std::vector<Setting> runtime_flags() {
           "true makes a GPU repeat its results bit for bit, as the CPU does, at some cost in speed."),
       Setting::bytes("memory", "auto", "Bound on peak resident memory; auto is what the machine has free.")
           .or_word("auto"),
-      Setting::bytes("device-memory", "auto", "Bound on the tensors in a GPU's memory; auto is all of it.")
+      Setting::bytes("device-memory", "auto",
+                     "Bound on the tensors in a GPU's memory; auto is what it has free.")
           .or_word("auto"),
       Setting::text("cache-dir", "auto", "For temporary data; auto is ZOO_CACHE_DIR or $XDG_CACHE_HOME/zoo.")
           .or_word("auto"),

@@ -363,6 +363,12 @@ bool Trainer::average_at_end() {
   if (_settings.text("trainer.average") == "none") return true;
   confer();  // Nobody reads before the leader has written.
   const std::vector<Checkpoint> checkpoints = _keeper.to_average();
+  const auto count = static_cast<double>(checkpoints.size());
+  if (const std::vector<double> bounds = ranks().max({count, -count}); bounds[0] != -bounds[1]) {
+    throw InputError(
+        "trainer.average: the ranks see different checkpoints. Put the run on a file system that they "
+        "share.");
+  }
   if (checkpoints.size() < 2) {
     warn("trainer.average: the run had fewer than two validations to average. Lower trainer.valid_every.");
     return true;

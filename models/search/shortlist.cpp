@@ -10,6 +10,8 @@
 namespace zoo::search {
 namespace {
 
+constexpr std::int64_t longest_by_insertion = 256;
+
 /// Of equals, the lowest token comes first.
 void pick_best(std::span<const float> scores, std::span<Choice> best) {
   float least = -INFINITY;
@@ -29,7 +31,7 @@ void pick_best(std::span<const float> scores, std::span<Choice> best) {
 Shortlists::Shortlists(const at::Tensor& log_probabilities, std::int64_t length)
     : _length(std::min(length, log_probabilities.size(1))),
       _choices(log_probabilities.size(0) * _length, {0, -INFINITY}) {
-  if (!log_probabilities.is_cpu()) {
+  if (!log_probabilities.is_cpu() || _length > longest_by_insertion) {
     const auto [best, tokens] = log_probabilities.topk(_length);
     const at::Tensor both = at::stack({tokens.to(at::kDouble), best.to(at::kDouble)}, 2).cpu();
     const double* next = both.const_data_ptr<double>();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "models/ops/fused.h"
 #include "models/transformer/basic_layers.h"
 
 namespace zoo::speech {
@@ -25,7 +26,12 @@ class Lstm : public transformer::Layer {
   }
 
   /// [sequences, steps, inputs] to [sequences, steps, width]
-  at::Tensor operator()(const at::Tensor& x) const {
+  at::Tensor operator()(at::Tensor x) const {
+    // Under bf16 libtorch would run cuDNN's LSTM in fp16, whose gradients vanish without a loss scale.
+    const bool stays_float = ops::product_type(_bias) == at::kBFloat16;
+    const c10::impl::ExcludeDispatchKeyGuard guard(stays_float ? c10::autocast_dispatch_keyset
+                                                               : c10::DispatchKeySet());
+    if (stays_float) x = x.to(at::kFloat);
     const at::Tensor zeros = start(x.size(0)).output.unsqueeze(0);
     return std::get<0>(
         at::lstm(x, {zeros, zeros}, {_input_weight, _state_weight, _bias, at::zeros_like(_bias)},

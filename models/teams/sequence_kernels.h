@@ -27,7 +27,12 @@ struct CrossEntropy : WideKernel {
     top = team.max(top);
     const float mean = team.sum(sum) / static_cast<float>(classes);
     float powers = 0;
-    for (Index i = team.lane; i < classes; i += team.size) powers += expf(static_cast<float>(z[i]) - top);
+    float ties = 0;  // Short numbers make them common.
+    for (Index i = team.lane; i < classes; i += team.size) {
+      powers += expf(static_cast<float>(z[i]) - top);
+      ties += static_cast<float>(static_cast<float>(z[i]) == top);
+    }
+    ties = team.sum(ties);
     const float normaliser = top + logf(team.sum(powers));
 
     const float spread = smoothing / static_cast<float>(classes);
@@ -38,7 +43,7 @@ struct CrossEntropy : WideKernel {
     if (team.lane != 0) return;
     figures[3 * row] = normaliser - ((1 - smoothing) * own) - (smoothing * mean);
     figures[(3 * row) + 1] = normaliser - own;
-    figures[(3 * row) + 2] = static_cast<float>(own == top);
+    figures[(3 * row) + 2] = own == top ? 1 / ties : 0;
   }
 };
 

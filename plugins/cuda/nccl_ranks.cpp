@@ -5,6 +5,8 @@
 #include <nccl.h>
 
 #include <cstring>
+#include <iostream>
+#include <thread>
 
 #include "zoo/error.h"
 #include "zoo/text.h"
@@ -55,6 +57,7 @@ class NcclRanks : public Collective {
     std::memcpy(&id, shared.data(), sizeof id);
     check_nccl(
         ncclCommInitRank(&_communicator, static_cast<int>(seat.size), id, static_cast<int>(seat.rank)));
+    _watch = std::jthread([this](const std::stop_token& stop) { watch_links(stop); });
   }
 
   void start(const at::Tensor& tensor, Reduction reduction) const override {
@@ -77,14 +80,27 @@ class NcclRanks : public Collective {
     return _hosts.gather(std::move(bytes));
   }
   std::optional<std::vector<int>> leave(int code, double seconds) const override {
+    _watch = {};
     return _hosts.leave(code, seconds);
   }
   void abort(int code) const override { _hosts.abort(code); }
 
  private:
+  /// After a link fails, NCCL's kernels wait for ever, and so would the job.
+  void watch_links(const std::stop_token& stop) const {
+    for (ncclResult_t state = ncclSuccess; !stop.stop_requested();
+         std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+      ncclCommGetAsyncError(_communicator, &state);
+      if (state == ncclSuccess || state == ncclInProgress) continue;
+      std::cerr << cat("error: rank ", seat.rank, ": NCCL failed: ", ncclGetErrorString(state), '\n');
+      _hosts.abort(1);
+    }
+  }
+
   const Collective& _hosts;
   c10::cuda::CUDAStream _stream;  // Its own, so that buckets travel during the backward pass.
   ncclComm_t _communicator = nullptr;
+  mutable std::jthread _watch;
 };
 
 }  // namespace

@@ -18,6 +18,9 @@ namespace {
 
 namespace allocator = c10::cuda::CUDACachingAllocator;
 
+/// cuBLAS, cuDNN and NCCL allocate for themselves, and a batch cannot be split when they run out.
+constexpr std::size_t libraries_reserve = std::size_t{1} << 30U;
+
 void launch_teams(const teams::Kernel& kernel, teams::Index tasks) {
   const c10::cuda::CUDAGuard on_device(compute_device());
   C10_CUDA_CHECK(launch(kernel, tasks, c10::cuda::getCurrentCUDAStream()));
@@ -27,13 +30,18 @@ at::Tensor pinned_like(const at::Tensor& tensor) {
   return at::empty(tensor.sizes(), at::dtype(tensor.dtype()).pinned_memory(true));
 }
 
-class CudaDevice : public Device {
+class CudaDevice final : public Device {
  public:
   explicit CudaDevice(c10::DeviceIndex index)
       : _index(index),
         _properties(*at::cuda::getDeviceProperties(index)),
         _copies(c10::cuda::getStreamFromPool(/*isHighPriority=*/true, index)),
-        _limit(_properties.totalGlobalMem) {}
+        _limit(_properties.totalGlobalMem) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
+    limit_memory(free - std::min(free / 4, libraries_reserve));
+  }
 
   at::Device torch_device() const override { return {at::kCUDA, _index}; }
   std::string describe() const override { return cat(torch_device(), " (", _properties.name, ')'); }

@@ -9,6 +9,7 @@ endif()
 add_library(zoo_mpi_dependencies INTERFACE)
 target_include_directories(zoo_mpi_dependencies SYSTEM INTERFACE ${MPI_CXX_INCLUDE_DIRS})
 target_compile_definitions(zoo_mpi_dependencies INTERFACE ${MPI_CXX_COMPILE_DEFINITIONS})
+list(FILTER MPI_CXX_LIBRARIES EXCLUDE REGEX "mpi_cxx")  # The C++ bindings are gone from newer MPIs.
 target_link_libraries(zoo_mpi_dependencies INTERFACE ${MPI_CXX_LIBRARIES})
 
 zoo_add_plugin(mpi SOURCES pulse.cpp TORCH_SOURCES plugin.cpp LIBRARIES zoo_mpi_dependencies)

@@ -11,14 +11,14 @@ from pathlib import Path
 from common import DATA, NO_GPU, command, history, print_table, scratch
 
 MULTI30K = DATA / "translation/multi30k"
-ROUNDS = 3
+ROUNDS = 5
 # Bytes per second, and seconds per message.
 NETWORKS = {"10 Gb/s Ethernet": (1.25e9, 30e-6), "100 Gb/s InfiniBand": (12.5e9, 3e-6)}
 MESSAGES_PER_STEP = 10
 
 
 def step_seconds(folder: Path, ranks: int, tokens: int) -> float:
-    """The mean over steps 11 to 60."""
+    """The mean over steps 5 to 24."""
     settings: dict[str, object] = {
         f"data.{split}.{side}": MULTI30K / f"{stem}.{code}.gz"
         for split, stem in (("train", "train"), ("valid", "val"))
@@ -27,7 +27,7 @@ def step_seconds(folder: Path, ranks: int, tokens: int) -> float:
     settings |= {
         "threads": 1,
         "trainer.batch_tokens": tokens,
-        "trainer.max_steps": 60,
+        "trainer.max_steps": 24,
         "trainer.log_every": 1,
     }
     settings |= {"trainer.metrics": "perplexity", "trainer.valid_examples": 20, "trainer.save_every": "1h"}
@@ -41,7 +41,7 @@ def step_seconds(folder: Path, ranks: int, tokens: int) -> float:
     # A line gives its speed, and its epoch how many examples that was over.
     return statistics.mean(
         (line["epoch"] - before["epoch"]) * 29_000 / line["examples_per_second"]
-        for before, line in zip(lines[9:], lines[10:], strict=False)
+        for before, line in zip(lines[3:], lines[4:], strict=False)
     )
 
 
@@ -52,10 +52,11 @@ def exchange_seconds(gradient_bytes: float, ranks: int, network: tuple[float, fl
 
 
 def main(folder: Path) -> None:
+    """Each figure is the best of its rounds, since other work on the machine only ever slows one down."""
     rounds = [
         [step_seconds(folder, *run) for run in ((1, 2000), (2, 2000), (2, 4000))] for _ in range(ROUNDS)
     ]
-    one, two, doubled = (statistics.median(times) for times in zip(*rounds, strict=True))
+    one, two, doubled = (min(times) for times in zip(*rounds, strict=True))
     print_table(
         ["ranks", "tokens per update", "ms per update", "speed-up"],
         [

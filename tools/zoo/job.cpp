@@ -33,7 +33,7 @@ int run_as_job(const std::function<Outcome()>& command) {
   const auto [code, error] = attempt(command);
   const std::optional<std::vector<int>> codes =
       ranks().leave(code, error.empty() ? INFINITY : patience_seconds);
-  const bool has_leader_spoken = ranks().is_leader() || (codes && codes->front() != 0);
+  const bool has_leader_spoken = ranks().is_leader() || (codes && codes->front() == code);
   if (!error.empty() && !has_leader_spoken) {
     log(Severity::Error, cat("rank ", ranks().seat.rank, ": ", error));
   }

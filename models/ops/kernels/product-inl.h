@@ -43,6 +43,21 @@ struct Tile {
   Rows c;
 };
 
+/// Hides from the compiler that rows are evenly spaced. It would reach each from the one before, in a chain
+/// of additions that takes longer than the products.
+template <int height, typename Number>
+struct RowStarts {
+  HWY_INLINE RowStarts(const Number* first, Index stride) {
+#pragma GCC unroll 6
+    for (int row = 0; row < height; ++row) {
+      rows[row] = first + (row * stride);
+      asm("" : "+r"(rows[row]));  // NOLINT(hicpp-no-assembler)
+    }
+  }
+
+  std::array<const Number*, height> rows;
+};
+
 template <int height, int vectors>
 void multiply_tile(const Tile& tile) {
   std::array<std::array<Vec, vectors>, height> sums;
@@ -54,15 +69,15 @@ void multiply_tile(const Tile& tile) {
                                                 : hn::LoadU(floats, tile.start.from(row, v * lanes).data);
     }
   }
-  const float* a = tile.a.data;
+  const RowStarts<height, float> a(tile.a.data, tile.a.row_stride);
   const float* b = tile.b.data;
-  for (Index k = 0; k < tile.depth; ++k, a += tile.a.column_stride, b += tile.b.row_stride) {
+  for (Index k = 0, at = 0; k < tile.depth; ++k, at += tile.a.column_stride, b += tile.b.row_stride) {
     std::array<Vec, vectors> panel_row;
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; ++v) panel_row[v] = hn::LoadU(floats, b + (v * lanes));
 #pragma GCC unroll 6
     for (int row = 0; row < height; ++row) {
-      const Vec factor = hn::Set(floats, a[row * tile.a.row_stride]);
+      const Vec factor = hn::Set(floats, a.rows[row][at]);
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) sums[row][v] = hn::MulAdd(factor, panel_row[v], sums[row][v]);
     }
