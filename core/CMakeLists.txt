@@ -5,6 +5,7 @@ add_library(zoo_base SHARED
   base/clock.cpp base/error.cpp base/format.cpp base/log.cpp base/progress_display.cpp base/random.cpp
   base/signals.cpp base/text.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp
+  import/pickle.cpp
   io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp
   io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/row_store.cpp io/table_layout.cpp io/table_reader.cpp
   io/tfrecord.cpp
@@ -12,6 +13,7 @@ add_library(zoo_base SHARED
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   model/inputs.cpp model/interfaces.cpp
   predict/shard.cpp
+  text/pattern.cpp
   runtime/machine.cpp runtime/nvidia.cpp
   settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp settings/layer.cpp
   settings/settings.cpp settings/value.cpp
@@ -22,7 +24,8 @@ target_include_directories(zoo_base SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zoo_base
   PUBLIC nlohmann_json::nlohmann_json
-  PRIVATE Boost::headers FastFloat::fast_float hwy::hwy PkgConfig::utf8proc PkgConfig::xxhash spdlog::spdlog
+  PRIVATE Boost::headers FastFloat::fast_float hwy::hwy PkgConfig::nettle PkgConfig::pcre2 PkgConfig::utf8proc
+          PkgConfig::xxhash spdlog::spdlog
           yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
 zoo_highway_sources(io/plain_numbers.cpp)
 add_library(zoo::base ALIAS zoo_base)
@@ -30,17 +33,18 @@ add_library(zoo::base ALIAS zoo_base)
 add_library(zoo_core SHARED
   check/conformance.cpp check/self_test.cpp
   checkpoint/safetensors.cpp
-  memory/allocator.cpp memory/splitter.cpp
+  import/download.cpp import/hub.cpp import/import.cpp import/torch_file.cpp
+  memory/allocator.cpp memory/mapped_weights.cpp memory/splitter.cpp
   metrics/losses.cpp
   model/model.cpp model/open_model.cpp model/recipe.cpp model/resolve.cpp
-  predict/predict.cpp predict/saved.cpp
+  predict/predict.cpp predict/saved.cpp predict/window.cpp
   runtime/back_ends.cpp runtime/device.cpp runtime/device_choice.cpp runtime/ranks.cpp runtime/runtime.cpp
-  text/vocabulary.cpp text/vocabulary_learner.cpp
+  text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
   train/evaluator.cpp train/exchange.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
   train/replayer.cpp train/step_figures.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
-  PRIVATE PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::curl PkgConfig::nettle PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})
 zoo_use_torch_pch(zoo_core)
 add_library(zoo::core ALIAS zoo_core)
 

@@ -51,7 +51,12 @@ Catalogue::Catalogue(const std::vector<fs::path>& files) : _reports(files.size()
     _reports[i].provides = _offers[i]->names();
     std::ranges::copy(_offers[i]->extensions.metrics, std::back_inserter(_extensions.metrics));
     std::ranges::copy(_offers[i]->extensions.losses, std::back_inserter(_extensions.losses));
+    std::ranges::copy(_offers[i]->extensions.importers, std::back_inserter(_extensions.importers));
+    for (const FamilyEntry& entry : _offers[i]->families) _extensions.families[entry.spec.name] = &entry;
     for (const Preset& preset : _offers[i]->presets) {
+      if (preset.values.contains("trainer.init_from")) {
+        _extensions.pretrained[preset.name] = preset.values.at("trainer.init_from");
+      }
       if (preset.weights) {
         _extensions.shipped[preset.name] = {recipe(preset).family, &preset, &*preset.weights};
       }

@@ -66,6 +66,14 @@ void Offer::add(Loss loss) {
   extensions.losses.push_back(std::move(loss));
 }
 
+void Offer::add(Importer importer) {
+  require_name("model_type", importer.model_type);
+  if (!importer.convert) {
+    throw std::runtime_error(cat("the importer of ", importer.model_type, " has no convert function"));
+  }
+  extensions.importers.push_back(std::move(importer));
+}
+
 std::vector<std::string> Offer::names() const {
   std::vector<std::string> names = names_of(extensions);
   for (const Preset& preset : presets) names.push_back("model " + preset.name);
@@ -78,6 +86,7 @@ std::vector<std::string> names_of(const Extensions& extensions) {
   names.reserve(extensions.metrics.size() + extensions.losses.size());
   for (const MetricSpec& metric : extensions.metrics) names.push_back("metric " + metric.name);
   for (const Loss& loss : extensions.losses) names.push_back("loss " + loss.name);
+  for (const Importer& importer : extensions.importers) names.push_back("importer " + importer.model_type);
   return names;
 }
 

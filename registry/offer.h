@@ -18,6 +18,7 @@ class Offer : public Registrar {
   void add(Preset preset) override;
   void add(MetricSpec metric) override;
   void add(Loss loss) override;
+  void add(Importer importer) override;
 
   /// "model tabular.tabnet", "metric auc": everything that must be unique.
   std::vector<std::string> names() const;

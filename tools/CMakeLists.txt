@@ -5,10 +5,18 @@ target_link_libraries(zoo_command_line PUBLIC zoo_discovery)
 add_executable(zoo zoo/main.cpp)
 target_link_libraries(zoo PRIVATE zoo_command_line)
 
+# Apart, since Beast needs neither libtorch nor its precompiled header.
+add_library(zoo_http STATIC serve/http_server.cpp serve/page.cpp serve/uploads.cpp)
+target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers Threads::Threads)
+
+add_library(zoo_serve OBJECT serve/batcher.cpp serve/meters.cpp serve/service.cpp zoo/serve.cpp)
+target_link_libraries(zoo_serve PUBLIC zoo::core zoo_http PkgConfig::nettle)
+zoo_use_torch_pch(zoo_serve)
+
 add_executable(zoo-engine
   zoo/average.cpp zoo/check.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/explain.cpp zoo/export.cpp
   zoo/info.cpp zoo/job.cpp zoo/plugins.cpp zoo/predict.cpp zoo/saved_model.cpp zoo/train.cpp)
-target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_registry)
+target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_registry zoo_serve)
 set(private_dir ${PROJECT_BINARY_DIR}/lib/zoo)
 set_target_properties(zoo-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_dir})
 

@@ -38,6 +38,15 @@ class WarningRecorder {
   std::vector<std::string>* _outer;
 };
 
+/// While it lives, this thread's warnings go to a list and nowhere else, and its other lines are dropped.
+class LogCapture {
+ public:
+  explicit LogCapture(std::vector<std::string>& warnings);
+  LogCapture(const LogCapture&) = delete;
+  LogCapture& operator=(const LogCapture&) = delete;
+  ~LogCapture();
+};
+
 /// Keeps the log off standard error while it lives.
 class QuietConsole {
  public:

@@ -44,6 +44,8 @@ Console& console() {
   return instance;
 }
 
+thread_local std::vector<std::string>* captured = nullptr;
+
 constexpr const char* erase_line = "\r\x1b[K";
 
 std::string labelled(Severity severity, const std::string& message) {
@@ -59,6 +61,10 @@ std::size_t terminal_width() {
 }  // namespace
 
 void log(Severity severity, const std::string& message) {
+  if (captured != nullptr) {
+    if (severity != Severity::Info) captured->push_back(message);
+    return;
+  }
   Console& state = console();
   const std::scoped_lock lock(state.mutex);
   if (severity == Severity::Warning && state.recorded != nullptr) state.recorded->push_back(message);
@@ -114,6 +120,14 @@ WarningRecorder::WarningRecorder(std::vector<std::string>& warnings) {
 WarningRecorder::~WarningRecorder() {
   const std::scoped_lock lock(console().mutex);
   console().recorded = _outer;
+}
+
+LogCapture::LogCapture(std::vector<std::string>& warnings) {
+  captured = &warnings;
+}
+
+LogCapture::~LogCapture() {
+  captured = nullptr;
 }
 
 QuietConsole::QuietConsole() {

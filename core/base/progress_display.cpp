@@ -8,8 +8,11 @@
 
 namespace zoo {
 
-ProgressDisplay::ProgressDisplay(double done)
-    : _is_terminal(stderr_is_terminal()), _done_at_start(done), _next_at(_is_terminal ? 0.2 : 2) {}
+ProgressDisplay::ProgressDisplay(double done, Unit unit)
+    : _unit(unit),
+      _is_terminal(stderr_is_terminal()),
+      _done_at_start(done),
+      _next_at(_is_terminal ? 0.2 : 2) {}
 
 ProgressDisplay::~ProgressDisplay() {
   set_status_line("");
@@ -25,8 +28,8 @@ void ProgressDisplay::show(const std::string& state, double done) {
   _next_at = seconds + (_is_terminal ? 0.1 : std::clamp(seconds, 5.0, 60.0));
 
   const double speed = _examples / seconds;
-  std::string line =
-      cat(state, ", ", speed < 100 ? format_number(speed) : with_commas(std::llround(speed)), " examples/s");
+  const std::string count = speed < 100 ? format_number(speed) : with_commas(std::llround(speed));
+  std::string line = cat(state, ", ", _unit == Unit::Bytes ? format_bytes(speed) : count + " examples", "/s");
   if (done > _done_at_start) {
     constexpr int width = 12;
     const int filled = static_cast<int>(done * width);

@@ -10,8 +10,10 @@ namespace zoo {
 /// Shows how a long job is going: a bar on a terminal, and elsewhere a plain line now and then.
 class ProgressDisplay {
  public:
+  enum class Unit : std::uint8_t { Examples, Bytes };
+
   /// `done` is the share of the job that was over before this command.
-  explicit ProgressDisplay(double done = 0);
+  explicit ProgressDisplay(double done = 0, Unit unit = Unit::Examples);
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay();
@@ -23,6 +25,7 @@ class ProgressDisplay {
   void show(const std::string& state, double done);
 
  private:
+  Unit _unit;
   bool _is_terminal;
   double _done_at_start;
   Stopwatch _watch;

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <nettle/base64.h>
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -136,6 +137,18 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
     if (nearest.size() < 3) nearest.push_back(quote(candidate));
   }
   return nearest.empty() ? "" : cat(" Did you mean ", join(nearest, " or "), '?');
+}
+
+std::optional<std::string> decode_base64(std::string_view text) {
+  base64_decode_ctx state{};
+  base64_decode_init(&state);
+  std::size_t length = BASE64_DECODE_LENGTH(text.size());
+  std::string bytes(length, '\0');
+  const bool is_whole = base64_decode_update(&state, &length, reinterpret_cast<std::uint8_t*>(bytes.data()),
+                                             text.size(), text.data()) != 0 &&
+                        base64_decode_final(&state) != 0;
+  bytes.resize(length);
+  return is_whole ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 }  // namespace zoo

@@ -106,4 +106,10 @@ std::string tidy(std::string_view text) {
   return reinterpret_cast<const char*>(composed.get());
 }
 
+std::string decomposed(const std::string& text) {
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> result(
+      utf8proc_NFKD(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), &std::free);
+  return result ? reinterpret_cast<const char*>(result.get()) : text;
+}
+
 }  // namespace zoo

@@ -110,6 +110,11 @@ Checkpoint Checkpoint::open_model(const fs::path& model) {
   return Checkpoint(is_run ? model / "best" : model);
 }
 
+std::string Checkpoint::name() const {
+  if (is_imported()) return read_file(verified(source_file));
+  return _owner ? _manifest.model : fs::absolute(_folder).native();
+}
+
 fs::path Checkpoint::verified(const std::string& name) const {
   fs::path path = _folder / name;
   const auto listed = _manifest.files.find(name);

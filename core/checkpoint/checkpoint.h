@@ -45,6 +45,7 @@ class Checkpoint {
   static constexpr const char* settings_file = "settings.yaml";
   static constexpr const char* trainer_state_file = "trainer.safetensors";
   static constexpr const char* progress_file = "trainer.json";
+  static constexpr const char* source_file = "source.txt";  ///< Says what it was imported from.
 
   /// `owner` is the temporary folder that it lies in, if it does.
   explicit Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> owner = nullptr);
@@ -55,7 +56,9 @@ class Checkpoint {
   const fs::path& folder() const { return _folder; }
   const Manifest& manifest() const { return _manifest; }
   /// What to call it in messages and lineage: its folder, unless that is temporary.
-  std::string name() const { return _owner ? _manifest.model : fs::absolute(_folder).native(); }
+  std::string name() const;
+  /// Whether it was made from another tool's checkpoint, and not trained since.
+  bool is_imported() const { return _manifest.files.contains(source_file); }
 
   /// The path of one of its files. Throws an InputError that names the file if that is damaged.
   fs::path verified(const std::string& name) const;

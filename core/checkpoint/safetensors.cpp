@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include "core/memory/mapped_weights.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -14,6 +15,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
 constexpr std::uint64_t max_header_bytes = std::uint64_t{16} << 20U;
+constexpr std::size_t mapped_from_bytes = std::size_t{256} << 10U;
 
 struct TypeName {
   at::ScalarType type;
@@ -130,12 +132,27 @@ at::Tensor SafetensorsFile::read(const std::string& name) const {
   return tensor;
 }
 
-void SafetensorsFile::read_into(const std::string& name, const at::Tensor& destination) const {
+const SafetensorsFile::Entry& SafetensorsFile::fitting_entry(const std::string& name,
+                                                             const at::Tensor& destination) const {
   const Entry& stored = entry(name);
   if (destination.sizes() != at::IntArrayRef(stored.shape)) {
     throw InputError(cat(_path.native(), ": ", quote(name), " has the shape ", at::IntArrayRef(stored.shape),
                          ", and the network needs ", destination.sizes(), '.'));
   }
+  return stored;
+}
+
+void SafetensorsFile::map_into(const std::string& name, const at::Tensor& destination) const {
+  const Entry& stored = fitting_entry(name, destination);
+  const bool is_as_stored =
+      destination.scalar_type() == stored.type && stored.offset % destination.itemsize() == 0;
+  destination.set_data(is_as_stored && destination.nbytes() >= mapped_from_bytes
+                           ? map_tensor(_file, stored.offset, stored.shape, stored.type)
+                           : read(name).to(destination.scalar_type()));
+}
+
+void SafetensorsFile::read_into(const std::string& name, const at::Tensor& destination) const {
+  const Entry& stored = fitting_entry(name, destination);
   if (destination.is_cpu() && destination.is_contiguous() && destination.scalar_type() == stored.type) {
     _file.read_at(stored.offset, bytes_of(destination));
   } else {

@@ -29,7 +29,11 @@ class SafetensorsFile {
   /// `destination` must have the tensor's shape; its type and device may differ.
   void read_into(const std::string& name, const at::Tensor& destination) const;
 
+  /// The same for a CPU tensor that will only be read. A large one becomes a mapping of the file.
+  void map_into(const std::string& name, const at::Tensor& destination) const;
+
  private:
+  const Entry& fitting_entry(const std::string& name, const at::Tensor& destination) const;
   const Entry& entry(const std::string& name) const;
 
   fs::path _path;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sys/file.h>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -112,6 +113,13 @@ std::string read_file(const fs::path& path) {
   std::string bytes(file.size(), '\0');
   file.read_at(0, std::as_writable_bytes(std::span(bytes)));
   return bytes;
+}
+
+File wait_for_lock(const fs::path& path) {
+  fs::create_directories(path.parent_path());
+  File file = File::open(path, O_RDWR | O_CREAT);
+  flock(file.descriptor(), LOCK_EX);  // Some cluster file systems have no locks, and must do without.
+  return file;
 }
 
 void require_space(const fs::path& folder, std::uint64_t bytes) {

@@ -46,6 +46,10 @@ std::string_view as_chars(std::span<const std::byte> bytes);
 
 std::string read_file(const fs::path& path);
 
+/// Makes the file if need be, and waits until this process alone holds its lock, for as long as the result
+/// lives.
+File wait_for_lock(const fs::path& path);
+
 /// Creates the folder if need be, and throws unless `bytes` more fit in it.
 void require_space(const fs::path& folder, std::uint64_t bytes);
 

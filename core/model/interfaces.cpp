@@ -127,4 +127,11 @@ bool ItemReader::skip() {
   return has_item;
 }
 
+std::unique_ptr<ItemReader> Predictor::open_with(const Corpus& corpus, const Fields& options) {
+  if (!options.empty()) {
+    throw InputError(cat("this model has no option ", quote(options.begin()->first), '.'));
+  }
+  return open(corpus);
+}
+
 }  // namespace zoo

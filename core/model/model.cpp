@@ -6,9 +6,12 @@
 #include <cmath>
 
 #include "core/checkpoint/safetensors.h"
+#include "core/import/hub.h"
+#include "core/memory/mapped_weights.h"
 #include "core/runtime/device.h"
 #include "core/settings/layer.h"
 #include "zoo/log.h"
+#include "zoo/memory.h"
 
 namespace zoo {
 
@@ -36,6 +39,14 @@ Model::Model(Recipe recipe, const Checkpoint& checkpoint) : Model(std::move(reci
   load_weights(checkpoint);
 }
 
+Model Model::for_inference(Recipe recipe, const Checkpoint& checkpoint) {
+  if (!compute_device().is_cpu()) return {std::move(recipe), checkpoint};
+  const WeightsComeNext next;
+  Model model(std::move(recipe), checkpoint.assets());
+  model.load_weights(checkpoint, /*maps=*/true);
+  return model;
+}
+
 std::unique_ptr<Predictor> Model::predictor() const {
   _task->network().eval();
   return _task->predictor();
@@ -49,7 +60,7 @@ NamedTensors Model::tensors() const {
   return tensors;
 }
 
-void Model::load_weights(const Checkpoint& checkpoint) const {
+void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
   const SafetensorsFile file(checkpoint.verified(Checkpoint::weights_file));
   const NamedTensors own = tensors();
   for (const auto& [name, entry] : file.entries()) {
@@ -57,7 +68,8 @@ void Model::load_weights(const Checkpoint& checkpoint) const {
     throw InputError(cat(checkpoint.folder().native(), " holds the tensor ", quote(name),
                          ", which the network does not have. It was saved with another architecture."));
   }
-  for (const auto& [name, tensor] : own) file.read_into(name, tensor);
+  if (maps && !wants_int8()) require_memory(checkpoint.manifest().files.at(Checkpoint::weights_file).bytes);
+  for (const auto& [name, tensor] : own) maps ? file.map_into(name, tensor) : file.read_into(name, tensor);
 }
 
 void Model::inherit_weights(const Checkpoint& parent) const {
@@ -125,8 +137,9 @@ Manifest Model::save(CheckpointWriter& writer) const {
                     .plugin_version = _recipe.family->plugin_version};
   if (settings().has("trainer.init_from")) {
     const std::string& parent = settings().text("trainer.init_from");
-    manifest.parents = {_recipe.extensions->shipped.contains(parent) ? parent
-                                                                     : fs::absolute(parent).native()};
+    manifest.parents = {_recipe.extensions->names_model(parent) || is_on_hub(parent)
+                            ? parent
+                            : fs::absolute(parent).native()};
   }
   writer.add_streamed(Checkpoint::weights_file,
                       [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });

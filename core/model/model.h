@@ -17,6 +17,9 @@ class Model {
   /// With the checkpoint's assets and weights. Every tensor must match.
   Model(Recipe recipe, const Checkpoint& checkpoint);
 
+  /// The same, for a command that never changes the weights. On the CPU they are mapped from the file.
+  static Model for_inference(Recipe recipe, const Checkpoint& checkpoint);
+
   const Recipe& recipe() const { return _recipe; }
   const Settings& settings() const { return _recipe.settings; }
   Task& task() const { return *_task; }
@@ -27,7 +30,7 @@ class Model {
   /// Parameters and buffers by their saved names. A tensor with several names appears under each.
   NamedTensors tensors() const;
 
-  void load_weights(const Checkpoint& checkpoint) const;
+  void load_weights(const Checkpoint& checkpoint) const { load_weights(checkpoint, /*maps=*/false); }
 
   /// Takes the tensors whose names and shapes match, and logs which did and did not.
   void inherit_weights(const Checkpoint& parent) const;
@@ -41,6 +44,8 @@ class Model {
   Manifest save(CheckpointWriter& writer) const;
 
  private:
+  void load_weights(const Checkpoint& checkpoint, bool maps) const;
+
   Recipe _recipe;
   Assets _assets;
   std::unique_ptr<Task> _task;

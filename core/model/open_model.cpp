@@ -1,12 +1,17 @@
 #include "core/model/open_model.h"
 
+#include "core/import/import.h"
 #include "core/model/resolve.h"
 
 namespace zoo {
 
-Checkpoint open_model(const std::string& model, const Extensions& extensions) {
-  const auto shipped = extensions.shipped.find(model);
-  if (shipped == extensions.shipped.end()) return Checkpoint::open_model(model);
+Checkpoint open_model(const std::string& model, const Extensions& extensions, const fs::path& cache_dir) {
+  const std::string& source = extensions.pretrained.contains(model) ? extensions.pretrained.at(model) : model;
+  if (is_foreign(source) && !extensions.shipped.contains(source)) {
+    return import_model(source, extensions, cache_dir);
+  }
+  const auto shipped = extensions.shipped.find(source);
+  if (shipped == extensions.shipped.end()) return Checkpoint::open_model(source);
 
   // Unpacked as an ordinary checkpoint, so that nothing else needs to know of the difference.
   const auto& [family, preset, weights] = shipped->second;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "zoo/family.h"
+#include "zoo/importer.h"
 #include "zoo/metric.h"
 
 namespace zoo {
@@ -26,7 +27,14 @@ struct ShippedModel {
 struct Extensions {
   std::vector<MetricSpec> metrics;
   std::vector<Loss> losses;
+  std::vector<Importer> importers;
   std::map<std::string, ShippedModel> shipped;
+  std::map<std::string, std::string> pretrained;  ///< The `trainer.init_from` of the presets that have one.
+  std::map<std::string, const FamilyEntry*> families;
+
+  bool names_model(const std::string& name) const {
+    return shipped.contains(name) || pretrained.contains(name);
+  }
 
   /// These throw an InputError with suggestions.
   const MetricSpec& metric(const std::string& name) const;

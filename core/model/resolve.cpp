@@ -69,7 +69,7 @@ std::optional<Layer> parent_layer(const Recipe& recipe, const TrainingSources& s
     return std::nullopt;
   }
   try {
-    const Checkpoint parent = open_model(first_look.text(key), *recipe.extensions);
+    const Checkpoint parent = open_model(first_look.text(key), *recipe.extensions, cache_dir_of(first_look));
     if (parent.manifest().family != family.name) {
       throw InputError(
           cat("that is a model of the ", parent.manifest().family, " family, not of ", family.name, '.'));
@@ -204,7 +204,10 @@ SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Proble
   builder.alias("metrics", "trainer.metrics");
   for (const InputSpec& input : family.inputs) {
     if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
-    if (input.is_label() && use == Use::Predict) {
+    if (use == Use::Serve && !input.is_label() && input.upload != InputSpec::Upload::None) {
+      builder.refuse("input." + input.name, "each request brings its own.");
+    }
+    if (input.is_label() && (use == Use::Predict || use == Use::Serve)) {
       builder.refuse("input." + input.name, "labels have no effect here. Use zoo eval.");
     }
   }
@@ -227,6 +230,10 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   SettingsBuilder builder = lay_for_training(family, base, sources.users, problems);
   recipe.settings = builder.finish();
   check_runtime_flags(recipe.settings, problems);
+  if (recipe.settings.text("precision") == "int8") {
+    problems.add(recipe.settings.locate("precision") +
+                 ": int8 cannot train. Give it to zoo predict, eval or serve.");
+  }
   check_limits(recipe.settings, problems);
   const bool has_usable_loss = check_names(recipe, problems);
   check_training_data(recipe, builder, has_usable_loss, problems);
@@ -259,7 +266,7 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const s
   // Predicting must not need the plugin that supplied a metric or loss for training.
   std::erase_if(saved, [&](const Assignment& assignment) {
     const bool scores = assignment.key == "trainer.metrics" || assignment.key == "trainer.loss";
-    return use != Use::Inspect && (assignment.key == "trainer.monitor" || (scores && use == Use::Predict));
+    return use != Use::Inspect && (assignment.key == "trainer.monitor" || (scores && use != Use::Evaluate));
   });
   builder.apply(saved);
   for (const Layer& layer : users) builder.apply(layer);
@@ -267,8 +274,11 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const s
   if (use == Use::Inspect) return;
 
   check_runtime_flags(recipe.settings, problems);
+  if (recipe.settings.text("precision") == "int8" && !family.has_int8) {
+    problems.add(cat(recipe.settings.locate("precision"), ": the ", family.name, " family has no int8."));
+  }
   check_names(recipe, problems);
-  check_inputs(family, recipe.settings, "input", use == Use::Evaluate, problems);
+  if (use != Use::Serve) check_inputs(family, recipe.settings, "input", use == Use::Evaluate, problems);
 }
 
 Settings resolve_preset(const FamilySpec& family, const Preset& preset) {

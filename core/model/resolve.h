@@ -20,7 +20,7 @@ struct TrainingSources {
 /// Returns what a resumed run's settings change, as "key: old -> new".
 std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources& sources, Problems& problems);
 
-enum class Use : std::uint8_t { Inspect, Evaluate, Predict, Export };
+enum class Use : std::uint8_t { Inspect, Evaluate, Predict, Serve, Export };
 
 /// Fills `recipe.settings` from a saved model and the command's files and flags.
 void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const std::vector<Layer>& users,

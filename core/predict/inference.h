@@ -19,6 +19,9 @@ struct EvaluationResult {
   std::map<std::string, std::string> signatures;  ///< Of the metrics that have one.
 };
 
+/// `--batch-size`, or the family's default.
+std::size_t batch_size_of(const Recipe& recipe);
+
 /// Scores a saved model on the recipe's `input.*`.
 EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoint);
 

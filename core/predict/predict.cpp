@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
-#include <numeric>
 
 #include "core/base/progress_display.h"
 #include "core/memory/budget.h"
-#include "core/memory/splitter.h"
 #include "core/model/model.h"
 #include "core/predict/inference.h"
+#include "core/predict/window.h"
 #include "core/runtime/device.h"
 #include "zoo/parallel.h"
 #include "zoo/text.h"
@@ -61,7 +60,7 @@ class Pipeline {
       try {
         std::vector<Item> items = read_window(reader);
         reading.unlock();
-        results = predict_window(std::move(items));
+        results = predict_window(_predictor, std::move(items), _batch_size, _splitter);
       } catch (...) {
         error = std::current_exception();
         _has_ended = true;
@@ -84,34 +83,6 @@ class Pipeline {
       items.push_back(*std::move(item));
     }
     return items;
-  }
-
-  /// One result per item, in the items' order.
-  std::vector<std::any> predict_window(std::vector<Item> items) {
-    std::vector<std::size_t> order(items.size());
-    std::iota(order.begin(), order.end(), 0);
-    if (!std::ranges::is_sorted(items, {}, &Item::cost)) {
-      std::ranges::stable_sort(order, {}, [&](std::size_t index) { return items[index].cost; });
-      std::ranges::stable_sort(items, {}, &Item::cost);
-    }
-
-    std::vector<std::any> results(items.size());
-    for (std::size_t first = 0; first < items.size(); first += _batch_size) {
-      const auto batch =
-          std::span<const Item>(items).subspan(first, std::min(_batch_size, items.size() - first));
-      const BatchShape shape{
-          .size = batch.size(),
-          .cost = [&](std::size_t position) { return batch[position].cost; },
-          .locate = [&](std::size_t position) { return _predictor.locate(batch[position]); }};
-      _splitter.for_each_piece(shape, [&](std::size_t begin, std::size_t end) {
-        std::vector<std::any> piece = _predictor.predict(batch.subspan(begin, end - begin));
-        if (piece.size() != end - begin) throw std::logic_error("a predictor must give one result per item");
-        for (std::size_t i = 0; i < piece.size(); ++i) {
-          results[order[first + begin + i]] = std::move(piece[i]);
-        }
-      });
-    }
-    return results;
   }
 
   /// An error waits for its turn too, so the one reported is the earliest in the input.

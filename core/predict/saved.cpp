@@ -10,10 +10,6 @@
 namespace zoo {
 namespace {
 
-std::size_t batch_size_of(const Recipe& recipe) {
-  return recipe.settings.optional_integer("batch-size").value_or(recipe.family->spec.batch_size);
-}
-
 void refuse_to_replace(const Inputs& inputs, const fs::path& output) {
   std::error_code ignored;
   for (const Corpus& corpus : inputs) {
@@ -26,14 +22,20 @@ void refuse_to_replace(const Inputs& inputs, const fs::path& output) {
 
 }  // namespace
 
+std::size_t batch_size_of(const Recipe& recipe) {
+  return recipe.settings.optional_integer("batch-size").value_or(recipe.family->spec.batch_size);
+}
+
 EvaluationResult evaluate_saved(const Recipe& recipe, const Checkpoint& checkpoint) {
-  const Model model(recipe, checkpoint);
+  const Model model = Model::for_inference(recipe, checkpoint);
   PipeCopies pipes(recipe.context().cache_dir);
   const Inputs inputs = pipes.replace_pipes(gather_inputs(recipe.family->spec, recipe.settings, "input"));
   const Subset data = Subset::whole(model.task().load(inputs, Purpose::Evaluation), "The input");
   Evaluator evaluator(model, data, batch_size_of(recipe));
+  const PrecisionScope precision_scope;
+  const std::unique_ptr<Predictor> predictor =
+      model.predictor();  // It packs the weights, for the evaluator too.
   Scores scores = evaluator.evaluate().value_or(Scores());
-  const std::unique_ptr<Predictor> predictor = model.predictor();
   if (const std::unique_ptr<Scorer> scorer = predictor->scorer(inputs)) {
     predict(model, *predictor, inputs, batch_size_of(recipe), *scorer, nullptr);
     for (const auto& [name, value] : scorer->figures()) scores.add(name, value);
@@ -49,7 +51,7 @@ void predict_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs:
   PipeCopies pipes(recipe.context().cache_dir);
   if (shard.count > 1) inputs = pipes.replace_pipes(inputs);
   AtomicFile file(output);
-  const Model model(recipe, checkpoint);
+  const Model model = Model::for_inference(recipe, checkpoint);
   const PrecisionScope precision_scope;  // Weights are packed for it.
   const Stopwatch watch;
   const fs::path name = output.extension() == ".gz" ? output.stem() : output.filename();
@@ -70,7 +72,7 @@ void explain_saved(const Recipe& recipe, const Checkpoint& checkpoint, const fs:
   if (inputs.size() != 1) throw InputError("zoo explain takes one set of inputs.");
   refuse_to_replace(inputs, picture);
   AtomicFile report("-");
-  const Model model(recipe, checkpoint);
+  const Model model = Model::for_inference(recipe, checkpoint);
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
   model.predictor()->explain(inputs[0], {report.stream(), "", as_json ? ".jsonl" : ""}, picture);

@@ -50,7 +50,9 @@ DeviceChoice choose_gpu(const Settings& settings, std::optional<int> named_index
 DeviceChoice choose_named(const Settings& settings) {
   const std::string& text = settings.text("device");
   if (text == "cpu") return {};
-  if (text == "auto") return choose_gpu(settings, std::nullopt);
+  if (text == "auto") {
+    return settings.text("precision") == "int8" ? DeviceChoice() : choose_gpu(settings, std::nullopt);
+  }
 
   const std::string name = text.substr(0, text.find(':'));
   const bool has_index = name != text;
@@ -74,6 +76,9 @@ DeviceChoice choose_device(const Settings& settings) {
   const std::string& precision = settings.text("precision");
   if (precision == "bf16") choice.precision = at::kBFloat16;
   if (precision == "fp16") choice.precision = at::kHalf;
+  if (choice.back_end != nullptr && precision == "int8") {
+    throw InputError(settings.locate("precision") + ": int8 is for the CPU. On a GPU use bf16 or fp16.");
+  }
   if (choice.back_end != nullptr) return choice;
 
   Problems problems;

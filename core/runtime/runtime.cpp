@@ -19,9 +19,12 @@
 #include "core/runtime/device_choice.h"
 #include "zoo/parallel.h"
 #include "zoo/text.h"
+#include "zoo/weights.h"
 
 namespace zoo {
 namespace {
+
+bool is_int8 = false;
 
 /// libtorch warns programmers, of things that no user can act on.
 class WarningsToLogFile : public c10::WarningHandler {
@@ -80,8 +83,13 @@ void start_runtime(const Settings& settings) {
   set_memory_budget(settings.has("memory") ? settings.integer("memory")
                                            : available_memory() / ranks().seat.local_size);
   install_tensor_allocator();
+  is_int8 = settings.text("precision") == "int8";
   c10::WarningUtils::set_warning_handler(new WarningsToLogFile);
   start_device(settings);
+}
+
+bool wants_int8() {
+  return is_int8;
 }
 
 void make_deterministic() {
@@ -91,7 +99,7 @@ void make_deterministic() {
 }
 
 std::string describe_runtime() {
-  std::string text = device().describe();
+  std::string text = device().describe() + (is_int8 ? ", int8" : "");
   if (precision() != at::kFloat) text += precision() == at::kHalf ? ", fp16" : ", bf16";
   text += cat(", ", count_of(at::get_num_threads(), "thread"), ", at most ",
               format_bytes(static_cast<double>(memory_budget())), " of memory");

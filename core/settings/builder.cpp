@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/format.h"
+#include "core/import/hub.h"
 #include "core/settings/value.h"
 #include "zoo/log.h"
 
@@ -82,6 +83,7 @@ std::string explain_bad_path(const fs::path& path) {
 }
 
 bool names_files(const Setting& setting, const std::string& written, const fs::path& resolved) {
+  if (setting.may_be_text && is_on_hub(written)) return false;
   std::error_code ignored;
   return !setting.may_be_text || written.find_first_of("/*?@") != std::string::npos ||
          (fs::exists(resolved, ignored) && (!setting.is_list || !fs::is_directory(resolved, ignored)));
@@ -89,7 +91,7 @@ bool names_files(const Setting& setting, const std::string& written, const fs::p
 
 std::string explain_bad_path(const Setting& setting, const std::string& value) {
   const bool is_pattern = value.find_first_of("*?@") != std::string::npos;
-  return setting.may_be_text && (is_pattern || value.find('/') == std::string::npos)
+  return setting.may_be_text && (is_pattern || is_on_hub(value) || value.find('/') == std::string::npos)
              ? ""
              : explain_bad_path(value);
 }

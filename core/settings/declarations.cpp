@@ -198,8 +198,9 @@ std::vector<Setting> runtime_flags() {
       Setting::text("device", "auto",
                     "Where to compute: auto, cpu, cuda or cuda:N. auto takes a GPU if it can."),
       count_or("all", "threads", "CPU threads.").at_most(1024),
-      Setting::choice("precision", {"fp32", "bf16", "fp16"},
-                      "Number format of matrix products: fp32, or on a GPU bf16 or fp16."),
+      Setting::choice(
+          "precision", {"fp32", "bf16", "fp16", "int8"},
+          "Number format of matrix products: fp32; on a GPU bf16 or fp16; to predict on the CPU, int8."),
       Setting::boolean(
           "deterministic", false,
           "true makes a GPU repeat its results bit for bit, as the CPU does, at some cost in speed."),

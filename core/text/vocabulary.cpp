@@ -7,8 +7,10 @@
 #include <unordered_set>
 
 #include "core/base/format.h"
+#include "core/base/json.h"
 #include "core/io/files.h"
 #include "core/io/numbers.h"
+#include "core/text/byte_pairs.h"
 #include "zoo/error.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
@@ -19,6 +21,26 @@ namespace {
 
 constexpr std::uint64_t max_vocabulary_bytes = std::uint64_t{64} << 20U;
 constexpr std::string_view word_mark = "\u2581";
+
+/// An imported vocabulary is CBOR, after that format's own signature.
+constexpr std::string_view imported_mark = "\xD9\xD9\xF7";
+
+std::string imported_asset(const Json& description) {
+  std::string asset(imported_mark);
+  Json::to_cbor(description, asset);
+  return asset;
+}
+
+Json as_binary(std::string_view bytes) {
+  return Json::binary({bytes.begin(), bytes.end()});
+}
+
+std::string with_blanks(std::string piece) {
+  for (auto at = piece.find(word_mark); at != std::string::npos; at = piece.find(word_mark)) {
+    piece.replace(at, word_mark.size(), " ");
+  }
+  return piece;
+}
 
 /// A model's first field is its first piece, whose first field is its text.
 bool is_sentencepiece(std::string_view bytes) {
@@ -75,6 +97,8 @@ struct Vocabulary::Impl {
   std::optional<sentencepiece::SentencePieceProcessor> pieces;
   std::unordered_map<std::string, Token> words;
   std::vector<std::string> spellings;  // With a blank in front if the token starts a word.
+  bool has_byte_pairs = false;
+  std::optional<Token> start;
   Token end = 0;
   Token unknown = 1;
   std::vector<Token> markers;
@@ -101,18 +125,40 @@ struct Vocabulary::Impl {
       } else if (model.IsControl(id) || model.IsUnknown(id) || model.IsUnused(id)) {
         if (id != end) markers.push_back(id);
       } else {
-        for (auto at = piece.find(word_mark); at != std::string::npos; at = piece.find(word_mark)) {
-          piece.replace(at, word_mark.size(), " ");
-        }
-        spellings[id] = std::move(piece);
+        spellings[id] = with_blanks(std::move(piece));
       }
     }
+  }
+
+  void load_imported(const Json& description) {
+    if (description.contains("pieces")) {
+      load_pieces(as_chars(std::as_bytes(std::span(description["pieces"].get_binary()))));
+    } else {
+      has_byte_pairs = true;
+    }
+    if (description.contains("tokens")) {
+      spellings.clear();
+      words.reserve(description["tokens"].size());
+      for (const Json& listed : description["tokens"]) {
+        const auto& token = listed.get_ref<const std::string&>();
+        if (!token.empty()) words.emplace(token, std::ssize(spellings));
+        spellings.push_back(has_byte_pairs ? token : with_blanks(token));
+      }
+      end = description.at("end");
+      unknown = description.at("unknown");
+    }
+    spellings.resize(std::max(description.at("size").get<std::size_t>(), spellings.size()));
+    start = description.value("start", end);
+    // Its makers' decoders may give any other id, and so must ours to agree with them.
+    markers = start == end ? std::vector<Token>() : std::vector{*start};
   }
 };
 
 Vocabulary::Vocabulary(std::string_view asset) {
   auto impl = std::make_shared<Impl>();
-  if (is_sentencepiece(asset)) {
+  if (asset.starts_with(imported_mark)) {
+    impl->load_imported(Json::from_cbor(asset.substr(imported_mark.size())));
+  } else if (is_sentencepiece(asset)) {
     impl->load_pieces(asset);
   } else {
     impl->load_words(asset);
@@ -130,8 +176,34 @@ std::string Vocabulary::read(const InputFile& file) {
   return read_token_list(file);
 }
 
+std::string Vocabulary::renumbered(std::string_view sentencepiece, const std::vector<std::string>& tokens,
+                                   Token start, Token end, Token unknown) {
+  return imported_asset({{"pieces", as_binary(sentencepiece)},
+                         {"tokens", tokens},
+                         {"size", tokens.size()},
+                         {"start", start},
+                         {"end", end},
+                         {"unknown", unknown}});
+}
+
+std::string Vocabulary::widened(std::string_view sentencepiece, std::int64_t size, Token start) {
+  return imported_asset({{"pieces", as_binary(sentencepiece)}, {"size", size}, {"start", start}});
+}
+
+std::string Vocabulary::byte_pairs(const std::vector<std::string>& tokens, std::int64_t size) {
+  std::vector<std::string> spellings;
+  spellings.reserve(tokens.size());
+  for (const std::string& token : tokens) spellings.push_back(bytes_of_token(token));
+  for (int byte = 0; byte < 256 && tokens.empty(); ++byte) spellings.emplace_back(1, static_cast<char>(byte));
+  return imported_asset({{"tokens", spellings}, {"size", size}, {"end", spellings.size()}, {"unknown", -1}});
+}
+
 std::int64_t Vocabulary::size() const {
   return std::ssize(_impl->spellings);
+}
+
+Token Vocabulary::start() const {
+  return _impl->start.value_or(_impl->end);
 }
 
 Token Vocabulary::end() const {
@@ -147,16 +219,27 @@ const std::vector<Token>& Vocabulary::markers() const {
 }
 
 std::vector<Token> Vocabulary::encode(std::string_view text) const {
-  if (_impl->pieces) {
+  if (_impl->has_byte_pairs) {
+    return text.empty() ? std::vector<Token>() : merge_byte_pairs(cat(' ', text), _impl->words);
+  }
+  if (_impl->pieces && _impl->words.empty()) {
     const std::vector<int> ids = _impl->pieces->EncodeAsIds(text);
     return {ids.begin(), ids.end()};
   }
   std::vector<Token> tokens;
-  for (const std::string& word : split(text, ' ')) {
-    const auto found = _impl->words.find(word);
-    if (!word.empty()) tokens.push_back(found == _impl->words.end() ? unknown() : found->second);
+  for (const std::string& word : _impl->pieces ? _impl->pieces->EncodeAsPieces(text) : split(text, ' ')) {
+    if (!word.empty()) tokens.push_back(find(word).value_or(unknown()));
   }
   return tokens;
+}
+
+std::optional<Token> Vocabulary::find(const std::string& token) const {
+  const auto found = _impl->words.find(token);
+  return found == _impl->words.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Vocabulary::numbers_like(const Vocabulary& other) const {
+  return _impl == other._impl || _impl->spellings == other._impl->spellings;
 }
 
 std::string Vocabulary::decode(std::span<const Token> tokens) const {

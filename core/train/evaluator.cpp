@@ -13,7 +13,7 @@
 namespace zoo {
 namespace {
 
-constexpr std::size_t max_sample_bytes = 300;
+constexpr std::size_t max_shown_bytes = 300;
 
 std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTraits& traits) {
   const Settings& settings = recipe.settings;
@@ -115,7 +115,7 @@ void Evaluator::keep_samples(const NamedTexts& texts, std::span<const ExampleId>
     std::vector<std::vector<std::string>> rows;
     for (const std::string& name : _task.traits().texts) {
       rows.push_back(
-          {name, printable(shorten(texts.at(name).at(found - examples.begin()), max_sample_bytes))});
+          {name, printable(shorten(texts.at(name).at(found - examples.begin()), max_shown_bytes))});
     }
     _samples.push_back(cat("  ", _dataset.locate(*found), '\n', format_table(rows, "    ")));
     _samples.back().pop_back();

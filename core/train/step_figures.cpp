@@ -10,7 +10,7 @@
 namespace zoo {
 
 StepFigures::StepFigures()
-    : _all(at::zeros({SlotCount}, compute_device())), _losses(_all.slice(0, Loss)), _slots(_all.unbind()) {}
+    : _all(at::zeros({slot_count}, compute_device())), _losses(_all.slice(0, Loss)), _slots(_all.unbind()) {}
 
 void StepFigures::clear() const {
   _all.zero_();
@@ -21,7 +21,7 @@ void StepFigures::add(const LossTerm& term, double count, bool is_only_term) {
   loss().add_(sum, term.weight / count);
   if (is_only_term) return;
   const std::size_t index = std::ranges::find(_terms, term.name) - _terms.begin();
-  if (FirstTerm + index == SlotCount) return;  // It still counts in the loss.
+  if (FirstTerm + index == slot_count) return;  // It still counts in the loss.
   if (index == _terms.size()) _terms.push_back(term.name);
   _slots[FirstTerm + index].add_(sum, 1 / count);
 }

@@ -29,7 +29,8 @@ class StepFigures {
   StepResult read(const at::Tensor& copy, double skip_norm, bool has_movement) const;
 
  private:
-  enum Slot : std::uint8_t { GradientNorm, LossScale, Movement, Loss, FirstTerm, SlotCount = 20 };
+  enum Slot : std::uint8_t { GradientNorm, LossScale, Movement, Loss, FirstTerm };
+  static constexpr std::size_t slot_count = 20;
 
   at::Tensor _all;
   at::Tensor _losses;

@@ -6,6 +6,7 @@
 #include "core/model/open_model.h"
 #include "core/settings/value.h"
 #include "core/train/trainer.h"
+#include "zoo/log.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -59,7 +60,15 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
     return std::make_shared<Model>(recipe, prepare_assets(recipe, train_inputs, nullptr));
   }
 
-  const Checkpoint parent = open_model(recipe.settings.text("trainer.init_from"), *recipe.extensions);
+  const Checkpoint parent =
+      open_model(recipe.settings.text("trainer.init_from"), *recipe.extensions, recipe.context().cache_dir);
+  const Settings& settings = recipe.settings;
+  if (parent.is_imported() && settings.entry("trainer.init_from").origin.is_users() &&
+      !settings.entry("optimizer.lr").origin.is_users() &&
+      !recipe.extensions->pretrained.contains(recipe.name)) {
+    warn(recipe.name, " has a recipe for training from scratch, and its optimizer.lr may undo what ",
+         parent.name(), " has learnt. Each pretrained name in 'zoo list' has one for fine-tuning.");
+  }
   const Assets inherited = parent.assets();
   auto model = std::make_shared<Model>(recipe, prepare_assets(recipe, train_inputs, &inherited));
   model->inherit_weights(parent);

@@ -4,7 +4,7 @@ target_link_libraries(zoo_ops_kernels PRIVATE hwy::hwy)
 zoo_highway_sources(kernels/kernels.cpp)
 
 add_library(zoo_ops STATIC
-  attention.cpp depthwise.cpp dropout.cpp fused.cpp linear.cpp plain_attention.cpp projected_loss.cpp ragged.cpp
-  windows.cpp)
+  attention.cpp depthwise.cpp dropout.cpp fused.cpp linear.cpp plain_attention.cpp projected_loss.cpp quantised.cpp
+  ragged.cpp rowwise.cpp windows.cpp workspace.cpp)
 target_link_libraries(zoo_ops PUBLIC zoo_teams PRIVATE zoo_ops_kernels hwy::hwy)
 zoo_use_torch_pch(zoo_ops)

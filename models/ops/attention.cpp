@@ -6,6 +6,7 @@
 
 #include "models/ops/fused.h"
 #include "models/ops/plain_attention.h"
+#include "models/ops/workspace.h"
 #include "zoo/parallel.h"
 #include "zoo/random.h"
 
@@ -37,8 +38,10 @@ struct AttentionTensors {
   }
 
   void make_outputs(const AttentionOptions& options, std::int64_t longest_keys) {
-    out.context = at::empty({queries.size(0), width()});
-    if (distance_scores.defined()) out.distance_weights = at::zeros(distance_scores.sizes());
+    out.context = scratch({queries.size(0), width()});
+    if (distance_scores.defined() && options.sums_by_distance) {
+      out.distance_weights = scratch(distance_scores.sizes()).zero_();
+    }
     if (options.returns_weights) out.weights = at::zeros({queries.size(0), options.heads, longest_keys});
   }
 };
@@ -65,6 +68,18 @@ kernels::HeadShape head_shape(const AttentionTensors& tensors, const AttentionOp
           .max_distance = tensors.distance_scores.defined() ? tensors.distance_scores.size(2) / 2 : 0};
 }
 
+/// Lengths differ, so threads take a few heads at a time as they become free. `scores` measures the work.
+void for_each_head(std::size_t tasks, std::size_t scores, const std::function<void(std::size_t)>& run) {
+  const std::size_t parts = part_count(scores, 512);
+  const std::size_t stride = std::max<std::size_t>(tasks / (16 * parts), 1);
+  std::atomic<std::size_t> taken = 0;
+  parallel_parts(parts, parts, [&](std::size_t, std::size_t, std::size_t) {
+    for (std::size_t first = taken.fetch_add(stride); first < tasks; first = taken.fetch_add(stride)) {
+      for (std::size_t task = first; task < std::min(first + stride, tasks); ++task) run(task);
+    }
+  });
+}
+
 /// All that the backward pass needs beside the tensors.
 struct AttentionPlan : torch::CustomClassHolder {
   Ragged queries;
@@ -78,31 +93,24 @@ struct AttentionPlan : torch::CustomClassHolder {
     const kernels::HeadTensors values = tensors.all_rows();
     const kernels::HeadTensors changes = gradients == nullptr ? values : gradients->all_rows();
     const kernels::HeadShape common = head_shape(tensors, options);
-    const std::size_t tasks = queries.size() * options.heads;
-    const std::size_t parts = part_count(tensors.queries.size(0) * keys.longest() * options.heads, 512);
-    // Lengths differ, so threads take a few heads at a time as they become free.
-    const std::size_t stride = std::max<std::size_t>(tasks / (16 * parts), 1);
-    std::atomic<std::size_t> taken = 0;
-    parallel_parts(parts, parts, [&](std::size_t, std::size_t, std::size_t) {
-      for (std::size_t first = taken.fetch_add(stride); first < tasks; first = taken.fetch_add(stride)) {
-        for (std::size_t task = first; task < std::min(first + stride, tasks); ++task) {
-          const Ragged::Span from = queries[task / options.heads];
-          const Ragged::Span to = keys[task / options.heads];
-          kernels::HeadShape shape = common;
-          shape.queries = from.size;
-          shape.keys = to.size;
-          shape.dropout = {Random({dropout_key, task}).next(), static_cast<float>(options.dropout)};
-          const auto own = [&](const kernels::HeadTensors& all) {
-            return select_head(all, task % options.heads, options.heads, shape.size, from.begin, to.begin);
-          };
-          if (gradients == nullptr) {
-            kernels.attend(shape, own(values));
-          } else {
-            kernels.attend_backward(shape, own(values), own(changes));
-          }
-        }
-      }
-    });
+    for_each_head(queries.size() * options.heads, tensors.queries.size(0) * keys.longest() * options.heads,
+                  [&](std::size_t task) {
+                    const Ragged::Span from = queries[task / options.heads];
+                    const Ragged::Span to = keys[task / options.heads];
+                    kernels::HeadShape shape = common;
+                    shape.queries = from.size;
+                    shape.keys = to.size;
+                    shape.dropout = {Random({dropout_key, task}).next(), static_cast<float>(options.dropout)};
+                    const auto own = [&](const kernels::HeadTensors& all) {
+                      return select_head(all, task % options.heads, options.heads, shape.size, from.begin,
+                                         to.begin);
+                    };
+                    if (gradients == nullptr) {
+                      kernels.attend(shape, own(values));
+                    } else {
+                      kernels.attend_backward(shape, own(values), own(changes));
+                    }
+                  });
   }
 };
 
@@ -118,7 +126,7 @@ struct FusedAttention : torch::autograd::Function<FusedAttention> {
     context->save_for_backward({tensors.queries, tensors.keys_values, tensors.distance_scores});
     context->saved_data["plan"] = c10::IValue::make_capsule(plan);
     *weights = tensors.out.weights;
-    if (!distance_scores) return {tensors.out.context};
+    if (!tensors.out.distance_weights.defined()) return {tensors.out.context};
     return {tensors.out.context, tensors.out.distance_weights};
   }
 
@@ -169,6 +177,56 @@ Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, c
                          const Ragged& key_spans, const AttentionOptions& options) {
   if (is_fused(queries)) return fused_attention(queries, query_spans, keys_values, key_spans, options);
   return plain_attention(queries, query_spans, keys_values, key_spans, options);
+}
+
+PackedMemory::PackedMemory(const at::Tensor& keys_values, const Ragged& spans, std::int64_t heads)
+    : _spans(spans), _values(keys_values) {
+  if (!is_fused(keys_values)) return;
+  const kernels::Kernels kernels = kernels::best_kernels();
+  const std::int64_t width = keys_values.size(1) / 2;
+  const auto shape_of = [&](std::size_t task) {
+    return kernels::HeadShape{.keys = spans[task / heads].size, .size = width / heads};
+  };
+  _starts = {0};
+  for (std::size_t task = 0; task < spans.size() * heads; ++task) {
+    _starts.push_back(_starts.back() + kernels.pack_head(shape_of(task), {}, nullptr));
+  }
+  _values = at::empty({_starts.back()});
+  const kernels::HeadTensors all{.keys = rows_of(keys_values), .values = rows_of(keys_values, width)};
+  for_each_head(spans.size() * heads, keys_values.size(0) * heads,
+                [&, packed = _values.data_ptr<float>()](std::size_t task) {
+                  kernels.pack_head(
+                      shape_of(task),
+                      select_head(all, task % heads, heads, width / heads, 0, spans[task / heads].begin),
+                      packed + _starts[task]);
+                });
+}
+
+Attended PackedMemory::attend(const at::Tensor& queries, const Ragged& query_spans,
+                              const std::vector<std::int64_t>& sequences,
+                              const AttentionOptions& options) const {
+  if (_starts.empty()) {
+    Ragged chosen;
+    for (const std::int64_t sequence : sequences) chosen.add(_spans[sequence]);
+    return cross_attention(queries, query_spans, _values, sequences.size() == _spans.size() ? _spans : chosen,
+                           options);
+  }
+  const std::int64_t heads = options.heads;
+  Attended out{.context = scratch(queries.sizes())};
+  if (options.returns_weights) out.weights = at::zeros({queries.size(0), heads, _spans.longest()});
+  const kernels::Kernels kernels = kernels::best_kernels();
+  const kernels::HeadTensors all{
+      .queries = rows_of(queries), .context = rows_of(out.context), .weights = rows_of(out.weights)};
+  for_each_head(sequences.size() * heads, queries.size(0) * _spans.longest() * heads, [&](std::size_t task) {
+    const Ragged::Span from = query_spans[task / heads];
+    const std::int64_t sequence = sequences[task / heads];
+    const kernels::HeadShape shape{from.size, _spans[sequence].size, queries.size(1) / heads,
+                                   static_cast<float>(options.scale)};
+    kernels::HeadTensors head = select_head(all, task % heads, heads, shape.size, from.begin, 0);
+    head.packed = _values.const_data_ptr<float>() + _starts[(sequence * heads) + (task % heads)];
+    kernels.attend(shape, head);
+  });
+  return out;
 }
 
 Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,

@@ -15,6 +15,7 @@ struct AttentionOptions {
   /// query to the key, which is clipped at the limit. The last query stands at the last key.
   at::Tensor distance_scores;
   bool returns_weights = false;
+  bool sums_by_distance = true;  ///< False if Attended::distance_weights is not needed.
 };
 
 struct Attended {
@@ -31,6 +32,22 @@ Attended self_attention(const at::Tensor& projected, const Ragged& sequences,
 /// The query spans cover their tensor in order; the key spans do not overlap.
 Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
                          const Ragged& key_spans, const AttentionOptions& options);
+
+/// An encoder's keys and values, laid out for the many steps of decoding that read them all. It has no
+/// gradient.
+class PackedMemory {
+ public:
+  PackedMemory(const at::Tensor& keys_values, const Ragged& spans, std::int64_t heads);
+
+  /// The queries of span i attend to sequence `sequences[i]`.
+  Attended attend(const at::Tensor& queries, const Ragged& query_spans,
+                  const std::vector<std::int64_t>& sequences, const AttentionOptions& options) const;
+
+ private:
+  Ragged _spans;
+  at::Tensor _values;                 // As given, unless there are `_starts`.
+  std::vector<std::int64_t> _starts;  // Of each head of each sequence.
+};
 
 /// One step of decoding: query i attends to the rows `history[i]` of `cache` [.., 2 * width], so that beams
 /// share their past and nothing is copied when they are reordered. It has no gradient.

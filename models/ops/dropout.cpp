@@ -3,6 +3,7 @@
 #include <torch/autograd.h>
 
 #include "models/ops/fused.h"
+#include "models/ops/workspace.h"
 #include "zoo/parallel.h"
 
 namespace zoo::ops {
@@ -48,6 +49,10 @@ at::Tensor dropout(const at::Tensor& x, double rate, const at::Tensor& residual)
                 "dropout: the residual has another shape");
     return FusedDropout::apply(x.contiguous(),
                                if_defined(residual.defined() ? residual.contiguous() : residual), rate);
+  }
+  if (residual.defined() && is_fused_inference(x)) {
+    at::Tensor sum = scratch(x.sizes());
+    return at::add_out(sum, x, residual);
   }
   const at::Tensor dropped = rate > 0 ? at::dropout(x, rate, /*train=*/true) : x;
   return residual.defined() ? dropped + residual : dropped;

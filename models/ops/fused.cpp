@@ -46,7 +46,9 @@ at::ScalarType product_type(const at::Tensor& tensor) {
 
 void multiply(const kernels::Product& product) {
   const kernels::Kernels kernels = kernels::best_kernels();
-  const std::size_t parts = part_count(product.rows * product.columns * product.depth, products_per_thread);
+  // Packed weights come from memory, which takes as long as multiplying them by a few rows.
+  const Index effort = product.packed_b == nullptr ? product.rows : std::max<Index>(product.rows, 4);
+  const std::size_t parts = part_count(effort * product.columns * product.depth, products_per_thread);
   if (parts == 1) {
     kernels.multiply(product);
     return;
@@ -58,7 +60,8 @@ void multiply(const kernels::Product& product) {
     multiply_by_depth(kernels, product, parts);
     return;
   }
-  const bool is_wide = product.columns >= 16 * product.rows || product.rows < threads * rows_per_thread;
+  const bool is_wide = product.packed_b != nullptr || product.columns >= 16 * product.rows ||
+                       product.rows < threads * rows_per_thread;
   const bool by_columns = is_wide && panels >= threads;
   parallel_parts(by_columns ? panels : product.rows, parts, [&](std::size_t, Index begin, Index end) {
     kernels::Product part = product;

@@ -13,6 +13,11 @@ inline bool is_fused(const at::Tensor& tensor) {
   return tensor.is_cpu() && tensor.scalar_type() == at::kFloat;
 }
 
+/// Whether the kernels that have no gradient can serve, and may work in place.
+inline bool is_fused_inference(const at::Tensor& tensor) {
+  return is_fused(tensor) && !at::GradMode::is_enabled();
+}
+
 /// What matrix products with this tensor are computed in: a shorter type under `--precision bf16` or `fp16`.
 at::ScalarType product_type(const at::Tensor& tensor);
 

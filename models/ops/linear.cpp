@@ -3,6 +3,8 @@
 #include <torch/autograd.h>
 
 #include "models/ops/fused.h"
+#include "models/ops/workspace.h"
+#include "zoo/parallel.h"
 
 namespace zoo::ops {
 namespace {
@@ -18,7 +20,7 @@ at::Tensor project(const at::Tensor& x, const at::Tensor& weight, const at::Tens
   TORCH_CHECK(x.size(-1) == inputs, "linear: ", x.sizes(), " does not fit the weight ", weight.sizes());
   at::DimVector shape(x.sizes());
   shape.back() = outputs;
-  at::Tensor y = at::empty(shape);
+  at::Tensor y = scratch(shape);
   multiply({.rows = x.numel() / inputs,
             .columns = outputs,
             .depth = inputs,
@@ -82,20 +84,31 @@ at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
   return FusedLinear::apply(x.contiguous(), weight.contiguous(), if_defined(bias));
 }
 
-PackedWeight::PackedWeight(const at::Tensor& weight) : _weight(weight.detach().contiguous()) {
+PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, bool in_int8)
+    : _weight(weight.detach().contiguous()), _bias(bias) {
   if (!is_fused(weight)) {
     _weight = _weight.to(product_type(weight));
     return;
   }
+  if (in_int8) {
+    _quantised.emplace(weight, bias);
+    return;
+  }
   const kernels::Kernels kernels = kernels::best_kernels();
-  _packed = at::empty({kernels::round_up(weight.size(0), kernels.panel_width), weight.size(1)});
-  kernels.pack(rows_of(_weight).view().transposed(), weight.size(1), weight.size(0),
-               _packed.data_ptr<float>());
+  const std::int64_t width = kernels.panel_width;
+  _packed = at::empty({kernels::round_up(weight.size(0), width), weight.size(1)});
+  parallel_parts(_packed.size(0) / width, part_count(weight.numel(), 1U << 16U),
+                 [&](std::size_t, std::int64_t begin, std::int64_t end) {
+                   kernels.pack(rows_of(_weight).view(begin * width).transposed(), weight.size(1),
+                                std::min(end * width, weight.size(0)) - (begin * width),
+                                rows_of(_packed)[begin * width]);
+                 });
 }
 
-at::Tensor PackedWeight::linear(const at::Tensor& x, const at::Tensor& bias) const {
-  if (!_packed.defined()) return at::linear(x, _weight, bias);
-  return project(x.contiguous(), _weight, bias, _packed.const_data_ptr<float>());
+at::Tensor PackedLinear::operator()(const at::Tensor& x) const {
+  if (_quantised) return (*_quantised)(x);
+  if (!_packed.defined()) return at::linear(x, _weight, _bias);
+  return project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>());
 }
 
 }  // namespace zoo::ops

@@ -1,23 +1,28 @@
 #pragma once
 
 #include <ATen/ATen.h>
+#include <optional>
+
+#include "models/ops/quantised.h"
 
 namespace zoo::ops {
 
 /// x [..., in] x weight [out, in]^T + bias [out]. The bias may be undefined.
 at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias = {});
 
-/// A copy of a weight in the order that the kernel reads it, which pays when few rows are multiplied at a
-/// time. It gives the bits that `linear` gives, and no gradient.
-class PackedWeight {
+/// A linear layer with its weight in the order that the kernel reads it, which pays when few rows are
+/// multiplied at a time. It has no gradient. Unless it is in int8, it gives the bits that `linear` gives.
+class PackedLinear {
  public:
-  explicit PackedWeight(const at::Tensor& weight);
+  PackedLinear(const at::Tensor& weight, const at::Tensor& bias, bool in_int8 = false);
 
-  at::Tensor linear(const at::Tensor& x, const at::Tensor& bias) const;
+  at::Tensor operator()(const at::Tensor& x) const;
 
  private:
   at::Tensor _weight;
-  at::Tensor _packed;  // Undefined where there is no fused kernel.
+  at::Tensor _bias;
+  at::Tensor _packed;  // Undefined in int8, and where there is no fused kernel.
+  std::optional<QuantisedLinear> _quantised;
 };
 
 }  // namespace zoo::ops

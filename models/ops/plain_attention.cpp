@@ -56,7 +56,7 @@ Attended attend_padded(const at::Tensor& queries, const at::Tensor& keys_values,
   const at::Tensor weights = at::dropout(scores.softmax(3), options.dropout, true);
 
   Attended result{.context = at::matmul(weights, by_head(halves[1])).transpose(1, 2).flatten(2)};
-  if (slots.defined()) {
+  if (slots.defined() && options.sums_by_distance) {
     result.distance_weights = weights.new_zeros(options.distance_scores.transpose(1, 2).sizes())
                                   .scatter_add(3, slots, weights)
                                   .transpose(1, 2);

@@ -168,7 +168,7 @@ std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<con
     for (std::int64_t input = 0; input < std::ssize(beams); ++input) beams[input].add_rows(input, rows);
     if (rows.empty()) break;
     const Step step = model.step(rows, options.coverage_penalty != 0);
-    Shortlists shortlists(step.log_probabilities, shortlist_length(options, steps_done));
+    Shortlists shortlists(step.scores, step.is_final, shortlist_length(options, steps_done));
     const at::Tensor attention =
         options.coverage_penalty != 0 ? step.attention.to(at::kCPU, at::kFloat).contiguous() : at::Tensor();
     for (Beam& beam : beams) beam.advance(shortlists, attention);

@@ -17,8 +17,9 @@ struct Row {
 };
 
 struct Step {
-  at::Tensor log_probabilities;  ///< [rows, vocabulary]
-  at::Tensor attention;          ///< If asked for, [rows, longest source], zero past a source's end.
+  at::Tensor scores;      ///< Logits, [rows, vocabulary]
+  at::Tensor attention;   ///< If asked for, [rows, longest source], zero past a source's end.
+  bool is_final = false;  ///< The scores are to be taken as log-probabilities, whatever their sum.
 };
 
 /// A decoder with its state for one batch. Finished inputs have no rows, so they cost nothing.
@@ -26,6 +27,8 @@ class StepModel {
  public:
   virtual ~StepModel() = default;
   virtual Step step(std::span<const Row> rows, bool with_attention) = 0;
+  /// A step whose scores nobody needs, as in a prompt.
+  virtual void feed(std::span<const Row> rows) { step(rows, false); }
 };
 
 struct Input {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/ops/kernels/kernels.h"
 #include "zoo/parallel.h"
 
 namespace zoo::search {
@@ -13,26 +14,26 @@ namespace {
 constexpr std::int64_t longest_by_insertion = 256;
 
 /// Of equals, the lowest token comes first.
-void pick_best(std::span<const float> scores, std::span<Choice> best) {
-  float least = -INFINITY;
-  for (Token token = 0; token < std::ssize(scores); ++token) {
-    if (scores[token] > least) [[unlikely]] {
-      const auto place =
-          std::ranges::upper_bound(best, scores[token], std::greater(), &Choice::log_probability);
-      std::shift_right(place, best.end(), 1);
-      *place = {token, scores[token]};
-      least = best.back().log_probability;
-    }
+void pick_best(const float* scores, Token vocabulary, bool is_final, std::span<Choice> best) {
+  const ops::kernels::Kernels kernels = ops::kernels::best_kernels();
+  for (Token token = 0;
+       (token = kernels.next_above(scores, token, vocabulary, best.back().log_probability)) < vocabulary;
+       ++token) {
+    const auto place =
+        std::ranges::upper_bound(best, scores[token], std::greater(), &Choice::log_probability);
+    std::shift_right(place, best.end(), 1);
+    *place = {token, scores[token]};
   }
+  const float normaliser = is_final ? 0 : kernels.log_sum_exp(scores, vocabulary);
+  for (Choice& choice : best) choice.log_probability -= normaliser;
 }
 
 }  // namespace
 
-Shortlists::Shortlists(const at::Tensor& log_probabilities, std::int64_t length)
-    : _length(std::min(length, log_probabilities.size(1))),
-      _choices(log_probabilities.size(0) * _length, {0, -INFINITY}) {
-  if (!log_probabilities.is_cpu() || _length > longest_by_insertion) {
-    const auto [best, tokens] = log_probabilities.topk(_length);
+Shortlists::Shortlists(const at::Tensor& scores, bool is_final, std::int64_t length)
+    : _length(std::min(length, scores.size(1))), _choices(scores.size(0) * _length, {0, -INFINITY}) {
+  if (!scores.is_cpu() || _length > longest_by_insertion) {
+    const auto [best, tokens] = (is_final ? scores : scores.log_softmax(1, at::kFloat)).topk(_length);
     const at::Tensor both = at::stack({tokens.to(at::kDouble), best.to(at::kDouble)}, 2).cpu();
     const double* next = both.const_data_ptr<double>();
     for (Choice& choice : _choices) {
@@ -41,12 +42,12 @@ Shortlists::Shortlists(const at::Tensor& log_probabilities, std::int64_t length)
     }
     return;
   }
-  const at::Tensor scores = log_probabilities.to(at::kFloat).contiguous();
-  const std::int64_t vocabulary = scores.size(1);
-  parallel_parts(scores.size(0), part_count(scores.numel(), 1U << 15U),
+  const at::Tensor plain = scores.to(at::kFloat).contiguous();
+  const std::int64_t vocabulary = plain.size(1);
+  parallel_parts(plain.size(0), part_count(plain.numel(), 1U << 15U),
                  [&](std::size_t, std::int64_t begin, std::int64_t end) {
                    for (std::int64_t row = begin; row < end; ++row) {
-                     pick_best(std::span(scores.const_data_ptr<float>() + (row * vocabulary), vocabulary),
+                     pick_best(plain.const_data_ptr<float>() + (row * vocabulary), vocabulary, is_final,
                                (*this)[row]);
                    }
                  });

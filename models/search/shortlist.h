@@ -17,8 +17,8 @@ struct Choice {
 /// The likeliest tokens of each row, the best first. They are all that leaves a GPU.
 class Shortlists {
  public:
-  /// `log_probabilities` is [rows, vocabulary].
-  Shortlists(const at::Tensor& log_probabilities, std::int64_t length);
+  /// See Step.
+  Shortlists(const at::Tensor& scores, bool is_final, std::int64_t length);
 
   std::span<Choice> operator[](std::int64_t row) {
     return std::span(_choices).subspan(row * _length, _length);

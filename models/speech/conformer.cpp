@@ -19,7 +19,7 @@ class ConvolutionBlock : public transformer::ResidualBlock {
       : ResidualBlock(layer_config),
         _gated(add<Linear>("gated", config.width, 2 * config.width)),
         _taps(register_parameter("taps", at::randn({kernel, config.width}) / std::sqrt(kernel))),
-        _inner_norm(add<LayerNorm>("inner_norm", config.width)),
+        _inner_norm(add<LayerNorm>("inner_norm", config)),
         _output(add_output("output", config.width)) {}
 
   at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans) const {
@@ -61,9 +61,9 @@ class Conformer : public Encoder {
       : _config(config.layer),
         _subsampler(add<Subsampler>("subsampler", /*has_batch_norm=*/false)),
         _input(add<Linear>("input", Subsampler::width_after(config.bins), _config.width)),
-        _input_norm(add<LayerNorm>("input_norm", _config.width)),
+        _input_norm(add<LayerNorm>("input_norm", _config)),
         _layers(add_stack<ConformerLayer>("layer", config.encoder_layers, config)),
-        _norm(add<LayerNorm>("norm", _config.width)) {}
+        _norm(add<LayerNorm>("norm", _config)) {}
 
   Sequences operator()(const Sequences& features) const override {
     Sequences x = (*_subsampler)(features);

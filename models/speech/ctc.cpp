@@ -109,11 +109,12 @@ float JointSteps::score(const Prefix& prefix, std::int64_t input, Token token) c
 
 search::Step JointSteps::step(std::span<const search::Row> rows, bool with_attention) {
   search::Step result = _decoder.step(rows, with_attention);
-  const at::Tensor own = result.log_probabilities.to(at::kCPU, at::kFloat).contiguous();
+  const at::Tensor own = result.scores.log_softmax(1, at::kFloat).cpu();
+  result.is_final = true;
   const at::Tensor best = std::get<1>(own.topk(_candidates));
-  result.log_probabilities = at::full_like(own, -INFINITY);
+  result.scores = at::full_like(own, -INFINITY);
   const auto decoders = own.accessor<float, 2>();
-  auto joint = result.log_probabilities.accessor<float, 2>();
+  auto joint = result.scores.accessor<float, 2>();
 
   std::vector<Prefix> prefixes(rows.size());
   parallel_parts(

@@ -7,43 +7,77 @@
 namespace zoo::speech {
 namespace {
 
-double to_mel(double frequency) {
-  return 1127 * std::log1p(frequency / 700);
+constexpr std::int64_t whisper_samples = 30 * MelConfig::sample_rate;
+const double slaney_step = std::log(6.4) / 27;
+
+double to_mel(double frequency, bool is_slaneys) {
+  if (!is_slaneys) return 1127 * std::log1p(frequency / 700);
+  return frequency < 1000 ? 0.015 * frequency : 15 + (std::log(frequency / 1000) / slaney_step);
+}
+
+double from_mel(double mel, bool is_slaneys) {
+  if (!is_slaneys) return 700 * std::expm1(mel / 1127);
+  return mel < 15 ? mel / 0.015 : 1000 * std::exp((mel - 15) * slaney_step);
+}
+
+/// HTK's triangles are straight in mels and one high. Slaney's are straight in hertz, and of equal area.
+double filter_weight(const MelConfig& config, double bin, double frequency) {
+  if (!config.is_whispers) return std::max(1 - std::abs(config.bin_of(frequency) - bin), 0.0);
+  const double low = config.frequency_of(bin - 1);
+  const double centre = config.frequency_of(bin);
+  const double high = config.frequency_of(bin + 1);
+  return std::max(std::min((frequency - low) / (centre - low), (high - frequency) / (high - centre)), 0.0) *
+         2 / (high - low);
 }
 
 }  // namespace
 
 double MelConfig::frequency_of(double bin) const {
-  return 700 *
-         std::expm1(std::lerp(to_mel(lowest), to_mel(highest), (bin + 1) / static_cast<double>(bins + 1)) /
-                    1127);
+  return from_mel(std::lerp(to_mel(lowest, is_whispers), to_mel(highest, is_whispers),
+                            (bin + 1) / static_cast<double>(bins + 1)),
+                  is_whispers);
 }
 
 double MelConfig::bin_of(double frequency) const {
-  return ((to_mel(frequency) - to_mel(lowest)) / (to_mel(highest) - to_mel(lowest)) *
+  const double first = to_mel(lowest, is_whispers);
+  return ((to_mel(frequency, is_whispers) - first) / (to_mel(highest, is_whispers) - first) *
           static_cast<double>(bins + 1)) -
          1;
 }
 
-LogMel::LogMel(const MelConfig& config) : _config(config), _window(at::hann_window(MelConfig::window)) {
-  std::vector<double> places;
-  for (std::int64_t line = 0; line <= config.fft_size / 2; ++line) {
-    places.push_back(config.bin_of(static_cast<double>(line * MelConfig::sample_rate) /
-                                   static_cast<double>(config.fft_size)));
+LogMel::LogMel(const MelConfig& config)
+    : _config(config),
+      _window(at::hann_window(MelConfig::window)),
+      _filters(at::empty({config.bins, (config.fft_size / 2) + 1})) {
+  float* weight = _filters.data_ptr<float>();
+  for (std::int64_t bin = 0; bin < _filters.size(0); ++bin) {
+    for (std::int64_t line = 0; line < _filters.size(1); ++line) {
+      const double frequency =
+          static_cast<double>(line * MelConfig::sample_rate) / static_cast<double>(config.fft_size);
+      *weight++ = static_cast<float>(filter_weight(config, static_cast<double>(bin), frequency));
+    }
   }
-  _filters =
-      (1 - (at::tensor(places) - at::arange(config.bins).unsqueeze(1)).abs()).clamp_min(0).to(at::kFloat);
 }
 
 at::Tensor LogMel::operator()(const at::Tensor& samples) const {
+  if (_config.is_whispers) {
+    const std::int64_t silence =
+        std::clamp<std::int64_t>(whisper_samples - samples.size(0), 0, 4 * MelConfig::window);
+    const at::Tensor centred = at::reflection_pad1d(at::constant_pad_nd(samples, {0, silence}).unsqueeze(0),
+                                                    {MelConfig::window / 2, MelConfig::window / 2});
+    const at::Tensor levels = filtered(centred[0]).slice(0, 0, -1).log10();
+    return (at::maximum(levels, levels.max() - 8) + 4) / 4;
+  }
   const at::Tensor padded = at::constant_pad_nd(
       samples * _config.gain, {1, std::max<std::int64_t>(MelConfig::window - samples.size(0), 0)});
-  const at::Tensor signal = at::sub(padded.slice(0, 1), padded.slice(0, 0, -1), _config.preemphasis);
+  return filtered(at::sub(padded.slice(0, 1), padded.slice(0, 0, -1), _config.preemphasis)).log_();
+}
+
+at::Tensor LogMel::filtered(const at::Tensor& signal) const {
   const at::Tensor frames = signal.unfold(0, MelConfig::window, MelConfig::hop) * _window;
   const at::Tensor parts = at::view_as_real(at::fft_rfft(frames, _config.fft_size)).square();
   return ops::linear((parts.select(2, 0) + parts.select(2, 1)).pow(_config.power / 2), _filters)
-      .clamp_min_(_config.floor)
-      .log_();
+      .clamp_min_(_config.floor);
 }
 
 }  // namespace zoo::speech

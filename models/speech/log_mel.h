@@ -18,6 +18,9 @@ struct MelConfig {
   double gain = 1;   ///< Multiplies samples that lie between -1 and 1.
   double power = 2;  ///< Of the spectrum's magnitude.
   double floor = 1e-8;
+  /// Slaney's scale and filters, centred frames, and Whisper's range of 80 dB. The last frame is silence,
+  /// unless the clip fills the 30 s.
+  bool is_whispers = false;
 
   /// The centre of a bin in Hz, and back; a bin may be a fraction.
   double frequency_of(double bin) const;
@@ -34,6 +37,7 @@ class LogMel {
   at::Tensor operator()(const at::Tensor& samples) const;
 
  private:
+  at::Tensor filtered(const at::Tensor& signal) const;
   MelConfig _config;
   at::Tensor _window;
   at::Tensor _filters;  // [bins, fft_size / 2 + 1]

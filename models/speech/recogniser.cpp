@@ -11,7 +11,7 @@ class TransformerDecoder : public Decoder {
       : _stack(add<transformer::Decoder>(
             "stack", config.layer, config.decoder_layers,
             add<transformer::Embedding>("embedding", config.vocabulary, config.layer),
-            /*ties_output=*/false)) {}
+            /*ties_output=*/config.kind == Config::Kind::Whisper)) {}
 
   ops::SequenceLoss loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,
                          double smoothing) const override {
@@ -29,10 +29,14 @@ class TransformerDecoder : public Decoder {
 }  // namespace
 
 Recogniser::Recogniser(const Config& config) {
-  const bool is_conformer = config.kind == Config::Kind::Conformer;
-  _encoder = register_module("encoder", is_conformer ? make_conformer(config) : make_listener(config));
-  _decoder = register_module("decoder", is_conformer ? std::make_shared<TransformerDecoder>(config)
-                                                     : make_speller(config, _encoder->width()));
+  if (config.kind == Config::Kind::ListenAttendSpell) {
+    _encoder = register_module("encoder", make_listener(config));
+    _decoder = register_module("decoder", make_speller(config, _encoder->width()));
+  } else {
+    _encoder = register_module("encoder", config.kind == Config::Kind::Whisper ? make_whisper_encoder(config)
+                                                                               : make_conformer(config));
+    _decoder = register_module("decoder", std::make_shared<TransformerDecoder>(config));
+  }
   if (config.has_ctc) _ctc = add<Linear>("ctc", _encoder->width(), config.vocabulary);
 }
 

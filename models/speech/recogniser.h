@@ -8,8 +8,11 @@
 
 namespace zoo::speech {
 
+inline constexpr std::int64_t whisper_frames = 3000;
+inline constexpr std::int64_t whisper_text_places = 448;
+
 struct Config {
-  enum class Kind : std::uint8_t { Conformer, ListenAttendSpell };
+  enum class Kind : std::uint8_t { Conformer, ListenAttendSpell, Whisper };
 
   Kind kind = Kind::Conformer;
   std::int64_t bins = 40;
@@ -23,6 +26,7 @@ struct Config {
   std::int64_t embedding = 96;  ///< Of the LSTM decoder, as is `attention`.
   std::int64_t attention = 128;
   bool has_ctc = true;
+  bool pads_window = true;  ///< Whether Whisper hears every clip as 30 s, as it was trained to.
 };
 
 class Encoder : public transformer::Layer {
@@ -41,6 +45,8 @@ class Decoder : public transformer::Layer {
 };
 
 std::shared_ptr<Encoder> make_conformer(const Config& config);
+/// It takes at most `whisper_frames`, repeats the last frame to pad, and gives half as many.
+std::shared_ptr<Encoder> make_whisper_encoder(const Config& config);
 /// The two halves of Listen, Attend and Spell.
 std::shared_ptr<Encoder> make_listener(const Config& config);
 std::shared_ptr<Decoder> make_speller(const Config& config, std::int64_t memory_width);

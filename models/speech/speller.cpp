@@ -94,8 +94,7 @@ class Speller : public Decoder {
         _state.layers[i] = _speller._layers[i]->step(
             at::cat({_state.layers[i - 1].output, _state.context}, 1), _state.layers[i]);
       }
-      return {(*_speller._output)(at::cat({_state.layers.back().output, _state.context}, 1)).log_softmax(1),
-              weights};
+      return {(*_speller._output)(at::cat({_state.layers.back().output, _state.context}, 1)), weights};
     }
 
    private:

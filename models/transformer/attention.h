@@ -26,14 +26,17 @@ class SelfAttention : public ResidualBlock {
  public:
   SelfAttention(const LayerConfig& layer_config, bool is_causal);
 
-  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans) const;
+  /// `distance_bias` comes from DistanceBias, if the stack has one.
+  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans,
+                        const at::Tensor& distance_bias = {}) const;
 
   /// One element per hypothesis. `history` [hypotheses, steps] lists each one's rows in the cache, with those
   /// that this step adds.
-  at::Tensor step(const at::Tensor& x, KeyValueCache& cache, const at::Tensor& history) const;
+  at::Tensor step(const at::Tensor& x, KeyValueCache& cache, const at::Tensor& history,
+                  const at::Tensor& distance_bias) const;
 
  private:
-  ops::AttentionOptions options_for(const at::Tensor& projected) const;
+  ops::AttentionOptions options_for(const at::Tensor& projected, const at::Tensor& distance_bias) const;
   at::Tensor finish(const at::Tensor& x, const ops::Attended& attended) const;
 
   bool _is_causal;
@@ -47,11 +50,15 @@ class CrossAttention : public ResidualBlock {
  public:
   explicit CrossAttention(const LayerConfig& layer_config);
 
-  /// The keys and values of the encoder's output, which decoding computes once.
-  at::Tensor project(const at::Tensor& memory) const { return (*_keys_values)(memory); }
+  at::Tensor operator()(const Sequences& x, const Sequences& memory) const;
 
-  /// Unless `weights` is null, it receives the mean over the heads: [queries, longest memory].
-  at::Tensor operator()(const Sequences& x, const Sequences& projected, at::Tensor* weights = nullptr) const;
+  /// The keys and values of the encoder's output, which decoding computes once.
+  ops::PackedMemory pack(const Sequences& memory) const;
+
+  /// Span i of `x` attends to sequence `sequences[i]`. Unless `weights` is null, it receives the mean over
+  /// the heads: [queries, longest memory].
+  at::Tensor step(const Sequences& x, const ops::PackedMemory& memory,
+                  const std::vector<std::int64_t>& sequences, at::Tensor* weights) const;
 
  private:
   std::shared_ptr<Linear> _queries;

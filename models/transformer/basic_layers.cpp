@@ -3,12 +3,16 @@
 #include <cmath>
 
 #include "models/ops/dropout.h"
+#include "models/ops/rowwise.h"
+#include "zoo/weights.h"
 
 namespace zoo::transformer {
 
 Linear::Linear(std::int64_t inputs, std::int64_t outputs, double gain) {
   const double bound = gain * std::sqrt(6 / static_cast<double>(inputs + outputs));
-  weight = register_parameter("weight", at::empty({outputs, inputs}).uniform_(-bound, bound));
+  weight = register_parameter("weight", initial_weight({outputs, inputs}, [&] {
+                                return at::empty({outputs, inputs}).uniform_(-bound, bound);
+                              }));
   bias = register_parameter("bias", at::zeros({outputs}));
 }
 
@@ -16,16 +20,16 @@ Linear::Linear(at::Tensor shared_weight)
     : weight(std::move(shared_weight)), bias(register_parameter("bias", at::zeros({weight.size(0)}))) {}
 
 at::Tensor Linear::operator()(const at::Tensor& x) const {
-  return _packed ? _packed->linear(x, bias) : ops::linear(x, weight, bias);
+  return _packed ? (*_packed)(x) : ops::linear(x, weight, bias);
 }
 
 PackedWeights::PackedWeights(const torch::nn::Module& module) {
   // All are packed before any is used, so that running out of memory leaves no stale copy behind.
-  std::vector<ops::PackedWeight> copies;
+  std::vector<ops::PackedLinear> copies;
   for (const auto& child : module.modules(/*include_self=*/false)) {
     auto layer = std::dynamic_pointer_cast<Linear>(child);
     if (!layer || layer->_packed) continue;
-    copies.emplace_back(layer->weight);
+    replace_weight(layer->weight, [&] { copies.emplace_back(layer->weight, layer->bias, wants_int8()); });
     _layers.push_back(std::move(layer));
   }
   for (std::size_t i = 0; i < copies.size(); ++i) _layers[i]->_packed = std::move(copies[i]);
@@ -35,16 +39,17 @@ PackedWeights::~PackedWeights() {
   for (const auto& layer : _layers) layer->_packed.reset();
 }
 
-LayerNorm::LayerNorm(std::int64_t width)
-    : _weight(register_parameter("weight", at::ones({width}))),
-      _bias(register_parameter("bias", at::zeros({width}))) {}
+LayerNorm::LayerNorm(const LayerConfig& config)
+    : _weight(register_parameter("weight", at::ones({config.width}))),
+      _bias(config.is_rms_norm ? at::Tensor() : register_parameter("bias", at::zeros({config.width}))),
+      _epsilon(config.norm_epsilon) {}
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
-  return at::layer_norm(x, _weight.sizes(), _weight, _bias);
+  return ops::layer_norm(x, _weight, _bias, _epsilon);
 }
 
 ResidualBlock::ResidualBlock(const LayerConfig& layer_config)
-    : config(layer_config), _norm(add<LayerNorm>("norm", config.width)) {}
+    : config(layer_config), _norm(add<LayerNorm>("norm", config)) {}
 
 at::Tensor ResidualBlock::enter(const at::Tensor& x) const {
   return config.is_pre_norm ? (*_norm)(x) : x;
@@ -57,16 +62,11 @@ at::Tensor ResidualBlock::leave(const at::Tensor& x, const at::Tensor& change) c
 
 FeedForward::FeedForward(const LayerConfig& layer_config)
     : ResidualBlock(layer_config),
-      _inner(add<Linear>("inner", config.width, config.feed_forward)),
+      _inner(add<Linear>("inner", config.width, (config.is_gated ? 2 : 1) * config.feed_forward)),
       _outer(add_output("outer", config.feed_forward)) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x) const {
-  at::Tensor hidden = (*_inner)(enter(x));
-  if (config.activation == Activation::Relu) {
-    hidden.relu_();
-  } else {
-    hidden = config.activation == Activation::Gelu ? at::gelu(hidden) : at::silu(hidden);
-  }
+  const at::Tensor hidden = ops::activate((*_inner)(enter(x)), config.activation, config.is_gated);
   return leave(x, (*_outer)(ops::dropout(hidden, in_training(config.feed_forward_dropout))));
 }
 

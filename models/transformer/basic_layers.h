@@ -48,10 +48,11 @@ class Linear : public Layer {
 
  private:
   friend class PackedWeights;
-  std::optional<ops::PackedWeight> _packed;
+  std::optional<ops::PackedLinear> _packed;
 };
 
 /// While it lives, the linear layers in `module` use packed copies of their weights, which must not change.
+/// Under `--precision int8` those are quantised.
 class PackedWeights {
  public:
   explicit PackedWeights(const torch::nn::Module& module);
@@ -65,13 +66,14 @@ class PackedWeights {
 
 class LayerNorm : public Layer {
  public:
-  explicit LayerNorm(std::int64_t width);
+  explicit LayerNorm(const LayerConfig& config);
 
   at::Tensor operator()(const at::Tensor& x) const;
 
  private:
   at::Tensor _weight;
-  at::Tensor _bias;
+  at::Tensor _bias;  // Undefined in an RMS norm.
+  double _epsilon;
 };
 
 /// A block that is added to its input, with a norm before it or after the sum.

@@ -2,9 +2,20 @@
 
 #include <cstdint>
 
+#include "models/ops/activation_kind.h"
+
 namespace zoo::transformer {
 
-enum class Activation : std::uint8_t { Relu, Gelu, Swish };
+using ops::Activation;
+
+/// How a stack knows the order of its elements.
+enum class Positions : std::uint8_t {
+  Sinusoids,
+  Learnt,    ///< An embedding for each of the first `max_distance`.
+  Relative,  ///< Self-attention learns a key and a value for each distance up to `max_distance`.
+  Buckets,   ///< T5's: one bias for each head and range of distances, the last of which starts at
+             ///< `max_distance`.
+};
 
 /// What the layers of one stack share.
 struct LayerConfig {
@@ -13,8 +24,15 @@ struct LayerConfig {
   std::int64_t feed_forward = 2048;
   Activation activation = Activation::Relu;
   bool is_pre_norm = true;
-  /// Above 0, self-attention learns a key and a value for each distance up to this, in place of sinusoids.
+  Positions positions = Positions::Sinusoids;
   std::int64_t max_distance = 0;
+  std::int64_t buckets = 32;
+
+  std::int64_t head_size = 0;  ///< 0 shares the width among the heads.
+  bool is_gated = false;       ///< In the feed-forward layers.
+  bool is_rms_norm = false;
+  double norm_epsilon = 1e-5;
+  bool scales_embedding = true;  ///< By the root of the width.
 
   /// Scales the first weights of what each block adds. A deep stack on little data learns sooner from 0.
   double output_gain = 1;
@@ -22,6 +40,9 @@ struct LayerConfig {
   double dropout = 0;  ///< On embeddings, and on what each block adds.
   double attention_dropout = 0;
   double feed_forward_dropout = 0;
+
+  /// Of all heads together.
+  std::int64_t attention_width() const { return head_size > 0 ? heads * head_size : width; }
 };
 
 /// Which of the source's embeddings, the target's and the output matrix are one.

@@ -11,16 +11,20 @@ Decoder::Decoder(const LayerConfig& config, std::int64_t layers, std::shared_ptr
                  bool ties_output)
     : _embedding(std::move(embedding)),
       _layers(add_stack<DecoderLayer>("layer", layers, config)),
-      _norm(config.is_pre_norm ? add<LayerNorm>("norm", config.width) : nullptr),
+      _norm(config.is_pre_norm ? add<LayerNorm>("norm", config) : nullptr),
       _output(ties_output ? add<Linear>("output", _embedding->weight)
-                          : add<Linear>("output", config.width, _embedding->weight.size(0))) {}
+                          : add<Linear>("output", config.width, _embedding->weight.size(0))),
+      _distance_bias(config.positions == Positions::Buckets ? add<DistanceBias>("distance_bias", config, true)
+                                                            : nullptr) {}
 
 at::Tensor Decoder::operator()(const Sequences& tokens, const Sequences& memory) const {
-  Sequences x{(*_embedding)(tokens.rows, tokens.spans.positions()), tokens.spans};
+  Sequences x{(*_embedding)(tokens.rows, tokens.spans), tokens.spans};
+  const at::Tensor bias =
+      _distance_bias ? DistanceBias::scores(_distance_bias->table(), x.rows.size(0), x.spans.longest())
+                     : at::Tensor();
   for (const auto& layer : _layers) {
-    const CrossAttention& cross_attention = *layer->cross_attention;
-    x.rows = (*layer->attention)(x.rows, x.spans);
-    x.rows = cross_attention(x, {cross_attention.project(memory.rows), memory.spans});
+    x.rows = (*layer->attention)(x.rows, x.spans, bias);
+    x.rows = (*layer->cross_attention)(x, memory);
     x.rows = (*layer->feed_forward)(x.rows);
   }
   return close(x.rows);

@@ -2,6 +2,7 @@
 
 #include "models/ops/projected_loss.h"
 #include "models/transformer/attention.h"
+#include "models/transformer/distance_bias.h"
 #include "models/transformer/embedding.h"
 
 namespace zoo::transformer {
@@ -37,6 +38,7 @@ class Decoder : public Layer {
   std::vector<std::shared_ptr<DecoderLayer>> _layers;
   std::shared_ptr<LayerNorm> _norm;  // Null after post-norm layers.
   std::shared_ptr<Linear> _output;
+  std::shared_ptr<DistanceBias> _distance_bias;  // May be null.
 };
 
 }  // namespace zoo::transformer

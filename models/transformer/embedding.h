@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include "models/ops/ragged.h"
 #include "models/transformer/basic_layers.h"
 
 namespace zoo::transformer {
@@ -7,18 +10,26 @@ namespace zoo::transformer {
 /// [count, width] for the positions from `first` on: sines, then cosines, of position / 10000^(2i / width).
 at::Tensor sinusoids(std::int64_t first, std::int64_t count, std::int64_t width);
 
-/// Token embeddings times sqrt(width), plus sinusoids unless attention knows distances.
+/// Token embeddings, plus positions unless attention knows distances.
 class Embedding : public Layer {
  public:
   Embedding(std::int64_t vocabulary, const LayerConfig& config);
 
-  /// `tokens` and `positions` are [elements]; the positions are on the CPU.
-  at::Tensor operator()(const at::Tensor& tokens, const at::Tensor& positions) const;
+  /// `tokens` is [elements].
+  at::Tensor operator()(const at::Tensor& tokens, const ops::Ragged& spans) const;
+
+  /// What is added at each of the first positions, [count, width]. Undefined if nothing is.
+  at::Tensor places(std::int64_t count) const;
+
+  /// For a step of decoding, where all tokens get the same row of `places`.
+  at::Tensor step(std::span<const std::int64_t> tokens, const at::Tensor& place) const;
 
   at::Tensor weight;
 
  private:
   LayerConfig _config;
+  double _scale;
+  at::Tensor _places;  // If they are learnt.
 };
 
 }  // namespace zoo::transformer

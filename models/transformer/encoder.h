@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/transformer/attention.h"
+#include "models/transformer/distance_bias.h"
 
 namespace zoo::transformer {
 
@@ -8,7 +9,7 @@ class EncoderLayer : public Layer {
  public:
   explicit EncoderLayer(const LayerConfig& config);
 
-  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans) const;
+  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans, const at::Tensor& distance_bias) const;
 
  private:
   std::shared_ptr<SelfAttention> _attention;
@@ -24,7 +25,8 @@ class Encoder : public Layer {
 
  private:
   std::vector<std::shared_ptr<EncoderLayer>> _layers;
-  std::shared_ptr<LayerNorm> _norm;  // Null after post-norm layers.
+  std::shared_ptr<LayerNorm> _norm;              // Null after post-norm layers.
+  std::shared_ptr<DistanceBias> _distance_bias;  // May be null.
 };
 
 }  // namespace zoo::transformer

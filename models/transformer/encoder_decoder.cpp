@@ -15,7 +15,7 @@ EncoderDecoder::EncoderDecoder(const EncoderDecoderConfig& config) {
 }
 
 Sequences EncoderDecoder::encode(const Sequences& tokens) const {
-  return (*_encoder)({(*_source_embedding)(tokens.rows, tokens.spans.positions()), tokens.spans});
+  return (*_encoder)({(*_source_embedding)(tokens.rows, tokens.spans), tokens.spans});
 }
 
 }  // namespace zoo::transformer

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/speech/recogniser.h"
 #include "plugins/asr/features.h"
 
 namespace zoo::asr {
@@ -45,8 +46,9 @@ at::Tensor Augmenter::change_speed(const at::Tensor& frames, std::int64_t least_
   const double tempo = 1 + (_speed * ((2 * random.uniform()) - 1));
   const double pitch = 1 + (_speed * ((2 * random.uniform()) - 1));
   const std::int64_t before = frames.size(0);
-  const std::int64_t count = std::max<std::int64_t>(std::llround(static_cast<double>(before) / tempo),
-                                                    std::min(least_frames, before));
+  const std::int64_t count = std::clamp<std::int64_t>(std::llround(static_cast<double>(before) / tempo),
+                                                      std::min(least_frames, before),
+                                                      _mel.is_whispers ? speech::whisper_frames : INT64_MAX);
   std::vector<Between> bins;
   bins.reserve(_mel.bins);
   for (std::int64_t bin = 0; bin < _mel.bins; ++bin) {

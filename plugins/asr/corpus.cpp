@@ -238,6 +238,7 @@ bool is_listing(const fs::path& file) {
 }  // namespace
 
 Listing list_utterances(const InputFile& input) {
+  if (input.is_upload) return {{{input.name, {input.path}}}, /*is_single_file=*/true};
   if (!is_listing(input.path)) return {{{input.path.stem(), {input.path}}}, /*is_single_file=*/true};
   Listing listing{list_corpus(input)};
   if (listing.utterances.empty()) throw InputError(input.name + " holds no recording.");

@@ -7,29 +7,29 @@
 #include "plugins/asr/augmenter.h"
 #include "plugins/asr/corpus.h"
 #include "plugins/asr/pauses.h"
-#include "plugins/asr/text.h"
+#include "plugins/asr/settings.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/log.h"
 #include "zoo/parallel.h"
-#include "zoo/unicode.h"
 
 namespace zoo::asr {
 namespace {
 
 /// Attention's time grows with the square of this. Prediction splits recordings and has no limit.
 constexpr double max_scored_seconds = 600;
+constexpr std::int64_t whisper_prompt_tokens = 4;
 constexpr std::size_t utterances_per_thread = 16;
 constexpr std::uint32_t token_bits = 16;  // Of a record's tag; the others hold its speaker.
 
 struct CachedUtterance {
-  using Header = std::array<std::int64_t, 5>;
+  using Header = std::array<std::int64_t, 6>;
 
   std::string to_record() const {
-    const Header header{frames.size(0), frames.size(1), std::ssize(tokens), std::ssize(id),
-                        is_silent ? 1 : 0};
+    const Header header{frames.size(0), frames.size(1),    std::ssize(tokens),
+                        std::ssize(id), is_silent ? 1 : 0, frames.element_size()};
     std::string record;
     put_values(record, header.data(), header.size());
-    put_values(record, frames.const_data_ptr<at::Half>(), frames.numel());
+    put_values(record, static_cast<const char*>(frames.const_data_ptr()), frames.nbytes());
     put_values(record, tokens.data(), tokens.size());
     return record + id + text;
   }
@@ -37,8 +37,9 @@ struct CachedUtterance {
   static CachedUtterance from_record(std::string_view record) {
     Header header{};
     take_values(record, header.data(), header.size());
-    CachedUtterance utterance{at::empty({header[0], header[1]}, at::kHalf), std::vector<Token>(header[2])};
-    take_values(record, utterance.frames.data_ptr<at::Half>(), utterance.frames.numel());
+    CachedUtterance utterance{at::empty({header[0], header[1]}, header[5] == 2 ? at::kHalf : at::kFloat),
+                              std::vector<Token>(header[2])};
+    take_values(record, static_cast<char*>(utterance.frames.data_ptr()), utterance.frames.nbytes());
     take_values(record, utterance.tokens.data(), utterance.tokens.size());
     utterance.id = record.substr(0, header[3]);
     utterance.text = record.substr(header[3]);
@@ -120,16 +121,20 @@ class UtteranceEncoder {
         std::ssize(cached.tokens) > _settings.optional_integer("data.max_tokens").value_or(INT64_MAX)) {
       return {"over data.max_tokens"};
     }
-    if (cached.tokens.size() + 1 >= (1U << token_bits)) {
+    if (std::ssize(cached.tokens) > (is_whisper(_settings)
+                                         ? speech::whisper_text_places - whisper_prompt_tokens
+                                         : (1 << token_bits) - 2)) {
       return {"with a transcript too long to learn or score"};
     }
 
     std::vector<float> samples;
     try {
-      const double most = _is_training ? _settings.real("data.max_duration") : max_scored_seconds;
+      const double scored = is_whisper(_settings) ? whisper_seconds : max_scored_seconds;
+      const double most = _is_training ? _settings.real("data.max_duration") : scored;
       if (AudioReader(utterance.clip, utterance.clip.file)
               .fill(samples, static_cast<std::size_t>(most * sample_rate) + 1)) {
-        return {_is_training ? "over data.max_duration" : "as over 10 minutes; use zoo predict for those"};
+        return {_is_training ? "over data.max_duration"
+                             : cat("as over ", most, " s; use zoo predict for those")};
       }
     } catch (const InputError& error) {
       return {"unreadable", error.what()};
@@ -152,13 +157,18 @@ class UtteranceEncoder {
 
 class UtteranceDataset : public CachedDataset {
  public:
-  UtteranceDataset(std::vector<RecordCache> corpora, const Augmenter& augmenter, Token end)
-      : CachedDataset(std::move(corpora)), _augmenter(augmenter), _end(end) {}
+  UtteranceDataset(std::vector<RecordCache> corpora, const Augmenter& augmenter, const Spelling& spelling)
+      : CachedDataset(std::move(corpora)),
+        _augmenter(augmenter),
+        _prompt(spelling.prompt),
+        _end(spelling.vocabulary.end()) {}
 
   double count(std::string_view unit, std::span<const ExampleId> examples) const override {
     if (unit != "tokens") return Dataset::count(unit, examples);
     double tokens = 0;
-    for (const ExampleId example : examples) tokens += summary(example).tag % (1U << token_bits);
+    for (const ExampleId example : examples) {
+      tokens += static_cast<double>((summary(example).tag % (1U << token_bits)) + _prompt.size() - 1);
+    }
     return tokens;
   }
 
@@ -172,6 +182,7 @@ class UtteranceDataset : public CachedDataset {
     Batch batch;
     std::vector<at::Tensor> frames;
     std::vector<Token> target;
+    std::vector<Token> target_input;
     std::vector<std::int64_t> lengths;
     for (const ExampleId example : examples) {
       const CachedUtterance utterance = CachedUtterance::from_record(record(example));
@@ -184,15 +195,18 @@ class UtteranceDataset : public CachedDataset {
         batch.texts["reference"].push_back(utterance.text);
         batch.texts["silent"].emplace_back(utterance.is_silent ? "yes" : "");
       }
-      target.insert(target.end(), utterance.tokens.begin(), utterance.tokens.end());
+      std::vector<Token> tokens = _prompt;
+      tokens.insert(tokens.end(), utterance.tokens.begin(), utterance.tokens.end());
+      target_input.insert(target_input.end(), tokens.begin(), tokens.end());
+      target.insert(target.end(), tokens.begin() + 1, tokens.end());
       target.push_back(_end);
-      lengths.push_back(std::ssize(utterance.tokens) + 1);
+      lengths.push_back(std::ssize(tokens));
     }
     const transformer::Sequences features = pack_features(frames);
-    // Each target starts with the end of the one before.
+
     batch.tensors = {{"features", features.rows},
                      {"target", at::tensor(target)},
-                     {"target_input", at::tensor(target).roll(1)}};
+                     {"target_input", at::tensor(target_input)}};
     batch.on_cpu = {{"frame_counts", at::tensor(features.spans.lengths())},
                     {"target_lengths", at::tensor(lengths)}};
     return batch;
@@ -200,6 +214,7 @@ class UtteranceDataset : public CachedDataset {
 
  private:
   Augmenter _augmenter;
+  std::vector<Token> _prompt;
   Token _end;
 };
 
@@ -219,13 +234,8 @@ std::string stamp_of(const std::vector<Utterance>& utterances) {
 
 }  // namespace
 
-std::string target_text(const std::string& transcript, const Settings& settings) {
-  return settings.text("data.text") == "normalised" ? normalise(transcript) : tidy(transcript);
-}
-
 std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, const Settings& settings,
-                                         const Frontend& frontend, const Vocabulary& vocabulary,
-                                         const std::vector<std::string>& cache_key,
+                                         const Frontend& frontend, const Spelling& spelling,
                                          const std::filesystem::path& cache_dir) {
   std::vector<RecordCache> corpora;
   for (const Corpus& corpus : inputs) {
@@ -237,20 +247,20 @@ std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, 
                        " has no transcripts. Give a LibriSpeech or Kaldi folder, a NeMo manifest or a Common "
                        "Voice table.");
     }
-    std::vector<std::string> key = cache_key;
+    std::vector<std::string> key{spelling.cache_key};
     key.insert(key.end(),
-               {cat("asr utterances 1 ", static_cast<int>(purpose), settings.real("model.ctc_weight") > 0),
+               {cat("asr utterances 2 ", static_cast<int>(purpose), settings.real("model.ctc_weight") > 0),
                 input.name, stamp_of(utterances)});
     for (const char* name :
          {"data.max_duration", "data.max_tokens", "data.text", "features.kind", "features.bins"}) {
       key.push_back(join(settings.list(name)));
     }
     corpora.emplace_back(cache_dir, key, [&](const RecordCache::Add& add) {
-      UtteranceEncoder(settings, purpose, frontend, vocabulary).run(input.name, utterances, add);
+      UtteranceEncoder(settings, purpose, frontend, spelling.vocabulary).run(input.name, utterances, add);
     });
   }
   return std::make_unique<UtteranceDataset>(std::move(corpora), Augmenter(settings, frontend.config()),
-                                            vocabulary.end());
+                                            spelling);
 }
 
 }  // namespace zoo::asr

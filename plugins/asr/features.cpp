@@ -10,6 +10,7 @@ constexpr double centred_scale = 0.35;
 
 at::Tensor Frontend::operator()(std::span<const float> samples) const {
   const at::Tensor frames = _log_mel(at::tensor(at::ArrayRef<float>(samples.data(), samples.size())));
+  if (config().is_whispers) return frames;
   return (_removes_mean ? (frames - frames.mean(0)) * centred_scale : frames).to(at::kHalf);
 }
 

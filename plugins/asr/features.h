@@ -10,7 +10,7 @@ namespace zoo::asr {
 constexpr double frames_per_second = 100;
 
 /// Log-mel frames [frames, bins] in half precision, as the cache holds them, so that prediction sees the
-/// same.
+/// same. Whisper's stay in float32, to agree with its makers' to the token.
 class Frontend {
  public:
   Frontend(const speech::MelConfig& config, bool removes_mean)

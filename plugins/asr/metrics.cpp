@@ -65,20 +65,32 @@ void count_edits(std::span<const T> wanted, std::span<const T> found, std::span<
 
 using ErrorScore = std::function<double(std::span<const double>)>;
 
+/// Which texts are compared, and how.
+struct Comparison {
+  bool by_character = false;
+  bool is_english = false;  ///< The task has normalised them.
+  bool has_signature = false;
+
+  std::vector<std::string> texts() const {
+    return {cat(is_english ? "english_" : "", "hypothesis"), cat(is_english ? "english_" : "", "reference")};
+  }
+};
+
 class ErrorMetric : public CountingMetric {
  public:
-  ErrorMetric(bool by_character, ErrorScore score, bool is_named)
-      : CountingMetric(CountKinds),
-        _by_character(by_character),
-        _score(std::move(score)),
-        _is_named(is_named) {}
+  ErrorMetric(const Comparison& comparison, ErrorScore score)
+      : CountingMetric(CountKinds), _comparison(comparison), _score(std::move(score)) {}
 
   void update(const Observations& batch) override {
-    const auto references = batch.texts("reference");
+    const auto prepared = [&](const std::string& text) {
+      return to_code_points(_comparison.is_english ? text : normalise(text));
+    };
+    const auto hypotheses = batch.texts(_comparison.texts()[0]);
+    const auto references = batch.texts(_comparison.texts()[1]);
     for (std::size_t i = 0; i < references.size(); ++i) {
-      const std::u32string wanted = to_code_points(normalise(references[i]));
-      const std::u32string found = to_code_points(normalise(batch.texts("hypothesis")[i]));
-      if (_by_character) {
+      const std::u32string wanted = prepared(references[i]);
+      const std::u32string found = prepared(hypotheses[i]);
+      if (_comparison.by_character) {
         count_edits<char32_t>(wanted, found, counts);
       } else {
         count_edits<std::u32string_view>(words_of(wanted), words_of(found), counts);
@@ -87,40 +99,44 @@ class ErrorMetric : public CountingMetric {
   }
 
   double value() override { return _score(counts); }
-  std::string signature() const override { return _is_named ? cat("normaliser:", normaliser_name) : ""; }
+  std::string signature() const override {
+    return _comparison.has_signature
+               ? cat("normaliser:", _comparison.is_english ? "whisper_english" : normaliser_name)
+               : "";
+  }
 
  private:
-  bool _by_character;
+  Comparison _comparison;
   ErrorScore _score;
-  bool _is_named;
 };
+
+double error_rate(std::span<const double> counts) {
+  return 100 * (counts[Insertions] + counts[Deletions] + counts[Substitutions]) / counts[ReferenceLength];
+}
 
 }  // namespace
 
 std::vector<MetricSpec> error_metrics() {
   std::vector<MetricSpec> metrics;
-  const auto add = [&](const std::string& name, const std::string& summary, bool by_character,
+  const auto add = [&](const std::string& name, const std::string& summary, const Comparison& comparison,
                        const ErrorScore& score, Goal goal = Goal::Minimise) {
-    const bool is_named = name.size() == 3;
-    metrics.push_back({name, summary, goal, {"hypothesis", "reference"}, [=] {
-                         return std::make_unique<ErrorMetric>(by_character, score, is_named);
-                       }});
+    metrics.push_back({name, summary, goal, comparison.texts(),
+                       [=] { return std::make_unique<ErrorMetric>(comparison, score); }});
   };
+  add("english_wer", "The word error rate after Whisper's English normaliser.",
+      {.is_english = true, .has_signature = true}, error_rate);
   for (const bool by_character : {false, true}) {
     const std::string unit = by_character ? "character" : "word";
-    add(by_character ? "cer" : "wer", cat("Errors per 100 reference ", unit, "s."), by_character,
-        [](auto counts) {
-          return 100 * (counts[Insertions] + counts[Deletions] + counts[Substitutions]) /
-                 counts[ReferenceLength];
-        });
+    add(by_character ? "cer" : "wer", cat("Errors per 100 reference ", unit, "s."),
+        {.by_character = by_character, .has_signature = true}, error_rate);
     for (const auto& [name, kind] :
          {std::pair{"insertions", Insertions}, {"deletions", Deletions}, {"substitutions", Substitutions}}) {
       add(cat(by_character ? "character_" : "", name), cat("The number of ", unit, ' ', name, '.'),
-          by_character, [own = kind](auto counts) { return counts[own]; });
+          {by_character}, [own = kind](auto counts) { return counts[own]; });
     }
   }
   add(
-      "sentence_accuracy", "Share of utterances without an error.", false,
+      "sentence_accuracy", "Share of utterances without an error.", {},
       [](auto counts) { return counts[RightSentences] / counts[Sentences]; }, Goal::Maximise);
   return metrics;
 }

@@ -53,11 +53,23 @@ float sustained_level(std::vector<float> levels) {
 }
 
 /// Whether what stands out of the noise lasts too little to be a quiet speaker.
-bool is_brief(std::span<const float> samples) {
-  const std::vector<float> levels = loudness_of(samples);
+bool is_brief(const std::vector<float>& levels) {
   const float threshold = pause_level(levels);
   return std::cmp_less(std::ranges::count_if(levels, [&](float level) { return level >= threshold; }),
                        long_pause);
+}
+
+std::size_t quietest_moment(const std::vector<float>& levels, std::size_t earliest) {
+  std::size_t best = levels.size() / 2;
+  float quietest = HUGE_VALF;
+  for (std::size_t step = earliest; step + margin_steps <= levels.size(); ++step) {
+    const auto first = levels.begin() + static_cast<std::ptrdiff_t>(step);
+    if (const float sum = std::reduce(first, first + margin_steps); sum < quietest) {
+      quietest = sum;
+      best = step + (margin_steps / 2);
+    }
+  }
+  return best;
 }
 
 /// Shortly before speech that starts late, else inside the first long pause, else at the quietest moment.
@@ -71,17 +83,7 @@ std::size_t find_cut(const std::vector<float>& levels, bool is_rest) {
     quiet = is_loud(levels[step]) ? 0 : quiet + 1;
     if (quiet == long_pause) return step + 1 - margin_steps;
   }
-  if (is_rest) return levels.size();
-  std::size_t best = levels.size() / 2;
-  float quietest = HUGE_VALF;
-  for (std::size_t step = levels.size() / 3; step + margin_steps <= levels.size(); ++step) {
-    const auto first = levels.begin() + static_cast<std::ptrdiff_t>(step);
-    if (const float sum = std::reduce(first, first + margin_steps); sum < quietest) {
-      quietest = sum;
-      best = step + (margin_steps / 2);
-    }
-  }
-  return best;
+  return is_rest ? levels.size() : quietest_moment(levels, levels.size() / 3);
 }
 
 }  // namespace
@@ -90,25 +92,27 @@ bool is_silent(std::span<const float> samples) {
   return std::isinf(pause_level(loudness_of(samples)));
 }
 
-PauseSplitter::PauseSplitter(const Clip& clip, const std::string& name, double max_seconds)
-    : _reader(clip, name), _max_samples(static_cast<std::size_t>(max_seconds * sample_rate)) {}
+PauseSplitter::PauseSplitter(const Clip& clip, const std::string& name, double max_seconds, bool fills)
+    : _reader(clip, name), _max_samples(static_cast<std::size_t>(max_seconds * sample_rate)), _fills(fills) {}
 
 Stretch PauseSplitter::next() {
   const bool is_rest = !_reader.fill(_held, _max_samples + 1);
   std::size_t count = _held.size();
-  if (!is_rest || _position > 0) {
+  if (!is_rest || (_position > 0 && !_fills)) {
     const std::vector<float> levels =
         loudness_of(std::span(_held).first(std::min(_held.size(), _max_samples)));
-    const std::size_t cut = find_cut(levels, is_rest);
+    const std::size_t cut =
+        _fills ? quietest_moment(levels, levels.size() * 2 / 3) : find_cut(levels, is_rest);
     if (cut < levels.size()) count = cut * step_samples;
   }
   const auto end = _held.begin() + static_cast<std::ptrdiff_t>(count);
   Stretch stretch{
       {_held.begin(), end}, static_cast<double>(_position) / sample_rate, is_rest && count == _held.size()};
-  if (!stretch.is_last || _position > 0) {
-    const float level = sustained_level(loudness_of(stretch.samples));
-    stretch.is_pause = _speech_level && level < *_speech_level - pause_depth && is_brief(stretch.samples);
-    if (!stretch.is_pause && !is_silent(stretch.samples)) _speech_level = level;
+  if (!_fills && (!stretch.is_last || _position > 0)) {
+    const std::vector<float> levels = loudness_of(stretch.samples);
+    const float level = sustained_level(levels);
+    stretch.is_pause = _speech_level && level < *_speech_level - pause_depth && is_brief(levels);
+    if (!stretch.is_pause && !std::isinf(pause_level(levels))) _speech_level = level;
   }
   _held.erase(_held.begin(), end);
   _position += count;

@@ -23,7 +23,9 @@ struct Stretch {
 /// time.
 class PauseSplitter {
  public:
-  PauseSplitter(const Clip& clip, const std::string& name, double max_seconds);
+  /// If it `fills`, stretches are as long as a quiet moment near their end allows, and not cut at each long
+  /// pause.
+  PauseSplitter(const Clip& clip, const std::string& name, double max_seconds, bool fills);
 
   /// Until one is the last.
   Stretch next();
@@ -31,6 +33,7 @@ class PauseSplitter {
  private:
   AudioReader _reader;
   std::size_t _max_samples;
+  bool _fills;
   std::vector<float> _held;
   std::size_t _position = 0;  // Of _held[0].
   std::optional<float> _speech_level;

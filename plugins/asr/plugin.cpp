@@ -4,6 +4,7 @@
 #include "plugins/asr/metrics.h"
 #include "plugins/asr/settings.h"
 #include "plugins/asr/task.h"
+#include "plugins/asr/whisper/whisper.h"
 #include "zoo/task.h"
 
 namespace zoo::asr {
@@ -35,6 +36,7 @@ class SpeechFamily : public Family {
 
 ZOO_PLUGIN("asr", "0.1.0", registrar) {
   registrar.add(std::make_unique<zoo::asr::SpeechFamily>());
+  registrar.add(zoo::Importer{"whisper", zoo::asr::import_whisper});
   for (const zoo::Preset& preset : zoo::asr::presets()) registrar.add(preset);
   for (const zoo::MetricSpec& metric : zoo::asr::error_metrics()) registrar.add(metric);
 }

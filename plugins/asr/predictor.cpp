@@ -2,6 +2,7 @@
 
 #include "plugins/asr/corpus.h"
 #include "plugins/asr/pauses.h"
+#include "plugins/asr/routes.h"
 #include "plugins/asr/writer.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
@@ -12,25 +13,30 @@ namespace {
 struct Heard {
   Transcript transcript;  // Without its text.
   std::vector<float> samples;
+  Wishes wishes;
 };
 
 class StretchReader : public ItemReader {
  public:
-  StretchReader(const InputFile& input, double max_seconds)
-      : _name(input.name), _listing(list_utterances(input)), _max_seconds(max_seconds) {}
+  StretchReader(const InputFile& input, const Cutting& cutting, Wishes wishes)
+      : _name(input.name), _listing(list_utterances(input)), _cutting(cutting), _wishes(std::move(wishes)) {}
 
   std::optional<Item> next() override {
     if (_next == _listing.utterances.size()) return std::nullopt;
     const Utterance& utterance = _listing.utterances[_next];
-    Heard heard{{utterance.id}};
+    Heard heard{.transcript = {utterance.id}, .wishes = _wishes};
     try {
       if (!_splitter) {
         _splitter = std::make_unique<PauseSplitter>(
-            utterance.clip, _listing.is_single_file ? _name : utterance.clip.file.native(), _max_seconds);
+            utterance.clip, _listing.is_single_file ? _name : utterance.clip.file.native(),
+            _cutting.max_seconds, _cutting.fills_windows);
       }
       Stretch stretch = _splitter->next();
       heard.transcript = {utterance.id, utterance.clip.offset + stretch.begin,
                           utterance.clip.offset + stretch.end(), stretch.is_last};
+      if (_cutting.times_when_needed && (stretch.begin > 0 || !stretch.is_last)) {
+        heard.wishes.has_timestamps = true;
+      }
       if (!stretch.is_pause) heard.samples = std::move(stretch.samples);
     } catch (const InputError& error) {
       // One bad file must not cost the rest of a corpus.
@@ -55,38 +61,58 @@ class StretchReader : public ItemReader {
  private:
   std::string _name;
   Listing _listing;
-  double _max_seconds;
+  Cutting _cutting;
+  Wishes _wishes;
   std::size_t _next = 0;
   std::unique_ptr<PauseSplitter> _splitter;
 };
 
 class SpeechPredictor : public Predictor {
  public:
-  SpeechPredictor(const Frontend& frontend, const Transcriber& transcriber, double max_seconds)
-      : _frontend(frontend), _transcriber(transcriber), _max_seconds(max_seconds) {}
+  SpeechPredictor(const speech::Recogniser& network, const Frontend& frontend, const Transcriber& transcriber,
+                  const Cutting& cutting)
+      : _packed(network), _frontend(frontend), _transcriber(transcriber), _cutting(cutting) {}
 
-  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
-    return std::make_unique<StretchReader>(corpus.at("audio"), _max_seconds);
-  }
   std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    _writes_subtitles = are_subtitles(destination.extension);
     return make_writer(destination);
   }
 
+  std::unique_ptr<ItemReader> open(const Corpus& corpus) override { return open_with(corpus, {}); }
+
+  std::unique_ptr<ItemReader> open_with(const Corpus& corpus, const Fields& options) override {
+    Fields others = options;
+    const auto timestamps = others.extract("timestamps");
+    if (timestamps && timestamps.mapped() != "true") {
+      throw InputError("the option 'timestamps' can only be true.");
+    }
+    Wishes wishes = _transcriber.wishes(others);
+    wishes.has_timestamps =
+        wishes.has_timestamps || (_cutting.times_when_needed && (_writes_subtitles || timestamps));
+    return std::make_unique<StretchReader>(corpus.at("audio"), _cutting, wishes);
+  }
+
+  std::vector<Route> routes() const override { return openai_routes(); }
+
   std::vector<std::any> predict(std::span<const Item> items) override {
+    struct Group {
+      std::vector<std::size_t> places;
+      std::vector<at::Tensor> frames;
+    };
+    std::map<Wishes, Group> groups;
     std::vector<Transcript> transcripts;
-    std::vector<at::Tensor> frames;
-    std::vector<std::size_t> spoken;
     for (const Item& item : items) {
-      const auto& [transcript, samples] = std::any_cast<const Heard&>(item.value);
+      const auto& [transcript, samples, wishes] = std::any_cast<const Heard&>(item.value);
       if (!is_silent(samples)) {
-        spoken.push_back(transcripts.size());
-        frames.push_back(_frontend(samples));
+        groups[wishes].places.push_back(transcripts.size());
+        groups[wishes].frames.push_back(_frontend(samples));
       }
       transcripts.push_back(transcript);
     }
-    std::vector<std::string> texts =
-        frames.empty() ? std::vector<std::string>() : _transcriber(pack_features(frames));
-    for (std::size_t i = 0; i < texts.size(); ++i) transcripts[spoken[i]].text = std::move(texts[i]);
+    for (const auto& [wishes, group] : groups) {
+      std::vector<Recognition> heard = _transcriber(pack_features(group.frames), wishes);
+      for (std::size_t i = 0; i < heard.size(); ++i) transcripts[group.places[i]].heard = std::move(heard[i]);
+    }
     std::vector<std::any> results(transcripts.begin(), transcripts.end());
     return results;
   }
@@ -97,16 +123,18 @@ class SpeechPredictor : public Predictor {
   }
 
  private:
+  transformer::PackedWeights _packed;
   const Frontend& _frontend;
   const Transcriber& _transcriber;
-  double _max_seconds;
+  Cutting _cutting;
+  bool _writes_subtitles = false;  // Of the writer for the reader that is opened next.
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(const Frontend& frontend, const Transcriber& transcriber,
-                                          double max_seconds) {
-  return std::make_unique<SpeechPredictor>(frontend, transcriber, max_seconds);
+std::unique_ptr<Predictor> make_predictor(const speech::Recogniser& network, const Frontend& frontend,
+                                          const Transcriber& transcriber, const Cutting& cutting) {
+  return std::make_unique<SpeechPredictor>(network, frontend, transcriber, cutting);
 }
 
 }  // namespace zoo::asr

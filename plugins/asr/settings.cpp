@@ -19,6 +19,8 @@ Setting count(const char* key, const char* value, const char* help) {
 
 std::vector<Setting> all_settings() {
   const char* network = "model.network";
+  const std::vector<std::string> own_networks{"conformer", "las"};
+  const std::vector<std::string> with_attention{"conformer", "whisper"};
   return {
       Setting::duration("data.max_duration", "30s", "Leave out longer training utterances.").in(Scope::Run),
       Setting::integer("data.max_tokens", "none", "Leave out those with more tokens.")
@@ -29,6 +31,7 @@ std::vector<Setting> all_settings() {
                       "Learn transcripts as they are, or in lower case without punctuation.")
           .in(Scope::Assets),
       Setting::choice("vocab.method", {"char", "bpe", "unigram"}, "Characters, or a kind of subwords.")
+          .only_with(network, own_networks)
           .in(Scope::Assets),
       Setting::integer("vocab.size", "auto", "The most subwords; auto follows the amount of text.")
           .at_least(1)
@@ -38,7 +41,16 @@ std::vector<Setting> all_settings() {
           .in(Scope::Assets),
       Setting::choice("features.kind", {"centred", "lingvo"},
                       "Log power less each utterance's mean, or Lingvo's log magnitude.")
+          .only_with(network, own_networks)
           .in(Scope::Assets),
+      Setting::choice("features.padding", {"window", "none"},
+                      "Hear every clip as 30 s, as Whisper was trained to; none is many times faster on "
+                      "short clips, once fine-tuned.")
+          .only_with(network, {"whisper"})
+          .in(Scope::Run),
+      Setting::text("data.language", "en", "The code of the transcripts' language.")
+          .only_with(network, {"whisper"})
+          .in(Scope::Run),
       Setting::integer("features.bins", "40", "Mel bins.").at_least(8).at_most(128).in(Scope::Assets),
       Setting::real("augment.speed", "0", "Tempo and pitch each vary by up to this share.")
           .at_least(0)
@@ -50,15 +62,15 @@ std::vector<Setting> all_settings() {
           .at_most(100),
       count("augment.time_width", "12", "The most frames in one."),
       count("augment.ramp_epochs", "0", "Epochs over which the masks grow to their widths."),
-      Setting::choice(network, {"conformer", "las"},
-                      "A Conformer with a Transformer decoder, or Listen, Attend and Spell.")
+      Setting::choice(network, {"conformer", "las", "whisper"},
+                      "A Conformer with a Transformer decoder; Listen, Attend and Spell; or Whisper.")
           .in(Scope::Architecture),
       dimension("model.encoder_layers", "6", "Encoder layers."),
       dimension("model.decoder_layers", "2", "Decoder layers."),
       dimension("model.width", "96", "Size of the states, or of each LSTM."),
-      dimension("model.heads", "4", "Attention heads.").only_with(network, {"conformer"}),
+      dimension("model.heads", "4", "Attention heads.").only_with(network, with_attention),
       dimension("model.feed_forward", "384", "Size of the feed-forward layers.")
-          .only_with(network, {"conformer"}),
+          .only_with(network, with_attention),
       dimension("model.kernel", "15", "Frames that a convolution spans; an odd number.")
           .only_with(network, {"conformer"}),
       Setting::boolean("model.macaron", false, "Two half feed-forward layers in each block, in place of one.")
@@ -87,6 +99,27 @@ std::vector<Setting> all_settings() {
       Setting::real("decode.length_penalty", "0", "Scores are divided by the length to this power.")
           .at_least(0)
           .only_with("decode.method", {"beam"})
+          .in(Scope::Inference),
+      Setting::text("decode.language", "auto",
+                    "The code of the spoken language; auto detects it in each window.")
+          .or_word("auto")
+          .only_with(network, {"whisper"})
+          .in(Scope::Inference),
+      Setting::choice("decode.task", {"transcribe", "translate"}, "Write what is said, or that in English.")
+          .only_with(network, {"whisper"})
+          .in(Scope::Inference),
+      Setting::choice("decode.timestamps", {"auto", "true", "false"},
+                      "Let the model time each phrase; auto does for subtitles and long recordings, unless "
+                      "it was fine-tuned.")
+          .only_with(network, {"whisper"})
+          .in(Scope::Inference),
+      Setting::text("decode.prompt", "none", "Text that came before, as a hint of names and spelling.")
+          .or_word("none")
+          .only_with(network, {"whisper"})
+          .in(Scope::Inference),
+      Setting::boolean("decode.fallback", true,
+                       "Sample again, ever more freely, if a text repeats itself or is unlikely.")
+          .only_with(network, {"whisper"})
           .in(Scope::Inference),
       Setting::duration("decode.max_duration", "auto",
                         "Split longer recordings at pauses; auto follows the longest in training.")
@@ -136,18 +169,57 @@ Preset lingvo(const char* name, const char* summary, SettingValues values) {
            {"trainer.metrics", "token_accuracy"}}};
 }
 
+/// A name for a model on the hub, with a recipe for fine-tuning it.
+Preset whisper(const char* size, const char* megabytes, const char* rate) {
+  return {cat("asr.whisper_", size),
+          cat("Pretrained: OpenAI's Whisper ", size, ", for 99 languages (", megabytes, " MB)"),
+          {{"trainer.init_from", cat("hf:openai/whisper-", size)},
+           {"model.network", "whisper"},
+           {"features.padding", "none"},
+           {"features.bins", "80"},
+           {"data.holdout", "0.05"},
+           {"augment.speed", "0.1"},
+           {"augment.frequency_masks", "2"},
+           {"augment.time_masks", "1"},
+           {"decode.beam_size", "5"},
+           {"decode.fallback", "false"},
+           {"trainer.batch_seconds", "30"},
+           {"trainer.bucketing", "false"},
+           {"trainer.max_epochs", "10"},
+           {"trainer.valid_every", "500"},
+           {"trainer.valid_examples", "500"},
+           {"optimizer.lr", rate},
+           {"optimizer.beta2", "0.98"},
+           {"optimizer.clip_norm", "1"},
+           {"optimizer.schedule", "linear"},
+           {"optimizer.warmup_steps", "40"}},
+          {{"trainer.init_from", "none"},
+           {"model.encoder_layers", "1"},
+           {"model.decoder_layers", "1"},
+           {"model.width", "32"},
+           {"model.feed_forward", "64"},
+           {"features.bins", "16"},
+           {"decode.beam_size", "2"},
+           {"optimizer.lr", "0.003"},
+           {"trainer.batch_seconds", "6"},
+           {"trainer.metrics", "token_accuracy"}}};
+}
+
 }  // namespace
 
 FamilySpec family_spec() {
   return {.name = "asr",
-          .inputs = {{"audio",
-                      "A recording or a folder of them; a LibriSpeech or Kaldi folder, NeMo manifest or "
-                      "Common Voice table."}},
+          .inputs = {{.name = "audio",
+                      .help = "A recording or a folder of them; a LibriSpeech or Kaldi folder, NeMo manifest "
+                              "or Common Voice table.",
+                      .upload = InputSpec::Upload::Bytes}},
           .settings = all_settings(),
-          .outputs = {"token_loss", "token_correct", "hypothesis", "reference"},
+          .outputs = {"token_loss", "token_correct", "hypothesis", "reference", "english_hypothesis",
+                      "english_reference"},
           .cost_unit = CostUnit::Seconds,
           .weighs_corpora = true,
-          .batch_size = 16};
+          .batch_size = 16,
+          .has_int8 = true};
 }
 
 std::vector<Preset> presets() {
@@ -171,11 +243,33 @@ std::vector<Preset> presets() {
       lingvo("Grapheme", "The same, with longer targets and a smaller embedding",
              {{"data.max_tokens", "620"}, {"model.embedding", "76"}}),
       lingvo("Wpm", "The same, on 16,328 word pieces",
-             {{"data.max_tokens", "140"}, {"vocab.method", "bpe"}, {"vocab.size", "16328"}})};
+             {{"data.max_tokens", "140"}, {"vocab.method", "bpe"}, {"vocab.size", "16328"}}),
+      whisper("tiny", "150", "0.0001"),
+      whisper("base", "290", "0.00005"),
+      whisper("small", "970", "0.00002")};
+}
+
+bool is_whisper(const Settings& settings) {
+  return settings.text("model.network") == "whisper";
 }
 
 void check_settings(const Settings& settings, Problems& problems) {
-  if (settings.text("model.network") == "conformer" &&
+  if (is_whisper(settings)) {
+    for (const char* key : {"data.max_duration", "decode.max_duration"}) {
+      if (settings.optional_real(key).value_or(0) > whisper_seconds) {
+        problems.add(settings.locate(key) + ": Whisper hears at most 30s at a time.");
+      }
+    }
+    if (settings.real("model.ctc_weight") > 0) {
+      problems.add(settings.locate("model.ctc_weight") + ": Whisper has no CTC head.");
+    }
+    if (settings.entry("decode.length_penalty").origin.is_users() &&
+        settings.real("decode.length_penalty") != 0) {
+      problems.add(settings.locate("decode.length_penalty") +
+                   ": has no effect on Whisper, which ranks by the mean log-probability.");
+    }
+  }
+  if (settings.text("model.network") != "las" &&
       settings.integer("model.width") % settings.integer("model.heads") != 0) {
     problems.add(settings.locate("model.width") + ": must be a multiple of model.heads.");
   }
@@ -192,6 +286,11 @@ void check_settings(const Settings& settings, Problems& problems) {
 
 Frontend make_frontend(const Settings& settings) {
   const std::int64_t bins = settings.integer("features.bins");
+  if (is_whisper(settings)) {
+    return {
+        {.bins = bins, .fft_size = 400, .lowest = 0, .highest = 8000, .floor = 1e-10, .is_whispers = true},
+        /*removes_mean=*/false};
+  }
   if (settings.text("features.kind") == "centred") return {{.bins = bins}, /*removes_mean=*/true};
   return {{.bins = bins,
            .fft_size = 1024,
@@ -205,21 +304,30 @@ Frontend make_frontend(const Settings& settings) {
 
 speech::Config network_config(const Settings& settings, std::int64_t vocabulary) {
   using Kind = speech::Config::Kind;
-  return {.kind = settings.text("model.network") == "las" ? Kind::ListenAttendSpell : Kind::Conformer,
-          .bins = settings.integer("features.bins"),
-          .vocabulary = vocabulary,
-          .encoder_layers = settings.integer("model.encoder_layers"),
-          .decoder_layers = settings.integer("model.decoder_layers"),
-          .layer = {.width = settings.integer("model.width"),
-                    .heads = settings.integer("model.heads"),
-                    .feed_forward = settings.integer("model.feed_forward"),
-                    .output_gain = 0,
-                    .dropout = settings.real("model.dropout")},
-          .kernel = settings.integer("model.kernel"),
-          .is_macaron = settings.boolean("model.macaron"),
-          .embedding = settings.integer("model.embedding"),
-          .attention = settings.integer("model.attention"),
-          .has_ctc = settings.real("model.ctc_weight") > 0};
+  speech::Config config{
+      .kind = settings.text("model.network") == "las" ? Kind::ListenAttendSpell : Kind::Conformer,
+      .bins = settings.integer("features.bins"),
+      .vocabulary = vocabulary,
+      .encoder_layers = settings.integer("model.encoder_layers"),
+      .decoder_layers = settings.integer("model.decoder_layers"),
+      .layer = {.width = settings.integer("model.width"),
+                .heads = settings.integer("model.heads"),
+                .feed_forward = settings.integer("model.feed_forward"),
+                .output_gain = 0,
+                .dropout = settings.real("model.dropout")},
+      .kernel = settings.integer("model.kernel"),
+      .is_macaron = settings.boolean("model.macaron"),
+      .embedding = settings.integer("model.embedding"),
+      .attention = settings.integer("model.attention"),
+      .has_ctc = settings.real("model.ctc_weight") > 0,
+      .pads_window = settings.text("features.padding") == "window"};
+  if (!is_whisper(settings)) return config;
+  config.kind = Kind::Whisper;
+  config.layer.activation = ops::Activation::Gelu;
+  config.layer.positions = transformer::Positions::Learnt;
+  config.layer.max_distance = speech::whisper_text_places;
+  config.layer.scales_embedding = false;
+  return config;
 }
 
 }  // namespace zoo::asr

@@ -6,6 +6,10 @@
 
 namespace zoo::asr {
 
+inline constexpr double whisper_seconds = 30;
+
+bool is_whisper(const Settings& settings);
+
 FamilySpec family_spec();
 std::vector<Preset> presets();
 

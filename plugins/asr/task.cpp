@@ -5,18 +5,37 @@
 #include "plugins/asr/dataset.h"
 #include "plugins/asr/predictor.h"
 #include "plugins/asr/settings.h"
+#include "plugins/asr/whisper/english.h"
+#include "plugins/asr/whisper/whisper.h"
 #include "zoo/log.h"
 
 namespace zoo::asr {
 namespace {
 
-const std::string vocabulary_asset = "text.vocabulary";
-
-const std::string& stored_vocabulary(const Assets& assets) {
-  if (!assets.contains(vocabulary_asset)) {
-    throw InputError(cat("the model has no ", vocabulary_asset, ", so it is damaged."));
+const std::string& stored_asset(const Assets& assets, const std::string& name) {
+  if (!assets.contains(name)) {
+    throw InputError(cat("the model has no ", name, ", so it is damaged or has another model.network."));
   }
-  return assets.at(vocabulary_asset);
+  return assets.at(name);
+}
+
+std::optional<WhisperConventions> conventions_of(const Settings& settings, const Assets& assets) {
+  if (!is_whisper(settings)) return std::nullopt;
+  return WhisperConventions::from_asset(stored_asset(assets, WhisperConventions::asset_name));
+}
+
+Spelling spelling_of(const Settings& settings, const Assets& assets,
+                     const std::optional<WhisperConventions>& whisper) {
+  const Vocabulary vocabulary(stored_asset(assets, vocabulary_asset));
+  std::vector<Token> prompt{whisper ? whisper->tokens.start : vocabulary.start()};
+  if (whisper) {
+    if (const auto language =
+            whisper->language_token(settings.text("data.language"), settings.locate("data.language"))) {
+      prompt.insert(prompt.end(), {*language, whisper->tokens.transcribe});
+    }
+    prompt.push_back(whisper->tokens.no_timestamps);
+  }
+  return {vocabulary, prompt, assets.at(vocabulary_asset)};
 }
 
 /// The network, with a record of the longest utterance that it was trained on.
@@ -31,24 +50,32 @@ class SpeechTask : public Task {
   SpeechTask(const Context& context, const Assets& assets)
       : _settings(context.settings),
         _cache_dir(context.cache_dir),
-        _cache_key{stored_vocabulary(assets)},
-        _vocabulary(_cache_key[0]),
+        _whisper(conventions_of(_settings, assets)),
+        _spelling(spelling_of(_settings, assets, _whisper)),
         _frontend(make_frontend(_settings)),
-        _network(network_config(_settings, _vocabulary.size())),
-        _transcriber(_network, _vocabulary, _settings) {}
+        _network(network_config(_settings, _spelling.vocabulary.size())),
+        _transcriber(_whisper ? make_whisper_transcriber(_network, _spelling.vocabulary, *_whisper, _settings)
+                              : make_transcriber(_network, _spelling.vocabulary, _settings)) {}
 
   torch::nn::Module& network() override { return _network; }
 
   TaskTraits traits() const override {
-    return {.outputs = {"token_loss", "token_correct"},
-            .texts = {"reference", "hypothesis"},
-            .metrics = {"wer", "insertions", "deletions", "substitutions", "cer", "sentence_accuracy",
-                        "token_accuracy"},
-            .baseline = "writing nothing"};
+    TaskTraits traits{.outputs = {"token_loss", "token_correct"},
+                      .texts = {"reference", "hypothesis"},
+                      .metrics = {"wer", "insertions", "deletions", "substitutions", "cer",
+                                  "sentence_accuracy", "token_accuracy"},
+                      .baseline = "writing nothing"};
+    if (!_whisper) return traits;
+    traits.texts.insert(traits.texts.end(), {"english_reference", "english_hypothesis"});
+    if (_settings.text("data.language") == "en") traits.metrics.emplace_back("english_wer");
+    return traits;
   }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
-    return load_utterances(inputs, purpose, _settings, _frontend, _vocabulary, _cache_key, _cache_dir);
+    if (_whisper && purpose == Purpose::Training) {
+      inform("The transcripts are taken to be in ", _settings.text("data.language"), " (data.language).");
+    }
+    return load_utterances(inputs, purpose, _settings, _frontend, _spelling, _cache_dir);
   }
 
   Forward forward(const Batch& batch) override {
@@ -67,50 +94,75 @@ class SpeechTask : public Task {
     result.loss[0].couples_batch =
         _network.is_training() && _settings.text("model.network") == "las";  // By its batch norm.
     if (ctc_weight > 0) {
-      result.loss.push_back(
-          {"ctc", speech::ctc_loss(_network.ctc(memory), target, _vocabulary.end()), "tokens", ctc_weight});
+      result.loss.push_back({"ctc",
+                             speech::ctc_loss(_network.ctc(memory), target, _spelling.vocabulary.end()),
+                             "tokens", ctc_weight});
     }
     return result;
   }
 
   NamedTexts generate(const Batch& batch) override {
-    std::vector<std::string> texts = _transcriber(features_of(batch));
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-      if (!batch.texts.at("silent")[i].empty()) texts[i].clear();
+    const transformer::PackedWeights packed(_network.decoder());
+    std::vector<std::string> texts;
+    for (const Recognition& heard : (*_transcriber)(features_of(batch), _transcriber->wishes({}))) {
+      texts.push_back(batch.texts.at("silent")[texts.size()].empty() ? heard.text() : "");
     }
-    return {{"reference", batch.texts.at("reference")}, {"hypothesis", std::move(texts)}};
+    return beside_references(batch, std::move(texts));
   }
 
   NamedTexts baseline_texts(const Batch& batch) const override {
-    const std::vector<std::string>& references = batch.texts.at("reference");
-    return {{"reference", references}, {"hypothesis", std::vector<std::string>(references.size())}};
+    return beside_references(batch, std::vector<std::string>(batch.texts.at("reference").size()));
   }
 
   std::unique_ptr<Predictor> predictor() override {
+    // Training here teaches no timestamps, and nothing longer than its own utterances.
     const double longest = _network.longest_frames.item<double>() / frames_per_second;
+    const bool is_as_pretrained = _whisper && longest == 0;
+    const double usual = is_as_pretrained
+                             ? whisper_seconds
+                             : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
     return make_predictor(
-        _frontend, _transcriber,
-        _settings.optional_real("decode.max_duration").value_or(std::max(1.25 * longest, 3.0)));
+        _network, _frontend, *_transcriber,
+        {.max_seconds = _settings.optional_real("decode.max_duration").value_or(usual),
+         .fills_windows = is_as_pretrained,
+         .times_when_needed = is_as_pretrained && _settings.text("decode.timestamps") == "auto"});
   }
 
  private:
+  NamedTexts beside_references(const Batch& batch, std::vector<std::string> hypotheses) const {
+    NamedTexts texts{{"reference", batch.texts.at("reference")}, {"hypothesis", std::move(hypotheses)}};
+    if (!_whisper) return texts;
+    for (const std::string name : {"reference", "hypothesis"}) {
+      for (const std::string& text : texts[name]) {
+        texts["english_" + name].push_back(normalise_english(text, _whisper->spellings));
+      }
+    }
+    return texts;
+  }
+
   static transformer::Sequences features_of(const Batch& batch) {
     return {batch.tensors.at("features"), ops::Ragged(batch.on_cpu.at("frame_counts"))};
   }
 
   Settings _settings;
   std::filesystem::path _cache_dir;
-  std::vector<std::string> _cache_key;
-  Vocabulary _vocabulary;
+  std::optional<WhisperConventions> _whisper;
+  Spelling _spelling;
   Frontend _frontend;
   SpeechNetwork _network;
-  Transcriber _transcriber;
+  std::unique_ptr<Transcriber> _transcriber;
 };
 
 }  // namespace
 
 Assets prepare_assets(const Settings& settings, const Inputs& train, const Assets* inherited) {
   if (inherited != nullptr) return *inherited;
+  if (is_whisper(settings)) {
+    const WhisperConventions fresh = WhisperConventions::fresh(settings.text("data.language"));
+    return {{vocabulary_asset,
+             Vocabulary::byte_pairs({}, fresh.tokens.no_timestamps + 1 + WhisperConventions::timestamps)},
+            {WhisperConventions::asset_name, fresh.to_asset()}};
+  }
   VocabularyLearner learner;
   for (const Corpus& corpus : train) {
     for (const Utterance& utterance : list_utterances(corpus.at("audio")).utterances) {

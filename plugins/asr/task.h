@@ -4,6 +4,8 @@
 
 namespace zoo::asr {
 
+inline const std::string vocabulary_asset = "text.vocabulary";
+
 /// Learns the vocabulary, unless it is inherited.
 Assets prepare_assets(const Settings& settings, const Inputs& train, const Assets* inherited);
 

@@ -1,26 +1,39 @@
 #pragma once
 
+#include <memory>
+
 #include "models/speech/recogniser.h"
+#include "plugins/asr/transcript.h"
+#include "zoo/route.h"
 #include "zoo/settings.h"
-#include "zoo/vocabulary.h"
 
 namespace zoo::asr {
+
+/// What may differ from one recording to the next. Only Whisper heeds it.
+struct Wishes {
+  std::string language;  ///< Empty to detect it.
+  bool translates = false;
+  bool has_timestamps = false;
+  std::string prompt;
+  double temperature = 0;
+
+  auto operator<=>(const Wishes&) const = default;
+};
 
 /// Turns features into text, for prediction and for validation alike.
 class Transcriber {
  public:
-  Transcriber(const speech::Recogniser& network, Vocabulary vocabulary, const Settings& settings);
+  virtual ~Transcriber() = default;
 
-  std::vector<std::string> operator()(const transformer::Sequences& features) const;
+  /// The settings' wishes, with a request's options on top. The default refuses any option.
+  virtual Wishes wishes(const Fields& options) const;
 
- private:
-  std::vector<search::Hypothesis> search(const transformer::Sequences& memory) const;
-
-  const speech::Recogniser& _network;
-  Vocabulary _vocabulary;
-  bool _is_greedy;
-  double _ctc_weight;
-  search::Options _options;
+  virtual std::vector<Recognition> operator()(const transformer::Sequences& features,
+                                              const Wishes& wishes) const = 0;
 };
+
+/// For the networks that zoo trains from scratch.
+std::unique_ptr<Transcriber> make_transcriber(const speech::Recogniser& network, Vocabulary vocabulary,
+                                              const Settings& settings);
 
 }  // namespace zoo::asr

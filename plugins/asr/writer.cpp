@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iomanip>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "zoo/error.h"
 #include "zoo/log.h"
@@ -37,28 +38,43 @@ class TranscriptWriter : public ResultWriter {
 
   void write(const std::any& result) override {
     const auto& part = std::any_cast<const Transcript&>(result);
-    if (are_subtitles() && _recordings > 0) {
+    if (are_subtitles(_format) && _recordings > 0) {
       throw InputError("subtitles hold one recording. Give one at a time, or write .jsonl.");
     }
     if (!part.failure.empty()) _unreadable.add([&] { return part.failure; });
-    if (!part.text.empty()) add(part);
+    if (part.heard.is_doubtful) {
+      _doubtful.add([&] { return cat(quote(part.id), " from ", std::llround(part.begin), " s"); });
+    }
+    for (const Phrase& phrase : part.heard.phrases) {
+      add({std::min(part.begin + phrase.begin, part.end), std::min(part.begin + phrase.end, part.end),
+           phrase.text, phrase.tokens});
+    }
+    if (_language.empty()) _language = part.heard.language;
     _seconds += part.end - part.begin;
+    _duration += part.end - part.begin;
     if (!part.is_last) return;
 
     ++_recordings;
     if (_format == ".jsonl") {
-      Json line{{"id", part.id}, {"text", _text}, {"segments", _segments}};
+      Json line{{"id", part.id},
+                {"text", _text},
+                {"segments", _segments},
+                {"duration", std::round(1000 * _duration) / 1000}};
+      if (!_language.empty()) line["language"] = _language;
       if (!part.failure.empty()) line["error"] = part.failure;
       _out << line.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
-    } else if (!are_subtitles()) {
+    } else if (!are_subtitles(_format)) {
       _out << '\n';
     }
+    if (!_language.empty()) _languages.insert(std::exchange(_language, ""));
+    _duration = 0;
     _text.clear();
     _segments.clear();
     _cues = 0;
   }
 
   void finish() override {
+    _doubtful.report("the model", "repeated itself or did not come to an end, so check its text", "window");
     _unreadable.report("the audio", "could not be read, so its text is empty or ends early", "recording");
     if (_unreadable.count() == _recordings && _recordings > 0) {
       throw InputError("no recording could be read.");
@@ -66,14 +82,13 @@ class TranscriptWriter : public ResultWriter {
   }
 
   std::string describe(std::int64_t /*items*/) const override {
-    return cat(count_of(_recordings, "transcript"), " of ", with_commas(std::llround(_seconds)),
-               " s of audio");
+    return cat(
+        count_of(_recordings, "transcript"), " of ", with_commas(std::llround(_seconds)), " s of audio",
+        _languages.empty() ? "" : cat(" (language: ", join({_languages.begin(), _languages.end()}), ')'));
   }
 
  private:
-  bool are_subtitles() const { return _format == ".srt" || _format == ".vtt"; }
-
-  void add(const Transcript& part) {
+  void add(const Phrase& part) {
     const char* separator = _cues++ == 0 ? "" : " ";
     if (_format == ".srt") {
       _out << _cues << '\n'
@@ -86,7 +101,8 @@ class TranscriptWriter : public ResultWriter {
       _text += separator + part.text;
       _segments.push_back({{"start", std::round(1000 * part.begin) / 1000},
                            {"end", std::round(1000 * part.end) / 1000},
-                           {"text", part.text}});
+                           {"text", part.text},
+                           {"tokens", part.tokens}});
     } else {
       _out << separator << part.text;
     }
@@ -99,10 +115,18 @@ class TranscriptWriter : public ResultWriter {
   std::int64_t _cues = 0;
   std::int64_t _recordings = 0;
   double _seconds = 0;
+  double _duration = 0;  // Of this recording, as is `_language`.
+  std::string _language;
+  std::set<std::string> _languages;
   Tally _unreadable;
+  Tally _doubtful;
 };
 
 }  // namespace
+
+bool are_subtitles(const std::string& extension) {
+  return fold(extension) == ".srt" || fold(extension) == ".vtt";
+}
 
 std::unique_ptr<ResultWriter> make_writer(const Destination& destination) {
   return std::make_unique<TranscriptWriter>(destination);

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 #include <ATen/cuda/CUDAContextLight.h>
+#include <c10/core/GradMode.h>
 
 namespace zoo::cuda {
 
@@ -28,7 +29,7 @@ at::Tensor attend(const ops::PackedAttention& attention) {
              at::_efficient_attention_forward(queries.unsqueeze(0), keys.unsqueeze(0), values.unsqueeze(0),
                                               /*bias=*/{}, query_bounds, key_bounds, longest_queries,
                                               longest_keys, 0, /*custom_mask_type=*/is_causal ? 1 : 0,
-                                              /*compute_log_sumexp=*/at::GradMode::is_enabled(), scale))
+                                              /*compute_log_sumexp=*/c10::GradMode::is_enabled(), scale))
       .squeeze(0);
 }
 

@@ -80,7 +80,7 @@ class CudaDevice final : public Device {
   }
 
   std::function<at::Tensor()> download(const at::Tensor& tensor) const override {
-    const at::Tensor copy = pinned_like(tensor).copy_(tensor, /*non_blocking=*/true);
+    at::Tensor copy = pinned_like(tensor).copy_(tensor, /*non_blocking=*/true);
     const auto copied = std::make_shared<at::cuda::CUDAEvent>();
     copied->record(c10::cuda::getCurrentCUDAStream(_index));
     return [copy, copied] {

@@ -47,7 +47,7 @@ class PairDataset : public CachedDataset {
       if (pair.target.empty()) continue;
       source.insert(source.end(), pair.source.begin(), pair.source.end());
       target.insert(target.end(), pair.target.begin(), pair.target.end());
-      target_input.push_back(_target.end());
+      target_input.push_back(_target.start());
       target_input.insert(target_input.end(), pair.target.begin(), pair.target.end() - 1);
       source_lengths.push_back(std::ssize(pair.source));
       target_lengths.push_back(std::ssize(pair.target));

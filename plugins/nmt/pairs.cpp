@@ -48,15 +48,19 @@ class PairEncoder {
   };
 
   EncodedPair encode(const LinePair& lines) const {
-    const auto encode_side = [](const Vocabulary& vocabulary, const std::string& line, std::string& text) {
-      std::vector<Token> tokens = vocabulary.encode(tidy(line));
+    const auto encode_side = [](const Vocabulary& vocabulary, const Prefixer::Prefixed& side,
+                                const std::string& line, std::string& text) {
+      std::vector<Token> tokens = vocabulary.encode(side.text);
+      if (!tokens.empty()) tokens.insert(tokens.begin(), side.lead.begin(), side.lead.end());
       if (vocabulary.decode(tokens) != line) text = line;
       tokens.push_back(vocabulary.end());
       return tokens;
     };
     EncodedPair pair{.line = lines.line};
-    pair.source = encode_side(_vocabularies.source, lines.source, pair.source_text);
-    pair.target = encode_side(_vocabularies.target, lines.target, pair.target_text);
+    pair.source = encode_side(_vocabularies.source, _vocabularies.prefixer(tidy(lines.source)), lines.source,
+                              pair.source_text);
+    pair.target =
+        encode_side(_vocabularies.target, {.text = tidy(lines.target)}, lines.target, pair.target_text);
     return pair;
   }
 

@@ -3,6 +3,7 @@
 #include "plugins/nmt/demo.h"
 #include "plugins/nmt/import/import.h"
 #include "plugins/nmt/metrics/metrics.h"
+#include "plugins/nmt/pretrained/importers.h"
 #include "plugins/nmt/settings.h"
 #include "plugins/nmt/task.h"
 #include "plugins/nmt/vocabularies.h"
@@ -42,6 +43,8 @@ class TranslationFamily : public Family {
 ZOO_PLUGIN("nmt", "0.1.0", registrar) {
   using namespace zoo::nmt;
   registrar.add(std::make_unique<TranslationFamily>());
+  registrar.add(zoo::Importer{"marian", import_marian});
+  registrar.add(zoo::Importer{"t5", import_t5});
   for (const zoo::Preset& preset : presets()) registrar.add(preset);
   for (const auto& metrics : {bleu_metrics(), chrf_metrics(), ter_metrics()}) {
     for (const zoo::MetricSpec& metric : metrics) registrar.add(metric);

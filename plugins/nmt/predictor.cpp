@@ -4,6 +4,7 @@
 
 #include <iomanip>
 
+#include "plugins/nmt/routes.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
 
@@ -72,6 +73,7 @@ class TranslationWriter : public ResultWriter {
       return Json{{"text", candidate.text}, {"score", candidate.score}};
     };
     Json json = object(translation.candidates[0]);
+    json["tokens"] = translation.candidates[0].tokens;
     for (const Translation::Candidate& candidate : translation.candidates) {
       json["n_best"].push_back(object(candidate));
     }
@@ -81,7 +83,7 @@ class TranslationWriter : public ResultWriter {
   std::string text_of(const Translation& translation) const {
     std::vector<std::string> fields;
     fields.reserve(translation.candidates.size());
-    for (const auto& [text, score] : translation.candidates) {
+    for (const auto& [text, score, tokens] : translation.candidates) {
       fields.push_back(_with_scores ? cat(std::fixed, std::setprecision(6), score, " ||| ", text) : text);
     }
     return join(fields, "\t");
@@ -122,6 +124,8 @@ class TranslationPredictor : public Predictor {
     return std::make_unique<TranslationWriter>(destination.stream, destination.extension == ".jsonl",
                                                _writes_scores);
   }
+
+  std::vector<Route> routes() const override { return wizard_routes(); }
 
   std::string locate(const Item& item) const override { return source_of(item).place; }
 

@@ -90,7 +90,8 @@ std::size_t SegmentedLine::token_count() const {
 }
 
 SegmentedLine Segmenter::operator()(std::string_view line) const {
-  const std::string text = tidy(line);
+  const std::string whole = tidy(line);
+  const auto [lead, text] = prefixer(whole);
   const std::u32string points = to_code_points(text);
   const bool is_split = always_splits_sentences || vocabulary.encode(text).size() > max_tokens;
   SegmentedLine result;
@@ -109,7 +110,7 @@ SegmentedLine Segmenter::operator()(std::string_view line) const {
           pieces == 1 ? rest.size() : cut_point(vocabulary, rest, (rest.size() + pieces - 1) / pieces);
       result.is_cut_inside_sentence = result.is_cut_inside_sentence || pieces > 1;
       result.segments.push_back(
-          {.tokens = {rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count)}});
+          {.tokens = {rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count)}, .lead = lead});
       rest = rest.subspan(count);
     }
   }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "zoo/vocabulary.h"
+#include "plugins/nmt/prefix.h"
 
 namespace zoo::nmt {
 
@@ -11,6 +11,7 @@ namespace zoo::nmt {
 struct Segment {
   std::vector<Token> tokens;  ///< None if the text has no letter or digit, and is to be copied.
   std::string copy;
+  std::vector<Token> lead;  ///< See Prefixer.
 };
 
 struct SegmentedLine {
@@ -23,6 +24,7 @@ struct SegmentedLine {
 
 struct Segmenter {
   Vocabulary vocabulary;
+  Prefixer prefixer;
   std::size_t max_tokens = 0;
   bool always_splits_sentences = true;
 

@@ -43,15 +43,30 @@ std::vector<Setting> training_settings() {
       dimension("model.decoder_layers", "6", "Decoder layers.", 256),
       dimension("model.width", "512", "Size of embeddings and states.", 65536),
       dimension("model.heads", "8", "Attention heads.", 1024),
+      dimension("model.head_size", "auto", "Size of each; auto shares model.width among them.", 65536)
+          .or_word("auto"),
       dimension("model.feed_forward", "2048", "Size of the feed-forward layers.", 1 << 20),
-      Setting::choice("model.activation", {"relu", "gelu", "swish"}, "In the feed-forward layers.")
+      Setting::choice("model.activation", {"relu", "gelu", "swish", "tanh_gelu"},
+                      "In the feed-forward layers.")
+          .in(Scope::Architecture),
+      Setting::boolean("model.gated", false, "Multiply that activation by a second projection.")
+          .in(Scope::Architecture),
+      Setting::choice("model.norm_kind", {"layer", "rms"},
+                      "A layer norm, or one that neither centres nor shifts.")
+          .in(Scope::Architecture),
+      Setting::real("model.norm_epsilon", "1e-5", "Added to the variance in it.")
+          .above(0)
           .in(Scope::Architecture),
       Setting::choice("model.norm", {"pre", "post"}, "Layer norm before each block, or after its sum.")
           .in(Scope::Architecture),
-      Setting::choice("model.positions", {"sinusoidal", "relative"}, "How the order of tokens is known.")
+      Setting::choice("model.positions", {"sinusoidal", "relative", "buckets"},
+                      "How the order of tokens is known; buckets are T5's.")
           .in(Scope::Architecture),
       dimension("model.max_distance", "20", "Relative positions are clipped at this.", 1024)
-          .only_with("model.positions", {"relative"}),
+          .only_with("model.positions", {"relative", "buckets"}),
+      dimension("model.buckets", "32", "Ranges of distance that each get a bias.", 1024)
+          .at_least(4)
+          .only_with("model.positions", {"buckets"}),
       Setting::choice(
           "model.tie", {"auto", "all", "output", "none"},
           "Embeddings that share the output matrix: both, the target's or none; auto ties all it can.")
@@ -93,6 +108,10 @@ std::vector<Setting> decoding_settings() {
       Setting::real("decode.max_ratio", "3", "Nor more than 10 and this many for each source token.")
           .above(0)
           .at_most(100),
+      Setting::text("decode.prefix", "auto",
+                    "Goes before each source, in training too: T5's task or Marian's >>language<<; none, or "
+                    "auto for the model's own.")
+          .or_word("auto"),
       Setting::choice("decode.split", {"sentences", "long"},
                       "Translate every line sentence by sentence, or only long ones."),
       Setting::integer("decode.max_input", "auto",
@@ -120,6 +139,20 @@ Preset preset(const char* name, const char* summary, SettingValues values) {
            {"trainer.batch_tokens", "200"}}};
 }
 
+/// A name for a model on the hub, with a recipe for fine-tuning it.
+Preset pretrained(const char* name, const char* summary, const char* source, SettingValues values) {
+  values.insert({{"trainer.init_from", source},
+                 {"trainer.batch_tokens", "2000"},
+                 {"trainer.max_epochs", "3"},
+                 {"trainer.valid_every", "1000"},
+                 {"trainer.valid_examples", "1000"},
+                 {"optimizer.schedule", "linear"},
+                 {"optimizer.warmup_steps", "50"}});
+  Preset result = preset(name, summary, std::move(values));
+  result.reduced.insert({{"trainer.init_from", "none"}, {"optimizer.lr", "0.003"}});
+  return result;
+}
+
 /// OpenNMT-tf's auto_config, whose rate peaks at 2 / sqrt(width * warm-up).
 SettingValues large_corpus_recipe(SettingValues values) {
   values.insert({{"trainer.batch_tokens", "25000"},
@@ -144,7 +177,8 @@ FamilySpec family_spec() {
                   .settings = training_settings(),
                   .outputs = {"token_loss", "token_correct", "hypothesis", "reference"},
                   .cost_unit = CostUnit::Tokens,
-                  .weighs_corpora = true};
+                  .weighs_corpora = true,
+                  .has_int8 = true};
   for (Setting& setting : decoding_settings()) spec.settings.push_back(std::move(setting));
   return spec;
 }
@@ -177,6 +211,15 @@ std::vector<Preset> presets() {
                                   {"model.feed_forward", "4096"},
                                   {"optimizer.lr", "0.000699"},
                                   {"trainer.accumulate", "8"}})),
+      pretrained("nmt.t5_small", "Pretrained: T5 small, from English to German, French or Romanian (240 MB)",
+                 "hf:google-t5/t5-small",
+                 {{"model.positions", "buckets"},
+                  {"model.max_distance", "128"},
+                  {"model.norm_kind", "rms"},
+                  {"optimizer.lr", "0.0001"}}),
+      pretrained("nmt.opus_mt_en_de", "Pretrained: OPUS-MT's Marian model from English to German (300 MB)",
+                 "hf:Helsinki-NLP/opus-mt-en-de",
+                 {{"model.norm", "post"}, {"model.activation", "swish"}, {"optimizer.lr", "0.00003"}}),
   };
 }
 
@@ -188,7 +231,12 @@ void check_settings(const Settings& settings, Problems& problems) {
   };
   require_at_most("decode.n_best", "decode.beam_size");
   require_at_most("decode.min_length", "decode.max_length");
-  if (settings.integer("model.width") % settings.integer("model.heads") != 0) {
+  if (settings.text("model.positions") == "buckets" &&
+      settings.integer("model.max_distance") <= settings.integer("model.buckets") / 2) {
+    problems.add(settings.locate("model.max_distance") + ": must be over half of model.buckets.");
+  }
+  if (!settings.has("model.head_size") &&
+      settings.integer("model.width") % settings.integer("model.heads") != 0) {
     problems.add(cat(settings.locate("model.width"), ": ", settings.integer("model.width"),
                      " cannot be shared among ", settings.integer("model.heads"),
                      " heads. Make it a multiple of model.heads."));
@@ -207,15 +255,26 @@ void check_settings(const Settings& settings, Problems& problems) {
 
 transformer::LayerConfig layer_config(const Settings& settings) {
   using transformer::Activation;
-  const std::map<std::string, Activation> activations{
-      {"relu", Activation::Relu}, {"gelu", Activation::Gelu}, {"swish", Activation::Swish}};
+  const std::map<std::string, Activation> activations{{"relu", Activation::Relu},
+                                                      {"gelu", Activation::Gelu},
+                                                      {"swish", Activation::Swish},
+                                                      {"tanh_gelu", Activation::TanhGelu}};
+  using transformer::Positions;
+  const std::map<std::string, Positions> positions{{"sinusoidal", Positions::Sinusoids},
+                                                   {"relative", Positions::Relative},
+                                                   {"buckets", Positions::Buckets}};
   return {.width = settings.integer("model.width"),
           .heads = settings.integer("model.heads"),
           .feed_forward = settings.integer("model.feed_forward"),
           .activation = activations.at(settings.text("model.activation")),
           .is_pre_norm = settings.text("model.norm") == "pre",
-          .max_distance =
-              settings.text("model.positions") == "relative" ? settings.integer("model.max_distance") : 0,
+          .positions = positions.at(settings.text("model.positions")),
+          .max_distance = settings.integer("model.max_distance"),
+          .buckets = settings.integer("model.buckets"),
+          .head_size = settings.optional_integer("model.head_size").value_or(0),
+          .is_gated = settings.boolean("model.gated"),
+          .is_rms_norm = settings.text("model.norm_kind") == "rms",
+          .norm_epsilon = settings.real("model.norm_epsilon"),
           .dropout = settings.real("model.dropout"),
           .attention_dropout = settings.real("model.attention_dropout"),
           .feed_forward_dropout = settings.real("model.feed_forward_dropout")};

@@ -32,7 +32,7 @@ transformer::EncoderDecoderConfig network_config(const Settings& settings, const
 class TranslationTask : public Task {
  public:
   TranslationTask(const Context& context, const Assets& assets)
-      : _vocabularies(assets),
+      : _vocabularies(assets, context.settings),
         _network(network_config(context.settings, _vocabularies)),
         _translator(_network, _vocabularies, context.settings),
         _filter(context.settings),

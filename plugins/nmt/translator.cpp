@@ -17,7 +17,7 @@ constexpr std::size_t least_segments_at_once = 32;
 Translator::Translator(const transformer::EncoderDecoder& network, const Vocabularies& vocabularies,
                        const Settings& settings)
     : _network(network),
-      _segmenter{vocabularies.source,
+      _segmenter{vocabularies.source, vocabularies.prefixer,
                  static_cast<std::size_t>(
                      settings.optional_integer("decode.max_input").value_or(vocabularies.longest_source)),
                  settings.text("decode.split") == "sentences"},
@@ -25,7 +25,8 @@ Translator::Translator(const transformer::EncoderDecoder& network, const Vocabul
       _options(search_options(settings)),
       _max_length(settings.optional_integer("decode.max_length").value_or(INT64_MAX)),
       _max_ratio(settings.real("decode.max_ratio")) {
-  _options.start = _options.end = _target.end();
+  _options.start = _target.start();
+  _options.end = _target.end();
   _options.banned = _target.markers();
 }
 
@@ -35,11 +36,13 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<const Segment* 
   std::vector<search::Input> inputs;
   for (const Segment* segment : segments) {
     const std::int64_t length = std::ssize(segment->tokens);
+    tokens.insert(tokens.end(), segment->lead.begin(), segment->lead.end());
     tokens.insert(tokens.end(), segment->tokens.begin(), segment->tokens.end());
     tokens.push_back(_segmenter.vocabulary.end());
-    spans.append(length + 1);
+    spans.append(std::ssize(tokens) - spans.rows());
     const std::int64_t by_ratio = 10 + static_cast<std::int64_t>(_max_ratio * static_cast<double>(length));
-    inputs.push_back({std::min(std::max(by_ratio, _options.min_length), _max_length), length + 1});
+    inputs.push_back(
+        {std::min(std::max(by_ratio, _options.min_length), _max_length), spans[inputs.size()].size});
   }
   transformer::DecoderSteps steps(_network.decoder(),
                                   _network.encode({to_device(at::tensor(tokens)), spans}));
@@ -61,6 +64,7 @@ Translation Translator::join(const SegmentedLine& line,
       const search::Hypothesis& hypothesis = hypotheses[std::min(rank, hypotheses.size() - 1)];
       append_segment(candidate.text, _target.decode(hypothesis.tokens));
       candidate.score += hypothesis.score;
+      candidate.tokens.insert(candidate.tokens.end(), hypothesis.tokens.begin(), hypothesis.tokens.end());
       distinct = std::max(distinct, hypotheses.size());
       translation.reached_length_limit = translation.reached_length_limit || hypotheses[0].is_cut;
     }

@@ -13,6 +13,7 @@ struct Translation {
   struct Candidate {
     std::string text;
     double score = 0;  ///< Summed over the line's segments.
+    std::vector<Token> tokens;
   };
 
   std::vector<Candidate> candidates;  ///< One or more, the best first.

@@ -10,11 +10,6 @@
 namespace zoo::nmt {
 namespace {
 
-// A joint vocabulary is stored once, as the source's.
-const std::string source_asset = "source.vocabulary";
-const std::string target_asset = "target.vocabulary";
-const std::string longest_asset = "longest_source.txt";
-
 /// A model that has seen only words or phrases should still be given whole short sentences.
 constexpr std::int64_t least_input = 24;
 constexpr std::size_t max_sampled_bytes = 4096;
@@ -22,6 +17,11 @@ constexpr std::size_t max_sampled_bytes = 4096;
 const std::string& asset(const Assets& assets, const std::string& name) {
   if (!assets.contains(name)) throw InputError(cat("the model has no ", name, ", so it is damaged."));
   return assets.at(name);
+}
+
+std::string usual_prefix(const Assets& assets, const Settings& settings) {
+  if (!settings.has("decode.prefix")) return assets.contains(task_asset) ? assets.at(task_asset) : "";
+  return settings.text("decode.prefix") == "none" ? "" : settings.text("decode.prefix");
 }
 
 /// What one pass over the training text shows.
@@ -67,14 +67,16 @@ std::string read_or_learn(const Settings& settings, const std::string& side, con
 
 }  // namespace
 
-Vocabularies::Vocabularies(const Assets& assets)
+Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
     : source(asset(assets, source_asset)),
       target(assets.contains(target_asset) ? Vocabulary(assets.at(target_asset)) : source),
-      is_joint(!assets.contains(target_asset)) {
+      is_joint(source.numbers_like(target)),
+      prefixer(source, usual_prefix(assets, settings), assets.contains(task_asset)) {
   const std::string& longest = asset(assets, longest_asset);
   std::from_chars(longest.data(), longest.data() + longest.size(), longest_source);
   longest_source = std::max(longest_source, least_input);
-  cache_key = {assets.at(source_asset), is_joint ? "" : assets.at(target_asset)};
+  cache_key = {assets.at(source_asset), assets.contains(target_asset) ? assets.at(target_asset) : "",
+               usual_prefix(assets, settings)};
 }
 
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
@@ -95,7 +97,7 @@ Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const
         settings.locate(key) +
         ": this is not the vocabulary of trainer.init_from, which a fine-tuned model keeps. Remove one.");
   }
-  const Vocabularies vocabularies(assets);
+  const Vocabularies vocabularies(assets, settings);
   std::int64_t longest = vocabularies.longest_source;
   for (const auto& [size, source] : found.sources_by_size) {
     const std::int64_t tokens = std::ssize(vocabularies.source.encode(source));

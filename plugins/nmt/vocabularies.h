@@ -1,17 +1,25 @@
 #pragma once
 
+#include "plugins/nmt/prefix.h"
 #include "zoo/family.h"
 #include "zoo/vocabulary.h"
 
 namespace zoo::nmt {
 
+// A joint vocabulary is stored once, as the source's.
+inline const std::string source_asset = "source.vocabulary";
+inline const std::string target_asset = "target.vocabulary";
+inline const std::string longest_asset = "longest_source.txt";
+inline const std::string task_asset = "task.txt";  ///< Only T5 has one: its usual prefix.
+
 /// What a translation model knows of its languages.
 struct Vocabularies {
-  explicit Vocabularies(const Assets& assets);
+  Vocabularies(const Assets& assets, const Settings& settings);
 
   Vocabulary source;
   Vocabulary target;
-  bool is_joint;
+  bool is_joint;  ///< Whether both give each id the same meaning.
+  Prefixer prefixer;
   std::int64_t longest_source = 0;  ///< In tokens, in the training data.
   std::vector<std::string> cache_key;
 };

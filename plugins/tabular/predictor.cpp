@@ -52,19 +52,28 @@ class TablePredictor : public Predictor {
     const std::size_t width = _schema.feature_count();
     const at::Tensor features = at::empty({std::ssize(items), static_cast<std::int64_t>(width)}, at::kFloat);
     float* const values = features.data_ptr<float>();
-    Estimates result{.file = row_of(items[0]).layout->format.name};
+    // A reader's rows keep their order, so the result of the first in a run can carry them all.
+    std::vector<std::pair<std::size_t, Estimates>> runs;
     RowEncoder::Buffers buffers;
     for (std::size_t i = 0; i < items.size(); ++i) {
       const Row& row = row_of(items[i]);
-      _encoder.encode(*row.layout, row.record, {values + (i * width), width}, buffers, result.notes);
+      if (i == 0 || row.layout != row_of(items[i - 1]).layout) {
+        runs.emplace_back(i, Estimates{.file = row.layout->format.name});
+      }
+      _encoder.encode(*row.layout, row.record, {values + (i * width), width}, buffers,
+                      runs.back().second.notes);
     }
 
     const at::Tensor estimates = _estimate(features).to(at::kCPU, at::kDouble).contiguous();
-    result.values.assign(estimates.const_data_ptr<double>(),
-                         estimates.const_data_ptr<double>() + estimates.numel());
-    // Rows keep their order, so the first one's result can carry them all.
+    const auto row_at = [&](std::size_t row) {
+      return estimates.const_data_ptr<double>() + (row * estimates.numel() / items.size());
+    };
     std::vector<std::any> results(items.size());
-    results[0] = std::move(result);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      auto& [first, run] = runs[i];
+      run.values.assign(row_at(first), row_at(i + 1 < runs.size() ? runs[i + 1].first : items.size()));
+      results[first] = std::move(run);
+    }
     return results;
   }
 

@@ -18,7 +18,9 @@ Setting size(const char* key, const char* value, const char* help, double least,
 FamilySpec family_spec() {
   return {
       .name = "tabular",
-      .inputs = {{table_input, "A CSV or TSV file with a header."}},
+      .inputs = {{.name = table_input,
+                  .help = "A CSV or TSV file with a header.",
+                  .upload = InputSpec::Upload::Table}},
       .settings =
           {
               Setting::text("data.target", "none", "The label column.")

@@ -65,6 +65,7 @@ class VariantPredictor : public Predictor {
       : _classifier(classifier), _settings(settings) {}
 
   bool is_thread_safe() const override { return true; }
+  bool mixes_readers() const override { return false; }
 
   std::size_t plan_batches(std::size_t batch_size) override {
     _batch_size = batch_size;

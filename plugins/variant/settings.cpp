@@ -101,18 +101,21 @@ FamilySpec family_spec() {
   using enum InputSpec::Need;
   FamilySpec spec{
       .name = "variant",
-      .inputs = {{"reads", "Aligned reads: an indexed BAM or CRAM file.", Optional},
-                 {"reference", "The indexed FASTA file that they are aligned to.", Optional},
+      .inputs = {{"reads", "Aligned reads: an indexed BAM or CRAM file.", Optional, false,
+                  InputSpec::Upload::None},
+                 {"reference", "The indexed FASTA file that they are aligned to.", Optional, false,
+                  InputSpec::Upload::None},
                  {"truth", "The sample's known genotypes, as VCF.", OptionalLabels},
                  {"confident", "A BED file of where the truth is complete.", OptionalLabels},
                  {"regions", "Where to look: a BED file, or regions such as 'chr20:1-50000 chr21'.", Optional,
                   true},
                  {"examples",
                   "In place of those, DeepVariant's: a dataset_config.pbtxt, a pattern or NAME@COUNT.",
-                  Optional, true}},
+                  Optional, true, InputSpec::Upload::None}},
       .settings = model_settings(),
       .outputs = {"label", "probabilities", "copies"},
-      .weighs_corpora = true};
+      .weighs_corpora = true,
+      .served_as = ".vcf"};
   for (Setting& setting : calling_settings()) spec.settings.push_back(std::move(setting));
   return spec;
 }

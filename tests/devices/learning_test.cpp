@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include "core/base/console.h"
 #include "core/check/conformance.h"
 #include "core/model/resolve.h"
 #include "core/train/data.h"
@@ -21,15 +22,16 @@ class DemoRun {
     const Family& family = *recipe.family->family;
     const Demo demo = family.write_demo(folder, 0);
     values["cache-dir"] = folder;
+    const QuietConsole quiet;
     Problems problems;
     resolve_training(recipe,
                      {.presets = {preset_layer(preset.values, name), demo_layer(demo),
                                   preset_layer(preset.reduced, "reduced"), preset_layer(values, "test")}},
                      problems);
     problems.raise();
-    model.emplace(recipe, family.prepare(recipe.context(), {demo.train}, nullptr));
+    model = std::make_unique<Model>(recipe, family.prepare(recipe.context(), {demo.train}, nullptr));
     _data = Subset::whole(model->task().load({demo.train}, Purpose::Training), "The demo");
-    learner.emplace(*model, *_data.dataset);
+    learner = std::make_unique<Learner>(*model, *_data.dataset);
   }
 
   Update update(std::int64_t step) const {
@@ -51,8 +53,8 @@ class DemoRun {
   Subset _data;
 
  public:
-  std::optional<Model> model;
-  std::optional<Learner> learner;
+  std::unique_ptr<Model> model;
+  std::unique_ptr<Learner> learner;
 };
 
 class OnDevice : public ScratchTest {};

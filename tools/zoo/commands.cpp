@@ -19,8 +19,8 @@ const std::vector<Command>& commands() {
       {"info",
        "NAME|MODEL",
        "Show a model's inputs, settings and metrics, or how a saved one was made.",
-       "MODEL is a run's folder or one checkpoint folder. Write ./name for a folder that is named like a "
-       "model.",
+       "MODEL is a run's folder, one checkpoint folder, a Hugging Face folder or hf:OWNER/NAME.\nWrite "
+       "./name for a folder that is named like a model.",
        {json, plugin_dir}},
       {"plugins",
        "",
@@ -61,6 +61,21 @@ const std::vector<Command>& commands() {
         config,
         {"shard", "I/N", "Predict only stretch I, counted from 0, of N even stretches of the input."},
         {"json", "", "Write JSON Lines."},
+        plugin_dir},
+       true},
+      {"serve",
+       "MODEL",
+       "Answer predictions over HTTP.",
+       "POST /predict takes the inputs of zoo predict as JSON, and / is a page to try it.\n\n"
+       "  zoo serve asr.whisper_tiny\n  curl localhost:8000/predict -F audio=@talk.mp3",
+       {{"host", "ADDRESS", "Listen here, in place of 127.0.0.1."},
+        {"port", "N", "In place of 8000; 0 takes any free one."},
+        {"token", "TOKEN", "Require this bearer token. ZOO_TOKEN keeps it out of the list of processes."},
+        {"queue", "N", "Answer 503 while this many requests wait, in place of 256."},
+        {"max-body", "SIZE", "Answer 413 beyond this, in place of 32M."},
+        {"timeout", "TIME", "Drop a client that takes longer to send or to read, in place of 30s."},
+        config,
+        json,
         plugin_dir},
        true},
       {"explain",
@@ -123,7 +138,8 @@ std::string help_for(const Command& command) {
     rows.push_back({cat("--", option.name, ' ', option.value), option.help});
   }
   if (command.computes) {
-    const bool takes_data = command.name == "train" || command.name == "eval" || command.name == "predict";
+    const bool takes_data = command.name == "train" || command.name == "eval" || command.name == "predict" ||
+                            command.name == "serve";
     if (takes_data) {
       rows.push_back({"--SECTION.KEY VALUE", "A setting."});
       rows.push_back({"--batch-size N", command.name == "train"

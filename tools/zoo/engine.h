@@ -16,6 +16,7 @@ int run_export(const Arguments& arguments, const Catalogue& catalogue);
 int run_info(const Arguments& arguments, const Catalogue& catalogue);
 int run_plugins(const Arguments& arguments, const Catalogue& catalogue);
 int run_predict(const Arguments& arguments, const Catalogue& catalogue);
+int run_serve(const Arguments& arguments, const Catalogue& catalogue);
 int run_train(const Arguments& arguments, const Catalogue& catalogue);
 
 /// For a command that takes no settings but the run-time flags: checks those and puts them into force.

@@ -8,7 +8,7 @@
 namespace zoo::cli {
 namespace {
 
-std::string status_of(const PluginReport& plugin) {
+const char* status_of(const PluginReport& plugin) {
   if (!plugin.refusal.empty()) return "refused";
   return plugin.is_back_end ? "standby" : "loaded";
 }

@@ -5,17 +5,34 @@
 #include "zoo/text.h"
 
 namespace zoo::cli {
+namespace {
+
+/// A model may need the cache before its settings can be read.
+fs::path cache_dir_in(const std::vector<Layer>& users) {
+  fs::path folder = default_cache_dir();
+  for (const Layer& layer : users) {
+    for (const Assignment& given : layer) {
+      if (given.key == "cache-dir" && given.values.size() == 1 && given.values[0] != "auto") {
+        folder = given.values[0];
+      }
+    }
+  }
+  return folder;
+}
+
+}  // namespace
 
 SavedModel open_saved_model(const std::string& model, const Catalogue& catalogue, Use use,
                             const std::vector<Layer>& users, Problems problems) {
   std::optional<SavedModel> saved;
   problems.attempt([&] {
-    if (const Preset* preset = catalogue.find_preset(model); preset != nullptr && !preset->weights) {
+    if (const Preset* preset = catalogue.find_preset(model);
+        preset != nullptr && !catalogue.extensions().names_model(model)) {
       throw InputError(cat(model, " comes without weights. Train it first, with 'zoo train ", model,
                            " ... -o RUN', and name the run here. Write ./", model,
                            " for a folder of that name."));
     }
-    Checkpoint checkpoint = open_model(model, catalogue.extensions());
+    Checkpoint checkpoint = open_model(model, catalogue.extensions(), cache_dir_in(users));
     Recipe recipe = catalogue.recipe(checkpoint.manifest().model, checkpoint.manifest().family);
     resolve_inference(recipe, checkpoint, use, users, problems);
     saved.emplace(SavedModel{std::move(checkpoint), std::move(recipe)});

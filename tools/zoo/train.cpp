@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/check/conformance.h"
+#include "core/import/import.h"
 #include "core/model/inputs.h"
 #include "core/model/resolve.h"
 #include "core/runtime/ranks.h"
@@ -177,6 +178,12 @@ class TrainCommand {
   /// After a slip in the name it goes on with the model that was meant, to find the other mistakes too.
   const Preset& find_preset(const std::string& name) {
     if (const Preset* preset = _catalogue.find_preset(name)) return *preset;
+    if (is_foreign(name)) {
+      throw InputError(cat("to fine-tune ", name,
+                           ", name a pretrained model of its kind from 'zoo list', for the recipe, and add "
+                           "--trainer.init_from ",
+                           name));
+    }
     for (const ListedModel& model : _catalogue.listing()) {
       if (did_you_mean(name, {model.name}).empty()) continue;
       _problems.attempt([&] { _catalogue.preset(name); });

@@ -33,10 +33,19 @@ struct InputSpec {
     Optional,
   };
 
+  /// What a request to `zoo serve` may bring.
+  enum class Upload : std::uint8_t {
+    Lines,
+    Table,
+    Bytes,
+    None,  ///< Only the server's command line gives it.
+  };
+
   std::string name;
   std::string help;
   Need need = Need::Always;
   bool may_be_text = false;  ///< See Setting::or_text.
+  Upload upload = Upload::Lines;
 
   bool is_label() const { return need == Need::Labels || need == Need::OptionalLabels; }
 };
@@ -50,9 +59,11 @@ struct FamilySpec {
   std::vector<Setting> settings;
   std::vector<std::string> outputs;  ///< Every output that one of its tasks can give to metrics.
   CostUnit cost_unit = CostUnit::None;
-  bool takes_loss = false;      ///< Whether it honours `trainer.loss`.
-  bool weighs_corpora = false;  ///< Whether its datasets know Dataset::corpus, for `data.weights`.
-  std::size_t batch_size = 64;  ///< The default of `--batch-size` in evaluation and prediction.
+  bool takes_loss = false;           ///< Whether it honours `trainer.loss`.
+  bool weighs_corpora = false;       ///< Whether its datasets know Dataset::corpus, for `data.weights`.
+  std::size_t batch_size = 64;       ///< The default of `--batch-size` in evaluation and prediction.
+  bool has_int8 = false;             ///< Whether its predictors heed `wants_int8`.
+  std::string served_as = ".jsonl";  ///< The Destination::extension of answers to `POST /predict`.
 };
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.
@@ -63,7 +74,8 @@ struct ShippedWeights {
   std::string provenance;  ///< What they were trained on, and their limits, for `zoo info`.
 };
 
-/// A name that stands for a whole experiment. Any plugin may add one to any family.
+/// A name that stands for a whole experiment. Any plugin may add one to any family. If its values set
+/// `trainer.init_from`, the name also works as a MODEL, and stands for that one.
 struct Preset {
   std::string name;  ///< "FAMILY.something"
   std::string summary;

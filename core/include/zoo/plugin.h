@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "zoo/family.h"
+#include "zoo/importer.h"
 #include "zoo/loss.h"
 #include "zoo/metric.h"
 #include "zoo/stamp.h"
@@ -18,6 +19,7 @@ class Registrar {
   virtual void add(Preset preset) = 0;
   virtual void add(MetricSpec metric) = 0;
   virtual void add(Loss loss) = 0;
+  virtual void add(Importer importer) = 0;
 };
 
 }  // namespace zoo

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "zoo/inputs.h"
+#include "zoo/route.h"
 
 namespace zoo {
 
@@ -67,6 +68,16 @@ class Predictor {
   virtual ~Predictor();
 
   virtual std::unique_ptr<ItemReader> open(const Corpus& corpus) = 0;
+
+  /// The same for a request to `zoo serve`, with its options. The default refuses any.
+  virtual std::unique_ptr<ItemReader> open_with(const Corpus& corpus, const Fields& options);
+
+  /// If so, the items of several readers may share a batch, each reader's results going to a writer of its
+  /// own. If not, `zoo serve` makes a predictor for each request.
+  virtual bool mixes_readers() const { return true; }
+
+  /// For `zoo serve`, beside its own.
+  virtual std::vector<Route> routes() const { return {}; }
 
   /// One result per item. What is predicted for an item must not depend on the others, and the call must have
   /// no other effect: the host repeats it with fewer items when memory runs out. Items of equal cost keep

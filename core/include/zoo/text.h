@@ -41,4 +41,7 @@ std::string fold(std::string_view text);
 /// " Did you mean 'x'?" for the candidates nearest to `word`, or "" if none is near.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 
+/// Nothing if it is not base64. Line breaks are passed over.
+std::optional<std::string> decode_base64(std::string_view text);
+
 }  // namespace zoo

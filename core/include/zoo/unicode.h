@@ -16,6 +16,9 @@ bool is_space(char32_t c);
 bool is_word_character(char32_t c);
 bool is_upper_case(char32_t c);
 
+/// NFKD: accents come apart from their letters, and ligatures and the like are spelt out.
+std::string decomposed(const std::string& text);
+
 /// As Python's str.lower.
 std::u32string lower_case(std::u32string_view text);
 

@@ -14,8 +14,8 @@ namespace zoo {
 
 using Token = std::int64_t;
 
-/// Turns text into token ids and back: a SentencePiece model, or a list of blank-separated words. Copies are
-/// cheap, and threads may share one.
+/// Turns text into token ids and back: a SentencePiece model, byte pairs, or a list of blank-separated words.
+/// Copies are cheap, and threads may share one.
 class Vocabulary {
  public:
   /// From the bytes that `read` or VocabularyLearner gives, which a model stores as an asset.
@@ -24,11 +24,22 @@ class Vocabulary {
   /// A user's SentencePiece model, or a list with a token on each line, as OpenNMT's.
   static std::string read(const InputFile& file);
 
+  /// The asset for a SentencePiece model that only cuts text: `tokens` spells each id, and "" is one without
+  /// text.
+  static std::string renumbered(std::string_view sentencepiece, const std::vector<std::string>& tokens,
+                                Token start, Token end, Token unknown);
+  /// The asset for a SentencePiece model whose network has `size` ids, and starts with `start`.
+  static std::string widened(std::string_view sentencepiece, std::int64_t size, Token start);
+  /// The asset for GPT-2's kind. `tokens` are in its alphabet and in the order of merging; the first id after
+  /// them is the end. With none, there is one for each byte.
+  static std::string byte_pairs(const std::vector<std::string>& tokens, std::int64_t size);
+
   std::int64_t size() const;
-  /// It ends every sequence, and starts a decoder's.
+  /// What a decoder is first given. Mostly that is the end.
+  Token start() const;
   Token end() const;
   Token unknown() const;
-  /// The ids that stand for no text, apart from the end.
+  /// The ids that a decoder must not give.
   const std::vector<Token>& markers() const;
 
   /// `text` is tidy (see unicode.h). The end is not added.
@@ -36,6 +47,10 @@ class Vocabulary {
   /// Always valid UTF-8, on one line.
   std::string decode(std::span<const Token> tokens) const;
   bool starts_word(Token token) const;
+  /// The id of a token that is not cut from text, such as ">>fra<<".
+  std::optional<Token> find(const std::string& token) const;
+  /// Whether each id stands for the same text in both.
+  bool numbers_like(const Vocabulary& other) const;
 
  private:
   struct Impl;

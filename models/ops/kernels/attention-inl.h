@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace zoo::ops::kernels::HWY_NAMESPACE {
 
 /// Queries are taken this many at a time, so memory grows with the length and not with its square.
-constexpr Index query_block = 96;
+constexpr Index query_block = 48;
 
 /// Room for `count` padded rows of `keys` each.
 inline Rows score_rows(Index count, Index keys) {
@@ -53,7 +53,8 @@ struct Block {
 };
 
 /// scores [queries, keys] = a x b^T
-inline void compare(const HeadShape& shape, const Block& block, Rows a, Rows b, Rows scores) {
+inline void compare(const HeadShape& shape, const Block& block, Rows a, Rows b, Rows scores,
+                    const float* packed = nullptr) {
   multiply({.rows = block.queries,
             .columns = block.keys,
             .depth = shape.size,
@@ -61,18 +62,21 @@ inline void compare(const HeadShape& shape, const Block& block, Rows a, Rows b, 
             .b = b.view().transposed(),
             .c = scores.data,
             .c_stride = scores.stride,
-            .may_overrun = true});
+            .may_overrun = true,
+            .packed_b = packed});
 }
 
 /// The block's rows of `out` = scores x by_key
-inline void mix_keys(const HeadShape& shape, const Block& block, Rows scores, Rows by_key, Rows out) {
+inline void mix_keys(const HeadShape& shape, const Block& block, Rows scores, Rows by_key, Rows out,
+                     const float* packed = nullptr) {
   multiply({.rows = block.queries,
             .columns = shape.size,
             .depth = block.keys,
             .a = scores.view(),
             .b = by_key.view(),
             .c = out[block.first],
-            .c_stride = out.stride});
+            .c_stride = out.stride,
+            .packed_b = packed});
 }
 
 /// out += scores^T x the block's rows of `by_query`
@@ -88,7 +92,7 @@ inline void mix_queries(const HeadShape& shape, const Block& block, Rows scores,
 }
 
 inline void weigh(const HeadShape& shape, const HeadTensors& head, const Block& block, Rows weights) {
-  compare(shape, block, head.queries, head.keys, weights);
+  compare(shape, block, head.queries, head.keys, weights, head.packed);
   for (Index row = 0; row < block.queries; ++row) {
     const Index query = block.first + row;
     const Index visible = shape.is_causal ? block.keys - (block.queries - 1 - row) : block.keys;
@@ -107,13 +111,33 @@ inline void drop_weights(const HeadShape& shape, const Block& block, Rows weight
        out.data);
 }
 
-inline void attend(const HeadShape& shape, const HeadTensors& head) {
+inline Index packed_keys_size(const HeadShape& shape) {
+  return shape.size * round_up(shape.keys, panel_width);
+}
+
+inline Index pack_head(const HeadShape& shape, const HeadTensors& head, float* packed) {
+  if (packed != nullptr) {
+    pack(head.keys.view().transposed(), shape.size, shape.keys, packed);
+    pack(head.values.view(), shape.keys, shape.size, packed + packed_keys_size(shape));
+  }
+  return packed_keys_size(shape) + (shape.keys * round_up(shape.size, panel_width));
+}
+
+inline void attend(const HeadShape& shape, const HeadTensors& given) {
+  HeadTensors head = given;
+  if (head.packed == nullptr && !shape.is_causal && shape.queries > query_block) {
+    static thread_local std::vector<float> room;  // Or each block would pack them again.
+    room.resize(std::max<std::size_t>(room.size(), pack_head(shape, head, nullptr)));
+    pack_head(shape, head, room.data());
+    head.packed = room.data();
+  }
   const Rows weights = score_rows(std::min(query_block, shape.queries), shape.keys);
   for (Index first = 0; first < shape.queries; first += query_block) {
     const Block block(shape, first);
     weigh(shape, head, block, weights);
     if (shape.dropout.rate > 0) drop_weights(shape, block, weights, weights);
-    mix_keys(shape, block, weights, head.values, head.context);
+    mix_keys(shape, block, weights, head.values, head.context,
+             head.packed == nullptr ? nullptr : head.packed + packed_keys_size(shape));
     for (Index row = 0; row < block.queries; ++row) {
       if (head.weights.data != nullptr) std::copy_n(weights[row], block.keys, head.weights[first + row]);
       if (head.distance_weights.data == nullptr) continue;

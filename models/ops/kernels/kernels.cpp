@@ -5,13 +5,16 @@
 #include <hwy/foreach_target.h>
 
 #include "models/ops/kernels/attention-inl.h"
+#include "models/ops/kernels/inference-inl.h"
+#include "models/ops/kernels/quantised-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace zoo::ops::kernels::HWY_NAMESPACE {
 
 Kernels target_kernels() {  // NOLINT(misc-use-internal-linkage): HWY_EXPORT takes its address.
-  return {panel_width, multiply,        pack,        add_rows,     drop,
-          attend,      attend_backward, attend_rows, add_products, cross_entropy};
+  return {panel_width,        multiply,    pack,         add_rows,      drop,      attend,
+          attend_backward,    attend_rows, add_products, cross_entropy, pack_head, quantise,
+          multiply_quantised, normalise,   activate,     log_sum_exp,   next_above};
 }
 
 }  // namespace zoo::ops::kernels::HWY_NAMESPACE

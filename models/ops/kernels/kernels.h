@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "models/ops/activation_kind.h"
+
 namespace zoo::ops::kernels {
 
 using Index = std::ptrdiff_t;
@@ -44,6 +46,28 @@ constexpr Index round_up(Index count, Index step) {
   return (count + step - 1) / step * step;
 }
 
+/// c [rows, columns] = a x b, times each row's and each column's scale, plus a bias. It is exact until then.
+struct QuantisedProduct {
+  Index rows = 0;
+  Index columns = 0;
+  Index depth = 0;  ///< A multiple of `row_padding`.
+  const std::int16_t* a = nullptr;
+  const float* a_scales = nullptr;
+  const std::int8_t* b = nullptr;   ///< Panels of [depth / 2, panel_width, 2].
+  const float* b_scales = nullptr;  ///< Padded to whole panels, as the bias.
+  const float* bias = nullptr;
+  float* c = nullptr;
+  Index c_stride = 0;
+};
+
+/// Without a bias it does not centre either, which is the RMS norm.
+struct Norm {
+  Index width = 0;
+  const float* weight = nullptr;
+  const float* bias = nullptr;
+  float epsilon = 0;
+};
+
 /// A mask that is a function of its key and an element's number, so it is never stored.
 struct DropoutMask {
   std::uint64_t key = 0;
@@ -61,13 +85,14 @@ struct Rows {
 
 /// The tensors of one head of one sequence, or their gradients.
 struct HeadTensors {
-  Rows queries;           ///< [queries, size]
-  Rows keys;              ///< [keys, size]
-  Rows values;            ///< [keys, size]
-  Rows context;           ///< [queries, size]
-  Rows distance_scores;   ///< [queries, 2 * max_distance + 1], added to the scores
-  Rows distance_weights;  ///< The same shape: the weights, summed by distance. Starts at zero.
-  Rows weights;           ///< [queries, keys]
+  Rows queries;                   ///< [queries, size]
+  Rows keys;                      ///< [keys, size]
+  Rows values;                    ///< [keys, size]
+  Rows context;                   ///< [queries, size]
+  Rows distance_scores;           ///< [queries, 2 * max_distance + 1], added to the scores
+  Rows distance_weights;          ///< The same shape: the weights, summed by distance. Starts at zero.
+  Rows weights;                   ///< [queries, keys]
+  const float* packed = nullptr;  ///< From `pack_head`, in place of the keys and values.
 };
 
 struct HeadShape {
@@ -109,6 +134,22 @@ struct Kernels {
 
   /// Replaces a padded row of logits by the smoothed loss's gradient.
   TokenLoss (*cross_entropy)(float* logits, Index classes, Index target, float smoothing);
+
+  /// Packs a head's keys and values for attention that is not causal, and returns their size. `packed` may be
+  /// null.
+  Index (*pack_head)(const HeadShape& shape, const HeadTensors& head, float* packed);
+
+  /// Rounds a row to whole numbers up to `limit`, and returns their scale. It fills the last vector with
+  /// zeros.
+  float (*quantise)(const float* x, Index count, float limit, std::int16_t* out);
+  void (*multiply_quantised)(const QuantisedProduct& product);
+
+  void (*normalise)(const Norm& norm, const float* x, float* out);
+  /// out = activation(x), times `gate` unless that is null.
+  void (*activate)(Activation activation, const float* x, const float* gate, Index count, float* out);
+  float (*log_sum_exp)(const float* x, Index count);
+  /// The first place from `from` on whose value is above `least`, or `count`.
+  Index (*next_above)(const float* x, Index from, Index count, float least);
 };
 
 /// The fastest that this processor runs.

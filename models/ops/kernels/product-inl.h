@@ -34,6 +34,8 @@ constexpr Index panel_width = tile_vectors * lanes;
 // A panel should stay in the first cache, and a block of `a` in the second.
 constexpr Index panel_depth = 8192 / std::max<Index>(panel_width, 32);
 constexpr Index block_floats = 49152;
+// Packed weights come from memory anyway, and one pass over a wide result beats two.
+constexpr Index packed_depth = 512;
 
 struct Tile {
   MatrixView a;
@@ -181,6 +183,22 @@ inline MatrixView compact(MatrixView a, Index rows, Index depth) {
   return {block.data(), 1, stride};
 }
 
+/// Fetches the next panel of packed weights from memory, a share before each tile of this one.
+class Prefetcher {
+ public:
+  Prefetcher(const void* start, Index bytes, Index rows)
+      : _next(static_cast<const char*>(start)),
+        _lines(rows > tile_rows ? (bytes / 64 * tile_rows / rows) + 1 : 0) {}
+
+  HWY_INLINE void advance() {
+    for (Index line = 0; line < _lines; ++line, _next += 64) __builtin_prefetch(_next, 0, 2);
+  }
+
+ private:
+  const char* _next;
+  Index _lines;
+};
+
 inline void multiply_block(const Product& product, Index first_row, Index rows, Index first_k, Index depth) {
   alignas(64) std::array<float, panel_depth * panel_width> panel;
   const bool is_small = rows <= 6 * tile_rows;
@@ -201,7 +219,10 @@ inline void multiply_block(const Product& product, Index first_row, Index rows, 
     const bool adds = product.accumulates || first_k > 0;
     const MatrixView bias{product.bias == nullptr ? nullptr : product.bias + column, 0};
     const bool is_edge = width % lanes != 0 && (!product.may_overrun || product.bias != nullptr);
+    Prefetcher next_panel(product.packed_b == nullptr ? nullptr : b.data + (panel_width * product.depth),
+                          depth * panel_width * 4, product.packed_b == nullptr ? 0 : rows);
     for (Index row = 0; row < rows; row += tile_rows) {
+      next_panel.advance();
       const Rows c{product.c + ((first_row + row) * product.c_stride) + column, product.c_stride};
       const Tile tile{a.from(row, 0), b, depth, adds ? c.view() : bias, c};
       if (is_edge) {
@@ -220,7 +241,8 @@ inline Index even_part(Index size, Index most, Index step) {
 }
 
 inline void multiply(const Product& product) {
-  const Index depth_step = even_part(product.depth, panel_depth, 4);
+  const Index depth_step =
+      even_part(product.depth, product.packed_b == nullptr ? panel_depth : packed_depth, 4);
   const Index most_rows = block_floats / depth_step / tile_rows * tile_rows;
   const Index row_step = even_part(product.rows, most_rows, tile_rows);
   for (Index row = 0; row < product.rows; row += row_step) {

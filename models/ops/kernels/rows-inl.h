@@ -40,6 +40,22 @@ HWY_INLINE Vec load_or(const float* row, Index i, Index count, float filler) {
                             : hn::IfThenElse(hn::FirstN(floats, count - i), values, hn::Set(floats, filler));
 }
 
+/// The vector at `i` of a row that is not padded, with `filler` past its end.
+HWY_INLINE Vec load_within(const float* row, Index i, Index count, float filler = 0) {
+  if (i + lanes <= count) return hn::LoadU(floats, row + i);
+  std::array<float, lanes> rest;
+  rest.fill(filler);
+  std::copy_n(row + i, count - i, rest.data());
+  return hn::LoadU(floats, rest.data());
+}
+
+template <typename Visit>
+HWY_INLINE void for_each_vector(const float* row, Index count, const Visit& visit, float filler = 0) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) visit(hn::LoadU(floats, row + i), i);
+  if (i < count) visit(load_within(row, i, count, filler), i);
+}
+
 struct Exponentials {
   float largest;
   float sum;

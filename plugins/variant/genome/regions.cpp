@@ -75,6 +75,11 @@ void Regions::read_bed(const InputFile& file, const Contigs& contigs) {
         fields[0] == "browser") {
       continue;
     }
+    if (file.is_upload &&
+        (fields.size() < 3 || !parse_position(fields[1]))) {  // A request has no other way to write them.
+      for (const std::string& region : fields) add_written(region, contigs);
+      continue;
+    }
     const std::string place = cat(file.name, ':', lines.line_number());
     const auto begin = fields.size() < 3 ? std::nullopt : parse_position(fields[1]);
     const auto end = fields.size() < 3 ? std::nullopt : parse_position(fields[2]);

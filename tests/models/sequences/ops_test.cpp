@@ -61,8 +61,8 @@ TEST(Linear, ARowGetsTheSameBitsAloneInABatchAndPacked) {
   const at::Tensor bias = at::randn({333});
   const at::Tensor all = linear(x, weight, bias);
   EXPECT_TRUE(at::equal(linear(x.narrow(0, 17, 1), weight, bias), all.narrow(0, 17, 1)));
-  EXPECT_TRUE(at::equal(PackedWeight(weight).linear(x, bias), all));
-  EXPECT_TRUE(at::equal(PackedWeight(weight).linear(x.narrow(0, 0, 20), bias), all.narrow(0, 0, 20)));
+  EXPECT_TRUE(at::equal(PackedLinear(weight, bias)(x), all));
+  EXPECT_TRUE(at::equal(PackedLinear(weight, bias)(x.narrow(0, 0, 20)), all.narrow(0, 0, 20)));
 }
 
 TEST(Attention, MatchesLibtorchsOwnSequenceBySequence) {

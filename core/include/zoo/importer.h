@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "zoo/family.h"
+
+namespace at {
+class Tensor;
+}
+
+namespace zoo {
+
+/// A Hugging Face checkpoint, in a folder or on the hub, as it is turned into a model of zoo's.
+class ForeignModel {
+ public:
+  virtual ~ForeignModel();
+
+  /// The bytes of one of its files, if it has that.
+  virtual std::optional<std::string> find_file(const std::string& name) = 0;
+  /// Throws an InputError if it has not.
+  std::string file(const std::string& name);
+
+  virtual bool has_tensor(const std::string& name) = 0;
+  /// In float32. Throws an InputError if it has none of that name.
+  virtual at::Tensor tensor(const std::string& name) = 0;
+
+  /// Gives one of the network's tensors its value.
+  virtual void keep(const std::string& name, const at::Tensor& value) = 0;
+};
+
+struct ImportedModel {
+  std::string name;      ///< "FAMILY.something"
+  SettingValues values;  ///< Laid over the family's defaults.
+  Assets assets;
+};
+
+/// Claims the checkpoints whose config.json has this `model_type`. The host runs it once for each, and keeps
+/// the result as an ordinary checkpoint.
+struct Importer {
+  std::string model_type;
+  std::function<ImportedModel(ForeignModel& model)> convert;
+};
+
+}  // namespace zoo

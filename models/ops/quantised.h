@@ -1,0 +1,24 @@
+#pragma once
+
+#include <ATen/ATen.h>
+
+namespace zoo::ops {
+
+/// A linear layer in int8, with a scale for each output. Inputs get a scale for each row, so no row's result
+/// depends on another. It is for float32 on the CPU, and has no gradient.
+class QuantisedLinear {
+ public:
+  /// `weight` is [out, in]. The bias may be undefined.
+  QuantisedLinear(const at::Tensor& weight, const at::Tensor& bias);
+
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  std::int64_t _inputs;
+  std::int64_t _outputs;
+  at::Tensor _panels;  // [outputs, inputs], both padded; see kernels::QuantisedProduct.
+  at::Tensor _scales;
+  at::Tensor _bias;
+};
+
+}  // namespace zoo::ops

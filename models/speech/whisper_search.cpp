@@ -1,0 +1,166 @@
+#include "models/speech/whisper_search.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/ops/fused.h"
+#include "zoo/parallel.h"
+#include "zoo/random.h"
+
+namespace zoo::speech {
+namespace {
+
+using search::Token;
+
+constexpr double latest_first_timestamp = 1;  // In seconds.
+
+/// What the rules need to know of a hypothesis.
+struct Past {
+  std::int64_t length = 0;
+  Token last = 0;
+  Token before_last = 0;
+  Token latest_timestamp = 0;
+  std::uint64_t hash = 0;
+};
+
+void forbid(std::span<float> logits, Token first, Token end) {
+  std::ranges::fill(logits.subspan(first, std::min<Token>(end, std::ssize(logits)) - first), -INFINITY);
+}
+
+float log_sum_exp(std::span<const float> logits) {
+  return ops::kernels::best_kernels().log_sum_exp(logits.data(), std::ssize(logits));
+}
+
+/// Feeds the prompt, and then holds the decoder to Whisper's rules.
+class WhisperSteps : public search::StepModel {
+ public:
+  WhisperSteps(search::StepModel& decoder, const WhisperTokens& tokens, const WhisperRequest& request,
+               std::size_t inputs)
+      : results(inputs), _decoder(decoder), _tokens(tokens), _request(request) {}
+
+  search::Step step(std::span<const search::Row> rows, bool /*with_attention*/) override {
+    const bool is_first = _pasts.empty();
+    const at::Tensor logits = is_first ? run_prompt() : logits_of(rows);
+    std::vector<Past> pasts(rows.size());
+    parallel_parts(rows.size(), part_count(rows.size(), 2),
+                   [&](std::size_t, std::int64_t begin, std::int64_t end) {
+                     for (std::int64_t i = begin; i < end; ++i) {
+                       if (!is_first) pasts[i] = extended(_pasts[rows[i].parent], rows[i].token);
+                       restrict_scores(pasts[i], row_of(logits, i));
+                     }
+                   });
+    _pasts = std::move(pasts);
+    return {.scores = logits, .is_final = _request.temperature > 0};
+  }
+
+  std::vector<WhisperResult> results;
+
+ private:
+  static std::span<float> row_of(const at::Tensor& logits, std::int64_t row) {
+    return {ops::rows_of(logits)[row], static_cast<std::size_t>(logits.size(1))};
+  }
+
+  at::Tensor logits_of(std::span<const search::Row> rows) {
+    return _decoder.step(rows, false).scores.to(at::kCPU, at::kFloat);
+  }
+
+  std::vector<search::Row> rows_with(Token token) const {
+    std::vector<search::Row> rows(results.size());
+    for (std::int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = {i, i, token};
+    return rows;
+  }
+
+  /// The logits of the first token after it.
+  at::Tensor run_prompt() {
+    if (!_request.context.empty()) _decoder.feed(rows_with(_tokens.previous));
+    for (const Token token : _request.context) _decoder.feed(rows_with(token));
+    at::Tensor logits = logits_of(rows_with(_tokens.start));
+
+    std::vector<std::vector<search::Row>> rest;
+    if (_tokens.languages > 0) {
+      rest = {rows_with(0), rows_with(_request.translates ? _tokens.translate : _tokens.transcribe)};
+    }
+    for (std::int64_t i = 0; i < std::ssize(results); ++i) {
+      const std::span<float> own = row_of(logits, i);
+      results[i].no_speech = std::exp(own[_tokens.no_speech] - log_sum_exp(own));
+      if (_tokens.languages == 0) continue;
+      const Token likeliest =
+          std::to_address(std::ranges::max_element(own.subspan(_tokens.start + 1, _tokens.languages))) -
+          own.data();
+      rest[0][i].token = results[i].language = _request.language.value_or(likeliest);
+    }
+    if (!_request.has_timestamps) rest.push_back(rows_with(_tokens.no_timestamps));
+    if (rest.empty()) return logits;
+    for (const auto& rows : std::span(rest).first(rest.size() - 1)) _decoder.feed(rows);
+    return logits_of(rest.back());
+  }
+
+  Past extended(const Past& past, Token token) const {
+    return {past.length + 1, token, past.last, _tokens.is_timestamp(token) ? token : past.latest_timestamp,
+            Random({past.hash, static_cast<std::uint64_t>(token)}).next()};
+  }
+
+  void restrict_scores(const Past& past, std::span<float> logits) const {
+    forbid(logits, _tokens.end + 1, _request.has_timestamps ? _tokens.no_timestamps + 1 : INT64_MAX);
+    for (const Token token : _tokens.suppressed) logits[token] = -INFINITY;
+    if (past.length == 0) {
+      for (const Token token : _tokens.suppressed_first) logits[token] = -INFINITY;
+    }
+    if (_request.has_timestamps) order_timestamps(past, logits);
+    if (_request.temperature > 0) sample(past, logits);
+  }
+
+  /// Timestamps open and close each phrase, and never go back.
+  void order_timestamps(const Past& past, std::span<float> logits) const {
+    const Token first = _tokens.no_timestamps + 1;
+    if (past.length == 0) {
+      forbid(logits, 0, first);
+      forbid(logits, first + 1 + std::llround(latest_first_timestamp / WhisperTokens::seconds_per_timestamp),
+             INT64_MAX);
+      return;
+    }
+    const bool is_after_timestamp = _tokens.is_timestamp(past.last);
+    const bool has_opened =
+        is_after_timestamp && (past.length == 1 || _tokens.is_timestamp(past.before_last));
+    const bool has_closed = is_after_timestamp && !has_opened;
+    if (has_closed) forbid(logits, 0, _tokens.end);
+    forbid(logits, first, has_opened ? INT64_MAX : past.latest_timestamp + (has_closed ? 0 : 1));
+    if (log_sum_exp(logits.subspan(first)) > std::ranges::max(logits.first(first))) forbid(logits, 0, first);
+  }
+
+  /// Leaves only the drawn token, with its log-probability.
+  void sample(const Past& past, std::span<float> logits) const {
+    const float normaliser = log_sum_exp(logits);
+    const float top = std::ranges::max(logits);
+    const auto weight = [&](float logit) {
+      return std::exp(static_cast<double>(logit - top) / _request.temperature);
+    };
+    double left = 0;
+    for (const float logit : logits) left += weight(logit);
+    left *= Random({past.hash, static_cast<std::uint64_t>(100 * _request.temperature)}).uniform();
+    for (float& logit : logits) {
+      const bool is_drawn = left >= 0 && (left -= weight(logit)) < 0;
+      logit = is_drawn ? logit - normaliser : -INFINITY;
+    }
+  }
+
+  search::StepModel& _decoder;
+  const WhisperTokens& _tokens;
+  const WhisperRequest& _request;
+  std::vector<Past> _pasts;  // By row.
+};
+
+}  // namespace
+
+std::vector<WhisperResult> whisper_search(const Decoder& decoder, const Sequences& memory,
+                                          std::span<const search::Input> inputs, const WhisperTokens& tokens,
+                                          const WhisperRequest& request) {
+  const std::unique_ptr<search::StepModel> plain = decoder.steps(memory);
+  WhisperSteps steps(*plain, tokens, request, inputs.size());
+  auto found = search::beam_search(
+      steps, inputs, {.beam_size = request.temperature > 0 ? 1 : request.beam_size, .end = tokens.end});
+  for (std::size_t i = 0; i < found.size(); ++i) steps.results[i].hypothesis = std::move(found[i].at(0));
+  return std::move(steps.results);
+}
+
+}  // namespace zoo::speech

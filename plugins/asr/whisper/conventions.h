@@ -1,0 +1,28 @@
+#pragma once
+
+#include "models/speech/whisper_search.h"
+#include "zoo/family.h"
+
+namespace zoo::asr {
+
+/// What a Whisper model knows beside its weights and vocabulary.
+struct WhisperConventions {
+  static constexpr const char* asset_name = "whisper.json";
+  static constexpr std::int64_t timestamps = 1501;
+
+  speech::WhisperTokens tokens;
+  std::vector<std::string> languages;                         ///< Their codes, in the order of their ids.
+  std::map<std::string, std::string, std::less<>> spellings;  ///< British to American.
+
+  /// For a vocabulary of single bytes, to train from scratch.
+  static WhisperConventions fresh(const std::string& language);
+  static WhisperConventions from_asset(const std::string& asset);
+  std::string to_asset() const;
+
+  /// Throws an InputError that starts with `place` if the model lacks that language. Nothing if it is
+  /// English-only.
+  std::optional<search::Token> language_token(const std::string& code, const std::string& place) const;
+  std::string language_of(search::Token token) const;
+};
+
+}  // namespace zoo::asr

@@ -1,0 +1,116 @@
+#include <nlohmann/json.hpp>
+
+#include "models/transformer/foreign_weights.h"
+#include "plugins/asr/task.h"
+#include "plugins/asr/whisper/whisper.h"
+#include "zoo/text.h"
+
+namespace zoo::asr {
+namespace {
+
+using Ids = std::map<std::string, Token>;
+
+/// Of text and special tokens alike.
+Ids read_ids(ForeignModel& model) {
+  if (const std::optional<std::string> text = model.find_file("tokenizer.json")) {
+    const nlohmann::json tokenizer = nlohmann::json::parse(*text);
+    Ids ids = tokenizer.at("model").at("vocab");
+    for (const nlohmann::json& added : tokenizer.at("added_tokens")) {
+      ids[added.at("content")] = added.at("id");
+    }
+    return ids;
+  }
+  Ids ids = nlohmann::json::parse(model.file("vocab.json"));
+  ids.merge(nlohmann::json::parse(model.file("added_tokens.json")).get<Ids>());
+  return ids;
+}
+
+WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& config, const Ids& ids) {
+  const auto id_of = [&](const std::string& name) {
+    const auto found = ids.find(cat("<|", name, "|>"));
+    if (found == ids.end() || found->second < 0 || found->second >= config.at("vocab_size")) {
+      throw InputError(cat("its tokenizer has no <|", name, "|>."));
+    }
+    return found->second;
+  };
+  const nlohmann::json generation =
+      nlohmann::json::parse(model.find_file("generation_config.json").value_or(config.dump()));
+  const auto list_of = [&](const char* key) {
+    std::vector<Token> list = generation.value(key, nlohmann::json()).is_array()
+                                  ? generation[key].get<std::vector<Token>>()
+                                  : std::vector<Token>();
+    std::erase_if(list, [&](Token token) { return token < 0 || token > id_of("endoftext"); });
+    return list;
+  };
+  WhisperConventions result{{.end = id_of("endoftext"),
+                             .start = id_of("startoftranscript"),
+                             .translate = id_of("translate"),
+                             .transcribe = id_of("transcribe"),
+                             .previous = id_of("startofprev"),
+                             .no_speech = id_of(ids.contains("<|nospeech|>") ? "nospeech" : "nocaptions"),
+                             .no_timestamps = id_of("notimestamps"),
+                             .suppressed = list_of("suppress_tokens"),
+                             .suppressed_first = list_of("begin_suppress_tokens")}};
+  result.spellings = nlohmann::json::parse(model.find_file("normalizer.json").value_or("{}"));
+
+  constexpr std::int64_t english_only_size = 51'864;
+  if (!generation.value("is_multilingual", config.at("vocab_size") != english_only_size)) return result;
+  speech::WhisperTokens& tokens = result.tokens;
+  tokens.languages = std::max<Token>(tokens.translate - tokens.start - 1, 0);
+  result.languages.resize(tokens.languages);
+  for (const auto& [token, id] : ids) {
+    if (id > tokens.start && id < tokens.translate && token.size() > 4) {
+      result.languages[id - tokens.start - 1] = token.substr(2, token.size() - 4);
+    }
+  }
+  return result;
+}
+
+void move_weights(ForeignModel& model, const nlohmann::json& config) {
+  const auto weights = transformer::ForeignWeights::of(model);
+  weights.linear("encoder.first", {"model.encoder.conv1"});
+  weights.linear("encoder.second", {"model.encoder.conv2"});
+  model.keep("encoder.places", model.tensor("model.encoder.embed_positions.weight"));
+  for (const std::string side : {"encoder", "decoder"}) {
+    weights.bart_layers(side + ".stack", "model." + side, config.at(side + "_layers"), side == "decoder");
+    weights.norm(side + ".stack.norm", cat("model.", side, ".layer_norm"));
+  }
+  model.keep("decoder.embedding.weight", model.tensor("model.decoder.embed_tokens.weight"));
+  model.keep("decoder.embedding.places", model.tensor("model.decoder.embed_positions.weight"));
+  model.keep("decoder.stack.output.bias", at::zeros({config.at("vocab_size").get<std::int64_t>()}));
+  model.keep("longest_frames", at::zeros({}, at::kLong));
+}
+
+}  // namespace
+
+ImportedModel import_whisper(ForeignModel& model) {
+  const nlohmann::json config = nlohmann::json::parse(model.file("config.json"));
+  const bool is_usual = config.value("activation_function", "gelu") == "gelu" &&
+                        !config.value("scale_embedding", false) &&
+                        config.at("encoder_attention_heads") == config.at("decoder_attention_heads") &&
+                        config.at("encoder_ffn_dim") == config.at("decoder_ffn_dim");
+  if (!is_usual) {
+    throw InputError(
+        "its activation, its scaling or the sizes of its two halves are not those of OpenAI's Whisper.");
+  }
+  const Ids ids = read_ids(model);
+  const WhisperConventions conventions = read_conventions(model, config, ids);
+  std::vector<std::string> text_tokens(conventions.tokens.end);
+  for (const auto& [token, id] : ids) {
+    if (id >= 0 && id < conventions.tokens.end) text_tokens[id] = token;
+  }
+  move_weights(model, config);
+  return {"asr.whisper",
+          {{"model.network", "whisper"},
+           {"model.encoder_layers", config.at("encoder_layers").dump()},
+           {"model.decoder_layers", config.at("decoder_layers").dump()},
+           {"model.width", config.at("d_model").dump()},
+           {"model.heads", config.at("encoder_attention_heads").dump()},
+           {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
+           {"features.bins", config.at("num_mel_bins").dump()},
+           {"decode.beam_size", "5"}},
+          {{vocabulary_asset, Vocabulary::byte_pairs(text_tokens, config.at("vocab_size"))},
+           {WhisperConventions::asset_name, conventions.to_asset()}}};
+}
+
+}  // namespace zoo::asr

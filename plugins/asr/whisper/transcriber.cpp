@@ -1,0 +1,224 @@
+#include <zlib.h>
+
+#include <charconv>
+#include <numeric>
+
+#include "plugins/asr/features.h"
+#include "plugins/asr/whisper/whisper.h"
+#include "zoo/device.h"
+#include "zoo/text.h"
+#include "zoo/unicode.h"
+
+namespace zoo::asr {
+namespace {
+
+using speech::WhisperResult;
+using transformer::Sequences;
+
+// OpenAI's thresholds.
+constexpr double max_compression = 2.4;
+constexpr double least_log_probability = -1;
+constexpr double silence_probability = 0.6;
+constexpr double temperature_step = 0.2;
+
+constexpr std::int64_t max_tokens = speech::whisper_text_places / 2;
+constexpr std::ptrdiff_t max_context_tokens = max_tokens - 6;
+/// A window that stops early is listened to again from there, if this much is left.
+constexpr double least_rest_seconds = 1;
+
+bool repeats_itself(const std::string& text) {
+  uLongf size = compressBound(text.size());
+  std::vector<Bytef> room(size);
+  compress(room.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size());
+  return static_cast<double>(text.size()) > max_compression * static_cast<double>(size);
+}
+
+/// Some sequences, each from its row `skipped` on.
+Sequences select(const Sequences& all, const std::vector<std::size_t>& chosen,
+                 const std::vector<std::int64_t>& skipped = {}) {
+  if (chosen.size() == all.spans.size() && std::ranges::count(skipped, 0) == std::ssize(skipped)) return all;
+  Sequences some;
+  std::vector<at::Tensor> parts;
+  for (const std::size_t index : chosen) {
+    const auto [begin, size] = all.spans[index];
+    some.spans.append(
+        parts.emplace_back(all.rows.slice(0, begin + (skipped.empty() ? 0 : skipped[index]), begin + size))
+            .size(0));
+  }
+  some.rows = at::cat(parts);
+  return some;
+}
+
+std::vector<std::size_t> all_of(const Sequences& sequences) {
+  std::vector<std::size_t> indices(sequences.spans.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+class WhisperTranscriber : public Transcriber {
+ public:
+  WhisperTranscriber(const speech::Recogniser& network, Vocabulary vocabulary,
+                     const WhisperConventions& conventions, const Settings& settings)
+      : _network(network),
+        _vocabulary(std::move(vocabulary)),
+        _conventions(conventions),
+        _usual{settings.has("decode.language") ? settings.text("decode.language") : "",
+               settings.text("decode.task") == "translate", settings.text("decode.timestamps") == "true",
+               settings.has("decode.prompt") ? settings.text("decode.prompt") : ""},
+        _beam_size(settings.integer("decode.beam_size")),
+        _falls_back(settings.boolean("decode.fallback")) {
+    request_for(_usual, settings.locate("decode.language"));
+  }
+
+  Wishes wishes(const Fields& options) const override {
+    Wishes result = _usual;
+    for (const auto& [name, value] : options) {
+      const char* end = value.data() + value.size();
+      if (name == "language") {
+        result.language = value == "auto" ? "" : value;
+      } else if (name == "prompt") {
+        result.prompt = value;
+      } else if (name == "task" && (value == "transcribe" || value == "translate")) {
+        result.translates = value == "translate";
+      } else if (name != "temperature" || std::from_chars(value.data(), end, result.temperature).ptr != end ||
+                 !(result.temperature >= 0 && result.temperature <= 1)) {
+        throw InputError(cat("the option ", quote(name), " cannot be ", quote(value),
+                             ". There are language, prompt, task (transcribe or translate), temperature (0 "
+                             "to 1) and timestamps."));
+      }
+    }
+    request_for(result, "language");
+    return result;
+  }
+
+  std::vector<Recognition> operator()(const Sequences& features, const Wishes& wishes) const override {
+    const speech::WhisperRequest request = request_for(wishes, "language");
+    std::vector<Recognition> results(features.spans.size());
+    std::vector<std::int64_t> frames_done(results.size());
+    for (std::vector<std::size_t> open = all_of(features); !open.empty();) {
+      const std::vector<WhisperResult> found = decode(select(features, open, frames_done), request);
+      std::vector<std::size_t> unfinished;
+      for (std::size_t i = 0; i < open.size(); ++i) {
+        const std::size_t index = open[i];
+        const double offset = static_cast<double>(frames_done[index]) / frames_per_second;
+        const double seconds = static_cast<double>(features.spans[index].size) / frames_per_second;
+        const std::optional<double> stop = add_phrases(found[i], offset, seconds, results[index]);
+        if (!stop) continue;
+        frames_done[index] = std::llround(*stop * frames_per_second);
+        unfinished.push_back(index);
+      }
+      open = std::move(unfinished);
+    }
+    return results;
+  }
+
+ private:
+  speech::WhisperRequest request_for(const Wishes& wishes, const std::string& place) const {
+    if (wishes.translates && _conventions.languages.empty()) {
+      throw InputError("this model knows only English, so it cannot translate.");
+    }
+    std::vector<Token> context = _vocabulary.encode(tidy(wishes.prompt));
+    context.erase(context.begin(), context.end() - std::min(std::ssize(context), max_context_tokens));
+    return {wishes.language.empty() ? std::nullopt : _conventions.language_token(wishes.language, place),
+            wishes.translates,
+            wishes.has_timestamps,
+            context,
+            _beam_size,
+            wishes.temperature};
+  }
+
+  static bool is_silence(const WhisperResult& result) {
+    return result.no_speech > silence_probability && result.hypothesis.score < least_log_probability;
+  }
+
+  bool loops(const WhisperResult& result) const {
+    return result.hypothesis.is_cut || repeats_itself(_vocabulary.decode(result.hypothesis.tokens));
+  }
+
+  /// Tries ever higher temperatures on what fails, and keeps the likeliest attempt, one that does not loop if
+  /// it can.
+  std::vector<WhisperResult> decode(const Sequences& features, speech::WhisperRequest request) const {
+    const Sequences memory = _network.encoder()({to_device(features.rows), features.spans});
+    std::vector<WhisperResult> best(features.spans.size());
+    const double first_temperature = request.temperature;
+    for (std::vector<std::size_t> open = all_of(features); !open.empty();
+         request.temperature += temperature_step) {
+      std::vector<search::Input> inputs;
+      inputs.reserve(open.size());
+      // No language needs a token for every three frames.
+      for (const std::size_t index : open) {
+        inputs.push_back({std::min(32 + (features.spans[index].size / 3), max_tokens)});
+      }
+      const std::vector<WhisperResult> found = speech::whisper_search(
+          _network.decoder(), select(memory, open), inputs, _conventions.tokens, request);
+
+      std::vector<std::size_t> failed;
+      for (std::size_t i = 0; i < open.size(); ++i) {
+        const auto merit = [&](const WhisperResult& result) {
+          return std::pair(!loops(result), result.hypothesis.score);
+        };
+        if (request.temperature == first_temperature || merit(found[i]) > merit(best[open[i]])) {
+          best[open[i]] = found[i];
+        }
+        const bool is_good =
+            is_silence(found[i]) || merit(found[i]) >= std::pair(true, least_log_probability);
+        if (!is_good && _falls_back && request.temperature + temperature_step < 1.01) {
+          failed.push_back(open[i]);
+        }
+      }
+      open = std::move(failed);
+    }
+    return best;
+  }
+
+  /// Returns the time from which to listen again, if the model stopped between two phrases.
+  std::optional<double> add_phrases(const WhisperResult& result, double offset, double seconds,
+                                    Recognition& into) const {
+    if (is_silence(result)) return std::nullopt;
+    const speech::WhisperTokens& ids = _conventions.tokens;
+    const std::vector<Token>& tokens = result.hypothesis.tokens;
+    if (into.language.empty()) into.language = _conventions.language_of(result.language);
+
+    const auto close = [&](Phrase phrase, double end) {
+      phrase.end = end;
+      phrase.text = _vocabulary.decode(phrase.tokens);
+      if (!phrase.text.empty() && phrase.begin < seconds) into.phrases.push_back(std::move(phrase));
+    };
+    Phrase phrase{.begin = offset};
+    for (const Token token : tokens) {
+      if (ids.is_timestamp(token)) {
+        const double time = offset + ids.seconds_of(token);
+        close(std::exchange(phrase, {.begin = time}), time);
+      } else {
+        phrase.tokens.push_back(token);
+      }
+    }
+    const bool has_closed_last =
+        tokens.size() > 1 && ids.is_timestamp(tokens.back()) && !ids.is_timestamp(tokens.end()[-2]);
+    const bool goes_on = !has_closed_last && phrase.begin >= offset + least_rest_seconds &&
+                         phrase.begin + least_rest_seconds <= seconds;
+    into.is_doubtful =
+        into.is_doubtful || (goes_on ? repeats_itself(_vocabulary.decode(tokens)) : loops(result));
+    if (goes_on) return phrase.begin;
+    close(std::move(phrase), seconds);
+    return std::nullopt;
+  }
+
+  const speech::Recogniser& _network;
+  Vocabulary _vocabulary;
+  const WhisperConventions& _conventions;
+  Wishes _usual;
+  std::int64_t _beam_size;
+  bool _falls_back;
+};
+
+}  // namespace
+
+std::unique_ptr<Transcriber> make_whisper_transcriber(const speech::Recogniser& network,
+                                                      Vocabulary vocabulary,
+                                                      const WhisperConventions& conventions,
+                                                      const Settings& settings) {
+  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions, settings);
+}
+
+}  // namespace zoo::asr

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <mutex>
+
+#include "core/memory/splitter.h"
+#include "core/model/model.h"
+#include "tools/serve/http_server.h"
+
+namespace zoo::serve {
+
+/// A request that needs the model.
+struct Order {
+  /// It is called on the model's thread, and may keep the list, which the request's warnings will fill.
+  std::function<Query(const std::vector<std::string>& warnings)> read;
+  Reply reply;
+};
+
+/// Runs requests through the readers, the predictor and the writers of `zoo predict`. Whatever arrives while
+/// the model is busy shares its next batch, and a long request takes only its share of each.
+class Batcher {
+ public:
+  /// `fixed` holds the inputs that the command line gave.
+  Batcher(const Model& model, Predictor& predictor, Corpus fixed, std::size_t batch_size);
+  ~Batcher();
+
+  /// These three are for any thread.
+  void submit(Order order);
+  std::size_t unanswered() const { return _unanswered; }
+  /// The items predicted so far, and in how many rounds.
+  std::pair<std::int64_t, std::int64_t> work_done() const { return {_items, _rounds}; }
+
+  /// Predicts one window of items, or waits a moment for some.
+  void work();
+
+ private:
+  struct Job;
+
+  void take_orders();
+  void open(Job& job, const Order& order) const;
+  static void read_share(Job& job, std::size_t count, std::size_t bytes);
+  void predict(const std::vector<Job*>& jobs);
+
+  const Model& _model;
+  Predictor& _predictor;
+  Corpus _fixed;
+  std::size_t _batch_size;
+  std::size_t _window_bytes;
+  Splitter _splitter{"prediction"};
+  std::list<Job> _jobs;
+  std::size_t _expected = 0;  // Requests worth waiting for.
+  double _patience = 0;       // In seconds.
+
+  std::mutex _mutex;
+  std::condition_variable _has_orders;
+  std::deque<Order> _orders;
+  std::atomic<std::size_t> _unanswered = 0;
+  std::atomic<std::int64_t> _items = 0;
+  std::atomic<std::int64_t> _rounds = 0;
+};
+
+}  // namespace zoo::serve

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "zoo/route.h"
+
+namespace zoo::serve {
+
+struct HttpRequest {
+  std::string method;
+  std::string path;  ///< Without its query.
+  std::string content_type;
+  std::string authorization;
+  std::string body;
+};
+
+/// Call it once, from any thread.
+using Reply = std::function<void(Response)>;
+
+/// The JSON that OpenAI's clients and nmt-wizard's both understand.
+Response error_response(unsigned status, const std::string& message);
+
+/// All of these are called on the server's one thread, so they must not wait.
+class HttpHandler {
+ public:
+  virtual ~HttpHandler() = default;
+
+  /// Sees a request before its body is read, and may refuse it.
+  virtual std::optional<Response> screen(const HttpRequest& request) = 0;
+  virtual void handle(HttpRequest request, Reply reply) = 0;
+  /// `seconds` count from the request's header.
+  virtual void note_answer(const std::string& path, unsigned status, double seconds) = 0;
+};
+
+/// HTTP/1.1 on one thread, which no client can hold up.
+class HttpServer {
+ public:
+  struct Options {
+    std::string host;
+    unsigned short port = 0;
+    std::size_t max_body = 0;
+    std::size_t max_bodies = 0;  ///< In bytes, of all the requests that are not yet answered.
+    double timeout = 0;          ///< For a header to arrive, for a body, and for an answer to be taken.
+  };
+
+  /// Listens at once. Throws an InputError if it cannot.
+  HttpServer(const Options& options, HttpHandler& handler);
+  ~HttpServer();
+
+  /// "http://127.0.0.1:8000"
+  std::string address() const;
+  bool is_local() const;
+
+  /// Takes no new connection, and answers the requests that have begun.
+  void drain();
+  bool has_ended() const;
+
+ private:
+  class Connection;
+  struct State;
+  std::unique_ptr<State> _state;
+};
+
+}  // namespace zoo::serve

@@ -1,0 +1,61 @@
+#include "tools/serve/page.h"
+
+namespace zoo::serve {
+
+// Whatever comes from the model or the user goes in as textContent, never as markup.
+const std::string_view trial_page = R"html(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>zoo</title>
+<style>
+  :root { color-scheme: light dark; }
+  body { font: 16px/1.5 system-ui, sans-serif; max-width: 46rem; margin: 2rem auto; padding: 0 1rem; }
+  label, textarea { display: block; box-sizing: border-box; width: 100%; margin: .5rem 0; }
+  pre { white-space: pre-wrap; overflow-wrap: anywhere; }
+  #notes { color: #c2410c; }
+</style>
+<h1 id="model">zoo</h1>
+<form id="form">
+  <div id="inputs"></div>
+  <label id="secret" hidden>Token <input id="token" type="password"></label>
+  <button id="go">Predict</button>
+</form>
+<pre id="notes" role="alert"></pre>
+<pre id="answer" aria-live="polite"></pre>
+<script>
+const byId = id => document.getElementById(id);
+const add = (parent, tag, more) => parent.appendChild(Object.assign(document.createElement(tag), more));
+const fields = [];
+fetch("health").then(response => response.json()).then(health => {
+  byId("model").textContent = health.model;
+  byId("secret").hidden = !health.needs_token;
+  for (const input of health.inputs) {
+    const label = add(byId("inputs"), "label", {textContent: input.name + (input.is_text ? ": type it, or choose a file" : " ")});
+    fields.push([input.name, input.is_text && add(label, "textarea", {rows: 6}), add(label, "input", {type: "file"})]);
+  }
+});
+byId("form").onsubmit = async event => {
+  event.preventDefault();
+  const body = new FormData();
+  for (const [name, text, file] of fields) {
+    if (file.files.length || text.value) body.append(name, file.files[0] ?? text.value);
+  }
+  byId("go").disabled = true;
+  try {
+    const headers = byId("token").value ? {Authorization: "Bearer " + byId("token").value} : {};
+    const result = await (await fetch("predict", {method: "POST", body, headers})).json();
+    byId("notes").textContent = result.message ?? result.warnings.join("\n");
+    const lines = (result.predictions ?? []).map(line => line.text ?? JSON.stringify(line));
+    byId("answer").textContent = result.output ?? lines.join("\n");
+  } catch (error) {
+    byId("notes").textContent = error;
+  }
+  byId("go").disabled = false;
+};
+</script>
+</html>
+)html";
+
+}  // namespace zoo::serve

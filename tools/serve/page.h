@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace zoo::serve {
+
+/// The page at /, which learns of the model from /health and asks /predict.
+extern const std::string_view trial_page;
+
+}  // namespace zoo::serve

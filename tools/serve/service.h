@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tools/serve/meters.h"
+
+namespace zoo::serve {
+
+/// The addresses of `zoo serve`: who may ask, and what is answered at once or handed to the batcher.
+class Service : public HttpHandler {
+ public:
+  /// An empty `token` lets everybody in.
+  Service(const Recipe& recipe, std::vector<Route> routes, Batcher& batcher, std::string token,
+          std::size_t max_queue);
+
+  std::optional<Response> screen(const HttpRequest& request) override;
+  void handle(HttpRequest request, Reply reply) override;
+  void note_answer(const std::string& path, unsigned status, double seconds) override;
+
+  /// "POST /predict, GET /health"
+  std::string describe() const;
+
+ private:
+  const Route* find(const std::string& path) const;
+  std::optional<Response> refusal_if_full() const;
+  Response health() const;
+
+  const Recipe& _recipe;
+  std::vector<Route> _routes;
+  Batcher& _batcher;
+  std::string _token;
+  std::size_t _max_queue;
+  Meters _meters;
+};
+
+}  // namespace zoo::serve
