@@ -149,6 +149,10 @@ struct Vocabulary::Impl {
     }
     spellings.resize(std::max(description.at("size").get<std::size_t>(), spellings.size()));
     start = description.value("start", end);
+    const auto is_id = [&](Token token) { return token >= 0 && token < std::ssize(spellings); };
+    if (!is_id(*start) || !is_id(end) || (!has_byte_pairs && !is_id(unknown))) {
+      throw InputError("the model has a special token outside the vocabulary.");
+    }
     // Its makers' decoders may give any other id, and so must ours to agree with them.
     markers = start == end ? std::vector<Token>() : std::vector{*start};
   }

@@ -9,6 +9,7 @@ namespace {
 
 /// Some small buffers grow with every step, so those get room to spare.
 constexpr std::size_t roomy_below = std::size_t{1} << 16U;
+constexpr std::size_t least_room = 256;
 
 thread_local Workspace* workspace_in_use = nullptr;
 
@@ -31,7 +32,7 @@ at::Tensor scratch(at::IntArrayRef shape, at::ScalarType type) {
     if (best == nullptr || room_in(buffer) < room_in(*best)) best = &buffer;
   }
   if (best == nullptr) {
-    const std::size_t room = count < roomy_below ? 4 * std::bit_ceil(count) : count;
+    const std::size_t room = count < roomy_below ? 4 * std::bit_ceil(std::max(count, least_room)) : count;
     best = &workspace_in_use->_buffers.emplace_back(at::empty({static_cast<std::int64_t>(room)}, type));
   }
   best->unsafeGetTensorImpl()->set_sizes_contiguous(shape);

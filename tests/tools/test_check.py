@@ -5,6 +5,10 @@ import pytest
 
 def test_every_registered_model_conforms(zoo):
     names = [model["name"] for model in zoo("list", "--json").json() if model["family"] != "toy"]
+    # These differ from another only in what `reduced` replaces.
+    names = [
+        name for name in names if name not in ("asr.whisper_base", "asr.whisper_small", "nmt.transformer_big")
+    ]
     assert names
     results = zoo("check", *names, "toy.sound", "--json").json()
     assert len(results) == 5 * (len(names) + 1)

@@ -22,6 +22,8 @@ from gpu_speed import speed  # noqa: E402
 MODELS = [
     "tabular.tabnet",
     "nmt.transformer_small",
+    "nmt.t5_small",
+    "asr.whisper_tiny",
     "asr.conformer_small",
     "asr.librispeech.Librispeech960Grapheme",
     "variant.cnn",

@@ -104,7 +104,7 @@ int run_info(const Arguments& arguments, const Catalogue& catalogue) {
   arguments.require_words(1, 1);
   const std::string& name = arguments.plain[0];
   std::error_code ignored;
-  const bool is_path = name.find('/') != std::string::npos || fs::exists(name, ignored);
+  const bool is_path = name.find_first_of("/:") != std::string::npos || fs::exists(name, ignored);
   if (is_path && catalogue.find_preset(name) == nullptr) {
     print_saved(open_saved_model(name, catalogue, Use::Inspect, {}, {}), arguments.has("json"));
   } else {

@@ -12,6 +12,7 @@
 #include "models/ops/dropout.h"
 #include "models/ops/linear.h"
 #include "models/ops/projected_loss.h"
+#include "models/ops/rowwise.h"
 #include "models/ops/windows.h"
 
 namespace zoo::ops {
@@ -53,6 +54,54 @@ TEST(Linear, MatchesLibtorchOnAwkwardShapes) {
        {std::tuple{1, 1, 1}, {5, 3, 70}, {7, 301, 19}, {700, 40, 130}, {4, 130, 2100}, {450, 280, 515}}) {
     expect_like(op, op, {at::randn({rows, in}), at::randn({out, in}), at::randn({out})});
   }
+}
+
+/// Runs `check` without gradients on every instruction set.
+void on_each_target(const std::function<void()>& check) {
+  const at::NoGradGuard no_gradients;
+  for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
+    hwy::SetSupportedTargetsForTest(left);
+    SCOPED_TRACE(hwy::TargetName(left & -left));
+    check();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Linear, Int8IsExactOnRoundedWeightsAndKeepsRowsApart) {
+  for (const auto& [rows, in, out] : {std::tuple{1, 1, 1}, {7, 301, 19}, {200, 4099, 70}}) {
+    const at::Tensor x = at::randn({rows, in}) * at::logspace(-3, 3, rows).unsqueeze(1);
+    const at::Tensor weight = at::randn({out, in});
+    // The largest sum that can occur.
+    x[0].fill_(1);
+    weight[0].fill_(1);
+    const at::Tensor scales = weight.abs().amax(1, true) / 127;
+    const at::Tensor expected = at::linear(x, (weight / scales).round() * scales, weight.select(1, 0));
+    on_each_target([&] {
+      const PackedLinear layer(weight, weight.select(1, 0), /*in_int8=*/true);
+      const at::Tensor found = layer(x);
+      EXPECT_LT(((found - expected).abs() / expected.abs().amax(1, true)).max().item<double>(), 2e-3);
+      EXPECT_TRUE(at::equal(layer(x.slice(0, -1)), found.slice(0, -1)));
+      EXPECT_TRUE(layer(x * NAN).isnan().all().item<bool>());
+    });
+  }
+}
+
+TEST(Rowwise, NormsAndActivationsMatchLibtorchs) {
+  const at::Tensor x = at::randn({9, 74}) * at::logspace(-2, 2, 9).unsqueeze(1);
+  const at::Tensor weight = at::randn({74});
+  const auto expect_close = [](const at::Tensor& found, const at::Tensor& expected) {
+    EXPECT_TRUE(at::allclose(found.to(at::kDouble), expected, 1e-5, 2e-5));
+  };
+  on_each_target([&] {
+    const at::Tensor exact = weight.to(at::kDouble);
+    expect_close(layer_norm(x, weight, weight, 1e-5), layer_norm(x.to(at::kDouble), exact, exact, 1e-5));
+    expect_close(layer_norm(x, weight, {}, 1e-6), layer_norm(x.to(at::kDouble), exact, {}, 1e-6));
+    for (const Activation kind :
+         {Activation::Relu, Activation::Gelu, Activation::Swish, Activation::TanhGelu}) {
+      expect_close(activate(x.clone(), kind), activate(x.to(at::kDouble), kind));
+      expect_close(activate(x / 30, kind, true), activate(x.to(at::kDouble) / 30, kind, true));
+    }
+  });
 }
 
 TEST(Linear, ARowGetsTheSameBitsAloneInABatchAndPacked) {

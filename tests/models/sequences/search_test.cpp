@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <c10/core/CPUAllocator.h>
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "models/search/beam_search.h"
+#include "models/transformer/decoder_steps.h"
 #include "zoo/random.h"
 
 namespace zoo::search {
@@ -63,6 +65,32 @@ void enumerate(std::int64_t input, const Tokens& prefix, double sum, at::Tensor 
     longer.push_back(token);
     enumerate(input, longer, sum + scores[token].item<double>(), covered, all);
   }
+}
+
+TEST(DecoderSteps, AllocateNoTensorOnceUnderWay) {
+  struct Counting : c10::Allocator {
+    c10::DataPtr allocate(std::size_t bytes) override {
+      count += bytes > sizeof(double) ? 1 : 0;
+      return c10::GetDefaultCPUAllocator()->allocate(bytes);
+    }
+    void copy_data(void* to, const void* from, std::size_t bytes) const override {
+      default_copy_data(to, from, bytes);
+    }
+    int count = 0;
+  };
+  static Counting counting;  // Tensors keep a pointer to it.
+  const at::NoGradGuard no_gradients;
+  const transformer::LayerConfig config{.width = 32, .heads = 2, .feed_forward = 48, .is_gated = true};
+  transformer::Decoder decoder(config, 2, std::make_shared<transformer::Embedding>(50, config), true);
+  decoder.eval();
+  const transformer::PackedWeights packed(decoder);
+  transformer::DecoderSteps steps(decoder, {at::randn({9, 32}), ops::Ragged({4, 5})});
+  const std::vector<Row> rows{{0, 0, 7}, {0, 0, 8}, {1, 2, 9}};
+  for (int step = 0; step < 3; ++step) steps.step(rows, false);
+  c10::SetCPUAllocator(&counting);
+  for (int step = 0; step < 10; ++step) steps.step(rows, false);
+  c10::SetCPUAllocator(c10::GetDefaultCPUAllocator());
+  EXPECT_EQ(counting.count, 0);
 }
 
 TEST(BeamSearch, AWideBeamFindsWhatTryingEverythingFinds) {

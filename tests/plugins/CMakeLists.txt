@@ -1,0 +1,2 @@
+set(whisper ${PROJECT_SOURCE_DIR}/plugins/asr/whisper)
+zoo_add_test(english SOURCES pretrained/english_test.cpp ${whisper}/english.cpp ${whisper}/numbers.cpp LIBRARIES zoo::base)

@@ -1,0 +1,108 @@
+"""The real whisper-tiny and t5-small, which are downloaded, against what transformers makes of them."""
+
+import hashlib
+import json
+import subprocess
+from pathlib import Path
+
+import jiwer
+import numpy as np
+import pytest
+import soundfile
+
+GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
+
+
+def fetch(zoo, name):
+    done = subprocess.run(zoo.words("info", name), env=zoo.env, capture_output=True, text=True, check=False)
+    if "the hub cannot be reached" in done.stderr or "HF_HUB_OFFLINE" in done.stderr:
+        pytest.skip("the model hub cannot be reached")
+    assert done.returncode == 0, done.stderr
+    return zoo
+
+
+@pytest.fixture(scope="module")
+def t5(module_zoo):
+    return fetch(module_zoo, "hf:google-t5/t5-small")
+
+
+@pytest.fixture(scope="module")
+def whisper(module_zoo):
+    return fetch(module_zoo, "hf:openai/whisper-tiny")
+
+
+@pytest.fixture
+def clips(real_data):
+    return real_data / "speech/librispeech/test-clean"
+
+
+def predicted(zoo, *words, **flags):
+    return [json.loads(line) for line in zoo("predict", *words, "--json", **flags).out.splitlines()]
+
+
+def test_t5_gives_the_tokens_of_transformers_and_int8_does_not_depend_on_the_batch(t5):
+    t5.write("source.txt", "".join(line["source"] + "\n" for line in GOLDEN["t5_small"]))
+    found = predicted(t5, "nmt.t5_small", "source.txt", decode__beam_size=1)
+    assert [line["tokens"] for line in found] == [line["tokens"] for line in GOLDEN["t5_small"]]
+
+    together = predicted(t5, "nmt.t5_small", "source.txt", precision="int8")
+    assert together == predicted(
+        t5, "nmt.t5_small", "source.txt", "--batch-size=1", precision="int8", threads=1
+    )
+    assert together[0]["text"] == found[0]["text"]
+    assert together[0]["score"] != found[0]["score"]
+
+
+@pytest.mark.parametrize("timed", ["false", "true"])
+def test_whisper_gives_the_tokens_of_transformers(whisper, clips, timed):
+    found = predicted(whisper, "asr.whisper_tiny", clips, decode__beam_size=1, decode__timestamps=timed)
+    tokens = [[token for part in line["segments"] for token in part["tokens"]] for line in found]
+    assert [hashlib.sha256(str(text).encode()).hexdigest()[:12] for text in tokens] == GOLDEN["whisper_tiny"][
+        timed
+    ]
+    assert {line["language"] for line in found} == {"en"}
+    if timed == "true":
+        ends = [
+            min(end, line["duration"])
+            for end, line in zip(GOLDEN["whisper_tiny"]["ends"], found, strict=True)
+        ]
+        assert [line["segments"][-1]["end"] for line in found] == pytest.approx(ends, abs=0.011)
+
+
+def test_whisper_times_a_long_recording_and_hears_nothing_in_noise(whisper, clips):
+    said = dict(
+        line.split(" ", 1) for file in clips.rglob("*.trans.txt") for line in file.read_text().splitlines()
+    )
+    files = sorted(clips.rglob("*.flac")) * 2
+    speech = np.concatenate([soundfile.read(file)[0] for file in files])
+    noise = np.random.default_rng(0).normal(0, 0.01, 35 * 16000)
+    soundfile.write(whisper.folder / "long.flac", np.concatenate([noise, speech]), 16000)
+    (found,) = predicted(whisper, "asr.whisper_tiny", "long.flac", precision="int8")
+
+    plain = jiwer.Compose([jiwer.ToLowerCase(), jiwer.RemovePunctuation()])
+    assert jiwer.wer(plain(" ".join(said[file.stem] for file in files)), plain(found["text"])) < 0.15
+    times = [time for part in found["segments"] for time in (part["start"], part["end"])]
+    assert times == sorted(times)
+    assert times[0] >= 20
+    assert times[-1] == pytest.approx(35 + len(speech) / 16000, abs=1.5)
+
+
+def test_whisper_is_scored_and_refuses_a_language_that_it_lacks(whisper, clips):
+    scores = whisper(
+        "eval", "asr.whisper_tiny", clips, "--json", precision="int8", decode__beam_size=1
+    ).json()
+    assert 0 < scores["english_wer"] < 12
+    assert (
+        "knows no language 'xx'"
+        in whisper("predict", "asr.whisper_tiny", clips, decode__language="xx", code=2).err
+    )
+
+
+def test_whisper_samples_again_when_it_loops(whisper, clips):
+    soundfile.write(
+        whisper.folder / "backwards.wav", soundfile.read(sorted(clips.rglob("*.flac"))[4])[0][::-1], 16000
+    )
+    flags = {"decode__beam_size": 1, "decode__language": "en"}
+    stuck = whisper("predict", "asr.whisper_tiny", "backwards.wav", decode__fallback="false", **flags)
+    assert "repeated itself" in stuck.err
+    assert "repeated itself" not in whisper("predict", "asr.whisper_tiny", "backwards.wav", **flags).err
