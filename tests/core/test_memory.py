@@ -52,7 +52,7 @@ def test_many_classes_and_a_huge_batch_stay_inside_the_budget(zoo):
     for command in (["eval"], ["predict", "-o", "/dev/null"]):
         _, peak = zoo.measured(*command, "run", "t.csv", "--batch-size=200000", memory="220M")
         assert peak < 220
-    assert "the metric auc keeps" in zoo("eval", "run", "t.csv", metrics="auc", memory="200M", code=2).err
+    assert "the metric auc keeps" in zoo("eval", "run", "t.csv", metrics="auc", memory="215M", code=2).err
 
 
 def test_an_example_that_cannot_fit_is_named_with_what_it_needs(zoo):

@@ -129,6 +129,22 @@ std::tuple<at::Tensor, at::Tensor, at::Tensor> lstm_cell(const at::Tensor& from_
   return {gates[3].sigmoid() * next.tanh(), next, {}};
 }
 
+/// libtorch's own does not declare that it changes the running statistics, so the fallback would lose them.
+std::tuple<at::Tensor, at::Tensor, at::Tensor> batch_norm(const at::Tensor& x,
+                                                          const std::optional<at::Tensor>& gain,
+                                                          const std::optional<at::Tensor>& bias,
+                                                          const std::optional<at::Tensor>& mean,
+                                                          const std::optional<at::Tensor>& variance,
+                                                          bool is_training, double momentum, double epsilon) {
+  at::Tensor running_mean = mean.value_or(at::Tensor());
+  at::Tensor running_variance = variance.value_or(at::Tensor());
+  if (!running_mean.defined()) {
+    return at::_native_batch_norm_legit(x, gain, bias, is_training, momentum, epsilon);
+  }
+  return at::_native_batch_norm_legit(x, gain, bias, running_mean, running_variance, is_training, momentum,
+                                      epsilon);
+}
+
 torch::Library& library(const char* name, c10::DispatchKey key) {
   static auto* const kept = new std::list<torch::Library>;
   return kept->emplace_back(torch::Library::IMPL, name, key, __FILE__, __LINE__);
@@ -143,6 +159,7 @@ void register_operators() {
   aten.impl("as_strided", at::native::as_strided_tensorimpl);
   aten.impl("view", at::native::view);
   aten.impl("_reshape_alias", at::native::_reshape_alias);
+  aten.impl("native_batch_norm", batch_norm);
   aten.impl("unfold", at::native::unfold);
   aten.impl("_has_compatible_shallow_copy_type", [](const at::Tensor&, const at::Tensor&) { return true; });
   for (const char* name : {"convolution", "convolution_backward"}) {
