@@ -207,6 +207,9 @@ const char* wide_encoding(PeekedSource& source) {
 std::unique_ptr<ByteSource> open_bytes(const InputFile& file) {
   auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(file));
   if (!source->head().starts_with("\x1F\x8B")) return source;
+  if (file.is_upload) {
+    throw InputError(file.name + " is compressed, and would escape --max-body. Send it plain.");
+  }
   return std::make_unique<GzipSource>(std::move(source), file.name);
 }
 

@@ -9,6 +9,18 @@ namespace {
 
 constexpr std::int64_t weight_limit = 127;
 
+/// The root mean square of each column, but never zero.
+std::vector<float> column_sizes(const at::Tensor& weight) {
+  std::vector<float> sizes(weight.size(1));
+  const kernels::Rows rows = rows_of(weight);
+  for (std::int64_t output = 0, outputs = weight.size(0); output < outputs; ++output) {
+    std::transform(sizes.begin(), sizes.end(), rows[output], sizes.begin(),
+                   [](float sum, float value) { return sum + (value * value); });
+  }
+  for (float& size : sizes) size = std::max(std::sqrt(size / static_cast<float>(weight.size(0))), 1e-12F);
+  return sizes;
+}
+
 }  // namespace
 
 QuantisedLinear::QuantisedLinear(const at::Tensor& weight, const at::Tensor& bias)
@@ -22,12 +34,15 @@ QuantisedLinear::QuantisedLinear(const at::Tensor& weight, const at::Tensor& bia
   if (bias.defined()) _bias.narrow(0, 0, _outputs).copy_(bias.detach());
 
   const at::Tensor plain = weight.detach().contiguous();
+  _input_factors = column_sizes(plain);
+  std::vector<float> inverses = _input_factors;
+  for (float& factor : inverses) factor = 1 / factor;
   parallel_parts(_outputs, part_count(weight.numel(), 1U << 16U),
                  [&](std::size_t, std::int64_t begin, std::int64_t end) {
                    std::vector<std::int16_t> rounded(depth);
                    for (std::int64_t output = begin; output < end; ++output) {
-                     _scales.data_ptr<float>()[output] =
-                         kernels.quantise(rows_of(plain)[output], _inputs, weight_limit, rounded.data());
+                     _scales.data_ptr<float>()[output] = kernels.quantise(
+                         rows_of(plain)[output], inverses.data(), _inputs, weight_limit, rounded.data());
                      std::int8_t* pair = _panels.data_ptr<std::int8_t>() + (output / width * width * depth) +
                                          (2 * (output % width));
                      for (std::int64_t k = 0; k < depth; k += 2, pair += 2 * width) {
@@ -69,7 +84,8 @@ at::Tensor QuantisedLinear::operator()(const at::Tensor& x) const {
                    auto* out = rounded.data_ptr<std::int16_t>();
                    float* scale = scales.data_ptr<float>();
                    for (std::int64_t row = begin; row < end; ++row) {
-                     scale[row] = kernels.quantise(in + (row * _inputs), _inputs, limit, out + (row * depth));
+                     scale[row] = kernels.quantise(in + (row * _inputs), _input_factors.data(), _inputs,
+                                                   limit, out + (row * depth));
                    }
                  });
   const std::int64_t panels = _panels.size(0) / kernels.panel_width;

@@ -2,10 +2,13 @@
 
 #include <ATen/ATen.h>
 
+#include <vector>
+
 namespace zoo::ops {
 
 /// A linear layer in int8, with a scale for each output. Inputs get a scale for each row, so no row's result
-/// depends on another. It is for float32 on the CPU, and has no gradient.
+/// depends on another. Inputs have bits to spare, so each takes over the typical size of its weights, which
+/// then use their 8 bits evenly. It is for float32 on the CPU, and has no gradient.
 class QuantisedLinear {
  public:
   /// `weight` is [out, in]. The bias may be undefined.
@@ -17,6 +20,7 @@ class QuantisedLinear {
   std::int64_t _inputs;
   std::int64_t _outputs;
   at::Tensor _panels;  // [outputs, inputs], both padded; see kernels::QuantisedProduct.
+  std::vector<float> _input_factors;
   at::Tensor _scales;
   at::Tensor _bias;
 };

@@ -30,6 +30,22 @@ Sequences windows_of(const Sequences& x, std::int64_t stride, std::int64_t least
   return result;
 }
 
+/// Makes equally long sequences a whole window each, by repeating their last row but one.
+Sequences filled_to_window(const Sequences& x) {
+  constexpr std::int64_t places = whisper_frames / 2;
+  Sequences result;
+  std::vector<std::int64_t> rows;
+  rows.reserve(x.spans.size() * places);
+  for (const auto [begin, size] : x.spans) {
+    result.spans.append(places);
+    for (std::int64_t at = 0; at < places; ++at) {
+      rows.push_back(begin + (at + 1 == places ? size - 1 : std::min(at, size - 2)));
+    }
+  }
+  result.rows = x.rows.index_select(0, to_device(at::tensor(rows), x.rows.device()));
+  return result;
+}
+
 class WhisperEncoder : public Encoder {
  public:
   explicit WhisperEncoder(const Config& config)
@@ -59,11 +75,13 @@ class WhisperEncoder : public Encoder {
 
  private:
   Sequences encode(const Sequences& features) const {
-    Sequences x = windows_of(features, 1, _least_frames);
+    // Over padding the convolutions give one row again and again, so a few frames of it are enough.
+    Sequences x = windows_of(features, 1, std::min(_least_frames, (features.spans.longest() / 2 * 2) + 8));
     x.rows = ops::activate((*_first)(x.rows), ops::Activation::Gelu);
     x = windows_of(x, 2, 0);
-    x.rows = ops::activate((*_second)(x.rows), ops::Activation::Gelu) +
-             _places.index_select(0, x.spans.positions(_places.device()));
+    x.rows = ops::activate((*_second)(x.rows), ops::Activation::Gelu);
+    if (_least_frames > 0) x = filled_to_window(x);
+    x.rows = x.rows + _places.index_select(0, x.spans.positions(_places.device()));
     return (*_stack)(x);
   }
 

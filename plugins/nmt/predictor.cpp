@@ -11,6 +11,9 @@
 namespace zoo::nmt {
 namespace {
 
+/// A line is translated in one go, while a server's other clients wait.
+constexpr std::size_t max_uploaded_line = 32U << 10U;
+
 struct SourceLine {
   std::string place;
   SegmentedLine text;
@@ -26,7 +29,7 @@ struct TranslatedLine {
 class SourceReader : public ItemReader {
  public:
   SourceReader(const InputFile& file, const Translator& translator)
-      : _name(file.name), _lines(file), _translator(translator) {}
+      : _name(file.name), _lines(file), _translator(translator), _is_upload(file.is_upload) {}
 
   bool is_ready() override { return _lines.is_ready(); }
   bool skip() override { return _lines.next().has_value(); }
@@ -34,6 +37,9 @@ class SourceReader : public ItemReader {
   std::optional<Item> next() override {
     const auto line = _lines.next();
     if (!line) return std::nullopt;
+    if (_is_upload && line->size() > max_uploaded_line) {
+      throw InputError(cat(_name, ':', _lines.line_number(), " is over 32 KB. Send it as several lines."));
+    }
     SourceLine source{cat(_name, ':', _lines.line_number()), _translator.segment(*line)};
     const std::size_t tokens = source.text.token_count();
     return Item{std::move(source), static_cast<double>(tokens + 1), (2 * line->size()) + (32 * tokens)};
@@ -43,6 +49,7 @@ class SourceReader : public ItemReader {
   std::string _name;
   LineReader _lines;
   const Translator& _translator;
+  bool _is_upload;
 };
 
 class TranslationWriter : public ResultWriter {

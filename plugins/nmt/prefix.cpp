@@ -21,7 +21,7 @@ std::vector<Token> Prefixer::encode(std::string_view prefix) const {
 }
 
 Prefixer::Prefixed Prefixer::operator()(std::string_view line) const {
-  static const Pattern task(R"(^translate \w+ to \w+:(?= |$))");
+  static const Pattern task(R"(^translate \w{1,30} to \w{1,30}:(?= |$))");
   std::size_t length = 0;
   if (const std::size_t end = line.starts_with(">>") ? line.find("<<") : std::string_view::npos;
       end != std::string_view::npos) {

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import csv
+import gzip
 import json
 import signal
 import socket
@@ -139,6 +140,7 @@ def test_tables_from_many_clients_are_not_swapped(trained):
         assert "new plan" in server("/predict", {"table": [rows[0] | {"plan": "new plan"}]})["warnings"][0]
         assert "age" in server("/predict", {"table": [{"plan": "a", "months": 1}]}, 400)["message"]
         server("/predict", {"table": "run/demo/valid.csv"}, 400)
+    assert "for each request" in trained("serve", "run", data__decimal="comma", code=2).err
 
 
 def test_the_openai_client_transcribes_and_no_upload_leads_to_a_file(zoo):
@@ -198,6 +200,26 @@ def test_variants_are_called_in_the_regions_that_a_request_gives(zoo):
             )
         server("/predict", {"regions": str(zoo.write("all.bed", f"{contig}\t0\t900\n"))}, 400)
         server("/predict", {"reads": settings["data.train.reads"]}, 400)
+
+
+def test_no_small_request_makes_endless_work(translator):
+    with serving(translator, "nmt") as server:
+        assert "compressed" in server("/predict", gzip.compress(b"a\n"), 400)["message"]
+        assert "several lines" in server("/predict", "a b. " * 8000, 400)["message"]
+        assert "query" in server("/predict?beam=2", "a", 400)["message"]
+        for path in ("/predict", "/translate"):
+            assert "million values" in server(path, '{"a":' + "[" * 2_000_000, 400)["message"]
+
+        lines = 1_000_000
+        with server.connect() as leaving:
+            leaving.sendall(
+                b"POST /predict HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % (4 * lines) + b"a b\n" * lines
+            )
+            while server.figure("zoo_items_total") == 0:
+                time.sleep(0.01)
+        while server.figure("zoo_queued_requests") > 0:
+            time.sleep(0.01)
+        assert server.figure("zoo_items_total") < lines / 2
 
 
 def test_limits_on_bodies_and_on_slow_clients(translator):

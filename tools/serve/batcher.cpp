@@ -8,11 +8,14 @@
 #include "core/base/console.h"
 #include "core/predict/window.h"
 #include "core/runtime/runtime.h"
+#include "zoo/log.h"
 
 namespace zoo::serve {
 namespace {
 
 constexpr std::size_t batches_per_round = 4;
+constexpr std::size_t max_own_predictors = 4;
+constexpr unsigned client_has_left = 499;  // As in nginx.
 constexpr std::streamoff max_answer_bytes = std::streamoff{128} << 20U;
 
 // Clients that have just been answered tend to come straight back, and a full batch is much cheaper than two
@@ -36,6 +39,7 @@ Response response_to(const std::exception& error) {
 
 struct Batcher::Job {
   Reply reply;
+  std::shared_ptr<const std::atomic<bool>> is_abandoned;
   std::vector<std::string> warnings;
   std::optional<Response> answer;
   Query query;
@@ -53,6 +57,7 @@ struct Batcher::Job {
   void attempt(const std::function<void()>& step) {
     const LogCapture capture(warnings);
     try {
+      if (!answer && *is_abandoned) answer = error_response(client_has_left, "the client has left.");
       if (!answer) step();
     } catch (const std::exception& error) {
       answer = response_to(error);
@@ -87,7 +92,7 @@ void Batcher::submit(Order order) {
 }
 
 void Batcher::take_orders() {
-  const std::size_t most = _predictor.mixes_readers() ? _batch_size * batches_per_round : 1;
+  const std::size_t most = _predictor.mixes_readers() ? _batch_size * batches_per_round : max_own_predictors;
   std::vector<Order> taken;
   {
     std::unique_lock lock(_mutex);
@@ -101,7 +106,7 @@ void Batcher::take_orders() {
     }
   }
   for (Order& order : taken) {
-    Job& job = _jobs.emplace_back(Job{std::move(order.reply)});
+    Job& job = _jobs.emplace_back(Job{std::move(order.reply), order.is_abandoned});
     job.attempt([&] { open(job, order); });
     order = {};  // Frees the body.
   }
@@ -172,10 +177,12 @@ void Batcher::work() {
     });
     if (!job.items.empty()) busy.push_back(&job);
   }
-  if (!busy.empty()) {
+  if (!_predictor.mixes_readers()) {
+    for (Job* job : busy) predict({job});
+  } else if (!busy.empty()) {
     predict(busy);
-    ++_rounds;
   }
+  _rounds += busy.empty() ? 0 : 1;
 
   _expected = _unanswered;
   _patience = std::min(patience_share * watch.seconds(), max_patience);
@@ -186,6 +193,8 @@ void Batcher::work() {
       job.answer = job.query.respond(std::move(job.written).str());
     });
     if (!job.answer) return false;
+    for (const std::string& warning : job.warnings) inform("A request's warning: ", warning);
+    if (job.answer->status >= 500) log(Severity::Error, cat("a request failed: ", trim(job.answer->body)));
     --_unanswered;
     job.reply(*std::move(job.answer));
     return true;

@@ -14,9 +14,11 @@ namespace zoo::serve {
 
 /// A request that needs the model.
 struct Order {
-  /// It is called on the model's thread, and may keep the list, which the request's warnings will fill.
-  std::function<Query(const std::vector<std::string>& warnings)> read;
+  /// It is called on the model's thread, and may keep the list, which the request's warnings will fill. Those
+  /// that its answer leaves there are logged.
+  std::function<Query(std::vector<std::string>& warnings)> read;
   Reply reply;
+  std::shared_ptr<const std::atomic<bool>> is_abandoned;
 };
 
 /// Runs requests through the readers, the predictor and the writers of `zoo predict`. Whatever arrives while

@@ -97,7 +97,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   HttpRequest request() const {
     const auto& message = _parser->get();
     return {std::string(message.method_string()), _path, std::string(message[http::field::content_type]),
-            std::string(message[http::field::authorization])};
+            std::string(message[http::field::authorization]), message.target().size() > _path.size() + 1};
   }
 
   Response too_large() const {
@@ -155,6 +155,12 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     _stream.expires_never();
     HttpRequest whole = request();
     whole.body = std::move(_parser->get().body());
+    whole.is_abandoned = std::make_shared<std::atomic<bool>>(false);
+    _stream.socket().async_receive(asio::buffer(&_peeked, 1), Tcp::socket::message_peek,
+                                   [self = shared_from_this(), flag = whole.is_abandoned](
+                                       const error_code& failure, std::size_t /*bytes*/) {
+                                     *flag = failure && failure != asio::error::operation_aborted;
+                                   });
     // The reply gives up its hold on the connection, so that only the server's thread ever destroys one.
     auto reply = [self = shared_from_this(),
                   work = asio::make_work_guard(_server.context)](Response response) mutable {
@@ -167,6 +173,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void answer(Response response) {
+    _stream.cancel();  // The watch for a client that leaves.
     _server.handler.note_answer(_path, response.status, _watch.seconds());
     _response = {static_cast<http::status>(response.status), 11, std::move(response.body)};
     _response.set(http::field::content_type, response.content_type);
@@ -206,6 +213,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   std::string _path;
   Stopwatch _watch;
   std::size_t _reserved = 0;
+  char _peeked = 0;
   bool _is_idle = true;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,7 +15,10 @@ struct HttpRequest {
   std::string path;  ///< Without its query.
   std::string content_type;
   std::string authorization;
+  bool has_query = false;
   std::string body;
+  /// Becomes true if the client leaves before its answer.
+  std::shared_ptr<std::atomic<bool>> is_abandoned;
 };
 
 /// Call it once, from any thread.

@@ -89,6 +89,10 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
   if (route->method != (request.method == "HEAD" ? "GET" : request.method)) {
     return error_response(405, cat(request.path, " takes ", route->method, '.'));
   }
+  if (route->method == "POST" && request.has_query) {
+    return error_response(
+        400, "the address has a query, which would have no effect. Put options in the JSON or the form.");
+  }
   return route->method == "POST" ? refusal_if_full() : std::nullopt;
 }
 
@@ -102,15 +106,19 @@ void Service::handle(HttpRequest request, Reply reply) {
     reply(*std::move(refusal));
     return;
   }
-  auto read = [this, &route, own = std::move(request)](const std::vector<std::string>& warnings) mutable {
-    if (route.read) return route.read(read_request(std::move(own)));
+  auto is_abandoned = request.is_abandoned;
+  auto read = [this, &route, own = std::move(request)](std::vector<std::string>& warnings) mutable {
+    if (route.read) {
+      require_modest_json(own.body);
+      return route.read(read_request(std::move(own)));
+    }
     Query query = read_prediction(std::move(own), _recipe.family->spec);
     query.respond = [&warnings, extension = query.extension](const std::string& written) {
-      return answer_prediction(written, extension, warnings);
+      return answer_prediction(written, extension, std::exchange(warnings, {}));
     };
     return query;
   };
-  _batcher.submit({std::move(read), std::move(reply)});
+  _batcher.submit({std::move(read), std::move(reply), std::move(is_abandoned)});
 }
 
 void Service::note_answer(const std::string& path, unsigned status, double seconds) {

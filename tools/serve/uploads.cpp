@@ -14,6 +14,7 @@ using nlohmann::json;
 using Upload = InputSpec::Upload;
 
 constexpr std::size_t max_form_parts = 64;
+constexpr std::size_t max_json_values = 1'000'000;
 
 /// The value of `; name=value` in a header, without its quotes.
 std::string parameter(std::string_view header, const char* name) {
@@ -107,6 +108,7 @@ std::string content_of(const json& value, const InputSpec& input) {
 }
 
 json parse_object(const std::string& body) {
+  require_modest_json(body);
   try {
     json parsed = json::parse(body);
     if (!parsed.is_object()) throw InputError("expected a JSON object.");
@@ -117,6 +119,20 @@ json parse_object(const std::string& body) {
 }
 
 }  // namespace
+
+void require_modest_json(std::string_view body) {
+  const std::size_t first = body.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  if (first == std::string_view::npos || (body[first] != '{' && body[first] != '[')) return;
+  std::size_t values = 0;
+  bool is_in_string = false;
+  for (std::size_t i = first; i < body.size(); ++i) {
+    const char c = body[i];
+    i += c == '\\' ? 1 : 0;
+    is_in_string = is_in_string != (c == '"');
+    values += !is_in_string && (c == ',' || c == '[' || c == '{') ? 1 : 0;
+  }
+  if (values > max_json_values) throw InputError("the JSON has over a million values. Send fewer at a time.");
+}
 
 Request read_request(HttpRequest request) {
   if (!fold(request.content_type).starts_with("multipart/form-data")) return {std::move(request.body)};

@@ -47,6 +47,18 @@ Corpus fixed_inputs(const Model& model) {
   return corpus;
 }
 
+/// They would also apply to the tables that the server makes of JSON, and misread those.
+void refuse_file_settings(const Recipe& recipe) {
+  if (std::ranges::count(recipe.family->spec.inputs, InputSpec::Upload::Table, &InputSpec::upload) == 0) {
+    return;
+  }
+  const Settings& settings = recipe.settings;
+  for (const Settings::Entry& entry : settings.entries()) {
+    if (entry.setting.scope != Scope::Files || !entry.origin.is_users()) continue;
+    throw InputError(settings.locate(entry.setting.key) + ": zoo serve finds that out for each request.");
+  }
+}
+
 /// Each request holds a connection, and its uploads twice.
 void allow_many_files() {
   rlimit limit{};
@@ -61,6 +73,7 @@ int run_serve(const Arguments& arguments, const Catalogue& catalogue) {
   Arguments checked = arguments;
   const Settings own = server_settings(arguments, checked.problems);
   const SavedModel saved = open_for_inference(checked, catalogue, Use::Serve);
+  refuse_file_settings(saved.recipe);
   const Model model = Model::for_inference(saved.recipe, saved.checkpoint);
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;

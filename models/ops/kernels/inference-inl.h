@@ -42,7 +42,7 @@ inline void normalise(const Norm& norm, const float* x, float* out) {
 }
 
 HWY_INLINE Vec bounded_exp(Vec x) {
-  return hn::Exp(floats, hn::Clamp(x, hn::Set(floats, -60), hn::Set(floats, 60)));
+  return power_of_two(hn::Min(hn::Set(floats, 60), x) * hn::Set(floats, std::numbers::log2e_v<float>));
 }
 
 HWY_INLINE Vec activated(Activation activation, Vec x) {

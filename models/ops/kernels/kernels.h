@@ -139,9 +139,9 @@ struct Kernels {
   /// null.
   Index (*pack_head)(const HeadShape& shape, const HeadTensors& head, float* packed);
 
-  /// Rounds a row to whole numbers up to `limit`, and returns their scale. It fills the last vector with
-  /// zeros.
-  float (*quantise)(const float* x, Index count, float limit, std::int16_t* out);
+  /// Rounds a row, times `factors`, to whole numbers up to `limit`, and returns their scale. It fills the
+  /// last vector with zeros.
+  float (*quantise)(const float* x, const float* factors, Index count, float limit, std::int16_t* out);
   void (*multiply_quantised)(const QuantisedProduct& product);
 
   void (*normalise)(const Norm& norm, const float* x, float* out);

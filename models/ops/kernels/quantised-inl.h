@@ -21,17 +21,19 @@ using Integers = hn::RebindToSigned<Floats>;
 using Sums = hn::Vec<Integers>;  // Also two 16-bit numbers in each lane.
 constexpr Integers integers;
 
-inline float quantise(const float* x, Index count, float limit, std::int16_t* out) {
+inline float quantise(const float* x, const float* factors, Index count, float limit, std::int16_t* out) {
   Vec largest = hn::Zero(floats);
   Vec poison = hn::Zero(floats);  // NaN if any value is not finite.
-  for_each_vector(x, count, [&](Vec values, Index) {
-    largest = hn::Max(largest, hn::Abs(values));
+  for_each_vector(x, count, [&](Vec values, Index i) {
+    largest = hn::Max(largest, hn::Abs(values * load_within(factors, i, count)));
     poison = hn::MulAdd(values, hn::Zero(floats), poison);
   });
   const float top = std::max(hn::GetLane(hn::MaxOfLanes(floats, largest)), 1e-30F);
   const hn::Rebind<std::int16_t, Floats> shorts;
   for_each_vector(x, count, [&](Vec values, Index i) {
-    hn::StoreU(hn::DemoteTo(shorts, hn::NearestInt(values * hn::Set(floats, limit / top))), shorts, out + i);
+    hn::StoreU(hn::DemoteTo(shorts, hn::NearestInt(values * load_within(factors, i, count) *
+                                                   hn::Set(floats, limit / top))),
+               shorts, out + i);
   });
   return (top / limit) + sum_of(poison);
 }

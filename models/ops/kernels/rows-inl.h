@@ -8,10 +8,9 @@
 #define ZOO_OPS_ROWS_INL_H
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
-
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "models/ops/kernels/product-inl.h"
 
@@ -56,6 +55,24 @@ HWY_INLINE void for_each_vector(const float* row, Index count, const Visit& visi
   if (i < count) visit(load_within(row, i, count, filler), i);
 }
 
+/// 2^x for x < 127, in half the instructions of Highway's Exp, and keeping a NaN, which the trainer must see.
+HWY_INLINE Vec power_of_two(Vec x) {
+  // Less than this adds nothing to a sum, and would breed denormal numbers, which are slow.
+  const auto is_negligible = x < hn::Set(floats, -58);
+  x = hn::IfThenZeroElse(is_negligible, x);
+  // Adding this leaves the nearest whole number, with a float exponent's bias, in the lowest bits.
+  const Vec shifter = hn::Set(floats, 0x1.8p23F + 127);
+  const Vec shifted = x + shifter;
+  const Vec fraction = x - (shifted - shifter);
+  Vec series = hn::Set(floats, 1.5403530e-4F);  // ln(2)^k / k!, from k = 6 down.
+#pragma GCC unroll 6
+  for (const float term : {1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.0F}) {
+    series = hn::MulAdd(series, fraction, hn::Set(floats, term));
+  }
+  const auto whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted));
+  return hn::IfThenZeroElse(is_negligible, series * hn::BitCast(floats, whole));
+}
+
 struct Exponentials {
   float largest;
   float sum;
@@ -65,20 +82,16 @@ struct Exponentials {
 HWY_INLINE Exponentials exponentiate(float* row, Index count, float scale) {
   constexpr float lowest = std::numeric_limits<float>::lowest();
   Vec largest = hn::Set(floats, lowest);
+#pragma GCC unroll 4
   for (Index i = 0; i < count; i += lanes) largest = hn::Max(largest, load_or(row, i, count, lowest));
   largest = hn::MaxOfLanes(floats, largest);
 
-  // Less than this adds nothing to the sum, and would breed denormal numbers, which are slow.
-  const Vec negligible = hn::Set(floats, -40);
+  const Vec to_base_two = hn::Set(floats, scale * std::numbers::log2e_v<float>);
   Vec sums = hn::Zero(floats);
   for (Index i = 0; i < count; i += lanes) {
-    const Vec x = (load_or(row, i, count, lowest) - largest) * hn::Set(floats, scale);
-    const auto is_negligible = x < negligible;
-    const Vec power =
-        hn::IfThenZeroElse(is_negligible, hn::Exp(floats, hn::IfThenZeroElse(is_negligible, x)));
+    const Vec power = power_of_two((load_or(row, i, count, lowest) - largest) * to_base_two);
     hn::StoreU(power, floats, row + i);
-    // Exp loses a NaN, and the trainer must see it.
-    sums += power + (hn::IfThenZeroElse(is_negligible, x) * hn::Zero(floats));
+    sums += power;
   }
   return {hn::GetLane(largest), sum_of(sums)};
 }

@@ -51,6 +51,10 @@ WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& c
                              .no_timestamps = id_of("notimestamps"),
                              .suppressed = list_of("suppress_tokens"),
                              .suppressed_first = list_of("begin_suppress_tokens")}};
+  constexpr Token timestamps = 1501;
+  if (config.at("vocab_size") <= result.tokens.no_timestamps + timestamps) {
+    throw InputError("its vocabulary lacks Whisper's timestamps.");
+  }
   result.spellings = nlohmann::json::parse(model.find_file("normalizer.json").value_or("{}"));
 
   constexpr std::int64_t english_only_size = 51'864;

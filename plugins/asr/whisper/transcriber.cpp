@@ -16,6 +16,7 @@ using speech::WhisperResult;
 using transformer::Sequences;
 
 // OpenAI's thresholds.
+constexpr std::size_t max_prompt_bytes = 8U << 10U;
 constexpr double max_compression = 2.4;
 constexpr double least_log_probability = -1;
 constexpr double silence_probability = 0.6;
@@ -77,6 +78,9 @@ class WhisperTranscriber : public Transcriber {
       if (name == "language") {
         result.language = value == "auto" ? "" : value;
       } else if (name == "prompt") {
+        if (value.size() > max_prompt_bytes) {
+          throw InputError("the prompt is over 8 KB. Whisper reads only its last 200 tokens or so.");
+        }
         result.prompt = value;
       } else if (name == "task" && (value == "transcribe" || value == "translate")) {
         result.translates = value == "translate";
