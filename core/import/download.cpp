@@ -136,8 +136,9 @@ std::string fetch_rest(const RemoteFile& remote, const fs::path& partial, const 
   ProgressDisplay display(share(), ProgressDisplay::Unit::Bytes);
   bool is_first = true;
   return transfer.run(/*wants_body=*/true, [&](std::string_view bytes) {
-    if (std::exchange(is_first, false) && transfer.status() != 206)
+    if (std::exchange(is_first, false) && transfer.status() != 206) {
       fs::resize_file(partial, have = 0);  // It starts over.
+    }
     file.write(bytes);
     have += bytes.size();
     if (display.add(bytes.size()) && is_shown) display.show(label, share());

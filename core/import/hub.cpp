@@ -83,7 +83,7 @@ bool HubModel::is_cached(const std::string& name) const {
 }
 
 std::optional<fs::path> HubModel::find(const std::string& name) const {
-  const fs::path path = _folder / "snapshots" / _commit / name;
+  fs::path path = _folder / "snapshots" / _commit / name;
   const fs::path absence = _folder / ".no_exist" / _commit / name;
   if (is_cached(name)) return path;
   if (fs::exists(absence)) return std::nullopt;

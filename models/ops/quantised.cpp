@@ -14,8 +14,8 @@ std::vector<float> column_sizes(const at::Tensor& weight) {
   std::vector<float> sizes(weight.size(1));
   const kernels::Rows rows = rows_of(weight);
   for (std::int64_t output = 0, outputs = weight.size(0); output < outputs; ++output) {
-    std::transform(sizes.begin(), sizes.end(), rows[output], sizes.begin(),
-                   [](float sum, float value) { return sum + (value * value); });
+    std::ranges::transform(sizes, std::span(rows[output], sizes.size()), sizes.begin(),
+                           [](float sum, float value) { return sum + (value * value); });
   }
   for (float& size : sizes) size = std::max(std::sqrt(size / static_cast<float>(weight.size(0))), 1e-12F);
   return sizes;

@@ -19,6 +19,7 @@ using Kernel = std::variant<SparseSelect, SparseSelectBackward, GhostNorm, Ghost
 using Launcher = void(const Kernel& kernel, Index tasks);
 inline constexpr const char* launcher_name = "teams";
 
+#ifndef __CUDACC__
 inline void run_on_host(const Kernel& kernel, Index tasks) {
   std::visit(
       [&](const auto& run) {
@@ -26,5 +27,6 @@ inline void run_on_host(const Kernel& kernel, Index tasks) {
       },
       kernel);
 }
+#endif
 
 }  // namespace zoo::teams

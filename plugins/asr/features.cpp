@@ -9,7 +9,7 @@ constexpr double centred_scale = 0.35;
 }  // namespace
 
 at::Tensor Frontend::operator()(std::span<const float> samples) const {
-  const at::Tensor frames = _log_mel(at::tensor(at::ArrayRef<float>(samples.data(), samples.size())));
+  at::Tensor frames = _log_mel(at::tensor(at::ArrayRef<float>(samples.data(), samples.size())));
   if (config().is_whispers) return frames;
   return (_removes_mean ? (frames - frames.mean(0)) * centred_scale : frames).to(at::kHalf);
 }

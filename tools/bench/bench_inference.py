@@ -1,7 +1,7 @@
 """Pretrained models beside transformers, CTranslate2 and faster-whisper, and Whisper fine-tuned on AN4.
 
-Each runs as a process of its own, on the same weights and cores, with the same beam and batch size. zoo is timed as
-a whole command. A peer is timed without its start-up, and on the better of its ways to use the cores.
+Each runs as a process of its own, on the same weights and cores, with the same beam and batch size.
+zoo is timed as a whole command, and a peer without its start-up, on its better way to use the cores.
 
 usage: tools/dev bench inference [translation] [whisper] [translation_beam] [whisper_beam] [fine_tune]
 """
@@ -207,9 +207,7 @@ def fine_tune(folder: Path) -> None:
     settings: dict[str, object] = {"data.train": an4 / "train", "trainer.max_time": "20m"}
     run = zoo("train", "asr.whisper_tiny", "-o", folder / "an4", "--json", settings=settings)
     scores = zoo("eval", folder / "an4", an4 / "test", "--json").json()
-    print(
-        f"AN4 after {run.seconds / 60:.1f} min and {run.json()['epochs']:.1f} epochs, peak {run.peak_mb:,.0f} MB:"
-    )
+    print(f"AN4, {run.seconds / 60:.1f} min, {run.json()['epochs']:.1f} epochs, {run.peak_mb:,.0f} MB:")
     print(f"WER {run.json()['best']['wer']:.2f} on held-out speakers, and {scores['wer']:.2f} on test\n")
 
 

@@ -6,6 +6,7 @@ usage: tools/dev bench scaling
 import os
 import statistics
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 from common import DATA, NO_GPU, command, history, print_table, scratch
@@ -40,8 +41,8 @@ def step_seconds(folder: Path, ranks: int, tokens: int) -> float:
     lines = history(run)
     # A line gives its speed, and its epoch how many examples that was over.
     return statistics.mean(
-        (line["epoch"] - before["epoch"]) * 29_000 / line["examples_per_second"]
-        for before, line in zip(lines[3:], lines[4:], strict=False)
+        float((line["epoch"] - before["epoch"]) * 29_000 / line["examples_per_second"])
+        for before, line in pairwise(lines[3:])
     )
 
 

@@ -94,9 +94,7 @@ def agreement(device: str, folder: Path, pool: ThreadPoolExecutor) -> bool:
                 return False
             gap = max(abs(a - b) / b for a, b in zip(found, expected, strict=True))
             verdicts.append(gap < (5e-3 if precision == "fp32" else 0.1))
-            print(
-                f"{'ok  ' if verdicts[-1] else 'FAIL'}  {name} in {precision}: within {gap:.1e} of the CPU's losses"
-            )
+            print(f"{'ok  ' if verdicts[-1] else 'FAIL'}  {name} in {precision}: {gap:.1e} off the CPU's")
         return all(verdicts)
 
     return all(list(pool.map(agrees, FAMILIES)))

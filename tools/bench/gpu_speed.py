@@ -31,7 +31,7 @@ def zoo_speed(model: str, run: Path, settings: dict[str, object], steps: int) ->
 
 
 def translation(device: str, folder: Path, size: str, tokens: int, precision: str) -> list[str]:
-    """The same network, batches and optimiser. PyTorch gets its batches ready on the device, and a warm-up on them."""
+    """The same network, batches and optimiser. PyTorch has its batches on the device, and a warm-up."""
     heads, dropout, vocabulary = (4, 0.2, 8000) if size == "small" else (8, 0.1, 32000)
     steps = 4 if device == "cpu" else 80
     draw = random.Random(0)
@@ -72,7 +72,7 @@ def translation(device: str, folder: Path, size: str, tokens: int, precision: st
 
 def tabnet_peer(device: str, x: torch.Tensor, network: dict[str, object]) -> float | None:
     try:
-        from pytorch_tabnet.tab_model import TabNetRegressor  # noqa: PLC0415
+        from pytorch_tabnet.tab_model import TabNetRegressor
     except ImportError:
         return None
     model = TabNetRegressor(verbose=0, device_name=device.split(":")[0], **network)

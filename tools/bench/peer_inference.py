@@ -16,7 +16,6 @@ THREADS = len(os.sched_getaffinity(0))
 Decoder = Callable[[list[Any]], list[list[int]]]
 
 # Each imports only its own libraries, since start-up and memory are measured too.
-# ruff: noqa: PLC0415
 
 
 def torch_model(kind: Any, model: str, precision: str) -> Any:

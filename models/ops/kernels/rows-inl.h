@@ -66,7 +66,8 @@ HWY_INLINE Vec power_of_two(Vec x) {
   const Vec fraction = x - (shifted - shifter);
   Vec series = hn::Set(floats, 1.5403530e-4F);  // ln(2)^k / k!, from k = 6 down.
 #pragma GCC unroll 6
-  for (const float term : {1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1.0F}) {
+  for (const float term :
+       {1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, std::numbers::ln2_v<float>, 1.0F}) {
     series = hn::MulAdd(series, fraction, hn::Set(floats, term));
   }
   const auto whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted));

@@ -85,7 +85,7 @@ class WhisperTranscriber : public Transcriber {
       } else if (name == "task" && (value == "transcribe" || value == "translate")) {
         result.translates = value == "translate";
       } else if (name != "temperature" || std::from_chars(value.data(), end, result.temperature).ptr != end ||
-                 !(result.temperature >= 0 && result.temperature <= 1)) {
+                 std::isnan(result.temperature) || result.temperature < 0 || result.temperature > 1) {
         throw InputError(cat("the option ", quote(name), " cannot be ", quote(value),
                              ". There are language, prompt, task (transcribe or translate), temperature (0 "
                              "to 1) and timestamps."));

@@ -178,11 +178,13 @@ def whisper_tiny():
 
 
 def english():
-    words = (
-        "one two three six nine ten twelve fifteen twenty forty ninety hundred thousand million oh zero first second fifth twentieth "
-        "sixties hundreds millionth and and point double triple minus plus dollars pound cents per cent percent 5 12 3.5 1,000 $7 0.50 "
-        "2nd 1 a half the cat Mr. won't it's he'd been um (aside) [noise] colour caf\u00e9 Stra\u00dfe U.S. 20% ma'am they've well-known"
-    ).split()
+    listed = (
+        "one two three six nine ten twelve fifteen twenty forty ninety hundred thousand million oh zero "
+        "first second fifth twentieth sixties hundreds millionth and and point double triple minus plus "
+        "dollars pound cents per cent percent 5 12 3.5 1,000 $7 0.50 2nd 1 a half the cat Mr. won't it's "
+        "he'd been um (aside) [noise] colour caf\u00e9 Stra\u00dfe U.S. 20% ma'am they've well-known"
+    )
+    words = listed.split()
     draw, normalise = random.Random(0), EnglishTextNormalizer({"colour": "color"})
     texts = [" ".join(draw.choices(words[: 44 if i % 2 else None], k=draw.randint(1, 8))) for i in range(500)]
     texts += [
