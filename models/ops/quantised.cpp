@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::int64_t weight_limit = 127;
 
-/// The root mean square of each column, but never zero.
+/// The root of each column's root mean square, and never zero. Evening the columns out fully would cost those
+/// whose inputs are large too.
 std::vector<float> column_sizes(const at::Tensor& weight) {
   std::vector<float> sizes(weight.size(1));
   const kernels::Rows rows = rows_of(weight);
@@ -17,7 +18,9 @@ std::vector<float> column_sizes(const at::Tensor& weight) {
     std::ranges::transform(sizes, std::span(rows[output], sizes.size()), sizes.begin(),
                            [](float sum, float value) { return sum + (value * value); });
   }
-  for (float& size : sizes) size = std::max(std::sqrt(size / static_cast<float>(weight.size(0))), 1e-12F);
+  for (float& size : sizes) {
+    size = std::max(std::pow(size / static_cast<float>(weight.size(0)), 0.25F), 1e-6F);
+  }
   return sizes;
 }
 

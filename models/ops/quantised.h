@@ -7,7 +7,7 @@
 namespace zoo::ops {
 
 /// A linear layer in int8, with a scale for each output. Inputs get a scale for each row, so no row's result
-/// depends on another. Inputs have bits to spare, so each takes over the typical size of its weights, which
+/// depends on another. Inputs have bits to spare, so each takes over some of the size of its weights, which
 /// then use their 8 bits evenly. It is for float32 on the CPU, and has no gradient.
 class QuantisedLinear {
  public:

@@ -11,8 +11,9 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 import jiwer
@@ -76,8 +77,13 @@ def converted(folder: Path, model: str, extra_file: str) -> str:
     return str(target)
 
 
+def fastest(runs: Iterable[Run]) -> Run:
+    return min(runs, key=lambda run: run.seconds)
+
+
 def hold(contest: Contest, folder: Path, beam: int) -> None:
     rows = []
+    tries = max(map(len, contest.peers.values()))  # As many for all, since the best of them counts.
     contest.run_zoo(contest.items[:1], {})  # Imports the model, as the peers' is converted beforehand.
     for precision in ("fp32", "int8"):
         settings: dict[str, object] = {
@@ -85,11 +91,13 @@ def hold(contest: Contest, folder: Path, beam: int) -> None:
             "decode.beam_size": beam,
             "batch-size": contest.batch,
         }
-        runs = {"zoo": contest.run_zoo(contest.items, settings)}
+        runs = {"zoo": fastest(contest.run_zoo(contest.items, settings) for _ in range(tries))}
         firsts = {"zoo": contest.run_zoo(contest.items[:1], settings)} if beam == 1 else {}
         for title, ways in contest.peers.items():
-            tries = [run_peer(folder, way, contest.items, precision, beam, contest.batch) for way in ways]
-            runs[title] = min(tries, key=lambda run: run.seconds)
+            runs[title] = fastest(
+                run_peer(folder, way, contest.items, precision, beam, contest.batch)
+                for way in islice(cycle(ways), tries)
+            )
             if firsts:
                 firsts[title] = run_peer(folder, ways[0], contest.items[:1], precision, beam, 1)
         for title, run in runs.items():
