@@ -40,7 +40,8 @@ add_library(zoo_core SHARED
   metrics/losses.cpp metrics/scoreboard.cpp
   model/model.cpp model/open_model.cpp model/recipe.cpp model/resolve.cpp model/task.cpp
   predict/predict.cpp predict/saved.cpp predict/window.cpp
-  runtime/back_ends.cpp runtime/device.cpp runtime/device_choice.cpp runtime/ranks.cpp runtime/runtime.cpp
+  runtime/back_ends.cpp runtime/device.cpp runtime/device_choice.cpp runtime/parallel.cpp runtime/ranks.cpp
+  runtime/runtime.cpp
   text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
   train/evaluator.cpp train/exchange.cpp train/keeper.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
   train/replayer.cpp train/step_figures.cpp train/trainer.cpp train/training.cpp train/weights.cpp)

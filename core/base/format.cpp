@@ -24,7 +24,8 @@ std::string format_number(double value) {
   if (std::isnan(value)) return "undefined";
   const double size = std::abs(value);
   if (size >= 1e12 || (size < 1e-3 && size > 0)) return cat(std::setprecision(3), value);
-  if (size >= 1000) return with_commas(std::llround(value));
+  const bool is_count = size > 1 && size == std::round(size);
+  if (size >= 1000 || is_count) return with_commas(std::llround(value));
   return with_decimals(value, size >= 10 ? 2 : 4);
 }
 

@@ -29,6 +29,18 @@ std::string hub_token() {
   return token;
 }
 
+/// Empty leaves it to libcurl. The tarball's libcurl knows only where the distribution that built it keeps
+/// them.
+std::string trusted_certificates() {
+  std::string given = environment({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"});
+  if (!given.empty()) return given;
+  for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (std::error_code ignored; fs::exists(bundle, ignored)) return bundle;
+  }
+  return "";
+}
+
 /// One request. libcurl follows redirects, and keeps the token from other hosts.
 class Transfer {
  public:
@@ -49,8 +61,7 @@ class Transfer {
       set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
       set(CURLOPT_XOAUTH2_BEARER, token.c_str());
     }
-    if (const std::string bundle = environment({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"});
-        !bundle.empty()) {
+    if (const std::string bundle = trusted_certificates(); !bundle.empty()) {
       set(CURLOPT_CAINFO, bundle.c_str());
     }
   }
@@ -74,7 +85,10 @@ class Transfer {
     set(wants_body ? CURLOPT_WRITEDATA : CURLOPT_HEADERDATA, this);
     const CURLcode code = curl_easy_perform(_handle.get());
     if (_error) std::rethrow_exception(_error);
-    return code == CURLE_OK ? "" : curl_easy_strerror(code);
+    if (code == CURLE_OK) return "";
+    const bool is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+    return cat(curl_easy_strerror(code),
+               is_untrusted ? "; SSL_CERT_FILE can name the certificates to trust" : "");
   }
 
  private:

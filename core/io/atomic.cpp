@@ -27,6 +27,8 @@ fs::path hidden_sibling(const fs::path& path, std::string_view suffix) {
   return folder_of(path) / cat('.', path.filename().native(), suffix);
 }
 
+constexpr std::size_t buffers_between_syncs = 32;
+
 /// BGZF's members are at most 64 KB, packed or not.
 constexpr std::size_t max_member_bytes = 0xFF00;
 
@@ -122,9 +124,11 @@ class AtomicFile::Impl : public std::streambuf {
     for (std::size_t at = 0; _compress && at < bytes.size(); at += max_member_bytes) {
       _file.write(gzip(bytes.substr(at, max_member_bytes)));
     }
+    if (!_target.empty() && ++_buffers_written % buffers_between_syncs == 0) _file.begin_sync();
   }
 
   std::vector<char> _buffer = std::vector<char>(std::size_t{256} << 10U);
+  std::size_t _buffers_written = 0;
   bool _compress;
   fs::path _target;  // Empty when writing directly.
   fs::path _partial;

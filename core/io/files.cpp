@@ -95,6 +95,10 @@ void File::sync() const {
   if (fsync(_descriptor) != 0 && errno != EINVAL) throw_errno("write", _name);
 }
 
+void File::begin_sync() const {
+  sync_file_range(_descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);  // Only a hint; `sync` reports failures.
+}
+
 std::uint64_t File::size() const {
   struct stat status{};
   if (fstat(_descriptor, &status) != 0) throw_errno("read", _name);

@@ -31,6 +31,8 @@ class File {
   void read_at(std::uint64_t offset, std::span<std::byte> buffer) const;
   void write(std::string_view bytes) const;
   void sync() const;
+  /// Sends what was written on its way to the disk, so that `sync` has less to wait for.
+  void begin_sync() const;
   std::uint64_t size() const;
 
   int descriptor() const { return _descriptor; }

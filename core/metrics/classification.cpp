@@ -119,10 +119,7 @@ class Auc : public Metric {
     const std::size_t classes = batch.columns("probabilities");
     const std::size_t first = classes == 2 ? 1 : 0;
     _classes.resize(classes - first);
-    const std::size_t added = batch.values("probabilities").size() * sizeof(float);
-    _bytes += added;
-    // With room for the next batch, which would otherwise be blamed for the memory that is held here.
-    require_memory(added + std::min(_bytes / 2, most_room));
+    _kept.require(batch.values("probabilities").size() * sizeof(float));
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
       for (std::size_t i = first; i < classes; ++i) {
         Scores& scores = _classes[i - first];
@@ -152,8 +149,6 @@ class Auc : public Metric {
   }
 
  private:
-  static constexpr std::size_t most_room = std::size_t{16} << 20U;
-
   struct Scores {
     std::vector<float> positive;
     std::vector<float> negative;
@@ -176,7 +171,7 @@ class Auc : public Metric {
   }
 
   std::vector<Scores> _classes;
-  std::size_t _bytes = 0;
+  KeptBytes _kept;
 };
 
 }  // namespace

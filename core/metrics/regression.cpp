@@ -72,7 +72,7 @@ class Spearman : public Metric {
   void update(const Observations& batch) override {
     const std::span<const double> targets = batch.values("target");
     const std::span<const double> predictions = batch.values("prediction");
-    require_memory(targets.size() * sizeof(Pair));
+    _kept.require(targets.size() * sizeof(Pair));
     for (std::size_t row = 0; row < targets.size(); ++row) {
       push_within_budget(_pairs, {static_cast<float>(targets[row]), static_cast<float>(predictions[row])});
     }
@@ -110,6 +110,7 @@ class Spearman : public Metric {
   };
 
   std::vector<Pair> _pairs;
+  KeptBytes _kept;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <stdexcept>
@@ -17,6 +18,21 @@ void push_within_budget(std::vector<T>& values, const T& value) {
   if (values.size() == values.capacity() && values.size() >= 4096) require_memory(values.size() * sizeof(T));
   values.push_back(value);
 }
+
+/// Counts what such a metric keeps. It asks for room beyond that, since the next batch would otherwise be
+/// blamed for the memory that is held here.
+class KeptBytes {
+ public:
+  void require(std::size_t more) {
+    _bytes += more;
+    require_memory(more + std::min(_bytes / 2, most_room));
+  }
+
+ private:
+  static constexpr std::size_t most_room = std::size_t{16} << 20U;
+
+  std::size_t _bytes = 0;
+};
 
 /// Appends plain values to a metric's state, behind their count.
 template <typename T>

@@ -3,7 +3,6 @@
 #include <ATen/Parallel.h>
 #include <dlfcn.h>
 #include <sched.h>
-#include <torch/csrc/stable/c/shim.h>
 
 #include <algorithm>
 #include <cmath>
@@ -131,39 +130,6 @@ void keep_thread_serial() {
   // at::set_num_threads would change every thread. This is whichever OpenMP runtime libtorch loaded.
   if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads")) {
     reinterpret_cast<void (*)(int)>(set_threads)(1);
-  }
-}
-
-std::size_t thread_count() {
-  return at::in_parallel_region() ? 1 : at::get_num_threads();
-}
-
-std::size_t part_count(std::size_t size, std::size_t grain) {
-  return std::clamp<std::size_t>(size / std::max<std::size_t>(grain, 1), 1, thread_count());
-}
-
-void parallel_parts(std::size_t size, std::size_t parts,
-                    const std::function<void(std::size_t, std::size_t, std::size_t)>& body) {
-  std::vector<std::exception_ptr> errors(parts);
-  auto run = [&](std::size_t first, std::size_t last) {
-    for (std::size_t part = first; part < last; ++part) {
-      try {
-        body(part, size * part / parts, size * (part + 1) / parts);
-      } catch (...) {
-        errors[part] = std::current_exception();
-      }
-    }
-  };
-  // at::parallel_for is a template that silently runs on one thread unless its caller is built with OpenMP.
-  // This entry point is compiled inside libtorch.
-  const auto trampoline = [](std::int64_t first, std::int64_t last, void* context) {
-    (*static_cast<decltype(run)*>(context))(first, last);
-  };
-  if (torch_parallel_for(0, static_cast<std::int64_t>(parts), 1, trampoline, &run) != 0) {
-    throw std::runtime_error("libtorch could not start its threads");
-  }
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "core/base/format.h"
 #include "core/settings/builder.h"
 #include "zoo/line_reader.h"
+#include "zoo/pattern.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -33,6 +34,17 @@ std::string replace_all(std::string text, std::span<const std::string_view> mark
     }
   }
   return text;
+}
+
+/// Text copied from a web page has no-break spaces in its indentation and after its keys. Those in a value
+/// stay.
+std::string with_plain_blanks(std::string_view line) {
+  static const Pattern structure(R"(^[ \x{A0}]*(?:[\w.]+:[ \x{A0}]*)?)");
+  constexpr std::array<std::string_view, 1> no_break_space{"\u00A0"};
+  if (line.find(no_break_space[0]) == std::string_view::npos) return std::string(line);
+  const std::vector<std::string_view> found = structure.find_all(line);
+  const std::string_view head = found.empty() ? "" : found[0];
+  return cat(replace_all(std::string(head), no_break_space, " "), line.substr(head.size()));
 }
 
 class ConfigFile {
@@ -84,7 +96,7 @@ class ConfigFile {
     LineReader lines(_file);
     std::string text;
     while (const auto line = lines.next()) {
-      text.append(*line) += '\n';
+      text += with_plain_blanks(*line) + '\n';
       if (text.size() <= max_config_bytes) continue;
       throw InputError(
           cat(_file.name, " is over ", format_bytes(max_config_bytes), ", too big for a config."));

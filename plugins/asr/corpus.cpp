@@ -37,7 +37,7 @@ void read_table(const fs::path& file, Table& table) {
   LineReader lines({file, file});
   while (const auto line = lines.next()) {
     const std::string_view text = trim(*line);
-    const std::size_t end = std::min(text.find_first_of(" \t"), text.size());
+    const std::size_t end = std::min({text.find_first_of(" \t"), text.find("\u00A0"), text.size()});
     if (text.empty() || table.emplace(text.substr(0, end), trim(text.substr(end))).second) continue;
     throw InputError(cat(file.native(), ':', lines.line_number(), ": the id ", quote(text.substr(0, end)),
                          " is given twice."));

@@ -60,7 +60,8 @@ FamilySpec family_spec() {
                   .at_least(1)
                   .in(Scope::Run)
                   .only_with("model.expert", {"frozen", "fine_tuned"}),
-              Setting::real("expert.time_share", "0.65", "Its most of trainer.max_time.")
+              Setting::real("expert.time_share", "0.65",
+                            "The largest share of trainer.max_time that it may use.")
                   .above(0)
                   .below(1)
                   .in(Scope::Run)

@@ -13,6 +13,13 @@ namespace {
 constexpr std::size_t cells_at_once = std::size_t{1} << 19U;
 constexpr std::size_t drawn_rows = 100;
 
+/// Some rows, explained.
+struct Masks {
+  Estimates rows;
+  at::Tensor shares;  // [rows, columns]
+  at::Tensor sums;    // [columns], before each row is scaled to 1.
+};
+
 class Explainer {
  public:
   Explainer(const Setup& setup, const RowFunction& importances, const Destination* details)
@@ -25,38 +32,31 @@ class Explainer {
     if (details != nullptr) _details = make_sink(*details, fields);
   }
 
-  void add(std::span<const Item> items) {
+  Masks explain(std::span<const Item> items) const {
     const std::size_t width = _setup.schema.feature_count();
     const at::Tensor features = at::empty({std::ssize(items), static_cast<std::int64_t>(width)}, at::kFloat);
-    float* const values = features.data_ptr<float>();
-    std::vector<Estimates> parts(part_count(items.size(), 16));
-    parallel_parts(items.size(), parts.size(), [&](std::size_t part, std::size_t begin, std::size_t end) {
-      RowEncoder::Buffers buffers;
-      for (std::size_t i = begin; i < end; ++i) {
-        RowReader::encode(items[i], _encoder, {values + (i * width), width}, buffers, parts[part]);
-      }
-    });
+    Masks masks;
+    RowEncoder::Buffers buffers;
+    for (float* row = features.data_ptr<float>(); const Item& item : items) {
+      RowReader::encode(item, _encoder, {std::exchange(row, row + width), width}, buffers, masks.rows);
+    }
     const at::Tensor raw = _importances(features);
-    const at::Tensor sums = raw.sum(0, false, at::kDouble);
+    masks.sums = raw.sum(0, false, at::kDouble);
     // A millionth is rounding's size, and fewer digits are quicker to write.
-    const at::Tensor shares =
-        (raw / raw.sum(1, true).clamp_min(1e-30)).mul_(1e6).round_().div_(1e6).contiguous();
+    masks.shares = (raw / raw.sum(1, true).clamp_min(1e-30)).mul_(1e6).round_().div_(1e6).contiguous();
+    return masks;
+  }
 
-    for (std::size_t i = 0; i < _columns.size(); ++i) {
-      _columns[i].importance += sums.const_data_ptr<double>()[i];
+  void add(const Masks& masks) {
+    _notes.merge(masks.rows.notes);
+    const std::size_t width = _columns.size();
+    for (std::size_t i = 0; i < width; ++i) _columns[i].importance += masks.sums.const_data_ptr<double>()[i];
+    const std::span shares(masks.shares.const_data_ptr<float>(), masks.rows.rows * width);
+    for (std::size_t row = 0; row < masks.rows.rows; ++row) {
+      add_row(std::span(masks.rows.ids).subspan(row * _setup.ids.size(), _setup.ids.size()),
+              shares.subspan(row * width, width));
     }
-    for (const float* row = shares.const_data_ptr<float>(); const Estimates& part : parts) {
-      _notes.merge(part.notes);
-      for (std::size_t i = 0; i < part.rows; ++i, row += _columns.size()) {
-        take_row(std::span(part.ids).subspan(i * _setup.ids.size(), _setup.ids.size()),
-                 {row, _columns.size()});
-      }
-    }
-    if (!_details) return;
-    if (_setup.ids.empty()) {
-      _details->add_rows({shares.const_data_ptr<float>(), items.size() * _columns.size()}, _columns.size());
-    }
-    _details->flush();
+    if (_details) _details->flush();
   }
 
   void finish(const std::string& file, const Explanation& explanation) {
@@ -81,11 +81,11 @@ class Explainer {
   }
 
  private:
-  void take_row(std::span<const std::string> ids, std::span<const float> shares) {
+  void add_row(std::span<const std::string> ids, std::span<const float> shares) {
     if (_rows++ < drawn_rows) {
       for (std::size_t i = 0; i < shares.size(); ++i) _columns[i].masks.push_back(shares[i]);
     }
-    if (!_details || ids.empty()) return;  // Without ids, `add` writes the rows together.
+    if (!_details) return;
     for (const std::string& id : ids) _details->add(id);
     for (const float share : shares) _details->add(share);
     _details->end_row();
@@ -109,17 +109,25 @@ void explain_table(const InputFile& file, const Setup& setup, const RowFunction&
   RowReader reader(file, setup);
   const std::size_t rows_at_once =
       std::clamp<std::size_t>(cells_at_once / setup.schema.feature_count(), 16, 2048);
-  std::vector<Item> items;
-  for (bool has_more = true; has_more;) {
-    std::optional<Item> item = reader.next();
-    has_more = item.has_value();
-    if (item) items.push_back(*std::move(item));
-    if (has_more && items.size() < rows_at_once) continue;
-    run_in_pieces(items.size(), rows_at_once, [&](std::size_t begin, std::size_t end) {
-      explainer.add(std::span(items).subspan(begin, end - begin));
-    });
-    items.clear();
-  }
+  bool has_more = true;
+  run_in_order(thread_count(), [&]() -> OrderedJob {
+    std::vector<Item> items;
+    while (has_more && items.size() < rows_at_once) {
+      std::optional<Item> item = reader.next();
+      has_more = item.has_value();
+      if (item) items.push_back(*std::move(item));
+    }
+    if (items.empty()) return {};
+    return [&explainer, rows = std::move(items)] {
+      std::vector<Masks> pieces;
+      run_in_pieces(rows.size(), rows.size(), [&](std::size_t begin, std::size_t end) {
+        pieces.push_back(explainer.explain(std::span(rows).subspan(begin, end - begin)));
+      });
+      return [&explainer, all = std::move(pieces)] {
+        for (const Masks& masks : all) explainer.add(masks);
+      };
+    };
+  });
   explainer.finish(file.name, explanation);
 }
 

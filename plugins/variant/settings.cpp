@@ -111,7 +111,7 @@ FamilySpec family_spec() {
                   true},
                  {"examples",
                   "In place of those, DeepVariant's: a dataset_config.pbtxt, a pattern or NAME@COUNT.",
-                  Optional, true, InputSpec::Upload::None}},
+                  Optional, true, InputSpec::Upload::Never}},
       .settings = model_settings(),
       .outputs = {"label", "probabilities", "copies"},
       .weighs_corpora = true,

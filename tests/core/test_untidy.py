@@ -18,6 +18,8 @@ TABLE = "age,plan,region,monthly_spend,months,support_calls\n"
 TABLE += "30,basic,north,20.5,5,1\n61,family,süd,1200.25,40,0\n"
 BED = "demo\t0\t1500\ndemo\t2000\t4000\n"
 MANIFEST = json.dumps({"audio_filepath": "tune.flac", "id": "é"}, ensure_ascii=False) + "\n"
+CONFIG = "name: tabular.tabm\ndata:\n  train: two.txt\n  target: we buy five books .\n"
+CONFIG += "  ignore: []\noptimizer:\n  lr: 0.5 # é\n"
 # The clean text, the command that reads it as FILE, and what else people do to that kind.
 KINDS = {
     "table": (
@@ -46,15 +48,15 @@ KINDS = {
             "track name=é\n# note\n\n" + BED.replace("\t", " "),
             "My targets\n\nChrom\tStart\tEnd\n" + BED,
             "chrom,start,end\n" + BED.replace("\t", ","),
+            "demo\t0.0\t1500.0\ndemo\t2e+03\t4e+03\n",
             '"demo";0;1500;;\n;;;;\n"demo";2000;4000;;\n',
             '"demo","0","1,500"\n"demo", "2,000", "4,000"\n',
         ],
     ),
     "config": (
-        "name: tabular.tabm\ndata:\n  train: two.txt\n  target: we buy five books .\n"
-        "  ignore: []\noptimizer:\n  lr: 0.5 # é\n",
+        CONFIG,
         ("train", "FILE", "--dry-run", "--json"),
-        [],
+        [CONFIG.replace("  ", "\xa0 ").replace(": ", ":\xa0")],
     ),
 }
 

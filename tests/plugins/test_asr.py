@@ -100,7 +100,8 @@ def test_four_kinds_of_corpus_score_alike(listener, tunes):
     listener.write(
         "kaldi/segments", "".join(f"{name} all {begin:.6f} {end:.6f}\n" for name, begin, end, _ in spans)
     )
-    listener.write("kaldi/text", "".join(f"{name}\t{text}\r\n" for name, *_, text in spans))
+    kaldi_text = "".join(f"{name}\t{text}\r\n" for name, *_, text in spans)
+    listener.write("kaldi/text", kaldi_text.replace("\t", "\xa0", 1))
     manifest(
         listener,
         "kaldi/nemo.json",

@@ -192,6 +192,7 @@ def test_variants_are_called_in_the_regions_that_a_request_gives(zoo):
     contig, position = records[3].split()[:2]
     region = f"{contig}:1-{position}"
     assert "reference" in zoo("serve", "variant.cnn", files[0], code=2).err
+    assert "Use zoo predict" in zoo("serve", "variant.cnn", examples="x.tfrecord", code=2).err
     with serving(zoo, "variant.cnn", *files) as server:
         for _ in range(2):
             assert (

@@ -21,6 +21,8 @@ from gpu_speed import speed  # noqa: E402
 # One for each kind of network.
 MODELS = [
     "tabular.tabnet",
+    "tabular.tabm",
+    "qe.estimator",
     "nmt.transformer_small",
     "nmt.t5_small",
     "asr.whisper_tiny",

@@ -1,11 +1,14 @@
 """Prints docs/settings.md, from the declarations in a zoo. usage: settings_reference.py ZOO"""
 
 import json
+import re
 import subprocess
 import sys
+from typing import Any
 
 # Each family's defaults are shown as this model has them.
 MODELS = ["tabular.tabm", "nmt.transformer_small", "asr.conformer_small", "variant.cnn", "qe.estimator"]
+FAMILIES = {name.split(".")[0] for name in MODELS}
 SHARED = ("seed", "data.holdout", "data.weights", "trainer.", "optimizer.")
 INTRODUCTION = """# Settings
 
@@ -23,11 +26,16 @@ def row(*cells: str) -> str:
 
 
 def meaning(setting: dict[str, str]) -> str:
-    return setting["help"] if "One of " in setting["help"] else f"{setting['help']} Takes {setting['takes']}."
+    text = re.sub(r"Only with data\.valid\.\w+ none", "Only without data.valid", setting["help"])
+    return text if "One of " in text else f"{text} Takes {setting['takes']}."
 
 
 def main(zoo: str) -> None:
-    models = {name: json.loads(subprocess.check_output([zoo, "info", name, "--json"])) for name in MODELS}
+    def ask(*words: str) -> Any:
+        return json.loads(subprocess.check_output([zoo, *words, "--json"]))
+
+    names = [model["name"] for model in ask("list") if model["plugin"] in FAMILIES]
+    models = {name: ask("info", name) for name in dict.fromkeys([*MODELS, *names])}
     print(INTRODUCTION)
     print(row("setting", "default", "meaning"), row(*["---"] * 3), sep="\n")
     shared: dict[str, list[dict[str, str]]] = {}
@@ -38,7 +46,8 @@ def main(zoo: str) -> None:
         defaults = {setting["default"] for setting in all_of_it}
         print(row(f"`{key}`", defaults.pop() if len(defaults) == 1 else "by model", meaning(all_of_it[0])))
 
-    for name, model in models.items():
+    for name in MODELS:
+        model = models[name]
         print(
             f"\n## {model['family']}\n",
             row("setting", f"in `{name}`", "meaning"),

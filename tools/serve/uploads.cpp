@@ -141,8 +141,7 @@ Request read_request(HttpRequest request) {
 
 std::vector<InputSpec> uploadable_inputs(const FamilySpec& family) {
   std::vector<InputSpec> inputs = family.inputs;
-  std::erase_if(inputs,
-                [](const InputSpec& input) { return input.is_label() || input.upload == Upload::None; });
+  std::erase_if(inputs, [](const InputSpec& input) { return !input.is_uploaded(); });
   return inputs;
 }
 

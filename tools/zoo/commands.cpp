@@ -10,7 +10,8 @@ const std::vector<Command>& commands() {
   const Option json{"json", "", "Print the result as JSON."};
   const Option plugin_dir{"plugin-dir", "DIR", "Look for plugins here first. May be repeated.", true};
   const Option config{"config", "FILE", "Read settings from a YAML or JSON file. May be repeated.", true};
-  const Option ensemble{"ensemble", "MODEL", "Average with this model too. May be repeated.", true};
+  const Option ensemble{"ensemble", "MODEL", "Average with this model too, for tables. May be repeated.",
+                        true};
   static const std::vector<Command> all{
       {"list",
        "[PATTERN]",
@@ -70,7 +71,7 @@ const std::vector<Command>& commands() {
        "  zoo eval runs/price test.csv --metrics rmse,spearman\n"
        "  zoo eval test.csv --data.target price --predictions catboost.csv",
        {ensemble,
-        {"predictions", "FILE", "Score this file in place of the model's own predictions."},
+        {"predictions", "FILE", "Score this file in place of the model's own predictions, for tables."},
         config,
         json,
         plugin_dir},
@@ -106,7 +107,7 @@ const std::vector<Command>& commands() {
       {"explain",
        "MODEL INPUT... [-o OUT]...",
        "Show how a model comes to its predictions.",
-       "It takes the inputs of zoo predict, and reports on standard output.\n\n"
+       "For tables and variants. It takes the inputs of zoo predict, and reports on standard output.\n\n"
        "  zoo explain runs/price test.csv -o masks.csv -o masks.png > importances.csv\n"
        "  zoo explain variant.cnn --reads x.bam --reference ref.fa --regions chr20:10000117 -o site.png",
        {{"output", "OUT",
@@ -118,7 +119,7 @@ const std::vector<Command>& commands() {
       {"export",
        "NAME INPUT... -o OUT",
        "Write the examples that a model would train on, for another tool.",
-       "It takes the inputs of zoo eval, or without labels those of zoo predict.\n\n"
+       "For variants. It takes the inputs of zoo eval, or without labels those of zoo predict.\n\n"
        "  zoo export variant.inception_v3 --reads x.bam --reference ref.fa --truth t.vcf.gz --confident "
        "c.bed \\\n"
        "      -o train.tfrecord.gz@8",

@@ -30,7 +30,7 @@ Corpus fixed_inputs(const Model& model) {
   const bool needs_any = std::ranges::count(family.inputs, InputSpec::Upload::None, &InputSpec::upload) > 0;
   Corpus corpus = inputs.empty() ? Corpus() : inputs[0];
   const auto is_left_to_requests = [](const InputSpec& input) {
-    return input.need == InputSpec::Need::Always && input.upload != InputSpec::Upload::None;
+    return input.need == InputSpec::Need::Always && input.is_uploaded();
   };
   if (needs_any && std::ranges::none_of(family.inputs, is_left_to_requests)) model.predictor()->open(corpus);
   return corpus;
@@ -44,7 +44,8 @@ void refuse_file_settings(const Recipe& recipe) {
   const Settings& settings = recipe.settings;
   for (const Settings::Entry& entry : settings.entries()) {
     if (entry.setting.scope != Scope::Files || !entry.origin.is_users()) continue;
-    throw InputError(settings.locate(entry.setting.key) + ": zoo serve finds that out for each request.");
+    throw InputError(settings.locate(entry.setting.key) +
+                     ": has no effect in zoo serve, where each request stands alone.");
   }
 }
 

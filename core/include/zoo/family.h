@@ -38,7 +38,8 @@ struct InputSpec {
     Lines,
     Table,
     Bytes,
-    None,  ///< Only the server's command line gives it.
+    None,   ///< Only the server's command line gives it.
+    Never,  ///< It has no use in a server.
   };
 
   std::string name;
@@ -48,6 +49,7 @@ struct InputSpec {
   Upload upload = Upload::Lines;
 
   bool is_label() const { return need == Need::Labels || need == Need::OptionalLabels; }
+  bool is_uploaded() const { return !is_label() && upload != Upload::None && upload != Upload::Never; }
 };
 
 /// What Dataset::cost measures, which decides between `trainer.batch_tokens` and `trainer.batch_seconds`.
@@ -68,8 +70,8 @@ struct FamilySpec {
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.
 struct ShippedWeights {
-  std::string_view
-      safetensors;  ///< For the preset's settings. The bytes must outlive the plugin's entry point.
+  /// For the preset's settings. The bytes must outlive the plugin's entry point.
+  std::string_view safetensors;
   Assets assets;
   std::string provenance;  ///< What they were trained on, and their limits, for `zoo info`.
 };

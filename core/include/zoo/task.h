@@ -62,8 +62,8 @@ struct TaskTraits {
   /// Metrics that Task::calibrate needs, such as the threshold that would score best.
   std::vector<std::string> calibration;
   std::vector<std::string> classes;  ///< What the output `label` numbers, for a confusion matrix.
-  bool predicts =
-      true;  ///< False if it only starts other models. Task::predictor then throws an error that says so.
+  /// False if it only starts other models. Task::predictor then throws an error that says so.
+  bool predicts = true;
 };
 
 /// A table in `zoo report`, or without a header, lines of running text.

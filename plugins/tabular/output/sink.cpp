@@ -8,7 +8,6 @@
 
 #include "plugins/tabular/parquet/library.h"
 #include "zoo/error.h"
-#include "zoo/parallel.h"
 #include "zoo/table_reader.h"
 
 namespace zoo::tabular {
@@ -38,7 +37,7 @@ class TextSink : public RowSink {
   }
 
   void add(std::string_view text) override {
-    _text += _before[_column++];
+    begin_cell();
     if (_separator == as_json) {
       _text += json_string(text);
       return;
@@ -54,22 +53,19 @@ class TextSink : public RowSink {
     }
   }
 
-  void add(double number) override { append(_text, _column++, number); }
-
-  void add_rows(std::span<const float> cells, std::size_t width) override {
-    const std::size_t rows = cells.size() / width;
-    std::vector<std::string> parts(part_count(rows, 16));
-    parallel_parts(rows, parts.size(), [&](std::size_t part, std::size_t begin, std::size_t end) {
-      std::string text;
-      for (std::size_t row = begin; row < end; ++row) {
-        for (std::size_t column = 0; column < width; ++column) {
-          append(text, column, cells[(row * width) + column]);
-        }
-        text += _end;
-      }
-      parts[part] = std::move(text);
-    });
-    for (const std::string& part : parts) _text += part;
+  void add(double number) override {
+    const int digits = _fields[_column].digits;
+    begin_cell();
+    if (number == 0) {  // Most of a mask is.
+      _text += '0';
+      return;
+    }
+    std::array<char, 32> spelt{};
+    _text.append(
+        spelt.data(),
+        digits == Field::as_float
+            ? std::to_chars(spelt.begin(), spelt.end(), static_cast<float>(number)).ptr
+            : std::to_chars(spelt.begin(), spelt.end(), number, std::chars_format::general, digits).ptr);
   }
 
   void end_row() override {
@@ -85,19 +81,13 @@ class TextSink : public RowSink {
   void finish() override { flush(); }
 
  private:
-  void append(std::string& text, std::size_t column, double number) const {
-    const int digits = _fields[column].digits;
-    text += _before[column];
-    if (number == 0) {  // Most of a mask is.
-      text += '0';
-      return;
+  void begin_cell() {
+    const std::string& before = _before[_column++];
+    if (before.size() == 1) {
+      _text += before[0];  // Far quicker than a string of one.
+    } else {
+      _text += before;
     }
-    std::array<char, 32> spelt{};
-    text.append(
-        spelt.data(),
-        digits == Field::as_float
-            ? std::to_chars(spelt.begin(), spelt.end(), static_cast<float>(number)).ptr
-            : std::to_chars(spelt.begin(), spelt.end(), number, std::chars_format::general, digits).ptr);
   }
 
   void plan_json() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -28,13 +27,6 @@ class RowSink {
   virtual void add(std::string_view text) = 0;
   virtual void add(double number) = 0;
   virtual void end_row() = 0;
-  /// Whole rows of `width` numbers.
-  virtual void add_rows(std::span<const float> cells, std::size_t width) {
-    for (; !cells.empty(); cells = cells.subspan(width)) {
-      for (const float cell : cells.first(width)) add(cell);
-      end_row();
-    }
-  }
   /// Passes on the rows so far, if the format allows it.
   virtual void flush() {}
   virtual void finish() = 0;

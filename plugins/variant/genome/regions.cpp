@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <optional>
 
 #include "zoo/error.h"
@@ -12,12 +13,17 @@
 namespace zoo::variant {
 namespace {
 
+/// Also as pandas and R write a whole number: "100.0", "1e+05". A spreadsheet's "1.23E+08" has lost digits.
 std::optional<Position> parse_position(std::string text) {
   std::erase(text, ',');
-  Position position = 0;
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  const bool has_exponent = text.find("e+") != std::string::npos;
+  if (!has_exponent && text.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
+  double position = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), position);
-  return error == std::errc() && end == text.data() + text.size() && position >= 0 ? std::optional(position)
-                                                                                   : std::nullopt;
+  const bool is_whole = position >= 0 && position < 1e15 && position == std::floor(position);
+  if (error != std::errc() || end != text.data() + text.size() || !is_whole) return std::nullopt;
+  return static_cast<Position>(position);
 }
 
 constexpr std::int64_t most_title_lines = 10;
@@ -111,8 +117,10 @@ void Regions::read_bed(const InputFile& file, const Contigs& contigs) {
       continue;  // A title, or the columns' names.
     }
     if (!begin || !end || *end < *begin) {
-      throw InputError(cat(place, ": expected a contig, a start and an end that is not before it; found ",
-                           quote(*line), '.'));
+      const bool is_rounded = line->find("E+") != std::string_view::npos;
+      throw InputError(
+          cat(place, ": expected a contig, a start and an end that is not before it; found ", quote(*line),
+              '.', is_rounded ? " A spreadsheet may have rounded them; save them as whole numbers." : ""));
     }
     if (const auto contig = contigs.lengths.find(fields[0]); contig != contigs.lengths.end()) {
       if (*begin > contig->second) {
