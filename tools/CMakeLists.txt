@@ -17,8 +17,8 @@ add_executable(zoo-engine
   report/chart.cpp report/page.cpp report/run.cpp report/views.cpp
   tune/planner.cpp tune/runner.cpp tune/search.cpp tune/space.cpp
   zoo/average.cpp zoo/check.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/explain.cpp
-  zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/plugins.cpp zoo/predict.cpp zoo/report.cpp
-  zoo/saved_model.cpp zoo/train.cpp zoo/training_request.cpp zoo/tune.cpp)
+  zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
+  zoo/report.cpp zoo/saved_model.cpp zoo/train.cpp zoo/training_request.cpp zoo/tune.cpp)
 zoo_use_torch_pch(zoo-engine)
 target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_registry zoo_serve)
 set(private_dir ${PROJECT_BINARY_DIR}/lib/zoo)

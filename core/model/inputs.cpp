@@ -46,6 +46,15 @@ bool is_pipe(const InputFile& file) {
   return file.path == "/dev/stdin" || fs::is_other(file.path, ignored);
 }
 
+std::optional<InputFile> first_pipe(const Inputs& inputs) {
+  for (const Corpus& corpus : inputs) {
+    for (const auto& [name, file] : corpus) {
+      if (is_pipe(file)) return file;
+    }
+  }
+  return std::nullopt;
+}
+
 Inputs PipeCopies::replace_pipes(Inputs inputs) {
   std::vector<char> buffer(std::size_t{64} << 10U);
   for (Corpus& corpus : inputs) {

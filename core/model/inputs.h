@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ void check_inputs(const FamilySpec& family, const Settings& settings, const std:
 
 /// Whether the file can be read only once.
 bool is_pipe(const InputFile& file);
+std::optional<InputFile> first_pipe(const Inputs& inputs);
 
 /// Copies pipes to temporary files, since training reads its data more than once.
 class PipeCopies {

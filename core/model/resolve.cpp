@@ -210,7 +210,7 @@ SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Proble
     if (use == Use::Serve && input.is_uploaded()) {
       builder.refuse("input." + input.name, "each request brings its own.");
     }
-    if (use == Use::Serve && input.upload == InputSpec::Upload::Never) {
+    if (use == Use::Serve && input.upload == InputSpec::Upload::Unused) {
       builder.refuse("input." + input.name, "no request could use it. Use zoo predict.");
     }
     if (input.is_label() && (use == Use::Predict || use == Use::Serve)) {
@@ -296,7 +296,9 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const s
                        Problems& problems) {
   const FamilySpec& family = recipe.family->spec;
   SettingsBuilder builder = make_inference_builder(family, use, problems);
-  Layer saved = saved_layer(model, family, {Scope::Files});
+  // Inspecting reads the files that the model was trained on, and no others.
+  Layer saved =
+      use == Use::Inspect ? saved_layer(model, family, {}) : saved_layer(model, family, {Scope::Files});
   // Predicting must not need the plugin that supplied a metric or loss for training.
   std::erase_if(saved, [&](const Assignment& assignment) {
     const bool scores = assignment.key == "trainer.metrics" || assignment.key == "trainer.loss";

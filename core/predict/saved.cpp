@@ -99,7 +99,8 @@ void explain_saved(const SavedModel& saved, const fs::path& details, const fs::p
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
   model.predictor()->explain(
-      inputs[0], {destination_of(report, "-", as_json), for_details ? &*for_details : nullptr, picture});
+      inputs[0], {destination_of(report, "-", as_json), for_details ? &*for_details : nullptr, picture,
+                  batch_size_of(saved.recipe)});
   if (file) file->commit();
   report.commit();
 }

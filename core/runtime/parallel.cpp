@@ -21,6 +21,7 @@ class Relay {
   void work() {
     const at::NoGradGuard no_gradients;
     const PrecisionScope precision_scope;
+    const c10::WarningUtils::WarningHandlerGuard same_warnings(_warnings);
     while (true) {
       std::unique_lock taking(_taking);
       if (_has_ended) return;
@@ -60,6 +61,7 @@ class Relay {
   }
 
   const std::function<OrderedJob()>& _next_job;
+  c10::WarningHandler* _warnings = c10::WarningUtils::get_warning_handler();  // Each thread has its own.
   std::atomic<bool> _has_ended = false;
 
   std::mutex _taking;
@@ -109,7 +111,7 @@ void parallel_parts(std::size_t size, std::size_t parts,
 void run_in_order(std::size_t workers, const std::function<OrderedJob()>& next_job) {
   Relay relay(next_job);
   // A lone worker stays outside a parallel region, so that libtorch's operators get the threads.
-  if (workers == 1) {
+  if (workers <= 1) {
     relay.work();
   } else {
     parallel_parts(workers, workers, [&](std::size_t, std::size_t, std::size_t) { relay.work(); });

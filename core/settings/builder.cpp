@@ -234,7 +234,8 @@ Settings SettingsBuilder::finish() {
   for (const Settings::Entry& entry : settings.entries()) {
     if (!entry.origin.is_users()) continue;
     check_effect(settings, entry);
-    if (entry.setting.type != Setting::Type::Path) continue;
+    // A run-time flag's folder is made when it is needed.
+    if (entry.setting.type != Setting::Type::Path || entry.setting.scope == Scope::Command) continue;
     for (const std::string& path : entry.values) {
       const std::string why = explain_bad_path(entry.setting, path);
       if (why.empty()) continue;

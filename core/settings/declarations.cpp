@@ -214,7 +214,8 @@ std::vector<Setting> runtime_flags() {
       Setting::bytes("device-memory", "auto",
                      "Bound on the tensors in a GPU's memory; auto is what it has free.")
           .or_word("auto"),
-      Setting::text("cache-dir", "auto", "For temporary data; auto is ZOO_CACHE_DIR or $XDG_CACHE_HOME/zoo.")
+      Setting{"cache-dir", Setting::Type::Path, "auto",
+              "For temporary data; auto is ZOO_CACHE_DIR or $XDG_CACHE_HOME/zoo."}
           .or_word("auto"),
   };
   for (Setting& flag : flags) flag.scope = Scope::Command;

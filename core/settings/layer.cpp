@@ -39,7 +39,7 @@ std::string replace_all(std::string text, std::span<const std::string_view> mark
 /// Text copied from a web page has no-break spaces in its indentation and after its keys. Those in a value
 /// stay.
 std::string with_plain_blanks(std::string_view line) {
-  static const Pattern structure(R"(^[ \x{A0}]*(?:[\w.]+:[ \x{A0}]*)?)");
+  static const Pattern structure(R"(^[ \x{A0}]*(?:-[ \x{A0}]+)*(?:"?[\w.-]+"?:[ \x{A0}]*)?)");
   constexpr std::array<std::string_view, 1> no_break_space{"\u00A0"};
   if (line.find(no_break_space[0]) == std::string_view::npos) return std::string(line);
   const std::vector<std::string_view> found = structure.find_all(line);

@@ -150,12 +150,8 @@ TrainingResult train(const TrainingJob& job) {
   PipeCopies pipes(job.recipe.context().cache_dir);
   const auto inputs_of = [&](const char* prefix) {
     Inputs inputs = gather_inputs(job.recipe.family->spec, settings, prefix);
-    for (const Corpus& corpus : inputs) {
-      for (const auto& [name, file] : corpus) {
-        if (is_pipe(file) && !ranks().is_alone()) {
-          throw InputError(cat(file.name, ": several ranks cannot share a pipe. Write it to a file."));
-        }
-      }
+    if (const auto pipe = first_pipe(inputs); pipe && !ranks().is_alone()) {
+      throw InputError(cat(pipe->name, ": several ranks cannot share a pipe. Write it to a file."));
     }
     return pipes.replace_pipes(std::move(inputs));
   };

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cctype>
-#include <fstream>
 
+#include "zoo/atomic_file.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
 
@@ -59,16 +59,17 @@ Corpus write_split(const std::filesystem::path& stem, std::size_t lines, Random 
                                            {"walks without", "camina sin"}}};
   const std::string source = stem.native() + ".en";
   const std::string target = stem.native() + ".es";
-  std::ofstream english(source);
-  std::ofstream spanish(target);
+  std::string english;
+  std::string spanish;
   for (std::size_t line = 0; line < lines; ++line) {
     const Words subject = noun_phrase(random);
     const Words& verb = pick(random, verbs);
     const Words object = noun_phrase(random);
-    english << sentence(cat(subject.english, ' ', verb.english, ' ', object.english));
-    spanish << sentence(cat(subject.spanish, ' ', verb.spanish, ' ', object.spanish));
+    english += sentence(cat(subject.english, ' ', verb.english, ' ', object.english));
+    spanish += sentence(cat(subject.spanish, ' ', verb.spanish, ' ', object.spanish));
   }
-  if (!english.flush() || !spanish.flush()) throw std::runtime_error("cannot write " + source);
+  replace_file(source, english);
+  replace_file(target, spanish);
   return {{"source", {source, source}}, {"target", {target, target}}};
 }
 

@@ -1,8 +1,8 @@
 #include "plugins/qe/demo.h"
 
 #include <array>
-#include <fstream>
 
+#include "zoo/atomic_file.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
 
@@ -43,7 +43,7 @@ Corpus write_split(const std::filesystem::path& folder, const std::string& split
   Corpus corpus;
   for (const auto& [input, text] : texts) {
     const std::filesystem::path path = folder / cat(split, '.', input);
-    if (!(std::ofstream(path) << text).flush()) throw std::runtime_error("cannot write " + path.native());
+    replace_file(path, text);
     corpus[input] = {path, path};
   }
   return corpus;

@@ -72,9 +72,11 @@ class VerdictWriter : public ResultWriter {
   void finish() override {
     _long.report("long lines", "judged in parts, which may not match their part of the source", "line");
     if (!_lexicon.has_word_tags) {
-      warn("the model had no word tags to learn from, so its own follow from HTER alone, and are rough.");
+      warn("the model was last trained without word tags, so expect its own to be rough.");
     }
-    if (!_lexicon.has_gap_tags) warn("the model had no gap tags to learn from, so it calls every gap OK.");
+    if (!_lexicon.has_gap_tags) {
+      warn("the model was last trained without gap tags, so it may call every gap OK.");
+    }
     if (_lines == 0) return;
     inform("Mean HTER ", rounded(_sum / static_cast<double>(_lines)),
            ", from 0 for no edits to 1. It compares only within the languages and the domain of the training "

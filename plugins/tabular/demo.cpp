@@ -2,9 +2,10 @@
 
 #include <array>
 #include <cmath>
-#include <fstream>
+#include <sstream>
 
 #include "plugins/tabular/settings.h"
+#include "zoo/atomic_file.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
 
@@ -14,7 +15,7 @@ namespace {
 Corpus write_table(const std::filesystem::path& path, int first_id, int rows, Random& random) {
   constexpr std::array plans{"basic", "family", "premium"};
   constexpr std::array regions{"north", "south", "east", "west"};
-  std::ofstream out(path);
+  std::ostringstream out;
   out << "customer_id,age,plan,region,monthly_spend,months,support_calls,renews\n";
   for (int id = first_id; id < first_id + rows; ++id) {
     const std::size_t age = 18 + random.below(60);
@@ -31,7 +32,7 @@ Corpus write_table(const std::filesystem::path& path, int first_id, int rows, Ra
         << regions[region] << ',' << spend << ',' << months << ',' << calls << ','
         << (loyalty > 0 ? "yes" : "no") << '\n';
   }
-  if (!out.flush()) throw std::runtime_error("cannot write " + path.native());
+  replace_file(path, out.str());
   return {{table_input, {path, path}}};
 }
 

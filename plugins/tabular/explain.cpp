@@ -10,7 +10,7 @@
 namespace zoo::tabular {
 namespace {
 
-constexpr std::size_t cells_at_once = std::size_t{1} << 19U;
+constexpr std::size_t cells_at_once = std::size_t{1} << 20U;  // Over all threads.
 constexpr std::size_t drawn_rows = 100;
 
 /// Some rows, explained.
@@ -107,10 +107,12 @@ void explain_table(const InputFile& file, const Setup& setup, const RowFunction&
   if (setup.neutralised_share) throw InputError("predict.neutralise has no effect in this command.");
   Explainer explainer(setup, importances, explanation.details);
   RowReader reader(file, setup);
+  const std::size_t workers = thread_count();
   const std::size_t rows_at_once =
-      std::clamp<std::size_t>(cells_at_once / setup.schema.feature_count(), 16, 2048);
+      std::min(std::max<std::size_t>(cells_at_once / workers / setup.schema.feature_count(), 16),
+               explanation.batch_size);
   bool has_more = true;
-  run_in_order(thread_count(), [&]() -> OrderedJob {
+  run_in_order(workers, [&]() -> OrderedJob {
     std::vector<Item> items;
     while (has_more && items.size() < rows_at_once) {
       std::optional<Item> item = reader.next();
@@ -118,6 +120,7 @@ void explain_table(const InputFile& file, const Setup& setup, const RowFunction&
       if (item) items.push_back(*std::move(item));
     }
     if (items.empty()) return {};
+    require_memory(0);
     return [&explainer, rows = std::move(items)] {
       std::vector<Masks> pieces;
       run_in_pieces(rows.size(), rows.size(), [&](std::size_t begin, std::size_t end) {

@@ -217,15 +217,13 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
     return schema;
   }
 
-  const bool is_training =
-      !context.settings.declares(cat("input.", table_input));  // Else it only scores a file.
-  if (is_training) log_columns(candidates);
+  if (is_training(context.settings)) log_columns(candidates);
   for (Candidate& candidate : candidates) {
     if (candidate.role == Role::Numeric || candidate.role == Role::Categorical) {
       schema.columns.push_back(std::move(candidate.column));
     }
   }
-  if (schema.columns.empty() && is_training) {
+  if (schema.columns.empty() && is_training(context.settings)) {
     throw InputError(cat(
         first.name, " has no column to learn from. If its cells were not told apart, set data.separator; ",
         "to keep an ignored column, name it in data.numeric or data.categorical."));

@@ -72,9 +72,8 @@ void check_neutral(const Settings& settings, const Schema& schema) {
           cat(settings.locate(key), ": among the numeric ones in use, ", no_such_column(numeric, pattern)));
     }
   }
-  const bool is_inference = settings.declares(cat("input.", table_input));
-  if (is_inference && settings.entry(key).origin.is_users() && !settings.has("predict.neutralise") &&
-      !settings.has("trainer.metrics")) {
+  if (!is_training(settings) && settings.entry(key).origin.is_users() &&
+      !settings.has("predict.neutralise") && !settings.has("trainer.metrics")) {
     throw InputError(settings.locate(key) +
                      ": has no effect without --predict.neutralise, or in zoo eval --metrics fnc.");
   }

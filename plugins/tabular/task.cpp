@@ -307,7 +307,7 @@ std::unique_ptr<Task> TableTask::ensemble(const std::vector<Task*>& others) {
 }  // namespace
 
 std::unique_ptr<Task> make_task(const Context& context, Schema schema) {
-  if (context.settings.has("model.pretraining_ratio")) {
+  if (is_pretraining(context.settings)) {
     return std::make_unique<PretrainingTask>(context, std::move(schema));
   }
   return std::make_unique<SupervisedTask>(context, std::move(schema));

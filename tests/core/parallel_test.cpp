@@ -38,7 +38,7 @@ TEST(RunInOrder, FinishesJobsInTheOrderOfTheirTaking) {
 TEST(RunInOrder, StopsAtTheEarliestError) {
   std::vector<int> finished;
   EXPECT_THAT([&] { run_jobs(finished, {40, 41}); },
-              testing::ThrowsMessage<std::runtime_error>(testing::StrEq("40")));
+              ::testing::ThrowsMessage<std::runtime_error>(::testing::StrEq("40")));
   EXPECT_EQ(finished, first(40));
 }
 

@@ -81,3 +81,16 @@ def test_untidy_files_give_the_same_result(zoo, kind):
         assert result(text) == expected, text
     if kind in ("table", "parallel text", "BED"):
         assert zoo(*("-" if word == "FILE" else word for word in words), stdin=clean.encode()).out == expected
+
+
+@pytest.mark.parametrize("position", ["1.50E+03", "1.23457e+08"])
+def test_positions_that_may_have_been_rounded_are_refused(zoo, position):
+    shutil.copytree(MODELS / "variant.cnn/inputs", zoo.folder, dirs_exist_ok=True)
+    zoo.write("FILE", f"demo\t0\t{position}\n")
+    assert "may have been rounded" in zoo(*KINDS["BED"][1], code=2).err
+
+
+def test_a_cache_folder_in_a_config_starts_at_that_file(zoo):
+    zoo.write("configs/run.yaml", "cache-dir: scratch\n")
+    zoo("eval", MODELS / "tabular.tabnet/model", MODELS.parent / "table.csv", config="configs/run.yaml")
+    assert (zoo.folder / "configs/scratch").is_dir()

@@ -84,6 +84,22 @@ def test_each_family_has_its_view(zoo, page, name, shown):
     assert shown in page.inner_text("body")
 
 
+def test_a_runs_data_is_read_again_as_it_was_in_training(zoo):
+    zoo.write("t.csv", "x;y\n" + "".join(f"{1 + i % 9},{100 + i};{'ab'[i % 9 > 4]}\n" for i in range(200)))
+    zoo(
+        "train",
+        "tabular.tabm",
+        "-o",
+        "run",
+        data__train="t.csv",
+        data__target="y",
+        data__decimal="comma",
+        trainer__max_steps=2,
+    )
+    assert zoo("info", "run", "--json").json()["settings"]["data.decimal"] == "comma"
+    assert "left out" not in zoo("report", "run").err
+
+
 def test_a_killed_run_whose_data_is_gone_still_gets_a_page(zoo, page):
     train_on_markup(zoo, "run")
     (zoo.folder / "t.csv").unlink()

@@ -74,6 +74,40 @@ def test_any_family_can_be_tuned_and_a_failed_trial_does_not_end_the_search(zoo)
     }
 
 
+def test_a_flag_takes_its_setting_out_of_a_files_search(zoo):
+    zoo.table("t.csv", 300)
+    zoo.write("space.yaml", SPACE)
+    search = zoo(
+        "tune", "space.yaml", "--json", "-o", "search", trials=2, rounds=1, optimizer__lr=0.004
+    ).json()
+    assert all("optimizer.lr" not in trial["values"] for trial in search["trials"])
+    assert "lr: 0.004" in (zoo.folder / "search/best.yaml").read_text()
+    assert (
+        "optimizer.lr is given twice"
+        in zoo(*start(zoo), "other", optimizer__lr=1, search__optimizer__lr="1,2", code=2).err
+    )
+
+
+def test_trials_with_other_parts_get_assets_of_their_own(zoo):
+    words = (
+        "tune",
+        "qe.estimator",
+        "--demo",
+        "-o",
+        "search",
+        "--rounds=1",
+        "--trainer.max_steps=2",
+        "--expert.epochs=1",
+    )
+    assert (
+        "trainer.max_stpes"
+        in zoo(*words, search__model__counts="true,false", trainer__max_stpes=2, code=2).err
+    )
+    for trial in zoo(*words, "--json", search__model__counts="true,false").json()["trials"]:
+        has_counts = any((zoo.folder / "search" / trial["name"] / "best").rglob("counts.bin"))
+        assert has_counts == (trial["values"]["model.counts"] == "true")
+
+
 @pytest.mark.parametrize(
     ("flag", "message"),
     [

@@ -23,11 +23,7 @@ constexpr std::size_t most_classes = 30;
 Subset validation_data(const Model& model) {
   const auto load = [&](const char* prefix, Purpose purpose) -> std::shared_ptr<const Dataset> {
     const Inputs inputs = gather_inputs(model.recipe().family->spec, model.settings(), prefix);
-    for (const Corpus& corpus : inputs) {
-      for (const auto& [name, file] : corpus) {
-        if (is_pipe(file)) throw InputError("its data came from a pipe.");
-      }
-    }
+    if (first_pipe(inputs)) throw InputError("its data came from a pipe.");
     return inputs.empty() ? nullptr : model.task().load(inputs, purpose);
   };
   if (const auto valid = load("data.valid", Purpose::Evaluation)) {

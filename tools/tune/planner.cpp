@@ -6,7 +6,7 @@
 #include "core/model/resolve.h"
 #include "core/settings/builder.h"
 #include "tools/tune/space.h"
-#include "tools/zoo/engine.h"
+#include "tools/zoo/options.h"
 #include "tools/zoo/training_request.h"
 #include "zoo/atomic_file.h"
 #include "zoo/text.h"
@@ -114,12 +114,8 @@ class Planner {
 
   void refuse_pipes(const Settings& settings) const {
     for (const char* prefix : {"data.train", "data.valid"}) {
-      for (const Corpus& corpus : gather_inputs(_recipe.family->spec, settings, prefix)) {
-        for (const auto& [name, file] : corpus) {
-          if (is_pipe(file)) {
-            throw InputError(cat(file.name, ": several trials cannot share a pipe. Write it to a file."));
-          }
-        }
+      if (const auto pipe = first_pipe(gather_inputs(_recipe.family->spec, settings, prefix))) {
+        throw InputError(cat(pipe->name, ": several trials cannot share a pipe. Write it to a file."));
       }
     }
   }
@@ -136,8 +132,14 @@ class Planner {
 std::pair<Search, Layer> plan_search(const cli::Arguments& arguments, const Catalogue& catalogue,
                                      const fs::path& folder) {
   Planner planner(arguments, catalogue);
-  Search search = planner.plan(folder);
-  return {std::move(search), planner.runtime_flags()};
+  try {
+    Search search = planner.plan(folder);
+    return {std::move(search), planner.runtime_flags()};
+  } catch (const InputError&) {
+    // The folder was empty, and the corrected command must find it so.
+    if (std::error_code ignored; arguments.has("demo")) fs::remove_all(folder / "demo", ignored);
+    throw;
+  }
 }
 
 }  // namespace zoo::tune

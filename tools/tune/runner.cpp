@@ -97,8 +97,11 @@ class Runner {
     std::string key;
     for (const Settings::Entry& entry : settings.entries()) {
       const std::string& name = entry.setting.key;
-      if (entry.setting.scope == Scope::Assets || name.starts_with("data.") || name == "trainer.loss" ||
-          name == "trainer.init_from") {
+      const bool picks_parts =
+          entry.setting.scope == Scope::Architecture &&
+          (entry.setting.type == Setting::Type::Boolean || entry.setting.type == Setting::Type::Choice);
+      if (entry.setting.scope == Scope::Assets || picks_parts || name.starts_with("data.") ||
+          name == "trainer.loss" || name == "trainer.init_from") {
         key += spell(entry) + '\n';
       }
     }

@@ -23,27 +23,34 @@ constexpr std::array shared_keys{
 
 Space::Space(std::vector<Layer>& users, const Settings& declared, Problems& problems) {
   const auto is_searched = [](const Assignment& given) { return given.key.starts_with(section); };
-  bool has_any = false;
+  bool has_mistakes = false;
   for (Layer& layer : users) {
+    // Later wins, so a plain value ends an earlier layer's search for it.
+    for (const Assignment& given : layer) _dimensions.erase(given.key);
+    std::set<std::string> keys;
+    for (const Assignment& given : layer) {
+      if (given.origin.kind == Origin::Kind::Flag) keys.insert(given.key);
+    }
     for (const Assignment& given : layer) {
       if (!is_searched(given)) continue;
-      has_any = true;
       try {
-        add(given, declared);
+        const std::string key = add(given, declared);
+        if (!keys.insert(key).second) throw InputError(cat(key, " is given twice. Keep one."));
       } catch (const InputError& error) {
         problems.add(cat(given.locate(), ": ", error.what()));
+        has_mistakes = true;
       }
     }
     std::erase_if(layer, is_searched);
   }
-  if (!has_any) {
+  if (_dimensions.empty() && !has_mistakes) {
     problems.add(
         "there is nothing to search. Give a config with a 'search' section, or --search.optimizer.lr.log "
         "0.0001,0.01.");
   }
 }
 
-void Space::add(Assignment given, const Settings& declared) {
+std::string Space::add(Assignment given, const Settings& declared) {
   using Kind = Dimension::Kind;
   Dimension dimension;
   given.key.erase(0, section.size());
@@ -78,6 +85,7 @@ void Space::add(Assignment given, const Settings& declared) {
   }
   dimension.given = given;
   _dimensions[given.key] = std::move(dimension);
+  return given.key;
 }
 
 std::string Space::Dimension::value_at(double share) const {

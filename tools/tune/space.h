@@ -29,7 +29,8 @@ class Space {
     std::string value_at(double share) const;
   };
 
-  void add(Assignment given, const Settings& declared);
+  /// Returns the setting's key.
+  std::string add(Assignment given, const Settings& declared);
 
   std::map<std::string, Dimension> _dimensions;
 };

@@ -2,6 +2,7 @@
 
 #include "core/predict/inference.h"
 #include "core/train/run_folder.h"
+#include "tools/zoo/options.h"
 #include "tools/zoo/saved_model.h"
 #include "zoo/text.h"
 

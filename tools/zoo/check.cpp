@@ -1,6 +1,7 @@
 #include "core/base/signals.h"
 #include "core/check/conformance.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/options.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {

@@ -11,6 +11,7 @@
 #include "core/runtime/machine.h"
 #include "core/runtime/runtime.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/options.h"
 #include "zoo/parallel.h"
 #include "zoo/stamp.h"
 #include "zoo/text.h"

@@ -7,8 +7,6 @@
 
 #include "core/base/signals.h"
 #include "core/runtime/runtime.h"
-#include "core/settings/builder.h"
-#include "core/settings/declarations.h"
 #include "registry/search_path.h"
 #include "tools/zoo/list.h"
 #include "zoo/log.h"
@@ -40,32 +38,6 @@ int run(const Arguments& arguments) {
 }
 
 }  // namespace
-
-Settings checked_options(const Arguments& arguments, const std::vector<Setting>& declared,
-                         Problems& problems) {
-  Layer given;
-  for (const Setting& setting : declared) {
-    if (arguments.has(setting.key)) {
-      given.push_back({.key = setting.key,
-                       .values = arguments.values(setting.key),
-                       .origin = {Origin::Kind::Flag, "--" + setting.key}});
-    }
-  }
-  SettingsBuilder builder(declared, problems);
-  builder.apply(given);
-  return builder.finish();
-}
-
-Settings start_plain_runtime(const Arguments& arguments) {
-  Problems problems;
-  SettingsBuilder builder(runtime_flags(), problems);
-  builder.apply(arguments.settings);
-  Settings settings = builder.finish();
-  check_runtime_flags(settings, problems);
-  problems.raise();
-  start_runtime(settings);
-  return settings;
-}
 
 }  // namespace zoo::cli
 

@@ -23,13 +23,6 @@ int run_serve(const Arguments& arguments, const Catalogue& catalogue);
 int run_train(const Arguments& arguments, const Catalogue& catalogue);
 int run_tune(const Arguments& arguments, const Catalogue& catalogue);
 
-/// A command's own options, checked as settings are.
-Settings checked_options(const Arguments& arguments, const std::vector<Setting>& declared,
-                         Problems& problems);
-
-/// For a command that takes no settings but the run-time flags: checks those and puts them into force.
-Settings start_plain_runtime(const Arguments& arguments);
-
 Json plugins_json(const Catalogue& catalogue);
 std::string plugins_text(const Catalogue& catalogue);
 

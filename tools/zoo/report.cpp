@@ -2,6 +2,7 @@
 #include "tools/report/page.h"
 #include "tools/report/views.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/options.h"
 #include "zoo/atomic_file.h"
 #include "zoo/log.h"
 

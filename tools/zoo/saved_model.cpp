@@ -2,6 +2,8 @@
 
 #include "core/model/open_model.h"
 #include "core/runtime/runtime.h"
+#include "core/settings/builder.h"
+#include "core/settings/declarations.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
@@ -9,15 +11,13 @@ namespace {
 
 /// A model may need the cache before its settings can be read.
 fs::path cache_dir_in(const std::vector<Layer>& users) {
-  fs::path folder = default_cache_dir();
-  for (const Layer& layer : users) {
-    for (const Assignment& given : layer) {
-      if (given.key == "cache-dir" && given.values.size() == 1 && given.values[0] != "auto") {
-        folder = given.values[0];
-      }
-    }
+  Problems found_again_later;
+  SettingsBuilder builder(runtime_flags(), found_again_later);
+  for (Layer layer : users) {
+    std::erase_if(layer, [](const Assignment& given) { return given.key != "cache-dir"; });
+    builder.apply(layer);
   }
-  return folder;
+  return cache_dir_of(builder.finish());
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "core/runtime/runtime.h"
 #include "tools/serve/service.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/options.h"
 #include "tools/zoo/saved_model.h"
 #include "zoo/log.h"
 
@@ -27,7 +28,7 @@ Corpus fixed_inputs(const Model& model) {
   const FamilySpec& family = model.recipe().family->spec;
   const Inputs inputs = gather_inputs(family, model.settings(), "input");
   if (inputs.size() > 1) throw InputError("zoo serve takes one set of inputs.");
-  const bool needs_any = std::ranges::count(family.inputs, InputSpec::Upload::None, &InputSpec::upload) > 0;
+  const bool needs_any = std::ranges::count(family.inputs, InputSpec::Upload::Fixed, &InputSpec::upload) > 0;
   Corpus corpus = inputs.empty() ? Corpus() : inputs[0];
   const auto is_left_to_requests = [](const InputSpec& input) {
     return input.need == InputSpec::Need::Always && input.is_uploaded();

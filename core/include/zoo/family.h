@@ -38,8 +38,8 @@ struct InputSpec {
     Lines,
     Table,
     Bytes,
-    None,   ///< Only the server's command line gives it.
-    Never,  ///< It has no use in a server.
+    Fixed,   ///< Only the server's command line gives it.
+    Unused,  ///< It has no use in a server.
   };
 
   std::string name;
@@ -49,7 +49,7 @@ struct InputSpec {
   Upload upload = Upload::Lines;
 
   bool is_label() const { return need == Need::Labels || need == Need::OptionalLabels; }
-  bool is_uploaded() const { return !is_label() && upload != Upload::None && upload != Upload::Never; }
+  bool is_uploaded() const { return !is_label() && upload != Upload::Fixed && upload != Upload::Unused; }
 };
 
 /// What Dataset::cost measures, which decides between `trainer.batch_tokens` and `trainer.batch_seconds`.
@@ -124,6 +124,8 @@ class Family {
   virtual void check(const Context& context, const Inputs& train, Problems& problems) const;
 
   /// Learns the assets from the training data. `inherited` holds those of `trainer.init_from`, or is null.
+  /// Trials of `zoo tune` share them unless they differ in `data.*`, the loss, Scope::Assets, or a Boolean or
+  /// a Choice of Scope::Architecture, so let them depend on no other setting.
   virtual Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const = 0;
 
   /// It is asked for only without `trainer.init_from`. The default is none.

@@ -70,6 +70,7 @@ struct Explanation {
   Destination report;
   const Destination* details = nullptr;  ///< For a line on each item, if that is wanted.
   std::filesystem::path picture;         ///< A PNG file to draw, unless it is empty.
+  std::size_t batch_size = 1;            ///< From `--batch-size`: the most items to explain at once.
 };
 
 /// Inference, in three parts that the host drives, so that batching and the memory budget are its job.

@@ -13,7 +13,8 @@
 namespace zoo::variant {
 namespace {
 
-/// Also as pandas and R write a whole number: "100.0", "1e+05". A spreadsheet's "1.23E+08" has lost digits.
+/// Also as pandas and R write a whole number: "100.0", "1e+05". R does so only if that is the shorter. A
+/// spreadsheet's "1.23E+08" and printf's "1.23457e+08" have lost digits.
 std::optional<Position> parse_position(std::string text) {
   std::erase(text, ',');
   if (text.ends_with(".0")) text.resize(text.size() - 2);
@@ -23,7 +24,9 @@ std::optional<Position> parse_position(std::string text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), position);
   const bool is_whole = position >= 0 && position < 1e15 && position == std::floor(position);
   if (error != std::errc() || end != text.data() + text.size() || !is_whole) return std::nullopt;
-  return static_cast<Position>(position);
+  const auto whole = static_cast<Position>(position);
+  return has_exponent && text.size() > std::max<std::size_t>(cat(whole).size(), 5) ? std::nullopt
+                                                                                   : std::optional(whole);
 }
 
 constexpr std::int64_t most_title_lines = 10;
@@ -117,10 +120,11 @@ void Regions::read_bed(const InputFile& file, const Contigs& contigs) {
       continue;  // A title, or the columns' names.
     }
     if (!begin || !end || *end < *begin) {
-      const bool is_rounded = line->find("E+") != std::string_view::npos;
+      const bool is_rounded =
+          line->find("E+") != std::string_view::npos || line->find("e+") != std::string_view::npos;
       throw InputError(
           cat(place, ": expected a contig, a start and an end that is not before it; found ", quote(*line),
-              '.', is_rounded ? " A spreadsheet may have rounded them; save them as whole numbers." : ""));
+              '.', is_rounded ? " They may have been rounded; save them with all their digits." : ""));
     }
     if (const auto contig = contigs.lengths.find(fields[0]); contig != contigs.lengths.end()) {
       if (*begin > contig->second) {
