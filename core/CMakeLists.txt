@@ -17,7 +17,7 @@ add_library(zoo_base SHARED
   text/edits.cpp text/pattern.cpp
   runtime/machine.cpp runtime/nvidia.cpp
   settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp settings/layer.cpp
-  settings/settings.cpp settings/value.cpp
+  settings/settings.cpp settings/value.cpp settings/yaml.cpp
   train/data.cpp train/health.cpp train/history.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
   train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
 target_include_directories(zoo_base PUBLIC include ${PROJECT_SOURCE_DIR})

@@ -17,10 +17,11 @@ from safetensors.numpy import load_file
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("ZOO_BUILD_DIR", ROOT / "build"))
+SANITIZED = bool(os.environ.get("ZOO_SANITIZED"))
 
 
 def skip_if_sanitized():
-    if os.environ.get("ZOO_SANITIZED"):
+    if SANITIZED:
         pytest.skip("a sanitizer's own memory would count")
 
 
@@ -73,7 +74,7 @@ class Zoo:
             input=stdin,
             capture_output=True,
             preexec_fn=before,
-            timeout=300,
+            timeout=850 if SANITIZED else 300,
             check=False,
         )
         result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())

@@ -14,6 +14,10 @@
 #include "core/runtime/device.h"
 #include "zoo/text.h"
 
+#if C10_ASAN_ENABLED
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace zoo {
 namespace {
 
@@ -39,6 +43,14 @@ std::size_t size_class(std::size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+/// Tells ASan how much of a mapped block is a tensor's, which it cannot see by itself.
+void mark_usable([[maybe_unused]] Header* header, [[maybe_unused]] std::size_t bytes) {
+#if C10_ASAN_ENABLED
+  __asan_poison_memory_region(header + 1, header->mapped_bytes - sizeof(Header));
+  __asan_unpoison_memory_region(header + 1, bytes);
+#endif
+}
+
 class BlockPool {
  public:
   void* allocate(std::size_t bytes) {
@@ -49,6 +61,7 @@ class BlockPool {
         throw OutOfMemory(memory_budget() + (counters.live + bytes - allowance));
       }
       Header* header = bytes < mapped_from ? small_block(bytes) : large_block(size_class(bytes) + page_bytes);
+      if (header->mapped_bytes > 0) mark_usable(header, bytes);
       header->bytes = bytes;
       header->is_counted = !is_loading;
       if (header->is_counted) counters.peak = std::max(counters.peak, counters.live += bytes);
@@ -68,6 +81,7 @@ class BlockPool {
       std::free(header);  // NOLINT(*-no-malloc)
       return;
     }
+    mark_usable(header, 0);
     header->freed_at = ++_clock;
     mapped_in_use -= header->mapped_bytes;
     counters.cached += header->mapped_bytes;
@@ -80,6 +94,7 @@ class BlockPool {
       const auto oldest =
           std::ranges::min_element(_cache, {}, [](const auto& item) { return item.second->freed_at; });
       counters.cached -= oldest->first;
+      mark_usable(oldest->second, oldest->first - sizeof(Header));
       munmap(oldest->second, oldest->first);
       _cache.erase(oldest);
     }

@@ -9,6 +9,7 @@
 
 #include "core/base/format.h"
 #include "core/settings/builder.h"
+#include "core/settings/yaml.h"
 #include "zoo/line_reader.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -69,7 +70,7 @@ class ConfigFile {
  private:
   std::vector<YAML::Node> parse(const std::string& text) {
     try {
-      return YAML::LoadAll(text);
+      return load_yaml(text);
     } catch (const YAML::Exception& error) {
       if (const std::string straight = straighten_lines(text); straight != text) return parse(straight);
       const bool has_tabs = text.find("\n\t") != std::string::npos;

@@ -80,6 +80,7 @@ TEST_F(Configs, AValueWithoutEffectIsRefused) {
 TEST_F(Configs, EndlessAliasesAndBrokenSyntaxAreRefused) {
   EXPECT_THAT(mistakes("a: &a {b: *a}"), HasSubstr("nested deeper"));
   EXPECT_THAT(mistakes("a: [1, 2\nb: 3\n"), HasSubstr("not valid YAML"));
+  EXPECT_THAT(mistakes("{\n\"seed\": 1\n},\n"), HasSubstr(":3: not valid YAML or JSON (a stray comma"));
 }
 
 TEST_F(Configs, WrittenSettingsReadBackTheSame) {

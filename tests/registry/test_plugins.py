@@ -27,6 +27,7 @@ REASONS = {
 
 
 def test_each_bad_plugin_is_refused_with_its_reason_and_the_others_work(zoo):
+    zoo.env["ASAN_OPTIONS"] = zoo.env.get("ASAN_OPTIONS", "") + ":handle_segv=0"  # One of them crashes.
     shutil.copytree(zoo.fixtures / "bad", zoo.folder / "bad")
     good = (zoo.fixtures / "extras/extras.so").read_bytes()
     zoo.write("bad/truncated.so", good[: len(good) // 2])

@@ -140,7 +140,7 @@ def test_tables_from_many_clients_are_not_swapped(trained):
         assert "new plan" in server("/predict", {"table": [rows[0] | {"plan": "new plan"}]})["warnings"][0]
         assert "age" in server("/predict", {"table": [{"plan": "a", "months": 1}]}, 400)["message"]
         server("/predict", {"table": "run/demo/valid.csv"}, 400)
-    assert "for each request" in trained("serve", "run", data__decimal="comma", code=2).err
+    assert "each request stands alone" in trained("serve", "run", data__decimal="comma", code=2).err
 
 
 def test_the_openai_client_transcribes_and_no_upload_leads_to_a_file(zoo):

@@ -1,14 +1,42 @@
-"""The parts with threads of their own give what one thread does. `tools/dev races` runs this under TSan.
-
-TSan cannot see into libtorch's OpenMP and would suspect every parallel loop, so there those get one thread.
-"""
+"""Several threads give what one does. `tools/dev races` runs this under TSan."""
 
 import json
-import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from urllib.request import Request, urlopen
 
-THREADS = 1 if os.environ.get("ZOO_SANITIZED") else 4
+import pytest
+
+THREADS = 4
+
+
+@pytest.mark.parametrize(
+    "name", ["tabular.tabnet", "nmt.transformer_small", "asr.conformer_small", "variant.cnn", "qe.estimator"]
+)
+def test_training_and_predicting(zoo, name):
+    settings = {"trainer__max_steps": 2, "trainer__log_every": 1, "trainer__valid_examples": 4}
+    settings |= {"model__expert": "none"} if name.startswith("qe") else {}
+    for run, threads in (("many", THREADS), ("one", 1)):
+        zoo("train", name, "--demo", "-o", run, threads=threads, **settings)
+    losses = [[line["loss"] for line in zoo.history(run, "train")] for run in ("many", "one")]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-2)
+
+    case = zoo.root / "tests/compatibility/models" / name
+    shutil.copytree(case / "inputs", zoo.folder, dirs_exist_ok=True)
+    words = ("predict", "many/last", *json.loads((case / "arguments.json").read_text()))
+    assert (
+        zoo(*words, threads=THREADS, **{"batch-size": 2}).out
+        == zoo(*words, threads=1, **{"batch-size": 2}).out
+        != ""
+    )
+
+
+def test_explaining_keeps_the_rows_in_order(trained):
+    for name, threads in (("many.csv", THREADS), ("one.csv", 1)):
+        trained("explain", "run", "run/demo/valid.csv", "--batch-size=16", "-o", name, threads=threads)
+    masks = [(trained.folder / name).read_text() for name in ("many.csv", "one.csv")]
+    assert masks[0] == masks[1]
+    assert masks[0].count("\n") == 1001
 
 
 def test_the_loader_and_the_server_under_load(zoo):

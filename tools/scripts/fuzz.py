@@ -52,7 +52,7 @@ def fuzz(build: Path, seconds: str, name: str, corpus: Path) -> bool:
     result = subprocess.run(
         [build / "bin/fuzzer", corpus, *limits], env=environment, capture_output=True, check=False
     )
-    lines = result.stderr.decode(errors="replace").splitlines()
+    lines = [line for line in result.stderr.decode(errors="replace").splitlines() if not line.startswith("#")]
     print(
         f"{name}:",
         "\n".join(line[:240] for line in lines[-1 if result.returncode == 0 else -60 :]),
