@@ -16,8 +16,9 @@ class ProgressWatcher : public YAML::EventHandler {
   using Style = YAML::EmitterStyle::value;
 
   void OnDocumentStart(const Mark& mark) override {
-    if (std::exchange(_position, mark.pos) == mark.pos)
+    if (std::exchange(_position, mark.pos) == mark.pos) {
       throw YAML::ParserException(mark, "a stray comma or the like");
+    }
   }
 
   void OnDocumentEnd() override {}
