@@ -9,6 +9,7 @@
 #include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/network.h"
 #include "plugins/tabular/predictor.h"
+#include "plugins/tabular/settings.h"
 #include "zoo/random.h"
 
 namespace zoo::tabular {
