@@ -27,7 +27,7 @@ class Explainer {
     std::vector<Field> fields = id_fields(setup);
     for (const Column& column : setup.schema.columns) {
       _columns.push_back({column.name});
-      fields.push_back({column.name});
+      fields.push_back({.name = column.name, .is_share = true});
     }
     if (details != nullptr) _details = make_sink(*details, fields);
   }

@@ -54,10 +54,15 @@ class TextSink : public RowSink {
   }
 
   void add(double number) override {
-    const int digits = _fields[_column].digits;
+    const Field& field = _fields[_column];
+    const int digits = field.digits;
     begin_cell();
     if (number == 0) {  // Most of a mask is.
       _text += '0';
+      return;
+    }
+    if (field.is_share && number > 0 && number < 1) {
+      add_millionths(static_cast<int>(std::lrint(number * 1e6)));
       return;
     }
     std::array<char, 32> spelt{};
@@ -88,6 +93,15 @@ class TextSink : public RowSink {
     } else {
       _text += before;
     }
+  }
+
+  void add_millionths(int count) {
+    std::array<char, 8> spelt{'0', '.'};
+    for (std::size_t place = spelt.size() - 1; place > 1; --place, count /= 10) {
+      spelt[place] = static_cast<char>('0' + (count % 10));
+    }
+    const std::string_view text(spelt.data(), spelt.size());
+    _text += text.substr(0, text.find_last_not_of('0') + 1);
   }
 
   void plan_json() {

@@ -17,6 +17,7 @@ struct Field {
   int digits = as_float;
   std::string json_object;  ///< If any, JSON has it in there under `json_key`.
   std::string json_key;
+  bool is_share = false;  ///< From 0 to 1, in whole millionths, which are quick to spell.
 };
 
 /// Takes a table a cell at a time.
