@@ -50,7 +50,8 @@ std::vector<Candidate> apply_settings(const Settings& settings, const TableForma
   for (const char* key : {"data.id", "data.group", "data.row_weight"}) {
     assign(key, Role::Ignored, /*takes_patterns=*/false);
   }
-  assign("data.ignore", Role::Ignored);
+  // A starting model has chosen its columns. What it ignored may be gone, or be the target by now.
+  if (!settings.has("trainer.init_from")) assign("data.ignore", Role::Ignored);
   assign("data.categorical", Role::Categorical);
   assign("data.numeric", Role::Numeric);
   return candidates;

@@ -58,6 +58,16 @@ def test_pretraining_restores_hidden_columns_and_hands_on_its_encoder(zoo):
     assert np.array_equal(zoo.tensors("pre/best")[name], zoo.tensors("run/best")[name])
 
 
+def test_a_column_that_pretraining_ignored_can_be_the_target(zoo):
+    zoo.table("t.csv", 600)
+    common = {"data__train": "t.csv", "trainer__max_steps": 2}
+    zoo("train", "tabular.tabnet_pretrain", "-o", "pre", data__ignore="y,x3", **common)
+    zoo("train", "tabular.tabnet", "-o", "run", trainer__init_from="pre", data__target="y", **common)
+    zoo("train", "run/config.yaml", "-o", "again")
+    assert zoo.weights("again/last") == zoo.weights("run/last")
+    assert len(zoo("predict", "run", "-", stdin=b"x0,x1,x2\n1,2,3\n").rows()) == 1
+
+
 def test_several_targets_are_scored_one_by_one_and_on_average(zoo):
     a, b = np.random.default_rng(0).standard_normal((2, 2000))
     write(zoo, "t.csv", a=a, b=b, y_up=1000 + 50 * a, y_down=-b, k1=a > 0, k2=np.digitize(b, [-1, 1]))
