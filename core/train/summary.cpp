@@ -4,7 +4,6 @@
 #include <iomanip>
 
 #include "core/base/format.h"
-#include "core/memory/budget.h"
 #include "core/train/run_folder.h"
 #include "zoo/atomic_file.h"
 #include "zoo/text.h"
@@ -82,7 +81,7 @@ std::string RunSummary::text() const {
   std::string work =
       cat(count_of(progress.step, "step"), ", ", std::fixed, std::setprecision(1), epochs, " epochs, ",
           format_duration(progress.seconds), "; ", with_commas(std::llround(examples_per_second(progress))),
-          " examples/s; peak memory ", format_bytes(static_cast<double>(peak_resident_bytes())));
+          " examples/s; peak memory ", format_bytes(static_cast<double>(memory_peak)));
   if (progress.health.discarded > 0) {
     work += cat("; ", count_of(progress.health.discarded, "update"), " discarded");
   }
@@ -127,7 +126,7 @@ Json RunSummary::json() const {
           {"epochs", epochs},
           {"seconds", progress.seconds},
           {"examples_per_second", examples_per_second(progress)},
-          {"peak_memory_bytes", peak_resident_bytes()},
+          {"peak_memory_bytes", memory_peak},
           {"peak_device_memory_bytes", device_peak},
           {"device", device},
           {"ranks", ranks},

@@ -28,6 +28,7 @@ struct RunSummary {
   std::string baseline_rule;
   Monitor baseline_monitor;  ///< The monitor, or another metric if the baseline has no value for it.
   std::string device;
+  std::size_t memory_peak = 0;  ///< In bytes. It is read once, so that the log and the output agree.
   std::size_t device_peak = 0;  ///< In bytes; 0 on the CPU.
   std::size_t ranks = 1;
 

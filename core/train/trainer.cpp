@@ -7,6 +7,7 @@
 #include "core/base/signals.h"
 #include "core/checkpoint/safetensors.h"
 #include "core/memory/allocator.h"
+#include "core/memory/budget.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/layer.h"
 #include "zoo/parallel.h"
@@ -417,6 +418,7 @@ RunSummary Trainer::summarize(const Ending& end) const {
           .baseline_rule = _model.task().traits().baseline,
           .baseline_monitor = baseline_monitor,
           .device = device().describe(),
+          .memory_peak = peak_resident_bytes(),
           .device_peak = device().memory().value_or(DeviceMemory()).peak,
           .ranks = ranks().seat.size};
 }
