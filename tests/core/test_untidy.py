@@ -94,3 +94,13 @@ def test_a_cache_folder_in_a_config_starts_at_that_file(zoo):
     zoo.write("configs/run.yaml", "cache-dir: scratch\n")
     zoo("eval", MODELS / "tabular.tabnet/model", MODELS.parent / "table.csv", config="configs/run.yaml")
     assert (zoo.folder / "configs/scratch").is_dir()
+
+
+def test_a_decomposed_accent_is_judged_as_the_composed_one_and_given_back_as_written(zoo):
+    zoo.write("two.txt", "they paint chairs .\n")
+    verdicts = []
+    for word in ("Stühle", "Stu\u0308hle"):
+        zoo.write("FILE", f"sie malen {word} .\n")
+        verdicts.append(zoo(*KINDS["parallel text"][1]).json())
+        assert verdicts[-1].pop("tokens")[2] == word
+    assert verdicts[0] == verdicts[1]
