@@ -10,6 +10,7 @@
 #include "core/base/signals.h"
 #include "core/io/numbers.h"
 #include "core/memory/allocator.h"
+#include "core/model/inputs.h"
 #include "core/model/resolve.h"
 #include "core/predict/inference.h"
 #include "core/runtime/runtime.h"
@@ -218,7 +219,7 @@ class Suite {
     }
     Corpus unlabelled = _demo.valid;
     for (const InputSpec& input : _recipe.family->spec.inputs) {
-      if (input.is_label()) unlabelled.erase(input.name);
+      if (is_label(input)) unlabelled.erase(input.name);
     }
     std::ostringstream out;
     expect(predict(model, {unlabelled}, batch_size, out) > 0, "the demo data gives no predictions");

@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
+
 #include "core/base/format.h"
 #include "core/memory/budget.h"
 #include "core/memory/splitter.h"
@@ -30,6 +32,11 @@ void update_metric(Metric& metric, const std::string& name, const Observations& 
 
 }  // namespace
 
+bool suits(const MetricSpec& metric, const std::vector<std::string>& outputs) {
+  return std::ranges::all_of(metric.needs,
+                             [&](const std::string& need) { return std::ranges::count(outputs, need) > 0; });
+}
+
 Scoreboard::Scoreboard(const std::vector<const MetricSpec*>& metrics, std::vector<std::string> parts)
     : _parts(std::move(parts)) {
   if (_parts.empty()) _parts.emplace_back();
@@ -54,7 +61,7 @@ void Scoreboard::update(const NamedTensors& outputs, const NamedTexts& texts, bo
     }
   }
   for (const auto& [spec, part, metric] : _entries) {
-    if (!may_lack_some || spec->suits(given)) {
+    if (!may_lack_some || suits(*spec, given)) {
       update_metric(*metric, spec->name, by_part[part]);
     }
   }

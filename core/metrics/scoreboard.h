@@ -9,6 +9,9 @@
 
 namespace zoo {
 
+/// Whether a task with these outputs gives all that the metric needs.
+bool suits(const MetricSpec& metric, const std::vector<std::string>& outputs);
+
 /// The metrics of one evaluation, each for every part of the task (see TaskTraits::parts).
 class Scoreboard {
  public:

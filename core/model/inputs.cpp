@@ -5,6 +5,15 @@
 
 namespace zoo {
 
+bool is_label(const InputSpec& input) {
+  return input.need == InputSpec::Need::Labels || input.need == InputSpec::Need::OptionalLabels;
+}
+
+bool is_uploaded(const InputSpec& input) {
+  return !is_label(input) && input.upload != InputSpec::Upload::Fixed &&
+         input.upload != InputSpec::Upload::Unused;
+}
+
 InputFile input_file(const std::string& path) {
   return path == "-" ? InputFile{"/dev/stdin", "standard input"} : InputFile{path, printable(path)};
 }

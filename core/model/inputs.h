@@ -9,6 +9,10 @@
 
 namespace zoo {
 
+bool is_label(const InputSpec& input);
+/// Whether a request to `zoo serve` brings it.
+bool is_uploaded(const InputSpec& input);
+
 /// "-" is standard input.
 InputFile input_file(const std::string& path);
 

@@ -1,7 +1,6 @@
 // The SDK's default behaviour. Destructors live here so that each interface's type is defined once, in the
 // host.
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "core/metrics/state.h"
@@ -79,11 +78,6 @@ std::string CountingMetric::state() const {
 void CountingMetric::merge(std::string_view other_state) {
   const std::vector<double> other = unpacked<double>(other_state);
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] += other.at(i);
-}
-
-bool MetricSpec::suits(const std::vector<std::string>& outputs) const {
-  return std::ranges::all_of(needs,
-                             [&](const std::string& need) { return std::ranges::count(outputs, need) > 0; });
 }
 
 void Observations::add(std::string name, std::vector<double> values, std::size_t columns) {

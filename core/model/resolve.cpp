@@ -207,13 +207,13 @@ SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Proble
   builder.alias("metrics", "trainer.metrics");
   for (const InputSpec& input : family.inputs) {
     if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
-    if (use == Use::Serve && input.is_uploaded()) {
+    if (use == Use::Serve && is_uploaded(input)) {
       builder.refuse("input." + input.name, "each request brings its own.");
     }
     if (use == Use::Serve && input.upload == InputSpec::Upload::Unused) {
       builder.refuse("input." + input.name, "no request could use it. Use zoo predict.");
     }
-    if (input.is_label() && (use == Use::Predict || use == Use::Serve)) {
+    if (is_label(input) && (use == Use::Predict || use == Use::Serve)) {
       builder.refuse("input." + input.name, "labels have no effect here. Use zoo eval.");
     }
   }

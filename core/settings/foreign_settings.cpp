@@ -5,7 +5,7 @@
 #include "core/base/format.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
-#include "zoo/log.h"
+#include "zoo/text.h"
 
 namespace zoo {
 namespace {
@@ -21,8 +21,8 @@ std::string Assignment::locate() const {
 }
 
 ForeignSettings::ForeignSettings(std::vector<std::vector<Assignment>>& sources, std::string model_name,
-                                 Problems& problems)
-    : model(std::move(model_name)), _sources(sources), _problems(problems) {
+                                 Problems& problems, std::vector<std::string>& left_out)
+    : model(std::move(model_name)), _sources(sources), _problems(problems), _left_out(left_out) {
   sources.emplace(sources.begin());
   for (int layer = 0; layer < std::ssize(sources); ++layer) {
     for (Assignment& given : sources[layer]) given.origin.layer = layer;
@@ -161,12 +161,6 @@ void ForeignSettings::refuse_rest(const std::string& section, const std::string&
     if (given.key == section && given.values.empty()) continue;  // Every line of it is commented out.
     refuse(given, cat("no such key in ", tool, '.', did_you_mean(given.key, known)));
   }
-}
-
-void ForeignSettings::report() const {
-  if (_left_out.empty()) return;
-  warn(count_of(std::ssize(_left_out), "key has", "keys have"), " no counterpart in zoo, and no effect:\n  ",
-       join(_left_out, "\n  "));
 }
 
 }  // namespace zoo

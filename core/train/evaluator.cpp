@@ -26,7 +26,7 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
   outputs.insert(outputs.end(), traits.texts.begin(), traits.texts.end());
   std::vector<std::string> suitable;
   for (const MetricSpec& metric : recipe.extensions->metrics) {
-    if (metric.suits(outputs)) suitable.push_back(metric.name);
+    if (suits(metric, outputs)) suitable.push_back(metric.name);
   }
 
   std::vector<const MetricSpec*> chosen;
@@ -34,7 +34,7 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
   for (const std::string& name : names) {
     const MetricSpec& metric = recipe.extensions->metric(name);
     if (std::ranges::count(chosen, &metric) == 0) chosen.push_back(&metric);
-    if (metric.suits(outputs)) continue;
+    if (suits(metric, outputs)) continue;
     problems.add(cat("the metric ", name, " does not suit this task: it needs ", join(metric.needs, " and "),
                      ", and the task gives ", join(outputs, " and "), ". These do: ", join(suitable), '.'));
   }
@@ -70,7 +70,7 @@ Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_s
       _metrics(choose_metrics(model.recipe(), _task.traits())),
       _monitor(choose_monitor(model.recipe(), _metrics)) {
   _needs_texts = !std::ranges::all_of(
-      _metrics, [&](const MetricSpec* metric) { return metric->suits(_task.traits().outputs); });
+      _metrics, [&](const MetricSpec* metric) { return suits(*metric, _task.traits().outputs); });
   for (const std::string& name : _task.traits().calibration) {
     _calibration.push_back(&model.recipe().extensions->metric(name));
   }

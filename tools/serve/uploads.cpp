@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/model/inputs.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
@@ -141,7 +142,7 @@ Request read_request(HttpRequest request) {
 
 std::vector<InputSpec> uploadable_inputs(const FamilySpec& family) {
   std::vector<InputSpec> inputs = family.inputs;
-  std::erase_if(inputs, [](const InputSpec& input) { return !input.is_uploaded(); });
+  std::erase_if(inputs, [](const InputSpec& input) { return !is_uploaded(input); });
   return inputs;
 }
 

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "core/checkpoint/checkpoint.h"
+#include "core/metrics/scoreboard.h"
 #include "core/model/resolve.h"
 #include "core/settings/declarations.h"
 #include "tools/zoo/engine.h"
@@ -47,7 +48,7 @@ Candidates values_of(const std::string& key, const std::vector<Setting>& setting
   }
   for (const MetricSpec& metric : extensions.metrics) {
     const bool takes_metric = key == "metrics" || key == "trainer.metrics" || key == "trainer.monitor";
-    if (takes_metric && family != nullptr && metric.suits(family->outputs)) values.insert(metric.name);
+    if (takes_metric && family != nullptr && suits(metric, family->outputs)) values.insert(metric.name);
   }
   for (const Loss& loss : extensions.losses) {
     if (key == "trainer.loss") values.insert(loss.name);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/format.h"
+#include "core/metrics/scoreboard.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
 #include "tools/zoo/saved_model.h"
@@ -18,7 +19,7 @@ Json describe_family(const Recipe& recipe) {
     json["inputs"].push_back({{"name", input.name}, {"help", input.help}});
   }
   for (const MetricSpec& metric : recipe.extensions->metrics) {
-    if (metric.suits(family.outputs)) {
+    if (suits(metric, family.outputs)) {
       json["metrics"].push_back({{"name", metric.name}, {"help", metric.summary}});
     }
   }

@@ -31,7 +31,7 @@ Corpus fixed_inputs(const Model& model) {
   const bool needs_any = std::ranges::count(family.inputs, InputSpec::Upload::Fixed, &InputSpec::upload) > 0;
   Corpus corpus = inputs.empty() ? Corpus() : inputs[0];
   const auto is_left_to_requests = [](const InputSpec& input) {
-    return input.need == InputSpec::Need::Always && input.is_uploaded();
+    return input.need == InputSpec::Need::Always && is_uploaded(input);
   };
   if (needs_any && std::ranges::none_of(family.inputs, is_left_to_requests)) model.predictor()->open(corpus);
   return corpus;

@@ -53,13 +53,17 @@ void TrainingRequest::read_words() {
 }
 
 void TrainingRequest::import_settings() {
-  ForeignSettings settings(users, name.value_or(""), _problems);
+  std::vector<std::string> left_out;
+  ForeignSettings settings(users, name.value_or(""), _problems, left_out);
   for (const FamilyEntry* entry : _catalogue.families()) {
     const bool is_other = _catalogue.find_preset(settings.model) != nullptr &&
                           !settings.model.starts_with(entry->spec.name + '.');
     if (!is_other) _problems.attempt([&] { entry->family->import_settings(settings); });
   }
-  settings.report();
+  if (!left_out.empty()) {
+    warn(count_of(std::ssize(left_out), "key has", "keys have"), " no counterpart in zoo, and no effect:\n  ",
+         join(left_out, "\n  "));
+  }
   if (!settings.model.empty()) name = settings.model;
   if (!settings.run || settings.run->values.empty()) return;
   imported_run = resolve_path(settings.run->values[0], settings.run->base);

@@ -47,9 +47,6 @@ struct InputSpec {
   Need need = Need::Always;
   bool may_be_text = false;  ///< Also a pattern of files or the like, for its reader to check.
   Upload upload = Upload::Lines;
-
-  bool is_label() const { return need == Need::Labels || need == Need::OptionalLabels; }
-  bool is_uploaded() const { return !is_label() && upload != Upload::Fixed && upload != Upload::Unused; }
 };
 
 /// What Dataset::cost measures, which decides between `trainer.batch_tokens` and `trainer.batch_seconds`.

@@ -31,8 +31,9 @@ struct Assignment {
 class ForeignSettings {
  public:
   /// `sources` are the files, then the flags; one for defaults is put before them. `model_name` is the one
-  /// the user gave, or empty.
-  ForeignSettings(std::vector<std::vector<Assignment>>& sources, std::string model_name, Problems& problems);
+  /// the user gave, or empty. `left_out` gets a line for each key that `leave_out` removes.
+  ForeignSettings(std::vector<std::vector<Assignment>>& sources, std::string model_name, Problems& problems,
+                  std::vector<std::string>& left_out);
 
   /// Whether this key was given, or any in the section of that name.
   bool has(const std::string& key) const;
@@ -66,9 +67,6 @@ class ForeignSettings {
 
   bool has_problems() const { return !_problems.empty(); }
 
-  /// Logs what was left out.
-  void report() const;
-
   std::string model;              ///< The model to train.
   std::optional<Assignment> run;  ///< The run's folder, for want of -o.
 
@@ -77,8 +75,8 @@ class ForeignSettings {
 
   std::vector<std::vector<Assignment>>& _sources;
   Problems& _problems;
+  std::vector<std::string>& _left_out;
   std::set<std::string> _known;
-  std::vector<std::string> _left_out;
 };
 
 }  // namespace zoo

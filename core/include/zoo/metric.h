@@ -75,8 +75,6 @@ struct MetricSpec {
   Goal goal = Goal::Maximise;
   std::vector<std::string> needs;
   std::function<std::unique_ptr<Metric>()> create;
-
-  bool suits(const std::vector<std::string>& outputs) const;
 };
 
 }  // namespace zoo
