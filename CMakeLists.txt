@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.25)
 project(modelzoo VERSION 0.1.0 LANGUAGES CXX)
 
 option(ZOO_BUILD_TESTS "Build the tests" ON)
-option(ZOO_BACK_ENDS "Build the CUDA and MPI back ends, where their libraries are found" ON)
 option(ZOO_FUZZ "Build the libFuzzer targets; it needs the sanitize preset" OFF)
 option(ZOO_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 

@@ -1,6 +1,3 @@
-if(NOT ZOO_BACK_ENDS)
-  return()
-endif()
 find_package(CUDAToolkit 12.6 QUIET)
 cmake_path(GET LibTorch_CPU_LIBRARY PARENT_PATH torch_libraries)
 find_library(LibTorch_CUDA_LIBRARY torch_cuda PATHS ${torch_libraries} NO_DEFAULT_PATH)

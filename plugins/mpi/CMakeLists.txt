@@ -1,6 +1,3 @@
-if(NOT ZOO_BACK_ENDS)
-  return()
-endif()
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(NOT MPI_CXX_FOUND)
