@@ -43,6 +43,7 @@ class Zoo:
 
     root = ROOT
     build = BUILD
+    sanitized = SANITIZED
     fixtures = BUILD / "tests/fixtures"
 
     def __init__(self, folder):

@@ -1,6 +1,5 @@
 """--device and its errors, without a GPU: on the pretend device, and with a fake driver."""
 
-import os
 import re
 import shutil
 
@@ -142,7 +141,7 @@ def test_a_build_without_cuda_says_so(zoo):
 
 
 def test_the_cuda_back_end_is_built_wherever_the_toolkit_is(zoo):
-    if not shutil.which("nvcc") or os.environ.get("ZOO_SANITIZED"):
+    if not shutil.which("nvcc") or zoo.sanitized:
         pytest.skip("no CUDA Toolkit, or a build that leaves it out")
     assert {p["name"]: p["status"] for p in zoo("plugins", "--json").json()}["cuda"] == "standby"
 

@@ -1,6 +1,5 @@
 """An installed tree that has been moved, and a plugin built against it as its instructions say."""
 
-import os
 import subprocess
 
 import pytest
@@ -16,9 +15,9 @@ def shell(zoo, script):
 
 @pytest.fixture(scope="module")
 def installed(module_zoo):
-    if os.environ.get("ZOO_SANITIZED"):
-        pytest.skip("a sanitizer's build is not for installing")
     zoo = module_zoo
+    if zoo.sanitized:
+        pytest.skip("a sanitizer's build is not for installing")
     shell(zoo, f"cmake --install '{zoo.build}' --prefix first --component program && mv first 'moved é'")
     zoo.binary = zoo.folder / "moved é/bin/zoo"
     zoo.env |= {"PATH": f"{zoo.binary.parent}:{zoo.env['PATH']}", "ZOO_PLUGIN_PATH": ""}
