@@ -27,7 +27,7 @@ void reset_tensor_peak();
 void release_tensor_cache();
 
 /// A bound on TensorMemory::live for as long as this object lives. Resident memory differs a little from run
-/// to run; this bound does not, so a resumed run splits its batches exactly as an uninterrupted one.
+/// to run; this bound is saved with a run, so a resumed one splits its batches as it would have unbroken.
 class TensorAllowance {
  public:
   explicit TensorAllowance(std::size_t bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "zoo/device.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 
@@ -19,6 +20,9 @@ void run_in_pieces(std::size_t size, std::size_t piece,
     begin = end;
   }
 }
+
+Splitter::Splitter(std::string activity, std::size_t granule)
+    : _activity(std::move(activity)), _granule(granule), _last_needed(compute_device().is_cpu() ? 1 : 0) {}
 
 std::size_t Splitter::piece_end(const BatchShape& batch, std::size_t begin, std::size_t least_pieces) const {
   std::size_t count = std::min(batch.size - begin, (batch.size + least_pieces - 1) / least_pieces);

@@ -24,8 +24,7 @@ class Splitter {
   static constexpr double unlimited = std::numeric_limits<double>::max();
 
   /// `activity` ("training") is for the log. Pieces are multiples of `granule`, but for a batch's last.
-  explicit Splitter(std::string activity, std::size_t granule = 1)
-      : _activity(std::move(activity)), _granule(granule) {}
+  explicit Splitter(std::string activity, std::size_t granule = 1);
 
   /// The end of the piece that starts at `begin`, when the batch is to have `least_pieces` or more.
   std::size_t piece_end(const BatchShape& batch, std::size_t begin, std::size_t least_pieces = 1) const;
@@ -51,7 +50,8 @@ class Splitter {
   std::size_t _granule;
   std::atomic<double> _limit = unlimited;
   std::atomic<bool> _has_announced = false;
-  std::atomic<std::size_t> _last_needed = 1;  // See Shortfall.
+  std::atomic<std::size_t>
+      _last_needed;  // See Shortfall. Until there is one, the device in use is taken for the bound.
 };
 
 }  // namespace zoo

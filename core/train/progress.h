@@ -38,7 +38,7 @@ struct Progress {
   Scores baseline;
   std::vector<Evaluation> to_average;
 
-  std::string arithmetic;       ///< The device, precision, threads and ranks, on which rounding depends.
+  std::string arithmetic;  ///< The device, its bound, precision, threads and ranks: rounding depends on them.
   std::size_t memory_flag = 0;  ///< `--memory`, or 0 if it was left to the machine.
   std::size_t tensor_allowance = 0;
   double piece_limit = 0;

@@ -119,18 +119,25 @@ void Trainer::restore() {
 
 void Trainer::plan_memory() {
   const auto memory_flag = static_cast<std::size_t>(_settings.optional_integer("memory").value_or(0));
+  const auto device_flag = _settings.optional_integer("device-memory");
+  const std::string arithmetic = cat(compute_device().type(), ' ', precision(), ' ', thread_count(), ' ',
+                                     ranks().seat.size, device_flag ? cat(' ', *device_flag) : "");
   const bool is_resumed = _job.resumed != nullptr;
-  const std::string arithmetic =
-      cat(compute_device().type(), ' ', precision(), ' ', thread_count(), ' ', ranks().seat.size);
-  if (is_resumed && (_progress.arithmetic != arithmetic || _progress.memory_flag != memory_flag)) {
-    inform(
-        "The device, --precision, --threads, --memory or the number of ranks differs from before, so the "
-        "results may differ in rounding, and in the draws of dropout, from an unbroken run's.");
-  }
-  if (is_resumed && memory_flag != 0 && _progress.memory_flag == memory_flag) {
-    _learner.splitter().set_limit(_progress.piece_limit);
-  } else {
-    _progress.tensor_allowance = TensorAllowance::affordable();
+  const bool keeps_flags =
+      is_resumed && _progress.arithmetic == arithmetic && _progress.memory_flag == memory_flag;
+  // Without a flag the bound is what is free today, so the pieces are found anew.
+  const bool keeps_pieces = keeps_flags && (memory_flag != 0 || device_flag);
+  if (keeps_pieces) _learner.splitter().set_limit(_progress.piece_limit);
+  if (!keeps_flags || memory_flag == 0) _progress.tensor_allowance = TensorAllowance::affordable();
+
+  const char* const outcome =
+      ", so the results may differ in rounding, and in the draws of dropout, from an unbroken run's.";
+  if (is_resumed && !keeps_flags) {
+    inform("The device, --precision, --threads, a bound on memory or the number of ranks differs from before",
+           outcome);
+  } else if (is_resumed && !keeps_pieces && _progress.piece_limit != Splitter::unlimited) {
+    inform("This run split its batches to fit the memory that was free, and now finds its pieces anew",
+           outcome);
   }
   _progress.memory_flag = memory_flag;
   _progress.arithmetic = arithmetic;

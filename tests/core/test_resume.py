@@ -35,18 +35,33 @@ def test_a_run_stopped_by_each_signal_in_turn_ends_bit_identical(zoo):
     assert curve(zoo, "run") == curve(zoo, "whole")
 
 
-def test_a_run_whose_batches_are_split_resumes_bit_identical(zoo):
-    big = (
-        *TOY,
-        "--model.width=8000",
-        "--trainer.batch_size=100",
-        "--trainer.valid_examples=5",
-        "--memory=260M",
-    )
-    assert "split into pieces" in zoo(*big, "-o", "whole", trainer__max_steps=4).err
-    zoo(*big, "-o", "run", trainer__max_steps=2)
-    zoo("train", "--resume", "-o", "run", trainer__max_steps=4, memory="260M")
-    assert zoo.weights("run/last") == zoo.weights("whole/last")
+@pytest.mark.parametrize(
+    ("width", "flags"),
+    [(8000, ["--memory=260M"]), (1024, ["--device=pretend", "--device-memory=8M"])],
+    ids=["memory", "device_memory"],
+)
+def test_a_run_whose_batches_are_split_resumes_bit_identical(zoo, width, flags):
+    sizes = {"model__width": width, "trainer__batch_size": 100, "trainer__valid_examples": 5}
+    saving = {"trainer__max_steps": 6, "trainer__save_every_steps": 1, "trainer__keep_last": "all"}
+    assert "split into pieces" in zoo(*TOY, *flags, "-o", "run", **sizes, **saving).err
+    unbroken = zoo.weights("run/last")
+    # From the run's own checkpoints: a second start measures its memory again, and may choose other pieces.
+    for step in (5, 3, 1):
+        err = zoo("train", f"--resume-from=run/checkpoints/step-{step}", "-o", "run", *flags).err
+        assert f"Resuming at step {step}" in err
+        assert "may differ" not in err
+        assert ("the device's memory" in err) == ("--device=pretend" in flags)
+        assert zoo.weights("run/last") == unbroken
+
+
+def test_a_run_that_was_split_for_want_of_free_memory_uses_what_is_free_now(zoo):
+    sizes = {"model__width": 1024, "trainer__batch_size": 100, "trainer__valid_examples": 5}
+    zoo.env["ZOO_PRETEND_FREE_MB"] = "8"
+    assert "split into pieces" in zoo(*TOY, "-o", "run", device="pretend", trainer__max_steps=2, **sizes).err
+    del zoo.env["ZOO_PRETEND_FREE_MB"]
+    err = zoo("train", "--resume", "-o", "run", device="pretend", trainer__max_steps=4).err
+    assert "finds its pieces anew" in err
+    assert "split into pieces" not in err
 
 
 def test_a_change_on_resume_takes_effect_or_is_refused(zoo):

@@ -14,6 +14,7 @@
 #include <list>
 #include <set>
 
+#include "core/base/environment.h"
 #include "core/runtime/back_ends.h"
 #include "models/teams/kernels.h"
 
@@ -23,10 +24,15 @@ namespace {
 const at::Device pretend(at::kPrivateUse1, 0);
 constexpr c10::DispatchKeySet pretend_keys(c10::DispatchKey::PrivateUse1);
 
+std::size_t free_bytes() {
+  const std::string megabytes = environment({"ZOO_PRETEND_FREE_MB"});
+  return (megabytes.empty() ? 4096 : std::stoul(megabytes)) << 20U;
+}
+
 std::atomic<int> waits = 0;
 std::atomic<std::size_t> live_bytes = 0;
 std::atomic<std::size_t> peak_bytes = 0;
-std::atomic<std::size_t> limit_bytes = std::size_t{4} << 30U;
+std::atomic<std::size_t> limit_bytes = free_bytes();
 
 struct PretendAllocator : c10::Allocator {
   c10::DataPtr allocate(std::size_t bytes) override {
