@@ -38,12 +38,6 @@ class FolderOrHub : public ModelSource {
     return name() + join({files.begin(), files.end()});
   }
 
-  std::optional<std::string> find_file(const std::string& name) override {
-    const std::optional<fs::path> path = locate(name);
-    if (path && fs::file_size(*path) > max_small_file) throw InputError(name + " is over 64 MB.");
-    return path ? std::optional(read_file(*path)) : std::nullopt;
-  }
-
   const Importer& choose(const std::vector<Importer>& importers) override {
     const std::string type = Json::parse(file("config.json")).value("model_type", "");
     std::vector<std::string> known;
@@ -63,6 +57,12 @@ class FolderOrHub : public ModelSource {
     }
     if (_hub) return _hub->find(name);
     return fs::is_regular_file(_folder / name) ? std::optional(_folder / name) : std::nullopt;
+  }
+
+  std::optional<std::string> read_small_file(const std::string& name) override {
+    const std::optional<fs::path> path = locate(name);
+    if (path && fs::file_size(*path) > max_small_file) throw InputError(name + " is over 64 MB.");
+    return path ? std::optional(read_file(*path)) : std::nullopt;
   }
 
   void open_weights() override {
@@ -96,14 +96,6 @@ class ZippedModel : public ModelSource {
   std::string name() const override { return fs::canonical(_path); }
   std::string identity() const override { return name() + fingerprint(_path); }
 
-  std::optional<std::string> find_file(const std::string& name) override {
-    ZipFile zip(_path);
-    if (std::ranges::count(zip.names(), name) == 0) return std::nullopt;
-    std::string bytes;
-    zip.read(name, max_small_file, [&](std::string_view piece) { bytes += piece; });
-    return bytes;
-  }
-
   const Importer& choose(const std::vector<Importer>& importers) override {
     const ZipFile zip(_path);
     std::vector<std::string> known;
@@ -117,6 +109,14 @@ class ZippedModel : public ModelSource {
   }
 
  private:
+  std::optional<std::string> read_small_file(const std::string& name) override {
+    ZipFile zip(_path);
+    if (std::ranges::count(zip.names(), name) == 0) return std::nullopt;
+    std::string bytes;
+    zip.read(name, max_small_file, [&](std::string_view piece) { bytes += piece; });
+    return bytes;
+  }
+
   void open_weights() override {
     ZipFile zip(_path);
     const auto name =
@@ -134,6 +134,19 @@ class ZippedModel : public ModelSource {
 };
 
 }  // namespace
+
+std::optional<std::string> ModelSource::find_file(const std::string& name) {
+  std::optional<std::string> bytes = read_small_file(name);
+  if (bytes && name.ends_with(".json")) _json_files.insert(name);
+  return bytes;
+}
+
+std::vector<std::string> ModelSource::suspect_json_files() {
+  for (const std::string& name : _json_files) {
+    if (!Json::accept(read_small_file(name).value_or(""))) return {name};
+  }
+  return {_json_files.begin(), _json_files.end()};
+}
 
 bool ModelSource::has_tensor(const std::string& name) {
   if (_readers.empty()) open_weights();
@@ -160,7 +173,7 @@ ImportedModel convert_model(ModelSource& source, const std::vector<Importer>& im
   try {
     return source.choose(importers).convert(source);
   } catch (const nlohmann::json::exception& error) {
-    throw InputError(cat("one of its JSON files is not as expected: ", error.what()));
+    throw InputError(cat(join(source.suspect_json_files(), " or "), " is not as expected: ", error.what()));
   } catch (const c10::Error& error) {
     throw InputError(cat("its tensors do not fit its settings: ", error.what_without_backtrace()));
   }

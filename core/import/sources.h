@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "core/io/files.h"
 #include "zoo/importer.h"
@@ -17,9 +18,13 @@ class ModelSource : public ForeignModel {
   /// Throws an InputError if none of them claims it.
   virtual const Importer& choose(const std::vector<Importer>& importers) = 0;
 
+  std::optional<std::string> find_file(const std::string& name) final;
   bool has_tensor(const std::string& name) final;
   at::Tensor tensor(const std::string& name) final;
   void keep(const std::string& name, const at::Tensor& value) final { kept[name] = value; }
+
+  /// Of the JSON files read so far, the one that is malformed, or else all.
+  std::vector<std::string> suspect_json_files();
 
   NamedTensors kept;
 
@@ -27,8 +32,11 @@ class ModelSource : public ForeignModel {
   void add_weights(const fs::path& path);
 
  private:
+  virtual std::optional<std::string> read_small_file(const std::string& name) = 0;
   /// Calls `add_weights` for each file of them.
   virtual void open_weights() = 0;
+
+  std::set<std::string> _json_files;
   std::map<std::string, std::function<at::Tensor()>> _readers;
 };
 

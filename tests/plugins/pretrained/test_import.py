@@ -83,6 +83,14 @@ def test_a_config_that_does_not_fit_is_refused(zoo, folder, change, message):
     assert message in zoo("predict", folder, "-", code=2).err
 
 
+@pytest.mark.parametrize("name", ["config.json", "generation_config.json", "vocab.json"])
+def test_a_malformed_json_file_is_named(zoo, folder, name):
+    (folder / name).write_text((folder / name).read_text().rstrip().removesuffix("}") + ",}")
+    err = zoo("predict", folder, "-", code=2).err
+    assert f"imported: {name} is not as expected" in err
+    assert "at line" in err
+
+
 @pytest.mark.parametrize("name", ["marian", "t5"])
 def test_an_imported_model_is_fine_tuned_and_then_stands_alone(zoo, name):
     parent = shutil.copytree(HERE / name, zoo.folder / "parent")
