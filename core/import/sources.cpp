@@ -141,11 +141,11 @@ std::optional<std::string> ModelSource::find_file(const std::string& name) {
   return bytes;
 }
 
-std::vector<std::string> ModelSource::suspect_json_files() {
+std::string ModelSource::suspect_json_files() {
   for (const std::string& name : _json_files) {
-    if (!Json::accept(read_small_file(name).value_or(""))) return {name};
+    if (!Json::accept(read_small_file(name).value_or(""))) return name;
   }
-  return {_json_files.begin(), _json_files.end()};
+  return _json_files.empty() ? "its JSON" : join({_json_files.begin(), _json_files.end()}, " or ");
 }
 
 bool ModelSource::has_tensor(const std::string& name) {
@@ -173,7 +173,7 @@ ImportedModel convert_model(ModelSource& source, const std::vector<Importer>& im
   try {
     return source.choose(importers).convert(source);
   } catch (const nlohmann::json::exception& error) {
-    throw InputError(cat(join(source.suspect_json_files(), " or "), " is not as expected: ", error.what()));
+    throw InputError(cat(source.suspect_json_files(), " is not as expected: ", error.what()));
   } catch (const c10::Error& error) {
     throw InputError(cat("its tensors do not fit its settings: ", error.what_without_backtrace()));
   }

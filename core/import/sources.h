@@ -24,7 +24,7 @@ class ModelSource : public ForeignModel {
   void keep(const std::string& name, const at::Tensor& value) final { kept[name] = value; }
 
   /// Of the JSON files read so far, the one that is malformed, or else all.
-  std::vector<std::string> suspect_json_files();
+  std::string suspect_json_files();
 
   NamedTensors kept;
 
