@@ -50,8 +50,8 @@ class Splitter {
   std::size_t _granule;
   std::atomic<double> _limit = unlimited;
   std::atomic<bool> _has_announced = false;
-  std::atomic<std::size_t>
-      _last_needed;  // See Shortfall. Until there is one, the device in use is taken for the bound.
+  // See Shortfall. Before the first, it blames the memory that the network is in.
+  std::atomic<std::size_t> _last_needed;
 };
 
 }  // namespace zoo

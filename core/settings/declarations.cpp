@@ -208,7 +208,7 @@ std::vector<Setting> runtime_flags() {
           "Number format of matrix products: fp32; on a GPU bf16 or fp16; to predict on the CPU, int8."),
       Setting::boolean(
           "deterministic", false,
-          "true makes a GPU repeat its results bit for bit, as the CPU does, at some cost in speed."),
+          "true makes a GPU compute the same bits each time, as the CPU does, at some cost in speed."),
       Setting::bytes("memory", "auto", "Bound on peak resident memory; auto is what the machine has free.")
           .or_word("auto"),
       Setting::bytes("device-memory", "auto",

@@ -123,12 +123,17 @@ void Trainer::plan_memory() {
   const std::string arithmetic = cat(compute_device().type(), ' ', precision(), ' ', thread_count(), ' ',
                                      ranks().seat.size, device_flag ? cat(' ', *device_flag) : "");
   const bool is_resumed = _job.resumed != nullptr;
-  const bool keeps_flags =
+  const bool has_same_flags =
       is_resumed && _progress.arithmetic == arithmetic && _progress.memory_flag == memory_flag;
-  // Without a flag the bound is what is free today, so the pieces are found anew.
-  const bool keeps_pieces = keeps_flags && (memory_flag != 0 || device_flag);
+  // The ranks share one plan, since only the leader's is saved.
+  const std::vector<double> agreed = ranks().max({ranks().is_leader() && has_same_flags ? 1.0 : 0.0,
+                                                  -static_cast<double>(TensorAllowance::affordable())});
+  const bool keeps_flags = agreed[0] > 0;
+  if (!keeps_flags || memory_flag == 0) _progress.tensor_allowance = static_cast<std::size_t>(-agreed[1]);
+  // Without its flag the bound is what is free today, so the pieces are found anew.
+  const bool keeps_pieces =
+      keeps_flags && (compute_device().is_cpu() ? memory_flag != 0 : device_flag.has_value());
   if (keeps_pieces) _learner.splitter().set_limit(_progress.piece_limit);
-  if (!keeps_flags || memory_flag == 0) _progress.tensor_allowance = TensorAllowance::affordable();
 
   const char* const outcome =
       ", so the results may differ in rounding, and in the draws of dropout, from an unbroken run's.";

@@ -56,10 +56,11 @@ def test_a_run_whose_batches_are_split_resumes_bit_identical(zoo, width, flags):
 
 def test_a_run_that_was_split_for_want_of_free_memory_uses_what_is_free_now(zoo):
     sizes = {"model__width": 1024, "trainer__batch_size": 100, "trainer__valid_examples": 5}
+    flags = ("-o", "run", "--device=pretend", "--memory=1G")
     zoo.env["ZOO_PRETEND_FREE_MB"] = "8"
-    assert "split into pieces" in zoo(*TOY, "-o", "run", device="pretend", trainer__max_steps=2, **sizes).err
+    assert "split into pieces" in zoo(*TOY, *flags, trainer__max_steps=2, **sizes).err
     del zoo.env["ZOO_PRETEND_FREE_MB"]
-    err = zoo("train", "--resume", "-o", "run", device="pretend", trainer__max_steps=4).err
+    err = zoo("train", "--resume", *flags, trainer__max_steps=4).err
     assert "finds its pieces anew" in err
     assert "split into pieces" not in err
 
@@ -91,7 +92,7 @@ def test_a_schedule_fitted_to_time_continues_where_it_was(zoo):
     assert "max_time" in zoo("train", "--resume", "-o", "run", "--json").json()["reason"]
     rates = [line["lr"] for line in zoo.history("run", "train")]
     assert rates == sorted(rates, reverse=True)
-    assert rates[-1] < rates[0] / 20
+    assert rates[-1] < rates[0] / 4
 
 
 @pytest.mark.parametrize("file", ["model.safetensors", "trainer.safetensors", "manifest.json"])

@@ -79,6 +79,18 @@ def test_ranks_without_an_example_and_ranks_short_of_memory_keep_in_step(zoo):
     )
 
 
+def test_ranks_whose_batches_are_split_resume_bit_identical(zoo):
+    flags = ("-o", "run", "--memory=300M")
+    sizes = {"model__width": 8000, "trainer__batch_size": 200, "trainer__valid_examples": 5}
+    saving = {"trainer__max_steps": 3, "trainer__save_every_steps": 1, "trainer__keep_last": "all"}
+    with ranks(zoo, 2):
+        assert "split into pieces" in zoo("train", "toy.sound", "--demo", *flags, **sizes, **saving).err
+    unbroken = zoo.weights("run/last")
+    with ranks(zoo, 2):
+        assert "Resuming at step 1" in zoo("train", "--resume-from=run/checkpoints/step-1", *flags).err
+    assert zoo.weights("run/last") == unbroken
+
+
 def test_batch_norm_learns_from_every_ranks_rows(zoo):
     zoo.table("rows.csv", 600)
     flags = {"data__train": "rows.csv", "data__target": "y", "trainer__max_steps": 1, "trainer__ema": "none"}
@@ -121,9 +133,9 @@ def test_a_signal_to_one_rank_stops_all_with_a_checkpoint(zoo):
 def test_ranks_end_together_at_a_time_limit(zoo):
     start = time.monotonic()
     with ranks(zoo, 2):
-        result = zoo("train", "toy.sound", "--demo", "-o", "run", trainer__max_time="6s")
+        result = zoo("train", "toy.sound", "--demo", "-o", "run", trainer__max_time="10s")
     assert "reached trainer.max_time" in result.out
-    assert time.monotonic() - start > 3
+    assert time.monotonic() - start > 5
 
 
 def test_a_mistake_is_told_once(zoo):
