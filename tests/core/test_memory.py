@@ -46,13 +46,13 @@ def test_evaluation_and_prediction_split_too_and_give_the_same_results(zoo):
 
 
 def test_many_classes_and_a_huge_batch_stay_inside_the_budget(zoo):
-    zoo.table("t.csv", 200_000, columns=2, label=lambda x: (abs(x[:, 0]) * 1000).astype(int) % 100)
+    zoo.table("t.csv", 300_000, columns=2, label=lambda x: (abs(x[:, 0]) * 1000).astype(int) % 100)
     train = ("train", "tabular.tabnet", "-o", "run", "--data.train=t.csv", "--data.target=y")
     zoo(*train, data__task="classification", trainer__max_steps=2)
     for command in (["eval"], ["predict", "-o", "/dev/null"]):
-        _, peak = zoo.measured(*command, "run", "t.csv", "--batch-size=200000", memory="220M")
-        assert peak < 220
-    assert "the metric auc keeps" in zoo("eval", "run", "t.csv", metrics="auc", memory="215M", code=2).err
+        _, peak = zoo.measured(*command, "run", "t.csv", "--batch-size=300000", memory="240M")
+        assert peak < 240
+    assert "the metric auc keeps" in zoo("eval", "run", "t.csv", metrics="auc", memory="240M", code=2).err
 
 
 def test_an_example_that_cannot_fit_is_named_with_what_it_needs(zoo):

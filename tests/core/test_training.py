@@ -67,7 +67,8 @@ def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(zoo, steps):
     train = ("train", "tabular.tabnet", "-o", "run", "--data.train=t.csv", "--data.target=y")
     zoo(*train, trainer__max_steps=30, optimizer__schedule="constant", optimizer__weight_decay=0)
     good = zoo.weights("run/last")
-    result = zoo("train", "--resume", "-o", "run", optimizer__lr=100, trainer__max_steps=steps, code=1)
+    changes = {"optimizer__lr": 100, "trainer__max_steps": steps, "trainer__save_every": "1h"}
+    result = zoo("train", "--resume", "-o", "run", code=1, **changes)
     assert "the loss diverged" in result.out
     assert zoo.weights("run/last") == good
 

@@ -4,14 +4,17 @@ import pytest
 
 
 def test_every_registered_model_conforms(zoo):
-    names = [model["name"] for model in zoo("list", "--json").json() if model["family"] != "toy"]
     # These differ from another only in what `reduced` replaces.
-    names = [
-        name for name in names if name not in ("asr.whisper_base", "asr.whisper_small", "nmt.transformer_big")
-    ]
-    assert names
-    results = zoo("check", *names, "toy.sound", "--json").json()
-    assert len(results) == 5 * (len(names) + 1)
+    alike = ("asr.whisper_base", "asr.whisper_small", "nmt.transformer_big")
+    families = {}
+    for model in zoo("list", "--json").json():
+        if model["name"] not in alike:
+            families.setdefault(model["family"], []).append(model["name"])
+    families["toy"] = ["toy.sound"]
+    assert len(families) > 5
+    # A command for each family, since one for all could reach the fixture's time limit on a busy machine.
+    for names in families.values():
+        assert len(zoo("check", *names, "--json").json()) == 5 * len(names)
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,8 @@ def test_a_terminal_gets_a_bar_with_speed_and_time_left(zoo):
     )
     os.close(follower)
     shown = b""
-    while b"examples/s" not in shown:
+    # After a slow first step, the first line does not know the time left.
+    while b" left, step " not in shown and shown.count(b"examples/s") < 10:
         shown += os.read(leader, 4096)
     process.kill()
     process.wait()

@@ -60,7 +60,10 @@ def test_lingvo_a_mismatched_library_and_discarded_steps_are_told(zoo):
     assert result.err.count("skipped for having no label") == 1
 
     process = zoo.start(*train, "-o", "long", trainer__max_time="10m", trainer__patience="none")
-    progress = next(line for line in process.stderr if "examples/s" in line)
+    lines = (line for line in process.stderr if "examples/s" in line)
+    progress = next(lines)
+    if " left, " not in progress:  # The first step was slow.
+        progress = next(lines)
     process.send_signal(signal.SIGINT)
     process.communicate()
     assert " left, " in progress
