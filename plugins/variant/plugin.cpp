@@ -7,10 +7,19 @@
 #include "plugins/variant/settings.h"
 #include "plugins/variant/task.h"
 #include "plugins/variant/weights/shipped.h"
+#include "zoo/log.h"
 #include "zoo/task.h"
 
 namespace zoo::variant {
 namespace {
+
+void check_depth_shares_on_examples(const Settings& settings, Problems& problems) {
+  const Origin::Kind origin = settings.entry("data.depth_shares").origin.kind;
+  const std::string message =
+      settings.locate("data.depth_shares") + ": has no effect on examples, whose reads are already drawn.";
+  if (origin == Origin::Kind::Flag) problems.add(message);
+  if (origin == Origin::Kind::File) warn(message);  // A run's config.yaml lists it, and must repeat the run.
+}
 
 /// Opens what each corpus of a split names, which finds a missing index or another reference before any work.
 void check_split(const Settings& settings, const std::string& prefix, Problems& problems) {
@@ -24,10 +33,7 @@ void check_split(const Settings& settings, const std::string& prefix, Problems& 
     problems.attempt([&] {
       if (const std::optional<InputFile> examples = examples_of(corpus, true)) {
         std::ignore = Shards(*examples);
-        if (prefix == "data.train." && settings.entry("data.depth_shares").origin.is_users()) {
-          problems.add(settings.locate("data.depth_shares") +
-                       ": has no effect on examples, whose reads are already drawn.");
-        }
+        if (prefix == "data.train.") check_depth_shares_on_examples(settings, problems);
       } else if (std::filesystem::exists(corpus.at("reads").path) &&
                  std::filesystem::exists(corpus.at("reference").path)) {
         corpus.erase("truth");  // Reading it takes a while.
