@@ -1,8 +1,16 @@
 #include "zoo/cached_dataset.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "zoo/memory.h"
 
 namespace zoo {
+namespace {
+
+constexpr std::size_t bytes_between_checks = std::size_t{1} << 20U;
+
+}  // namespace
 
 CachedDataset::CachedDataset(std::vector<RecordCache> corpora) : _corpora(std::move(corpora)) {
   for (const RecordCache& records : _corpora) _starts.push_back(_starts.back() + records.size());
@@ -25,7 +33,12 @@ double CachedDataset::sum_of_tags(std::span<const ExampleId> examples) const {
 
 std::string CachedDataset::record(ExampleId example) const {
   const std::size_t part = corpus(example);
-  return _corpora[part].read(example - _starts[part]);
+  std::string bytes = _corpora[part].read(example - _starts[part]);
+  // A batch may hold thousands of these before it makes a tensor.
+  thread_local std::size_t unchecked_bytes = 0;
+  unchecked_bytes += bytes.size();
+  if (unchecked_bytes > bytes_between_checks) require_memory(std::exchange(unchecked_bytes, 0));
+  return bytes;
 }
 
 }  // namespace zoo

@@ -119,6 +119,13 @@ def test_a_class_without_weight_is_never_called(shards):
     assert best["recall_het"] > 0.8
 
 
+def test_a_run_on_examples_is_repeated_from_its_config(shards):
+    assert "data.depth_shares: has no effect" in shards("train", "run/config.yaml", "-o", "again").err
+    assert shards.weights("again/last") == shards.weights("run/last")
+    refused = shards("train", "run/config.yaml", "-o", "other", data__depth_shares=0.5, code=2)
+    assert "--data.depth_shares: has no effect" in refused.err
+
+
 def test_the_fine_tune_that_ran_out_of_memory_and_saved_nothing(shards):
     """Its batch size was not picked up, zeros meant other things, and it never beat its starting model."""
     command = (
@@ -165,7 +172,7 @@ def test_the_fine_tune_that_ran_out_of_memory_and_saved_nothing(shards):
         "--config.num_epochs=2",
         "--config.learning_rate=30",
         "--config.use_ema=false",
-        trainer__epoch_size=6000,
+        trainer__epoch_size=16384,
         memory="300M",
     )
     assert "is split into pieces" in result.err
