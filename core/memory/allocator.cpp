@@ -220,8 +220,7 @@ std::size_t TensorAllowance::affordable() {
   const std::size_t resident = resident_bytes();
   const std::size_t taken = resident - std::min(resident, tensors.cached) + memory_margin();
   const std::size_t room = (memory_budget() - std::min(memory_budget(), taken)) / 4 * 3;
-  // Coarse steps, so that runs whose resident memory differs a little agree, unless they are at a step's
-  // edge.
+  // Coarse steps, so that runs whose resident memory differs a little agree, except at a step's edge.
   const std::size_t step = std::max<std::size_t>(std::bit_floor(room) / 4, 1);
   return tensors.live + (room / step * step);
 }

@@ -18,6 +18,7 @@ class CachedDataset : public Dataset {
 
  protected:
   RecordCache::Summary summary(ExampleId example) const;
+  /// Calls `require_memory` as it goes, so a batch may hold many.
   std::string record(ExampleId example) const;
   double sum_of_tags(std::span<const ExampleId> examples) const;
 

@@ -15,7 +15,9 @@ GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
 
 def fetch(zoo, name):
     for _ in range(3):
-        done = subprocess.run(zoo.words("info", name), env=zoo.env, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            zoo.words("info", name), env=zoo.env, capture_output=True, text=True, check=False
+        )
         if "goes on from there" not in done.stderr:  # Else the download broke off.
             break
     if "the hub cannot be reached" in done.stderr or "HF_HUB_OFFLINE" in done.stderr:
