@@ -101,6 +101,12 @@ def test_training_settings_are_refused_in_predict(trained):
     assert "--model.n_d: is part of the trained model" in err
 
 
+def test_a_command_that_takes_no_settings_says_so(zoo):
+    err = zoo("check", "tabular.tabnet", seed=1, thread=1, code=2).err
+    assert "--seed: zoo check has no such flag." in err
+    assert "--thread: zoo check has no such flag. Did you mean '--threads'?" in err
+
+
 def test_a_runs_config_repeats_it(trained, zoo):
     zoo("train", trained.folder / "run/config.yaml", "-o", "again")
     assert zoo.weights("again/last") == trained.weights("run/last")

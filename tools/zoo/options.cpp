@@ -1,8 +1,11 @@
 #include "tools/zoo/options.h"
 
+#include <algorithm>
+
 #include "core/runtime/runtime.h"
 #include "core/settings/builder.h"
 #include "core/settings/declarations.h"
+#include "zoo/text.h"
 
 namespace zoo::cli {
 
@@ -23,7 +26,16 @@ Settings checked_options(const Arguments& arguments, const std::vector<Setting>&
 
 Settings start_plain_runtime(const Arguments& arguments) {
   Problems problems;
-  SettingsBuilder builder(runtime_flags(), problems);
+  const std::vector<Setting> flags = runtime_flags();
+  SettingsBuilder builder(flags, problems);
+  std::vector<std::string> names;
+  names.reserve(flags.size());
+  for (const Setting& flag : flags) names.push_back("--" + flag.key);
+  for (const Assignment& given : arguments.settings) {
+    if (std::ranges::count(flags, given.key, &Setting::key) > 0) continue;
+    builder.refuse(given.key, cat("zoo ", arguments.command.name, " has no such flag.",
+                                  did_you_mean("--" + given.key, names)));
+  }
   builder.apply(arguments.settings);
   Settings settings = builder.finish();
   check_runtime_flags(settings, problems);
