@@ -87,6 +87,7 @@ class Suite {
   Suite(Recipe recipe, const Preset& preset, const Layer& flags, const fs::path& folder)
       : _recipe(std::move(recipe)), _folder(folder), _demo(_recipe.family->family->write_demo(folder, 0)) {
     const SettingValues own{{"trainer.max_steps", std::to_string(check_steps)},
+                            {"trainer.monitor", "loss"},
                             {"trainer.patience", "none"},
                             {"trainer.average", "none"}};
     Problems problems;
@@ -102,7 +103,8 @@ class Suite {
     const TrainingResult result = train_in("whole", RunFolder::Mode::Create);
     _model = result.model;
     const double before = result.summary.progress.start.scores.get("loss");
-    const double after = result.summary.progress.latest.scores.get("loss");
+    // The lowest, since under batch norm the last one is up to chance, and so to a machine's rounding.
+    const double after = result.summary.progress.best.scores.get("loss");
     const std::string change =
         cat("from ", format_number(before), " to ", format_number(after), " in ", check_steps, " steps");
     expect(after < before - (0.1 * std::abs(before)), "the validation loss only went " + change);

@@ -152,11 +152,15 @@ std::vector<Preset> presets() {
             {"optimizer.name", "sgd"},
             {"optimizer.lr", "0.01"},
             {"optimizer.l2", "0.0001"}},
-           {{"model.scale", "0.05"},
+           // Any narrower, or in smaller batches, it often learns nothing in so few steps.
+           {{"model.scale", "0.1"},
             {"image.height", "75"},
             {"image.width", "75"},
-            {"trainer.batch_size", "8"},
-            {"trainer.ema", "none"}}}};
+            {"trainer.batch_size", "32"},
+            {"trainer.valid_every", "15"},
+            {"trainer.ema", "none"},
+            {"optimizer.lr", "0.03"},
+            {"optimizer.schedule", "cosine"}}}};
 }
 
 }  // namespace zoo::variant
