@@ -66,7 +66,7 @@ def test_a_table_is_parsed_once_and_again_only_when_it_changes(zoo):
 def test_codes_that_only_later_turn_out_to_be_categories_keep_their_spelling(zoo):
     codes = ["007", "12345678901", "12345678902"] * 100 + ["A", "B"] * 400
     zoo.write("t.csv", "code,y\n" + "".join(f"{code},{int(code[-1] in '1A')}\n" for code in codes))
-    zoo(*TRAIN[:3], "-o", "run", data__train="t.csv", trainer__max_epochs=60)
+    zoo("train", "tabular.tabm", "-o", "run", data__train="t.csv", data__target="y", trainer__max_epochs=20)
     assert [row["prediction"] for row in zoo("predict", "run", "t.csv").rows()[:3]] == ["0", "1", "0"]
 
 
