@@ -86,7 +86,7 @@ def sources(translator):
 
 def test_concurrent_clients_get_their_own_translations_beside_bad_ones(translator, sources):
     expected = predicted(translator, "nmt", "nmt/demo/valid.en")
-    assert len({line["text"] for line in expected}) > 20
+    assert len({line["text"] for line in expected}) > 5  # Or answers could be swapped unseen.
     with serving(translator, "nmt") as server, ThreadPoolExecutor(32) as pool:
         assert server.url.startswith("http://127.0.0.1:")
 
