@@ -108,7 +108,7 @@ void Arguments::add_flag(const std::string& name, const std::optional<std::strin
                           std::ranges::count(run_time, key, &Setting::key) > 0;
   const std::string suggestion = is_setting ? "" : did_you_mean(name, own);
   if (!command.computes || !suggestion.empty()) {
-    throw InputError(cat(shown, ": zoo ", command.name, " has no such flag.", suggestion));
+    throw InputError(cat(shown, ": ", no_such_flag(command, suggestion)));
   }
   settings.push_back({.key = key, .origin = {Origin::Kind::Flag, shown}});
   if (value) settings.back().values = {*value};
@@ -128,6 +128,10 @@ void Arguments::require_words(std::size_t least, std::size_t most) const {
   if (plain.size() < least) all.add("an argument is missing. " + usage);
   if (plain.size() > most) all.add(cat(quote(plain[most]), " is one argument too many. ", usage));
   all.raise();
+}
+
+std::string no_such_flag(const Command& command, const std::string& suggestion) {
+  return cat("zoo ", command.name, " has no such flag.", suggestion);
 }
 
 int run_command_line(int argc, char** argv, const std::function<int(const Arguments&)>& run,

@@ -37,6 +37,9 @@ class Arguments {
   std::map<std::string, std::vector<std::string>> _options;
 };
 
+/// Why `command` refuses a flag. `suggestion` comes from `did_you_mean`.
+std::string no_such_flag(const Command& command, const std::string& suggestion);
+
 /// Parses the command line and answers --help and --version, or calls `run`. Turns an exception into its
 /// message and an exit code.
 int run_command_line(

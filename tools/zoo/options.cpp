@@ -33,8 +33,7 @@ Settings start_plain_runtime(const Arguments& arguments) {
   for (const Setting& flag : flags) names.push_back("--" + flag.key);
   for (const Assignment& given : arguments.settings) {
     if (std::ranges::count(flags, given.key, &Setting::key) > 0) continue;
-    builder.refuse(given.key, cat("zoo ", arguments.command.name, " has no such flag.",
-                                  did_you_mean("--" + given.key, names)));
+    builder.refuse(given.key, no_such_flag(arguments.command, did_you_mean("--" + given.key, names)));
   }
   builder.apply(arguments.settings);
   Settings settings = builder.finish();
