@@ -10,6 +10,10 @@ InputError::InputError(const std::string& message) : std::runtime_error(message)
 
 InputError::~InputError() = default;
 
+PartialResult::PartialResult(const std::string& message) : InputError(message) {}
+
+PartialResult::~PartialResult() = default;
+
 void Problems::add(std::string message) {
   if (std::ranges::find(_messages, message) == _messages.end()) _messages.push_back(std::move(message));
 }

@@ -15,7 +15,8 @@ class StopSignals {
   static int received();
 };
 
-/// Makes SIGINT and SIGTERM exit with 128 + n, and a file-size limit fail the write instead of the process.
+/// Makes SIGINT and SIGTERM exit with 128 + n, and a file-size limit or a closed pipe fail the write instead
+/// of the process.
 void install_default_signal_handlers();
 
 }  // namespace zoo

@@ -1,10 +1,8 @@
 #include "core/checkpoint/checkpoint.h"
 
-#include <fcntl.h>
-
 #include "core/base/version.h"
-#include "core/io/atomic.h"
 #include "core/settings/builder.h"
+#include "zoo/outputs.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -12,10 +10,6 @@ namespace zoo {
 namespace {
 
 constexpr std::uintmax_t max_manifest_bytes = std::size_t{1} << 20U;
-
-bool is_plain_name(const std::string& name) {
-  return !name.empty() && !name.starts_with('.') && name.find('/') == std::string::npos;
-}
 
 Manifest parse_manifest(const fs::path& path) {
   if (fs::file_size(path) > max_manifest_bytes) {
@@ -35,7 +29,8 @@ Manifest parse_manifest(const fs::path& path) {
                       .parents = json.at("parents"),
                       .step = json.at("step"),
                       .scores = json.at("scores"),
-                      .assets = json.at("assets")};
+                      .assets = json.at("assets"),
+                      .inputs = json.value("inputs", Statements())};
     for (const auto& [name, entry] : json.at("files").items()) {
       manifest.files[name] = {entry.at("bytes"), entry.at("xxh3")};
     }
@@ -46,6 +41,10 @@ Manifest parse_manifest(const fs::path& path) {
 }
 
 }  // namespace
+
+bool is_plain_name(const std::string& name) {
+  return !name.empty() && !name.starts_with('.') && name.find('/') == std::string::npos;
+}
 
 Json manifest_json(const Manifest& manifest) {
   Json files = Json::object();
@@ -60,6 +59,7 @@ Json manifest_json(const Manifest& manifest) {
           {"parents", manifest.parents},
           {"step", manifest.step},
           {"scores", manifest.scores},
+          {"inputs", manifest.inputs},
           {"assets", manifest.assets},
           {"files", files}};
 }
@@ -72,6 +72,7 @@ Checkpoint::Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> o
                          ". Name a folder that zoo train wrote."));
   }
   _manifest = parse_manifest(_folder / manifest_file);
+  for (const auto& [name, entry] : _manifest.files) note_reading(_folder / name);
 }
 
 Checkpoint Checkpoint::open_model(const fs::path& model) {
@@ -114,46 +115,6 @@ Assets Checkpoint::assets() const {
   Assets assets;
   for (const std::string& name : _manifest.assets) assets[name] = read_file(verified(name));
   return assets;
-}
-
-CheckpointWriter::CheckpointWriter(fs::path target)
-    : _target(std::move(target)),
-      _staging(_target.parent_path() / cat('.', _target.filename().native(), ".partial")) {
-  fs::remove_all(_staging);
-  fs::create_directories(_staging);
-}
-
-CheckpointWriter::~CheckpointWriter() {
-  std::error_code ignored;
-  fs::remove_all(_staging, ignored);
-}
-
-void CheckpointWriter::add(const std::string& name, std::string_view bytes) {
-  add_streamed(name, [&](const ByteSink& sink) { sink(bytes); });
-}
-
-void CheckpointWriter::add_streamed(const std::string& name,
-                                    const std::function<void(const ByteSink&)>& produce) {
-  if (!is_plain_name(name)) {
-    throw std::logic_error(cat("a checkpoint cannot hold a file named ", quote(name)));
-  }
-  const File& file = _unsynced.emplace_back(File::open(_staging / name, O_WRONLY | O_CREAT | O_EXCL));
-  Checksummer checksum;
-  produce([&](std::string_view bytes) {
-    checksum.add(bytes);
-    file.write(bytes);
-  });
-  _entries[name] = checksum.result();
-  // Starting every file's write-back before waiting for any lets one journal commit serve them all.
-  sync_file_range(file.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
-}
-
-void CheckpointWriter::publish(Manifest manifest, const fs::path& retired) {
-  manifest.zoo_version = version();
-  manifest.files = _entries;
-  add(Checkpoint::manifest_file, to_text(manifest_json(manifest), 2));
-  for (const File& file : std::exchange(_unsynced, {})) file.sync();
-  publish_folder(_staging, _target, retired);
 }
 
 }  // namespace zoo

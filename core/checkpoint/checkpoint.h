@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/ledger.h"
 #include "core/io/checksum.h"
 #include "core/io/files.h"
 #include "core/metrics/scores.h"
@@ -15,7 +16,7 @@ namespace zoo {
 
 /// What manifest.json says about a checkpoint folder.
 struct Manifest {
-  static constexpr int current_format = 1;
+  static constexpr int current_format = 2;
 
   std::string zoo_version;
   std::string model;
@@ -26,10 +27,14 @@ struct Manifest {
   std::int64_t step = 0;
   Scores scores;  ///< On the validation data, if it was evaluated at this step.
   std::vector<std::string> assets;
+  Statements inputs;  ///< What became of the data that it was trained and validated on.
   std::map<std::string, Checksum> files;
 };
 
 Json manifest_json(const Manifest& manifest);
+
+/// Whether a checkpoint may hold a file of this name.
+bool is_plain_name(const std::string& name);
 
 /// A checkpoint folder. Each file is checked against the manifest when it is asked for.
 class Checkpoint {
@@ -72,7 +77,7 @@ using ByteSink = std::function<void(std::string_view)>;
 /// Builds a checkpoint beside its final place, where it appears whole or not at all.
 class CheckpointWriter {
  public:
-  explicit CheckpointWriter(fs::path target);
+  explicit CheckpointWriter(const fs::path& target);
   CheckpointWriter(const CheckpointWriter&) = delete;
   CheckpointWriter& operator=(const CheckpointWriter&) = delete;
   ~CheckpointWriter();
@@ -80,7 +85,8 @@ class CheckpointWriter {
   void add(const std::string& name, std::string_view bytes);
   void add_streamed(const std::string& name, const std::function<void(const ByteSink&)>& produce);
 
-  /// A checkpoint already at the target moves to `retired`, or is deleted if that is empty.
+  /// A checkpoint already at the target moves to `retired`, or is deleted if that is empty. Other files
+  /// in its folder stay where they are.
   void publish(Manifest manifest, const fs::path& retired = {});
 
  private:
@@ -88,6 +94,19 @@ class CheckpointWriter {
   fs::path _staging;
   std::map<std::string, Checksum> _entries;
   std::vector<File> _unsynced;
+  bool _is_complete = false;
 };
+
+/// Whether the folder has a manifest that can be read.
+bool holds_checkpoint(const fs::path& folder);
+
+/// Deletes the files that the folder's manifest lists, and the folder if nothing else is in it.
+void remove_checkpoint(const fs::path& folder);
+
+/// Puts one checkpoint in the place of another.
+void move_checkpoint(const fs::path& folder, const fs::path& target);
+
+/// Clears up after a CheckpointWriter that was killed.
+void recover_checkpoint(const fs::path& target);
 
 }  // namespace zoo

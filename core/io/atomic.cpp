@@ -9,7 +9,10 @@
 #include <optional>
 #include <vector>
 
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include "zoo/error.h"
+#include "zoo/outputs.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -61,16 +64,20 @@ class AtomicFile::Impl : public std::streambuf {
   Impl(const fs::path& path, bool is_compressed) : _compress(is_compressed), _file(open(path)) {
     setp(_buffer.data(), _buffer.data() + _buffer.size());
     stream.exceptions(std::ios::badbit);
+    if (!_target.empty()) inherit_permissions(_file, _target);
   }
 
   ~Impl() override {
     if (!_partial.empty()) unlink(_partial.c_str());
   }
 
+  void make_private() const { fchmod(_file.descriptor(), S_IRUSR | S_IWUSR); }
+
   void commit() {
     write_buffer();
     if (_compress) _file.write(gzip(""));  // BGZF's mark of a whole file.
     if (_target.empty()) return;
+    require_unread(_target);
     _file.sync();
     if (_partial.empty()) {
       _partial = hidden_sibling(_target, cat(".partial-", getpid()));
@@ -104,6 +111,9 @@ class AtomicFile::Impl : public std::streambuf {
     if (fs::exists(path) && !fs::is_regular_file(path)) return File::open(path, O_WRONLY);
 
     _target = fs::exists(path) ? fs::canonical(path) : path;
+    if (fs::exists(path) && access(path.c_str(), W_OK) != 0) {
+      throw InputError(cat("cannot write ", path.native(), ": the file is read-only."));
+    }
     const fs::path folder = folder_of(_target);
     if (access(folder.c_str(), W_OK) != 0) {
       const char* reason = fs::exists(folder) ? " is not writable." : " does not exist.";
@@ -144,6 +154,10 @@ std::ostream& AtomicFile::stream() {
   return _impl->stream;
 }
 
+void AtomicFile::make_private() {
+  _impl->make_private();
+}
+
 void AtomicFile::commit() {
   _impl->commit();
 }
@@ -154,29 +168,43 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
-void publish_folder(const fs::path& staged, const fs::path& target, const fs::path& retired) {
-  sync_folder(staged);
-  fs::path replaced;
+void inherit_permissions(const File& file, const fs::path& old) {
+  struct stat status{};
+  if (stat(old.c_str(), &status) != 0) return;
+  const int descriptor = file.descriptor();
+  const bool keeps_group = fchown(descriptor, status.st_uid, status.st_gid) == 0 ||
+                           fchown(descriptor, static_cast<uid_t>(-1), status.st_gid) == 0;
+  fchmod(descriptor, status.st_mode & (keeps_group ? ALLPERMS : S_IRWXU | S_IRWXO));
+
+  constexpr const char* access_list = "system.posix_acl_access";
+  std::array<char, 4096> entries{};
+  const ssize_t size = getxattr(old.c_str(), access_list, entries.data(), entries.size());
+  if (size > 0 && keeps_group) fsetxattr(descriptor, access_list, entries.data(), size, 0);
+}
+
+fs::path staging_folder(const fs::path& target) {
+  return hidden_sibling(target, ".partial");
+}
+
+void publish_folder(const fs::path& target) {
+  const fs::path staged = staging_folder(target);
+  const File folder = File::open(staged, O_RDONLY | O_DIRECTORY);
+  inherit_permissions(folder, target);
+  folder.sync();
   if (!fs::exists(target)) {
     fs::rename(staged, target);
-  } else if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
-    replaced = staged;
-  } else {
-    replaced = hidden_sibling(target, ".replaced");
-    fs::remove_all(replaced);
+  } else if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) != 0) {
+    const fs::path replaced = hidden_sibling(target, ".replaced");
     fs::rename(target, replaced);
     fs::rename(staged, target);
+    fs::rename(replaced, staged);
   }
   sync_folder(folder_of(target));
-
-  if (replaced.empty()) return;
-  fs::remove_all(retired.empty() ? replaced : retired);
-  if (!retired.empty()) fs::rename(replaced, retired);
 }
 
 void recover_folder(const fs::path& target) {
   const fs::path replaced = hidden_sibling(target, ".replaced");
-  if (!fs::exists(target) && fs::exists(replaced)) fs::rename(replaced, target);
+  if (fs::exists(replaced)) fs::rename(replaced, fs::exists(target) ? staging_folder(target) : target);
 }
 
 }  // namespace zoo

@@ -104,66 +104,57 @@ class GzipSource : public ByteSource {
   bool _between_members = false;
 };
 
-class Utf8Converter {
- public:
-  explicit Utf8Converter(const char* encoding) : _handle(iconv_open("UTF-8", encoding)) {
-    if (reinterpret_cast<std::intptr_t>(_handle) == -1) {
-      throw std::runtime_error(cat("this system's iconv cannot read ", encoding));
-    }
-  }
-  Utf8Converter(const Utf8Converter&) = delete;
-  Utf8Converter& operator=(const Utf8Converter&) = delete;
-  ~Utf8Converter() { iconv_close(_handle); }
+using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
 
-  /// Moves what it can from the front of `input` to the end of `output`; false at an invalid character.
-  bool convert(std::string_view& input, std::string& output) const {
-    const std::size_t start = output.size();
-    std::size_t in_left = input.size();
-    std::size_t out_left = 3 * input.size();
-    output.resize(start + out_left);
-    char* in = const_cast<char*>(input.data());
-    char* out = output.data() + start;
-    const bool valid = iconv(_handle, &in, &in_left, &out, &out_left) != SIZE_MAX || errno == EINVAL;
-    output.resize(output.size() - out_left);
-    input.remove_prefix(input.size() - in_left);
-    return valid;
+/// Null if iconv has no such encoding.
+Converter converter_from(const std::string& encoding) {
+  iconv_t handle = iconv_open("UTF-8", encoding.c_str());
+  return {reinterpret_cast<std::intptr_t>(handle) == -1 ? nullptr : handle, iconv_close};
+}
+
+/// Converts to UTF-8. A byte that is not text becomes one that is not UTF-8, and ends the stream, so that
+/// the reader of lines can say where it is.
+class ConvertedSource : public ByteSource {
+ public:
+  ConvertedSource(std::unique_ptr<ByteSource> inner, const std::string& encoding)
+      : _inner(std::move(inner)), _converter(converter_from(encoding)) {
+    if (!_converter) throw std::runtime_error(cat("this system's iconv cannot read ", encoding));
   }
 
- private:
-  iconv_t _handle;
-};
-
-class WideTextSource : public ByteSource {
- public:
-  WideTextSource(std::unique_ptr<ByteSource> inner, std::string name, const char* encoding)
-      : _inner(std::move(inner)), _name(std::move(name)), _encoding(encoding), _converter(encoding) {}
-
-  bool is_ready() const override { return !_text.empty() || _inner->is_ready(); }
+  bool is_ready() const override { return _has_ended || !_text.empty() || _inner->is_ready(); }
 
   std::size_t read(std::span<char> buffer) override {
-    while (_text.empty()) {
-      const std::size_t count = _inner->read(_chunk);
-      if (count == 0 && _raw.empty()) return 0;
-      _raw.append(_chunk.data(), count);
-      std::string_view rest = _raw;
-      if (count == 0 || !_converter.convert(rest, _text)) {
-        throw InputError(cat(_name, " starts as ", _encoding, " text but is cut short or damaged."));
-      }
-      _raw.erase(0, _raw.size() - rest.size());
-    }
+    while (_text.empty() && !_has_ended) convert_chunk();
     const std::size_t count = _text.copy(buffer.data(), buffer.size());
     _text.erase(0, count);
     return count;
   }
 
  private:
+  void convert_chunk() {
+    const std::size_t count = _inner->read(_chunk);
+    _raw.append(_chunk.data(), count);
+    _text.resize((4 * _raw.size()) + 16);
+    char* in = _raw.data();
+    char* out = _text.data();
+    std::size_t in_left = _raw.size();
+    std::size_t out_left = _text.size();
+    // At the end, no input flushes a letter that waits for its accent.
+    const bool is_invalid =
+        iconv(_converter.get(), count == 0 ? nullptr : &in, &in_left, &out, &out_left) == SIZE_MAX &&
+        errno == EILSEQ;
+    _text.resize(_text.size() - out_left);
+    _raw.erase(0, _raw.size() - in_left);
+    _has_ended = is_invalid || count == 0;
+    if (_has_ended && !_raw.empty()) _text += '\xFF';
+  }
+
   std::unique_ptr<ByteSource> _inner;
-  std::string _name;
-  const char* _encoding;
-  Utf8Converter _converter;
+  Converter _converter;
   std::array<char, chunk_bytes> _chunk{};
   std::string _raw;
   std::string _text;
+  bool _has_ended = false;
 };
 
 struct Signature {
@@ -183,23 +174,12 @@ constexpr std::array binary_formats{
 constexpr std::array byte_order_marks{
     Signature{"\xFF\xFE\0\0"sv, "UTF-32LE"}, Signature{"\0\0\xFE\xFF"sv, "UTF-32BE"},
     Signature{"\xFF\xFE", "UTF-16LE"},       Signature{"\xFE\xFF", "UTF-16BE"},
-    Signature{"\xEF\xBB\xBF", nullptr},
+    Signature{"\xEF\xBB\xBF", "UTF-8"},
 };
 
-/// Takes the byte-order mark off, and returns the encoding unless that has one byte per ASCII character.
-const char* wide_encoding(PeekedSource& source) {
-  const std::string_view head = source.head();
-  for (const auto& [mark, encoding] : byte_order_marks) {
-    if (!head.starts_with(mark)) continue;
-    source.skip(mark.size());
-    return encoding;
-  }
-  // Unmarked UTF-16 shows by the zero halves of its ASCII characters.
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < head.size(); ++i) zeros[i % 2] += head[i] == '\0' ? 1 : 0;
-  if (zeros[0] == 0 && zeros[1] > head.size() / 4) return "UTF-16LE";
-  if (zeros[1] == 0 && zeros[0] > head.size() / 4) return "UTF-16BE";
-  return nullptr;
+std::string& users_encoding() {
+  static std::string name = "UTF-8";
+  return name;
 }
 
 }  // namespace
@@ -213,26 +193,38 @@ std::unique_ptr<ByteSource> open_bytes(const InputFile& file) {
   return std::make_unique<GzipSource>(std::move(source), file.name);
 }
 
-std::unique_ptr<ByteSource> open_text(const InputFile& file) {
+TextSource open_text(const InputFile& file, const std::string& unmarked_encoding) {
   auto source = std::make_unique<PeekedSource>(open_bytes(file));
   for (const auto& [magic, meaning] : binary_formats) {
     if (source->head().starts_with(magic)) {
       throw InputError(cat(file.name, " is not text but ", meaning, '.'));
     }
   }
-  const char* encoding = wide_encoding(*source);
-  if (encoding == nullptr) return source;
-  return std::make_unique<WideTextSource>(std::move(source), file.name, encoding);
+  TextSource text{.encoding = unmarked_encoding};
+  const auto* const mark = std::ranges::find_if(
+      byte_order_marks, [&](const Signature& one) { return source->head().starts_with(one.bytes); });
+  if (mark != byte_order_marks.end()) {
+    source->skip(mark->bytes.size());
+    text = {.encoding = mark->meaning, .is_marked = true};
+  }
+  text.bytes = std::move(source);
+  if (text.encoding != "UTF-8")
+    text.bytes = std::make_unique<ConvertedSource>(std::move(text.bytes), text.encoding);
+  return text;
 }
 
-std::string from_windows_1252(std::string_view bytes) {
-  static thread_local const Utf8Converter converter("WINDOWS-1252");
-  std::string text;
-  while (!converter.convert(bytes, text)) {  // Five byte values have no character.
-    text += "\uFFFD";
-    bytes.remove_prefix(1);
+void set_text_encoding(const std::string& name) {
+  // After a slash iconv takes options, such as to drop what it cannot read.
+  if (name.empty() || name.find('/') != std::string::npos || !converter_from(name)) {
+    throw InputError(cat(quote(name),
+                         " is not an encoding. Usual ones are windows-1252, windows-1250, "
+                         "windows-1251, gb18030, shift_jis and utf-16le; 'iconv -l' lists all."));
   }
-  return text;
+  users_encoding() = fold(name) == "utf-8" || fold(name) == "utf8" ? "UTF-8" : name;
+}
+
+const std::string& text_encoding() {
+  return users_encoding();
 }
 
 }  // namespace zoo

@@ -21,11 +21,18 @@ class ByteSource {
 /// The bytes of a file, gunzipped.
 std::unique_ptr<ByteSource> open_bytes(const InputFile& file);
 
-/// The bytes of a text file: gunzipped, without a byte-order mark, and as UTF-8 if they were UTF-16 or 32.
-/// A file that is known not to be text, such as a workbook, is refused by name.
-std::unique_ptr<ByteSource> open_text(const InputFile& file);
+struct TextSource {
+  std::unique_ptr<ByteSource> bytes;  ///< UTF-8, as far as the file is in its encoding.
+  std::string encoding;
+  bool is_marked = false;  ///< A byte-order mark gave the encoding.
+};
 
-/// Windows-1252 as UTF-8.
-std::string from_windows_1252(std::string_view bytes);
+/// A text file, gunzipped and without a byte-order mark. One that is known not to be text, such as a
+/// workbook, is refused by name.
+TextSource open_text(const InputFile& file, const std::string& unmarked_encoding);
+
+/// `--encoding`. An unknown name is an InputError.
+void set_text_encoding(const std::string& name);
+const std::string& text_encoding();
 
 }  // namespace zoo

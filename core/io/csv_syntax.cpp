@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/io/numbers.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -78,6 +79,19 @@ bool may_have_blanks(std::string_view text, char separator) {
   return found != 0;
 }
 
+/// A lone sign and a signed number are only values.
+bool is_formula(std::string_view text) {
+  if (text.starts_with('\t') || text.starts_with('\r')) return true;
+  text = trim(text);
+  return text.size() > 1 && std::string_view("=+-@").find(text[0]) != std::string_view::npos &&
+         !parse_plain_number(text);
+}
+
+/// Text that only looks marked is marked too, so that the mark can always be taken off.
+bool needs_mark(std::string_view text) {
+  return is_formula(text.substr(std::min(text.find_first_not_of('\''), text.size())));
+}
+
 }  // namespace
 
 bool ends_inside_quotes(std::string_view line, char separator, bool starts_inside) {
@@ -116,6 +130,14 @@ void split_cells(std::string_view text, char separator, Cells& cells) {
 std::string csv_cell(std::string_view text, char separator) {
   if (text.find_first_of(cat(separator, "\"\n\r")) == std::string_view::npos) return std::string(text);
   return cat('"', join(split(text, '"'), "\"\""), '"');
+}
+
+std::string spreadsheet_cell(std::string_view text, char separator) {
+  return needs_mark(text) ? csv_cell(cat('\'', text), separator) : csv_cell(text, separator);
+}
+
+std::string_view from_spreadsheet(std::string_view cell) {
+  return cell.starts_with('\'') && needs_mark(cell) ? cell.substr(1) : cell;
 }
 
 }  // namespace zoo

@@ -13,6 +13,7 @@
 #include "core/base/environment.h"
 #include "core/base/format.h"
 #include "zoo/error.h"
+#include "zoo/outputs.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -29,6 +30,7 @@ File File::open_for_reading(const fs::path& path, const std::string& name) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) {
     throw InputError(cat(name, " is a folder, and a file is needed here."));
   }
+  note_reading(path);
   // Opening /dev/stdin anew fails when standard input is a socket or belongs to another user.
   const int descriptor = path == "/dev/stdin" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -46,7 +48,7 @@ File File::open(const fs::path& path, int flags) {
 }
 
 File File::temporary(const fs::path& folder) {
-  fs::create_directories(folder);
+  make_private_folder(folder);
   std::string path = folder / "tmp-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0) throw_errno("write in", folder.native());
@@ -127,8 +129,15 @@ File wait_for_lock(const fs::path& path) {
   return file;
 }
 
+void make_private_folder(const fs::path& folder) {
+  if (fs::is_directory(folder)) return;
+  const fs::path whole = fs::absolute(folder).lexically_normal();
+  fs::create_directories((whole.has_filename() ? whole : whole.parent_path()).parent_path());
+  if (mkdir(whole.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw_errno("create", folder.native());
+}
+
 void require_space(const fs::path& folder, std::uint64_t bytes) {
-  fs::create_directories(folder);
+  make_private_folder(folder);
   const std::uintmax_t available = fs::space(folder).available;
   if (available >= bytes) return;
   throw std::system_error(ENOSPC, std::generic_category(),

@@ -52,7 +52,10 @@ std::string read_file(const fs::path& path);
 /// lives.
 File wait_for_lock(const fs::path& path);
 
-/// Creates the folder if need be, and throws unless `bytes` more fit in it.
+/// Creates the folder, unless it exists, for this user alone: a cache holds copies of private data.
+void make_private_folder(const fs::path& folder);
+
+/// Does that, and throws unless `bytes` more fit in it.
 void require_space(const fs::path& folder, std::uint64_t bytes);
 
 /// `--cache-dir`'s default: ZOO_CACHE_DIR, else $XDG_CACHE_HOME/zoo.

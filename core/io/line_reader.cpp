@@ -8,7 +8,7 @@
 #include "core/base/format.h"
 #include "core/io/byte_source.h"
 #include "zoo/error.h"
-#include "zoo/log.h"
+#include "zoo/text.h"
 
 namespace zoo {
 namespace {
@@ -37,22 +37,22 @@ bool is_utf8(std::string_view text) {
 
 class LineReader::Impl {
  public:
-  explicit Impl(const InputFile& file) : _name(file.name), _source(open_text(file)) {}
+  Impl(const InputFile& file, bool heeds_flag)
+      : _name(file.name),
+        _heeds_flag(heeds_flag),
+        _source(open_text(file, heeds_flag ? text_encoding() : "UTF-8")) {}
 
   std::optional<std::string_view> next() {
     const std::optional<std::string_view> line = next_raw();
-    if (!line) {
-      _recoded.report(_name, "not UTF-8, so read as Windows-1252", "line");
-      return std::nullopt;
-    }
+    if (!line) return std::nullopt;
     ++line_number;
-    return is_plain_ascii(*line) ? *line : decode(*line);
+    return is_plain_ascii(*line) ? *line : checked(*line);
   }
 
   bool is_ready() {
     for (std::size_t searched = 0; !_exhausted && searched <= max_line_bytes; refill()) {
       if (unread().find(_line_end, searched) != std::string_view::npos) break;
-      if (!_source->is_ready()) return false;
+      if (!_source.bytes->is_ready()) return false;
       searched = unread().size();
     }
     return true;
@@ -104,36 +104,45 @@ class LineReader::Impl {
     std::memmove(_buffer.data(), _buffer.data() + _start, _end - _start);
     _end -= std::exchange(_start, 0);
     if (_buffer.size() < _end + read_bytes) _buffer.resize(_end + read_bytes);
-    const std::size_t count = _source->read({_buffer.data() + _end, read_bytes});
+    const std::size_t count = _source.bytes->read({_buffer.data() + _end, read_bytes});
     _end += count;
     _exhausted = count == 0;
     return !_exhausted;
   }
 
-  std::string_view decode(std::string_view line) {
-    if (line.find('\0') != std::string_view::npos) {
-      throw InputError(cat(_name, ':', line_number, ": found a zero byte, so this is not a text file."));
+  std::string_view checked(std::string_view line) const {
+    const bool has_zero = line.find('\0') != std::string_view::npos;
+    if (has_zero || !is_utf8(line)) {
+      const std::string found =
+          has_zero ? cat("found a zero byte, so this is not a text file in ", _source.encoding)
+                   : cat("this line is not ", _source.encoding, " text");
+      throw InputError(cat(_name, ':', line_number, ": ", found, advice(has_zero)));
     }
     // Joining files leaves their byte-order marks at the start of lines.
     if (constexpr std::string_view mark = "\uFEFF"; line.starts_with(mark)) line.remove_prefix(mark.size());
-    if (is_utf8(line)) return line;
-    _decoded = from_windows_1252(line);
-    _recoded.add([&] { return cat("on line ", line_number); });
-    return _decoded;
+    return line;
+  }
+
+  std::string advice(bool has_zero) const {
+    if (_source.is_marked) return ", as its byte-order mark says. The file is cut short or damaged.";
+    if (!_heeds_flag) return ". Save it as UTF-8.";
+    return cat(
+        ". Save the file as UTF-8, or name its encoding, such as --encoding ",
+        has_zero ? "utf-16le." : "windows-1252 (Western), windows-1251 (Cyrillic) or gb18030 (Chinese).");
   }
 
   std::string _name;
-  std::unique_ptr<ByteSource> _source;
+  bool _heeds_flag;
+  TextSource _source;
   std::string _buffer;
   std::size_t _start = 0;
   std::size_t _end = 0;
   bool _exhausted = false;
   char _line_end = '\n';
-  std::string _decoded;
-  Tally _recoded;
 };
 
-LineReader::LineReader(const InputFile& file) : _impl(std::make_unique<Impl>(file)) {}
+LineReader::LineReader(const InputFile& file, Encoding encoding)
+    : _impl(std::make_unique<Impl>(file, encoding == Encoding::Users && !file.is_upload)) {}
 
 LineReader::~LineReader() = default;
 

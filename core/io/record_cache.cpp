@@ -7,19 +7,24 @@
 #include <optional>
 #include <span>
 
+#include <unistd.h>
+#include <fstream>
 #include "core/base/console.h"
 #include "core/base/json.h"
+#include "core/base/ledger.h"
 #include "core/base/progress_display.h"
 #include "core/io/atomic.h"
+#include "core/io/byte_source.h"
 #include "core/io/checksum.h"
 #include "zoo/memory.h"
 
-// The file holds the records, an IndexEntry for each, the warnings as JSON, and a CacheFooter.
+// The file holds the records, an IndexEntry for each, the warnings and accounts as JSON, and a CacheFooter.
 
 namespace zoo {
 namespace {
 
 constexpr std::uint64_t cache_magic = 0x315344524F43'4552;
+constexpr std::uint64_t cache_format = 2;
 constexpr std::size_t entries_at_once = 1U << 15U;
 constexpr std::uint64_t space_step = std::uint64_t{16} << 20U;
 constexpr std::uintmax_t max_hashed_bytes = std::uintmax_t{1} << 30U;
@@ -36,9 +41,9 @@ struct CacheFooter {
   std::uint64_t magic = cache_magic;
   std::uint64_t record_bytes = 0;
   std::uint64_t records = 0;
-  std::uint64_t warning_bytes = 0;
+  std::uint64_t note_bytes = 0;
 
-  std::uint64_t warning_offset() const { return record_bytes + (records * sizeof(IndexEntry)); }
+  std::uint64_t note_offset() const { return record_bytes + (records * sizeof(IndexEntry)); }
 };
 
 std::uint32_t checksum_of_record(std::string_view record) {
@@ -46,32 +51,50 @@ std::uint32_t checksum_of_record(std::string_view record) {
 }
 
 fs::path file_for(const fs::path& folder, const std::vector<std::string>& key) {
-  std::uint64_t hash = 0;
+  // Users who share a cache folder cannot read each other's files, so each has names of their own.
+  const std::string owner = cat(cache_format, ' ', geteuid(), ' ', text_encoding());
+  std::uint64_t hash = XXH3_64bits(owner.data(), owner.size());
   for (const std::string& part : key) {
     hash = XXH3_64bits_withSeed(part.data(), part.size(), hash + part.size());
   }
   return folder / cat(std::hex, hash, ".records");
 }
 
-void remove_unused(const fs::path& folder) {
+bool is_cache(const fs::directory_entry& entry) {
+  if (entry.path().extension() != ".records" || entry.is_symlink() || !entry.is_regular_file()) return false;
+  CacheFooter footer{.magic = 0};
+  std::ifstream(entry.path(), std::ios::binary)
+      .seekg(-static_cast<std::streamoff>(sizeof footer), std::ios::end)
+      .read(reinterpret_cast<char*>(&footer), sizeof footer);
+  return footer.magic == cache_magic;
+}
+
+/// Removes the caches that are no longer used, and closes the others to other users.
+void tidy_caches(const fs::path& folder) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    const bool is_old = entry.last_write_time(ignored) < fs::file_time_type::clock::now() - keep_unused;
-    if (is_old && entry.path().extension() == ".records") fs::remove(entry, ignored);
+    if (!is_cache(entry)) continue;
+    if (entry.last_write_time(ignored) < fs::file_time_type::clock::now() - keep_unused) {
+      fs::remove(entry, ignored);
+    } else {
+      fs::permissions(entry, fs::perms::owner_read | fs::perms::owner_write, ignored);
+    }
   }
 }
 
 void write_cache(const fs::path& path, const std::function<void(const RecordCache::Add&)>& fill) {
   const fs::path folder = path.parent_path();
-  remove_unused(folder);
+  tidy_caches(folder);
   require_space(folder, space_step);
   AtomicFile file(path);
+  file.make_private();
   const File index = File::temporary(folder);
   std::string entries;
   CacheFooter footer;
   ProgressDisplay display;
   std::vector<std::string> warnings;
   const WarningRecorder recorder(warnings);
+  const Ledger ledger;
   fill([&](std::string_view record, RecordCache::Summary summary) {
     const IndexEntry entry{footer.record_bytes, static_cast<std::uint32_t>(record.size()),
                            checksum_of_record(record), summary};
@@ -91,8 +114,8 @@ void write_cache(const fs::path& path, const std::function<void(const RecordCach
     index.read_at(done, std::as_writable_bytes(std::span(entries)));
     file.stream() << entries;
   }
-  std::string tail = to_text(warnings);
-  footer.warning_bytes = tail.size();
+  std::string tail = to_text({{"warnings", warnings}, {"accounts", ledger.statements("")}});
+  footer.note_bytes = tail.size();
   put_values(tail, &footer, 1);
   file.stream() << tail;
   file.commit();
@@ -105,7 +128,7 @@ struct RecordCache::Impl {
   File file;
   CacheFooter footer;
   std::vector<Summary> summaries;
-  Json warnings;
+  Json notes;
 
   /// Null if the file is missing or is not whole.
   static std::unique_ptr<Impl> open(const fs::path& path) {
@@ -115,14 +138,13 @@ struct RecordCache::Impl {
     CacheFooter& footer = cache->footer;
     if (size < sizeof footer) return nullptr;
     cache->read(size - sizeof footer, std::span(&footer, 1));
-    if (footer.magic != cache_magic ||
-        footer.warning_offset() + footer.warning_bytes + sizeof footer != size) {
+    if (footer.magic != cache_magic || footer.note_offset() + footer.note_bytes + sizeof footer != size) {
       return nullptr;
     }
-    std::string text(footer.warning_bytes, ' ');
-    cache->read(footer.warning_offset(), std::span(text));
-    cache->warnings = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-    if (!cache->warnings.is_array()) return nullptr;
+    std::string text(footer.note_bytes, ' ');
+    cache->read(footer.note_offset(), std::span(text));
+    cache->notes = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    if (!cache->notes.is_object()) return nullptr;
 
     require_memory(footer.records * sizeof(Summary));
     cache->summaries.reserve(footer.records);
@@ -152,7 +174,8 @@ RecordCache::RecordCache(const fs::path& cache_dir, const std::vector<std::strin
     std::error_code ignored;
     fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
     log_to_file(Severity::Info, "Reusing the examples in " + path.native());
-    for (const Json& warning : _impl->warnings) warn(warning.get<std::string>());
+    for (const Json& warning : _impl->notes.at("warnings")) warn(warning.get<std::string>());
+    count_again(_impl->notes.at("accounts"));
     return;
   }
   write_cache(path, fill);

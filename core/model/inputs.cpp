@@ -1,6 +1,7 @@
 #include "core/model/inputs.h"
 
 #include "core/base/format.h"
+#include "zoo/outputs.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -48,6 +49,22 @@ void check_inputs(const FamilySpec& family, const Settings& settings, const std:
                        " for ", corpora, " corpora. Inputs pair up by position, so give one for each."));
     }
   }
+}
+
+void note_reading(const Inputs& inputs) {
+  for (const Corpus& corpus : inputs) {
+    for (const auto& [name, file] : corpus) note_reading(file.path);
+  }
+}
+
+Statements account_for(const Inputs& inputs, const Ledger& ledger, const std::string& role, std::size_t count,
+                       const std::string& unit) {
+  if (Statements kept = ledger.statements(role); !kept.empty()) return kept;
+  std::vector<std::string> names;
+  for (const Corpus& corpus : inputs) {
+    for (const auto& [name, file] : corpus) names.push_back(file.name);
+  }
+  return {{join(names), role, unit, static_cast<double>(count)}};
 }
 
 bool is_pipe(const InputFile& file) {

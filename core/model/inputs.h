@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/ledger.h"
 #include "core/io/files.h"
 #include "zoo/family.h"
 
@@ -22,6 +23,13 @@ Inputs gather_inputs(const FamilySpec& family, const Settings& settings, const s
 /// Reports inputs that are missing or do not pair up. Without `with_labels`, labels are not required.
 void check_inputs(const FamilySpec& family, const Settings& settings, const std::string& prefix,
                   bool with_labels, Problems& problems);
+
+/// See zoo/outputs.h. A plugin may open them without the SDK's readers.
+void note_reading(const Inputs& inputs);
+
+/// What the ledger holds, or for a family that keeps no accounts, that all of `count` in this unit were used.
+Statements account_for(const Inputs& inputs, const Ledger& ledger, const std::string& role, std::size_t count,
+                       const std::string& unit);
 
 /// Whether the file can be read only once.
 bool is_pipe(const InputFile& file);

@@ -38,6 +38,14 @@ std::uint64_t Dataset::group(ExampleId example) const {
   return example;
 }
 
+std::uint64_t Dataset::content(ExampleId example) const {
+  return example;
+}
+
+std::uint32_t Dataset::stratum(ExampleId /*example*/) const {
+  return 0;
+}
+
 std::string Dataset::locate(ExampleId example) const {
   return cat("example ", with_commas(example + 1));
 }

@@ -18,6 +18,13 @@ struct EvaluationResult {
   std::size_t examples = 0;
   Scores scores;
   std::map<std::string, std::string> signatures;  ///< Of the metrics that have one.
+  Statements inputs;
+};
+
+struct [[nodiscard]] Predicted {
+  std::int64_t items = 0;
+  Statements inputs;
+  std::optional<PartialResult> shortfall;  ///< To throw, once what was written is safe.
 };
 
 /// `--batch-size`, or the family's default.
@@ -31,20 +38,18 @@ EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* ch
                                       const InputFile& file);
 
 /// Writes a saved model's predictions for the recipe's `input.*` to `output`; "-" is standard output.
-void predict_saved(const SavedModel& saved, const fs::path& output, bool as_json, const Shard& shard = {});
+Predicted predict_saved(const SavedModel& saved, const fs::path& output, bool as_json,
+                        const Shard& shard = {});
 
 /// Writes a report to standard output. Either path may be empty. See Explanation.
 void explain_saved(const SavedModel& saved, const fs::path& details, const fs::path& picture, bool as_json);
 
-/// Writes the mean of the models' weights as a checkpoint folder. `recipe` is the last one's.
-void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoints, const fs::path& output);
+/// Streams the inputs through a predictor of `model` into `writer`, in batches that fit in memory. /// `out`,
+/// unless it is null, is flushed whenever results have been written.
+Predicted predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
+                  ResultWriter& writer, std::ostream* out, const Shard& shard = {});
 
-/// Streams the inputs through a predictor of `model` into `writer`, in batches that fit in memory. Returns
-/// the number of items. `out`, unless it is null, is flushed whenever results have been written.
-std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
-                     ResultWriter& writer, std::ostream* out, const Shard& shard = {});
-
-/// The same, to a stream in the family's usual format.
+/// The same, to a stream in the family's usual format. Returns the number of items.
 std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out);
 
 }  // namespace zoo

@@ -1,5 +1,6 @@
 #include "core/base/progress_display.h"
 #include "core/memory/budget.h"
+#include "core/model/inputs.h"
 #include "core/model/model.h"
 #include "core/predict/inference.h"
 #include "core/predict/window.h"
@@ -80,8 +81,8 @@ class Pipeline {
 
 }  // namespace
 
-std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
-                     ResultWriter& writer, std::ostream* out, const Shard& shard) {
+Predicted predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
+                  ResultWriter& writer, std::ostream* out, const Shard& shard) {
   if (shard.count > 1 && writer.needs_all()) {
     throw InputError("--shard: with these settings, each result depends on the whole input.");
   }
@@ -89,16 +90,31 @@ std::int64_t predict(const Model& model, Predictor& predictor, const Inputs& inp
   if (shard.count > 1) cutter.emplace(shard, *model.predictor(), inputs);
   Pipeline pipeline(predictor, writer, out, predictor.plan_batches(batch_size),
                     model.recipe().family->spec.cost_unit != CostUnit::None);
+  Ledger ledger;
   for (const Corpus& corpus : inputs) {
-    pipeline.run(cutter ? *cutter->cut(predictor.open(corpus)) : *predictor.open(corpus));
+    std::unique_ptr<ItemReader> reader = predictor.open(corpus);
+    if (cutter) {
+      const bool skips = cutter->has_more_to_skip();
+      reader = cutter->cut(std::move(reader));
+      if (skips) ledger = Ledger();  // That was other shards' input.
+    }
+    pipeline.run(*reader);
   }
-  writer.finish();
-  return pipeline.count();
+  Predicted predicted{pipeline.count()};
+  try {
+    writer.finish();
+  } catch (const PartialResult& shortfall) {
+    predicted.shortfall = shortfall;
+  }
+  predicted.inputs = account_for(inputs, ledger, "input", pipeline.count(), "items");
+  return predicted;
 }
 
 std::int64_t predict(const Model& model, const Inputs& inputs, std::size_t batch_size, std::ostream& out) {
   const std::unique_ptr<Predictor> predictor = model.predictor();
-  return predict(model, *predictor, inputs, batch_size, *predictor->writer({out}), &out);
+  const Predicted predicted = predict(model, *predictor, inputs, batch_size, *predictor->writer({out}), &out);
+  if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
+  return predicted.items;
 }
 
 }  // namespace zoo

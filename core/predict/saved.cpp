@@ -2,6 +2,7 @@
 #include "core/base/format.h"
 #include "core/io/atomic.h"
 #include "core/model/inputs.h"
+#include "core/predict/formats.h"
 #include "core/predict/inference.h"
 #include "core/runtime/runtime.h"
 #include "core/train/evaluator.h"
@@ -10,14 +11,10 @@
 namespace zoo {
 namespace {
 
-void refuse_to_replace(const Inputs& inputs, const fs::path& output) {
-  std::error_code ignored;
-  for (const Corpus& corpus : inputs) {
-    for (const auto& [name, file] : corpus) {
-      if (!fs::is_regular_file(output, ignored) || !fs::equivalent(file.path, output, ignored)) continue;
-      throw InputError(cat("-o ", output.native(), " would replace the input. Choose another name."));
-    }
-  }
+Inputs inputs_to_read(const Recipe& recipe) {
+  Inputs inputs = gather_inputs(recipe.family->spec, recipe.settings, "input");
+  note_reading(inputs);
+  return inputs;
 }
 
 Destination destination_of(AtomicFile& file, const fs::path& path, bool as_json) {
@@ -34,41 +31,52 @@ std::size_t batch_size_of(const Recipe& recipe) {
 EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* checkpoint,
                                       const InputFile& file) {
   PipeCopies pipes(recipe.context().cache_dir);
-  const Inputs inputs = pipes.replace_pipes(gather_inputs(recipe.family->spec, recipe.settings, "input"));
+  const Inputs inputs = pipes.replace_pipes(inputs_to_read(recipe));
   const Model model(recipe, checkpoint != nullptr
                                 ? checkpoint->assets()
                                 : recipe.family->family->prepare(recipe.context(), inputs, nullptr));
+  const Ledger ledger;
   const Subset data = Subset::whole(
       model.task().load_predictions(inputs, pipes.replace_pipes({{{"", file}}})[0][""]), "The input");
   Evaluator evaluator(model, data, batch_size_of(recipe));
   const Scores scores = evaluator.evaluate_given().value_or(Scores());
   inform("Scored ", count_of(std::ssize(data.examples), "prediction"), " of ", file.name);
-  return {data.examples.size(), scores, evaluator.signatures()};
+  return {data.examples.size(), scores, evaluator.signatures(),
+          account_for(inputs, ledger, "input", data.examples.size(), "examples")};
 }
 
 EvaluationResult evaluate_saved(const SavedModel& saved) {
   const Recipe& recipe = saved.recipe;
   const Model model = Model::for_inference(saved);
   PipeCopies pipes(recipe.context().cache_dir);
-  const Inputs inputs = pipes.replace_pipes(gather_inputs(recipe.family->spec, recipe.settings, "input"));
+  const Inputs inputs = pipes.replace_pipes(inputs_to_read(recipe));
+  const Ledger ledger;
   const Subset data = Subset::whole(model.task().load(inputs, Purpose::Evaluation), "The input");
+  Statements statements = account_for(inputs, ledger, "input", data.examples.size(), "examples");
   Evaluator evaluator(model, data, batch_size_of(recipe));
   const PrecisionScope precision_scope;
   // It packs the weights, for the evaluator too.
   const std::unique_ptr<Predictor> predictor = model.task().traits().predicts ? model.predictor() : nullptr;
   Scores scores = evaluator.evaluate().value_or(Scores());
   if (const std::unique_ptr<Scorer> scorer = predictor ? predictor->scorer(inputs) : nullptr) {
-    predict(model, *predictor, inputs, batch_size_of(recipe), *scorer, nullptr);
+    const Predicted predicted = predict(model, *predictor, inputs, batch_size_of(recipe), *scorer, nullptr);
+    if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
+    // This was a second reading, and the one that the scorer's figures stand on.
+    for (const Statement& second : predicted.inputs) {
+      std::erase_if(statements, [&](const Statement& first) {
+        return first.input == second.input && first.unit == second.unit;
+      });
+      statements.push_back(second);
+    }
     for (const auto& [name, value] : scorer->figures()) scores.add(name, value);
   }
   inform("Scored ", count_of(std::ssize(data.examples), "example"), " on ", describe_runtime());
-  return {data.examples.size(), scores, evaluator.signatures()};
+  return {data.examples.size(), scores, evaluator.signatures(), statements};
 }
 
-void predict_saved(const SavedModel& saved, const fs::path& output, bool as_json, const Shard& shard) {
+Predicted predict_saved(const SavedModel& saved, const fs::path& output, bool as_json, const Shard& shard) {
   const Recipe& recipe = saved.recipe;
-  Inputs inputs = gather_inputs(recipe.family->spec, recipe.settings, "input");
-  refuse_to_replace(inputs, output);
+  Inputs inputs = inputs_to_read(recipe);
   PipeCopies pipes(recipe.context().cache_dir);
   if (shard.count > 1) inputs = pipes.replace_pipes(inputs);
   AtomicFile file(output);
@@ -77,20 +85,21 @@ void predict_saved(const SavedModel& saved, const fs::path& output, bool as_json
   const Stopwatch watch;
 
   const std::unique_ptr<Predictor> predictor = model.predictor();
-  const std::unique_ptr<ResultWriter> writer = predictor->writer(destination_of(file, output, as_json));
-  const std::int64_t count =
+  const std::unique_ptr<ResultWriter> writer =
+      open_writer(recipe.family->spec, *predictor, destination_of(file, output, as_json));
+  Predicted predicted =
       predict(model, *predictor, inputs, batch_size_of(recipe), *writer, &file.stream(), shard);
   file.commit();
   if (output != "-" && fs::is_regular_file(output)) writer->published(output);
-  inform("Made ", writer->describe(count), " in ", format_duration(watch.seconds()), " on ",
+  inform("Made ", writer->describe(predicted.items), " in ", format_duration(watch.seconds()), " on ",
          describe_runtime());
+  return predicted;
 }
 
 void explain_saved(const SavedModel& saved, const fs::path& details, const fs::path& picture, bool as_json) {
-  const Inputs inputs = gather_inputs(saved.recipe.family->spec, saved.recipe.settings, "input");
+  const Inputs inputs = inputs_to_read(saved.recipe);
   if (inputs.size() != 1) throw InputError("zoo explain takes one set of inputs.");
-  refuse_to_replace(inputs, details);
-  refuse_to_replace(inputs, picture);
+
   AtomicFile report("-");
   std::optional<AtomicFile> file;
   std::optional<Destination> for_details;
@@ -103,19 +112,6 @@ void explain_saved(const SavedModel& saved, const fs::path& details, const fs::p
                   batch_size_of(saved.recipe)});
   if (file) file->commit();
   report.commit();
-}
-
-void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoints, const fs::path& output) {
-  const Model model(recipe, checkpoints.back());
-  model.load_average(checkpoints);
-  CheckpointWriter writer(output);
-  Manifest manifest = model.save(writer);
-  manifest.parents.clear();
-  for (const Checkpoint& checkpoint : checkpoints) {
-    manifest.parents.push_back(fs::absolute(checkpoint.folder()));
-    manifest.step = std::max(manifest.step, checkpoint.manifest().step);
-  }
-  writer.publish(std::move(manifest));
 }
 
 }  // namespace zoo

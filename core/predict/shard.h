@@ -21,6 +21,8 @@ class ShardCutter {
  public:
   ShardCutter(const Shard& shard, Predictor& counter, const Inputs& inputs);
 
+  bool has_more_to_skip() const { return _to_skip > 0; }
+
   /// Call it with a reader of each corpus in turn.
   std::unique_ptr<ItemReader> cut(std::unique_ptr<ItemReader> whole);
 

@@ -14,6 +14,7 @@
 
 #include "core/base/console.h"
 #include "core/base/format.h"
+#include "core/io/byte_source.h"
 #include "core/io/files.h"
 #include "core/memory/allocator.h"
 #include "core/model/recipe.h"
@@ -69,6 +70,11 @@ void start_device(const Settings& settings) {
 
 void check_runtime_flags(const Settings& settings, Problems& problems) {
   problems.attempt([&] { choose_device(settings); });
+  try {
+    set_text_encoding(settings.text("encoding"));
+  } catch (const InputError& error) {
+    problems.add(cat(settings.locate("encoding"), ": ", error.what()));
+  }
   // Nothing but loading the libraries has happened yet, and their code is paged in as it is used.
   const double least = static_cast<double>(resident_bytes()) + (80 << 20);
   if (settings.has("memory") && settings.real("memory") < least) {

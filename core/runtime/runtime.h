@@ -5,7 +5,8 @@
 
 namespace zoo {
 
-/// Reports run-time flags that this machine or build cannot honour.
+/// Reports run-time flags that this machine or build cannot honour. `--encoding` holds from here on, since
+/// other checks look into the inputs.
 void check_runtime_flags(const Settings& settings, Problems& problems);
 
 /// Puts the run-time flags into force. Call it before any tensor is made.

@@ -89,7 +89,9 @@ std::vector<Setting> trainer_settings() {
       Setting::text("trainer.metrics", "auto", "Metrics to report; auto takes the task's.")
           .list()
           .or_word("auto"),
-      Setting::text("trainer.monitor", "auto", "The metric that picks best/, or loss; auto takes the first.")
+      Setting::text(
+          "trainer.monitor", "auto",
+          "The metric that picks best/, or loss; auto takes the first of trainer.metrics, or the task's.")
           .or_word("auto")
           .in(Scope::Run),
       or_text(
@@ -214,6 +216,8 @@ std::vector<Setting> runtime_flags() {
       Setting::bytes("device-memory", "auto",
                      "Bound on the tensors in a GPU's memory; auto is what it has free.")
           .or_word("auto"),
+      Setting::text("encoding", "utf-8",
+                    "Of text files without a byte-order mark, such as windows-1252 or gb18030."),
       Setting{"cache-dir", Setting::Type::Path, "auto",
               "For temporary data; auto is ZOO_CACHE_DIR or $XDG_CACHE_HOME/zoo."}
           .or_word("auto"),

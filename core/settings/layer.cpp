@@ -94,7 +94,7 @@ class ConfigFile {
   }
 
   std::string read_text() const {
-    LineReader lines(_file);
+    LineReader lines(_file, LineReader::Encoding::Unicode);
     std::string text;
     while (const auto line = lines.next()) {
       text += with_plain_blanks(*line) + '\n';

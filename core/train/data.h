@@ -4,8 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "core/base/ledger.h"
 #include "core/memory/splitter.h"
+#include "core/train/holdout.h"
 #include "zoo/dataset.h"
+#include "zoo/inputs.h"
 #include "zoo/settings.h"
 
 namespace zoo {
@@ -23,12 +26,16 @@ struct TrainingData {
   Subset train;
   Subset valid;
   std::vector<std::string> checksums;  ///< Of the input files; folders have none.
+  Statements inputs;
 };
 
 /// Applies `data.holdout` if `valid` is null, and `trainer.valid_examples`. The choice does not depend on the
 /// seed, so runs that differ in it are scored on the same examples.
 TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<const Dataset> valid,
-                         const Settings& settings);
+                         const Settings& settings, HoldoutRule rule = HoldoutRule::Format2);
+
+/// See TrainingData::checksums.
+std::vector<std::string> checksums_of(const Inputs& train, const Inputs& valid);
 
 /// It refers to both arguments.
 BatchShape shape_of(const Dataset& dataset, std::span<const ExampleId> examples);

@@ -20,6 +20,7 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
   std::vector<std::string> names =
       settings.has("trainer.metrics") ? settings.list("trainer.metrics") : traits.metrics;
   if (settings.has("trainer.monitor")) names.push_back(settings.text("trainer.monitor"));
+  if (!settings.has("trainer.metrics") && !traits.monitor.empty()) names.push_back(traits.monitor);
   std::erase(names, "loss");
 
   std::vector<std::string> outputs = traits.outputs;
@@ -42,9 +43,11 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
   return chosen;
 }
 
-Monitor choose_monitor(const Recipe& recipe, const std::vector<const MetricSpec*>& metrics) {
+Monitor choose_monitor(const Recipe& recipe, const TaskTraits& traits,
+                       const std::vector<const MetricSpec*>& metrics) {
   const Settings& settings = recipe.settings;
   std::string name = metrics.empty() ? "loss" : metrics.front()->name;
+  if (!traits.monitor.empty()) name = traits.monitor;
   if (settings.has("trainer.metrics")) name = settings.list("trainer.metrics").front();
   if (settings.has("trainer.monitor")) name = settings.text("trainer.monitor");
   return {name, name == "loss" ? Goal::Minimise : recipe.extensions->metric(name).goal};
@@ -68,9 +71,7 @@ Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_s
       _examples(data.examples),
       _batch_size(batch_size),
       _metrics(choose_metrics(model.recipe(), _task.traits())),
-      _monitor(choose_monitor(model.recipe(), _metrics)) {
-  _needs_texts = !std::ranges::all_of(
-      _metrics, [&](const MetricSpec* metric) { return suits(*metric, _task.traits().outputs); });
+      _monitor(choose_monitor(model.recipe(), _task.traits(), _metrics)) {
   for (const std::string& name : _task.traits().calibration) {
     _calibration.push_back(&model.recipe().extensions->metric(name));
   }
@@ -81,6 +82,11 @@ Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_s
 std::optional<Scores> Evaluator::evaluate(std::size_t max_batches) {
   _task.network().eval();
   return score(_metrics, max_batches, Source::Network);
+}
+
+double Evaluator::loss() {
+  _task.network().eval();
+  return score({}, SIZE_MAX, Source::Network).value_or(Scores()).get("loss");
 }
 
 void Evaluator::calibrate() {
@@ -141,6 +147,8 @@ std::vector<LossTerm> Evaluator::observe(std::span<const ExampleId> examples, So
 std::optional<Scores> Evaluator::score(const std::vector<const MetricSpec*>& metrics, std::size_t max_batches,
                                        Source source) {
   _samples.clear();
+  _needs_texts = !std::ranges::all_of(
+      metrics, [&](const MetricSpec* metric) { return suits(*metric, _task.traits().outputs); });
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
   Scoreboard board(metrics, _task.traits().parts);

@@ -23,6 +23,9 @@ class Evaluator {
   /// The metrics, then the loss. Nothing if a signal asked to stop meanwhile.
   std::optional<Scores> evaluate(std::size_t max_batches = SIZE_MAX);
 
+  /// The loss alone, which needs no decoding.
+  double loss();
+
   /// See Task::calibrate.
   void calibrate();
   /// The metrics of the task's trivial rule, if it has one.

@@ -8,11 +8,12 @@
 namespace zoo {
 
 Keeper::Keeper(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress,
-               const Checkpoint* resumed)
+               Statements inputs, const Checkpoint* resumed)
     : _folder(folder),
       _model(model),
       _monitor(std::move(monitor)),
       _progress(progress),
+      _inputs(std::move(inputs)),
       _every_steps(model.settings().optional_integer("trainer.save_every_steps")),
       _every_seconds(model.settings().optional_real("trainer.save_every")),
       _needed_by_last(progress.to_average) {
@@ -32,7 +33,7 @@ Keeper::Keeper(const RunFolder& folder, const Model& model, Monitor monitor, Pro
 
 bool Keeper::is_save_due() const {
   if (_progress.step == _last_step || !_folder.is_written()) return false;
-  if (_every_steps && _progress.step % *_every_steps == 0) return true;
+  if (is_on_schedule(_progress.step)) return true;
   return _since_save.seconds() >= _every_seconds.value_or(std::clamp(100 * _save_seconds, 2.0, 900.0));
 }
 
@@ -45,24 +46,34 @@ void Keeper::save_last(const NamedTensors& trainer_state) {
   CheckpointWriter writer(_folder.last());
   Manifest manifest = _model.save(writer);
   manifest.step = _progress.step;
+  manifest.inputs = _inputs;
   if (_progress.latest.step == _progress.step) manifest.scores = _progress.latest.scores;
   writer.add_streamed(Checkpoint::trainer_state_file,
                       [&](const ByteSink& sink) { write_safetensors(trainer_state, sink); });
   writer.add(Checkpoint::progress_file, serialize(_progress));
 
-  fs::path retired;
-  if (fs::exists(_folder.last()) && _last_step != _progress.step) {
-    fs::create_directories(_folder.older_checkpoints());
-    retired = _last_step ? _folder.older_checkpoints() / RunFolder::step_name(*_last_step)
-                         : set_aside_later_checkpoints() / "last";
-  }
-  writer.publish(std::move(manifest), retired);
-
+  writer.publish(std::move(manifest), place_for_last());
   _last_step = _progress.step;
+  _keeps_last = !_every_steps || _every_seconds || is_on_schedule(_progress.step);
   _needed_by_last = _progress.to_average;
+
+  // Stopped now, the run would otherwise stand for a model that it has not trained.
+  if (_progress.step > 0 && _progress.latest.step <= 0 && (_best.step == 0 || _best.scores.empty())) {
+    fs::create_directories(_folder.older_checkpoints());
+    save_model(_folder.best(), {_progress.step}, {}, _best.step == 0 ? _folder.start() : fs::path());
+    _best = {_progress.step};
+  }
   remove_unwanted();
   _save_seconds = std::max(_save_seconds / 2, watch.seconds());
   _since_save.restart();
+}
+
+/// Where the present last/ goes when it is replaced; nowhere if that is empty.
+fs::path Keeper::place_for_last() const {
+  if (!fs::exists(_folder.last()) || _last_step == _progress.step || !_keeps_last) return {};
+  fs::create_directories(_folder.older_checkpoints());
+  return _last_step ? _folder.older_checkpoints() / RunFolder::step_name(*_last_step)
+                    : set_aside_later_checkpoints() / "last";
 }
 
 /// After a step back with --resume-from, they belong to a future that will not happen.
@@ -70,7 +81,7 @@ fs::path Keeper::set_aside_later_checkpoints() const {
   const fs::path checkpoints = _folder.older_checkpoints();
   fs::path aside;
   for (int number = 1; aside.empty() || !fs::create_directory(aside); ++number) {
-    aside = checkpoints / cat("set-aside-", number);
+    aside = checkpoints / cat(RunFolder::set_aside_prefix, number);
   }
   for (const std::int64_t step : RunFolder::steps_in(checkpoints)) {
     if (step > _progress.step) {
@@ -86,10 +97,11 @@ fs::path Keeper::set_aside_later_checkpoints() const {
 void Keeper::remove_unwanted() const {
   if (!_folder.is_written()) return;
   const std::int64_t keep = _model.settings().optional_integer("trainer.keep_last").value_or(INT64_MAX);
-  std::int64_t kept = 1;
+  std::int64_t kept_by_steps = 1;
+  std::int64_t kept_by_time = 1;
   for (const std::int64_t step : RunFolder::steps_in(_folder.older_checkpoints())) {
-    if (step < _progress.step && ++kept > keep) {
-      fs::remove_all(_folder.older_checkpoints() / RunFolder::step_name(step));
+    if (step < _progress.step && ++(is_on_schedule(step) ? kept_by_steps : kept_by_time) > keep) {
+      remove_checkpoint(_folder.older_checkpoints() / RunFolder::step_name(step));
     }
   }
   for (const std::int64_t step : RunFolder::steps_in(_folder.to_average())) {
@@ -97,23 +109,31 @@ void Keeper::remove_unwanted() const {
       return std::ranges::count(list, step, &Evaluation::step) > 0;
     };
     if (!is_in(_progress.to_average) && !is_in(_needed_by_last)) {
-      fs::remove_all(_folder.to_average() / RunFolder::step_name(step));
+      remove_checkpoint(_folder.to_average() / RunFolder::step_name(step));
     }
   }
 }
 
 void Keeper::save_model(const fs::path& target, const Evaluation& evaluation,
-                        const std::vector<std::string>& averaged) {
+                        const std::vector<std::string>& averaged, const fs::path& retired) {
   if (!_folder.is_written()) return;
   CheckpointWriter writer(target);
   Manifest manifest = _model.save(writer);
   manifest.step = evaluation.step;
   manifest.scores = evaluation.scores;
+  manifest.inputs = _inputs;
   if (!averaged.empty()) manifest.parents = averaged;
-  writer.publish(std::move(manifest));
+  writer.publish(std::move(manifest), retired);
 }
 
 void Keeper::offer_best(const Evaluation& evaluation, const std::vector<std::string>& averaged) {
+  if (_folder.is_written() && fs::exists(_folder.start() / Checkpoint::manifest_file)) {
+    if (_best.scores.empty() && !_monitor.prefers(evaluation.scores, _progress.start.scores)) {
+      move_checkpoint(_folder.start(), _folder.best());
+      _best = _progress.start;
+    }
+    remove_checkpoint(_folder.start());
+  }
   if ((!_best.scores.empty() && !_monitor.prefers(evaluation.scores, _best.scores)) || !_model.is_finite()) {
     return;
   }

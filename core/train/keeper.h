@@ -12,14 +12,16 @@ namespace zoo {
 class Keeper {
  public:
   /// `resumed` is the checkpoint that the run continues from, or null.
-  Keeper(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress,
+  Keeper(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress, Statements inputs,
          const Checkpoint* resumed);
+
+  const Statements& inputs() const { return _inputs; }
 
   bool is_save_due() const;
   /// How long the slowest save has taken.
   double save_seconds() const { return _save_seconds; }
 
-  /// Writes last/; the one before it moves to checkpoints/.
+  /// Writes last/; the one before it moves to checkpoints/. Until training has been validated, best/ follows.
   void save_last(const NamedTensors& trainer_state);
   bool has_last() const { return _last_step.has_value(); }
   std::int64_t last_step() const { return _last_step.value_or(0); }
@@ -37,7 +39,9 @@ class Keeper {
 
  private:
   void save_model(const fs::path& target, const Evaluation& evaluation,
-                  const std::vector<std::string>& averaged = {});
+                  const std::vector<std::string>& averaged = {}, const fs::path& retired = {});
+  bool is_on_schedule(std::int64_t step) const { return _every_steps && step % *_every_steps == 0; }
+  fs::path place_for_last() const;
   fs::path set_aside_later_checkpoints() const;
   void remove_unwanted() const;
 
@@ -45,10 +49,12 @@ class Keeper {
   const Model& _model;
   Monitor _monitor;
   Progress& _progress;
+  Statements _inputs;
   std::optional<std::int64_t> _every_steps;
   std::optional<double> _every_seconds;
 
   std::optional<std::int64_t> _last_step;  // Absent while last/ is not this run's latest state.
+  bool _keeps_last = true;  // False if it is only a precaution between the checkpoints that were asked for.
   std::vector<Evaluation> _needed_by_last;
   Evaluation _best;
   bool _best_is_average = false;

@@ -18,18 +18,20 @@ ZOO_JSON_FIELDS(Cursor, epoch, stretches)
 ZOO_JSON_FIELDS(Health, steps, discarded, rescaled, first_loss, has_moved, discard_level, divergence_level,
                 idle_level, last_discard)
 ZOO_JSON_FIELDS(Evaluation, step, scores)
-ZOO_JSON_FIELDS(Progress, step, cursor, health, train_examples, valid_examples, data_checksums, examples_seen,
-                seconds, training_seconds, time_done, time_limit, is_validation_due, start, latest, best,
-                validations_since_best, baseline, to_average, arithmetic, memory_flag, tensor_allowance,
-                piece_limit)
+ZOO_JSON_FIELDS(Progress, step, cursor, health, train_examples, valid_examples, data_checksums, holdout_rule,
+                examples_seen, seconds, training_seconds, time_done, time_limit, is_validation_due, start,
+                latest, best, validations_since_best, baseline, to_average, arithmetic, memory_flag,
+                tensor_allowance, piece_limit)
 // NOLINTEND(misc-use-anonymous-namespace)
 
 std::string serialize(const Progress& progress) {
   return to_text(progress, 2);
 }
 
-Progress parse_progress(const std::string& text) {
-  return Json::parse(text);
+Progress read_progress(const Checkpoint& checkpoint) {
+  Json json = Json::parse(read_file(checkpoint.verified(Checkpoint::progress_file)));
+  if (!json.contains("holdout_rule")) json["holdout_rule"] = HoldoutRule::Format1;
+  return json;
 }
 
 }  // namespace zoo

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "core/checkpoint/checkpoint.h"
 #include "core/train/health.h"
+#include "core/train/holdout.h"
 #include "core/train/sampler.h"
 
 namespace zoo {
@@ -23,6 +25,7 @@ struct Progress {
   std::size_t train_examples = 0;
   std::size_t valid_examples = 0;
   std::vector<std::string> data_checksums;
+  HoldoutRule holdout_rule = HoldoutRule::Format2;
 
   std::int64_t examples_seen = 0;
   double seconds = 0;           ///< Of all the commands that worked on the run.
@@ -45,6 +48,7 @@ struct Progress {
 };
 
 std::string serialize(const Progress& progress);
-Progress parse_progress(const std::string& text);
+/// Of a checkpoint that can be resumed.
+Progress read_progress(const Checkpoint& checkpoint);
 
 }  // namespace zoo

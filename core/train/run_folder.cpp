@@ -8,7 +8,8 @@
 
 #include "core/base/format.h"
 #include "core/io/atomic.h"
-#include "core/io/numbers.h"
+
+#include <charconv>
 #include "core/train/history.h"
 #include "zoo/text.h"
 
@@ -22,8 +23,9 @@ constexpr std::string_view step_prefix = "step-";
 
 bool holds_run(const fs::path& path) {
   const bool has_config = fs::exists(RunFolder::config_in(path)) || fs::exists(path / replacement_name);
-  return fs::exists(path / "last" / Checkpoint::manifest_file) ||
-         (has_config && (fs::exists(path / lock_name) || fs::exists(path / History::file_name)));
+  // Other tools also write a config.yaml and a metrics.jsonl.
+  return holds_checkpoint(path / "last") || holds_checkpoint(path / "best") ||
+         (has_config && fs::exists(path / lock_name));
 }
 
 /// A command that was killed while it checked its inputs leaves these.
@@ -34,11 +36,46 @@ bool holds_only_leftovers(const fs::path& path) {
   });
 }
 
+/// An overwritten first stage, in which only the user's files are left.
+bool is_cleared_run(const fs::path& path) {
+  return path.filename() == "first_stage" && fs::exists(path / lock_name);
+}
+
 /// A run writes an untrained best/, then last/, and only then anything else.
 bool has_trained(const fs::path& run) {
   const auto has = [&](const char* name) { return fs::exists(run / name); };
-  return has("last") || has("checkpoints") || has(History::file_name) ||
+  return has("last") || !RunFolder::steps_in(run / "checkpoints").empty() || has(History::file_name) ||
          (has("best") && Checkpoint(run / "best").manifest().step > 0);
+}
+
+/// Removes what a run has written, but for its config. The user's own files stay, wherever they are.
+void remove_results(const fs::path& run) {
+  const auto remove_steps = [](const fs::path& folder) {
+    for (const std::int64_t step : RunFolder::steps_in(folder))
+      remove_checkpoint(folder / RunFolder::step_name(step));
+    rmdir(folder.c_str());
+  };
+  std::error_code ignored;
+  for (const fs::path& aside : fs::directory_iterator(run / "checkpoints", ignored)) {
+    if (!aside.filename().native().starts_with(RunFolder::set_aside_prefix)) continue;
+    remove_checkpoint(aside / "last");
+    remove_steps(aside);
+  }
+  for (const char* name : {"last", "checkpoints/start", "best", "average"}) remove_checkpoint(run / name);
+  remove_steps(run / "checkpoints");
+  remove_steps(run / "to_average");
+  for (const fs::path& file : fs::directory_iterator(run)) {
+    const std::string name = file.filename();
+    if (EventFile::has_name(name) || name == History::file_name || name == "train.log") fs::remove(file);
+  }
+
+  if (const fs::path stage = run / "first_stage"; holds_run(stage)) {
+    remove_results(stage);
+    for (const fs::path& file : {RunFolder::summary_in(stage), RunFolder::config_in(stage)}) fs::remove(file);
+    // With the user's files in it, the folder must still be known as a run's.
+    if (holds_only_leftovers(stage)) fs::remove(stage / lock_name);
+    rmdir(stage.c_str());
+  }
 }
 
 std::optional<File> lock_folder(const fs::path& path) {
@@ -69,7 +106,7 @@ void RunFolder::check(const fs::path& path, Mode mode) {
       throw InputError(cat("--resume: ", name, " holds no run. Leave out --resume to start one."));
     }
   } else if (!holds_run(path)) {
-    if (!fs::exists(path) || holds_only_leftovers(path)) return;
+    if (!fs::exists(path) || holds_only_leftovers(path) || is_cleared_run(path)) return;
     throw InputError(
         cat(name, " already exists and holds files that are not a run's. Choose a new or empty folder."));
   } else if (mode == Mode::Create) {
@@ -87,8 +124,8 @@ RunFolder::RunFolder(fs::path path, Mode mode, bool is_written)
   _lock = lock_folder(_path);
   _remove_at_end = is_new;
   finish_overwriting();
-  recover_folder(last());
-  recover_folder(best());
+  recover_checkpoint(last());
+  recover_checkpoint(best());
 }
 
 RunFolder::~RunFolder() {
@@ -109,9 +146,10 @@ std::vector<std::int64_t> RunFolder::steps_in(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(step_prefix)) continue;
-    if (const auto step = parse_plain_number(name.substr(step_prefix.size()))) {
-      steps.push_back(static_cast<std::int64_t>(*step));
-    }
+    std::int64_t step = -1;
+    std::from_chars(name.data() + step_prefix.size(), name.data() + name.size(), step);
+    if (name == step_name(step) && fs::exists(entry.path() / Checkpoint::manifest_file))
+      steps.push_back(step);
   }
   std::ranges::sort(steps, std::greater());
   return steps;
@@ -153,14 +191,7 @@ void RunFolder::begin(const std::string& config_yaml) {
 
 void RunFolder::finish_overwriting() const {
   if (!fs::exists(_path / replacement_name)) return;
-  // Only what a run writes: the user's own files in the folder stay.
-  for (const fs::path& part : {last(), older_checkpoints(), _path / History::file_name, best(), average(),
-                               to_average(), log(), first_stage()}) {
-    fs::remove_all(part);
-  }
-  for (const fs::directory_entry& entry : fs::directory_iterator(_path)) {
-    if (entry.path().filename().native().starts_with(EventFile::name_prefix)) fs::remove(entry);
-  }
+  remove_results(_path);
   fs::rename(_path / replacement_name, config());
 }
 

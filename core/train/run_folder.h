@@ -13,6 +13,8 @@ class RunFolder {
  public:
   enum class Mode : std::uint8_t { Create, Overwrite, Resume };
 
+  static constexpr std::string_view set_aside_prefix = "set-aside-";
+
   /// Throws an InputError if the folder cannot be used in this way. Changes nothing.
   static void check(const fs::path& path, Mode mode);
 
@@ -36,11 +38,13 @@ class RunFolder {
   fs::path older_checkpoints() const { return _path / "checkpoints"; }
   fs::path to_average() const { return _path / "to_average"; }
 
+  /// The starting model, while best/ holds newer weights that have yet to be compared with it.
+  fs::path start() const { return older_checkpoints() / "start"; }
   static fs::path config_in(const fs::path& run) { return run / "config.yaml"; }
   /// How its last command ended. There is none while it trains, nor after a kill.
   static fs::path summary_in(const fs::path& run) { return run / "summary.json"; }
   static std::string step_name(std::int64_t step);
-  /// The steps of the step-N folders in `folder`, newest first.
+  /// The steps of the step-N checkpoints in `folder`, newest first.
   static std::vector<std::int64_t> steps_in(const fs::path& folder);
 
   /// The run's last/, checked whole; nothing if the run was stopped before it wrote one. If last/ is

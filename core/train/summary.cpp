@@ -16,12 +16,12 @@ using Status = RunSummary::Status;
 bool beat_start(const RunSummary& run) {
   const std::string& name = run.monitor.name;
   const Scores& start = run.progress.start.scores;
-  return run.best.step > 0 && run.best.scores.get(name) != start.get(name) &&
+  return run.best.step > 0 && !run.best.scores.empty() && run.best.scores.get(name) != start.get(name) &&
          run.monitor.prefers(run.best.scores, start);
 }
 
 std::optional<bool> beat_baseline(const RunSummary& run) {
-  if (run.baseline_monitor.name.empty()) return std::nullopt;
+  if (run.baseline_monitor.name.empty() || run.best.scores.empty()) return std::nullopt;
   return run.baseline_monitor.prefers(run.best.scores, run.progress.baseline);
 }
 
@@ -34,6 +34,10 @@ double examples_per_second(const Progress& progress) {
 std::string start_verdict(const RunSummary& run) {
   if (run.progress.start.step < 0) return "The starting model has not been evaluated yet.";
   const std::string start = format_number(run.progress.start.scores.get(run.monitor.name));
+  if (run.best.scores.empty()) {
+    return cat("No validation has followed that of the starting model (", run.monitor.name, ' ', start,
+               "), so best/ holds the newest weights.");
+  }
   if (beat_start(run)) return cat("It beat the starting model (", run.monitor.name, ' ', start, ").");
   if (run.best.step > 0 && !run.monitor.prefers(run.best.scores, run.progress.start.scores)) {
     return cat("It is worse than the starting model (", run.monitor.name, ' ', start,
@@ -48,10 +52,15 @@ std::string start_verdict(const RunSummary& run) {
 
 std::string baseline_verdict(const RunSummary& run) {
   const std::optional<bool> beaten = beat_baseline(run);
+  if (run.best.scores.empty()) return "It has not been compared with a trivial baseline.";
   if (!beaten) return "There is no trivial baseline to compare it with.";
   const std::string& name = run.baseline_monitor.name;
-  return cat(*beaten ? "It beat" : "It did not beat", " the trivial baseline of ", run.baseline_rule, " (",
-             name, ' ', format_number(run.progress.baseline.get(name)), ").");
+  // The best of many validations gains that much by chance.
+  const bool is_close = run.baseline_monitor.goal == Goal::Minimise &&
+                        run.best.scores.get(name) > 0.98 * run.progress.baseline.get(name);
+  const char* const won = is_close ? "It barely beat" : "It beat";
+  return cat(*beaten ? won : "It did not beat", " the trivial baseline of ", run.baseline_rule, " (", name,
+             ' ', format_number(run.progress.baseline.get(name)), ").");
 }
 
 std::string next_command(const RunSummary& run) {
@@ -139,7 +148,8 @@ Json RunSummary::json() const {
           {"beat_start", beat_start(*this)},
           {"beat_baseline", beaten ? Json(*beaten) : Json()},
           {"verdict", Json::array({start_verdict(*this), baseline_verdict(*this)})},
-          {"last_step", last_step}};
+          {"last_step", last_step},
+          {"inputs", inputs}};
 }
 
 }  // namespace zoo

@@ -18,6 +18,7 @@ struct RunSummary {
   fs::path run;
   fs::path whole_run;  ///< What to resume, if this was only its first stage.
   Progress progress;
+  Statements inputs;
   double epochs = 0;
   Monitor monitor;
   Evaluation best;  ///< What best/ holds.

@@ -23,6 +23,9 @@ constexpr int summary_value = 1;
 constexpr int value_tag = 1;
 constexpr int value_simple = 2;
 
+constexpr std::string_view name_prefix = "events.out.tfevents.";
+constexpr std::string_view name_suffix = ".zoo";
+
 double wall_time() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -39,8 +42,12 @@ std::string make_event(std::int64_t step, const Fill& fill) {
 
 }  // namespace
 
+bool EventFile::has_name(std::string_view name) {
+  return name.starts_with(name_prefix) && name.ends_with(name_suffix);
+}
+
 EventFile::EventFile(const fs::path& folder, std::int64_t first_step)
-    : _file(File::open(folder / cat(name_prefix, std::fixed, wall_time(), ".zoo"),
+    : _file(File::open(folder / cat(name_prefix, std::fixed, wall_time(), name_suffix),
                        O_WRONLY | O_CREAT | O_APPEND)) {
   write_record(make_event(0, [](auto& event) { event.add_string(event_file_version, "brain.Event:2"); }));
   write_record(make_event(first_step, [](auto& event) {

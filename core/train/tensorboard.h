@@ -11,7 +11,8 @@ namespace zoo {
 /// Writes a TensorBoard event file.
 class EventFile {
  public:
-  static constexpr std::string_view name_prefix = "events.out.tfevents.";
+  /// Whether zoo, and not another tool, would give a file this name.
+  static bool has_name(std::string_view name);
 
   /// TensorBoard hides what older files in `folder` hold from `first_step` on.
   EventFile(const fs::path& folder, std::int64_t first_step);

@@ -37,7 +37,7 @@ Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
                  .data_checksums = data.checksums};
   if (job.resumed == nullptr) return fresh;
 
-  Progress progress = parse_progress(read_file(job.resumed->verified(Checkpoint::progress_file)));
+  Progress progress = read_progress(*job.resumed);
   if (progress.data_checksums != fresh.data_checksums || progress.train_examples != fresh.train_examples ||
       progress.valid_examples != fresh.valid_examples) {
     throw InputError(
@@ -88,7 +88,7 @@ Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData&
       _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
       _learner(model, *data.train.dataset),
       _evaluator(model, data.valid, model.recipe().family->spec.batch_size),
-      _keeper(job.folder, model, _evaluator.monitor(), _progress, job.resumed),
+      _keeper(job.folder, model, _evaluator.monitor(), _progress, data.inputs, job.resumed),
       _limits(_settings, _progress),
       _schedule(make_schedule(_settings)),
       _valid_every(_settings.optional_integer("trainer.valid_every")),
@@ -420,6 +420,7 @@ RunSummary Trainer::summarize(const Ending& end) const {
           .is_users_mistake = end.is_users_mistake,
           .run = _job.folder.path(),
           .progress = _progress,
+          .inputs = _keeper.inputs(),
           .epochs = _sampler.epochs_done(),
           .monitor = _evaluator.monitor(),
           .best = _keeper.best(),

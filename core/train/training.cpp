@@ -121,19 +121,24 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
   const std::shared_ptr<Model> model = make_model(job, train_inputs);
   std::shared_ptr<const Dataset> train_set;
   std::shared_ptr<const Dataset> valid_set;
+  Statements statements;
+  const auto load = [&](const Inputs& inputs, Purpose purpose, const char* role) {
+    const Ledger ledger;
+    std::unique_ptr<Dataset> dataset = model->task().load(inputs, purpose);
+    std::ranges::move(account_for(inputs, ledger, role, dataset->size(), "examples"),
+                      std::back_inserter(statements));
+    return dataset;
+  };
   // The others then find the examples in the cache.
   ranks().leader_first([&] {
-    train_set = model->task().load(train_inputs, Purpose::Training);
-    if (!valid_inputs.empty()) valid_set = model->task().load(valid_inputs, Purpose::Evaluation);
+    train_set = load(train_inputs, Purpose::Training, "train");
+    if (!valid_inputs.empty()) valid_set = load(valid_inputs, Purpose::Evaluation, "valid");
   });
-  TrainingData data = divide_data(std::move(train_set), std::move(valid_set), settings);
-  for (const Inputs* inputs : {&train_inputs, &valid_inputs}) {
-    for (const Corpus& corpus : *inputs) {
-      for (const auto& [name, file] : corpus) {
-        if (fs::is_regular_file(file.path)) data.checksums.push_back(checksum_of(file.path).xxh3);
-      }
-    }
-  }
+  TrainingData data =
+      divide_data(std::move(train_set), std::move(valid_set), settings,
+                  job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
+  data.checksums = checksums_of(train_inputs, valid_inputs);
+  data.inputs = std::move(statements);
   if (!ranks().is_alone()) require_same_job(job, data);
   if (!job.is_first_stage && job.resumed == nullptr && !settings.has("trainer.init_from")) {
     if (std::optional<RunSummary> unfinished = train_first_stage(job, *model, data, train_inputs)) {

@@ -219,7 +219,8 @@ FamilySpec family_spec() {
           .cost_unit = CostUnit::Seconds,
           .weighs_corpora = true,
           .batch_size = 16,
-          .has_int8 = true};
+          .has_int8 = true,
+          .formats = {".jsonl", ".srt", ".vtt"}};
 }
 
 std::vector<Preset> presets() {

@@ -178,7 +178,8 @@ FamilySpec family_spec() {
                   .outputs = {"token_loss", "token_correct", "hypothesis", "reference"},
                   .cost_unit = CostUnit::Tokens,
                   .weighs_corpora = true,
-                  .has_int8 = true};
+                  .has_int8 = true,
+                  .formats = {".jsonl", ".tsv"}};
   for (Setting& setting : decoding_settings()) spec.settings.push_back(std::move(setting));
   return spec;
 }

@@ -86,7 +86,8 @@ FamilySpec family_spec() {
           },
       .outputs = {"target", "prediction", "word_label", "word_probability", "word_tag", "gap_label",
                   "gap_probability", "gap_tag", "token_loss", "token_correct"},
-      .cost_unit = CostUnit::Tokens};
+      .cost_unit = CostUnit::Tokens,
+      .formats = {".jsonl"}};
 }
 
 std::vector<Preset> presets() {

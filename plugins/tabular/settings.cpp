@@ -129,7 +129,8 @@ FamilySpec family_spec() {
           .settings = settings,
           .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
           .takes_loss = true,
-          .batch_size = 1024};
+          .batch_size = 1024,
+          .formats = {".csv", ".tsv", ".jsonl", ".parquet"}};
 }
 
 std::vector<Preset> presets() {

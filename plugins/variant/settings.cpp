@@ -115,7 +115,8 @@ FamilySpec family_spec() {
       .settings = model_settings(),
       .outputs = {"label", "probabilities", "copies"},
       .weighs_corpora = true,
-      .served_as = ".vcf"};
+      .served_as = ".vcf",
+      .formats = {".vcf", ".gvcf"}};
   for (Setting& setting : calling_settings()) spec.settings.push_back(std::move(setting));
   return spec;
 }

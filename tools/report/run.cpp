@@ -2,18 +2,21 @@
 
 #include <fstream>
 
+#include "core/model/inputs.h"
 #include "core/model/resolve.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
 #include "core/train/history.h"
 #include "core/train/run_folder.h"
 #include "tools/zoo/saved_model.h"
+#include "zoo/outputs.h"
 #include "zoo/text.h"
 
 namespace zoo::report {
 namespace {
 
 void read_curves(const fs::path& file, Run& run) {
+  note_reading(file);
   std::ifstream lines(file);
   for (std::string line; std::getline(lines, line);) {
     const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
@@ -42,6 +45,7 @@ Run read_run(const fs::path& folder, const Catalogue& catalogue) {
     throw InputError(cat(folder.native(), " holds no run. Name the folder that zoo train wrote."));
   }
   const SavedModel saved = cli::open_saved_model(folder / "last", catalogue, Use::Inspect, {}, {});
+  note_reading(RunFolder::config_in(folder));
   Run run{folder, saved.recipe.name, Json::object()};
   if (fs::exists(RunFolder::summary_in(folder))) {
     const Json summary =
@@ -50,6 +54,10 @@ Run read_run(const fs::path& folder, const Catalogue& catalogue) {
   }
   read_curves(folder / History::file_name, run);
 
+  // Even a page that shows none of the data must not take its place.
+  for (const char* prefix : {"data.train", "data.valid"}) {
+    note_reading(gather_inputs(saved.recipe.family->spec, saved.recipe.settings, prefix));
+  }
   const Preset* preset = catalogue.find_preset(run.model);
   const Settings usual = resolve_preset(saved.recipe.family->spec, preset != nullptr ? *preset : Preset());
   for (const Settings::Entry& entry : saved.recipe.settings.entries()) {

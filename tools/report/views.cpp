@@ -6,7 +6,7 @@
 #include "core/model/model.h"
 #include "core/runtime/device.h"
 #include "core/settings/builder.h"
-#include "core/train/data.h"
+#include "core/train/stored_data.h"
 #include "tools/zoo/saved_model.h"
 #include "zoo/memory.h"
 #include "zoo/random.h"
@@ -19,18 +19,6 @@ constexpr std::size_t counted_examples = 2000;
 constexpr std::size_t viewed_examples = 64;
 constexpr std::size_t written_examples = 8;
 constexpr std::size_t most_classes = 30;
-
-Subset validation_data(const Model& model) {
-  const auto load = [&](const char* prefix, Purpose purpose) -> std::shared_ptr<const Dataset> {
-    const Inputs inputs = gather_inputs(model.recipe().family->spec, model.settings(), prefix);
-    if (first_pipe(inputs)) throw InputError("its data came from a pipe.");
-    return inputs.empty() ? nullptr : model.task().load(inputs, purpose);
-  };
-  if (const auto valid = load("data.valid", Purpose::Evaluation)) {
-    return Subset::whole(valid, "The validation data");
-  }
-  return divide_data(load("data.train", Purpose::Training), nullptr, model.settings()).valid;
-}
 
 Batch first_examples(const Subset& data, std::size_t count) {
   return device().place(data.dataset->batch(
@@ -77,11 +65,12 @@ View sample_texts(Task& task, const Subset& data) {
 
 }  // namespace
 
-std::vector<View> views_of(const fs::path& folder, const Catalogue& catalogue, const Layer& runtime_flags) {
+std::vector<View> views_of(const fs::path& folder, const Catalogue& catalogue, const Layer& runtime_flags,
+                           bool shows_examples) {
   const Model model = Model::for_inference(
       cli::open_saved_model(fs::path(".") / folder, catalogue, Use::Inspect, {runtime_flags}, {}));
-  Subset data = validation_data(model);
-  Random({0}).shuffle(std::span(data.examples));
+  const Progress progress = read_progress(Checkpoint(folder / "last"));
+  const Subset data = stored_validation_data(model, &progress);
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
   Task& task = model.task();
@@ -91,6 +80,7 @@ std::vector<View> views_of(const fs::path& folder, const Catalogue& catalogue, c
   if (const std::size_t classes = task.traits().classes.size(); classes > 0 && classes <= most_classes) {
     views.push_back(confusion_matrix(task, data));
   }
+  if (!shows_examples) return views;
   if (!task.traits().texts.empty()) views.push_back(sample_texts(task, data));
   std::ranges::move(task.views(first_examples(data, viewed_examples)), std::back_inserter(views));
   return views;

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <fcntl.h>
+#include <unistd.h>
+#include <csignal>
+#include <system_error>
 #include "core/base/format.h"
 #include "core/base/version.h"
 #include "core/io/atomic.h"
@@ -29,6 +33,14 @@ const Command& find_command(const std::string& name) {
   }
   throw InputError(cat(quote(name), " is not a command.", did_you_mean(name, names), " The commands are ",
                        join(names), '.'));
+}
+
+/// The next file to be opened would take the number of a closed one, and get what is meant for that. Input
+/// and output are opened the wrong way round, so that using them still fails.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+  }
 }
 
 int dispatch(const std::vector<std::string>& words, const std::function<int(const Arguments&)>& run) {
@@ -136,12 +148,16 @@ std::string no_such_flag(const Command& command, const std::string& suggestion) 
 
 int run_command_line(int argc, char** argv, const std::function<int(const Arguments&)>& run,
                      const std::function<std::string(const std::exception&)>& describe) {
+  occupy_standard_streams();
   try {
     return dispatch({argv + 1, argv + argc}, run);
   } catch (const InputError& error) {
     log(Severity::Error, error.what());
     return 2;
   } catch (const std::exception& error) {
+    // The results' reader, such as head, has had enough.
+    const auto* from_system = dynamic_cast<const std::system_error*>(&error);
+    if (from_system != nullptr && from_system->code() == std::errc::broken_pipe) return 128 + SIGPIPE;
     log(Severity::Error, describe(error));
   } catch (...) {
     log(Severity::Error, "a plugin threw something that is not an exception.");

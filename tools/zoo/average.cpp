@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/predict/inference.h"
+#include "core/train/average.h"
 #include "core/train/run_folder.h"
 #include "tools/zoo/options.h"
 #include "tools/zoo/saved_model.h"
@@ -27,7 +27,7 @@ fs::path checked_output(const Arguments& arguments) {
     throw InputError(cat(output.native(), " belongs to its run. Choose another folder."));
   }
   if (!fs::exists(output) || (fs::is_directory(output) && fs::is_empty(output))) return output;
-  if (!fs::exists(output / Checkpoint::manifest_file)) {
+  if (!holds_checkpoint(output)) {
     throw InputError(cat(output.native(), " exists and is not a checkpoint. Choose another folder."));
   }
   if (!arguments.has("overwrite")) {
@@ -55,6 +55,11 @@ int run_average(const Arguments& arguments, const Catalogue& catalogue) {
   std::vector<Checkpoint> checkpoints;
   checkpoints.reserve(models.size());
   for (const std::string& model : models) checkpoints.push_back(Checkpoint::open_model(model));
+  for (const Checkpoint& checkpoint : checkpoints) {
+    if (std::error_code ignored; !fs::equivalent(checkpoint.folder(), output, ignored)) continue;
+    throw InputError(cat("-o ", output.native(),
+                         " would replace one of the checkpoints to average. Choose another folder."));
+  }
   average_saved(open_saved_model(models.back(), catalogue, Use::Inspect, {}, {}).recipe, checkpoints, output);
 
   print(arguments.has("json") ? to_text({{"model", output.native()}, {"averaged", models}}, 2)

@@ -10,6 +10,7 @@
 #include "registry/search_path.h"
 #include "tools/zoo/list.h"
 #include "zoo/log.h"
+#include "zoo/outputs.h"
 
 namespace zoo::cli {
 namespace {
@@ -22,6 +23,8 @@ int run(const Arguments& arguments) {
       {"serve", run_serve},       {"train", run_train},           {"tune", run_tune},
       {"complete", run_complete}, {"new-plugin", run_new_plugin}, {"report", run_report}};
 
+  for (const std::string& output : arguments.values("output")) declare_output(output);
+  declare_output("-");
   const std::vector<std::filesystem::path> files =
       plugin_files(plugin_folders(arguments.values("plugin-dir")));
   const Catalogue catalogue(files);

@@ -61,6 +61,7 @@ int run_eval(const Arguments& arguments, const Catalogue& catalogue) {
 
   Json json = result.scores;
   json["examples"] = result.examples;
+  json["inputs"] = result.inputs;
   if (!result.signatures.empty()) json["signatures"] = result.signatures;
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : result.scores) {

@@ -10,6 +10,9 @@ namespace zoo::cli {
 
 int run_report(const Arguments& arguments, const Catalogue& catalogue) {
   arguments.require_words(1, report::most_runs);
+  if (arguments.has("examples") && arguments.has("no-examples")) {
+    throw InputError("--examples and --no-examples contradict each other. Keep one.");
+  }
   start_plain_runtime(arguments);
   std::vector<report::Run> runs;
   for (fs::path folder : arguments.plain) {
@@ -17,14 +20,17 @@ int run_report(const Arguments& arguments, const Catalogue& catalogue) {
     report::Run& run = runs.emplace_back(report::read_run(folder, catalogue));
     if (arguments.has("no-examples")) continue;
     try {
-      run.views = report::views_of(folder, catalogue, arguments.settings);
+      run.views = report::views_of(folder, catalogue, arguments.settings, arguments.has("examples"));
     } catch (const InputError& error) {
+      if (arguments.has("examples"))
+        throw InputError(cat("--examples: ", folder.native(), ": ", error.what()));
       run.why_no_views = error.what();
-      warn(folder.native(), ": the examples are left out: ", error.what());
+      warn(folder.native(), ": what needs its data is left out: ", error.what());
     }
   }
   const fs::path output = arguments.value("output").value_or(
       runs.size() == 1 ? fs::path(arguments.plain[0]) / "report.html" : "report.html");
+
   replace_file(output, report::write_page(runs));
   if (output != "-") inform("Wrote ", output.native());
   return 0;

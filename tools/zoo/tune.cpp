@@ -18,7 +18,7 @@ using tune::Trial;
 int report_search(const Search& search, const fs::path& folder, bool as_json) {
   std::string csv;
   for (std::vector<std::string> row : search.table()) {
-    for (std::string& cell : row) cell = csv_cell(cell);
+    for (std::string& cell : row) cell = spreadsheet_cell(cell);
     csv += join(row, ",") + '\n';
   }
   replace_file(folder / "trials.csv", csv);

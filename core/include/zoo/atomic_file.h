@@ -9,7 +9,7 @@ namespace zoo {
 
 /// A file that appears whole at `commit`, or not at all. A name ending in .gz is compressed, in BGZF's
 /// blocks, which gzip reads and tabix can index. A pipe or device, and "-" for standard output, are written
-/// directly.
+/// directly. It keeps the owner and permissions of a file that it replaces.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path) : AtomicFile(path, path.extension() == ".gz") {}
@@ -20,6 +20,8 @@ class AtomicFile {
 
   /// Throws on a failed write.
   std::ostream& stream();
+  /// Lets only its owner read it.
+  void make_private();
   void commit();
 
  private:

@@ -43,6 +43,12 @@ class Dataset {
   /// together, those with the lowest Random({group}).uniform() first.
   virtual std::uint64_t group(ExampleId example) const;
 
+  /// A hash of the example's inputs, without its labels. Copies are held out together. By default all differ.
+  virtual std::uint64_t content(ExampleId example) const;
+
+  /// Its class, if it has one. Each is held out in the same share.
+  virtual std::uint32_t stratum(ExampleId example) const;
+
   /// Where the user finds the example: "train.en:1207".
   virtual std::string locate(ExampleId example) const;
 };

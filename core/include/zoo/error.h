@@ -14,6 +14,14 @@ class InputError : public std::runtime_error {
   ~InputError() override;
 };
 
+/// For ResultWriter::finish, once all is written: some of the input gave no result, or only part of one. The
+/// host keeps the output, so that the rest is not lost, and then ends as for any InputError.
+class PartialResult : public InputError {
+ public:
+  explicit PartialResult(const std::string& message);
+  ~PartialResult() override;
+};
+
 /// Collects mistakes, so that the user hears of all of them at once.
 class Problems {
  public:

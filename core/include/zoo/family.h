@@ -63,6 +63,9 @@ struct FamilySpec {
   std::size_t batch_size = 64;       ///< The default of `--batch-size` in evaluation and prediction.
   bool has_int8 = false;             ///< Whether its predictors heed `wants_int8`.
   std::string served_as = ".jsonl";  ///< The Destination::extension of answers to `POST /predict`.
+  /// The endings of `-o` whose format its writers know. For others the host makes JSON, JSON Lines, CSV and
+  /// TSV from what they write, and refuses the formats that it cannot make.
+  std::vector<std::string> formats;
 };
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.

@@ -9,13 +9,17 @@
 
 namespace zoo {
 
-/// Reads a text file or pipe as people really save it, and yields UTF-8 lines: gzip, a byte-order mark,
-/// UTF-16, Windows-1252, CRLF or CR line ends and a missing last one all give the same lines.
+/// Reads a text file or pipe as people really save it, and yields UTF-8 lines: gzip, CRLF or CR line ends and
+/// a missing last one all give the same lines. The text is in the encoding that its byte-order mark says, or
+/// else in that of `--encoding`; a line that is not is an InputError.
 class LineReader {
  public:
   static constexpr std::size_t max_line_bytes = std::size_t{16} << 20U;
 
-  explicit LineReader(const InputFile& file);
+  /// Whether `--encoding` applies. It does not to a request, nor to a format that is Unicode by definition.
+  enum class Encoding : std::uint8_t { Users, Unicode };
+
+  explicit LineReader(const InputFile& file, Encoding encoding = Encoding::Users);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
   ~LineReader();

@@ -25,7 +25,7 @@ class RecordCache {
   using Add = std::function<void(std::string_view record, Summary summary)>;
 
   /// `key` is everything that the records depend on, with the name and version of their format. `fill` runs
-  /// only if that key is new; otherwise its warnings are given again.
+  /// only if that key is new; otherwise its warnings are given and its accounts counted again.
   RecordCache(const std::filesystem::path& cache_dir, const std::vector<std::string>& key,
               const std::function<void(const Add& add)>& fill);
   RecordCache(RecordCache&&) noexcept;

@@ -22,7 +22,7 @@ namespace zoo {
 struct PluginStamp {
   // NOLINTBEGIN(*-avoid-c-arrays)
   char magic[8] = "zooplug";
-  std::uint32_t sdk_major = 1;  ///< Must equal the host's.
+  std::uint32_t sdk_major = 2;  ///< Must equal the host's.
   std::uint32_t sdk_minor = 0;  ///< Must not be newer than the host's.
   char torch_version[32] = TORCH_VERSION;
   char abi[64] = ZOO_ABI_LIBRARY;

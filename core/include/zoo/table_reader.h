@@ -107,4 +107,9 @@ class TableReader {
 /// The text as one cell of a line, in quotes if it needs them.
 std::string csv_cell(std::string_view text, char separator = ',');
 
+/// The same for a file that people open: text that a spreadsheet would run, such as =A1, gets a ' before it.
+std::string spreadsheet_cell(std::string_view text, char separator = ',');
+/// A cell's text without that mark.
+std::string_view from_spreadsheet(std::string_view cell);
+
 }  // namespace zoo

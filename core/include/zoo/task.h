@@ -45,7 +45,7 @@ struct Forward {
 struct TaskTraits {
   std::vector<std::string> outputs;  ///< The names in Forward::outputs.
   std::vector<std::string> texts;    ///< The names that Task::generate gives.
-  std::vector<std::string> metrics;  ///< Reported unless `trainer.metrics` is set; the first is monitored.
+  std::vector<std::string> metrics;  ///< Reported unless `trainer.metrics` is set.
   std::string baseline;              ///< What Task::baseline does: "always answering 'no'". Empty if none.
   /// Above 1 if layers couple the examples of a training batch, as batch norm does: the host then splits a
   /// batch only into multiples of this.
@@ -64,6 +64,8 @@ struct TaskTraits {
   std::vector<std::string> classes;  ///< What the output `label` numbers, for a confusion matrix.
   /// False if it only starts other models. Task::predictor then throws an error that says so.
   bool predicts = true;
+  /// The metric, or "loss", that picks best/ unless the user names metrics. Empty for the first of `metrics`.
+  std::string monitor;
 };
 
 /// A table in `zoo report`, or without a header, lines of running text.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "zoo/family.h"
+#include "zoo/predictor.h"
+
+namespace zoo {
+
+/// A writer of the format that the destination's ending names: the family's own, or one that makes JSON, JSON
+/// Lines, CSV or TSV of what that writes. Throws an InputError for a format that neither can write.
+std::unique_ptr<ResultWriter> open_writer(const FamilySpec& family, Predictor& predictor,
+                                          const Destination& destination);
+
+}  // namespace zoo

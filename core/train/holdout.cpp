@@ -1,0 +1,194 @@
+#include "core/train/holdout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "zoo/error.h"
+#include "zoo/log.h"
+#include "zoo/memory.h"
+#include "zoo/random.h"
+
+namespace zoo {
+namespace {
+
+/// With fewer different inputs, equal ones are the nature of the data and not copies.
+constexpr std::size_t least_distinct_inputs = 10;
+
+/// Examples that must stay together have the same lot.
+struct Ticket {
+  std::uint64_t lot;
+  ExampleId example;
+  std::uint32_t stratum = 0;
+};
+
+/// Sorted by lot.
+template <typename Key>
+std::vector<Ticket> issue_tickets(const Dataset& dataset, std::span<const ExampleId> examples,
+                                  const Key& key) {
+  require_memory(examples.size() * sizeof(Ticket));
+  std::vector<Ticket> tickets;
+  tickets.reserve(examples.size());
+  for (const ExampleId example : examples) {
+    tickets.push_back({Random({key(example)}).next(), example, dataset.stratum(example)});
+  }
+  std::ranges::sort(tickets, {}, [](const Ticket& ticket) { return std::tie(ticket.lot, ticket.example); });
+  return tickets;
+}
+
+/// Calls `visit` with the tickets of each lot in turn.
+template <typename Visit>
+void for_each_lot(std::span<const Ticket> tickets, const Visit& visit) {
+  while (!tickets.empty()) {
+    std::size_t size = 1;
+    while (size < tickets.size() && tickets[size].lot == tickets[0].lot) ++size;
+    visit(tickets.first(size));
+    tickets = tickets.subspan(size);
+  }
+}
+
+std::size_t count_lots(std::span<const Ticket> tickets) {
+  std::size_t lots = 0;
+  for_each_lot(tickets, [&](std::span<const Ticket> /*lot*/) { ++lots; });
+  return lots;
+}
+
+void take(std::span<const Ticket> lot, std::vector<ExampleId>& drawn) {
+  for (const Ticket& ticket : lot) drawn.push_back(ticket.example);
+}
+
+std::vector<ExampleId> move_out(std::vector<ExampleId>& examples, std::vector<ExampleId> drawn) {
+  std::ranges::sort(drawn);
+  std::erase_if(examples, [&](ExampleId example) { return std::ranges::binary_search(drawn, example); });
+  return drawn;
+}
+
+/// The first groups by lot, or nothing if the last of them is so large that it would be far too many.
+std::vector<ExampleId> first_groups(std::span<const Ticket> tickets, std::size_t count) {
+  const std::size_t size =
+      std::ranges::upper_bound(tickets, tickets[count - 1].lot, {}, &Ticket::lot) - tickets.begin();
+  std::vector<ExampleId> drawn;
+  if (size <= std::max(2 * count, tickets.size() / 3) && size + 2 <= tickets.size())
+    take(tickets.first(size), drawn);
+  return drawn;
+}
+
+/// Of two groups or more, those that come nearest to `count`: small ones, or else the smallest.
+std::vector<ExampleId> small_groups(std::span<const Ticket> tickets, std::size_t count) {
+  const std::size_t most = std::min(2 * count, tickets.size() / 2);
+  std::vector<ExampleId> drawn;
+  std::span<const Ticket> smallest = tickets;
+  for_each_lot(tickets, [&](std::span<const Ticket> group) {
+    if (drawn.size() < count && drawn.size() + group.size() <= most) take(group, drawn);
+    if (group.size() < smallest.size()) smallest = group;
+  });
+  if (drawn.empty()) take(smallest, drawn);
+  return drawn;
+}
+
+/// Copies may lie in different groups. Such an example is trained on anyway, by way of its copy.
+void drop_copies_of(const Dataset& dataset, std::span<const ExampleId> train, std::vector<ExampleId>& valid) {
+  require_memory(train.size() * sizeof(std::uint64_t));
+  std::vector<std::uint64_t> known;
+  known.reserve(train.size());
+  for (const ExampleId example : train) known.push_back(dataset.content(example));
+  std::ranges::sort(known);
+  std::vector<ExampleId> unseen = valid;
+  const std::size_t copies = std::erase_if(
+      unseen, [&](ExampleId example) { return std::ranges::binary_search(known, dataset.content(example)); });
+  if (copies == 0) return;
+  if (unseen.empty()) {
+    throw InputError(
+        "every example of the held-out groups has a copy in another group, so nothing is left to "
+        "validate on. Remove the copies, or give --data.valid.");
+  }
+  inform("Not scored, for having a copy in training: ",
+         count_of(static_cast<std::int64_t>(copies), "held-out example"), '.');
+  valid = std::move(unseen);
+}
+
+struct Stratum {
+  std::size_t size = 0;
+  std::size_t wanted = 0;
+  std::size_t drawn = 0;
+};
+
+/// Copies with different labels count for the class of the first.
+std::map<std::uint32_t, Stratum> share_out(std::span<const Ticket> tickets, std::size_t count) {
+  std::map<std::uint32_t, Stratum> strata;
+  for_each_lot(tickets, [&](std::span<const Ticket> lot) { strata[lot[0].stratum].size += lot.size(); });
+  const double share = static_cast<double>(count) / static_cast<double>(tickets.size());
+  const auto rounded = [&](std::size_t size) { return std::llround(share * static_cast<double>(size)); };
+  std::size_t before = 0;
+  for (auto& [id, stratum] : strata) {
+    stratum.wanted = rounded(before + stratum.size) - rounded(before);
+    if (2 * strata.size() <= count) stratum.wanted = std::max<std::size_t>(stratum.wanted, 1);
+    before += stratum.size;
+  }
+  return strata;
+}
+
+std::vector<ExampleId> hold_out_by_class(const Dataset& dataset, std::vector<ExampleId>& examples,
+                                         std::size_t count) {
+  std::vector<Ticket> tickets =
+      issue_tickets(dataset, examples, [&](ExampleId one) { return dataset.content(one); });
+  if (const std::size_t lots = count_lots(tickets); lots < tickets.size() && lots < least_distinct_inputs) {
+    tickets = issue_tickets(dataset, examples, [](ExampleId one) { return one; });
+  }
+  const std::size_t copies = tickets.size() - count_lots(tickets);
+  std::map<std::uint32_t, Stratum> strata = share_out(tickets, count);
+  if (copies == 0 && strata.size() == 1) return draw_examples(examples, count);
+  if (copies > 0) {
+    inform(count_of(static_cast<std::int64_t>(copies), "example repeats", "examples repeat"),
+           " the inputs of another. Copies stay on one side of the holdout.");
+  }
+
+  std::vector<ExampleId> drawn;
+  for_each_lot(tickets, [&](std::span<const Ticket> lot) {
+    Stratum& stratum = strata[lot[0].stratum];
+    // Training keeps at least half of a class, unless more is asked for.
+    const std::size_t most =
+        stratum.drawn == 0 ? std::max(stratum.size / 2, stratum.wanted) : stratum.wanted + (lot.size() / 2);
+    const std::size_t after = stratum.drawn + lot.size();
+    if (stratum.drawn >= stratum.wanted || after > most || after == stratum.size) return;
+    stratum.drawn = after;
+    take(lot, drawn);
+  });
+  return move_out(examples, drawn.empty() ? small_groups(tickets, count) : std::move(drawn));
+}
+
+}  // namespace
+
+std::vector<ExampleId> draw_examples(std::vector<ExampleId>& examples, std::size_t count) {
+  Random({examples.size()}).shuffle(std::span(examples));
+  std::vector<ExampleId> drawn(examples.end() - static_cast<std::ptrdiff_t>(count), examples.end());
+  examples.resize(examples.size() - count);
+  std::ranges::sort(examples);
+  std::ranges::sort(drawn);
+  return drawn;
+}
+
+std::vector<ExampleId> hold_out(const Dataset& dataset, std::vector<ExampleId>& examples, std::size_t count,
+                                HoldoutRule rule) {
+  std::vector<Ticket> groups;
+  if (std::ranges::any_of(examples, [&](ExampleId example) { return dataset.group(example) != example; })) {
+    groups = issue_tickets(dataset, examples, [&](ExampleId example) { return dataset.group(example); });
+  }
+  std::vector<ExampleId> drawn = groups.empty() ? std::vector<ExampleId>() : first_groups(groups, count);
+  if (rule == HoldoutRule::Format1) {
+    return drawn.empty() ? draw_examples(examples, count) : move_out(examples, std::move(drawn));
+  }
+
+  if (count_lots(groups) < 2) {
+    if (!groups.empty())
+      inform("All the examples are of one group, so the scores say nothing of other groups.");
+    return hold_out_by_class(dataset, examples, count);
+  }
+  drawn = move_out(examples, drawn.empty() ? small_groups(groups, count) : std::move(drawn));
+  drop_copies_of(dataset, examples, drawn);
+  return drawn;
+}
+
+}  // namespace zoo

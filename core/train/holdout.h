@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "zoo/dataset.h"
+
+namespace zoo {
+
+/// A run keeps the rule that it began with, or it would be validated on what it has been trained on.
+enum class HoldoutRule : std::uint8_t {
+  Format1 = 1,  ///< Blind to copies and classes, and groups that are few are split.
+  Format2 = 2,
+};
+
+/// Moves `count` examples, picked at random, out of `examples`. Both parts end up in order.
+std::vector<ExampleId> draw_examples(std::vector<ExampleId>& examples, std::size_t count);
+
+/// The same for about `count`, so that none of them gives away one that stays: groups and copies move whole,
+/// and each class in its share.
+std::vector<ExampleId> hold_out(const Dataset& dataset, std::vector<ExampleId>& examples, std::size_t count,
+                                HoldoutRule rule);
+
+}  // namespace zoo

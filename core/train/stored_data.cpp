@@ -1,0 +1,38 @@
+#include "core/train/stored_data.h"
+
+#include "core/model/inputs.h"
+#include "zoo/random.h"
+
+namespace zoo {
+
+Subset stored_validation_data(const Model& model, const Progress* progress) {
+  const auto inputs_of = [&](const char* prefix) {
+    Inputs inputs = gather_inputs(model.recipe().family->spec, model.settings(), prefix);
+    if (first_pipe(inputs)) throw InputError("its data came from a pipe.");
+    return inputs;
+  };
+  const Inputs train = inputs_of("data.train");
+  const Inputs valid = inputs_of("data.valid");
+  const auto require_same = [&](bool is_same) {
+    if (!is_same) throw InputError("its data has changed or moved since it was trained.");
+  };
+  if (train.empty()) throw InputError("it names no data that it was trained on.");
+  if (progress != nullptr) require_same(checksums_of(train, valid) == progress->data_checksums);
+
+  Subset data;
+  if (valid.empty()) {
+    data = divide_data(model.task().load(train, Purpose::Training), nullptr, model.settings(),
+                       progress != nullptr ? progress->holdout_rule : HoldoutRule::Format2)
+               .valid;
+  } else {
+    data = Subset::whole(model.task().load(valid, Purpose::Evaluation), "The validation data");
+  }
+  // A folder has no checksum.
+  if (progress != nullptr && !model.settings().has("trainer.valid_examples")) {
+    require_same(data.examples.size() == progress->valid_examples);
+  }
+  Random({0}).shuffle(std::span(data.examples));
+  return data;
+}
+
+}  // namespace zoo
