@@ -34,7 +34,8 @@ add_library(zoo::base ALIAS zoo_base)
 add_library(zoo_core SHARED
   check/conformance.cpp check/self_test.cpp
   checkpoint/safetensors.cpp
-  import/download.cpp import/hub.cpp import/import.cpp import/sources.cpp import/torch_file.cpp
+  import/download.cpp import/hub.cpp import/hub_environment.cpp import/import.cpp import/sources.cpp
+  import/torch_file.cpp import/transfer.cpp
   io/png.cpp io/zip.cpp
   memory/allocator.cpp memory/mapped_weights.cpp memory/splitter.cpp
   metrics/losses.cpp metrics/scoreboard.cpp

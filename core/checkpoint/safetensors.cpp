@@ -56,7 +56,8 @@ std::optional<SafetensorsFile::Entry> parse_entry(const nlohmann::json& json, st
 
 }  // namespace
 
-void write_safetensors(const NamedTensors& tensors, const ByteSink& sink) {
+void write_safetensors(const NamedTensors& tensors, const ByteSink& sink,
+                       const std::function<at::Tensor(const std::string&)>& load) {
   // Widest type first, so that every tensor is aligned for readers that map the file.
   std::vector<std::pair<std::string, at::Tensor>> ordered(tensors.begin(), tensors.end());
   std::ranges::stable_sort(ordered, std::greater(),
@@ -82,7 +83,7 @@ void write_safetensors(const NamedTensors& tensors, const ByteSink& sink) {
   constexpr std::size_t gather_bytes = std::size_t{256} << 10U;
   std::string pending = cat(as_chars(std::as_bytes(std::span(&text_bytes, 1))), text);
   for (const auto& [name, tensor] : ordered) {
-    const at::Tensor plain = tensor.detach().cpu().contiguous();
+    const at::Tensor plain = (load ? load(name) : tensor).detach().cpu().contiguous();
     const std::string_view bytes = as_chars(bytes_of(plain));
     if (pending.size() + bytes.size() <= gather_bytes) {
       pending += bytes;

@@ -9,7 +9,9 @@
 
 namespace zoo {
 
-void write_safetensors(const NamedTensors& tensors, const ByteSink& sink);
+/// With `load`, the tensors give only their shapes and types, and each one's values are asked for in turn.
+void write_safetensors(const NamedTensors& tensors, const ByteSink& sink,
+                       const std::function<at::Tensor(const std::string& name)>& load = nullptr);
 
 /// A safetensors file, read a tensor at a time so that loading needs no second copy of a model.
 class SafetensorsFile {

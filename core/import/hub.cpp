@@ -1,9 +1,10 @@
 #include "core/import/hub.h"
 
+#include <algorithm>
 #include <fstream>
 
-#include "core/base/environment.h"
-#include "core/import/download.h"
+#include "core/base/json.h"
+#include "core/import/hub_environment.h"
 #include "core/io/atomic.h"
 #include "zoo/error.h"
 #include "zoo/pattern.h"
@@ -12,18 +13,15 @@
 namespace zoo {
 namespace {
 
+constexpr const char* entry_not_found = "EntryNotFound";
+constexpr const char* offline_reason = "HF_HUB_OFFLINE is set";
+
 bool is_offline() {
-  const std::string value = fold(environment({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}));
-  return value == "1" || value == "true" || value == "yes" || value == "on";
+  return is_switched_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"});
 }
 
 bool is_commit(const std::string& text) {
   return !Pattern("^[0-9a-f]{40}$").find_all(text).empty();
-}
-
-fs::path hub_cache() {
-  const std::string folder = environment({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"});
-  return folder.empty() ? hub_home() / "hub" : fs::path(folder);
 }
 
 std::string not_cached(const std::string& what, const std::string& why) {
@@ -31,25 +29,49 @@ std::string not_cached(const std::string& what, const std::string& why) {
              ". Run this once with a connection, or copy the model's files into a folder and name that.");
 }
 
-void require_answer(const RemoteFile& remote, const std::string& what) {
-  if (remote.status == 0) {
-    throw std::runtime_error(not_cached(what, cat("the hub cannot be reached (", remote.failure, ')')));
+std::string why_away(const HttpAnswer& answer) {
+  return cat(answer.status == 0 ? "the hub cannot be reached (" : "the hub is busy or down (",
+             answer.describe(), ')');
+}
+
+/// The user can mend the one, and may try the other again.
+[[noreturn]] void fail_without_hub(const std::string& what, const std::string& why) {
+  if (is_offline()) throw InputError(not_cached(what, why));
+  throw std::runtime_error(not_cached(what, why));
+}
+
+void require_found(const RemoteFile& remote, const std::string& what) {
+  if (remote.is_found()) return;
+  const HttpAnswer& answer = remote.answer;
+  if (answer.status == 0 || answer.is_transient()) fail_without_hub(what, why_away(answer));
+  static const std::map<std::string, std::string> reasons{
+      {entry_not_found, "the model has no config.json, so it is not one that zoo can import"},
+      {"RevisionNotFound", "the model has no such branch, tag or commit"},
+      {"GatedRepo", "the model is gated. Accept its terms on the hub, and set HF_TOKEN"}};
+  if (const auto reason = reasons.find(answer.header("x-error-code")); reason != reasons.end()) {
+    throw InputError(cat(what, ": ", reason->second, '.'));
   }
-  if (remote.status == 401 || remote.status == 403 || remote.status == 404) {
-    throw InputError(cat(what, ": the hub has no such model or revision, or does not share it (HTTP ",
-                         remote.status, "). Check the name; a private or gated model needs HF_TOKEN."));
+  if (answer.status == 401 || answer.status == 403 || answer.status == 404) {
+    throw InputError(cat(what, ": the hub has no such model or revision, or does not share it (",
+                         answer.describe(), "). Check the name; a private or gated model needs HF_TOKEN",
+                         is_switched_on({"HF_HUB_DISABLE_IMPLICIT_TOKEN"})
+                             ? ", which HF_HUB_DISABLE_IMPLICIT_TOKEN holds back."
+                             : "."));
   }
-  if (remote.status != 200) {
-    throw std::runtime_error(cat(what, ": the hub answered HTTP ", remote.status, ". Try again later."));
-  }
-  if (remote.commit.empty() || remote.hash.empty()) {
-    throw std::runtime_error(cat(remote.address, " does not answer as a model hub does. Check HF_ENDPOINT."));
-  }
+  throw std::runtime_error(cat(remote.address, " does not answer as a model hub does (", answer.describe(),
+                               "). Check HF_ENDPOINT and any proxy."));
+}
+
+/// A cache that cannot be written, as a shared one may be, only costs another question.
+void leave_mark(const fs::path& path, std::string_view text) {
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored);
+  std::ofstream(path) << text;
 }
 
 }  // namespace
 
-HubModel::HubModel(const std::string& spelling) {
+HubModel::HubModel(const std::string& spelling) : _why_away(is_offline() ? offline_reason : "") {
   const Pattern form(
       R"(^hf:(?!.*(\.\.|--))[A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_.-]+(@[A-Za-z0-9_][A-Za-z0-9_./-]*)?\z)");
   if (form.find_all(spelling).empty()) {
@@ -64,48 +86,117 @@ HubModel::HubModel(const std::string& spelling) {
   _commit = revision;
   if (!is_commit(_commit)) std::ifstream(reference) >> _commit;
   if (is_commit(_commit)) return;
-  if (is_offline()) throw InputError(not_cached(spelling, "HF_HUB_OFFLINE is set"));
+  if (is_offline()) fail_without_hub(spelling, offline_reason);
   const RemoteFile remote = look_up(address_of(join(split(revision, '/'), "%2F"), "config.json"));
-  require_answer(remote, spelling);
+  require_found(remote, spelling);
   _commit = remote.commit;
   fs::create_directories(reference.parent_path());
   replace_file(reference, _commit);
 }
 
 std::string HubModel::address_of(const std::string& revision, const std::string& name) const {
-  std::string endpoint = environment({"HF_ENDPOINT"});
-  while (endpoint.ends_with('/')) endpoint.pop_back();
-  return cat(endpoint.empty() ? "https://huggingface.co" : endpoint, '/', _repository, "/resolve/", revision,
-             '/', name);
+  return cat(hub_endpoint(), '/', _repository, "/resolve/", revision, '/', name);
+}
+
+fs::path HubModel::absence_mark(const std::string& name) const {
+  return _folder / ".no_exist" / _commit / name;
+}
+
+fs::path HubModel::unfinished_mark() const {
+  return absence_mark(".zoo-unfinished");
 }
 
 bool HubModel::is_cached(const std::string& name) const {
-  return fs::exists(_folder / "snapshots" / _commit / name);
+  return fs::exists(path_of(name));
 }
 
-std::optional<fs::path> HubModel::find(const std::string& name) const {
-  fs::path path = _folder / "snapshots" / _commit / name;
-  const fs::path absence = _folder / ".no_exist" / _commit / name;
-  if (is_cached(name)) return path;
-  if (fs::exists(absence)) return std::nullopt;
-  const std::string label = cat(_repository, '/', name);
-  if (is_offline()) throw InputError(not_cached(label, "HF_HUB_OFFLINE is set"));
+HubModel::Presence HubModel::presence_of(const std::string& name) const {
+  // snapshot_download keeps a list of the commit's files.
+  std::ifstream listing(_folder / "trees" / (_commit + ".json"));
+  const auto tree = nlohmann::json::parse(listing, nullptr, /*allow_exceptions=*/false);
+  if (tree.contains("files") && tree["files"].contains("config.json")) {
+    return tree["files"].contains(name) ? Presence::Present : Presence::Absent;
+  }
+  // An empty mark is Python's, or is from a zoo that took any 404 for the hub's. So it is checked once.
+  std::string mark;
+  std::ifstream(absence_mark(name)) >> mark;
+  return mark == entry_not_found ? Presence::Absent : Presence::Unknown;
+}
 
-  const RemoteFile remote = look_up(address_of(_commit, name));
-  if (remote.status == 404 && name != "config.json") {
-    fs::create_directories(absence.parent_path());
-    replace_file(absence, "");
+bool HubModel::looks_complete() const {
+  const auto is_weights = [](const fs::path& file) {
+    return file.extension() == ".safetensors" || file.extension() == ".bin";
+  };
+  std::error_code ignored;
+  return is_cached("config.json") && !fs::exists(unfinished_mark()) &&
+         std::any_of(fs::directory_iterator(path_of(""), ignored), {}, is_weights);
+}
+
+void HubModel::mark_complete() const {
+  std::error_code ignored;
+  fs::remove(unfinished_mark(), ignored);
+}
+
+std::string HubModel::caveat() const {
+  return _why_away.empty() ? "" : cat(" Only the cache was searched, since ", _why_away, '.');
+}
+
+std::optional<RemoteFile> HubModel::ask(const std::string& name, bool retries) {
+  if (!_why_away.empty()) return std::nullopt;
+  RemoteFile remote = look_up(address_of(_commit, name), retries);
+  if (remote.answer.status == 0 || remote.answer.is_transient()) {
+    _why_away = why_away(remote.answer);
     return std::nullopt;
   }
-  require_answer(remote, label);
+  if (remote.answer.header("x-error-code") == entry_not_found)
+    leave_mark(absence_mark(name), entry_not_found);
+  return remote;
+}
+
+bool HubModel::has_turned_up(const std::string& name) {
+  if (is_cached(name)) return true;
+  if (presence_of(name) == Presence::Absent) return false;
+  const std::optional<RemoteFile> remote = ask(name, /*retries=*/false);
+  return remote && remote->is_found();
+}
+
+std::optional<fs::path> HubModel::find(const std::string& name) {
+  if (is_cached(name)) return path_of(name);
+  const Presence presence = presence_of(name);
+  if (presence == Presence::Absent) return std::nullopt;
+  const bool may_lack = presence == Presence::Unknown;
+
+  const std::string label = cat(_repository, '/', name);
+  const std::optional<RemoteFile> remote = ask(name, /*retries=*/true);
+  if (!remote) {
+    // Python may fetch a whole model without marking what it lacks.
+    if (may_lack && (fs::exists(absence_mark(name)) || looks_complete())) return std::nullopt;
+    fail_without_hub(label, _why_away);
+  }
+  if (remote->answer.status == 404 && name != "config.json" && may_lack) {
+    // Mirrors give no code. Nor does a proxy that has lost the hub, but that one finds nothing at all.
+    if (remote->answer.header("x-error-code") != entry_not_found) {
+      require_found(look_up(address_of(_commit, "config.json")), pinned_name());
+    }
+    return std::nullopt;
+  }
+  require_found(*remote, label);
+  fetch(*remote, name);
+  return path_of(name);
+}
+
+void HubModel::fetch(const RemoteFile& remote, const std::string& name) const {
   const File lock =
       wait_for_lock(_folder.parent_path() / ".locks" / _folder.filename() / (remote.hash + ".lock"));
-  if (!fs::exists(_folder / "blobs" / remote.hash)) download(remote, _folder / "blobs" / remote.hash, label);
-  if (is_cached(name)) return path;
+  if (is_cached(name)) return;
+  leave_mark(unfinished_mark(), "");
+  fs::remove(absence_mark(name));
+  const fs::path blob = _folder / "blobs" / remote.hash;
+  if (!fs::exists(blob)) download(remote, blob, cat(_repository, '/', name));
+  const fs::path path = path_of(name);
   fs::create_directories(path.parent_path());
   fs::remove(path);  // A link may have outlived its file.
   fs::create_symlink(fs::path("../../blobs") / remote.hash, path);
-  return path;
 }
 
 }  // namespace zoo

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/import/download.h"
+
 namespace zoo {
 
 inline bool is_on_hub(std::string_view model) {
@@ -22,15 +24,38 @@ class HubModel {
   std::string pinned_name() const { return "hf:" + _repository + '@' + _commit; }
 
   /// Downloads the file if need be. Nothing if the model has none of that name.
-  std::optional<std::filesystem::path> find(const std::string& name) const;
+  std::optional<std::filesystem::path> find(const std::string& name);
   bool is_cached(const std::string& name) const;
+  std::filesystem::path path_of(const std::string& name) const {
+    return _folder / "snapshots" / _commit / name;
+  }
+
+  /// Whether a file that `find` did not find is there after all. It asks only if the hub has never said, and
+  /// does not wait for one that is busy or away.
+  bool has_turned_up(const std::string& name);
+
+  /// Says that all the files which the model needs have been found.
+  void mark_complete() const;
+  /// Why a file may have been missed, as a sentence behind a blank; or "".
+  std::string caveat() const;
 
  private:
+  enum class Presence : std::uint8_t { Unknown, Present, Absent };
+
   std::string address_of(const std::string& revision, const std::string& name) const;
+  std::filesystem::path absence_mark(const std::string& name) const;
+  std::filesystem::path unfinished_mark() const;
+  /// What the cache holds of the hub's own word.
+  Presence presence_of(const std::string& name) const;
+  bool looks_complete() const;
+  /// Nothing if the hub is away. It remembers what the hub says is absent.
+  std::optional<RemoteFile> ask(const std::string& name, bool retries);
+  void fetch(const RemoteFile& remote, const std::string& name) const;
 
   std::string _repository;
   std::filesystem::path _folder;
   std::string _commit;
+  std::string _why_away;  // Once the hub is not to be asked.
 };
 
 }  // namespace zoo

@@ -1,13 +1,15 @@
 #include "core/import/import.h"
 
 #include <ATen/ATen.h>
+#include <malloc.h>
 
 #include <chrono>
 
+#include "core/base/json.h"
 #include "core/base/version.h"
-#include "core/checkpoint/safetensors.h"
 #include "core/import/hub.h"
 #include "core/import/sources.h"
+#include "core/memory/allocator.h"
 #include "core/model/resolve.h"
 #include "zoo/log.h"
 
@@ -15,14 +17,14 @@ namespace zoo {
 namespace {
 
 constexpr std::chrono::weeks keep_unused_imports{4};
+constexpr int import_format = 2;  // Raise it when an importer would make something else of the same files.
+constexpr const char* sought_file = "source_files.json";
 
 void write_import(ModelSource& source, const Extensions& extensions, const fs::path& target) {
   const ImportedModel imported = convert_model(source, extensions.importers);
   const FamilyEntry& family = *extensions.families.at(imported.name.substr(0, imported.name.find('.')));
   const Settings settings = resolve_preset(family.spec, {.name = "its settings", .values = imported.values});
-  std::uint64_t bytes = 0;
-  for (const auto& [name, tensor] : source.kept) bytes += tensor.nbytes();
-  require_space(target.parent_path(), bytes);
+  require_space(target.parent_path(), source.kept_bytes());
 
   CheckpointWriter writer(target);
   Manifest manifest{.model = imported.name,
@@ -30,24 +32,31 @@ void write_import(ModelSource& source, const Extensions& extensions, const fs::p
                     .plugin = family.plugin,
                     .plugin_version = family.plugin_version,
                     .parents = {source.name()}};
-  writer.add_streamed(Checkpoint::weights_file,
-                      [&](const ByteSink& sink) { write_safetensors(source.kept, sink); });
+  writer.add_streamed(Checkpoint::weights_file, [&](const ByteSink& sink) { source.write_kept(sink); });
   writer.add(Checkpoint::settings_file, to_yaml(imported.name, settings, false));
   writer.add(Checkpoint::source_file, source.name());
+  writer.add(sought_file, to_text(source.conclude()));
   for (const auto& [name, content] : imported.assets) {
     writer.add(name, content);
     manifest.assets.push_back(name);
   }
   writer.publish(manifest);
+  fs::permissions(target, fs::perms::owner_all);  // The model may be private, in a cache that is not.
   inform("Imported ", source.name(), " into ", target.native());
+}
+
+/// `--cache-dir` may be any folder of the user's, so an import is known by its name and its manifest.
+bool is_own_import(const fs::path& folder) {
+  return folder.filename().native().find_first_not_of("0123456789abcdef") == std::string::npos &&
+         !fs::is_symlink(folder) && holds_checkpoint(folder) && Checkpoint(folder).is_imported();
 }
 
 void remove_unused_imports(const fs::path& folder) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.is_directory() &&
-        entry.last_write_time(ignored) < fs::file_time_type::clock::now() - keep_unused_imports) {
-      fs::remove_all(entry, ignored);
+    if (entry.last_write_time(ignored) < fs::file_time_type::clock::now() - keep_unused_imports &&
+        is_own_import(entry)) {
+      remove_checkpoint(entry);
     }
   }
 }
@@ -71,18 +80,26 @@ bool is_foreign(const std::string& model) {
 
 Checkpoint import_model(const std::string& model, const Extensions& extensions, const fs::path& cache_dir) {
   const std::unique_ptr<ModelSource> source = open_source(model, cache_dir);
-  std::string key = cat(version(), source->identity());
+  std::string key = cat(version(), import_format, source->identity());
   for (const auto& [name, family] : extensions.families) key += cat(name, family->plugin_version);
   const fs::path target = cache_dir / "imported" / cat(std::hex, std::hash<std::string>()(key));
-  const auto is_there = [&] { return fs::exists(target / Checkpoint::manifest_file); };
-  if (!is_there()) {
+  const auto stands = [&] {
+    return fs::exists(target / Checkpoint::manifest_file) &&
+           source->revisit(
+               Json::parse(read_file(Checkpoint(target).verified(sought_file))).get<SoughtFiles>());
+  };
+  if (!stands()) {
+    make_private_folder(target.parent_path());
     const File lock = wait_for_lock(target.native() + ".lock");
     remove_unused_imports(target.parent_path());
     try {
-      if (!is_there()) write_import(*source, extensions, target);
+      if (!stands()) write_import(*source, extensions, target);
     } catch (const InputError& error) {
-      throw InputError(cat(model, " cannot be imported: ", error.what()));
+      throw InputError(cat(model, " cannot be imported: ", error.what(), source->caveat()));
     }
+    // The command goes on with as much of --memory as if it had found the import.
+    release_tensor_cache();
+    malloc_trim(0);
   }
   std::error_code ignored;
   fs::last_write_time(target, fs::file_time_type::clock::now(), ignored);

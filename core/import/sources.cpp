@@ -8,8 +8,8 @@
 #include "core/base/json.h"
 #include "core/checkpoint/safetensors.h"
 #include "core/import/hub.h"
-#include "core/import/torch_file.h"
 #include "core/io/zip.h"
+#include "zoo/outputs.h"
 #include "zoo/record_cache.h"
 #include "zoo/text.h"
 
@@ -20,7 +20,7 @@ constexpr std::uintmax_t max_small_file = std::uintmax_t{64} << 20U;
 
 class FolderOrHub : public ModelSource {
  public:
-  explicit FolderOrHub(const std::string& model) : _folder(model) {
+  FolderOrHub(const std::string& model, const fs::path& cache_dir) : ModelSource(cache_dir), _folder(model) {
     if (is_on_hub(model)) _hub.emplace(model);
   }
 
@@ -50,13 +50,33 @@ class FolderOrHub : public ModelSource {
                          known.empty() ? "none" : join(known), '.'));
   }
 
+  bool revisit(const SoughtFiles& sought) override {
+    bool stands = true;
+    for (const auto& [file, was_there] : sought) {
+      if (was_there) note_reading(path_of(file));
+      // A folder's identity covers what it lacks.
+      if (!was_there && _hub && _hub->has_turned_up(file)) stands = false;
+    }
+    return stands;
+  }
+
+  SoughtFiles conclude() override {
+    if (_hub) _hub->mark_complete();
+    return _sought;
+  }
+
+  std::string caveat() const override { return _hub ? _hub->caveat() : ""; }
+
  private:
-  std::optional<fs::path> locate(const std::string& name) const {
+  fs::path path_of(const std::string& name) const { return _hub ? _hub->path_of(name) : _folder / name; }
+
+  std::optional<fs::path> locate(const std::string& name) {
     if (name.find('/') != std::string::npos || name.starts_with('.')) {
       throw InputError(cat("it names the file ", quote(name), ", which is not one of its own."));
     }
-    if (_hub) return _hub->find(name);
-    return fs::is_regular_file(_folder / name) ? std::optional(_folder / name) : std::nullopt;
+    const bool is_there = _hub ? _hub->find(name).has_value() : fs::is_regular_file(_folder / name);
+    _sought[name] = is_there;
+    return is_there ? std::optional(path_of(name)) : std::nullopt;
   }
 
   std::optional<std::string> read_small_file(const std::string& name) override {
@@ -87,14 +107,16 @@ class FolderOrHub : public ModelSource {
 
   fs::path _folder;
   std::optional<HubModel> _hub;
+  SoughtFiles _sought;
 };
 
 class ZippedModel : public ModelSource {
  public:
-  ZippedModel(fs::path path, fs::path cache_dir) : _path(std::move(path)), _cache_dir(std::move(cache_dir)) {}
+  ZippedModel(fs::path path, const fs::path& cache_dir) : ModelSource(cache_dir), _path(std::move(path)) {}
 
   std::string name() const override { return fs::canonical(_path); }
   std::string identity() const override { return name() + fingerprint(_path); }
+  bool revisit(const SoughtFiles& /*sought*/) override { return true; }  // Its identity has read it.
 
   const Importer& choose(const std::vector<Importer>& importers) override {
     const ZipFile zip(_path);
@@ -122,7 +144,7 @@ class ZippedModel : public ModelSource {
     const auto name =
         std::ranges::find_if(zip.names(), [](const std::string& one) { return one.ends_with(".pt"); });
     if (name == zip.names().end()) throw InputError("it holds no .pt file of weights.");
-    const File copy = File::temporary(_cache_dir);
+    const File copy = temporary_file();
     // Weights hardly compress, so more than this is no model.
     zip.read(*name, max_small_file + (100 * fs::file_size(_path)),
              [&](std::string_view piece) { copy.write(piece); });
@@ -130,7 +152,6 @@ class ZippedModel : public ModelSource {
   }
 
   fs::path _path;
-  fs::path _cache_dir;
 };
 
 }  // namespace
@@ -158,9 +179,29 @@ at::Tensor ModelSource::tensor(const std::string& name) {
   return _readers.at(name)().to(at::kFloat);
 }
 
+void ModelSource::keep(const std::string& name, const at::Tensor& value) {
+  const at::Tensor plain = value.contiguous();
+  require_space(_cache_dir, plain.nbytes());
+  if (!_kept_values) _kept_values = temporary_file();
+  _kept_shapes[name] = at::empty({}, plain.options()).expand(plain.sizes());
+  _kept_offsets[name] = _kept_values->size();
+  _kept_values->write({static_cast<const char*>(plain.const_data_ptr()), plain.nbytes()});
+}
+
+void ModelSource::write_kept(const ByteSink& sink) const {
+  write_safetensors(_kept_shapes, sink, [&](const std::string& name) {
+    const at::Tensor& shape = _kept_shapes.at(name);
+    at::Tensor value = at::empty(shape.sizes(), shape.options());
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `keep` made it.
+    _kept_values->read_at(_kept_offsets.at(name),
+                          {static_cast<std::byte*>(value.data_ptr()), value.nbytes()});
+    return value;
+  });
+}
+
 void ModelSource::add_weights(const fs::path& path) {
   if (path.extension() != ".safetensors") {
-    for (const auto& [name, value] : read_torch_file(path)) _readers[name] = [own = value] { return own; };
+    _readers.merge(open_torch_file(path));
     return;
   }
   const auto weights = std::make_shared<SafetensorsFile>(path);
@@ -187,7 +228,7 @@ bool is_zip_file(const fs::path& path) {
 
 std::unique_ptr<ModelSource> open_source(const std::string& model, const fs::path& cache_dir) {
   if (is_zip_file(model)) return std::make_unique<ZippedModel>(model, cache_dir);
-  return std::make_unique<FolderOrHub>(model);
+  return std::make_unique<FolderOrHub>(model, cache_dir);
 }
 
 }  // namespace zoo

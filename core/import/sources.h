@@ -3,41 +3,60 @@
 #include <memory>
 #include <set>
 
-#include "core/io/files.h"
+#include "core/checkpoint/checkpoint.h"
+#include "core/import/torch_file.h"
 #include "zoo/importer.h"
-#include "zoo/task.h"
 
 namespace zoo {
 
-/// Where a foreign model's files and tensors come from.
+/// Of each file that an import looked for, whether it was there.
+using SoughtFiles = std::map<std::string, bool>;
+
+/// Where a foreign model's files and tensors come from. The tensors that an importer keeps wait in a
+/// temporary file in `cache_dir`, so that only a few are ever in memory.
 class ModelSource : public ForeignModel {
  public:
+  explicit ModelSource(fs::path cache_dir) : _cache_dir(std::move(cache_dir)) {}
+
   virtual std::string name() const = 0;
   /// It changes when the model does.
   virtual std::string identity() const = 0;
   /// Throws an InputError if none of them claims it.
   virtual const Importer& choose(const std::vector<Importer>& importers) = 0;
+  /// Whether an earlier import, which sought these, still stands. They count as read by this command.
+  virtual bool revisit(const SoughtFiles& sought) = 0;
+  /// Called once all is converted. It returns what to pass to `revisit`.
+  virtual SoughtFiles conclude() { return {}; }
+  /// To add to the reason why it cannot be imported.
+  virtual std::string caveat() const { return ""; }
 
   std::optional<std::string> find_file(const std::string& name) final;
   bool has_tensor(const std::string& name) final;
   at::Tensor tensor(const std::string& name) final;
-  void keep(const std::string& name, const at::Tensor& value) final { kept[name] = value; }
+  void keep(const std::string& name, const at::Tensor& value) final;
+
+  std::uint64_t kept_bytes() const { return _kept_values ? _kept_values->size() : 0; }
+  /// As a safetensors file.
+  void write_kept(const ByteSink& sink) const;
 
   /// Of the JSON files read so far, the one that is malformed, or else all.
   std::string suspect_json_files();
 
-  NamedTensors kept;
-
  protected:
   void add_weights(const fs::path& path);
+  File temporary_file() const { return File::temporary(_cache_dir); }
 
  private:
   virtual std::optional<std::string> read_small_file(const std::string& name) = 0;
   /// Calls `add_weights` for each file of them.
   virtual void open_weights() = 0;
 
+  fs::path _cache_dir;
   std::set<std::string> _json_files;
-  std::map<std::string, std::function<at::Tensor()>> _readers;
+  TensorReaders _readers;
+  NamedTensors _kept_shapes;
+  std::map<std::string, std::uint64_t> _kept_offsets;
+  std::optional<File> _kept_values;
 };
 
 /// Runs the importer that claims it. Whatever is wrong with the source is an InputError.

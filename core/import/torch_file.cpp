@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/import/pickle.h"
+#include "core/io/files.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
 
@@ -22,12 +23,34 @@ std::vector<std::int64_t> integers_in(const Node& sequence) {
   return numbers;
 }
 
-/// Views of storages that are yet to be filled.
-struct Unfilled {
-  NamedTensors tensors;
-  NamedTensors storages;
+struct Storage {
+  at::ScalarType type = at::kFloat;
+  std::int64_t size = 0;
 
-  Unfilled(const Node& dictionary, std::int64_t file_bytes) {
+  std::uint64_t bytes() const { return size * c10::elementSize(type); }
+};
+
+struct StorageView {
+  std::string key;
+  std::int64_t offset = 0;
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;
+};
+
+/// Fills the storage that has this key.
+using StorageFiller = std::function<void(const std::string& key, std::span<std::byte> bytes)>;
+
+InputError torch_file_refusal() {
+  return InputError(
+      "its file of weights is damaged, or holds more than named tensors. zoo runs no pickled code.");
+}
+
+/// What the pickle says of the tensors, whose values lie elsewhere in the file.
+struct StateDict {
+  std::map<std::string, StorageView> views;
+  std::map<std::string, Storage> storages;
+
+  StateDict(const Node& dictionary, std::int64_t file_bytes) {
     static const std::map<std::string, at::ScalarType> types{{"torch.FloatStorage", at::kFloat},
                                                              {"torch.HalfStorage", at::kHalf},
                                                              {"torch.BFloat16Storage", at::kBFloat16},
@@ -41,58 +64,71 @@ struct Unfilled {
       const auto& view = call.arguments.at(1)->items;  // The storage, an offset, the shape and the strides.
       const auto& id =
           view.at(0)->arguments.at(0)->items;  // "storage", the type, a key, a device and the size.
-      at::Tensor& storage = storages[id.at(2)->text];
-      if (!storage.defined()) {
-        if (file_bytes -= std::max<std::int64_t>(id.at(4)->integer, 0); file_bytes < 0) {
-          throw std::out_of_range("too large");
-        }
-        storage = at::zeros({id.at(4)->integer}, types.at(id.at(1)->text));
-      }
-      tensors[dictionary.items[i]->text] =
-          storage.as_strided(integers_in(*view.at(2)), integers_in(*view.at(3)), view.at(1)->integer);
+      const Storage storage{types.at(id.at(1)->text), id.at(4)->integer};
+      if (storage.size < 0 || storage.size > file_bytes) throw std::out_of_range("too large");
+      storages.emplace(id.at(2)->text, storage);
+      views[dictionary.items[i]->text] = {id.at(2)->text, view.at(1)->integer, integers_in(*view.at(2)),
+                                          integers_in(*view.at(3))};
     }
+  }
+
+  TensorReaders readers(const StorageFiller& fill) const {
+    TensorReaders readers;
+    for (const auto& entry : views) {
+      readers[entry.first] = [fill, view = entry.second, storage = storages.at(entry.second.key)] {
+        const at::Tensor values = at::empty({storage.size}, storage.type);
+        try {
+          fill(view.key, {static_cast<std::byte*>(values.data_ptr()), values.nbytes()});
+          return values.as_strided(view.shape, view.strides, view.offset);
+        } catch (const c10::Error&) {
+          throw torch_file_refusal();
+        }
+      };
+    }
+    return readers;
   }
 };
 
-NamedTensors read_zipped(const std::filesystem::path& path, std::int64_t file_bytes) {
-  caffe2::serialize::PyTorchStreamReader archive(path.native());
-  const auto [bytes, count] = archive.getRecord("data.pkl");
-  std::istringstream text(std::string(static_cast<const char*>(bytes.get()), count));
-  const Unfilled state(Pickle(text).root(), file_bytes);
-  for (const auto& [key, storage] : state.storages) {
-    archive.getRecord("data/" + key, storage.data_ptr(), storage.nbytes());
-  }
-  return state.tensors;
+TensorReaders open_zipped(const fs::path& path, std::int64_t file_bytes) {
+  const auto archive = std::make_shared<caffe2::serialize::PyTorchStreamReader>(path.native());
+  const auto [pickle, count] = archive->getRecord("data.pkl");
+  std::istringstream text(std::string(static_cast<const char*>(pickle.get()), count));
+  return StateDict(Pickle(text).root(), file_bytes)
+      .readers([archive](const std::string& key, std::span<std::byte> bytes) {
+        archive->getRecord("data/" + key, bytes.data(), bytes.size());
+      });
 }
 
-NamedTensors read_legacy(std::istream& in, std::int64_t file_bytes) {
+TensorReaders open_legacy(std::istream& in, const std::shared_ptr<const File>& file) {
   for (int header = 0; header < 3; ++header) const Pickle skipped(in);
-  const Unfilled state(Pickle(in).root(), file_bytes);
+  const StateDict state(Pickle(in).root(), static_cast<std::int64_t>(file->size()));
   const Pickle keys(in);
+  const auto offsets = std::make_shared<std::map<std::string, std::uint64_t>>();
+  std::uint64_t end = in.tellg();
   for (const Node* key : keys.root().items) {
-    const at::Tensor& storage = state.storages.at(key->text);
-    in.ignore(sizeof(std::int64_t))
-        .read(static_cast<char*>(storage.data_ptr()), static_cast<std::streamsize>(storage.nbytes()));
+    end += sizeof(std::int64_t);  // Its size again.
+    (*offsets)[key->text] = end;
+    end += state.storages.at(key->text).bytes();
   }
-  if (!in || keys.root().items.size() != state.storages.size()) throw std::out_of_range("cut short");
-  return state.tensors;
+  if (!in || end > file->size() || offsets->size() != state.storages.size())
+    throw std::out_of_range("cut short");
+  return state.readers([file, offsets](const std::string& key, std::span<std::byte> bytes) {
+    file->read_at(offsets->at(key), bytes);
+  });
 }
 
 }  // namespace
 
-NamedTensors read_torch_file(const std::filesystem::path& path) {
-  const auto refusal = [&] {
-    return InputError(
-        "its file of weights is damaged, or holds more than named tensors. zoo runs no pickled code.");
-  };
+TensorReaders open_torch_file(const fs::path& path) {
   try {
+    const auto file = std::make_shared<const File>(File::open_for_reading(path));
     std::ifstream in(path, std::ios::binary);
-    const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path));
-    return in.peek() == 'P' ? read_zipped(path, bytes) : read_legacy(in, bytes);
+    return in.peek() == 'P' ? open_zipped(path, static_cast<std::int64_t>(file->size()))
+                            : open_legacy(in, file);
   } catch (const std::out_of_range&) {
-    throw refusal();
+    throw torch_file_refusal();
   } catch (const c10::Error&) {
-    throw refusal();
+    throw torch_file_refusal();
   }
 }
 

@@ -69,6 +69,7 @@ std::optional<Layer> parent_layer(const Recipe& recipe, const TrainingSources& s
     return std::nullopt;
   }
   try {
+    limit_memory(first_look);
     const Checkpoint parent = open_model(first_look.text(key), *recipe.extensions, cache_dir_of(first_look));
     if (parent.manifest().family != family.name) {
       throw InputError(
@@ -205,6 +206,10 @@ SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Proble
   }
   builder.alias("input", "input." + family.inputs.at(0).name);
   builder.alias("metrics", "trainer.metrics");
+  if (use == Use::Serve) {
+    builder.refuse("encoding",
+                   "has no effect in zoo serve: an upload is UTF-8, or what its byte-order mark says.");
+  }
   for (const InputSpec& input : family.inputs) {
     if (!builder.peek().declares(input.name)) builder.alias(input.name, "input." + input.name);
     if (use == Use::Serve && is_uploaded(input)) {

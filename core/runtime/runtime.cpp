@@ -83,6 +83,12 @@ void check_runtime_flags(const Settings& settings, Problems& problems) {
   }
 }
 
+void limit_memory(const Settings& settings) {
+  if (!settings.has("memory")) return;
+  set_memory_budget(settings.integer("memory"));
+  install_tensor_allocator();
+}
+
 void start_runtime(const Settings& settings) {
   // oneDNN keeps code and buffers for 1,024 shapes, unseen by the budget, and lengths vary without end.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384", /*replace=*/0);

@@ -9,6 +9,9 @@ namespace zoo {
 /// other checks look into the inputs.
 void check_runtime_flags(const Settings& settings, Problems& problems);
 
+/// Puts `--memory` alone into force, for importing a model before its settings can be read.
+void limit_memory(const Settings& settings);
+
 /// Puts the run-time flags into force. Call it before any tensor is made.
 void start_runtime(const Settings& settings);
 

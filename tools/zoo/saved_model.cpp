@@ -9,15 +9,19 @@
 namespace zoo::cli {
 namespace {
 
-/// A model may need the cache before its settings can be read.
-fs::path cache_dir_in(const std::vector<Layer>& users) {
+/// Importing a model needs the cache and the bound on memory before its settings can be read.
+Checkpoint open_checkpoint(const std::string& model, const Catalogue& catalogue,
+                           const std::vector<Layer>& users) {
   Problems found_again_later;
   SettingsBuilder builder(runtime_flags(), found_again_later);
   for (Layer layer : users) {
-    std::erase_if(layer, [](const Assignment& given) { return given.key != "cache-dir"; });
+    std::erase_if(layer,
+                  [](const Assignment& given) { return given.key != "cache-dir" && given.key != "memory"; });
     builder.apply(layer);
   }
-  return cache_dir_of(builder.finish());
+  const Settings flags = builder.finish();
+  limit_memory(flags);
+  return open_model(model, catalogue.extensions(), cache_dir_of(flags));
 }
 
 }  // namespace
@@ -32,7 +36,7 @@ SavedModel open_saved_model(const std::string& model, const Catalogue& catalogue
                            " ... -o RUN', and name the run here. Write ./", model,
                            " for a folder of that name."));
     }
-    Checkpoint checkpoint = open_model(model, catalogue.extensions(), cache_dir_in(users));
+    Checkpoint checkpoint = open_checkpoint(model, catalogue, users);
     Recipe recipe = catalogue.recipe(checkpoint.manifest().model, checkpoint.manifest().family);
     resolve_inference(recipe, checkpoint, use, users, problems);
     saved.emplace(SavedModel{std::move(checkpoint), std::move(recipe)});
@@ -61,8 +65,7 @@ SavedModel open_for_inference(const Arguments& arguments, const Catalogue& catal
   const std::vector<Layer> users = inference_layers(arguments, problems);
   SavedModel saved = open_saved_model(arguments.plain[0], catalogue, use, users, problems);
   for (const std::string& other : arguments.values("ensemble")) {
-    const std::string family =
-        open_model(other, catalogue.extensions(), cache_dir_in(users)).manifest().family;
+    const std::string family = open_checkpoint(other, catalogue, users).manifest().family;
     if (family != saved.checkpoint.manifest().family) {
       throw InputError(
           cat("--ensemble: ", other, " is of the ", family, " family, and ", arguments.plain[0], " is not."));

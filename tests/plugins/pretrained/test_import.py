@@ -1,18 +1,17 @@
-"""Hugging Face folders and hf: names, on tiny checkpoints that transformers wrote and a hub on loopback."""
+"""Hugging Face folders, on tiny checkpoints that transformers wrote."""
 
-import hashlib
 import json
+import os
 import pickle
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 HERE = Path(__file__).parent
 GOLDEN = json.loads((HERE / "golden.json").read_text())
-COMMIT = "c0ffee" * 6 + "0123"
 
 
 def assert_like_transformers(zoo, model, name="marian", **flags):
@@ -112,96 +111,57 @@ def test_an_imported_model_is_fine_tuned_and_then_stands_alone(zoo, name):
     assert zoo("predict", "run/last", "-", stdin=b"the cat\na dog\n").out == target
 
 
-class Hub(BaseHTTPRequestHandler):
-    """Answers as the real one does: by a redirect that carries the commit and the hash."""
-
-    def log_message(self, *_):
-        pass
-
-    def start(self, status, **headers):
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name.replace("_", "-"), str(value))
-        self.end_headers()
-
-    def do_HEAD(self):
-        self.do_GET()
-
-    def do_GET(self):
-        self.server.seen.append((self.command, self.path, self.headers["Range"]))
-        file = HERE / "marian" / self.path.split("/")[-1]
-        if self.path.startswith("/private/") and self.headers["Authorization"] != "Bearer secret":
-            return self.start(401)
-        if not file.exists() or "/nothing/" in self.path:
-            return self.start(404)
-        data = file.read_bytes()
-        is_large = file.suffix == ".safetensors"
-        if "/resolve/" in self.path:
-            digest = hashlib.sha256(data) if is_large else hashlib.sha1(b"blob %d\0" % len(data) + data)
-            facts = {
-                "X_Repo_Commit": COMMIT,
-                "X_Linked_Etag": f'"{digest.hexdigest()}"',
-                "X_Linked_Size": len(data),
-            }
-            return self.start(302, Location=f"/store/{file.name}", **facts)
-        first = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        ranged = {"Content_Range": f"bytes {first}-{len(data) - 1}/{len(data)}"} if first else {}
-        self.start(206 if first else 200, Content_Length=len(data) - first, **ranged)
-        if self.command == "GET":
-            self.wfile.write(self.server.spoil(data)[first:] if is_large else data)
-        return None
+def age(path):
+    os.utime(path, (0, 0))
+    return path
 
 
-@pytest.fixture
-def hub(zoo):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.seen, server.spoil = [], lambda data: data
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        zoo.env = {name: value for name, value in zoo.env.items() if not name.startswith("HF_")}
-        zoo.env |= {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(zoo.folder / "hf"),
-        }
-        yield server
-        server.shutdown()
+def test_only_zoos_own_old_imports_are_deleted(zoo, folder):
+    imported = zoo.folder / ".cache/imported"
+    zoo("info", HERE / "t5")
+    (own,) = (path for path in imported.iterdir() if path.is_dir())
+    assert own.stat().st_mode & 0o777 == imported.stat().st_mode & 0o777 == 0o700
+    copy = age(Path(shutil.copytree(own, imported / "my copy")))
+    annotated = Path(shutil.copytree(own, imported / "abc"))
+    kept = [zoo.write(f".cache/imported/{name}/notes.txt", "mine") for name in ("photos", "2019", "abc")]
+    for path in (own, *(file.parent for file in kept)):
+        age(path)
+    zoo("info", folder)
+    assert not own.exists()
+    assert [file.name for file in annotated.iterdir()] == ["notes.txt"]
+    assert all(file.exists() for file in (*kept, copy / "model.safetensors"))
 
 
-def test_a_download_fills_the_standard_cache_and_then_needs_no_hub(zoo, hub):
-    assert_like_transformers(zoo, "hf:some/marian")
-    cache = zoo.folder / "hf/hub/models--some--marian"
-    assert (cache / "refs/main").read_text() == COMMIT
-    weights = cache / "snapshots" / COMMIT / "model.safetensors"
-    assert weights.resolve() == cache / "blobs" / hashlib.sha256(weights.read_bytes()).hexdigest()
-
-    hub.seen.clear()
-    shutil.rmtree(zoo.folder / ".cache")
-    assert zoo("info", "hf:some/marian", "--json").json()["parents"] == [f"hf:some/marian@{COMMIT}"]
-    assert not hub.seen
-
-
-def test_a_broken_download_goes_on_and_a_damaged_one_is_not_kept(zoo, hub):
-    hub.spoil = lambda data: data[:-1] + b"?"
-    assert "arrived damaged" in zoo("info", "hf:some/marian", code=1).err
-    hub.spoil = lambda data: data[:5000]
-    assert "goes on from there" in zoo("info", "hf:some/marian", code=1).err
-    hub.spoil = lambda data: data
-    hub.seen.clear()
-    assert_like_transformers(zoo, "hf:some/marian")
-    assert [
-        asked for verb, path, asked in hub.seen if (verb, path) == ("GET", "/store/model.safetensors")
-    ] == ["bytes=5000-"]
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "source.spm", "pytorch_model.bin"])
+def test_no_output_replaces_a_file_of_the_model(zoo, folder, name):
+    if name.endswith(".bin"):
+        (folder / "model.safetensors").unlink()
+        shutil.copy(HERE / "marian_zipped.bin", folder / name)
+    before = (folder / name).read_bytes()
+    for _ in ("at the first import", "when that is used again"):
+        assert "would replace" in zoo("predict", folder, "-", "-o", folder / name, stdin=b"a\n", code=2).err
+        zoo("info", folder)
+    assert (folder / name).read_bytes() == before
 
 
-def test_what_keeps_a_model_away_is_said(zoo, hub):
-    assert "no such model" in zoo("info", "hf:some/nothing", code=2).err
-    assert "HF_TOKEN" in zoo("info", "hf:private/marian", code=2).err
-    for name in ("hf:marian", "hf:../x", "hf:a/b@../c", "hf:a/b/c"):
-        assert "expected hf:OWNER/NAME" in zoo("info", name, code=2).err
-    zoo.env["HF_TOKEN"] = "secret"
-    zoo("info", "hf:private/marian")
-    zoo.env["HF_HUB_OFFLINE"] = "1"
-    assert "HF_HUB_OFFLINE is set" in zoo("predict", "asr.whisper_tiny", "-", code=2).err
-    del zoo.env["HF_HUB_OFFLINE"]
-    hub.shutdown()
-    hub.server_close()
-    assert "the hub cannot be reached" in zoo("info", "hf:other/marian", code=1).err
+def test_a_first_import_stays_within_the_memory_bound(zoo):
+    """The tiny T5, with feed-forward layers of 16 MB a matrix."""
+    folder = Path(shutil.copytree(HERE / "t5", zoo.folder / "wide"))
+    config = json.loads((folder / "config.json").read_text())
+    _, least = zoo.measured("info", folder)
+    inner = 2**22 // config["d_model"]
+    tensors = load_file(folder / "model.safetensors")
+    for name in tensors:
+        if ".DenseReluDense." in name:
+            shape = (inner, config["d_model"])
+            tensors[name] = np.zeros(shape[::-1] if ".wo." in name else shape, np.float16)
+    for name in [name for name in tensors if name.startswith("encoder.block.1.")]:
+        tensors |= {name.replace(".1.", f".{block}.", 1): tensors[name] for block in range(2, 5)}
+    save_file(tensors, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps(config | {"d_ff": inner, "num_layers": 5}))
+    bound = int(least) + 220
+    assert sum(4 * tensor.size for tensor in tensors.values()) > 280 * 2**20
+    assert "out of memory" in zoo("predict", folder, "-", memory=f"{int(least)}M", code=1).err
+    result, peak = zoo.measured("predict", folder, os.devnull, precision="int8", memory=f"{bound}M")
+    assert "Imported" in result.err
+    assert peak <= bound
