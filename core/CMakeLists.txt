@@ -13,7 +13,7 @@ add_library(zoo_base SHARED
   memory/budget.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   model/inputs.cpp model/interfaces.cpp
-  predict/formats.cpp predict/shard.cpp
+  predict/formats.cpp predict/shard.cpp predict/turns.cpp
   text/edits.cpp text/pattern.cpp
   runtime/machine.cpp runtime/nvidia.cpp
   settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp settings/layer.cpp

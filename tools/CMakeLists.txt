@@ -6,11 +6,12 @@ add_executable(zoo zoo/main.cpp)
 target_link_libraries(zoo PRIVATE zoo_command_line)
 
 # Apart, since Beast needs neither libtorch nor its precompiled header.
-add_library(zoo_http STATIC serve/http_server.cpp serve/page.cpp serve/uploads.cpp)
-target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers Threads::Threads)
+add_library(zoo_http STATIC
+  serve/access.cpp serve/http_server.cpp serve/json_body.cpp serve/multipart.cpp serve/page.cpp serve/uploads.cpp)
+target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers PkgConfig::nettle Threads::Threads)
 
 add_library(zoo_serve OBJECT serve/batcher.cpp serve/meters.cpp serve/service.cpp zoo/serve.cpp)
-target_link_libraries(zoo_serve PUBLIC zoo::core zoo_http PkgConfig::nettle)
+target_link_libraries(zoo_serve PUBLIC zoo::core zoo_http)
 zoo_use_torch_pch(zoo_serve)
 
 add_executable(zoo-engine

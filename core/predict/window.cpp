@@ -4,6 +4,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "zoo/turns.h"
+
 namespace zoo {
 
 std::vector<std::any> predict_window(Predictor& predictor, std::vector<Item> items, std::size_t batch_size,
@@ -17,6 +19,7 @@ std::vector<std::any> predict_window(Predictor& predictor, std::vector<Item> ite
 
   std::vector<std::any> results(items.size());
   for (std::size_t first = 0; first < items.size(); first += batch_size) {
+    give_way();
     const auto batch =
         std::span<const Item>(items).subspan(first, std::min(batch_size, items.size() - first));
     const BatchShape shape{.size = batch.size(),

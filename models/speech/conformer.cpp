@@ -5,6 +5,7 @@
 #include "models/speech/recogniser.h"
 #include "models/transformer/embedding.h"
 #include "zoo/device.h"
+#include "zoo/turns.h"
 
 namespace zoo::speech {
 namespace {
@@ -71,7 +72,10 @@ class Conformer : public Encoder {
     const at::Tensor places = to_device(transformer::sinusoids(0, x.spans.longest(), width()), device)
                                   .index_select(0, x.spans.positions(device));
     x.rows = ops::dropout((*_input_norm)((*_input)(x.rows)) + places, in_training(_config.dropout));
-    for (const auto& layer : _layers) x.rows = (*layer)(x.rows, x.spans);
+    for (const auto& layer : _layers) {
+      give_way();
+      x.rows = (*layer)(x.rows, x.spans);
+    }
     return {(*_norm)(x.rows), x.spans};
   }
 

@@ -1,6 +1,7 @@
 #include "models/ops/dropout.h"
 #include "models/speech/recogniser.h"
 #include "models/transformer/lstm.h"
+#include "zoo/turns.h"
 
 namespace zoo::speech {
 namespace {
@@ -24,6 +25,7 @@ class Listener : public Encoder {
   Sequences operator()(const Sequences& features) const override {
     Sequences x = (*_subsampler)(features);
     for (std::size_t layer = 0; layer < _forward.size(); ++layer) {
+      give_way();
       if (layer > 0) x.rows = (*_norms[layer - 1])((*_projections[layer - 1])(x.rows)).relu();
       x.rows = in_both_directions(*_forward[layer], *_backward[layer], x.rows, x.spans);
       x.rows = ops::dropout(x.rows, in_training(_config.dropout));

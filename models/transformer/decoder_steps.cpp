@@ -1,6 +1,7 @@
 #include "models/transformer/decoder_steps.h"
 
 #include "zoo/device.h"
+#include "zoo/turns.h"
 
 namespace zoo::transformer {
 namespace {
@@ -59,6 +60,7 @@ at::Tensor DecoderSteps::advance(std::span<const search::Row> rows, at::Tensor* 
 }
 
 search::Step DecoderSteps::step(std::span<const search::Row> rows, bool with_attention) {
+  give_way();
   const ops::Workspace::Use use(_workspace);
   search::Step result;
   result.scores =
@@ -67,6 +69,7 @@ search::Step DecoderSteps::step(std::span<const search::Row> rows, bool with_att
 }
 
 void DecoderSteps::feed(std::span<const search::Row> rows) {
+  give_way();
   const ops::Workspace::Use use(_workspace);
   advance(rows, nullptr);
 }

@@ -1,5 +1,7 @@
 #include "models/transformer/encoder.h"
 
+#include "zoo/turns.h"
+
 namespace zoo::transformer {
 
 EncoderLayer::EncoderLayer(const LayerConfig& config)
@@ -22,7 +24,10 @@ Sequences Encoder::operator()(Sequences x) const {
   const at::Tensor bias =
       _distance_bias ? DistanceBias::scores(_distance_bias->table(), x.rows.size(0), x.spans.longest())
                      : at::Tensor();
-  for (const auto& layer : _layers) x.rows = (*layer)(x.rows, x.spans, bias);
+  for (const auto& layer : _layers) {
+    give_way();
+    x.rows = (*layer)(x.rows, x.spans, bias);
+  }
   if (_norm) x.rows = (*_norm)(x.rows);
   return x;
 }

@@ -3,6 +3,7 @@
 #include "zoo/device.h"
 #include "zoo/memory.h"
 #include "zoo/text.h"
+#include "zoo/turns.h"
 
 namespace zoo::variant {
 namespace {
@@ -57,6 +58,7 @@ std::vector<CopyProbabilities> Classifier::classify(std::span<const std::string_
                                                     std::size_t batch_size) const {
   std::vector<CopyProbabilities> results(pileups.size());
   run_in_pieces(pileups.size(), batch_size, [&](std::size_t begin, std::size_t end) {
+    give_way();
     const at::Tensor probabilities = logits(pack_pileups(pileups.subspan(begin, end - begin), _format))
                                          .to(at::kCPU, at::kDouble)
                                          .softmax(1)

@@ -24,7 +24,7 @@ class WindowReader : public ItemReader {
   std::optional<Item> next() override {
     if (_next == _windows.size()) return std::nullopt;
     _job.window = _windows[_next++];
-    return Item{_job};
+    return Item{_job, static_cast<double>(_job.window.span.end - _job.window.span.begin)};
   }
 
  private:

@@ -16,6 +16,7 @@
 #include "plugins/asr/corpus.h"
 #include "plugins/tabular/importer.h"
 #include "registry/stamp_reader.h"
+#include "tools/serve/uploads.h"
 #include "zoo/table_reader.h"
 #include "zoo/tfrecord.h"
 
@@ -69,7 +70,20 @@ void fuzz_stamp(const fs::path& path) {
 }
 
 void fuzz_weights(const fs::path& path) {
-  read_torch_file(path);
+  for (const auto& [name, read] : open_torch_file(path)) read();
+}
+
+/// The first line is the Content-Type, and the rest is the body: a form, JSON or plain.
+void fuzz_request(const fs::path& path) {
+  const std::string text = read_file(path);
+  const std::size_t end = std::min(text.find('\n'), text.size());
+  using Need = InputSpec::Need;
+  using Upload = InputSpec::Upload;
+  serve::read_prediction({.headers = {{"content-type", text.substr(0, end)}},
+                          .body = text.substr(std::min(end + 1, text.size()))},
+                         {.inputs = {{.name = "source", .need = Need::Optional},
+                                     {.name = "table", .need = Need::Optional, .upload = Upload::Table},
+                                     {.name = "audio", .need = Need::Optional, .upload = Upload::Bytes}}});
 }
 
 void fuzz_zip(const fs::path& path) {
@@ -84,14 +98,10 @@ void fuzz_zip(const fs::path& path) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace zoo;
-  static const std::map<std::string, void (*)(const fs::path&)> targets{{"table", fuzz_table},
-                                                                        {"settings", fuzz_settings},
-                                                                        {"safetensors", fuzz_safetensors},
-                                                                        {"tfrecord", fuzz_tfrecord},
-                                                                        {"manifest", fuzz_manifest},
-                                                                        {"stamp", fuzz_stamp},
-                                                                        {"weights", fuzz_weights},
-                                                                        {"zip", fuzz_zip}};
+  static const std::map<std::string, void (*)(const fs::path&)> targets{
+      {"table", fuzz_table},       {"settings", fuzz_settings}, {"safetensors", fuzz_safetensors},
+      {"tfrecord", fuzz_tfrecord}, {"manifest", fuzz_manifest}, {"request", fuzz_request},
+      {"stamp", fuzz_stamp},       {"weights", fuzz_weights},   {"zip", fuzz_zip}};
   static const auto target = targets.at(environment({"ZOO_FUZZ_TARGET"}));
   static const TemporaryFolder folder(fs::temp_directory_path());
   const fs::path path = folder.path() / "input.json";

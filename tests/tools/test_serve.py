@@ -7,6 +7,7 @@ import gzip
 import json
 import signal
 import socket
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
@@ -35,6 +36,14 @@ class Server:
         if status is None:
             return response.status
         return json.loads(text) if response.headers["Content-Type"] == "application/json" else text
+
+    def exchange(self, method, path, body=None, **headers):
+        """The whole response, with its body as `text`. Header names have _ for -."""
+        with contextlib.closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+            response = connection.getresponse()
+            response.text = response.read().decode()
+        return response
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=20)
@@ -169,17 +178,19 @@ def test_the_openai_client_transcribes_and_no_upload_leads_to_a_file(zoo):
             create(model="x", file=clip, language="de")
         with pytest.raises(openai.BadRequestError, match="cannot be read as WAV"):
             create(model="x", file=("list.jsonl", json.dumps({"audio_filepath": str(clip)}).encode()))
-        with pytest.raises(openai.AuthenticationError):
+        with pytest.raises(openai.AuthenticationError) as refusal:
             openai.OpenAI(base_url=f"{server.url}/v1", api_key="secreT").audio.transcriptions.create(
                 model="x", file=clip
             )
+        assert refusal.value.code == "invalid_api_key"
 
         key = {"Authorization": "Bearer secret"}
         encoded = base64.b64encode(clip.read_bytes()).decode()
         assert server("/predict", {"audio": encoded}, **key)["predictions"][0]["text"] == expected["text"]
         assert "cannot name a file" in server("/predict", {"audio": str(clip)}, 400, **key)["message"]
         server("/metrics", status=401)
-        assert server("/health")["needs_token"]
+        assert server("/health") == {"status": "ready", "needs_token": True}
+        assert server("/health", **key)["inputs"][0]["name"] == "audio"
 
 
 def test_variants_are_called_in_the_regions_that_a_request_gives(zoo):
@@ -263,3 +274,203 @@ def test_int8_is_refused_where_it_has_no_effect(trained):
         "cannot train"
         in trained("train", "nmt.transformer_small", "--demo", "-o", "x", precision="int8", code=2).err
     )
+
+
+def test_foreign_hosts_and_pages_are_refused_on_every_route(translator):
+    with serving(translator, "nmt") as server:
+        own = f"localhost:{server.port}"
+        foreign = [
+            *(
+                {"Host": host}
+                for host in (
+                    "rebound.example",
+                    "localhost.example:80",
+                    "127.0.0.1.example",
+                    "0.0.0.0",
+                    "localhost:1@a",
+                )
+            ),
+            *({"Origin": origin} for origin in ("https://site.example", "null", "", "http://127.0.0.1:1")),
+            {"Host": "rebound.example", "Origin": "http://rebound.example"},
+            {"Sec_Fetch_Site": "cross-site"},
+            {"Sec_Fetch_Site": "same-site"},
+        ]
+        for route in (
+            "POST /predict",
+            "POST /translate",
+            "OPTIONS /predict",
+            "GET /",
+            "GET /health",
+            "GET /metrics",
+        ):
+            for headers in foreign:
+                response = server.exchange(*route.split(), "a", **headers)
+                assert response.status == 403, (route, headers)
+                assert "Access-Control-Allow-Origin" not in response.headers
+        assert server.figure("zoo_items_total") == 0
+        for headers in (
+            {"Host": own, "Origin": f"http://{own}", "Sec_Fetch_Site": "same-origin"},
+            {"Host": "[::1]:9", "Sec_Fetch_Site": "none"},
+            {"Host": "LOCALHOST"},
+        ):
+            assert server.exchange("POST", "/predict", "a", **headers).status == 200
+
+
+def test_listed_hosts_and_pages_are_let_in(translator):
+    page, key = "https://app.example", "Bearer secret"
+    allowed = [
+        "--allow-host=Zoo.example",
+        "--allow-origin=http://localhost:5173",
+        f"--allow-origin={page}:443/",
+    ]
+    with serving(translator, "nmt", *allowed, token="secret") as server:
+        preflight = server.exchange(
+            "OPTIONS", "/predict", Origin=page, Access_Control_Request_Headers="authorization,x-more"
+        )
+        assert preflight.status == 204
+        assert preflight.headers["Access-Control-Allow-Headers"] == "authorization,x-more"
+        for token, status in ((key, 200), ("Bearer_secret", 401)):
+            headers = {"Host": "zoo.example:8443", "Origin": page, "Sec_Fetch_Site": "cross-site"}
+            response = server.exchange("POST", "/predict", "a", Authorization=token, **headers)
+            assert (response.status, response.headers["Access-Control-Allow-Origin"]) == (status, page)
+        for headers in ({"Origin": page + ".other.example"}, {"Host": "other.example"}):
+            assert server.exchange("POST", "/predict", "a", Authorization=key, **headers).status == 403
+        assert "nmt" not in server("/") + str(server("/health"))
+
+
+def test_a_start_that_would_be_unsafe_or_misleading_is_refused(zoo):
+    """With no such model, so that nothing listens even if the refusal is lost."""
+    zoo.env.pop("ZOO_TOKEN", None)
+    for host in ("0.0.0.0", "::", "192.0.2.1"):
+        assert "ZOO_TOKEN" in zoo("serve", "nothing", host=host, code=2).err
+    assert "--token" in zoo("serve", "nothing", token="", code=2).err
+    for origin in ("*", "null", "app.example", "https://app.example/path"):
+        assert "--allow-origin: expected" in zoo("serve", "nothing", f"--allow-origin={origin}", code=2).err
+    assert "byte-order mark" in zoo("serve", "variant.cnn", encoding="latin1", code=2).err
+
+
+def test_a_round_gives_way_to_short_requests_and_ends_when_its_client_leaves(translator, sources):
+    """The long request is one batch, so nothing of it is counted until all is."""
+    slow = ["--batch-size=2000", "--decode.min_length=200", "--decode.beam_size=8"]
+    expected = predicted(translator, "nmt", translator.write("one.txt", sources[0]), *slow)
+    body = "\n".join((sources * 2000)[:2000]).encode()
+    with serving(translator, "nmt", *slow, threads=1) as server:
+        with server.connect() as long:
+            long.sendall(b"POST /predict HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+            while server.figure("zoo_queued_requests") == 0:
+                time.sleep(0.01)
+            for _ in range(3):
+                assert server("/predict", sources[0])["predictions"] == expected
+        while server.figure("zoo_queued_requests") > 0:
+            time.sleep(0.01)
+        assert server.figure("zoo_items_total") == 3
+        assert server("/predict", sources[0])["predictions"] == expected
+
+
+def test_a_round_that_has_paused_gives_the_same_answers(translator, sources):
+    expected = predicted(translator, "nmt", "nmt/demo/valid.en")
+    with serving(translator, "nmt") as server, ThreadPoolExecutor(2) as pool:
+        longer = [pool.submit(server, "/predict", {"source": part}) for part in (sources * 8, sources[:40])]
+        while not longer[0].done():
+            assert server("/predict", sources[1])["predictions"] == expected[1:2]
+        assert [request.result()["predictions"] for request in longer] == [expected * 8, expected[:40]]
+
+
+def form(*parts, boundary="x"):
+    body = "".join(
+        f"--{boundary}\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n" for head, text in parts
+    )
+    return f"{body}--{boundary}--\r\n"
+
+
+def test_forms_as_clients_write_them(translator, sources):
+    text = f"{sources[0]}\r\n--x-not-the-boundary\r\n--x--nor this\r\n{sources[1]}"
+    file = translator.write('name="odd"; name=x.txt', text)
+    expected = predicted(translator, "nmt", file)
+    with serving(translator, "nmt") as server:
+
+        def post(body, status=200, parameters="boundary=x"):
+            return server("/predict", body, status, **{"Content-Type": f"Multipart/Form-Data; {parameters}"})
+
+        plain = form(("name=source", text))
+        for body, parameters in (
+            (form(('filename="a; name=b"; name="source"', text)), "charset=utf-8; BOUNDARY=x"),
+            (form(("name=input", text), boundary="a; b=:'"), 'boundary="a; b=:\'"'),
+            ("A preamble\r\n" + plain.replace("--x\r\n", "--x \t\r\n") + "An epilogue", "boundary=x"),
+            (iter([plain[:7].encode(), plain[7:].encode()]), "boundary=x"),
+        ):
+            assert post(body, parameters=parameters)["predictions"] == expected
+        for body, message in (
+            (plain[:-7], "ends before"),
+            (form(("name=source", "a"), ("name=source", "b")), "twice"),
+            (form(("name=source", "a"), ("name=input", "b")), "twice"),
+            (form(("filename=source", "a")), "no name"),
+            (form(("name=source\r\nContent-Transfer-Encoding: base64", "YQ==")), "base64"),
+            (form(("name=source", "a"), ("name=t[]", "b"), ("name=t[]", "c")), "option"),
+            (form(*[("name=t[]", "b")] * 65), "64 parts"),
+        ):
+            assert message in post(body, 400)["message"]
+
+        headers = ["-H", "Expect: 100-continue", "-H", "Transfer-Encoding: chunked", "--noproxy", "*"]
+        curl = ["curl", "-sSf", *headers, "-F", "source=@-", f"{server.url}/predict"]
+        assert json.loads(subprocess.check_output(curl, input=text.encode()))["predictions"] == expected
+
+
+def test_no_body_is_misread(translator, sources):
+    with serving(translator, "nmt") as server:
+        expected = server("/predict", sources[0])["predictions"]
+        assert server("/predict", f' \n{{"source": "{sources[0]}"}}')["predictions"] == expected
+        assert server("/predict", sources[0].encode("utf-16"))["predictions"] == expected
+        lines = ["a\rb", "", "c\r\nd\n", " ", "e\u2028f", ""]
+        assert len(server("/predict", {"source": lines})["predictions"]) == len(lines)
+        for body in (
+            '["a", "b"]',
+            '{"source": "a", "source": "b"}',
+            {"source": ["\ud83d"]},
+            {"source": ["a\0"]},
+            b"K\xe4se",
+        ):
+            error = server("/predict", body, 400)["error"]
+            assert (sorted(error), error["type"]) == (
+                ["code", "message", "param", "type"],
+                "invalid_request_error",
+            )
+        server("/predict", "source=a+b", 400, **{"Content-Type": "application/x-www-form-urlencoded"})
+        server("/predict", "a", 415, **{"Content-Encoding": "br"})
+        assert server.exchange("GET", "/predict").headers["Allow"] == "POST"
+
+
+def test_json_rows_mean_what_they_say(zoo):
+    lines = (f"r{i},{i % 50 / 10},{['yes', 'a,b', 'no'][i % 3]},{i % 50 / 5}" for i in range(300))
+    zoo.write("t.csv", "key,x,kind; a | b,y\n" + "\n".join(lines).replace("a,b", '"a,b"'))
+    zoo(
+        "train",
+        "tabular.tabm",
+        "-o",
+        "run",
+        data__train="t.csv",
+        data__target="y",
+        data__id="key",
+        trainer__max_epochs=3,
+    )
+    kind = "kind; a | b"
+    keys = [2**53 + 1, 2**64 - 1, 10**30 + 1, -(2**63) - 1, True, 'a "b",\nc', "1,234"]
+    with serving(zoo, "run") as server:
+
+        def ask(*rows):
+            table = [dict(zip(("key", "x", kind), row, strict=True)) for row in rows]
+            return server("/predict", {"table": table})["predictions"]
+
+        found = ask(*((key, 1, "a,b") for key in keys))
+        assert [line["key"] for line in found] == [
+            key if isinstance(key, str) else json.dumps(key) for key in keys
+        ]
+        (alone,) = ask(("a", 1.234, "no"))
+        beside, comma, point, *_ = ask(
+            ("a", 1.234, "no"), ("b", "2,5", "no"), ("c", 2.5, "no"), *[("d", "3,5", "no")] * 3
+        )
+        assert beside["prediction"] == pytest.approx(alone["prediction"], abs=1e-5)
+        assert comma["prediction"] == pytest.approx(point["prediction"], abs=1e-5)
+        assert len(ask((None, None, None), ("key", 1, kind), ("", "", ""))) == 3
+        rows = [{"key": "a", "x": 1, kind: "no"}, {"key": "a", kind: "no"}]
+        assert "row 1 has 'x' and row 2 has not" in server("/predict", {"table": rows}, 400)["message"]

@@ -8,7 +8,14 @@ from pathlib import Path
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
 LAYERS = ("core", "registry", "models", "plugins", "tools", "tests")
 # Of the SDK, networks may use only what has nothing to do with files, settings or the log.
-SDK_FOR_MODELS = {"zoo/device.h", "zoo/parallel.h", "zoo/random.h", "zoo/text.h", "zoo/weights.h"}
+SDK_FOR_MODELS = {
+    "zoo/device.h",
+    "zoo/parallel.h",
+    "zoo/random.h",
+    "zoo/text.h",
+    "zoo/turns.h",
+    "zoo/weights.h",
+}
 # Back ends are plugins that implement the host's private interfaces.
 BACK_ENDS = {("plugins", "cuda"), ("plugins", "mpi")}
 PLUGIN_TEMPLATE = Path("tools/share/zoo/new-plugin")

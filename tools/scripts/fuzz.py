@@ -29,6 +29,13 @@ def write_seeds(build: Path) -> dict[str, Path]:
             b'{"audio_filepath": "a.wav", "text": "a", "offset": 1, "duration": 2}\n',
             b"path\tsentence\na\tb\n",
         ],
+        "request": [
+            b'multipart/form-data; boundary="a b"\n--a b\r\nContent-Disposition: form-data; name="audio"; '
+            b'filename="x;\\""\r\nContent-Transfer-Encoding: binary\r\n\r\nRIFF\r\n--a b \r\n'
+            b"content-disposition: form-data; name=t[]\r\n\r\nword\r\n--a b--\r\n",
+            b'application/json\n{"table": [{"a;": 1.234, "b": "2,5"}, {"a;": null, "b": true}], '
+            b'"source": ["a\\nb"], "audio": "UklGRg==", "options": {"x": 1e5}}',
+        ],
         "stamp": [(build / "tests/fixtures/bad/other_sdk.so").read_bytes()],
         "weights": [
             zipfile.ZipFile(model).read("network.pt"),

@@ -1,20 +1,24 @@
 #include "tools/serve/batcher.h"
 
+#include <ATen/Parallel.h>
 #include <sys/mman.h>
 
+#include <limits>
 #include <sstream>
 
 #include "core/base/clock.h"
 #include "core/base/console.h"
+#include "core/predict/formats.h"
 #include "core/predict/window.h"
 #include "core/runtime/runtime.h"
 #include "zoo/log.h"
+#include "zoo/turns.h"
 
 namespace zoo::serve {
 namespace {
 
 constexpr std::size_t batches_per_round = 4;
-constexpr std::size_t max_own_predictors = 4;
+constexpr std::size_t max_own_predictors = 8;
 constexpr unsigned client_has_left = 499;  // As in nginx.
 constexpr std::streamoff max_answer_bytes = std::streamoff{128} << 20U;
 
@@ -22,6 +26,17 @@ constexpr std::streamoff max_answer_bytes = std::streamoff{128} << 20U;
 // halves. So a round waits for them, for this share of the time that the last one took.
 constexpr double patience_share = 0.1;
 constexpr double max_patience = 0.1;
+
+// A round pauses for requests that bring this many times less work than its largest. They may in turn pause
+// for smaller ones, so none waits long for its own size.
+constexpr double size_ratio = 8;
+// A request is read at least this far, to learn its size.
+constexpr std::size_t least_look_ahead = 16;
+// After a pause, a round goes on for as long as that took, up to these seconds, so it always gets ahead.
+constexpr double max_undisturbed = 0.25;
+
+/// Ends a round that nobody waits for. It is no std::exception, so that no predictor takes it for a failure.
+struct Abandoned {};
 
 File in_memory(const std::string& name, const std::string& content) {
   File file(memfd_create("upload", MFD_CLOEXEC), name);
@@ -50,26 +65,66 @@ struct Batcher::Job {
   std::ostringstream written;
   std::unique_ptr<ResultWriter> writer;
   std::unique_ptr<ItemReader> reader;
-  std::vector<Item> items;  // For this round.
-  std::optional<Item> next;
+  bool shows_partial = false;
+  std::deque<Item> items;  // Read, and not yet predicted.
+  bool is_read = false;
+  std::size_t share = 0;  // How many of the items are in the present round.
+  bool is_in_round = false;
+  bool must_not_nest = false;  // It failed beside a paused round, which may have had the memory.
 
   /// A failure becomes this request's answer, and touches no other.
-  void attempt(const std::function<void()>& step) {
+  template <typename Step>
+  void attempt(const Step& step) {
     const LogCapture capture(warnings);
     try {
       if (!answer && *is_abandoned) answer = error_response(client_has_left, "the client has left.");
       if (!answer) step();
     } catch (const std::exception& error) {
       answer = response_to(error);
-      items.clear();
     }
+  }
+
+  /// Until it holds `count` items, or two and `bytes`.
+  void read_ahead(std::size_t count, std::size_t bytes) {
+    std::size_t held = 0;
+    for (const Item& item : items) held += item.bytes;
+    while (!answer && !is_read && items.size() < count && (items.size() < 2 || held <= bytes)) {
+      attempt([&] {
+        std::optional<Item> item = reader->next();
+        is_read = !item;
+        if (item) held += items.emplace_back(*std::move(item)).bytes;
+      });
+      if (is_in_round) give_way();
+    }
+  }
+
+  /// What is left to do, in Item::cost. It is endless until the input's end is in sight.
+  double work() const {
+    double sum = is_read ? 0 : std::numeric_limits<double>::infinity();
+    for (const Item& item : items) sum += item.cost;
+    return sum;
   }
 
   void write(std::span<const std::any> results) {
     for (const std::any& result : results) writer->write(result);
+    items.erase(items.begin(), items.begin() + std::ssize(results));
     if (written.tellp() > max_answer_bytes) {
       throw InputError("the answer would be over 128 MB. Ask for less at a time.");
     }
+  }
+
+  Response conclude() {
+    try {
+      writer->finish();
+    } catch (const PartialResult& error) {
+      Response response = error_response(422, error.what());
+      if (!shows_partial) return response;
+      Json body = Json::parse(response.body);
+      body.update(Json::parse(query.respond(std::move(written).str()).body));
+      response.body = to_text(body);
+      return response;
+    }
+    return query.respond(std::move(written).str());
   }
 };
 
@@ -91,22 +146,28 @@ void Batcher::submit(Order order) {
   _has_orders.notify_one();
 }
 
+std::size_t Batcher::most_jobs() const {
+  return _predictor.mixes_readers() ? _batch_size * batches_per_round : max_own_predictors;
+}
+
+void Batcher::wait_for_orders() {
+  std::unique_lock lock(_mutex);
+  _has_orders.wait_for(lock, std::chrono::duration<double>(_patience),
+                       [&] { return _orders.size() >= std::min({_expected, _batch_size, most_jobs()}); });
+  _has_orders.wait_for(lock, std::chrono::milliseconds(50), [&] { return !_orders.empty(); });
+}
+
 void Batcher::take_orders() {
-  const std::size_t most = _predictor.mixes_readers() ? _batch_size * batches_per_round : max_own_predictors;
   std::vector<Order> taken;
   {
-    std::unique_lock lock(_mutex);
-    if (_jobs.empty()) {
-      _has_orders.wait_for(lock, std::chrono::duration<double>(_patience),
-                           [&] { return _orders.size() >= std::min({_expected, _batch_size, most}); });
-      _has_orders.wait_for(lock, std::chrono::milliseconds(50), [&] { return !_orders.empty(); });
-    }
-    for (; !_orders.empty() && _jobs.size() + taken.size() < most; _orders.pop_front()) {
+    const std::scoped_lock lock(_mutex);
+    for (; !_orders.empty() && _jobs.size() + taken.size() < most_jobs(); _orders.pop_front()) {
       taken.push_back(std::move(_orders.front()));
     }
   }
   for (Order& order : taken) {
     Job& job = _jobs.emplace_back(Job{std::move(order.reply), order.is_abandoned});
+    job.shows_partial = order.shows_partial;
     job.attempt([&] { open(job, order); });
     order = {};  // Frees the body.
   }
@@ -126,71 +187,107 @@ void Batcher::open(Job& job, const Order& order) const {
   if (!_predictor.mixes_readers()) job.own_predictor = _model.predictor();
   job.predictor = job.own_predictor ? job.own_predictor.get() : &_predictor;
   job.batch_size = job.predictor->plan_batches(_batch_size);
-  job.writer = job.predictor->writer({job.written, "", job.query.extension});
+  job.writer =
+      open_writer(_model.recipe().family->spec, *job.predictor, {job.written, "", job.query.extension});
   job.reader = job.predictor->open_with(corpus, job.query.options);
-  job.next = job.reader->next();
 }
 
-void Batcher::read_share(Job& job, std::size_t count, std::size_t bytes) {
-  for (std::size_t held = 0; job.next && job.items.size() < count && held <= bytes;
-       job.next = job.reader->next()) {
-    held += job.items.emplace_back(*std::move(job.next)).bytes;
+Batcher::Jobs Batcher::choose_round(std::optional<double> limit) {
+  Jobs jobs;
+  double largest = 0;
+  for (Job& job : _jobs) {
+    if (job.is_in_round) continue;
+    job.read_ahead(std::max(job.batch_size, least_look_ahead) + 1, _window_bytes / _jobs.size());
+    if (job.answer || job.items.empty() || (limit && (job.must_not_nest || job.work() >= *limit))) continue;
+    jobs.push_back(&job);
+    largest = std::max(largest, job.work());
   }
+  // The others go first all the same, at this round's first pause.
+  std::erase_if(jobs, [&](const Job* job) { return job->work() < largest / size_ratio; });
+  if (jobs.empty() || _predictor.mixes_readers()) return jobs;
+  _jobs.splice(_jobs.end(), _jobs, std::ranges::find(_jobs, jobs[0], [](Job& job) { return &job; }));
+  return {jobs[0]};
 }
 
-void Batcher::predict(const std::vector<Job*>& jobs) {
+void Batcher::run_round(std::optional<double> limit) {
+  take_orders();
+  const Jobs jobs = choose_round(limit);
+  double largest = 0;
+  for (Job* job : jobs) {
+    job->is_in_round = true;
+    largest = std::max(largest, job->work());
+  }
+  send_answers();  // To those that were refused, or asked for nothing.
+  if (jobs.empty()) return;
+
+  const Stopwatch whole;
+  Stopwatch watch;
+  double undisturbed = 0;
+  try {
+    const Turn turn([&] {
+      if (at::in_parallel_region()) return;
+      if (std::ranges::all_of(jobs, [](const Job* job) { return job->is_abandoned->load(); })) {
+        throw Abandoned();  // NOLINT(bugprone-std-exception-baseclass)
+      }
+      if (watch.seconds() < undisturbed) return;
+      watch.restart();
+      run_round(largest / size_ratio);
+      undisturbed = std::min(watch.seconds(), max_undisturbed);
+      watch.restart();
+    });
+    for (Job* job : jobs) {
+      const std::size_t share = std::max<std::size_t>(job->batch_size * batches_per_round / jobs.size(), 1);
+      job->read_ahead(share + 1, _window_bytes / _jobs.size());
+      job->share = job->answer ? 0 : std::min(share, job->items.size());
+    }
+    // What fits beside a paused round says nothing of what fits otherwise.
+    Splitter cramped("prediction");
+    predict(jobs, limit ? cramped : _splitter, limit.has_value());
+  } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): send_answers finds that they have left.
+  }
+  ++_rounds;
+  for (Job* job : jobs) job->is_in_round = false;
+  _expected = _unanswered;
+  _patience = std::min(patience_share * whole.seconds(), max_patience);
+  send_answers();
+}
+
+void Batcher::predict(const Jobs& jobs, Splitter& splitter, bool is_nested) {
   std::vector<Item> items;
-  for (const Job* job : jobs) items.insert(items.end(), job->items.begin(), job->items.end());
+  for (const Job* job : jobs) std::copy_n(job->items.begin(), job->share, std::back_inserter(items));
   std::vector<std::any> results;
-  const auto run = [&] {
-    results = predict_window(*jobs[0]->predictor, std::move(items), jobs[0]->batch_size, _splitter);
-  };
-  if (jobs.size() == 1) {
-    jobs[0]->attempt(run);
-  } else {
-    try {
-      run();
-    } catch (const std::exception&) {
+  try {
+    results = predict_window(*jobs[0]->predictor, std::move(items), jobs[0]->batch_size, splitter);
+  } catch (const std::exception& error) {
+    if (jobs.size() > 1) {
       // Halving finds the request at fault, and the others get their answers.
       const auto middle = jobs.begin() + (std::ssize(jobs) / 2);
-      predict({jobs.begin(), middle});
-      predict({middle, jobs.end()});
-      return;
+      predict({jobs.begin(), middle}, splitter, is_nested);
+      predict({middle, jobs.end()}, splitter, is_nested);
+    } else if (is_nested) {
+      jobs[0]->must_not_nest = true;
+    } else {
+      jobs[0]->answer = response_to(error);
     }
+    return;
   }
   _items += std::ssize(results);
   for (std::span<const std::any> rest = results; Job* job : jobs) {
-    const std::span<const std::any> own = rest.first(std::exchange(job->items, {}).size());
-    rest = rest.subspan(own.size());
-    job->attempt([&] { job->write(own); });
+    job->attempt([&] { job->write(rest.first(job->share)); });
+    rest = rest.subspan(job->share);
   }
 }
 
 void Batcher::work() {
-  take_orders();
-  const Stopwatch watch;
-  std::vector<Job*> busy;
-  for (Job& job : _jobs) {
-    job.attempt([&] {
-      read_share(job, std::max<std::size_t>(job.batch_size * batches_per_round / _jobs.size(), 1),
-                 _window_bytes / _jobs.size());
-    });
-    if (!job.items.empty()) busy.push_back(&job);
-  }
-  if (!_predictor.mixes_readers()) {
-    for (Job* job : busy) predict({job});
-  } else if (!busy.empty()) {
-    predict(busy);
-  }
-  _rounds += busy.empty() ? 0 : 1;
+  if (_jobs.empty()) wait_for_orders();
+  run_round(std::nullopt);
+}
 
-  _expected = _unanswered;
-  _patience = std::min(patience_share * watch.seconds(), max_patience);
+void Batcher::send_answers() {
   _jobs.remove_if([&](Job& job) {
+    if (job.is_in_round) return false;
     job.attempt([&] {
-      if (job.next) return;
-      job.writer->finish();
-      job.answer = job.query.respond(std::move(job.written).str());
+      if (job.is_read && job.items.empty()) job.answer = job.conclude();
     });
     if (!job.answer) return false;
     for (const std::string& warning : job.warnings) inform("A request's warning: ", warning);

@@ -19,10 +19,12 @@ struct Order {
   std::function<Query(std::vector<std::string>& warnings)> read;
   Reply reply;
   std::shared_ptr<const std::atomic<bool>> is_abandoned;
+  bool shows_partial = false;  ///< Its answer is a JSON object, to which an error can be added.
 };
 
 /// Runs requests through the readers, the predictor and the writers of `zoo predict`. Whatever arrives while
-/// the model is busy shares its next batch, and a long request takes only its share of each.
+/// the model is busy shares its next round with requests of like size. A round pauses, wherever the model
+/// calls `give_way`, for rounds of much smaller requests.
 class Batcher {
  public:
   /// `fixed` holds the inputs that the command line gave.
@@ -41,10 +43,17 @@ class Batcher {
  private:
   struct Job;
 
+  using Jobs = std::vector<Job*>;
+
+  std::size_t most_jobs() const;
+  void wait_for_orders();
   void take_orders();
   void open(Job& job, const Order& order) const;
-  static void read_share(Job& job, std::size_t count, std::size_t bytes);
-  void predict(const std::vector<Job*>& jobs);
+  /// `limit` is the work that a request must stay under to go before a round that is paused, if one is.
+  Jobs choose_round(std::optional<double> limit);
+  void run_round(std::optional<double> limit);
+  void predict(const Jobs& jobs, Splitter& splitter, bool is_nested);
+  void send_answers();
 
   const Model& _model;
   Predictor& _predictor;

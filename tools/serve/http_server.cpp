@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <atomic>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
@@ -29,6 +30,10 @@ using Tcp = asio::ip::tcp;
 constexpr std::size_t max_connections = 512;
 constexpr std::uint32_t max_header_bytes = 16U << 10U;
 constexpr std::chrono::seconds linger{2};
+
+std::string numeric_host(const std::string& host) {
+  return host == "localhost" ? "127.0.0.1" : host;
+}
 
 }  // namespace
 
@@ -66,7 +71,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     _parser = std::make_unique<http::request_parser<http::string_body>>();
     _parser->header_limit(max_header_bytes);
     _parser->body_limit(UINT64_MAX);
-    _path.clear();
+    _request = {};
     _is_idle = true;
     start_clock();
     http::async_read_header(_stream, _buffer, *_parser, then(&Connection::screen));
@@ -94,10 +99,17 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
         std::chrono::milliseconds(static_cast<std::int64_t>(1000 * _server.options.timeout)));
   }
 
-  HttpRequest request() const {
+  HttpRequest header_of_request() const {
     const auto& message = _parser->get();
-    return {std::string(message.method_string()), _path, std::string(message[http::field::content_type]),
-            std::string(message[http::field::authorization]), message.target().size() > _path.size() + 1};
+    const std::string target(message.target());
+    HttpRequest request{std::string(message.method_string()), target.substr(0, target.find('?'))};
+    request.has_query = target.size() > request.path.size() + 1;
+    for (const auto& field : message) {
+      const auto [entry, is_new] =
+          request.headers.try_emplace(boost::algorithm::to_lower_copy(std::string(field.name_string())));
+      entry->second += (is_new ? "" : ", ") + std::string(field.value());
+    }
+    return request;
   }
 
   Response too_large() const {
@@ -122,11 +134,10 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     _is_idle = false;
     _watch.restart();
     if (refuse(error)) return;
-    const auto target = _parser->get().target();
-    _path = std::string(target.substr(0, target.find('?')));
+    _request = header_of_request();
     const Options& options = _server.options;
     const std::uint64_t bytes = _parser->is_done() ? 0 : _parser->content_length().value_or(options.max_body);
-    std::optional<Response> refusal = _server.handler.screen(request());
+    std::optional<Response> refusal = _server.handler.screen(_request);
     if (!refusal && bytes > options.max_body) refusal = too_large();
     if (!refusal && _server.body_bytes + bytes > options.max_bodies) {
       refusal = error_response(503, "the server holds as many bodies as its memory allows. Try again.");
@@ -153,7 +164,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   void hand_over(const error_code& error) {
     if (refuse(error)) return;
     _stream.expires_never();
-    HttpRequest whole = request();
+    HttpRequest whole = _request;
     whole.body = std::move(_parser->get().body());
     whole.is_abandoned = std::make_shared<std::atomic<bool>>(false);
     _stream.socket().async_receive(asio::buffer(&_peeked, 1), Tcp::socket::message_peek,
@@ -174,12 +185,12 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void answer(Response response) {
     _stream.cancel();  // The watch for a client that leaves.
-    _server.handler.note_answer(_path, response.status, _watch.seconds());
+    _server.handler.note_answer(_request.path, response.status, _watch.seconds());
     _response = {static_cast<http::status>(response.status), 11, std::move(response.body)};
     _response.set(http::field::content_type, response.content_type);
-    _response.set("X-Content-Type-Options", "nosniff");
-    if (response.status == 401) _response.set(http::field::www_authenticate, "Bearer");
-    if (response.status == 503) _response.set(http::field::retry_after, "1");
+    for (const auto& [name, value] : _server.handler.headers_for(_request, response.status)) {
+      _response.set(name, value);
+    }
     _response.keep_alive(_parser->is_done() && _parser->keep_alive() && !_server.is_draining);
     _response.prepare_payload();
     if (_parser->is_header_done() && _parser->get().method() == http::verb::head) _response.body().clear();
@@ -210,7 +221,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   boost::beast::flat_buffer _buffer{8 * max_header_bytes};
   std::unique_ptr<http::request_parser<http::string_body>> _parser;
   http::response<http::string_body> _response;
-  std::string _path;
+  HttpRequest _request;  // Without its body.
   Stopwatch _watch;
   std::size_t _reserved = 0;
   char _peeked = 0;
@@ -236,15 +247,28 @@ void HttpServer::State::accept() {
   });
 }
 
+std::string HttpRequest::header(std::string_view name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
+bool is_loopback(const std::string& host) {
+  error_code error;
+  return asio::ip::make_address(numeric_host(host), error).is_loopback() && !error;
+}
+
 Response error_response(unsigned status, const std::string& message) {
-  const Json error{{"message", message}, {"type", status < 500 ? "invalid_request_error" : "server_error"}};
+  const Json error{{"message", message},
+                   {"type", status < 500 ? "invalid_request_error" : "server_error"},
+                   {"param", nullptr},
+                   {"code", status == 401 ? Json("invalid_api_key") : Json()}};
   return {.body = to_text({{"error", error}, {"message", message}}), .status = status};
 }
 
 HttpServer::HttpServer(const Options& options, HttpHandler& handler) : _state(new State{options, handler}) {
   try {
-    const std::string host = options.host == "localhost" ? "127.0.0.1" : options.host;
-    _state->acceptor = Tcp::acceptor(_state->context, {asio::ip::make_address(host), options.port});
+    _state->acceptor =
+        Tcp::acceptor(_state->context, {asio::ip::make_address(numeric_host(options.host)), options.port});
   } catch (const boost::system::system_error& error) {
     throw InputError(cat("cannot listen on ", quote(options.host), ", port ", options.port, ": ",
                          error.code().message(),
@@ -271,10 +295,6 @@ HttpServer::~HttpServer() {
 
 std::string HttpServer::address() const {
   return cat("http://", _state->endpoint);
-}
-
-bool HttpServer::is_local() const {
-  return _state->endpoint.address().is_loopback();
 }
 
 void HttpServer::drain() {

@@ -13,12 +13,14 @@ namespace zoo::serve {
 struct HttpRequest {
   std::string method;
   std::string path;  ///< Without its query.
-  std::string content_type;
-  std::string authorization;
+  Fields headers;    ///< By their names in lower case. The values of a repeated one are joined by commas.
   bool has_query = false;
   std::string body;
   /// Becomes true if the client leaves before its answer.
   std::shared_ptr<std::atomic<bool>> is_abandoned;
+
+  /// "" if it has none of that name.
+  std::string header(std::string_view name) const;
 };
 
 /// Call it once, from any thread.
@@ -26,6 +28,9 @@ using Reply = std::function<void(Response)>;
 
 /// The JSON that OpenAI's clients and nmt-wizard's both understand.
 Response error_response(unsigned status, const std::string& message);
+
+/// Whether it is localhost, or an IP address that only this machine can reach.
+bool is_loopback(const std::string& host);
 
 /// All of these are called on the server's one thread, so they must not wait.
 class HttpHandler {
@@ -35,6 +40,8 @@ class HttpHandler {
   /// Sees a request before its body is read, and may refuse it.
   virtual std::optional<Response> screen(const HttpRequest& request) = 0;
   virtual void handle(HttpRequest request, Reply reply) = 0;
+  /// To add to its answer, whatever that is.
+  virtual Fields headers_for(const HttpRequest& request, unsigned status) const = 0;
   /// `seconds` count from the request's header.
   virtual void note_answer(const std::string& path, unsigned status, double seconds) = 0;
 };
@@ -56,7 +63,6 @@ class HttpServer {
 
   /// "http://127.0.0.1:8000"
   std::string address() const;
-  bool is_local() const;
 
   /// Takes no new connection, and answers the requests that have begun.
   void drain();

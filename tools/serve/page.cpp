@@ -19,8 +19,8 @@ const std::string_view trial_page = R"html(<!doctype html>
 </style>
 <h1 id="model">zoo</h1>
 <form id="form">
-  <div id="inputs"></div>
   <label id="secret" hidden>Token <input id="token" type="password"></label>
+  <div id="inputs"></div>
   <button id="go">Predict</button>
 </form>
 <pre id="notes" role="alert"></pre>
@@ -29,14 +29,19 @@ const std::string_view trial_page = R"html(<!doctype html>
 const byId = id => document.getElementById(id);
 const add = (parent, tag, more) => parent.appendChild(Object.assign(document.createElement(tag), more));
 const fields = [];
-fetch("health").then(response => response.json()).then(health => {
-  byId("model").textContent = health.model;
+const authorization = () => byId("token").value ? {Authorization: "Bearer " + byId("token").value} : {};
+async function learnOfModel() {
+  const health = await (await fetch("health", {headers: authorization()})).json();
   byId("secret").hidden = !health.needs_token;
+  if (!health.inputs || fields.length) return;
+  byId("model").textContent = health.model;
   for (const input of health.inputs) {
     const label = add(byId("inputs"), "label", {textContent: input.name + (input.is_text ? ": type it, or choose a file" : " ")});
     fields.push([input.name, input.is_text && add(label, "textarea", {rows: 6}), add(label, "input", {type: "file"})]);
   }
-});
+}
+learnOfModel();
+byId("token").oninput = learnOfModel;
 byId("form").onsubmit = async event => {
   event.preventDefault();
   const body = new FormData();
@@ -45,8 +50,7 @@ byId("form").onsubmit = async event => {
   }
   byId("go").disabled = true;
   try {
-    const headers = byId("token").value ? {Authorization: "Bearer " + byId("token").value} : {};
-    const result = await (await fetch("predict", {method: "POST", body, headers})).json();
+    const result = await (await fetch("predict", {method: "POST", body, headers: authorization()})).json();
     byId("notes").textContent = result.message ?? result.warnings.join("\n");
     const lines = (result.predictions ?? []).map(line => line.text ?? JSON.stringify(line));
     byId("answer").textContent = result.output ?? lines.join("\n");

@@ -1,9 +1,8 @@
 #include "tools/serve/service.h"
 
-#include <nettle/memops.h>
-
 #include <algorithm>
 
+#include "tools/serve/json_body.h"
 #include "tools/serve/page.h"
 #include "tools/serve/uploads.h"
 #include "zoo/text.h"
@@ -27,26 +26,18 @@ Response answer_prediction(std::string written, const std::string& extension,
               Json(warnings).dump(-1, ' ', false, Json::error_handler_t::replace), "}\n")};
 }
 
-/// In a time that does not tell how much of it was right.
-bool bears_token(const std::string& authorization, const std::string& token) {
-  constexpr std::string_view scheme = "bearer ";
-  return authorization.size() == scheme.size() + token.size() &&
-         fold(authorization.substr(0, scheme.size() - 1)) == trim(scheme) &&
-         memeql_sec(&authorization[scheme.size()], token.data(), token.size()) != 0;
-}
-
 }  // namespace
 
-Service::Service(const Recipe& recipe, std::vector<Route> routes, Batcher& batcher, std::string token,
+Service::Service(const Recipe& recipe, std::vector<Route> routes, Batcher& batcher, Access access,
                  std::size_t max_queue)
     : _recipe(recipe),
       _routes{{"POST", "/predict", nullptr},
-              at_once("/health", [this] { return health(); }),
+              {"GET", "/health", nullptr},
               at_once("/metrics",
                       [this] { return Response{_meters.text(_batcher), "text/plain; version=0.0.4"}; }),
               at_once("/", [] { return Response{std::string(trial_page), "text/html; charset=utf-8"}; })},
       _batcher(batcher),
-      _token(std::move(token)),
+      _access(std::move(access)),
       _max_queue(max_queue) {
   std::ranges::move(routes, std::back_inserter(_routes));
 }
@@ -63,13 +54,15 @@ std::string Service::describe() const {
   return join(names);
 }
 
-Response Service::health() const {
+Response Service::health(const HttpRequest& request) const {
+  Json health{{"status", "ready"}, {"needs_token", _access.needs_token()}};
+  if (!_access.is_authorised(request)) return {to_text(health)};
   Json inputs = Json::array();
   for (const InputSpec& input : uploadable_inputs(_recipe.family->spec)) {
     inputs.push_back({{"name", input.name}, {"is_text", input.upload != InputSpec::Upload::Bytes}});
   }
-  return {to_text(
-      {{"status", "ready"}, {"model", _recipe.name}, {"inputs", inputs}, {"needs_token", !_token.empty()}})};
+  health.update({{"model", _recipe.name}, {"inputs", inputs}});
+  return {to_text(health)};
 }
 
 std::optional<Response> Service::refusal_if_full() const {
@@ -78,8 +71,10 @@ std::optional<Response> Service::refusal_if_full() const {
 }
 
 std::optional<Response> Service::screen(const HttpRequest& request) {
-  const bool is_open = _token.empty() || request.path == "/health" || request.path == "/";
-  if (!is_open && !bears_token(request.authorization, _token)) {
+  if (std::optional<Response> refusal = _access.refuse_foreign(request)) return refusal;
+  // A browser's preflight never bears the token.
+  if (request.method == "OPTIONS") return Response{"", "text/plain", 204};
+  if (request.path != "/health" && request.path != "/" && !_access.is_authorised(request)) {
     return error_response(401, "this needs the header 'Authorization: Bearer TOKEN'.");
   }
   const Route* route = find(request.path);
@@ -93,13 +88,17 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
     return error_response(
         400, "the address has a query, which would have no effect. Put options in the JSON or the form.");
   }
+  if (const std::string coding = request.header("content-encoding");
+      !coding.empty() && coding != "identity") {
+    return error_response(415, cat("the body is compressed with ", quote(coding), ". Send it as it is."));
+  }
   return route->method == "POST" ? refusal_if_full() : std::nullopt;
 }
 
 void Service::handle(HttpRequest request, Reply reply) {
   const Route& route = *find(request.path);
   if (route.method == "GET") {
-    reply(route.read({}).respond(""));
+    reply(route.read ? route.read({}).respond("") : health(request));
     return;
   }
   if (std::optional<Response> refusal = refusal_if_full()) {
@@ -118,7 +117,20 @@ void Service::handle(HttpRequest request, Reply reply) {
     };
     return query;
   };
-  _batcher.submit({std::move(read), std::move(reply), std::move(is_abandoned)});
+  _batcher.submit(
+      {std::move(read), std::move(reply), std::move(is_abandoned), /*shows_partial=*/!route.read});
+}
+
+Fields Service::headers_for(const HttpRequest& request, unsigned status) const {
+  Fields headers = _access.cors_headers(request);
+  headers.insert({{"Cache-Control", "no-store"},
+                  {"Content-Security-Policy", "frame-ancestors 'none'"},
+                  {"X-Content-Type-Options", "nosniff"}});
+  if (status == 401) headers["WWW-Authenticate"] = "Bearer";
+  if (const Route* route = find(request.path); route != nullptr && status == 405)
+    headers["Allow"] = route->method;
+  if (status == 503) headers["Retry-After"] = "1";
+  return headers;
 }
 
 void Service::note_answer(const std::string& path, unsigned status, double seconds) {

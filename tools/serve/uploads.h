@@ -5,9 +5,6 @@
 
 namespace zoo::serve {
 
-/// Parsed JSON can take 70 times its text, so a body that starts as JSON may hold only so many values.
-void require_modest_json(std::string_view body);
-
 /// Takes a multipart form apart. Throws an InputError if it is broken.
 Request read_request(HttpRequest request);
 

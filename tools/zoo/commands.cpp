@@ -93,9 +93,11 @@ const std::vector<Command>& commands() {
        "Answer predictions over HTTP.",
        "POST /predict takes the inputs of zoo predict as JSON, and / is a page to try it.\n\n"
        "  zoo serve asr.whisper_tiny\n  curl localhost:8000/predict -F audio=@talk.mp3",
-       {{"host", "ADDRESS", "Listen here, in place of 127.0.0.1."},
+       {{"host", "ADDRESS", "Listen here, in place of 127.0.0.1. Any but a loopback address needs a token."},
         {"port", "N", "In place of 8000; 0 takes any free one."},
         {"token", "TOKEN", "Require this bearer token. ZOO_TOKEN keeps it out of the list of processes."},
+        {"allow-host", "NAME", "Answer to this name too, as behind a proxy. May be repeated.", true},
+        {"allow-origin", "ORIGIN", "Let this site's pages call the server. May be repeated.", true},
         {"queue", "N", "Answer 503 while this many requests wait, in place of 256."},
         {"max-body", "SIZE", "Answer 413 beyond this, in place of 32M."},
         {"timeout", "TIME", "Drop a client that takes longer to send or to read, in place of 30s."},

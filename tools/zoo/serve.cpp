@@ -23,6 +23,13 @@ Settings server_settings(const Arguments& arguments, Problems& problems) {
   return checked_options(arguments, declared, problems);
 }
 
+serve::Access access_for(const Arguments& arguments, const Settings& own) {
+  // An unset variable in a script must not leave the server open.
+  if (arguments.value("token") == "") throw InputError("--token is empty.");
+  return serve::Access({own.text("host"), arguments.value("token").value_or(environment({"ZOO_TOKEN"})),
+                        arguments.values("allow-host"), arguments.values("allow-origin")});
+}
+
 /// The inputs that no request may bring. Opening them now shows a mistake at the start.
 Corpus fixed_inputs(const Model& model) {
   const FamilySpec& family = model.recipe().family->spec;
@@ -63,6 +70,8 @@ void allow_many_files() {
 int run_serve(const Arguments& arguments, const Catalogue& catalogue) {
   Arguments checked = arguments;
   const Settings own = server_settings(arguments, checked.problems);
+  std::optional<serve::Access> access;
+  checked.problems.attempt([&] { access = access_for(arguments, own); });
   const SavedModel saved = open_for_inference(checked, catalogue, Use::Serve);
   refuse_file_settings(saved.recipe);
   const Model model = Model::for_inference(saved);
@@ -71,9 +80,10 @@ int run_serve(const Arguments& arguments, const Catalogue& catalogue) {
   const std::unique_ptr<Predictor> predictor = model.predictor();
   allow_many_files();
 
-  const std::string token = arguments.value("token").value_or(environment({"ZOO_TOKEN"}));
   serve::Batcher batcher(model, *predictor, fixed_inputs(model), batch_size_of(saved.recipe));
-  serve::Service service(saved.recipe, predictor->routes(), batcher, token, own.integer("queue"));
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): else the problems were raised.
+  serve::Service service(saved.recipe, predictor->routes(), batcher, *std::move(access),
+                         own.integer("queue"));
   const auto max_body = static_cast<std::size_t>(own.integer("max-body"));
 
   const StopSignals stop_signals;
@@ -81,9 +91,6 @@ int run_serve(const Arguments& arguments, const Catalogue& catalogue) {
                             std::max(max_body, spare_memory() / 8), own.real("timeout")},
                            service);
 
-  if (!server.is_local() && token.empty()) {
-    warn("anybody who reaches this address may use the model. Set ZOO_TOKEN to require a token.");
-  }
   inform("Device: ", describe_runtime(), "\nRoutes: ", service.describe());
   print(arguments.has("json") ? to_text({{"url", server.address()}})
                               : cat("Serving ", saved.recipe.name, " at ", server.address(), '\n'));

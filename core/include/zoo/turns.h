@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+namespace zoo {
+
+/// Marks a place in a long prediction, such as between two layers, where `zoo serve` may first predict
+/// shorter requests on this thread, or throw because the client has left. Elsewhere it does nothing.
+/// Call it only where the predictor could be entered again.
+void give_way();
+
+/// For the host: while it lives, `give_way` on this thread calls `pause`, except from within `pause`.
+class Turn {
+ public:
+  explicit Turn(std::function<void()> pause);
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn();
+
+ private:
+  std::function<void()> _pause;
+  const std::function<void()>* _outer;
+};
+
+}  // namespace zoo

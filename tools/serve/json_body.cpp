@@ -1,0 +1,153 @@
+#include "tools/serve/json_body.h"
+
+#include <algorithm>
+
+#include "zoo/error.h"
+#include "zoo/pattern.h"
+#include "zoo/text.h"
+
+namespace zoo::serve {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t max_json_values = 1'000'000;
+
+class LosslessBuilder : public json::json_sax_t {
+ public:
+  explicit LosslessBuilder(json& root) : _next(&root) {}
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t /*rounded*/, const string_t& text) override {
+    return add(json::binary(std::vector<std::uint8_t>(text.begin(), text.end())));
+  }
+  bool string(string_t& text) override { return add(std::move(text)); }
+  bool binary(binary_t& /*bytes*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return add(json::object()); }
+  bool start_array(std::size_t /*size*/) override { return add(json::array()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(string_t& name) override {
+    if (_open.back()->contains(name)) throw InputError(cat("a JSON object has ", quote(name), " twice."));
+    _next = &(*_open.back())[name];
+    return true;
+  }
+
+  bool parse_error(std::size_t /*byte*/, const std::string& /*token*/,
+                   const json::exception& error) override {
+    throw InputError(cat("the body is not JSON: ", std::string_view(error.what()).substr(0, 300)));
+  }
+
+ private:
+  bool add(json value) {
+    if (!_open.empty() && _open.back()->is_array()) _next = &_open.back()->emplace_back();
+    *_next = std::move(value);
+    if (_next->is_structured()) _open.push_back(_next);
+    return true;
+  }
+
+  bool close() {
+    _open.pop_back();
+    return true;
+  }
+
+  json* _next;
+  std::vector<json*> _open;
+};
+
+/// In quotes, so that a row of empty cells is a row too.
+void add_cell(std::string& table, const std::string& text) {
+  if (!table.empty() && table.back() != '\n') table += ',';
+  table += '"';
+  for (const char c : text) table.append(c == '"' ? 2 : 1, c);
+  table += '"';
+}
+
+void require_same_keys(const json& rows, const std::string& name) {
+  const auto require_keys = [&](std::size_t having, std::size_t other) {
+    for (const auto& [key, value] : rows[having].items()) {
+      if (rows[other].contains(key)) continue;
+      throw InputError(cat(quote(name), ": row ", having + 1, " has ", quote(key), " and row ", other + 1,
+                           " has not. Give each row the same keys, with null for a missing value."));
+    }
+  };
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (!rows[row].is_object()) {
+      throw InputError(
+          cat(quote(name), ": expected row ", row + 1, " to be an object, with a key for each column."));
+    }
+    require_keys(0, row);
+    require_keys(row, 0);
+  }
+}
+
+bool may_show_decimal_comma(const json& row) {
+  static const Pattern comma(R"(,\d)");
+  return std::ranges::any_of(row, [](const json& cell) {
+    return cell.is_string() && !comma.find_all(cell.get_ref<const std::string&>()).empty();
+  });
+}
+
+}  // namespace
+
+void require_modest_json(std::string_view body) {
+  const std::size_t first = body.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  if (first == std::string_view::npos || (body[first] != '{' && body[first] != '[')) return;
+  std::size_t values = 0;
+  bool is_in_string = false;
+  for (std::size_t i = first; i < body.size(); ++i) {
+    const char c = body[i];
+    i += c == '\\' ? 1 : 0;
+    is_in_string = is_in_string != (c == '"');
+    values += !is_in_string && (c == ',' || c == '[' || c == '{') ? 1 : 0;
+  }
+  if (values > max_json_values) throw InputError("the JSON has over a million values. Send fewer at a time.");
+}
+
+json parse_object(const std::string& body) {
+  require_modest_json(body);
+  json parsed;
+  LosslessBuilder builder(parsed);
+  json::sax_parse(body, &builder);
+  if (!parsed.is_object()) throw InputError("expected a JSON object, with a key for each input.");
+  return parsed;
+}
+
+std::string text_of(const json& scalar, const std::string& name) {
+  if (scalar.is_structured()) {
+    throw InputError(cat(quote(name), ": expected a string, a number, true, false or null."));
+  }
+  if (scalar.is_null()) return "";
+  if (scalar.is_binary()) return {scalar.get_binary().begin(), scalar.get_binary().end()};
+  return scalar.is_string() ? scalar.get<std::string>() : scalar.dump();
+}
+
+std::string table_of(const json& rows, const std::string& name) {
+  require_same_keys(rows, name);
+  if (rows.empty()) return "";
+  std::string table;
+  for (const auto& [column, value] : rows[0].items()) add_cell(table, column);
+  if (table.find_first_of("\t;|") != std::string::npos) table.insert(0, "sep=,\n");
+  table += " \n";  // The blank keeps any row from being taken for a repeat of the header.
+
+  const bool may_have_commas = std::ranges::any_of(rows, may_show_decimal_comma);
+  for (const json& row : rows) {
+    for (const auto& [column, value] : row.items()) {
+      std::string text = text_of(value, column);
+      // Beside a string such as "2,5", the number 1.234 would be read as thousands, and 1.2340 is not.
+      if (may_have_commas && value.is_binary() && text.size() > 4 &&
+          text.find_last_not_of("0123456789") == text.size() - 4 && text[text.size() - 4] == '.') {
+        text += '0';
+      }
+      add_cell(table, text);
+    }
+    table += '\n';
+  }
+  return table;
+}
+
+}  // namespace zoo::serve

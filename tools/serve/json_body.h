@@ -1,0 +1,20 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+namespace zoo::serve {
+
+/// Parsed JSON can take 70 times its text, so a body that starts as JSON may hold only so many values.
+void require_modest_json(std::string_view body);
+
+/// Parses a request's JSON object without loss. A number that is not a 64-bit integer keeps its spelling, as
+/// a binary value, and a key that is given twice is an InputError.
+nlohmann::json parse_object(const std::string& body);
+
+/// A string, number, boolean or null of that object, as it would stand in a file.
+std::string text_of(const nlohmann::json& scalar, const std::string& name);
+
+/// A list of rows of that object, as CSV that the table reader can read in only one way.
+std::string table_of(const nlohmann::json& rows, const std::string& name);
+
+}  // namespace zoo::serve
