@@ -45,9 +45,10 @@ std::optional<std::vector<ListedModel>> recall_listing(const std::vector<fs::pat
 
 void remember_listing(const std::vector<fs::path>& plugin_files, const std::vector<ListedModel>& models) {
   try {
-    fs::create_directories(default_cache_dir());
-    replace_file(default_cache_dir() / listing_file,
-                 to_text({{"files", fingerprint(plugin_files)}, {"models", models}}));
+    const fs::path path = default_cache_dir() / listing_file;
+    if (fs::exists(path) && !read_file(path).starts_with(R"({"files":[[)")) return;  // It is the user's.
+    make_private_folder(default_cache_dir());
+    replace_file(path, to_text({{"files", fingerprint(plugin_files)}, {"models", models}}));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call is just slower.
   }
 }

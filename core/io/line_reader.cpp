@@ -125,7 +125,7 @@ class LineReader::Impl {
 
   std::string advice(bool has_zero) const {
     if (_source.is_marked) return ", as its byte-order mark says. The file is cut short or damaged.";
-    if (!_heeds_flag) return ". Save it as UTF-8.";
+    if (!_heeds_flag) return ". Save it as UTF-8: --encoding is for data files only.";
     return cat(
         ". Save the file as UTF-8, or name its encoding, such as --encoding ",
         has_zero ? "utf-16le." : "windows-1252 (Western), windows-1251 (Cyrillic) or gb18030 (Chinese).");

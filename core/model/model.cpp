@@ -78,6 +78,8 @@ void Model::inherit_weights(const Checkpoint& parent) const {
                                [&](const std::string& start) { return name.starts_with(start); });
   };
   std::size_t loaded = 0;
+  std::int64_t loaded_values = 0;
+  std::int64_t lost_values = 0;
   std::vector<std::string> fresh;
   for (const auto& [name, tensor] : own) {
     const auto stored = file.entries().find(name);
@@ -85,9 +87,11 @@ void Model::inherit_weights(const Checkpoint& parent) const {
       if (!is_replaceable(name)) fresh.push_back(name + " (new)");
     } else if (const at::IntArrayRef shape(stored->second.shape); shape != tensor.sizes()) {
       fresh.push_back(cat(name, " (", shape, " is now ", tensor.sizes(), ')'));
+      if (!is_replaceable(name)) lost_values += c10::multiply_integers(shape);
     } else {
       file.read_into(name, tensor);
       ++loaded;
+      loaded_values += tensor.numel();
     }
   }
   std::vector<std::string> unused;
@@ -98,6 +102,11 @@ void Model::inherit_weights(const Checkpoint& parent) const {
   const std::string source = parent.name();
   if (loaded == 0) {
     throw InputError(cat("trainer.init_from: no tensor of ", source, " fits this network."));
+  }
+  if (lost_values > loaded_values) {
+    throw InputError(
+        cat("trainer.init_from: most weights of ", source, " do not fit this network, so it would start ",
+            "nearly afresh: ", join(fresh, ", ", 3), ". Keep that model's sizes, or leave it out."));
   }
   inform("Loaded ", loaded, " of ", own.size(), " tensors from ", source);
   if (!fresh.empty()) warn("not loaded, so starting from fresh values: ", join(fresh, ", ", 8));

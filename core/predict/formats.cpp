@@ -123,20 +123,24 @@ class Reformatter : public ResultWriter {
 
 }  // namespace
 
+void require_own_format(const FamilySpec& family, const Destination& destination) {
+  const std::string format = fold(destination.extension);
+  const bool names_format = host_formats.contains(format) || other_formats.contains(format);
+  if (!names_format || std::ranges::count(family.formats, format) > 0) return;
+  throw InputError(cat("-o ", destination.name, ": the ", family.name, " family cannot write ", format,
+                       " files. Choose another ending, such as ",
+                       family.formats.empty() ? ".txt" : join(family.formats), '.'));
+}
+
 std::unique_ptr<ResultWriter> open_writer(const FamilySpec& family, Predictor& predictor,
                                           const Destination& destination) {
   const std::string ending = fold(destination.extension);
   const std::string format = ending == ".ndjson" ? ".jsonl" : ending;
-  const auto knows = [&](const std::string& one) { return std::ranges::count(family.formats, one) > 0; };
-  if (!knows(format) && host_formats.contains(format)) {
+  if (std::ranges::count(family.formats, format) == 0 && host_formats.contains(format)) {
     const bool asks_for_json = format == ".json" || !family.formats.empty();
     return std::make_unique<Reformatter>(predictor, destination, format, asks_for_json ? ".jsonl" : format);
   }
-  if (!knows(format) && format != family.served_as && other_formats.contains(format)) {
-    throw InputError(cat("-o ", destination.name, ": the ", family.name, " family cannot write ", format,
-                         " files. Choose another ending, such as ",
-                         family.formats.empty() ? ".jsonl or .csv" : join(family.formats), '.'));
-  }
+  if (format != family.served_as) require_own_format(family, destination);
   return predictor.writer({destination.stream, destination.name, format});
 }
 

@@ -104,6 +104,8 @@ void explain_saved(const SavedModel& saved, const fs::path& details, const fs::p
   std::optional<AtomicFile> file;
   std::optional<Destination> for_details;
   if (!details.empty()) for_details.emplace(destination_of(file.emplace(details), details, false));
+  const FamilySpec& family = saved.recipe.family->spec;
+  if (for_details && !family.formats.empty()) require_own_format(family, *for_details);
   const Model model = Model::for_inference(saved);
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;

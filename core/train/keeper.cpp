@@ -142,6 +142,11 @@ void Keeper::offer_best(const Evaluation& evaluation, const std::vector<std::str
   _best_is_average = !averaged.empty();
 }
 
+void Keeper::correct_best(const Scores& scores) {
+  _best.scores = scores;
+  if (_folder.is_written()) save_model(_folder.best(), _best, Checkpoint(_folder.best()).manifest().parents);
+}
+
 void Keeper::offer_for_average(const Evaluation& evaluation) {
   const std::string& rule = _model.settings().text("trainer.average");
   if (rule == "none" || evaluation.step == 0) return;

@@ -28,6 +28,8 @@ class Keeper {
 
   /// Writes best/ if `evaluation` beats it, or if nothing evaluated is there yet.
   void offer_best(const Evaluation& evaluation, const std::vector<std::string>& averaged = {});
+  /// Writes best/ again with these scores. The model must hold its weights.
+  void correct_best(const Scores& scores);
   const Evaluation& best() const { return _best; }
   bool best_is_average() const { return _best_is_average; }
 

@@ -31,6 +31,27 @@ class Averaged {
   const Learner& _learner;
 };
 
+bool is_of_format_1(const Checkpoint& checkpoint) {
+  return checkpoint.manifest().inputs.empty();
+}
+
+/// The readers of format 1 left out or misread some examples, so the same files may give others now.
+void migrate_examples(Progress& progress, const Progress& fresh) {
+  const auto counts = [](const Progress& one) {
+    return cat(with_commas(static_cast<std::int64_t>(one.train_examples)), " training and ",
+               count_of(static_cast<std::int64_t>(one.valid_examples), "validation example"));
+  };
+  const bool restarts = progress.train_examples != fresh.train_examples;
+  inform(
+      "The run began with ", counts(progress), ", and this zoo reads its data as ", counts(fresh), '.',
+      restarts
+          ? " The epoch starts again, and a holdout is drawn anew, partly of examples that were trained on."
+          : "");
+  if (restarts) progress.cursor.stretches.clear();
+  progress.train_examples = fresh.train_examples;
+  progress.valid_examples = fresh.valid_examples;
+}
+
 Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
   Progress fresh{.train_examples = data.train.examples.size(),
                  .valid_examples = data.valid.examples.size(),
@@ -38,12 +59,15 @@ Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
   if (job.resumed == nullptr) return fresh;
 
   Progress progress = read_progress(*job.resumed);
-  if (progress.data_checksums != fresh.data_checksums || progress.train_examples != fresh.train_examples ||
-      progress.valid_examples != fresh.valid_examples) {
+  const bool has_other_examples =
+      progress.train_examples != fresh.train_examples || progress.valid_examples != fresh.valid_examples;
+  if (progress.data_checksums != fresh.data_checksums ||
+      (has_other_examples && !is_of_format_1(*job.resumed))) {
     throw InputError(
         "--resume: the data has changed since the run began, so its position and its scores no longer "
         "hold. To go on with other data, start a new run with --trainer.init_from.");
   }
+  if (has_other_examples) migrate_examples(progress, fresh);
   if (job.changes.empty()) return progress;
   progress.health.give_fresh_start();
   const auto patience = job.recipe.settings.optional_integer("trainer.patience");
@@ -111,10 +135,25 @@ void Trainer::restore() {
     throw InputError(cat("--resume: the run was never scored on ", _evaluator.monitor().name,
                          ", so that cannot become its first metric. List it after the others."));
   }
+  if (is_of_format_1(*_job.resumed)) score_best_again();
   const SafetensorsFile state(_job.resumed->verified(Checkpoint::trainer_state_file));
   for (const auto& [name, tensor] : _learner.state()) state.read_into(name, tensor);
   _learner.swap_average();
   _learner.weights().take_movement();
+}
+
+/// Format 1 scored fewer examples, and some in another way, so its figures would be unfair to later ones.
+void Trainer::score_best_again() {
+  if (_keeper.best().scores.empty()) return;
+  _model.load_weights(Checkpoint(_job.folder.best()));
+  ranks().max({0});  // Nobody is still reading when the leader writes.
+  if (const std::optional<Scores> scores = _evaluator.evaluate()) {
+    _keeper.correct_best(*scores);
+    if (_progress.best.step == _keeper.best().step) _progress.best.scores = *scores;
+    if (_progress.start.step == _keeper.best().step) _progress.start.scores = *scores;
+  }
+  _progress.baseline = _evaluator.evaluate_baseline().value_or(_progress.baseline);
+  _model.load_weights(*_job.resumed);
 }
 
 void Trainer::plan_memory() {

@@ -17,7 +17,7 @@ namespace zoo {
 /// The one training loop.
 class Trainer {
  public:
-  /// Does every check that can be done before the first step, and writes nothing.
+  /// Does every check that can be done before the first step. It writes nothing, but to migrate an old run.
   Trainer(const TrainingJob& job, const Model& model, const TrainingData& data);
 
   RunSummary run();
@@ -44,6 +44,7 @@ class Trainer {
   };
 
   void restore();
+  void score_best_again();
   void plan_memory();
   void announce();
 

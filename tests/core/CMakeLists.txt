@@ -1,5 +1,5 @@
 zoo_add_test(base
-  SOURCES files_test.cpp metrics_test.cpp readers_test.cpp sampler_test.cpp schedule_test.cpp settings_test.cpp
+  SOURCES files_test.cpp holdout_test.cpp metrics_test.cpp readers_test.cpp sampler_test.cpp schedule_test.cpp settings_test.cpp
   LIBRARIES zoo::base)
 
 zoo_add_test(core SOURCES allocator_test.cpp learner_test.cpp parallel_test.cpp properties_test.cpp LIBRARIES zoo_toy)

@@ -39,13 +39,39 @@ TEST_F(Files, ACheckpointReplacesTheOldOneOnlyWhenPublished) {
   EXPECT_EQ(entries(), 2);
 }
 
+TEST_F(Files, WhatAUserPutsBesideACheckpointStaysInItsPlace) {
+  save("first");
+  write("model/notes/today.txt", "mine");
+  write("before/weights", "mine too");
+  save("second", folder() / "before");
+  EXPECT_EQ(saved("model"), "second");
+  EXPECT_EQ(read_file(folder() / "before/weights"), "mine too");
+  remove_checkpoint(folder() / "before");
+  remove_checkpoint(folder() / "model");
+  EXPECT_EQ(read_file(folder() / "before/weights"), "mine too");
+  EXPECT_EQ(read_file(folder() / "model/notes/today.txt"), "mine");
+  EXPECT_FALSE(fs::exists(folder() / "model/weights"));
+}
+
+TEST_F(Files, AKillJustAfterTheSwapLosesNoneOfThat) {
+  save("first");
+  write("model/notes.txt", "mine");
+  fs::rename(folder() / "model", folder() / "aside");
+  save("second");
+  fs::rename(folder() / "aside", staging_folder(folder() / "model"));
+  recover_checkpoint(folder() / "model");
+  EXPECT_EQ(saved("model"), "second");
+  EXPECT_EQ(read_file(folder() / "model/notes.txt"), "mine");
+  EXPECT_EQ(entries(), 1);
+}
+
 TEST_F(Files, DamageToACheckpointIsNamed) {
   save("12345");
   write("model/weights", "12X45");
   EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("model/weights is damaged: its checksum"));
   write("model/weights", "123");
   EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("it has 3 bytes, not 5"));
-  write("model/manifest.json", R"({"format": 2})");
+  write("model/manifest.json", R"({"format": 99})");
   EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("Use a newer zoo"));
   write("model/manifest.json", R"({"format": 1, "zo)");
   EXPECT_THAT(mistake_in([&] { saved("model"); }), HasSubstr("manifest.json is damaged"));

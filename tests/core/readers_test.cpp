@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/io/atomic.h"
+#include "core/io/byte_source.h"
 #include "core/io/numbers.h"
 #include "tests/support/scratch.h"
 #include "zoo/random.h"
@@ -10,6 +11,7 @@ namespace zoo::testing {
 namespace {
 
 using namespace std::string_literals;
+using ::testing::AllOf;
 using Lines = std::vector<std::string>;
 using Table = std::vector<Lines>;
 
@@ -42,13 +44,46 @@ class Readers : public ScratchTest {
 
 TEST_F(Readers, EveryWayOfSavingTextGivesTheSameLines) {
   for (const std::string& bytes :
-       {"a\né€\n"s, "a\né€"s, "a\r\né€\r\n"s, "a\ré€\r"s, "\uFEFFa\né€\n"s, "a\n\xE9\x80\n"s,
+       {"a\né€\n"s, "a\né€"s, "a\r\né€\r\n"s, "a\ré€\r"s, "\uFEFFa\né€\n"s,
         "\xFF\xFE\x61\0\n\0\xE9\0\xAC\x20\n\0"s, "\xFE\xFF\0\x61\0\n\0\xE9\x20\xAC"s, gzipped("a\né€\n"),
         gzipped("a\n") + gzipped("é€\n")}) {
     EXPECT_THAT(lines_of(bytes), ElementsAre("a", "é€")) << quote(bytes);
   }
-  EXPECT_THAT(lines_of("a\0b\0\n\0c\0"s), ElementsAre("ab", "c"));
+
   EXPECT_THAT(lines_of(""), ElementsAre());
+}
+
+TEST_F(Readers, NoEncodingIsGuessed) {
+  for (const std::string& bytes : {"a\n\xE9\x80\n"s, "a\n\xC8\xE2\xE0\xED\n"s, "a\nb\0c\0"s}) {
+    EXPECT_THAT(mistake_in([&] { lines_of(bytes); }), AllOf(HasSubstr("text:2: "), HasSubstr("--encoding")));
+  }
+  EXPECT_THAT(mistake_in([&] { lines_of("\xFF\xFE\x61\0\n\0\x62"s); }),
+              HasSubstr("text:2: this line is not UTF-16LE"));
+}
+
+TEST_F(Readers, ANamedEncodingHoldsUnlessAMarkSaysOtherwise) {
+  set_text_encoding("gb18030");
+  std::string many;  // Long enough for a character to straddle two reads.
+  for (int line = 0; line < 30'000; ++line) many += "\xD6\xD0\xCE\xC4\n";
+  EXPECT_EQ(lines_of(many), Lines(30'000, "中文"));
+  EXPECT_THAT(mistake_in([&] { lines_of(many + "\xFF\xFF\n"); }),
+              HasSubstr("text:30001: this line is not gb18030"));
+  EXPECT_THAT(lines_of("\uFEFFé\n"), ElementsAre("é"));
+  set_text_encoding("windows-1258");
+  EXPECT_THAT(lines_of("ba"), ElementsAre("ba"));
+  EXPECT_THAT(mistake_in([] { set_text_encoding("ascii//IGNORE"); }), HasSubstr("is not an encoding"));
+  set_text_encoding("utf8");
+}
+
+TEST(Spreadsheets, RunNoCellAndTheMarkComesOffAgain) {
+  for (const std::string text : {"=A1", "+1+1", "-2+3", "@SUM(A1)", "\t=A1", " =A1", "'=A1"}) {
+    EXPECT_EQ(spreadsheet_cell(text), '\'' + text);
+    EXPECT_EQ(from_spreadsheet(spreadsheet_cell(text)), text);
+  }
+  for (const std::string text : {"-1.5", "-1e-07", "+", "-", "<=50K", "'tis", ""}) {
+    EXPECT_EQ(spreadsheet_cell(text), text);
+    EXPECT_EQ(from_spreadsheet(text), text);
+  }
 }
 
 TEST_F(Readers, AStrayCarriageReturnDoesNotEndALine) {

@@ -5,10 +5,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include "tests/support/empty_batch.h"
 
 namespace zoo {
-
-struct Batch {};  // The sampler never asks for one.
 
 namespace testing {
 namespace {

@@ -12,7 +12,7 @@ WAYS = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16 without a last newline": lambda text: text.rstrip("\n").encode("utf-16"),
-    "Windows-1252 and CR": lambda text: text.replace("\n", "\r").encode("cp1252"),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
 }
 TABLE = "age,plan,region,monthly_spend,months,support_calls\n"
 TABLE += "30,basic,north,20.5,5,1\n61,family,süd,1200.25,40,0\n"
@@ -77,10 +77,49 @@ def test_untidy_files_give_the_same_result(zoo, kind):
     assert len(expected.splitlines()) >= (1 if kind == "manifest" else 2)
     for way, save in WAYS.items():
         assert result(save(clean)) == expected, way
+    if kind != "config":
+        assert result(clean.encode("cp1250"), encoding="windows-1250") == expected
     for text in others:
         assert result(text) == expected, text
     if kind in ("table", "parallel text", "BED"):
         assert zoo(*("-" if word == "FILE" else word for word in words), stdin=clean.encode()).out == expected
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1251", "Иванов"), ("cp1250", "Żółć"), ("gb18030", "张伟"), ("utf-16le", "é")]
+)
+def test_text_that_is_not_utf8_needs_its_encoding_named(zoo, encoding, name):
+    header, row, _ = TABLE.splitlines()
+    zoo.write("t.csv", f"name,{header}\n{name},{row}\n".encode(encoding))
+    predict = ("predict", MODELS / "tabular.tabnet/model", "t.csv", "--data.id=name")
+    refused = zoo(*predict, code=2)
+    assert ("t.csv:1" if "16" in encoding else "t.csv:2") in refused.err
+    assert "--encoding" in refused.err
+    assert zoo(*predict, encoding=encoding).rows()[0]["name"] == name
+
+
+def test_a_cache_is_not_shared_between_encodings_and_a_run_repeats_under_the_flag(zoo):
+    zoo.write(
+        "t.csv",
+        ("x,цель\n" + "".join(f"{i % 7},{'да' if i % 7 > 3 else 'нет'}\n" for i in range(99))).encode(
+            "cp1251"
+        ),
+    )
+    zoo(
+        "train",
+        "tabular.tabm",
+        "-o",
+        "run",
+        data__train="t.csv",
+        data__target="цель",
+        encoding="cp1251",
+        trainer__max_steps=2,
+    )
+    zoo("train", "run/config.yaml", "-o", "again", encoding="cp1251")
+    assert zoo.weights("again/last") == zoo.weights("run/last")
+    zoo("eval", "run", "t.csv", encoding="cp1251")
+    assert "--encoding" in zoo("eval", "run", "t.csv", code=2).err
+    assert "is not an encoding" in zoo("eval", "run", "t.csv", encoding="cyrilic", code=2).err
 
 
 @pytest.mark.parametrize("position", ["1.50E+03", "1.23457e+08"])

@@ -81,6 +81,9 @@ def test_each_family_has_its_view(zoo, page, name, shown):
     )
     zoo("report", "run")
     page.goto((zoo.folder / "run/report.html").as_uri())
+    assert (shown in page.inner_text("body")) == (name == "variant.cnn")  # Counts are no data.
+    zoo("report", "run", "--examples")
+    page.goto((zoo.folder / "run/report.html").as_uri())
     assert shown in page.inner_text("body")
 
 

@@ -25,7 +25,7 @@ int run_report(const Arguments& arguments, const Catalogue& catalogue) {
       if (arguments.has("examples"))
         throw InputError(cat("--examples: ", folder.native(), ": ", error.what()));
       run.why_no_views = error.what();
-      warn(folder.native(), ": what needs its data is left out: ", error.what());
+      warn(folder.native(), ": the examples are left out: ", error.what());
     }
   }
   const fs::path output = arguments.value("output").value_or(
