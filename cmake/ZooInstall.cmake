@@ -34,7 +34,7 @@ install_relocatable(lib/zoo ${helpers})
 install_relocatable(lib/zoo/plugins ${families})
 install(DIRECTORY tools/share/ DESTINATION share)
 install(DIRECTORY docs DESTINATION share/doc/zoo)
-install(FILES README.md DESTINATION share/doc/zoo)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/zoo)
 
 set(binaries "")
 foreach(target IN LISTS helpers families ITEMS zoo)

@@ -75,7 +75,7 @@ def test_weights_from_different_seeds_are_not_averaged_but_fine_tunes_of_one_mod
     zoo.table("t.csv", 500)
     for seed in (1, 2):
         zoo(*TABM, "-o", f"seed{seed}", seed=seed)
-        zoo(*TABM, "-o", f"tuned{seed}", seed=seed, trainer__init_from="seed1")
+        zoo(*TABM, "-o", f"tuned{seed}", seed=seed, trainer__init_from="seed1", optimizer__lr=1e-4)
     assert "are unrelated" in zoo("average", "seed1", "seed2", "-o", "mean", code=2).err
     assert not (zoo.folder / "mean").exists()
     assert "validation loss" in zoo("average", "tuned1", "tuned2", "-o", "mean").err
