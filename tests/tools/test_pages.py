@@ -1,5 +1,6 @@
 """The report and the server's page, in headless Chromium. ZOO_SCREENSHOTS names a folder for pictures."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -127,3 +128,28 @@ def test_the_servers_page_predicts_and_shows_mistakes(zoo, page):
             expect(page.locator("#answer")).to_contain_text(f'"prediction":"{MARKUP}"')
         finally:
             server.terminate()
+
+
+def test_a_browser_needs_the_token_and_an_allowed_origin(zoo, page):
+    train_on_markup(zoo, "run")
+    ask = """url => fetch(url + "/health", {headers: {Authorization: "Bearer secret"}})
+        .then(response => response.json()).then(health => health.model, error => "refused")"""
+    with contextlib.ExitStack() as stack:
+
+        def start(*words):
+            server = stack.enter_context(zoo.start("serve", "run", "--json", *words, port=0, token="secret"))
+            stack.callback(server.terminate)
+            return json.loads(server.stdout.readline())["url"]
+
+        first = start()
+        second = start(f"--allow-origin={first}")
+        page.goto(first)
+        expect(page.locator("#token")).to_be_visible()
+        expect(page.locator("#model")).to_have_text("zoo")
+        page.fill("#token", "secret")
+        page.fill("textarea", f"</td>{MARKUP},other\n6,1")
+        page.click("button")
+        expect(page.locator("#answer")).to_contain_text("prediction")
+        assert page.evaluate(ask, second) == "tabular.tabnet"
+        page.goto(second)
+        assert page.evaluate(ask, first) == "refused"

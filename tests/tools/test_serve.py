@@ -474,3 +474,12 @@ def test_json_rows_mean_what_they_say(zoo):
         assert len(ask((None, None, None), ("key", 1, kind), ("", "", ""))) == 3
         rows = [{"key": "a", "x": 1, kind: "no"}, {"key": "a", kind: "no"}]
         assert "row 1 has 'x' and row 2 has not" in server("/predict", {"table": rows}, 400)["message"]
+
+
+def test_a_plugin_that_writes_plain_lines_answers_json(zoo):
+    zoo("train", "toy.sound", "--demo", "-o", "run", trainer__max_steps=1)
+    file = min((zoo.folder / "run/demo").iterdir())
+    expected = predicted(zoo, "run", file)
+    assert expected
+    with serving(zoo, "run") as server:
+        assert server("/predict", file.read_bytes())["predictions"] == expected
