@@ -36,7 +36,7 @@ void Batcher::add(const Window& window, const Trust& trust) {
   for (const std::string& word : window.target) {
     _words.push_back(std::ssize(_target));
     _target.push_back(_lexicon.target.id_of(word));
-    _is_fair.push_back(trust.is_fair ? 1 : 0);
+    _is_fair.push_back(trust.is_fair && _lexicon.trusts_expert() ? 1 : 0);
   }
   _target.push_back(WordList::end);
   _is_fair.push_back(0);
@@ -52,6 +52,8 @@ void Batcher::add(const Segment& segment, const Trust& trust) {
     _segment_of.push_back(std::ssize(_hter));
     _shares.push_back(share_of(window, segment, windows.size()));
     const std::size_t end = window.first_word + window.target.size();
+    _certain_gaps.push_back(certain_hter(segment));
+    _certain_gaps.resize(_target.size(), Segment::unknown);
     _word_labels.push_back(Segment::unknown);
     for (std::size_t word = window.first_word; word < end; ++word) {
       _word_labels.push_back(label_at(segment.word_tags, word));
@@ -85,7 +87,8 @@ Batch Batcher::finish() const {
                       {"shares", at::tensor(_shares)},
                       {"hter", at::tensor(_hter)},
                       {"rough_hter", at::tensor(_rough_hter)},
-                      {"certain_hter", at::tensor(_certain_hter)}},
+                      {"certain_hter", at::tensor(_certain_hter)},
+                      {"certain_gaps", at::tensor(_certain_gaps)}},
           .on_cpu = {{"source_lengths", at::tensor(_source_lengths)},
                      {"target_lengths", at::tensor(_target_lengths)}}};
 }

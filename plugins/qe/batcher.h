@@ -35,6 +35,7 @@ class Batcher {
   std::vector<float> _is_fair;
   std::vector<float> _word_labels;
   std::vector<float> _gap_labels;
+  std::vector<float> _certain_gaps;
   std::vector<std::int64_t> _source_lengths;  // By window.
   std::vector<std::int64_t> _target_lengths;
   std::vector<std::int64_t> _segment_of;
@@ -49,7 +50,8 @@ quality::Estimator::Input input_of(const Batch& batch);
 /// A window's part in its segment's HTER.
 float share_of(const Window& window, const Segment& segment, std::size_t windows);
 
-/// 1 for an empty translation, unless the source is empty too; unknown for any other.
+/// 1 for an empty translation, unless the source is empty too; unknown for any other. The same goes for its
+/// one gap.
 float certain_hter(const Segment& segment);
 
 }  // namespace zoo::qe

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plugins/qe/batcher.h"
+#include "zoo/aligned_lines.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/log.h"
 #include "zoo/random.h"
@@ -29,6 +30,8 @@ class Segments : public CachedDataset {
   }
 
   Segment segment(ExampleId example) const { return Segment::from_record(record(example)); }
+  /// Not the translation's too: the translations of one source give each other away.
+  std::uint64_t content(ExampleId example) const override { return group_of(segment(example)); }
   std::string locate(ExampleId example) const override {
     return cat(_inputs[corpus(example)].at("source").name, ':', segment(example).line);
   }
@@ -46,7 +49,16 @@ class EstimatorData : public Segments {
         _is_training_data(purpose == Purpose::Training),
         _spoil(spoil) {
     _groups.reserve(size());
-    for (ExampleId example = 0; example < size(); ++example) _groups.push_back(group_of(segment(example)));
+    const std::vector<LineAccounts> accounts(inputs.begin(), inputs.end());
+    for (ExampleId example = 0; example < size(); ++example) {
+      const Segment own = segment(example);
+      _groups.push_back(group_of(own));
+      if (own.hter == Segment::unknown && own.word_tags.empty() && own.gap_tags.empty()) {
+        accounts[corpus(example)].leave_out("no label");
+      } else {
+        accounts[corpus(example)].use();
+      }
+    }
     const std::uint64_t counted =
         _is_training_data && lexicon.counts ? lexicon.counts->counted_segments() : 0;
     for (ExampleId example = 0; example < std::min(counted, size()); ++example) {
@@ -55,6 +67,7 @@ class EstimatorData : public Segments {
   }
 
   std::uint64_t group(ExampleId example) const override { return _groups[example]; }
+  std::uint64_t content(ExampleId example) const override { return _groups[example]; }
 
   Batch batch(std::span<const ExampleId> examples,
               const std::optional<Augmentation>& augmentation) const override {
@@ -63,7 +76,7 @@ class EstimatorData : public Segments {
     for (const ExampleId example : examples) {
       PhraseCounter left_out;
       Segment own = take(example, left_out);
-      bool is_fair = !_is_training_data || _lexicon.is_withheld(own);
+      bool is_fair = !_is_training_data || _lexicon.is_new_to_expert(own);
       if (augmentation) {
         Random random({augmentation->seed, augmentation->epoch, example});
         const bool is_scored = own.hter != Segment::unknown || !own.word_tags.empty();
@@ -101,14 +114,14 @@ class EstimatorData : public Segments {
     const auto kept = std::ranges::count_if(donor.translation,
                                             [&](const std::string& word) { return right.contains(word); });
     // A name or a number may well be copied.
-    if (2 * kept > std::ssize(donor.translation)) return _lexicon.is_withheld(own);
+    if (2 * kept > std::ssize(donor.translation)) return _lexicon.is_new_to_expert(own);
     const bool has_tags = !own.word_tags.empty();
     own = {.source = own.source, .translation = donor.translation, .hter = 1};
     for (std::size_t i = 0; has_tags && i < own.translation.size(); ++i) {
       own.word_tags += right.contains(own.translation[i]) ? Segment::ok : Segment::bad;
     }
-    return random.uniform() <
-           _lexicon.withheld_share;  // As often as for the others, or fairness would give it away.
+    // As often as for the others, or fairness would give it away.
+    return random.uniform() < _lexicon.fair_share;
   }
 
   const Lexicon& _lexicon;
@@ -145,17 +158,22 @@ class ExpertData : public Segments {
 /// Each source with the text that the expert learns as its target.
 RecordCache select_pairs(const Corpus& corpus, const Lexicon& lexicon, bool withholds,
                          const std::filesystem::path& cache_dir) {
-  std::vector<std::string> key{cat("qe pairs 1 ", withholds ? lexicon.withheld_share : 0)};
+  std::vector<std::string> key{cat("qe pairs 2 ", withholds ? lexicon.withheld_share : 0)};
   add_to_key(key, corpus);
   return {cache_dir, key, [&](const RecordCache::Add& add) {
             const RecordCache all = read_segments(corpus, cache_dir);
+            const LineAccounts accounts(corpus);
             Tally blank;
             for (std::size_t i = 0; i < all.size(); ++i) {
               const Segment segment = Segment::from_record(all.read(i));
               const Words& text = expert_text(segment);
               if (text.empty() || segment.source.empty()) {
                 blank.add([&] { return cat("on line ", segment.line); });
-              } else if (!withholds || !lexicon.is_withheld(segment)) {
+                accounts.leave_out("a blank side");
+              } else if (withholds && lexicon.is_withheld(segment)) {
+                accounts.leave_out("withheld for the estimator");
+              } else {
+                accounts.use();
                 add(Segment{.line = segment.line, .source = segment.source, .target = text}.to_record(),
                     {static_cast<float>(std::max(text.size(), segment.source.size()) + 2),
                      static_cast<std::uint32_t>(text.size())});

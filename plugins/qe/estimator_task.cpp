@@ -74,9 +74,11 @@ class EstimatorTask : public Task {
                  {.name = "words", .sum = tag_loss(words, given.at("word_label")), .per = "words"},
                  {.name = "gaps", .sum = tag_loss(gaps, given.at("gap_label")), .per = "words"}}};
     if (!_root.is_training()) {
-      result.outputs =
-          outputs(batch, at::where(given.at("certain_hter") >= 0, given.at("certain_hter"), hter),
-                  words.sigmoid(), gaps.sigmoid());
+      const auto unless_certain = [&](const char* name, const at::Tensor& estimate) {
+        return at::where(given.at(name) >= 0, given.at(name), estimate);
+      };
+      result.outputs = outputs(batch, unless_certain("certain_hter", hter), words.sigmoid(),
+                               unless_certain("certain_gaps", gaps.sigmoid()));
     }
     return result;
   }

@@ -59,11 +59,13 @@ void LabelReader::read_hter(Segment& segment, std::string_view text) {
     _without_hter.add(example);
     return;
   }
-  // A short post-edit may take more edits than it has words, but this many are a percentage.
-  if (!cell.is_usable() || cell.value < 0 || cell.value > 10) {
+  // A short post-edit may take more edits than it has words, but each takes a word of the translation.
+  const auto most = static_cast<double>(std::clamp<std::size_t>(segment.translation.size(), 1, 10));
+  if (!cell.is_usable() || cell.value < 0 || cell.value > most) {
     throw InputError(cat(locate("hter", segment), "expected a number from 0, for no edits, to 1; found ",
                          quote(text), '.'));
   }
+  ++_values;
   if (cell.value > 1) _capped.add(example);
   segment.hter = static_cast<float>(std::min(cell.value, 1.0));
 }
@@ -105,15 +107,21 @@ void LabelReader::read_tags(Segment& segment, std::string_view text) {
 
 void LabelReader::report() const {
   if (_corpus.contains("hter")) {
-    _capped.report(_corpus.at("hter").name, "above 1, and read as 1", "value");
+    if (_capped.count() > 1 && 4 * _capped.count() > _values) {
+      throw InputError(cat(_corpus.at("hter").name, ": ", with_commas(_capped.count()), " of ",
+                           count_of(_values, "value"),
+                           " are above 1, so they are not HTER. Scale them from 0, for no edits, to 1."));
+    }
+    _capped.report(_corpus.at("hter").name, "capped at 1, as in WMT", "value", Severity::Info);
     _without_hter.report(_corpus.at("hter").name, "without a value", "line");
   }
   if (_corpus.contains("post_edit")) {
     _without_post_edit.report(_corpus.at("post_edit").name, "blank, so no label is derived from it", "line");
   }
   if (2 * _ones > _tags) {
-    warn(_corpus.at("tags").name,
-         ": most tags are 1, which is read as BAD. If 1 means OK, write OK and BAD.");
+    throw InputError(
+        _corpus.at("tags").name +
+        ": most tags are 1, which stands for BAD here, but for OK in some tools. Write OK and BAD.");
   }
 }
 

@@ -14,6 +14,7 @@ class LabelReader {
 
   /// From its lines of those two files, and where there is no such file, from the post-edit or the tags.
   void label(Segment& segment, std::string_view hter, std::string_view tags);
+  /// Throws an InputError if the labels as a whole seem to be on another scale.
   void report() const;
 
  private:
@@ -28,6 +29,7 @@ class LabelReader {
   Tally _capped;
   Tally _without_hter;
   Tally _without_post_edit;
+  std::int64_t _values = 0;
   std::int64_t _tags = 0;
   std::int64_t _ones = 0;
 };

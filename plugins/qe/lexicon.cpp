@@ -1,6 +1,7 @@
 #include "plugins/qe/lexicon.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -16,6 +17,30 @@ constexpr const char* source_file = "source_words.txt";
 constexpr const char* target_file = "target_words.txt";
 constexpr const char* counts_file = "counts.bin";
 constexpr const char* facts_file = "data.json";
+constexpr const char* learnt_file = "expert_sources.bin";
+constexpr double least_fair_share = 0.02;
+
+std::vector<std::uint32_t> learnt_sources(const Assets& assets) {
+  std::string_view asset = assets.contains(learnt_file) ? std::string_view(assets.at(learnt_file)) : "";
+  std::vector<std::uint32_t> hashes(asset.size() / sizeof(std::uint32_t));
+  take_values(asset, hashes.data(), hashes.size());
+  return hashes;
+}
+
+std::uint32_t source_hash(const Segment& segment) {
+  return static_cast<std::uint32_t>(Random({1, group_of(segment)}).next());
+}
+
+/// The share of the lines that the expert is kept from.
+double share_to_withhold(const Settings& settings, const Inputs& train, const Assets* inherited) {
+  if (inherited != nullptr) return nlohmann::json::parse(inherited->at(facts_file)).at("withheld_share");
+  if (!is_about_judged_lines(train.at(0)) || settings.text("model.expert") == "none") return 1;
+  // It includes the lines that are held out, and some to train on.
+  const double holdout =
+      settings.has("data.valid.source") || is_expert(settings) ? 0 : settings.real("data.holdout");
+  const double asked = settings.real("expert.withheld");
+  return asked > holdout ? asked : std::lerp(holdout, 1.0, asked);
+}
 
 }  // namespace
 
@@ -23,6 +48,8 @@ Lexicon::Lexicon(const Assets& assets) : source(assets.at(source_file)), target(
   if (assets.contains(counts_file)) counts.emplace(assets.at(counts_file));
   const nlohmann::json facts = nlohmann::json::parse(assets.at(facts_file));
   withheld_share = facts.at("withheld_share");
+  fair_share = withheld_share * facts.value("share_new_to_expert", 1.0);
+  learnt = learnt_sources(assets);
   has_hter = facts.at("lines_with_hter") > 0;
   has_word_tags = facts.at("lines_with_word_tags") > 0;
   has_gap_tags = facts.at("lines_with_gap_tags") > 0;
@@ -42,6 +69,14 @@ bool Lexicon::is_withheld(const Segment& segment) const {
          withheld_share;  // So those that are held out are among them.
 }
 
+bool Lexicon::is_new_to_expert(const Segment& segment) const {
+  return is_withheld(segment) && !std::ranges::binary_search(learnt, source_hash(segment));
+}
+
+bool Lexicon::trusts_expert() const {
+  return fair_share >= least_fair_share * withheld_share;
+}
+
 Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets* inherited) {
   const Settings& settings = context.settings;
   const bool wants_counts = !is_expert(settings) && settings.boolean("model.counts");
@@ -53,10 +88,20 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
   Tally uncounted;
   std::array<std::int64_t, 3> labelled{};
   double hter = 0;
+  std::vector<std::uint32_t> learnt =
+      inherited != nullptr ? learnt_sources(*inherited) : std::vector<std::uint32_t>();
+  std::int64_t lines = 0;
+  std::int64_t known = 0;
   for (const Corpus& corpus : train) {
     const RecordCache records = read_segments(corpus, context.cache_dir);
     for (std::size_t i = 0; i < records.size(); ++i) {
       const Segment segment = Segment::from_record(records.read(i));
+      ++lines;
+      if (!is_expert(settings)) {
+        known += std::ranges::binary_search(learnt, source_hash(segment)) ? 1 : 0;
+      } else if (!is_about_judged_lines(corpus)) {
+        learnt.push_back(source_hash(segment));
+      }
       source.add(segment.source);
       // Once each, or a rare word would count twice for being in the translation and its post-edit.
       Words words = segment.translation;
@@ -87,12 +132,18 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
   assets[source_file] = inherited != nullptr ? inherited->at(source_file) : source.finish(size, "source");
   assets[target_file] = inherited != nullptr ? inherited->at(target_file) : target.finish(size, "target");
   if (wants_counts) assets[counts_file] = phrases.to_asset(offered);
-  double withheld = is_about_judged_lines(train.at(0)) && settings.text("model.expert") != "none"
-                        ? settings.real("expert.withheld")
-                        : 1;
-  if (inherited != nullptr) withheld = nlohmann::json::parse(inherited->at(facts_file)).at("withheld_share");
+  std::ranges::sort(learnt);
+  if (!learnt.empty()) put_values(assets[learnt_file], learnt.data(), learnt.size());
+  const double new_share =
+      1 - (static_cast<double>(known) / static_cast<double>(std::max<std::int64_t>(lines, 1)));
+  if (known > 0) {
+    inform("The expert has learnt translations of ", with_commas(known), " of the ",
+           count_of(lines, "source"), ", so its opinion of ",
+           new_share < least_fair_share ? "a translation" : "those", " is not used.");
+  }
   assets[facts_file] =
-      nlohmann::json{{"withheld_share", withheld},
+      nlohmann::json{{"withheld_share", share_to_withhold(settings, train, inherited)},
+                     {"share_new_to_expert", new_share},
                      {"lines_with_hter", labelled[0]},
                      {"lines_with_word_tags", labelled[1]},
                      {"lines_with_gap_tags", labelled[2]},
@@ -101,9 +152,6 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
       '\n';
   if (!is_expert(settings)) {
     if (labelled == decltype(labelled)()) throw InputError("no training line has a label.");
-    if (labelled[0] + labelled[1] == 0) {
-      warn("with gap tags alone, the model's HTER and word tags will mean nothing.");
-    }
     inform("Lines with HTER: ", with_commas(labelled[0]), "; with word tags: ", with_commas(labelled[1]),
            "; with gap tags: ", with_commas(labelled[2]));
   }

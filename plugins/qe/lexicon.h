@@ -16,12 +16,19 @@ struct Lexicon {
   /// the segment features too good to be true.
   bool is_withheld(const Segment& segment) const;
 
+  /// The same, also for an expert that was trained by itself, on text that may hold this source.
+  bool is_new_to_expert(const Segment& segment) const;
+  /// False if the estimator had next to no such segments, and so knows nothing of how far to trust it.
+  bool trusts_expert() const;
+
   const CountFeatures* count_features() const { return counts ? &*counts : nullptr; }
 
   WordList source;
   WordList target;
   std::optional<CountFeatures> counts;  ///< An expert alone has none.
   double withheld_share = 1;            ///< All, for an expert with texts of its own.
+  double fair_share = 1;                ///< Of the training segments, those new to the expert.
+  std::vector<std::uint32_t> learnt;    ///< Sorted hashes of such an expert's sources.
   bool has_hter = false;                ///< These three tell what the training data had labels for.
   bool has_word_tags = false;
   bool has_gap_tags = false;

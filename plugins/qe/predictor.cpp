@@ -3,26 +3,33 @@
 #include <ATen/ATen.h>
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 #include "zoo/aligned_lines.h"
 #include "zoo/device.h"
 #include "zoo/log.h"
-#include "zoo/memory.h"
 
 namespace zoo::qe {
 namespace {
 
-constexpr std::size_t windows_at_once = 64;
-
 struct Pair {
-  std::string file;
+  std::string place;
   Segment segment;
   Words tokens;  // As written.
+  std::vector<Window> windows;
+};
+
+/// An item is one window, so that a long line is batched as any other text.
+struct Part {
+  std::shared_ptr<const Pair> pair;
+  std::size_t index;
+
+  const Window& window() const { return pair->windows[index]; }
+  bool is_last() const { return index + 1 == pair->windows.size(); }
 };
 
 struct Verdict {
-  std::string place;
-  Words tokens;
-  std::size_t windows = 0;
+  Part part;
   double hter = 0;
   std::vector<float> words;
   std::vector<float> gaps;
@@ -31,22 +38,35 @@ struct Verdict {
 class PairReader : public ItemReader {
  public:
   explicit PairReader(const Corpus& corpus)
-      : _name(corpus.at("source").name), _lines({corpus.at("source"), corpus.at("translation")}) {}
+      : _name(corpus.at("source").name),
+        _lines({corpus.at("source"), corpus.at("translation")}),
+        _accounts(corpus) {}
 
-  bool is_ready() override { return _lines.is_ready(); }
+  bool is_ready() override { return _next.pair != nullptr || _lines.is_ready(); }
   bool skip() override { return _lines.next(); }
 
   std::optional<Item> next() override {
-    if (!_lines.next()) return std::nullopt;
-    Pair pair{
-        _name, {_lines.line_number(), tidy_words(_lines[0]), tidy_words(_lines[1])}, split_words(_lines[1])};
-    const std::size_t words = std::max(pair.tokens.size(), pair.segment.source.size()) + 2;
-    return Item{std::move(pair), static_cast<double>(words), 256 * words};
+    if (_next.pair == nullptr) {
+      if (!_lines.next()) return std::nullopt;
+      _accounts.use();
+      const auto pair =
+          std::make_shared<Pair>(Pair{cat(_name, ':', _lines.line_number()),
+                                      {_lines.line_number(), tidy_words(_lines[0]), tidy_words(_lines[1])},
+                                      split_words(_lines[1])});
+      pair->windows = windows_of(pair->segment.source, pair->segment.translation);
+      _next = {pair, 0};
+    }
+    const Part part = _next;
+    _next = part.is_last() ? Part() : Part{part.pair, part.index + 1};
+    const std::size_t words = std::max(part.window().source.size(), part.window().target.size()) + 2;
+    return Item{part, static_cast<double>(words), 256 * words, !part.is_last()};
   }
 
  private:
   std::string _name;
   AlignedLines _lines;
+  LineAccounts _accounts;
+  Part _next{};
 };
 
 class VerdictWriter : public ResultWriter {
@@ -56,46 +76,73 @@ class VerdictWriter : public ResultWriter {
 
   void write(const std::any& result) override {
     const auto& verdict = std::any_cast<const Verdict&>(result);
-    if (verdict.windows > 1) _long.add([&] { return verdict.place; });
-    _sum += verdict.hter;
+    const Pair& pair = *verdict.part.pair;
+    _hter += share_of(verdict.part.window(), pair.segment, pair.windows.size()) * verdict.hter;
+    _words.insert(_words.end(), verdict.words.begin(), verdict.words.end());
+    // The gap between two windows belongs to the later.
+    _gaps.insert(_gaps.end(), verdict.gaps.begin(), verdict.gaps.end() - (verdict.part.is_last() ? 0 : 1));
+    if (!verdict.part.is_last()) return;
+    if (const float certain = certain_hter(pair.segment); certain != Segment::unknown)
+      _hter = _gaps[0] = certain;
+    write_line(pair);
+    _sum += std::exchange(_hter, 0);
     ++_lines;
-    nlohmann::ordered_json line{{"hter", rounded(verdict.hter)},
-                                {"words", tags(verdict.words, _thresholds[0])},
-                                {"gaps", tags(verdict.gaps, _thresholds[1])},
-                                {"tokens", verdict.tokens}};
-    std::vector<double> probabilities(verdict.words.size());
-    std::ranges::transform(verdict.words, probabilities.begin(), rounded);
-    line["bad_word_probabilities"] = probabilities;
-    _out << line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    _words.clear();
+    _gaps.clear();
   }
 
   void finish() override {
-    _long.report("long lines", "judged in parts, which may not match their part of the source", "line");
-    if (!_lexicon.has_word_tags) {
-      warn("the model was last trained without word tags, so expect its own to be rough.");
+    _long.report("long lines", "judged in parts, each against the same part of its source", "line");
+    for (const auto& [kind, is_known] :
+         {std::pair("word", _lexicon.has_word_tags), std::pair("gap", _lexicon.has_gap_tags)}) {
+      if (!is_known) inform("The model was last trained without ", kind, " tags, so its own are null.");
     }
-    if (!_lexicon.has_gap_tags) {
-      warn("the model was last trained without gap tags, so it may call every gap OK.");
-    }
-    if (_lines == 0) return;
+    if (_lines == 0 || !knows_hter()) return;
     inform("Mean HTER ", rounded(_sum / static_cast<double>(_lines)),
            ", from 0 for no edits to 1. It compares only within the languages and the domain of the training "
            "data.");
   }
 
+  std::string describe(std::int64_t /*items*/) const override { return ResultWriter::describe(_lines); }
+
  private:
+  using Json = nlohmann::ordered_json;
+
   static double rounded(double value) { return std::round(value * 1e5) / 1e5; }
 
-  static std::vector<std::string> tags(const std::vector<float>& probabilities, float threshold) {
-    std::vector<std::string> names(probabilities.size());
-    std::ranges::transform(probabilities, names.begin(),
-                           [&](float probability) { return probability > threshold ? "BAD" : "OK"; });
+  bool knows_hter() const { return _lexicon.has_hter || _lexicon.has_word_tags; }
+
+  static Json tags(const std::vector<float>& probabilities, float threshold, bool is_known) {
+    Json names = Json::array();
+    for (const float probability : probabilities) {
+      const char* name = probability > threshold ? "BAD" : "OK";
+      names.push_back(is_known ? Json(name) : Json());
+    }
     return names;
+  }
+
+  void write_line(const Pair& pair) {
+    Json probabilities = Json::array();
+    for (const float probability : _words)
+      probabilities.push_back(knows_hter() ? Json(rounded(probability)) : Json());
+    Json line{{"hter", knows_hter() ? Json(rounded(_hter)) : Json()},
+              {"words", tags(_words, _thresholds[0], _lexicon.has_word_tags)},
+              {"gaps", tags(_gaps, _thresholds[1], _lexicon.has_gap_tags)},
+              {"tokens", pair.tokens},
+              {"bad_word_probabilities", probabilities}};
+    if (pair.windows.size() > 1) {
+      line["parts"] = pair.windows.size();
+      _long.add([&] { return pair.place; });
+    }
+    _out << line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
   }
 
   std::ostream& _out;
   const Lexicon& _lexicon;
   std::array<float, 2> _thresholds;
+  double _hter = 0;  // These three are of the line so far.
+  std::vector<float> _words;
+  std::vector<float> _gaps;
   Tally _long;
   double _sum = 0;
   std::int64_t _lines = 0;
@@ -117,56 +164,8 @@ class QualityPredictor : public Predictor {
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {
-    std::vector<Verdict> verdicts(items.size());
-    std::vector<Part> parts;
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      const Pair& pair = pair_of(items[i]);
-      const std::vector<Window> windows = windows_of(pair.segment.source, pair.segment.translation);
-      verdicts[i] = {locate(items[i]),
-                     pair.tokens,
-                     windows.size(),
-                     0,
-                     std::vector<float>(pair.tokens.size()),
-                     std::vector<float>(pair.tokens.size() + 1)};
-      for (const Window& window : windows) {
-        parts.push_back({window, share_of(window, pair.segment, windows.size()), &verdicts[i]});
-      }
-    }
-    run_in_pieces(
-        parts.size(), std::max(items.size(), windows_at_once),
-        [&](std::size_t begin, std::size_t end) { judge(std::span(parts).subspan(begin, end - begin)); });
-
-    std::vector<std::any> results;
-    results.reserve(items.size());
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (const float certain = certain_hter(pair_of(items[i]).segment); certain != Segment::unknown) {
-        verdicts[i].hter = verdicts[i].gaps[0] = certain;
-      }
-      results.emplace_back(std::move(verdicts[i]));
-    }
-    return results;
-  }
-
-  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    return std::make_unique<VerdictWriter>(destination.stream, _lexicon, _thresholds);
-  }
-  std::string locate(const Item& item) const override {
-    return cat(pair_of(item).file, ':', pair_of(item).segment.line);
-  }
-
- private:
-  struct Part {
-    Window window;
-    float share;
-    Verdict* verdict;
-  };
-
-  static const Pair& pair_of(const Item& item) { return std::any_cast<const Pair&>(item.value); }
-
-  void judge(std::span<const Part> parts) const {
     Batcher batcher(_lexicon, _lexicon.count_features());
-
-    for (const Part& part : parts) batcher.add(part.window);
+    for (const Item& item : items) batcher.add(part_of(item).window());
     Batch batch = batcher.finish();
     for (auto& [name, tensor] : batch.tensors) tensor = to_device(tensor);
     const auto [words, gaps, sentences] = _judge(batch);
@@ -174,14 +173,25 @@ class QualityPredictor : public Predictor {
 
     const float* word = all.const_data_ptr<float>();
     const float* sentence = word + (2 * words.size(0));
-    for (const auto& [window, share, verdict] : parts) {
-      const std::size_t count = window.target.size();
-      std::copy_n(word + 1, count, verdict->words.data() + window.first_word);
-      std::copy_n(word + words.size(0), count + 1, verdict->gaps.data() + window.first_word);
-      verdict->hter += share * *sentence++;
+    std::vector<std::any> results;
+    results.reserve(items.size());
+    for (const Item& item : items) {
+      const std::size_t count = part_of(item).window().target.size();
+      const float* gap = word + words.size(0);
+      results.emplace_back(
+          Verdict{part_of(item), *sentence++, {word + 1, word + 1 + count}, {gap, gap + count + 1}});
       word += count + 2;
     }
+    return results;
   }
+
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    return std::make_unique<VerdictWriter>(destination.stream, _lexicon, _thresholds);
+  }
+  std::string locate(const Item& item) const override { return part_of(item).pair->place; }
+
+ private:
+  static const Part& part_of(const Item& item) { return std::any_cast<const Part&>(item.value); }
 
   const Lexicon& _lexicon;
   Judge _judge;

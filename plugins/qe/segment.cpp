@@ -81,7 +81,7 @@ std::vector<Window> windows_of(const Words& source, const Words& target) {
 }
 
 RecordCache read_segments(const Corpus& corpus, const std::filesystem::path& cache_dir) {
-  std::vector<std::string> key{"qe segments 1"};
+  std::vector<std::string> key{"qe segments 2"};
   std::vector<InputFile> files;
   add_to_key(key, corpus);
   for (const auto& [name, file] : corpus) files.push_back(file);

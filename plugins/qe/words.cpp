@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
 #include "zoo/unicode.h"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::size_t most_counted_words = 1'000'000;
 constexpr std::size_t words_per_ending = 16;
+constexpr std::int64_t longest_mean_word = 24;  // In bytes.
 
 /// It starts with a blank, as no word does.
 std::string ending_of(const std::string& word) {
@@ -50,6 +52,7 @@ std::int64_t WordList::id_of(const std::string& word) const {
 
 void WordCounter::add(const Words& words) {
   for (const std::string& word : words) {
+    _bytes += std::ssize(word);
     if (++_counts[word] == 1 && _counts.size() % 4096 == 0) require_memory(0);
   }
   _all += std::ssize(words);
@@ -67,10 +70,13 @@ std::string WordCounter::finish(std::size_t most_words, const char* side) const 
   for (const auto& [word, count] : rare) endings[ending_of(word)] += count;
 
   const std::int64_t percent = 100 * covered / std::max<std::int64_t>(_all, 1);
-  log(percent < 50 ? Severity::Warning : Severity::Info,
-      cat("The ", side, " vocabulary has ", count_of(std::ssize(words), "word"), ", which cover ", percent,
-          "% of the text; the rest go by their endings.",
-          percent < 50 ? " Is the text cut into words by blanks?" : ""));
+  if (percent < 50 && _bytes > longest_mean_word * _all) {
+    throw InputError(cat("the ", side,
+                         " text is not cut into words: the stretches between its blanks average ",
+                         _bytes / _all, " bytes, and few come twice. Tokenise it first, as its tags count."));
+  }
+  inform("The ", side, " vocabulary has ", count_of(std::ssize(words), "word"), ", which cover ", percent,
+         "% of the text; the rest go by their endings.");
   return join(words, "\n") + '\n' + join(commonest(endings, most_words / words_per_ending), "\n") + '\n';
 }
 

@@ -26,12 +26,14 @@ class WordList {
 class WordCounter {
  public:
   void add(const Words& words);
-  /// A line for each of the commonest words and endings. It logs how much they cover.
+  /// A line for each of the commonest words and endings. It logs how much they cover, and throws an
+  /// InputError if the text has no words to speak of.
   std::string finish(std::size_t most_words, const char* side) const;
 
  private:
   std::unordered_map<std::string, std::int64_t> _counts;
   std::int64_t _all = 0;
+  std::int64_t _bytes = 0;
   std::int64_t _forgotten = 0;  // Words as rare as this have been dropped, to bound the memory.
 };
 

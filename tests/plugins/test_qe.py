@@ -1,6 +1,7 @@
 """The quality estimation family."""
 
 import json
+import random
 import signal
 
 import numpy as np
@@ -36,15 +37,18 @@ def judge(zoo, model, sources, translations, **flags):
 
 
 def test_metrics_equal_scikit_learns_and_scipys(demo, zoo):
-    model, random = demo.folder / "run", np.random.default_rng(0)
-    verdicts = judge(zoo, model, lines(demo, "source"), lines(demo, "translation"))
+    model, rng = demo.folder / "run", np.random.default_rng(0)
+    sources, translations = lines(demo, "source"), lines(demo, "translation")
+    sources += [*sources[:20], " ".join(sources[:40])]
+    verdicts = judge(zoo, model, sources, [*translations, *[""] * 20, " ".join(translations[:40])])
+    assert verdicts[-1]["parts"] > 1
     predicted = [verdict["hter"] for verdict in verdicts]
-    hter = np.clip(predicted + random.normal(0, 0.2, len(verdicts)), 0, 1).round(1)
+    hter = np.clip(predicted + rng.normal(0, 0.2, len(verdicts)), 0, 1).round(1)
     truth, tag_lines = {"word": [], "gap": []}, []
     for verdict in verdicts:
         tags = [None] * (2 * len(verdict["words"]) + 1)
         for first, kind in enumerate(("gap", "word")):
-            tags[first::2] = [random.choice([tag, "OK", "BAD"]) for tag in verdict[f"{kind}s"]]
+            tags[first::2] = [rng.choice([tag, "OK", "BAD"]) for tag in verdict[f"{kind}s"]]
             truth[kind] += tags[first::2]
         tag_lines.append(" ".join(tags))
     zoo.write("tags", "\n".join(tag_lines))
@@ -133,6 +137,7 @@ def test_an_expert_starts_an_estimator_but_cannot_judge(demo, zoo):
             **data,
         ).err
         assert "warning" not in err
+        assert "so its opinion of a translation is not used" in err
         assert not (zoo.folder / how / "first_stage").exists()
         assert np.array_equal(zoo.tensors(f"{how}/last")[name], zoo.tensors("expert/best")[name]) == (
             how == "frozen"
@@ -171,6 +176,8 @@ def test_it_trains_on_whichever_labels_exist(zoo, labels, learnt):
     )
     [verdict] = judge(zoo, "run", ["a"], ["X y z"])
     assert (verdict["tokens"], len(verdict["words"]), len(verdict["gaps"])) == (["X", "y", "z"], 3, 4)
+    assert (None in verdict["words"]) == (learnt != "word_f1_mult")
+    assert (verdict["hter"] is None) == (learnt == "gap_f1_mult")
 
 
 @pytest.mark.parametrize(
@@ -180,6 +187,9 @@ def test_it_trains_on_whichever_labels_exist(zoo, labels, learnt):
         ("tags", "OK OK OK OK\n", "2 for the words, 3 for the gaps, or 5 for both"),
         ("tags", "OK GOOD\n", "tags:1: expected OK or BAD"),
         ("hter", "0.1\n35\n", "hter:2: expected a number from 0"),
+        ("hter", "0.1\n3\n", "hter:2: expected a number from 0"),
+        ("hter", "2\n1.5\n", "2 of 2 values are above 1"),
+        ("tags", "1 1\n1 0\n", "most tags are 1"),
         ("hter", "0.1\n", "hter has 1 line and source has 2"),
     ],
 )
@@ -190,6 +200,40 @@ def test_bad_labels_are_named(demo, zoo, name, text, message):
         message
         in zoo("eval", demo.folder / "run", "source", translation="source", code=2, **{name: name}).err
     )
+
+
+def test_text_without_blanks_between_its_words_is_refused(zoo):
+    rng = random.Random(0)
+    text = "".join("".join(rng.choices("天地人山水火木金土日月", k=15)) + "\n" for _ in range(50))
+    data = {f"data__train__{name}": zoo.write(name, text) for name in ("source", "translation", "post_edit")}
+    assert "is not cut into words" in zoo("train", "qe.estimator", "-o", "run", code=2, **ALONE, **data).err
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_every_line_is_accounted_for(zoo, seed):
+    rng = random.Random(seed)
+    total, surplus = rng.randrange(50, 80), rng.randrange(1, 4)
+    labels = [*(rng.choice(["0.5", " 0,25", "1", "", "NaN"]) for _ in range(total - 1)), "0"]
+    unlabelled = labels.count("") + labels.count("NaN")
+    zoo.write("source", "\r\n".join(f"a\t{rng.randrange(30)} " for _ in range(total)))
+    zoo.write("translation", "".join(rng.choice(["c d\n", "\n", "c " * 230 + "\n"]) for _ in range(total)))
+    zoo.write("hter", "\n".join(labels) + "\n" * (surplus + 1))
+
+    def accounts(result):
+        return {one["input"]: (one["read"], one["used"], one["left_out"]) for one in result.json()["inputs"]}
+
+    used, left_out = total - unlabelled, {"no label": unlabelled}
+    expected = dict.fromkeys(("source", "translation"), (total, used, left_out))
+    expected["hter"] = (total + surplus, used, left_out | {"blank, past the end of another file": surplus})
+    data = {f"data__train__{name}": name for name in expected}
+    trained = zoo("train", "qe.estimator", "-o", "run", "--json", trainer__max_steps=1, **ALONE, **data)
+    assert accounts(trained) == expected
+    given = ("run/last", "source", "--translation=translation", "--json")
+    assert accounts(zoo("eval", *given, hter="hter")) == expected
+    assert accounts(zoo("predict", *given, "-o", "out.jsonl")) == dict.fromkeys(
+        ("source", "translation"), (total, total, {})
+    )
+    assert (zoo.folder / "out.jsonl").read_text().count("\n") == total
 
 
 def test_a_huge_line_and_50000_words_fit_in_memory_at_any_batch_size(zoo):

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "zoo/account.h"
 #include "zoo/line_reader.h"
 
 namespace zoo {
@@ -14,7 +15,7 @@ class AlignedLines {
   explicit AlignedLines(std::vector<InputFile> files);
 
   /// Moves on to the next line of each; false at the end. Throws an InputError with both counts if one file
-  /// ends before another.
+  /// ends before another, unless only blank lines are left, which it accounts for.
   bool next();
   /// False if `next` would wait for a pipe.
   bool is_ready();
@@ -27,6 +28,19 @@ class AlignedLines {
   std::vector<InputFile> _files;
   std::deque<LineReader> _readers;
   std::vector<std::string_view> _lines;
+  bool _has_ended = false;
+};
+
+/// Counts a line of each of a corpus's files at once.
+class LineAccounts {
+ public:
+  explicit LineAccounts(const Corpus& corpus);
+
+  void use() const;
+  void leave_out(std::string_view reason) const;
+
+ private:
+  std::vector<Account> _accounts;
 };
 
 }  // namespace zoo
