@@ -30,4 +30,8 @@ void import_training(const OpenNmtConfig& config);
 void import_vocabulary(ForeignSettings& settings, const std::string& side,
                        const std::optional<Assignment>& vocabulary, const std::string& tokenization);
 
+/// For a key without a counterpart, of which only one value changes nothing.
+void refuse_unless(ForeignSettings& settings, const std::string& key, const std::string& neutral,
+                   const std::string& reason);
+
 }  // namespace zoo::nmt

@@ -55,17 +55,17 @@ void import_search(const OpenNmtConfig& config) {
   settings.rename(params + "coverage_penalty", "decode.coverage_penalty");
   settings.rename(params + "minimum_decoding_length", "decode.min_length");
   settings.rename(params + "maximum_decoding_length", "decode.max_length");
-  for (const char* key :
-       {"sampling_topk", "sampling_temperature", "decoding_noise", "decoding_subword_token"}) {
-    settings.leave_out(params + key, "decoding is by search, without sampling or noise.");
-  }
-  settings.leave_out(params + "replace_unknown_target",
-                     "an unknown word is written as <unk>; learnt vocabularies have none.");
+  const char* const by_search = "decoding is by search, without sampling or noise.";
+  refuse_unless(settings, params + "sampling_topk", "1", by_search);
+  settings.refuse(params + "decoding_noise", cat(by_search, " Remove it to do without."));
+  for (const char* key : {"sampling_temperature", "decoding_subword_token"})
+    settings.leave_out(params + key, by_search);
+  settings.leave_out(params + "replace_unknown_target", "unknown words of the source are always copied.");
 
   const std::string infer = config.blocks + "infer.";
   settings.rename(infer + "n_best", "decode.n_best");
   settings.rename(infer + "with_scores", "decode.scores");
-  settings.leave_out(infer + "with_alignments", "alignments are not written.");
+  settings.refuse(infer + "with_alignments", "alignments are not written. Remove it to do without.");
   for (const char* key : {"batch_size", "batch_type", "length_bucket_width", "bucket_width"}) {
     settings.leave_out(infer + key, "give zoo predict --batch-size; results do not depend on it.");
   }
@@ -148,6 +148,15 @@ void import_data(ForeignSettings& settings) {
 
 }  // namespace
 
+void refuse_unless(ForeignSettings& settings, const std::string& key, const std::string& neutral,
+                   const std::string& reason) {
+  const std::optional<Assignment> given = settings.take(key);
+  if (!given) return;
+  const std::string value = fold(join(given->values));
+  if (value != neutral && value != neutral + ".0")
+    settings.refuse(*given, reason + " Remove it to do without.");
+}
+
 void import_vocabulary(ForeignSettings& settings, const std::string& side,
                        const std::optional<Assignment>& vocabulary, const std::string& tokenization) {
   const auto take_option = [&](const char* name) {
@@ -178,6 +187,7 @@ void import_vocabulary(ForeignSettings& settings, const std::string& side,
     if (side == "source") settings.set_default("vocab.joint", {"false"}, *vocabulary);
   }
   for (const std::string& section : {tokenization + ".params", tokenization}) {
+    refuse_unless(settings, section + ".case_feature", "false", "words have no features here.");
     for (const std::string& option : settings.children(section)) {
       settings.leave_out(cat(section, '.', option), "the OpenNMT Tokenizer is not used.");
     }

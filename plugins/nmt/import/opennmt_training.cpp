@@ -74,10 +74,12 @@ void import_schedule(const OpenNmtConfig& config) {
       settings.take(Setting::choice(params + "decay_type", {"NoamDecay", "InvSqrtDecay", "RsqrtDecay"}, ""));
   const auto warmup = take_count("decay_params.warmup_steps");
   const auto width = take_count("decay_params.model_dim");
-  for (const char* key : {"decay_params.initial_learning_rate", "start_decay_steps", "minimum_learning_rate",
-                          "decay_step_duration"}) {
-    settings.leave_out(params + key,
-                       "the rate rises from 0 at the first step, and then falls without a floor.");
+  for (const auto& [key, neutral] : SettingValues{{"decay_params.initial_learning_rate", "0"},
+                                                  {"start_decay_steps", "0"},
+                                                  {"minimum_learning_rate", "0"},
+                                                  {"decay_step_duration", "1"}}) {
+    refuse_unless(settings, params + key, neutral,
+                  "the rate rises from 0 at the first step, and then falls at every step, without a floor.");
   }
   const auto cause = latest_of(config.auto_config, {rate, type, warmup, width});
   if (!cause) return;
@@ -177,7 +179,8 @@ void import_training(const OpenNmtConfig& config) {
     }
   }
   settings.rename(params + "label_smoothing", "model.label_smoothing");
-  settings.leave_out(params + "average_loss_in_time", "the loss is always averaged over tokens.");
+  refuse_unless(settings, params + "average_loss_in_time", "true",
+                "the loss is always averaged over tokens.");
   settings.refuse(params + "freeze_layers",
                   "layers have other names here. Give trainer.freeze, such as encoder.layer0.");
   for (const char* key : {"guided_alignment_type", "guided_alignment_weight", "contrastive_learning",

@@ -300,8 +300,9 @@ bool import_wizard(ForeignSettings& settings) {
   }
   if (!settings.model.empty() &&
       (settings.has("modelType") || settings.model.find('.') == std::string::npos)) {
-    warn("the model ", quote(std::exchange(settings.model, "")),
-         " is one of the wizard's, which zoo cannot load, so training starts afresh.");
+    throw InputError(
+        cat("the model ", quote(settings.model),
+            " is one of the wizard's, which zoo cannot load. Remove \"model\" to train afresh."));
   }
   refuse_misplaced(settings);
   settings.leave_out("data.batch_size", "it only sets how the wizard reads files.");
@@ -332,7 +333,7 @@ bool import_wizard(ForeignSettings& settings) {
     settings.leave_out(key, "it describes a model that the wizard made or serves; zoo keeps its own record.");
   }
   for (const char* key : {"postprocess", "inference", "inference_options"}) {
-    settings.leave_out(key, "translations are written as they are.");
+    settings.refuse(key, "translations are written as the model makes them. Remove it to do without.");
   }
   for (const char* section : {"options", "vocabulary", "tokenization", "preprocess", "data.sample_dist"}) {
     settings.refuse_rest(section, wizard);

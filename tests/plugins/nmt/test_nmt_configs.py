@@ -100,6 +100,19 @@ def test_what_cannot_be_honoured_or_is_misspelt_is_refused(zoo):
 
 
 @pytest.mark.usefixtures("corpus")
+def test_a_key_that_would_change_the_result_passes_only_with_the_value_that_does_not(zoo):
+    def plan(topk, floor, code):
+        more = f"params:\n  sampling_topk: {topk}\n  minimum_learning_rate: {floor}\n"
+        zoo.write("a.yml", OPENNMT.replace("params:\n", more))
+        return zoo("train", "a.yml", "--auto_config", "--dry-run", code=code).err
+
+    plan(1, 0.0, 0)
+    err = plan(10, 0.0001, 2)
+    assert "params.sampling_topk: decoding is by search" in err
+    assert "params.minimum_learning_rate: the rate" in err
+
+
+@pytest.mark.usefixtures("corpus")
 def test_whatever_the_user_wrote_wins_over_auto_config(zoo):
     limits = "  maximum_features_length: 50\n  maximum_labels_length: null\n  max_step:"
     zoo.write("a.yml", OPENNMT.replace("  max_step:", limits))
