@@ -5,6 +5,7 @@
 #include <array>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "core/base/format.h"
 #include "core/base/json.h"
@@ -97,6 +98,8 @@ struct Vocabulary::Impl {
   std::optional<sentencepiece::SentencePieceProcessor> pieces;
   std::unordered_map<std::string, Token> words;
   std::vector<std::string> spellings;  // With a blank in front if the token starts a word.
+  std::map<std::string, Token, std::less<>> added;
+  std::string added_initials;
   bool has_byte_pairs = false;
   std::optional<Token> start;
   Token end = 0;
@@ -153,8 +156,43 @@ struct Vocabulary::Impl {
     if (!is_id(*start) || !is_id(end) || (!has_byte_pairs && !is_id(unknown))) {
       throw InputError("the model has a special token outside the vocabulary.");
     }
+    added = description.value("added", decltype(added)());
+    for (const auto& [text, id] : added) {
+      if (text.empty() || !is_id(id))
+        throw InputError("the model has an added token outside the vocabulary.");
+      spellings[id] = ' ' + text;
+      if (!added_initials.ends_with(text[0])) added_initials += text[0];
+    }
     // Its makers' decoders may give any other id, and so must ours to agree with them.
     markers = start == end ? std::vector<Token>() : std::vector{*start};
+  }
+
+  /// The longest added token that `text` starts with, or the end of them.
+  auto added_at(std::string_view text) const {
+    for (auto token = added.upper_bound(text); token != added.begin() && (--token)->first[0] == text[0];) {
+      if (text.starts_with(token->first)) return token;
+    }
+    return added.end();
+  }
+
+  std::vector<Token> cut_into_pieces(std::string_view text) const {
+    std::vector<Token> tokens;
+    const auto cut = [&](std::string_view part) {
+      const std::vector<int> ids = pieces->EncodeAsIds(part);
+      tokens.insert(tokens.end(), ids.begin(), ids.end());
+    };
+    for (std::size_t at = 0; (at = text.find_first_of(added_initials, at)) != std::string_view::npos;) {
+      const auto token = added_at(text.substr(at));
+      if (token == added.end()) {
+        ++at;
+        continue;
+      }
+      cut(text.substr(0, at));
+      tokens.push_back(token->second);
+      text.remove_prefix(std::exchange(at, 0) + token->first.size());
+    }
+    cut(text);
+    return tokens;
   }
 };
 
@@ -190,8 +228,10 @@ std::string Vocabulary::renumbered(std::string_view sentencepiece, const std::ve
                          {"unknown", unknown}});
 }
 
-std::string Vocabulary::widened(std::string_view sentencepiece, std::int64_t size, Token start) {
-  return imported_asset({{"pieces", as_binary(sentencepiece)}, {"size", size}, {"start", start}});
+std::string Vocabulary::widened(std::string_view sentencepiece, std::int64_t size, Token start,
+                                const std::map<std::string, Token>& added) {
+  return imported_asset(
+      {{"pieces", as_binary(sentencepiece)}, {"size", size}, {"start", start}, {"added", added}});
 }
 
 std::string Vocabulary::byte_pairs(const std::vector<std::string>& tokens, std::int64_t size) {
@@ -226,10 +266,7 @@ std::vector<Token> Vocabulary::encode(std::string_view text) const {
   if (_impl->has_byte_pairs) {
     return text.empty() ? std::vector<Token>() : merge_byte_pairs(cat(' ', text), _impl->words);
   }
-  if (_impl->pieces && _impl->words.empty()) {
-    const std::vector<int> ids = _impl->pieces->EncodeAsIds(text);
-    return {ids.begin(), ids.end()};
-  }
+  if (_impl->pieces && _impl->words.empty()) return _impl->cut_into_pieces(text);
   std::vector<Token> tokens;
   for (const std::string& word : _impl->pieces ? _impl->pieces->EncodeAsPieces(text) : split(text, ' ')) {
     if (!word.empty()) tokens.push_back(find(word).value_or(unknown()));
@@ -252,8 +289,8 @@ std::string Vocabulary::decode(std::span<const Token> tokens) const {
   return tidy(text);
 }
 
-bool Vocabulary::starts_word(Token token) const {
-  return _impl->spellings.at(token).starts_with(' ');
+const std::string& Vocabulary::spelling(Token token) const {
+  return _impl->spellings.at(token);
 }
 
 }  // namespace zoo

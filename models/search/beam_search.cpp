@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <utility>
 
 #include "models/search/shortlist.h"
 
@@ -10,12 +12,27 @@ namespace zoo::search {
 namespace {
 
 constexpr float impossible = -std::numeric_limits<float>::infinity();
+/// A required token is possible whatever the model thinks of it.
+constexpr float least_owed = -100;
 
-/// The search for one input.
+/// The search for one input. Required phrases are met by dynamic beam allocation (Post and Vilar, 2018).
 class Beam {
  public:
   Beam(const Input& input, const Options& options) : _input(input), _options(options), _alive(1) {
     if (options.coverage_penalty != 0) _alive[0].coverage.resize(input.source_length);
+    for (const Token token : options.opening) _demands.push_back({token, true});
+    for (const std::vector<Token>& phrase : input.required) {
+      for (std::size_t i = 0; i < phrase.size(); ++i) _demands.push_back({phrase[i], i > 0});
+    }
+  }
+
+  bool has_demands() const { return !_demands.empty(); }
+
+  /// Adds, for each of its rows, the token that it owes next.
+  void add_owed(std::vector<Token>& owed) const {
+    for (const Prefix& prefix : _alive) {
+      owed.push_back(prefix.met < _demands.size() ? _demands[prefix.met].token : _options.end);
+    }
   }
 
   /// Adds the rows that the next step must compute.
@@ -27,21 +44,26 @@ class Beam {
     }
   }
 
-  /// `attention` is on the CPU.
-  void advance(Shortlists& shortlists, const at::Tensor& attention) {
+  /// `owed` has the log-probabilities of what `add_owed` gave. Both tensors are on the CPU.
+  void advance(Shortlists& shortlists, const at::Tensor& owed, const at::Tensor& attention) {
     if (_alive.empty()) return;
-    const bool is_at_limit = std::ssize(_alive[0].tokens) >= _input.max_length;
+    const bool is_at_limit = std::ssize(_alive[0].tokens) - std::ssize(_demands) >= _input.max_length;
     std::vector<Candidate> candidates;
     for (std::int64_t i = 0; i < std::ssize(_alive); ++i) {
       for (std::size_t position = 0; position < _alive[i].coverage.size(); ++position) {
         _alive[i].coverage[position] +=
             attention.const_data_ptr<float>()[((_first_row + i) * attention.size(1)) + position];
       }
+      if (has_demands()) {
+        propose(i, shortlists[_first_row + i], owed.const_data_ptr<float>()[_first_row + i], candidates);
+        continue;
+      }
       for (const Choice& choice : shortlists[_first_row + i]) {
         keep_if_good({_alive[i].log_probability + restricted(_alive[i].tokens, choice), i, choice.token},
                      candidates);
       }
     }
+    if (has_demands()) allocate(candidates);
     std::vector<Prefix> next = extend(candidates, is_at_limit);
     // Only a hypothesis that cannot go on ends without the end token.
     if (next.empty() && std::ssize(_finished) < _options.n_best) {
@@ -65,16 +87,62 @@ class Beam {
     float log_probability = 0;
     std::int64_t parent = 0;
     std::vector<float> coverage;
+    std::size_t met = 0;  // How many of the demands.
   };
 
   struct Candidate {
     float log_probability;
     std::int64_t parent;
     Token token;
+    std::size_t met = 0;
   };
+
+  struct Demand {
+    Token token;
+    bool is_urgent;  // Nothing may come between it and the one before.
+  };
+
+  /// The continuations of one prefix that can still meet all demands.
+  void propose(std::int64_t parent, std::span<const Choice> choices, float owed,
+               std::vector<Candidate>& candidates) const {
+    const Prefix& prefix = _alive[parent];
+    const bool owes = prefix.met < _demands.size();
+    if (owes) {
+      const auto [token, is_urgent] = _demands[prefix.met];
+      candidates.push_back(
+          {prefix.log_probability + std::max(least_owed, owed), parent, token, prefix.met + 1});
+      if (is_urgent || std::cmp_greater_equal(prefix.tokens.size() - prefix.met, _input.max_length)) return;
+    }
+    for (const Choice& choice : choices) {
+      const auto starts = [&](const std::vector<Token>& phrase) { return phrase[0] == choice.token; };
+      if ((owes && choice.token == _options.end) || std::ranges::any_of(_input.required, starts)) continue;
+      const float total = prefix.log_probability + restricted(prefix.tokens, choice);
+      if (total > impossible) candidates.push_back({total, parent, choice.token, prefix.met});
+    }
+  }
+
+  /// Only candidates that have met as many demands compete. The best of each such bank come first, then the
+  /// second best, and so on; among equals, those that have met more.
+  static void allocate(std::vector<Candidate>& candidates) {
+    std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
+    std::map<std::size_t, std::vector<Candidate>, std::greater<>> banks;
+    for (const Candidate& candidate : candidates) banks[candidate.met].push_back(candidate);
+    auto next = candidates.begin();
+    for (std::size_t rank = 0; next != candidates.end(); ++rank) {
+      for (const auto& [met, bank] : banks) {
+        if (rank < bank.size()) *next++ = bank[rank];
+      }
+    }
+  }
 
   float restricted(const std::vector<Token>& tokens, const Choice& choice) const {
     if (std::ranges::count(_options.banned, choice.token) > 0) return impossible;
+    for (const std::vector<Token>& phrase : _options.banned_phrases) {
+      if (phrase.back() == choice.token && phrase.size() <= tokens.size() + 1 &&
+          std::equal(phrase.rbegin() + 1, phrase.rend(), tokens.rbegin())) {
+        return impossible;
+      }
+    }
     if (choice.token == _options.end && std::ssize(tokens) < _options.min_length) return impossible;
     if (const std::int64_t size = _options.no_repeat_ngram; size > 0 && std::ssize(tokens) >= size) {
       const auto tail = std::span(tokens).last(size - 1);
@@ -103,7 +171,7 @@ class Beam {
   std::vector<Prefix> extend(const std::vector<Candidate>& candidates, bool is_at_limit) {
     std::vector<Prefix> next;
     for (std::int64_t rank = 0; rank < std::ssize(candidates); ++rank) {
-      const auto [log_probability, parent, token] = candidates[rank];
+      const auto [log_probability, parent, token, met] = candidates[rank];
       if (token == _options.end) {
         if (rank < _options.beam_size) finish(_alive[parent], log_probability, false);
       } else if (std::ssize(next) < _options.beam_size && !is_at_limit) {
@@ -111,6 +179,7 @@ class Beam {
         prefix.tokens.push_back(token);
         prefix.log_probability = log_probability;
         prefix.parent = parent;
+        prefix.met = met;
       }
     }
     return next;
@@ -136,13 +205,15 @@ class Beam {
     // Without a penalty scores only fall, so there is no need to wait for a full beam.
     const bool may_rise = _options.length_penalty != 0 || _options.coverage_penalty != 0;
     if (std::ssize(_finished) < std::max(may_rise ? _options.beam_size : 1, _options.n_best)) return false;
+    if (_options.stops_early) return true;
     const Prefix& best = _alive.front();
     return score(best, best.log_probability, best.tokens.size()) <= _finished[_options.n_best - 1].score;
   }
 
-  Input _input;
+  const Input& _input;
   const Options& _options;
-  std::vector<Prefix> _alive;         // The likeliest first.
+  std::vector<Demand> _demands;
+  std::vector<Prefix> _alive;         // The likeliest first, of those that have met the most.
   std::vector<Hypothesis> _finished;  // The best first.
   std::int64_t _first_row = 0;
 };
@@ -151,7 +222,15 @@ class Beam {
 std::int64_t shortlist_length(const Options& options, std::int64_t steps_done) {
   if (options.repetition_penalty < 1) return INT64_MAX;
   const bool looks_back = options.repetition_penalty > 1 || options.no_repeat_ngram > 0;
-  return (2 * options.beam_size) + std::ssize(options.banned) + 1 + (looks_back ? steps_done : 0);
+  return (2 * options.beam_size) + std::ssize(options.banned) + std::ssize(options.banned_phrases) + 1 +
+         (looks_back ? steps_done : 0);
+}
+
+at::Tensor owed_log_probabilities(const std::vector<Beam>& beams, const Step& step) {
+  std::vector<Token> owed;
+  for (const Beam& beam : beams) beam.add_owed(owed);
+  const at::Tensor scores = step.is_final ? step.scores : step.scores.log_softmax(1, at::kFloat);
+  return scores.gather(1, at::tensor(owed).to(scores.device()).unsqueeze(1)).to(at::kCPU, at::kFloat);
 }
 
 }  // namespace
@@ -162,6 +241,7 @@ std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<con
   beams.reserve(inputs.size());
   for (const Input& input : inputs) beams.emplace_back(input, options);
 
+  const bool has_demands = std::ranges::any_of(beams, &Beam::has_demands);
   std::vector<Row> rows;
   for (std::int64_t steps_done = 0;; ++steps_done) {
     rows.clear();
@@ -171,7 +251,8 @@ std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<con
     Shortlists shortlists(step.scores, step.is_final, shortlist_length(options, steps_done));
     const at::Tensor attention =
         options.coverage_penalty != 0 ? step.attention.to(at::kCPU, at::kFloat).contiguous() : at::Tensor();
-    for (Beam& beam : beams) beam.advance(shortlists, attention);
+    const at::Tensor owed = has_demands ? owed_log_probabilities(beams, step) : at::Tensor();
+    for (Beam& beam : beams) beam.advance(shortlists, owed, attention);
   }
 
   std::vector<std::vector<Hypothesis>> results;

@@ -34,6 +34,9 @@ class StepModel {
 struct Input {
   std::int64_t max_length = 0;
   std::int64_t source_length = 0;  ///< For the coverage penalty.
+  /// Each hypothesis holds these phrases in this order, whatever the options ban, and their first tokens
+  /// nowhere else. They do not count towards `max_length`.
+  std::vector<std::vector<Token>> required;
 };
 
 /// For each input, one to `n_best` hypotheses, the best first. A beam of 1 is greedy search. No input's

@@ -21,10 +21,14 @@ struct Options {
   /// No run of this many tokens comes twice; 0 allows all.
   std::int64_t no_repeat_ngram = 0;
   std::int64_t min_length = 0;
+  /// Ends as soon as a beam of hypotheses has, although a longer one might yet score higher.
+  bool stops_early = false;
 
   Token start = 0;
   Token end = 0;
   std::vector<Token> banned;
+  std::vector<std::vector<Token>> banned_phrases;
+  std::vector<Token> opening;  ///< Every hypothesis starts with these.
 };
 
 struct Hypothesis {

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "zoo/cached_dataset.h"
+#include "zoo/random.h"
 #include "zoo/task.h"
 #include "zoo/text.h"
 
@@ -19,6 +20,13 @@ class PairDataset : public CachedDataset {
 
   double count(std::string_view unit, std::span<const ExampleId> examples) const override {
     return unit == "tokens" ? sum_of_tags(examples) : Dataset::count(unit, examples);
+  }
+
+  std::uint64_t content(ExampleId example) const override {
+    std::uint64_t hash = 0;
+    for (const Token token : read(example).source)
+      hash = Random({hash, static_cast<std::uint64_t>(token)}).next();
+    return hash;
   }
 
   std::string locate(ExampleId example) const override {

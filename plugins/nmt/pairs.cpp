@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "plugins/nmt/parallel_text.h"
+#include "zoo/aligned_lines.h"
 #include "zoo/log.h"
 #include "zoo/parallel.h"
 #include "zoo/unicode.h"
@@ -21,7 +22,7 @@ class PairEncoder {
  public:
   PairEncoder(const Corpus& corpus, const Vocabularies& vocabularies,
               const std::optional<LengthFilter>& filter)
-      : _corpus(corpus), _vocabularies(vocabularies), _filter(filter) {}
+      : _corpus(corpus), _vocabularies(vocabularies), _filter(filter), _accounts(corpus) {}
 
   void run(const RecordCache::Add& add) {
     read_pairs(_corpus, [&](const std::vector<LinePair>& lines) {
@@ -51,7 +52,7 @@ class PairEncoder {
     const auto encode_side = [](const Vocabulary& vocabulary, const Prefixer::Prefixed& side,
                                 const std::string& line, std::string& text) {
       std::vector<Token> tokens = vocabulary.encode(side.text);
-      if (!tokens.empty()) tokens.insert(tokens.begin(), side.lead.begin(), side.lead.end());
+      if (!tokens.empty()) tokens.insert(tokens.begin(), side.prompt.lead.begin(), side.prompt.lead.end());
       if (vocabulary.decode(tokens) != line) text = line;
       tokens.push_back(vocabulary.end());
       return tokens;
@@ -69,16 +70,21 @@ class PairEncoder {
     const std::int64_t target = std::ssize(pair.target) - 1;
     const auto where = [&] { return cat("on line ", pair.line, " (", source, " and ", target, " tokens)"); };
     const auto [shorter, longer] = std::minmax(source, target);
-    Tally* reason = nullptr;
-    if (shorter == 0) {
-      reason = &_blank;
-    } else if (_filter && (source > _filter->max_source || target > _filter->max_target)) {
-      reason = &_long;
-    } else if (_filter && static_cast<double>(longer) > _filter->max_ratio * static_cast<double>(shorter)) {
-      reason = &_uneven;
+    const auto leave_out = [&](Tally& tally, std::string_view reason) {
+      tally.add(where);
+      _accounts.leave_out(reason);
+      return false;
+    };
+    if (_filter) {
+      if (shorter == 0) return leave_out(_blank, "a blank side");
+      if (source > _filter->max_source || target > _filter->max_target) return leave_out(_long, "too long");
+      if (static_cast<double>(longer) > _filter->max_ratio * static_cast<double>(shorter)) {
+        return leave_out(_uneven, "uneven lengths");
+      }
+    } else if (shorter == 0) {
+      _blank.add(where);
     }
-    if (reason != nullptr) reason->add(where);
-    if (_filter && reason != nullptr) return false;
+    _accounts.use();
 
     _unknowns[0] = {_unknowns[0].unknown + std::ranges::count(pair.source, _vocabularies.source.unknown()),
                     _unknowns[0].all + source};
@@ -107,18 +113,23 @@ class PairEncoder {
     for (std::size_t side = 0; side < 2; ++side) {
       const auto [unknown, all] = _unknowns[side];
       if (unknown == 0) continue;
-      warn(_corpus.at(side == 0 ? "source" : "target").name, ": ", with_commas(unknown), " of ",
-           count_of(all, "token"), " are not in the vocabulary, and are read as unknown.",
-           2 * unknown > all
-               ? " A token list needs text that is already split the same way; without vocab.source and "
-                 "vocab.target, a vocabulary is learnt from raw text."
-               : "");
+      const std::string found =
+          cat(_corpus.at(side == 0 ? "source" : "target").name, ": ", with_commas(unknown), " of ",
+              count_of(all, "token"), " are not in the vocabulary");
+      if (_filter && 2 * unknown > all) {
+        throw InputError(
+            found +
+            ", so there is little to learn. A token list needs text that is already split the same "
+            "way; without vocab.source and vocab.target, a vocabulary is learnt from raw text.");
+      }
+      warn(found, ", and count as unknown in the loss.");
     }
   }
 
   const Corpus& _corpus;
   const Vocabularies& _vocabularies;
   std::optional<LengthFilter> _filter;
+  LineAccounts _accounts;
   Tally _blank;
   Tally _long;
   Tally _uneven;
@@ -160,7 +171,7 @@ RecordCache encode_pairs(const Corpus& corpus, const Vocabularies& vocabularies,
                          const std::optional<LengthFilter>& filter, const std::filesystem::path& cache_dir) {
   std::vector<std::string> key = vocabularies.cache_key;
   key.push_back(
-      cat("nmt pairs 1 ",
+      cat("nmt pairs 2 ",
           filter ? cat(filter->max_source, ' ', filter->max_target, ' ', filter->max_ratio) : "all"));
   add_to_key(key, corpus);
   return {cache_dir, key,

@@ -2,54 +2,77 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <iomanip>
 
 #include "plugins/nmt/routes.h"
+#include "zoo/account.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
 
 namespace zoo::nmt {
 namespace {
 
-/// A line is translated in one go, while a server's other clients wait.
-constexpr std::size_t max_uploaded_line = 32U << 10U;
-
-struct SourceLine {
-  std::string place;
-  SegmentedLine text;
+/// Where a segment stands in the input.
+struct Position {
+  std::string line;
+  bool is_attached;
+  bool ends_line;
 };
 
-struct TranslatedLine {
-  std::string place;
+struct SourceSegment {
+  Position position;
+  Segment segment;
+};
+
+struct TranslatedSegment {
+  Position position;
   Translation translation;
-  bool is_cut_inside_sentence;
-  bool has_unknown_token;
 };
 
+/// An item is one segment, so that a line which holds a whole book is batched as any other text.
 class SourceReader : public ItemReader {
  public:
-  SourceReader(const InputFile& file, const Translator& translator)
-      : _name(file.name), _lines(file), _translator(translator), _is_upload(file.is_upload) {}
+  SourceReader(const InputFile& file, const Segmenter& segmenter)
+      : _name(file.name), _lines(file), _account(file.name, "lines"), _segmenter(segmenter) {}
 
-  bool is_ready() override { return _lines.is_ready(); }
+  bool is_ready() override { return !_segments.empty() || !_sentences.empty() || _lines.is_ready(); }
   bool skip() override { return _lines.next().has_value(); }
 
   std::optional<Item> next() override {
-    const auto line = _lines.next();
-    if (!line) return std::nullopt;
-    if (_is_upload && line->size() > max_uploaded_line) {
-      throw InputError(cat(_name, ':', _lines.line_number(), " is over 32 KB. Send it as several lines."));
+    if (_segments.empty() && _sentences.empty()) {
+      const auto line = _lines.next();
+      if (!line) return std::nullopt;
+      _account.use();
+      _place = cat(_name, ':', _lines.line_number());
+      _sentences = _segmenter.sentences(*line);
+      std::ranges::reverse(_sentences);
     }
-    SourceLine source{cat(_name, ':', _lines.line_number()), _translator.segment(*line)};
-    const std::size_t tokens = source.text.token_count();
-    return Item{std::move(source), static_cast<double>(tokens + 1), (2 * line->size()) + (32 * tokens)};
+    if (_segments.empty()) {
+      _segments = _segmenter.encode(take_last(_sentences));
+      std::ranges::reverse(_segments);
+    }
+    Segment segment = take_last(_segments);
+    const Position position{_place, segment.is_attached, _segments.empty() && _sentences.empty()};
+    const std::size_t tokens = segment.tokens.size();
+    return Item{SourceSegment{position, std::move(segment)}, static_cast<double>(tokens + 1),
+                256 + (64 * tokens), !position.ends_line};
   }
 
  private:
+  static Segment take_last(std::vector<Segment>& segments) {
+    Segment last = std::move(segments.back());
+    segments.pop_back();
+    return last;
+  }
+
   std::string _name;
   LineReader _lines;
-  const Translator& _translator;
-  bool _is_upload;
+  Account _account;
+  const Segmenter& _segmenter;
+  std::string _place;
+  std::vector<Segment> _sentences;  // What is left of the line, from its end.
+  std::vector<Segment> _segments;   // The same of a sentence.
 };
 
 class TranslationWriter : public ResultWriter {
@@ -58,20 +81,24 @@ class TranslationWriter : public ResultWriter {
       : _out(out), _as_json(as_json), _with_scores(with_scores) {}
 
   void write(const std::any& result) override {
-    const auto& line = std::any_cast<const TranslatedLine&>(result);
-    if (line.is_cut_inside_sentence) _split.add([&] { return line.place; });
-    if (line.has_unknown_token) _unknown.add([&] { return line.place; });
-    if (line.translation.reached_length_limit) _stopped.add([&] { return line.place; });
-    _out << (_as_json ? json_of(line.translation) : text_of(line.translation)) << '\n';
+    const auto& segment = std::any_cast<const TranslatedSegment&>(result);
+    _line.append(segment.translation, segment.position.is_attached);
+    if (!segment.position.ends_line) return;
+    for (const Flag flag : _line.flags) {
+      _flagged[static_cast<std::size_t>(flag)].add([&] { return segment.position.line; });
+    }
+    _out << (_as_json ? json_of(_line) : text_of(_line)) << '\n';
+    _line = {};
+    ++_lines;
   }
 
   void finish() override {
-    _unknown.report("the vocabulary", "a word was read as unknown", "line");
-    _split.report("decode.max_input", "a longer sentence was translated in parts", "line");
-    _stopped.report("decode.max_ratio and decode.max_length",
-                    "the translation was stopped at the limit; if it loops, try decode.no_repeat_ngram",
-                    "line");
+    for (std::size_t flag = 0; flag < flag_specs.size(); ++flag) {
+      _flagged[flag].report(flag_specs[flag].where, flag_specs[flag].what, "line");
+    }
   }
+
+  std::string describe(std::int64_t /*items*/) const override { return ResultWriter::describe(_lines); }
 
  private:
   static std::string json_of(const Translation& translation) {
@@ -83,6 +110,10 @@ class TranslationWriter : public ResultWriter {
     json["tokens"] = translation.candidates[0].tokens;
     for (const Translation::Candidate& candidate : translation.candidates) {
       json["n_best"].push_back(object(candidate));
+    }
+    json["flags"] = Json::array();
+    for (const Flag flag : translation.flags) {
+      json["flags"].push_back(flag_specs[static_cast<std::size_t>(flag)].name);
     }
     return json.dump();
   }
@@ -99,9 +130,9 @@ class TranslationWriter : public ResultWriter {
   std::ostream& _out;
   bool _as_json;
   bool _with_scores;
-  Tally _unknown;
-  Tally _split;
-  Tally _stopped;
+  Translation _line;
+  std::int64_t _lines = 0;
+  std::array<Tally, flag_specs.size()> _flagged;
 };
 
 class TranslationPredictor : public Predictor {
@@ -111,18 +142,17 @@ class TranslationPredictor : public Predictor {
       : _packed(network), _translator(translator), _writes_scores(writes_scores) {}
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
-    return std::make_unique<SourceReader>(corpus.at("source"), _translator);
+    return std::make_unique<SourceReader>(corpus.at("source"), _translator.segmenter());
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {
-    std::vector<const SegmentedLine*> lines;
-    for (const Item& item : items) lines.push_back(&source_of(item).text);
-    std::vector<Translation> translations = _translator.translate(lines);
+    std::vector<const Segment*> segments;
+    for (const Item& item : items) segments.push_back(&source_of(item).segment);
+    std::vector<Translation> translations = _translator.translate(segments);
     std::vector<std::any> results;
     results.reserve(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) {
-      results.emplace_back(TranslatedLine{locate(items[i]), std::move(translations[i]),
-                                          lines[i]->is_cut_inside_sentence, lines[i]->has_unknown_token});
+      results.emplace_back(TranslatedSegment{source_of(items[i]).position, std::move(translations[i])});
     }
     return results;
   }
@@ -134,11 +164,11 @@ class TranslationPredictor : public Predictor {
 
   std::vector<Route> routes() const override { return wizard_routes(); }
 
-  std::string locate(const Item& item) const override { return source_of(item).place; }
+  std::string locate(const Item& item) const override { return source_of(item).position.line; }
 
  private:
-  static const SourceLine& source_of(const Item& item) {
-    return std::any_cast<const SourceLine&>(item.value);
+  static const SourceSegment& source_of(const Item& item) {
+    return std::any_cast<const SourceSegment&>(item.value);
   }
 
   transformer::PackedWeights _packed;

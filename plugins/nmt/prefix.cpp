@@ -1,5 +1,7 @@
 #include "plugins/nmt/prefix.h"
 
+#include <algorithm>
+
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -7,29 +9,46 @@
 
 namespace zoo::nmt {
 
-Prefixer::Prefixer(Vocabulary vocabulary, std::string_view usual, bool takes_tasks)
-    : _vocabulary(std::move(vocabulary)), _takes_tasks(takes_tasks), _usual(encode(tidy(usual))) {
+Prefixer::Prefixer(Vocabulary vocabulary, std::string_view usual, Model model)
+    : _vocabulary(std::move(vocabulary)), _model(std::move(model)), _usual(prompt_for(tidy(usual))) {
   if (usual.starts_with(">>") && !_vocabulary.find(tidy(usual))) {
     throw InputError(cat("decode.prefix: the model knows no language ", quote(usual), '.'));
   }
 }
 
-std::vector<Token> Prefixer::encode(std::string_view prefix) const {
+Prompt Prefixer::prompt_for(std::string_view prefix) const {
   const std::optional<Token> tag =
       prefix.starts_with(">>") ? _vocabulary.find(std::string(prefix)) : std::nullopt;
-  return tag ? std::vector{*tag} : _vocabulary.encode(prefix);
+  Prompt prompt{.lead = tag ? std::vector{*tag} : _vocabulary.encode(prefix)};
+  if (const auto task = std::ranges::find(_model.tasks, prefix); task != _model.tasks.end()) {
+    prompt.task = task - _model.tasks.begin();
+  }
+  prompt.is_translation = fold(prefix).starts_with("translate") || _model.tasks.empty() ||
+                          (!prompt.task && _model.is_trained_here);
+  return prompt;
+}
+
+std::size_t Prefixer::prefix_length(std::string_view line) const {
+  static const Pattern translation(R"(^translate \w{1,30} to \w{1,30}:(?= |$))");
+  if (line.starts_with(">>")) {
+    const std::size_t end = line.find("<<");
+    if (end != std::string_view::npos && _vocabulary.find(std::string(line.substr(0, end + 2))))
+      return end + 2;
+  }
+  for (const std::string& task : _model.tasks) {
+    if (line.starts_with(task)) return task.size();
+  }
+  return _model.takes_tasks && !translation.find_all(line).empty() ? line.find(':') + 1 : 0;
 }
 
 Prefixer::Prefixed Prefixer::operator()(std::string_view line) const {
-  static const Pattern task(R"(^translate \w{1,30} to \w{1,30}:(?= |$))");
-  std::size_t length = 0;
-  if (const std::size_t end = line.starts_with(">>") ? line.find("<<") : std::string_view::npos;
-      end != std::string_view::npos) {
-    if (_vocabulary.find(std::string(line.substr(0, end + 2)))) length = end + 2;
-  } else if (_takes_tasks && !task.find_all(line).empty()) {
-    length = line.find(':') + 1;
+  const std::size_t length = prefix_length(line);
+  Prefixed result{length == 0 ? _usual : prompt_for(line.substr(0, length)), trim(line.substr(length))};
+  // Without a task, T5 fills in the gaps that these mark.
+  if (_model.takes_tasks && result.prompt.lead.empty() && line.find("<extra_id_") != std::string_view::npos) {
+    result.prompt.is_translation = false;
   }
-  return {length == 0 ? _usual : encode(line.substr(0, length)), trim(line.substr(length))};
+  return result;
 }
 
 }  // namespace zoo::nmt

@@ -14,7 +14,10 @@ using nlohmann::json;
 Response answer_translations(const std::string& written) {
   json all = json::array();
   for (const std::string& line : split(written, '\n')) {
-    if (!line.empty()) all.push_back(json::parse(line).at("n_best"));
+    if (line.empty()) continue;
+    const json result = json::parse(line);
+    all.push_back(result.at("n_best"));
+    if (!result.at("flags").empty()) all.back().front()["flags"] = result["flags"];
   }
   return {json{{"tgt", all}}.dump()};
 }

@@ -1,20 +1,21 @@
 #include "plugins/nmt/segments.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "plugins/nmt/placeholders.h"
+#include "plugins/nmt/stand_ins.h"
+#include "plugins/nmt/unspellable.h"
 #include "zoo/unicode.h"
 
 namespace zoo::nmt {
 namespace {
 
+/// In tokens, for a task such as a summary, which needs its text whole.
+constexpr std::int64_t longest_document = 4096;
+
 bool is_among(char32_t c, std::u32string_view set) {
   return set.find(c) != std::u32string_view::npos;
-}
-
-/// Chinese and Japanese, with their punctuation.
-bool is_unspaced(char32_t c) {
-  return (c >= 0x2E80 && c <= 0x9FFF) || (c >= 0xF900 && c <= 0xFAFF) || (c >= 0xFF00 && c <= 0xFFEF) ||
-         (c >= 0x20000 && c <= 0x3FFFF);
 }
 
 bool is_listed(std::u32string_view word, std::u32string_view list) {
@@ -40,23 +41,26 @@ bool is_abbreviation(std::u32string_view word, std::u32string_view next) {
                               U"Er Sie Es Wir Ich");
 }
 
-/// `text` is tidy.
-std::vector<std::u32string_view> sentences_of(std::u32string_view text) {
+/// `text` is a tidy stretch of the passage.
+std::vector<std::u32string_view> sentences_of(std::u32string_view text, const Passage& passage) {
   constexpr std::u32string_view closers = U".!?\u3002\uFF01\uFF1F\"')]\u201D\u2019\u00BB\u300D\u300F\uFF09";
+  const auto closes = [&](char32_t c) {
+    return passage.span(c) != nullptr ? passage.span(c)->is_silent() : is_among(c, closers);
+  };
   std::vector<std::u32string_view> sentences;
   std::size_t begin = 0;
   for (std::size_t at = 0, word = 0; at < text.size(); ++at) {
     if (text[at] == U' ') word = at + 1;
-    const bool needs_blank = is_among(text[at], U".!?\u0964\u061F");
-    if (!needs_blank && !is_among(text[at], U"\u3002\uFF01\uFF1F")) continue;
+    const bool needs_space = is_among(text[at], U".!?\u0964\u061F");
+    if (!needs_space && !is_among(text[at], U"\u3002\uFF01\uFF1F")) continue;
     const std::size_t stop = at;
-    const std::size_t end = std::min(text.find_first_not_of(closers, at + 1), text.size());
+    const std::size_t end = std::ranges::find_if_not(text.substr(at + 1), closes) - text.begin();
     at = end - 1;
     const std::size_t next = end + (text.substr(end).starts_with(U' ') ? 1 : 0);
-    if (next == text.size() || (needs_blank && next == end)) continue;
+    if (next == text.size() || (needs_space && next == end)) continue;
     const bool goes_on = is_word_character(text[next]) && !is_upper_case(text[next]) && text[next] > U'9' &&
                          text[next] < 0x590;
-    if (needs_blank && (goes_on || (text[stop] == U'.' &&
+    if (needs_space && (goes_on || (text[stop] == U'.' &&
                                     is_abbreviation(text.substr(word, stop - word), text.substr(next))))) {
       continue;
     }
@@ -67,63 +71,158 @@ std::vector<std::u32string_view> sentences_of(std::u32string_view text) {
   return sentences;
 }
 
-/// Where to end a piece of about `wanted` tokens: after a clause if there is one nearby, else between words.
-std::size_t cut_point(const Vocabulary& vocabulary, std::span<const Token> tokens, std::size_t wanted) {
-  std::size_t between_words = 0;
-  for (std::size_t cut = wanted; 2 * cut > wanted; --cut) {
-    const std::u32string before = to_code_points(vocabulary.decode(tokens.subspan(cut - 1, 1)));
-    const bool starts_word = vocabulary.starts_word(tokens[cut]);
-    if (!before.empty() && is_among(before.back(), starts_word ? U",;:.!?" : U"\uFF0C\uFF1B\u3001")) {
-      return cut;
-    }
-    if (starts_word && between_words == 0) between_words = cut;
+/// Where to cut near `wanted`: after a clause if there is one nearby, else between words, if anywhere.
+std::optional<std::size_t> cut_point(std::u32string_view text, std::size_t wanted) {
+  std::optional<std::size_t> between_words;
+  for (std::size_t step = 0; step < std::min(wanted, text.size() - wanted); ++step) {
+    const std::size_t at = step % 2 == 0 ? wanted + (step / 2) : wanted - ((step + 1) / 2);
+    if (is_among(text[at - 1], text[at] == U' ' ? U",;:.!?" : U"\uFF0C\uFF1B\u3001")) return at;
+    if (text[at] == U' ' && !between_words) between_words = at;
   }
-  return between_words == 0 ? wanted : between_words;
+  return between_words;
+}
+
+std::u32string_view without_blanks(std::u32string_view text) {
+  if (text.starts_with(U' ')) text.remove_prefix(1);
+  if (text.ends_with(U' ')) text.remove_suffix(1);
+  return text;
+}
+
+/// A stretch of a segment's text as one of its own, not yet encoded.
+Segment part_of(const Segment& whole, std::u32string_view stretch, bool is_attached) {
+  return {.passage = whole.passage.part(without_blanks(stretch)),
+          .prompt = whole.prompt,
+          .is_attached = is_attached,
+          .is_part = whole.is_part};
+}
+
+/// The spans that are chosen, each by itself, and what lies between them.
+std::vector<Segment> split_at_spans(const Segment& whole, bool (*is_chosen)(const Span&)) {
+  const std::u32string_view text = whole.passage.text();
+  std::vector<Segment> parts;
+  const auto add = [&](std::size_t begin, std::size_t end) {
+    if (without_blanks(text.substr(begin, end - begin)).empty()) return;
+    const auto parts_words = [](char32_t c) { return c == U' ' || is_unspaced(c); };
+    const bool is_attached = begin > 0 && !parts_words(text[begin]) && !parts_words(text[begin - 1]);
+    parts.push_back(part_of(whole, text.substr(begin, end - begin), is_attached));
+  };
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const Span* span = whole.passage.span(text[at]);
+    if (span == nullptr || !is_chosen(*span)) continue;
+    add(begin, at);
+    add(at, at + 1);
+    begin = at + 1;
+  }
+  add(begin, text.size());
+  return parts;
+}
+
+std::vector<Segment> split_at(const Segment& whole, std::size_t at) {
+  const std::u32string_view text = whole.passage.text();
+  std::vector<Segment> parts{part_of(whole, text.substr(0, at), whole.is_attached),
+                             part_of(whole, text.substr(at), false)};
+  for (Segment& part : parts) part.is_part = true;
+  return parts;
 }
 
 }  // namespace
 
-std::size_t SegmentedLine::token_count() const {
-  std::size_t count = 0;
-  for (const Segment& segment : segments) count += segment.tokens.size();
-  return count;
+bool Segment::is_copied() const {
+  return prompt.is_translation ? std::ranges::none_of(passage.text(), is_word_character) : tokens.empty();
 }
 
-SegmentedLine Segmenter::operator()(std::string_view line) const {
-  const std::string whole = tidy(line);
-  const auto [lead, text] = prefixer(whole);
-  const std::u32string points = to_code_points(text);
-  const bool is_split = always_splits_sentences || vocabulary.encode(text).size() > max_tokens;
-  SegmentedLine result;
-  for (const std::u32string_view sentence :
-       is_split ? sentences_of(points) : std::vector<std::u32string_view>{points}) {
-    if (std::ranges::none_of(sentence, is_word_character)) {
-      result.segments.push_back({.copy = to_utf8(sentence)});
+Segmenter::Segmenter(const Vocabularies& vocabularies, const Settings& settings)
+    : _source(vocabularies.source),
+      _target(vocabularies.target),
+      _prefixer(vocabularies.prefixer),
+      _max_sentence(settings.optional_integer("decode.max_input").value_or(vocabularies.longest_source)),
+      _max_document(settings.optional_integer("decode.max_input").value_or(longest_document)),
+      _always_splits(settings.text("decode.split") == "sentences"),
+      _finds_placeholders(settings.text("decode.protect") == "all"),
+      _finds_unspellable(settings.text("decode.protect") != "none") {}
+
+std::vector<Segment> Segmenter::sentences(std::string_view line) const {
+  const std::string tidied = tidy(line);
+  const auto [prompt, text] = _prefixer(tidied);
+  Segment whole{.prompt = prompt};
+  if (prompt.is_translation && _finds_placeholders) {
+    whole.passage = find_placeholders(text);
+  } else {
+    whole.passage.add(to_code_points(text));
+  }
+  if (!prompt.is_translation || text.empty()) return {whole};
+
+  const bool splits = _always_splits || _source.encode(text).size() > _max_sentence;
+  std::vector<Segment> result;
+  for (Segment& branch :
+       split_at_spans(whole, [](const Span& span) { return span.kind == Span::Kind::Frame; })) {
+    if (!splits) {
+      result.push_back(std::move(branch));
       continue;
     }
-    const std::vector<Token> tokens = vocabulary.encode(to_utf8(sentence));
-    result.has_unknown_token =
-        result.has_unknown_token || std::ranges::count(tokens, vocabulary.unknown()) > 0;
-    for (std::span<const Token> rest = tokens; !rest.empty();) {
-      const std::size_t pieces = (rest.size() + max_tokens - 1) / max_tokens;
-      const std::size_t count =
-          pieces == 1 ? rest.size() : cut_point(vocabulary, rest, (rest.size() + pieces - 1) / pieces);
-      result.is_cut_inside_sentence = result.is_cut_inside_sentence || pieces > 1;
-      result.segments.push_back(
-          {.tokens = {rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count)}, .lead = lead});
-      rest = rest.subspan(count);
+    for (const std::u32string_view sentence : sentences_of(branch.passage.text(), branch.passage)) {
+      result.push_back(part_of(branch, sentence, std::exchange(branch.is_attached, false)));
     }
   }
   return result;
 }
 
-void append_segment(std::string& line, std::string_view segment) {
-  if (!line.empty() && !segment.empty()) {
-    const std::string_view tail =
-        std::string_view(line).substr(line.size() - std::min<std::size_t>(line.size(), 4));
-    if (!is_unspaced(to_code_points(tail).back())) line += ' ';
+std::vector<Segment> Segmenter::encode(Segment sentence) const {
+  sentence.tokens = _source.encode(sentence.passage.written());
+  if (_finds_unspellable && find_unspellable(sentence.passage, sentence.tokens, _source)) {
+    sentence.tokens = _source.encode(sentence.passage.written());
   }
-  line += segment;
+  std::vector<Segment> segments;
+  fit(std::move(sentence), segments);
+  return segments;
+}
+
+std::size_t Segmenter::max_tokens(const Segment& segment) const {
+  return segment.prompt.is_translation ? _max_sentence : _max_document;
+}
+
+void Segmenter::fit(Segment segment, std::vector<Segment>& segments) const {
+  const std::size_t most = max_tokens(segment);
+  const std::u32string_view text = segment.passage.text();
+  std::size_t tokens = segment.tokens.size();
+  if (tokens > most && !segment.passage.spans().empty()) {
+    tokens = std::min(tokens, _source.encode(StandIns(segment.passage, _source, _target).text()).size());
+  }
+  if (tokens <= most || text.size() < 2 || segment.is_copied()) {
+    segments.push_back(std::move(segment));
+    return;
+  }
+  const std::size_t pieces = (tokens + most - 1) / most;
+  const std::size_t wanted = std::max<std::size_t>(text.size() * (pieces / 2) / pieces, 1);
+  for (Segment& part : encoded(split_at(segment, cut_point(text, wanted).value_or(wanted)))) {
+    fit(std::move(part), segments);
+  }
+}
+
+std::vector<Segment> Segmenter::encoded(std::vector<Segment> parts) const {
+  for (Segment& part : parts) part.tokens = _source.encode(part.passage.written());
+  return parts;
+}
+
+std::vector<Segment> Segmenter::halves(const Segment& segment) const {
+  const std::u32string_view text = segment.passage.text();
+  const std::optional<std::size_t> at = cut_point(text, text.size() / 2);
+  return at ? encoded(split_at(segment, *at)) : std::vector<Segment>();
+}
+
+std::vector<Segment> Segmenter::around_spans(const Segment& segment) const {
+  return encoded(split_at_spans(segment, [](const Span& /*span*/) { return true; }));
+}
+
+bool needs_blank(std::string_view before, std::string_view after) {
+  constexpr std::size_t near = 64;
+  if (before.empty() || after.empty()) return false;
+  const std::u32string left = to_code_points(before.substr(before.size() - std::min(before.size(), near)));
+  const std::u32string right = to_code_points(after.substr(0, near));
+  // Chinese may well end in a quotation mark, a number or a Latin name.
+  return !is_unspaced(left.back()) &&
+         (std::ranges::none_of(left, is_unspaced) || std::ranges::none_of(right, is_unspaced));
 }
 
 }  // namespace zoo::nmt

@@ -3,36 +3,54 @@
 #include <string>
 #include <vector>
 
-#include "plugins/nmt/prefix.h"
+#include "plugins/nmt/passage.h"
+#include "plugins/nmt/vocabularies.h"
 
 namespace zoo::nmt {
 
 /// A stretch of a line that is translated by itself.
 struct Segment {
-  std::vector<Token> tokens;  ///< None if the text has no letter or digit, and is to be copied.
-  std::string copy;
-  std::vector<Token> lead;  ///< See Prefixer.
+  Passage passage;
+  Prompt prompt;
+  std::vector<Token> tokens;  ///< Of the passage as it is written.
+  bool is_attached = false;   ///< No blank parts it from the one before.
+  bool is_part = false;       ///< Of a sentence.
+
+  /// True if there is nothing to translate, such as no letter or digit outside its spans.
+  bool is_copied() const;
 };
 
-struct SegmentedLine {
-  std::vector<Segment> segments;
-  bool is_cut_inside_sentence = false;
-  bool has_unknown_token = false;
+class Segmenter {
+ public:
+  Segmenter(const Vocabularies& vocabularies, const Settings& settings);
 
-  std::size_t token_count() const;
+  /// One or more, which together hold the whole line. They have no tokens yet.
+  std::vector<Segment> sentences(std::string_view line) const;
+  /// One of those with its tokens, in several parts if it is too long.
+  std::vector<Segment> encode(Segment sentence) const;
+
+  /// None if it has no place to cut.
+  std::vector<Segment> halves(const Segment& segment) const;
+  /// Each span, and each stretch between two.
+  std::vector<Segment> around_spans(const Segment& segment) const;
+
+  std::size_t max_tokens(const Segment& segment) const;
+
+ private:
+  void fit(Segment segment, std::vector<Segment>& segments) const;
+  std::vector<Segment> encoded(std::vector<Segment> parts) const;
+
+  Vocabulary _source;
+  Vocabulary _target;
+  Prefixer _prefixer;
+  std::size_t _max_sentence;
+  std::size_t _max_document;
+  bool _always_splits;
+  bool _finds_placeholders;
+  bool _finds_unspellable;
 };
 
-struct Segmenter {
-  Vocabulary vocabulary;
-  Prefixer prefixer;
-  std::size_t max_tokens = 0;
-  bool always_splits_sentences = true;
-
-  /// Together the segments hold the whole line, and none has more than `max_tokens`.
-  SegmentedLine operator()(std::string_view line) const;
-};
-
-/// Adds a segment's translation to the line's, with a blank between unless the script has none.
-void append_segment(std::string& line, std::string_view segment);
+/// Whether a blank belongs between two sentences, or two parts of one. Chinese and Japanese have none.
+bool needs_blank(std::string_view before, std::string_view after);
 
 }  // namespace zoo::nmt

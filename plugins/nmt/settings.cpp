@@ -91,6 +91,8 @@ std::vector<Setting> decoding_settings() {
       Setting::real("decode.length_offset", "0",
                     "Added to that length; 5 gives OpenNMT's and GNMT's penalty.")
           .at_least(0),
+      Setting::boolean("decode.early_stopping", false,
+                       "End the search as soon as a beam of hypotheses has ended."),
       Setting::real("decode.coverage_penalty", "0",
                     "Weight of the penalty for source tokens without attention.")
           .at_least(0),
@@ -112,6 +114,9 @@ std::vector<Setting> decoding_settings() {
                     "Goes before each source, in training too: T5's task or Marian's >>language<<; none, or "
                     "auto for the model's own.")
           .or_word("auto"),
+      Setting::choice("decode.protect", {"all", "characters", "none"},
+                      "Carry placeholders and unknown characters through, or only the latter; none gives the "
+                      "model's own output, unmended."),
       Setting::choice("decode.split", {"sentences", "long"},
                       "Translate every line sentence by sentence, or only long ones."),
       Setting::integer("decode.max_input", "auto",
@@ -289,7 +294,8 @@ search::Options search_options(const Settings& settings) {
           .coverage_penalty = settings.real("decode.coverage_penalty"),
           .repetition_penalty = settings.real("decode.repetition_penalty"),
           .no_repeat_ngram = settings.optional_integer("decode.no_repeat_ngram").value_or(0),
-          .min_length = settings.integer("decode.min_length")};
+          .min_length = settings.integer("decode.min_length"),
+          .stops_early = settings.boolean("decode.early_stopping")};
 }
 
 }  // namespace zoo::nmt

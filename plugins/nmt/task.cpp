@@ -69,16 +69,9 @@ class TranslationTask : public Task {
   }
 
   NamedTexts generate(const Batch& batch) override {
-    std::vector<SegmentedLine> lines;
-    std::vector<const SegmentedLine*> pointers;
-    lines.reserve(batch.texts.at("source").size());
-    for (const std::string& source : batch.texts.at("source")) {
-      pointers.push_back(&lines.emplace_back(_translator.segment(source)));
-    }
-
     const transformer::PackedWeights packed(_network.decoder());
     NamedTexts texts = batch.texts;
-    for (const Translation& translation : _translator.translate(pointers)) {
+    for (const Translation& translation : _translator.translate_lines(batch.texts.at("source"))) {
       texts["hypothesis"].push_back(translation.candidates[0].text);
     }
     return texts;

@@ -5,43 +5,56 @@
 #include "models/search/options.h"
 #include "models/transformer/encoder_decoder.h"
 #include "plugins/nmt/segments.h"
-#include "plugins/nmt/vocabularies.h"
+#include "plugins/nmt/translation.h"
 
 namespace zoo::nmt {
 
-struct Translation {
-  struct Candidate {
-    std::string text;
-    double score = 0;  ///< Summed over the line's segments.
-    std::vector<Token> tokens;
-  };
-
-  std::vector<Candidate> candidates;  ///< One or more, the best first.
-  bool reached_length_limit = false;
-};
-
-/// Translates lines of raw text, for prediction and for validation alike.
+/// Translates raw text, for prediction and for validation alike. The model's own translation stands unless it
+/// is flawed; then the segment is tried again, with more and more help.
 class Translator {
  public:
+  static constexpr int most_halvings = 3;
+
   Translator(const transformer::EncoderDecoder& network, const Vocabularies& vocabularies,
              const Settings& settings);
 
-  SegmentedLine segment(std::string_view line) const { return _segmenter(line); }
+  const Segmenter& segmenter() const { return _segmenter; }
 
-  std::vector<Translation> translate(std::span<const SegmentedLine* const> lines) const;
+  /// None depends on the others. A flawed one is halved up to `halvings` times.
+  std::vector<Translation> translate(std::span<const Segment* const> segments,
+                                     int halvings = most_halvings) const;
+  std::vector<Translation> translate_lines(std::span<const std::string> lines) const;
 
  private:
+  /// How the search goes, which each of a checkpoint's tasks may say for itself.
+  struct Decoding {
+    search::Options options;
+    std::optional<std::int64_t> max_length;
+    double max_ratio;
+  };
+
+  enum class Help : std::uint8_t { None, StandIns, Constraints };
+  struct Trial;
   using Hypotheses = std::vector<search::Hypothesis>;
 
-  std::vector<Hypotheses> search(std::span<const Segment* const> segments) const;
-  Translation join(const SegmentedLine& line, const std::map<const Segment*, Hypotheses>& found) const;
+  const Decoding& decoding_of(const Segment& segment) const;
+  bool suits(const Segment& segment, Help help) const;
+  std::vector<Hypotheses> search(std::span<Trial* const> trials, const search::Options& options) const;
+  void run(std::vector<Trial*> trials, Help help, bool avoids_unknown) const;
+  std::optional<Translation> accept(const Trial& trial, const Hypotheses& hypotheses) const;
+  /// Nothing for a segment whose spans no search could place.
+  std::vector<std::optional<Translation>> attempt(std::span<const Segment* const> segments) const;
+  void assess(const Segment& segment, Translation& translation) const;
+  std::vector<Translation> translate_wholes(const std::vector<std::vector<Segment>>& wholes,
+                                            int halvings) const;
 
   const transformer::EncoderDecoder& _network;
   Segmenter _segmenter;
+  Vocabulary _source;
   Vocabulary _target;
-  search::Options _options;
-  std::int64_t _max_length;
-  double _max_ratio;
+  std::vector<Decoding> _decodings;  // By task, and last for none.
+  double _length_ratio;
+  bool _mends;
 };
 
 }  // namespace zoo::nmt

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "plugins/nmt/parallel_text.h"
+#include "plugins/nmt/passage.h"
 #include "zoo/log.h"
 #include "zoo/unicode.h"
 
@@ -30,6 +31,8 @@ struct Survey {
   VocabularyLearner target;
   std::map<std::size_t, std::string>
       sources_by_size;  // One of each size in bytes, up to `max_sampled_bytes`.
+  double source_extent = 0;
+  double target_extent = 0;
 };
 
 Survey survey(const Inputs& train, bool is_joint) {
@@ -42,6 +45,8 @@ Survey survey(const Inputs& train, bool is_joint) {
         if (source.empty() || target.empty()) continue;
         found.source.add(source);
         (is_joint ? found.source : found.target).add(target);
+        found.source_extent += extent_of(source);
+        found.target_extent += extent_of(target);
         if (source.size() <= max_sampled_bytes) found.sources_by_size.try_emplace(source.size(), source);
       }
     });
@@ -71,12 +76,22 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
     : source(asset(assets, source_asset)),
       target(assets.contains(target_asset) ? Vocabulary(assets.at(target_asset)) : source),
       is_joint(source.numbers_like(target)),
-      prefixer(source, usual_prefix(assets, settings), assets.contains(task_asset)) {
+      is_trained_here(assets.contains(ratio_asset)),
+      generation(assets.contains(generation_asset) ? Generation::from_asset(assets.at(generation_asset))
+                                                   : Generation()),
+      prefixer(source, usual_prefix(assets, settings),
+               {.takes_tasks = assets.contains(task_asset),
+                .tasks = generation.prefixes(),
+                .is_trained_here = is_trained_here}) {
+  if (is_trained_here) {
+    const std::string& ratio = assets.at(ratio_asset);
+    std::from_chars(ratio.data(), ratio.data() + ratio.size(), length_ratio);
+  }
   const std::string& longest = asset(assets, longest_asset);
   std::from_chars(longest.data(), longest.data() + longest.size(), longest_source);
   longest_source = std::max(longest_source, least_input);
   cache_key = {assets.at(source_asset), assets.contains(target_asset) ? assets.at(target_asset) : "",
-               usual_prefix(assets, settings)};
+               usual_prefix(assets, settings), join(generation.prefixes())};
 }
 
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
@@ -106,6 +121,7 @@ Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const
     }
   }
   assets[longest_asset] = cat(longest, '\n');
+  assets[ratio_asset] = cat(found.target_extent / std::max(found.source_extent, 1.0), '\n');
   return assets;
 }
 

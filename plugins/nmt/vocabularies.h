@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plugins/nmt/generation.h"
 #include "plugins/nmt/prefix.h"
 #include "zoo/family.h"
 #include "zoo/vocabulary.h"
@@ -11,6 +12,8 @@ inline const std::string source_asset = "source.vocabulary";
 inline const std::string target_asset = "target.vocabulary";
 inline const std::string longest_asset = "longest_source.txt";
 inline const std::string task_asset = "task.txt";  ///< Only T5 has one: its usual prefix.
+inline const std::string generation_asset = "generation.json";
+inline const std::string ratio_asset = "length_ratio.txt";
 
 /// What a translation model knows of its languages.
 struct Vocabularies {
@@ -18,8 +21,11 @@ struct Vocabularies {
 
   Vocabulary source;
   Vocabulary target;
-  bool is_joint;  ///< Whether both give each id the same meaning.
+  bool is_joint;         ///< Whether both give each id the same meaning.
+  bool is_trained_here;  ///< False for an import, and for a model from before `ratio_asset`.
+  Generation generation;
   Prefixer prefixer;
+  double length_ratio = 1;  ///< Of translations to their sources in the training data, by `extent_of`.
   std::int64_t longest_source = 0;  ///< In tokens, in the training data.
   std::vector<std::string> cache_key;
 };

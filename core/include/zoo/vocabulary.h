@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,8 +29,10 @@ class Vocabulary {
   /// text.
   static std::string renumbered(std::string_view sentencepiece, const std::vector<std::string>& tokens,
                                 Token start, Token end, Token unknown);
-  /// The asset for a SentencePiece model whose network has `size` ids, and starts with `start`.
-  static std::string widened(std::string_view sentencepiece, std::int64_t size, Token start);
+  /// The asset for a SentencePiece model whose network has `size` ids, and starts with `start`. The
+  /// `added` tokens, such as "<extra_id_0>", are taken out of a text before the rest is cut.
+  static std::string widened(std::string_view sentencepiece, std::int64_t size, Token start,
+                             const std::map<std::string, Token>& added);
   /// The asset for GPT-2's kind. `tokens` are in its alphabet and in the order of merging; the first id after
   /// them is the end. With none, there is one for each byte.
   static std::string byte_pairs(const std::vector<std::string>& tokens, std::int64_t size);
@@ -46,7 +49,8 @@ class Vocabulary {
   std::vector<Token> encode(std::string_view text) const;
   /// Always valid UTF-8, on one line.
   std::string decode(std::span<const Token> tokens) const;
-  bool starts_word(Token token) const;
+  /// Its bytes, after a blank if it starts a word. A marker has none.
+  const std::string& spelling(Token token) const;
   /// The id of a token that is not cut from text, such as ">>fra<<".
   std::optional<Token> find(const std::string& token) const;
   /// Whether each id stands for the same text in both.

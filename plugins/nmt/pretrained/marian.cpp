@@ -25,7 +25,7 @@ std::string marian_vocabulary(ForeignModel& model, const nlohmann::json& config,
                                 ids.at("</s>"), ids.at("<unk>"));
 }
 
-SettingValues marian_settings(const nlohmann::json& config, const nlohmann::json& generation) {
+SettingValues marian_settings(const nlohmann::json& config) {
   for (const char* size : {"_attention_heads", "_ffn_dim"}) {
     if (config.at(cat("encoder", size)) != config.at(cat("decoder", size))) {
       throw InputError(cat("encoder", size, " and decoder", size, " differ."));
@@ -36,27 +36,20 @@ SettingValues marian_settings(const nlohmann::json& config, const nlohmann::json
   }
   const std::string activation = config.value("activation_function", "gelu");
   const std::map<std::string, std::string> renamed{{"silu", "swish"}, {"gelu_new", "tanh_gelu"}};
-  return {
-      {"model.encoder_layers", config.at("encoder_layers").dump()},
-      {"model.decoder_layers", config.at("decoder_layers").dump()},
-      {"model.width", config.at("d_model").dump()},
-      {"model.heads", config.at("encoder_attention_heads").dump()},
-      {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
-      {"model.activation", renamed.contains(activation) ? renamed.at(activation) : activation},
-      {"model.norm", "post"},
-      {"decode.beam_size",
-       generation.value("num_beams", nlohmann::json()).is_number() ? generation["num_beams"].dump() : "4"},
-      {"decode.min_length", "1"}};
+  return {{"model.encoder_layers", config.at("encoder_layers").dump()},
+          {"model.decoder_layers", config.at("decoder_layers").dump()},
+          {"model.width", config.at("d_model").dump()},
+          {"model.heads", config.at("encoder_attention_heads").dump()},
+          {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
+          {"model.activation", renamed.contains(activation) ? renamed.at(activation) : activation},
+          {"model.norm", "post"}};
 }
 
 }  // namespace
 
 ImportedModel import_marian(ForeignModel& model) {
   const nlohmann::json config = nlohmann::json::parse(model.file("config.json"));
-  ImportedModel result{
-      "nmt.marian",
-      marian_settings(
-          config, nlohmann::json::parse(model.find_file("generation_config.json").value_or(config.dump())))};
+  ImportedModel result{"nmt.marian", marian_settings(config)};
   const bool is_shared = config.value("share_encoder_decoder_embeddings", true);
   // A tied matrix may be stored under any of its names.
   const auto first_of = [&](const std::vector<std::string>& names) {
@@ -95,6 +88,7 @@ ImportedModel import_marian(ForeignModel& model) {
       {target_asset, marian_vocabulary(model, config, "target.spm",
                                        has_two_lists ? "target_vocab.json" : "vocab.json", target.size(0))},
       {longest_asset, cat(config.value("max_position_embeddings", 512) / 2, '\n')}};
+  import_generation(model, result);
   return result;
 }
 

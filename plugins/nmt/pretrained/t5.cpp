@@ -40,6 +40,31 @@ std::string sentencepiece_from(const nlohmann::json& tokenizer) {
   return bytes;
 }
 
+/// The tokens that the tokenizer has beside its SentencePiece model, wherever its version lists them.
+std::map<std::string, Token> added_tokens(ForeignModel& model, const std::string& pieces) {
+  const auto json_in = [&](const char* name) {
+    return nlohmann::json::parse(model.find_file(name).value_or("{}"));
+  };
+  const nlohmann::json config = json_in("tokenizer_config.json");
+  auto added = json_in("added_tokens.json").get<std::map<std::string, Token>>();
+  const nlohmann::json by_id = config.value("added_tokens_decoder", nlohmann::json::object());
+  for (const auto& [id, token] : by_id.items()) {
+    added[token.at("content")] = nlohmann::json::parse(id);
+  }
+  for (const nlohmann::json& token :
+       json_in("tokenizer.json").value("added_tokens", nlohmann::json::array())) {
+    added[token.at("content")] = token.at("id");
+  }
+  if (!added.contains("<extra_id_0>")) {
+    const Token sentinels = std::min<Token>(config.value("extra_ids", 100), 1000);
+    const Token end = Vocabulary(pieces).size() + sentinels;
+    for (Token i = 0; i < sentinels; ++i) added.emplace(cat("<extra_id_", i, '>'), end - 1 - i);
+  }
+  // In a text these are markup, and must not end it.
+  for (const char* marker : {"<pad>", "</s>", "<unk>"}) added.erase(marker);
+  return added;
+}
+
 }  // namespace
 
 ImportedModel import_t5(ForeignModel& model) {
@@ -78,25 +103,30 @@ ImportedModel import_t5(ForeignModel& model) {
   std::optional<std::string> pieces = model.find_file("spiece.model");
   if (!pieces) pieces = sentencepiece_from(nlohmann::json::parse(model.file("tokenizer.json")));
   const nlohmann::json::json_pointer usual_task("/task_specific_params/translation_en_to_de/prefix");
-  return {"nmt.t5",
-          {{"model.encoder_layers", cat(encoder_layers)},
-           {"model.decoder_layers", cat(decoder_layers)},
-           {"model.width", cat(embedding.size(1))},
-           {"model.heads", config.at("num_heads").dump()},
-           {"model.head_size", cat(layer.head_size)},
-           {"model.feed_forward", config.at("d_ff").dump()},
-           {"model.activation", activations.at(projection)},
-           {"model.gated", layer.is_gated ? "true" : "false"},
-           {"model.norm_kind", "rms"},
-           {"model.norm_epsilon", cat(config.value("layer_norm_epsilon", 1e-6))},
-           {"model.positions", "buckets"},
-           {"model.buckets", cat(config.value("relative_attention_num_buckets", 32))},
-           {"model.max_distance", cat(config.value("relative_attention_max_distance", 128))},
-           {"model.tie", is_tied ? "all" : "none"}},
-          {{source_asset,
-            Vocabulary::widened(*pieces, embedding.size(0), config.value("decoder_start_token_id", 0))},
-           {longest_asset, t5_longest_source},
-           {task_asset, config.contains(usual_task) ? config.at(usual_task).get<std::string>() : ""}}};
+  std::map<std::string, Token> added = added_tokens(model, *pieces);
+  std::erase_if(added, [&](const auto& token) { return token.second >= embedding.size(0); });
+  ImportedModel result{
+      "nmt.t5",
+      {{"model.encoder_layers", cat(encoder_layers)},
+       {"model.decoder_layers", cat(decoder_layers)},
+       {"model.width", cat(embedding.size(1))},
+       {"model.heads", config.at("num_heads").dump()},
+       {"model.head_size", cat(layer.head_size)},
+       {"model.feed_forward", config.at("d_ff").dump()},
+       {"model.activation", activations.at(projection)},
+       {"model.gated", layer.is_gated ? "true" : "false"},
+       {"model.norm_kind", "rms"},
+       {"model.norm_epsilon", cat(config.value("layer_norm_epsilon", 1e-6))},
+       {"model.positions", "buckets"},
+       {"model.buckets", cat(config.value("relative_attention_num_buckets", 32))},
+       {"model.max_distance", cat(config.value("relative_attention_max_distance", 128))},
+       {"model.tie", is_tied ? "all" : "none"}},
+      {{source_asset,
+        Vocabulary::widened(*pieces, embedding.size(0), config.value("decoder_start_token_id", 0), added)},
+       {longest_asset, t5_longest_source},
+       {task_asset, config.contains(usual_task) ? config.at(usual_task).get<std::string>() : ""}}};
+  import_generation(model, result);
+  return result;
 }
 
 }  // namespace zoo::nmt

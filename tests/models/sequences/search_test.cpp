@@ -124,6 +124,21 @@ TEST(BeamSearch, ABeamOfOneIsGreedyAndSaysWhenItWasCut) {
   EXPECT_EQ(endings.size(), 2);
 }
 
+TEST(BeamSearch, HoldsRequiredPhrasesOnceAndInOrder) {
+  for (const std::int64_t beam_size : {1, 4}) {
+    RandomModel model;
+    const std::vector<Input> inputs(8, {.max_length = 3, .required = {{3, 2}, {3, 1}}});
+    for (const auto& found : beam_search(model, inputs, {.beam_size = beam_size, .opening = {1}})) {
+      const Tokens& tokens = found.at(0).tokens;
+      const auto first = std::ranges::search(tokens, Tokens{3, 2});
+      EXPECT_EQ(tokens.at(0), 1);
+      EXPECT_EQ(std::ranges::count(tokens, 3), 2);
+      EXPECT_FALSE(std::ranges::search(std::span(first.end(), tokens.end()), Tokens{3, 1}).empty());
+      EXPECT_LE(tokens.size(), 8U);
+    }
+  }
+}
+
 TEST(BeamSearch, KeepsToItsRestrictions) {
   for (const auto& result : search({.no_repeat_ngram = 3, .min_length = 7, .banned = {2}}, 20)) {
     const Tokens& tokens = result.at(0).tokens;

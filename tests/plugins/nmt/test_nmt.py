@@ -154,7 +154,7 @@ def test_untidy_files_train_the_same_model(zoo, tiny):
     zoo(*TRAIN, *corpus(zoo, "c", sources, targets), **tiny, trainer__max_steps=3)
     clean = zoo.weights("run/last")
     zoo.write("c.src", gzip.compress("\r\n".join(sources).replace("é", "e\u0301").encode("utf-16")))
-    zoo.write("c.tgt", ("\n".join(f" {line}\t" for line in targets) + "\n\n\n").encode("cp1252"))
+    zoo.write("c.tgt", ("\n".join(f" {line}\t" for line in targets) + "\n\n\n").encode("utf-8-sig"))
     zoo(*TRAIN, "--data.train.source=c.src", "--data.train.target=c.tgt", **tiny, trainer__max_steps=3)
     assert zoo.weights("run/last") == clean
 

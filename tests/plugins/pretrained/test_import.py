@@ -16,12 +16,15 @@ GOLDEN = json.loads((HERE / "golden.json").read_text())
 
 def assert_like_transformers(zoo, model, name="marian", **flags):
     zoo.write("source.txt", "".join(line["source"] + "\n" for line in GOLDEN[name]))
+    flags |= {"decode__protect": "none"}
     result = zoo(
         "predict", model, "source.txt", "--json", decode__beam_size=1, decode__max_length=12, **flags
     )
     found = [json.loads(line) for line in result.out.splitlines()]
     assert [line["tokens"] for line in found] == [line["tokens"] for line in GOLDEN[name]]
-    assert [line["text"] for line in found] == [line["text"] for line in GOLDEN[name]]
+    assert [" ".join(line["text"].replace("⁇", "").split()) for line in found] == [
+        line["text"] for line in GOLDEN[name]
+    ]
     return result
 
 

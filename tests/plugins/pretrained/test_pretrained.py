@@ -47,7 +47,7 @@ def predicted(zoo, *words, **flags):
 
 def test_t5_gives_the_tokens_of_transformers_and_int8_does_not_depend_on_the_batch(t5):
     t5.write("source.txt", "".join(line["source"] + "\n" for line in GOLDEN["t5_small"]))
-    found = predicted(t5, "nmt.t5_small", "source.txt", decode__beam_size=1)
+    found = predicted(t5, "nmt.t5_small", "source.txt", decode__beam_size=1, decode__protect="none")
     assert [line["tokens"] for line in found] == [line["tokens"] for line in GOLDEN["t5_small"]]
 
     together = predicted(t5, "nmt.t5_small", "source.txt", precision="int8")
@@ -56,6 +56,47 @@ def test_t5_gives_the_tokens_of_transformers_and_int8_does_not_depend_on_the_bat
     )
     assert together[0]["text"] == found[0]["text"]
     assert together[0]["score"] != found[0]["score"]
+
+
+def test_t5_keeps_what_it_cannot_spell_and_what_must_not_change(t5):
+    kept = {
+        "Ms Şahin flew from Łódź to Ålesund with Jiří.": ["Şahin", "Łódź", "Ålesund", "Jiří"],
+        "A flat of 40 m² costs ₹9,500 👍": ["m²", "₹9,500", "👍"],
+        "See https://example.org/new-house/garden or write to help@example.org.": [
+            "https://example.org/new-house/garden",
+            "help@example.org",
+        ],
+        "Click <b>here</b> to send %d files to {name}.": ["<b>", "</b>", "%d", "{name}"],
+    }
+    t5.write("kept.txt", "".join(f"{line}\n" for line in [*kept, "She buys apples.", "Austria is small."]))
+    *found, apples, austria = predicted(t5, "nmt.t5_small", "kept.txt")
+    for (source, spans), line in zip(kept.items(), found, strict=True):
+        assert [line["text"].count(span) for span in spans] == [1] * len(spans)
+        assert line["text"] != source
+        assert "placeholders" not in line["flags"]
+    for line, remains in ((apples, "pfel"), (austria, "sterreich")):
+        assert not any(word.startswith(remains) for word in line["text"].split())
+        assert ("⁇" in line["text"]) == ("unknown" in line["flags"])
+
+
+def test_t5_fills_gaps_and_summarises(t5):
+    gaps = b"The <extra_id_0> walks in <extra_id_1> park"
+    (filled,) = predicted(t5, "nmt.t5_small", "-", stdin=gaps, decode__prefix="none", decode__beam_size=1)
+    assert filled["tokens"][0] == 32099
+    assert filled["text"].startswith("<extra_id_0> ")
+    assert "<extra_id_1>" in filled["text"]
+
+    story = (
+        "The river rose on Monday after a week of rain. Hundreds of people left their homes in the valley. "
+        "The mayor said that the old bridge would stay closed until engineers had looked at it. Schools are "
+        "to open again next week. Farmers fear that the harvest is lost, and have asked the state for help."
+    )
+    (summary,) = predicted(t5, "nmt.t5_small", "-", stdin=f"summarize: {story}".encode())
+    assert len(summary["tokens"]) >= 29
+    assert len(summary["text"]) < len(story)
+    words = summary["text"].lower().split()
+    assert sum(word in story.lower() for word in words) > 0.8 * len(words)
+    assert summary["flags"] == []
 
 
 @pytest.mark.parametrize("timed", ["false", "true"])

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "zoo/vocabulary.h"
+
+namespace zoo::nmt {
+
+/// Why a translation deserves a second look.
+enum class Flag : std::uint8_t { InParts, Copied, Unknown, Placeholders, Short, Cut };
+
+struct FlagSpec {
+  const char* name;
+  const char* where;  ///< These two are for the log.
+  const char* what;
+};
+
+/// In the order of Flag.
+inline constexpr std::array<FlagSpec, 6> flag_specs{{
+    {"in_parts", "long or difficult sentences", "a sentence was translated in parts"},
+    {"copied", "the vocabulary", "a word that it cannot spell was copied, not translated"},
+    {"unknown", "the vocabulary", "the model read or wrote an unknown token, which shows as \u2047 or <unk>"},
+    {"placeholders", "placeholders",
+     "the search could not place them, so the text between was translated in bits"},
+    {"short", "text may be missing", "the translation is far shorter than its source"},
+    {"cut", "decode.max_ratio and decode.max_length",
+     "the translation was stopped at the limit; if it loops, try decode.no_repeat_ngram"},
+}};
+
+/// Of a line, or of a stretch of one.
+struct Translation {
+  struct Candidate {
+    std::string text;
+    double score = 0;  ///< Summed over the segments.
+    std::vector<Token> tokens;
+  };
+
+  std::vector<Candidate> candidates{Candidate{"", 0, {}}};  ///< The best first.
+  std::set<Flag> flags;
+
+  /// Each candidate goes on with the next segment's of the same rank, or with its last.
+  void append(const Translation& next, bool is_attached);
+};
+
+}  // namespace zoo::nmt
