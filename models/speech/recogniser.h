@@ -26,7 +26,6 @@ struct Config {
   std::int64_t embedding = 96;  ///< Of the LSTM decoder, as is `attention`.
   std::int64_t attention = 128;
   bool has_ctc = true;
-  bool pads_window = true;  ///< Whether Whisper hears every clip as 30 s, as it was trained to.
 };
 
 class Encoder : public transformer::Layer {
@@ -34,6 +33,8 @@ class Encoder : public transformer::Layer {
   /// [frames, bins], as a Subsampler needs them, to [frames / 4, width].
   virtual Sequences operator()(const Sequences& features) const = 0;
   virtual std::int64_t width() const = 0;
+  /// Whether Whisper hears every clip as 30 s, as it was trained to, and does at first.
+  virtual void pad_to_window(bool /*pads*/) {}
 };
 
 class Decoder : public transformer::Layer {
@@ -57,6 +58,7 @@ class Recogniser : public transformer::Layer {
   explicit Recogniser(const Config& config);
 
   const Encoder& encoder() const { return *_encoder; }
+  Encoder& encoder() { return *_encoder; }
   const Decoder& decoder() const { return *_decoder; }
 
   /// Log-probabilities [frames, vocabulary].

@@ -50,7 +50,6 @@ class WhisperEncoder : public Encoder {
  public:
   explicit WhisperEncoder(const Config& config)
       : _width(config.layer.width),
-        _least_frames(config.pads_window ? whisper_frames : 0),
         _first(add<Linear>("first", taps * config.bins, _width)),
         _second(add<Linear>("second", taps * _width, _width)),
         _places(register_parameter("places", transformer::sinusoids(0, whisper_frames / 2, _width),
@@ -72,6 +71,7 @@ class WhisperEncoder : public Encoder {
   }
 
   std::int64_t width() const override { return _width; }
+  void pad_to_window(bool pads) override { _least_frames = pads ? whisper_frames : 0; }
 
  private:
   Sequences encode(const Sequences& features) const {
@@ -86,7 +86,7 @@ class WhisperEncoder : public Encoder {
   }
 
   std::int64_t _width;
-  std::int64_t _least_frames;
+  std::int64_t _least_frames = whisper_frames;
   std::shared_ptr<Linear> _first;
   std::shared_ptr<Linear> _second;
   at::Tensor _places;

@@ -36,7 +36,15 @@ class WhisperSteps : public search::StepModel {
  public:
   WhisperSteps(search::StepModel& decoder, const WhisperTokens& tokens, const WhisperRequest& request,
                std::size_t inputs)
-      : results(inputs), _decoder(decoder), _tokens(tokens), _request(request) {}
+      : results(inputs, {.language = request.language.value_or(0), .temperature = request.temperature}),
+        _decoder(decoder),
+        _tokens(tokens),
+        _request(request) {}
+
+  /// With a decoder of its own, which sees no context: that would pass its language on.
+  void detect_languages(search::StepModel& decoder) {
+    note_languages(decoder.step(rows_with(_tokens.start), false).scores.to(at::kCPU, at::kFloat));
+  }
 
   search::Step step(std::span<const search::Row> rows, bool /*with_attention*/) override {
     const bool is_first = _pasts.empty();
@@ -70,6 +78,15 @@ class WhisperSteps : public search::StepModel {
     return rows;
   }
 
+  /// From the logits that follow the start, where none is known yet.
+  void note_languages(const at::Tensor& logits) {
+    for (std::int64_t i = 0; i < std::ssize(results); ++i) {
+      if (results[i].language != 0) continue;
+      const std::span<float> own = row_of(logits, i).subspan(_tokens.start + 1, _tokens.languages);
+      results[i].language = _tokens.start + 1 + (std::ranges::max_element(own) - own.begin());
+    }
+  }
+
   /// The logits of the first token after it.
   at::Tensor run_prompt() {
     if (!_request.context.empty()) _decoder.feed(rows_with(_tokens.previous));
@@ -78,16 +95,13 @@ class WhisperSteps : public search::StepModel {
 
     std::vector<std::vector<search::Row>> rest;
     if (_tokens.languages > 0) {
+      note_languages(logits);
       rest = {rows_with(0), rows_with(_request.translates ? _tokens.translate : _tokens.transcribe)};
     }
     for (std::int64_t i = 0; i < std::ssize(results); ++i) {
       const std::span<float> own = row_of(logits, i);
       results[i].no_speech = std::exp(own[_tokens.no_speech] - log_sum_exp(own));
-      if (_tokens.languages == 0) continue;
-      const Token likeliest =
-          std::to_address(std::ranges::max_element(own.subspan(_tokens.start + 1, _tokens.languages))) -
-          own.data();
-      rest[0][i].token = results[i].language = _request.language.value_or(likeliest);
+      if (_tokens.languages > 0) rest[0][i].token = results[i].language;
     }
     if (!_request.has_timestamps) rest.push_back(rows_with(_tokens.no_timestamps));
     if (rest.empty()) return logits;
@@ -157,8 +171,12 @@ std::vector<WhisperResult> whisper_search(const Decoder& decoder, const Sequence
                                           const WhisperRequest& request) {
   const std::unique_ptr<search::StepModel> plain = decoder.steps(memory);
   WhisperSteps steps(*plain, tokens, request, inputs.size());
-  auto found = search::beam_search(
-      steps, inputs, {.beam_size = request.temperature > 0 ? 1 : request.beam_size, .end = tokens.end});
+  if (tokens.languages > 0 && !request.language && !request.context.empty()) {
+    steps.detect_languages(*decoder.steps(memory));
+  }
+  search::Options options = request.temperature > 0 ? search::Options{.beam_size = 1} : request.options;
+  options.end = tokens.end;
+  auto found = search::beam_search(steps, inputs, options);
   for (std::size_t i = 0; i < found.size(); ++i) steps.results[i].hypothesis = std::move(found[i].at(0));
   return std::move(steps.results);
 }

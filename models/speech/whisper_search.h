@@ -29,11 +29,11 @@ struct WhisperTokens {
 };
 
 struct WhisperRequest {
-  std::optional<search::Token> language;  ///< Detected if absent.
+  std::optional<search::Token> language;  ///< Detected from the sound if absent.
   bool translates = false;
   bool has_timestamps = false;
   std::vector<search::Token> context;  ///< Text that came before.
-  std::int64_t beam_size = 1;
+  search::Options options;  ///< The beam and its rules against repeating, none of which sampling has.
   double temperature = 0;  ///< Above 0 it samples, with chance that depends on nothing but the tokens so far.
 };
 
@@ -41,6 +41,7 @@ struct WhisperResult {
   search::Hypothesis hypothesis;  ///< Its score is the mean log-probability.
   search::Token language = 0;
   float no_speech = 0;
+  double temperature = 0;
 };
 
 /// One result for each sequence of `memory`, of at most that input's `max_length` tokens.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -17,20 +18,31 @@ struct Clip {
   std::optional<double> duration;
 };
 
-/// Gives any format that libsndfile reads as 16 kHz mono, a piece at a time. Failure is an InputError.
+/// How much of a clip could be read, in seconds.
+struct Coverage {
+  double heard = 0;
+  double lost = 0;
+  std::string fault;  ///< A sentence that says what is missing. Empty if that is too little to hold a word.
+};
+
+/// Gives the sound of any audio or video file as 16 kHz mono, a piece at a time. It goes on after damage,
+/// with silence in its place. A file of which nothing can be heard is an InputError.
 class AudioReader {
  public:
   /// `name` is for messages.
   AudioReader(const Clip& clip, const std::string& name);
-  AudioReader(const AudioReader&) = delete;
-  AudioReader& operator=(const AudioReader&) = delete;
+  AudioReader(AudioReader&&) noexcept;
+  AudioReader& operator=(AudioReader&&) noexcept;
   ~AudioReader();
 
   /// Appends to `samples` until it has `size` or more. False if the audio ended first.
   bool fill(std::vector<float>& samples, std::size_t size);
 
+  /// So far.
+  Coverage coverage() const;
+
  private:
-  struct Impl;
+  class Impl;
   std::unique_ptr<Impl> _impl;
 };
 

@@ -7,7 +7,7 @@ namespace zoo::asr {
 
 struct Utterance {
   std::string id;
-  Clip clip;
+  Clip clip;  ///< Its file is empty if there is only a transcript.
   std::optional<std::string> text;
   std::string speaker;  ///< Empty if unknown.
 };
@@ -15,10 +15,23 @@ struct Utterance {
 struct Listing {
   std::vector<Utterance> utterances;
   bool is_single_file = false;
+  std::vector<std::string> other_files;  ///< In a folder: neither recordings nor transcripts.
+
+  /// It counts against `--memory`.
+  void add(Utterance utterance);
+  /// Logs and accounts for the other files.
+  void report(const InputFile& input) const;
 };
 
-/// Recognises a LibriSpeech folder, a Kaldi data folder, a NeMo manifest, a Common Voice table, a folder of
-/// recordings or one recording by its look. No recording is opened.
-Listing list_utterances(const InputFile& input);
+constexpr const char* where_transcripts_go =
+    "Put a .txt beside each recording, or give a table with the columns path and text, a LibriSpeech or "
+    "Kaldi folder, or a NeMo manifest.";
+
+/// Whether files that hold nothing but transcripts are read.
+enum class Transcripts : std::uint8_t { Ignored, Wanted };
+
+/// Recognises a folder of recordings, a Kaldi data folder, a manifest in JSON Lines, a table or one recording
+/// by its look. No recording is decoded.
+Listing list_utterances(const InputFile& input, Transcripts transcripts);
 
 }  // namespace zoo::asr

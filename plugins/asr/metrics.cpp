@@ -1,12 +1,10 @@
 #include "plugins/asr/metrics.h"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <utility>
 
 #include "plugins/asr/text.h"
-#include "zoo/memory.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
 
@@ -32,35 +30,36 @@ void tally_errors(std::span<const T> wanted, std::span<const T> found, std::span
   found = found.subspan(prefix);
   const std::size_t suffix =
       std::mismatch(wanted.rbegin(), wanted.rend(), found.rbegin(), found.rend()).first - wanted.rbegin();
-  std::size_t i = wanted.size() - suffix;
-  std::size_t j = found.size() - suffix;
-  counts[RightSentences] += i + j == 0 ? 1 : 0;
+  wanted = wanted.first(wanted.size() - suffix);
+  found = found.first(found.size() - suffix);
+  counts[RightSentences] += wanted.empty() && found.empty() ? 1 : 0;
   counts[Sentences] += 1;
 
-  // Each cell's step from the one before it in its column is all that the way back needs.
-  if (i * j > (1U << 20U)) require_memory(i * j);
-  std::vector steps(j + 1, std::vector<std::int8_t>(i + 1, 1));
-  std::vector<int> costs(i + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (std::size_t column = 1; column <= j; ++column) {
-    int diagonal = costs[0]++;
-    for (std::size_t row = 1; row <= i; ++row) {
-      const int paired = std::exchange(diagonal, costs[row]) + (wanted[row - 1] == found[column - 1] ? 0 : 1);
-      costs[row] = std::min({paired, costs[row] + 1, costs[row - 1] + 1});
-      steps[column][row] = static_cast<std::int8_t>(costs[row] - costs[row - 1]);
+  // Each cell carries the deletions on the way to it, so that an hour's text needs only one column.
+  struct Cell {
+    int edits;
+    int deletions;
+  };
+  std::vector<Cell> column(wanted.size() + 1);
+  for (int row = 0; row < std::ssize(column); ++row) column[row] = {row, row};
+  for (const T& unit : found) {
+    Cell diagonal = column[0];
+    ++column[0].edits;
+    for (std::size_t row = 1; row < column.size(); ++row) {
+      const Cell left = column[row];
+      const Cell above = column[row - 1];
+      const int edits =
+          std::min({diagonal.edits + (wanted[row - 1] == unit ? 0 : 1), left.edits + 1, above.edits + 1});
+      const int sideways = left.edits < diagonal.edits ? left.deletions : diagonal.deletions;
+      column[row] = {edits, edits > above.edits ? above.deletions + 1 : sideways};
+      diagonal = left;
     }
   }
-  while (i > 0) {
-    if (steps[j][i] == 1) {
-      counts[Deletions] += 1;
-      --i;
-    } else if (steps[--j][i] == -1) {
-      counts[Insertions] += 1;
-    } else {
-      counts[Substitutions] += wanted[--i] == found[j] ? 0 : 1;
-    }
-  }
-  counts[Insertions] += static_cast<double>(j);
+  const auto [edits, deletions] = column.back();
+  const auto insertions = static_cast<double>(deletions + std::ssize(found) - std::ssize(wanted));
+  counts[Deletions] += deletions;
+  counts[Insertions] += insertions;
+  counts[Substitutions] += edits - deletions - insertions;
 }
 
 using ErrorScore = std::function<double(std::span<const double>)>;

@@ -30,6 +30,8 @@ class PauseSplitter {
   /// Until one is the last.
   Stretch next();
 
+  Coverage coverage() const { return _reader.coverage(); }
+
  private:
   AudioReader _reader;
   std::size_t _max_samples;

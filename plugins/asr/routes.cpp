@@ -1,29 +1,70 @@
 #include "plugins/asr/routes.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "plugins/asr/whisper/languages.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
 
 namespace zoo::asr {
 namespace {
 
+using nlohmann::json;
+
 Response answer_in(const std::string& format, const std::string& task, const std::string& written) {
   if (!format.ends_with("json")) return {written, "text/plain; charset=utf-8"};
-  nlohmann::json transcript = nlohmann::json::parse(written);
-  if (format == "json") return {nlohmann::json{{"text", transcript["text"]}}.dump()};
+  json transcript = json::parse(written);
+  const json usage{{"type", "duration"},
+                   {"seconds", std::llround(std::ceil(transcript["duration"].get<double>()))}};
+  if (format == "json") transcript = {{"text", transcript["text"]}};
+  if (task == "transcribe") transcript["usage"] = usage;
+  if (format == "json") return {transcript.dump()};
   transcript.erase("id");
   transcript["task"] = task;
-  for (int id = 0; nlohmann::json& segment : transcript["segments"]) segment["id"] = id++;
+  transcript["language"] =
+      language_name(task == "translate" ? "en" : transcript["language"].get<std::string>());
+  for (int id = 0; json& segment : transcript["segments"]) segment["id"] = id++;
   return {transcript.dump()};
+}
+
+/// The events of a stream, all at once.
+Response answer_in_events(const std::string& written) {
+  const json text = json::parse(written).at("text");
+  return {cat("data: ", json{{"type", "transcript.text.delta"}, {"delta", text}}.dump(), "\n\ndata: ",
+              json{{"type", "transcript.text.done"}, {"text", text}}.dump(), "\n\ndata: [DONE]\n\n"),
+          "text/event-stream"};
+}
+
+/// Whether the field asks for what happens anyway.
+bool is_as_usual(const std::string& name, const std::string& value) {
+  static const Fields usual{{"stream", "false"},
+                            {"timestamp_granularities[]", "segment"},
+                            {"timestamp_granularities", "segment"},
+                            {"chunking_strategy", "auto"},
+                            {"chunking_strategy[type]", "server_vad"}};
+  if (name == "temperature") return value.find_first_not_of("0.") == std::string::npos;
+  return value.empty() || (usual.contains(name) && usual.at(name) == fold(value));
+}
+
+void refuse_if_missing_here(const std::string& name, const std::string& value) {
+  static const Fields missing{
+      {"timestamp_granularities", "only segments are timed, and not words"},
+      {"chunking_strategy", "recordings are cut at their pauses, so give auto or leave it out"},
+      {"include", "for log-probabilities, ask for verbose_json"},
+      {"keywords", "give names and jargon in the prompt"},
+      {"languages", "give one language, or none to detect it"},
+      {"known_speaker_names", "speakers are not told apart"},
+      {"known_speaker_references", "speakers are not told apart"},
+      {"stream", "expected false, or true with the response_format json or text"}};
+  if (const auto found = missing.find(name.substr(0, name.find('['))); found != missing.end()) {
+    throw InputError(cat(found->first, " cannot be ", quote(value), ": ", found->second, '.'));
+  }
 }
 
 Query read_audio_form(const Request& request, const std::string& task) {
   static const Fields extensions{
       {"json", ".jsonl"}, {"verbose_json", ".jsonl"}, {"text", ".txt"}, {"srt", ".srt"}, {"vtt", ".vtt"}};
-  // What these say is what happens anyway.
-  static const Fields as_usual{
-      {"temperature", "0"}, {"stream", "false"}, {"timestamp_granularities[]", "segment"}};
   if (!request.form.contains("file")) {
     throw InputError("expected a multipart form with the recording as 'file'.");
   }
@@ -38,13 +79,18 @@ Query read_audio_form(const Request& request, const std::string& task) {
               .extension = extensions.at(format),
               .respond = std::bind_front(answer_in, format, task)};
   for (const auto& [name, value] : request.form) {
-    const bool is_usual =
-        as_usual.contains(name) && (as_usual.at(name) == value || (name == "temperature" && value == "0.0"));
-    if (name != "file" && name != "model" && name != "response_format" && !is_usual) {
+    if (name == "file" || name == "model" || name == "response_format" || is_as_usual(name, value)) continue;
+    if (name == "stream" && fold(value) == "true" && (format == "json" || format == "text")) {
+      query.extension = ".jsonl";
+      query.respond = answer_in_events;
+    } else if (name == "languages[]" && value.find(',') == std::string::npos) {
+      query.options["language"] = value;
+    } else {
+      refuse_if_missing_here(name, value);
       query.options[name] = value;
     }
   }
-  if (format == "verbose_json") query.options["timestamps"] = "true";
+  if (format == "verbose_json") query.options.insert({{"timestamps", "true"}, {"verbose", "true"}});
   if (task == "translate") query.options["task"] = task;
   return query;
 }

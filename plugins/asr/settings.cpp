@@ -101,11 +101,14 @@ std::vector<Setting> all_settings() {
           .only_with("decode.method", {"beam"})
           .in(Scope::Inference),
       Setting::text("decode.language", "auto",
-                    "The code of the spoken language; auto detects it in each window.")
+                    "The spoken language's code or name, or detect, which does so in each window; auto does "
+                    "unless a checkpoint names one.")
           .or_word("auto")
           .only_with(network, {"whisper"})
           .in(Scope::Inference),
-      Setting::choice("decode.task", {"transcribe", "translate"}, "Write what is said, or that in English.")
+      Setting::choice(
+          "decode.task", {"auto", "transcribe", "translate"},
+          "Write what is said, or that in English; auto does the first unless a checkpoint says otherwise.")
           .only_with(network, {"whisper"})
           .in(Scope::Inference),
       Setting::choice("decode.timestamps", {"auto", "true", "false"},
@@ -119,6 +122,19 @@ std::vector<Setting> all_settings() {
           .in(Scope::Inference),
       Setting::boolean("decode.fallback", true,
                        "Sample again, ever more freely, if a text repeats itself or is unlikely.")
+          .only_with(network, {"whisper"})
+          .in(Scope::Inference),
+      Setting::real("decode.repetition_penalty", "auto",
+                    "Multiplies the log-probability of a token used before; auto is the checkpoint's, or 1.")
+          .above(0)
+          .or_word("auto")
+          .only_with(network, {"whisper"})
+          .in(Scope::Inference),
+      Setting::integer(
+          "decode.no_repeat_ngram", "auto",
+          "No run of this many tokens comes twice, and 0 allows all; auto is the checkpoint's, or 0.")
+          .at_least(0)
+          .or_word("auto")
           .only_with(network, {"whisper"})
           .in(Scope::Inference),
       Setting::duration("decode.max_duration", "auto",
@@ -182,7 +198,6 @@ Preset whisper(const char* size, const char* megabytes, const char* rate) {
            {"augment.frequency_masks", "2"},
            {"augment.time_masks", "1"},
            {"decode.beam_size", "5"},
-           {"decode.fallback", "false"},
            {"trainer.batch_seconds", "30"},
            {"trainer.bucketing", "false"},
            {"trainer.max_epochs", "10"},
@@ -210,8 +225,8 @@ Preset whisper(const char* size, const char* megabytes, const char* rate) {
 FamilySpec family_spec() {
   return {.name = "asr",
           .inputs = {{.name = "audio",
-                      .help = "A recording or a folder of them; a LibriSpeech or Kaldi folder, NeMo manifest "
-                              "or Common Voice table.",
+                      .help = "A recording or video, a folder of them, a Kaldi folder, or a listing in CSV, "
+                              "TSV or JSON Lines.",
                       .upload = InputSpec::Upload::Bytes}},
           .settings = all_settings(),
           .outputs = {"token_loss", "token_correct", "hypothesis", "reference", "english_hypothesis",
@@ -320,8 +335,7 @@ speech::Config network_config(const Settings& settings, std::int64_t vocabulary)
       .is_macaron = settings.boolean("model.macaron"),
       .embedding = settings.integer("model.embedding"),
       .attention = settings.integer("model.attention"),
-      .has_ctc = settings.real("model.ctc_weight") > 0,
-      .pads_window = settings.text("features.padding") == "window"};
+      .has_ctc = settings.real("model.ctc_weight") > 0};
   if (!is_whisper(settings)) return config;
   config.kind = Kind::Whisper;
   config.layer.activation = ops::Activation::Gelu;

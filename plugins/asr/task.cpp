@@ -45,6 +45,13 @@ struct SpeechNetwork : speech::Recogniser {
   at::Tensor longest_frames = register_buffer("longest_frames", at::zeros({}, at::kLong));
 };
 
+bool has_loss(const Dataset& dataset) {
+  for (ExampleId example = 0; example < dataset.size(); ++example) {
+    if (dataset.count("tokens", std::span(&example, 1)) > 0) return true;
+  }
+  return false;
+}
+
 class SpeechTask : public Task {
  public:
   SpeechTask(const Context& context, const Assets& assets)
@@ -53,9 +60,9 @@ class SpeechTask : public Task {
         _whisper(conventions_of(_settings, assets)),
         _spelling(spelling_of(_settings, assets, _whisper)),
         _frontend(make_frontend(_settings)),
-        _network(network_config(_settings, _spelling.vocabulary.size())),
-        _transcriber(_whisper ? make_whisper_transcriber(_network, _spelling.vocabulary, *_whisper, _settings)
-                              : make_transcriber(_network, _spelling.vocabulary, _settings)) {}
+        _network(network_config(_settings, _spelling.vocabulary.size())) {
+    transcriber(is_pretrained());  // It checks the settings of the search.
+  }
 
   torch::nn::Module& network() override { return _network; }
 
@@ -75,12 +82,24 @@ class SpeechTask : public Task {
     if (_whisper && purpose == Purpose::Training) {
       inform("The transcripts are taken to be in ", _settings.text("data.language"), " (data.language).");
     }
-    return load_utterances(inputs, purpose, _settings, _frontend, _spelling, _cache_dir);
+    _has_loaded_training = _has_loaded_training || purpose == Purpose::Training;
+    std::unique_ptr<Dataset> dataset =
+        load_utterances(inputs, purpose, _settings, _frontend, _spelling, _cache_dir);
+    if (_has_loaded_training && !has_loss(*dataset)) {
+      throw InputError(
+          "data.valid: all its recordings are too long to have a loss, which training watches. Add some of "
+          "under 30 s.");
+    }
+    return dataset;
   }
 
   Forward forward(const Batch& batch) override {
-    const transformer::Sequences features = features_of(batch);
+    if (batch.tensors.empty())
+      return {.outputs = {{"token_loss", at::empty({0})}, {"token_correct", at::empty({0})}}};
+    const transformer::Sequences features{batch.tensors.at("features"),
+                                          ops::Ragged(batch.on_cpu.at("frame_counts"))};
     if (_network.is_training()) _network.longest_frames.clamp_min_(features.spans.longest());
+    set_padding(!_network.is_training() && is_as_pretrained());
     const transformer::Sequences memory = _network.encoder()(features);
     const transformer::Sequences target{batch.tensors.at("target"),
                                         ops::Ragged(batch.on_cpu.at("target_lengths"))};
@@ -103,9 +122,25 @@ class SpeechTask : public Task {
 
   NamedTexts generate(const Batch& batch) override {
     const transformer::PackedWeights packed(_network.decoder());
-    std::vector<std::string> texts;
-    for (const Recognition& heard : (*_transcriber)(features_of(batch), _transcriber->wishes({}))) {
-      texts.push_back(batch.texts.at("silent")[texts.size()].empty() ? heard.text() : "");
+    const Listener listener = current_listener();
+    const std::vector<BatchedRecording> recordings = recordings_in(batch);
+    std::vector<std::string> texts(recordings.size());
+    // What `predict` would not cut needs only its cached frames.
+    std::vector<std::size_t> places;
+    std::vector<at::Tensor> frames;
+    for (std::size_t i = 0; i < recordings.size(); ++i) {
+      if (recordings[i].seconds == 0) continue;
+      if (recordings[i].frames.defined() && recordings[i].seconds <= listener.cutting.max_seconds) {
+        places.push_back(i);
+        frames.push_back(recordings[i].frames);
+      } else {
+        texts[i] = listener.text_of(recordings[i].clip);
+      }
+    }
+    if (!frames.empty()) {
+      const std::vector<Recognition> heard =
+          (*listener.transcriber)(pack_features(frames), listener.transcriber->wishes({}));
+      for (std::size_t i = 0; i < heard.size(); ++i) heard[i].append_to(texts[places[i]]);
     }
     return beside_references(batch, std::move(texts));
   }
@@ -114,21 +149,44 @@ class SpeechTask : public Task {
     return beside_references(batch, std::vector<std::string>(batch.texts.at("reference").size()));
   }
 
-  std::unique_ptr<Predictor> predictor() override {
-    // Training here teaches no timestamps, and nothing longer than its own utterances.
-    const double longest = _network.longest_frames.item<double>() / frames_per_second;
-    const bool is_as_pretrained = _whisper && longest == 0;
-    const double usual = is_as_pretrained
-                             ? whisper_seconds
-                             : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
-    return make_predictor(
-        _network, _frontend, *_transcriber,
-        {.max_seconds = _settings.optional_real("decode.max_duration").value_or(usual),
-         .fills_windows = is_as_pretrained,
-         .times_when_needed = is_as_pretrained && _settings.text("decode.timestamps") == "auto"});
-  }
+  std::unique_ptr<Predictor> predictor() override { return make_predictor(_network, current_listener()); }
 
  private:
+  /// Whether it is an imported Whisper, or starts from one.
+  bool is_pretrained() const { return _whisper && !_whisper->is_fresh(); }
+
+  /// Until its first step, a fine-tune is the model that it starts from, and is run just as that is.
+  bool is_as_pretrained() const {
+    return is_pretrained() && _network.longest_frames.item<std::int64_t>() == 0;
+  }
+
+  void set_padding(bool as_pretrained) {
+    _network.encoder().pad_to_window(as_pretrained || _settings.text("features.padding") == "window");
+  }
+
+  std::unique_ptr<Transcriber> transcriber(bool as_pretrained) const {
+    if (!_whisper) return make_transcriber(_network, _spelling.vocabulary, _settings);
+    auto plain =
+        make_whisper_transcriber(_network, _spelling.vocabulary, *_whisper, _settings, as_pretrained);
+    return as_pretrained || !is_pretrained() ? std::move(plain) : with_rechecks(std::move(plain));
+  }
+
+  Listener current_listener() {
+    const bool as_pretrained = is_as_pretrained();
+    set_padding(as_pretrained);
+    // Training here teaches no timestamps, and nothing longer than its own utterances.
+    const double longest = _network.longest_frames.item<double>() / frames_per_second;
+    const double usual = as_pretrained
+                             ? whisper_seconds
+                             : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
+    return {_frontend,
+            transcriber(as_pretrained),
+            {.max_seconds = _settings.optional_real("decode.max_duration").value_or(usual),
+             .fills_windows = as_pretrained,
+             .times_when_needed = as_pretrained && _settings.text("decode.timestamps") == "auto",
+             .marks_excerpts = is_pretrained() && !as_pretrained}};
+  }
+
   NamedTexts beside_references(const Batch& batch, std::vector<std::string> hypotheses) const {
     NamedTexts texts{{"reference", batch.texts.at("reference")}, {"hypothesis", std::move(hypotheses)}};
     if (!_whisper) return texts;
@@ -140,23 +198,43 @@ class SpeechTask : public Task {
     return texts;
   }
 
-  static transformer::Sequences features_of(const Batch& batch) {
-    return {batch.tensors.at("features"), ops::Ragged(batch.on_cpu.at("frame_counts"))};
-  }
-
   Settings _settings;
   std::filesystem::path _cache_dir;
   std::optional<WhisperConventions> _whisper;
   Spelling _spelling;
   Frontend _frontend;
   SpeechNetwork _network;
-  std::unique_ptr<Transcriber> _transcriber;
+  bool _has_loaded_training = false;
 };
+
+/// A model cannot learn to write the characters that its vocabulary lacks. A stray one is no reason to stop.
+void require_spellable(const Settings& settings, const Inputs& train, const Vocabulary& vocabulary) {
+  constexpr std::int64_t stray_one_in = 100;
+  Tally unspellable;
+  std::int64_t all = 0;
+  for (const Corpus& corpus : train) {
+    for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
+      const std::string text = target_text(utterance.text.value_or(""), settings);
+      if (std::ranges::count(vocabulary.encode(text), vocabulary.unknown()) > 0)
+        unspellable.add([&] { return quote(text); });
+      ++all;
+    }
+  }
+  unspellable.report("trainer.init_from", "its vocabulary lacks some of their characters", "transcript");
+  if (unspellable.count() * stray_one_in <= all) return;
+  throw InputError(cat(settings.locate("trainer.init_from"), ": that model could never write ",
+                       unspellable.count(), " of the ", count_of(all, "transcript"),
+                       ". Spell them as its own were, train from scratch, or fine-tune Whisper."));
+}
 
 }  // namespace
 
 Assets prepare_assets(const Settings& settings, const Inputs& train, const Assets* inherited) {
-  if (inherited != nullptr) return *inherited;
+  if (inherited != nullptr) {
+    if (!is_whisper(settings))
+      require_spellable(settings, train, Vocabulary(stored_asset(*inherited, vocabulary_asset)));
+    return *inherited;
+  }
   if (is_whisper(settings)) {
     const WhisperConventions fresh = WhisperConventions::fresh(settings.text("data.language"));
     return {{vocabulary_asset,
@@ -165,7 +243,7 @@ Assets prepare_assets(const Settings& settings, const Inputs& train, const Asset
   }
   VocabularyLearner learner;
   for (const Corpus& corpus : train) {
-    for (const Utterance& utterance : list_utterances(corpus.at("audio")).utterances) {
+    for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
       learner.add(target_text(utterance.text.value_or(""), settings));
     }
   }
@@ -176,8 +254,7 @@ Assets prepare_assets(const Settings& settings, const Inputs& train, const Asset
         method == "char" ? std::optional<std::int64_t>(100'000) : settings.optional_integer("vocab.size");
     return {{vocabulary_asset, learner.learn({method, size, /*has_byte_fallback=*/false})}};
   } catch (const InputError& error) {
-    throw InputError(cat("the training transcripts: ", error.what(),
-                         " Give a LibriSpeech or Kaldi folder, a NeMo manifest or a Common Voice table."));
+    throw InputError(cat("the training transcripts: ", error.what(), ' ', where_transcripts_go));
   }
 }
 

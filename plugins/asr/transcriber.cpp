@@ -1,6 +1,7 @@
 #include "plugins/asr/transcriber.h"
 
 #include "models/speech/ctc.h"
+#include "plugins/asr/text.h"
 #include "zoo/device.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
@@ -28,7 +29,12 @@ class JointTranscriber : public Transcriber {
          search(_network.encoder()({to_device(features.rows), features.spans}))) {
       Recognition& result = results.emplace_back();
       if (std::string text = _vocabulary.decode(hypothesis.tokens); !text.empty()) {
-        result.phrases = {{0, INFINITY, std::move(text), hypothesis.tokens}};
+        const auto length = static_cast<double>(hypothesis.tokens.size() + 1);
+        const Decoding decoding{
+            .mean_log_probability =
+                hypothesis.score * std::pow(length, (_is_greedy ? 0 : _options.length_penalty) - 1),
+            .compression_ratio = compression_ratio(text)};
+        result.phrases = {{0, INFINITY, std::move(text), hypothesis.tokens, decoding}};
       }
     }
     return results;

@@ -16,6 +16,7 @@ struct Wishes {
   bool has_timestamps = false;
   std::string prompt;
   double temperature = 0;
+  bool is_excerpt = false;  ///< It was cut from a longer recording.
 
   auto operator<=>(const Wishes&) const = default;
 };
@@ -27,6 +28,9 @@ class Transcriber {
 
   /// The settings' wishes, with a request's options on top. The default refuses any option.
   virtual Wishes wishes(const Fields& options) const;
+
+  /// The language to name where nothing was heard, or the model does not tell.
+  virtual std::string presumed_language(const Wishes& /*wishes*/) const { return "unknown"; }
 
   virtual std::vector<Recognition> operator()(const transformer::Sequences& features,
                                               const Wishes& wishes) const = 0;

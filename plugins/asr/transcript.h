@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,11 +8,21 @@
 
 namespace zoo::asr {
 
+/// How the search went in the window that a phrase is from, in the terms of OpenAI's reference.
+struct Decoding {
+  double begin = 0;  ///< Of the window.
+  double temperature = 0;
+  double mean_log_probability = 0;
+  double compression_ratio = 0;
+  double no_speech_probability = 0;
+};
+
 struct Phrase {
   double begin = 0;  ///< In seconds, as is `end`.
   double end = 0;
   std::string text;
   std::vector<Token> tokens;
+  Decoding decoding;
 };
 
 /// What a model made of one stretch of audio.
@@ -20,7 +31,7 @@ struct Recognition {
   std::string language;         ///< Empty if the model does not tell.
   bool is_doubtful = false;     ///< It repeats itself, or was cut off at the limit of its length.
 
-  std::string text() const;
+  void append_to(std::string& text) const;
 };
 
 /// One stretch of a recording.
@@ -30,13 +41,10 @@ struct Transcript {
   double end = 0;
   bool is_last = true;
   Recognition heard;    ///< Its times count from `begin`.
-  std::string failure;  ///< Why the recording could not be read, if it could not.
+  std::string failure;  ///< In the last: what of the recording could not be read, if anything.
+  bool is_unreadable = false;
+  /// Set if the search's figures are to be written: the language to name should nothing be heard.
+  std::optional<std::string> verbose_language;
 };
-
-inline std::string Recognition::text() const {
-  std::string whole;
-  for (const Phrase& phrase : phrases) whole += (whole.empty() ? "" : " ") + phrase.text;
-  return whole;
-}
 
 }  // namespace zoo::asr

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "plugins/asr/text.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 
@@ -12,6 +13,8 @@ namespace zoo::asr {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+constexpr std::size_t most_failures_named = 20;
 
 std::string timestamp(double seconds, char decimal_mark) {
   const std::int64_t ms = std::llround(1000 * seconds);
@@ -29,6 +32,22 @@ std::string escape_markup(std::string_view text) {
   return escaped;
 }
 
+Json segment_of(const Phrase& phrase, double begin, double end, const Transcript& part) {
+  Json segment{{"start", std::round(1000 * begin) / 1000},
+               {"end", std::round(1000 * end) / 1000},
+               {"text", phrase.text},
+               {"tokens", phrase.tokens}};
+  if (part.heard.is_doubtful) segment["doubtful"] = true;
+  if (!part.verbose_language) return segment;
+  const Decoding& decoding = phrase.decoding;
+  segment["seek"] = std::llround(100 * (part.begin + decoding.begin));  // In Whisper's frames.
+  segment["temperature"] = std::round(1000 * decoding.temperature) / 1000;
+  segment["avg_logprob"] = decoding.mean_log_probability;
+  segment["compression_ratio"] = decoding.compression_ratio;
+  segment["no_speech_prob"] = decoding.no_speech_probability;
+  return segment;
+}
+
 class TranscriptWriter : public ResultWriter {
  public:
   explicit TranscriptWriter(const Destination& destination)
@@ -41,14 +60,12 @@ class TranscriptWriter : public ResultWriter {
     if (are_subtitles(_format) && _recordings > 0) {
       throw InputError("subtitles hold one recording. Give one at a time, or write .jsonl.");
     }
-    if (!part.failure.empty()) _unreadable.add([&] { return part.failure; });
+    if (!part.failure.empty()) _failures.push_back(part.failure);
+    _unreadable += part.is_unreadable ? 1 : 0;
     if (part.heard.is_doubtful) {
       _doubtful.add([&] { return cat(quote(part.id), " from ", std::llround(part.begin), " s"); });
     }
-    for (const Phrase& phrase : part.heard.phrases) {
-      add({std::min(part.begin + phrase.begin, part.end), std::min(part.begin + phrase.end, part.end),
-           phrase.text, phrase.tokens});
-    }
+    for (const Phrase& phrase : part.heard.phrases) add(phrase, part);
     if (_language.empty()) _language = part.heard.language;
     _seconds += part.end - part.begin;
     _duration += part.end - part.begin;
@@ -60,7 +77,9 @@ class TranscriptWriter : public ResultWriter {
                 {"text", _text},
                 {"segments", _segments},
                 {"duration", std::round(1000 * _duration) / 1000}};
-      if (!_language.empty()) line["language"] = _language;
+      if (!_language.empty() || part.verbose_language) {
+        line["language"] = _language.empty() ? part.verbose_language.value_or("") : _language;
+      }
       if (!part.failure.empty()) line["error"] = part.failure;
       _out << line.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
     } else if (!are_subtitles(_format)) {
@@ -75,10 +94,13 @@ class TranscriptWriter : public ResultWriter {
 
   void finish() override {
     _doubtful.report("the model", "repeated itself or did not come to an end, so check its text", "window");
-    _unreadable.report("the audio", "could not be read, so its text is empty or ends early", "recording");
-    if (_unreadable.count() == _recordings && _recordings > 0) {
-      throw InputError("no recording could be read.");
-    }
+    if (_failures.empty()) return;
+    const std::string faults = join(_failures, "\n  ", most_failures_named);
+    if (_unreadable == _recordings) throw InputError("no recording could be read:\n  " + faults);
+    throw PartialResult(cat(_recordings == 1 ? "the transcript lacks what could not be read"
+                                             : cat(_failures.size(), " of the ", _recordings,
+                                                   " transcripts lack what could not be read"),
+                            ". All the rest is written.\n  ", faults));
   }
 
   std::string describe(std::int64_t /*items*/) const override {
@@ -88,29 +110,28 @@ class TranscriptWriter : public ResultWriter {
   }
 
  private:
-  void add(const Phrase& part) {
-    const char* separator = _cues++ == 0 ? "" : " ";
+  void add(const Phrase& phrase, const Transcript& part) {
+    const double begin = std::min(part.begin + phrase.begin, part.end);
+    const double end = std::min(part.begin + phrase.end, part.end);
     if (_format == ".srt") {
-      _out << _cues << '\n'
-           << timestamp(part.begin, ',') << " --> " << timestamp(part.end, ',') << '\n'
-           << part.text << "\n\n";
+      _out << ++_cues << '\n'
+           << timestamp(begin, ',') << " --> " << timestamp(end, ',') << '\n'
+           << phrase.text << "\n\n";
     } else if (_format == ".vtt") {
-      _out << timestamp(part.begin, '.') << " --> " << timestamp(part.end, '.') << '\n'
-           << escape_markup(part.text) << "\n\n";
+      _out << timestamp(begin, '.') << " --> " << timestamp(end, '.') << '\n'
+           << escape_markup(phrase.text) << "\n\n";
     } else if (_format == ".jsonl") {
-      _text += separator + part.text;
-      _segments.push_back({{"start", std::round(1000 * part.begin) / 1000},
-                           {"end", std::round(1000 * part.end) / 1000},
-                           {"text", part.text},
-                           {"tokens", part.tokens}});
+      _text += blank_between(_text, phrase.text) + phrase.text;
+      _segments.push_back(segment_of(phrase, begin, end, part));
     } else {
-      _out << separator << part.text;
+      _out << blank_between(_text, phrase.text) << phrase.text;
+      _text = phrase.text;
     }
   }
 
   std::ostream& _out;
   std::string _format;
-  std::string _text;
+  std::string _text;  // For JSON all of it, and else the last phrase.
   Json _segments = Json::array();
   std::int64_t _cues = 0;
   std::int64_t _recordings = 0;
@@ -118,7 +139,8 @@ class TranscriptWriter : public ResultWriter {
   double _duration = 0;  // Of this recording, as is `_language`.
   std::string _language;
   std::set<std::string> _languages;
-  Tally _unreadable;
+  std::vector<std::string> _failures;
+  std::int64_t _unreadable = 0;
   Tally _doubtful;
 };
 

@@ -13,7 +13,7 @@
 #include "core/import/torch_file.h"
 #include "core/settings/builder.h"
 #include "core/settings/declarations.h"
-#include "plugins/asr/corpus.h"
+#include "plugins/asr/corpus/layouts.h"
 #include "plugins/tabular/importer.h"
 #include "registry/stamp_reader.h"
 #include "tools/serve/uploads.h"
@@ -58,7 +58,7 @@ void fuzz_tfrecord(const fs::path& path) {
 }
 
 void fuzz_manifest(const fs::path& path) {
-  asr::list_utterances({path, "manifest"});
+  asr::list_rows({path, "manifest"});
 }
 
 void fuzz_stamp(const fs::path& path) {

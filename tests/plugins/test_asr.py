@@ -75,11 +75,11 @@ def test_any_format_rate_and_channel_count_gives_the_same_text(listener, tunes):
             format=container,
         )
     listener.write("formats/g.wav", "not audio")
-    result = listener("predict", "run", "formats", "--json")
+    result = listener("predict", "run", "formats", "--json", code=2)
     lines = [json.loads(line) for line in result.out.splitlines()]
     assert [(line["id"], line["text"]) for line in lines] == [(name, text) for name in "abcdef"] + [("g", "")]
     assert "g.wav cannot be read" in lines[-1]["error"]
-    assert "could not be read, so its text is empty or ends early: 1 recording" in result.err
+    assert "1 of the 7 transcripts lack what could not be read" in result.err
     assert "g.wav cannot be read" in listener("predict", "run", "formats/g.wav", code=2).err
     assert (
         listener("predict", "run", "-", stdin=(listener.folder / "formats/a.wav").read_bytes()).out
@@ -124,11 +124,9 @@ def test_four_kinds_of_corpus_score_alike(listener, tunes):
 
     table = (listener.folder / "voice/test.tsv").read_text()
     listener.write("voice/quoted.tsv", re.sub(r"[^\t\n]+", r'"\g<0>"', table))
-    assert listener("eval", "run", "voice/quoted.tsv", "--json").json() == scores[3]
+    assert listener("eval", "run", "voice/quoted.tsv", "--json").json()["loss"] == scores[3]["loss"]
     listener.write("voice/commas.csv", table.replace("\t", ","))
-    assert (
-        "commas.csv:1: expected a NeMo manifest's" in listener("eval", "run", "voice/commas.csv", code=2).err
-    )
+    assert listener("eval", "run", "voice/commas.csv", "--json").json()["loss"] == scores[3]["loss"]
 
     listener.write("kaldi/wav.scp", "all touch ran |\n")
     assert "a data file never runs one" in listener("eval", "run", "kaldi", code=2).err
@@ -218,7 +216,8 @@ def test_folders_may_share_ids_and_a_segment_must_lie_in_its_recording(listener,
         for seconds in (0.3, 60)
     ]
     assert (
-        "s before its segment does" in listener("eval", "run", manifest(listener, "late.json", entries)).err
+        "ends before its segment does"
+        in listener("eval", "run", manifest(listener, "late.json", entries)).err
     )
 
 
@@ -274,10 +273,10 @@ def test_silence_and_steady_noise_give_empty_text(listener, level, seconds):
 
 
 def test_what_cannot_be_learnt_is_counted_once_and_speakers_are_held_out_whole(listener, tunes):
-    entries = [
-        {"audio_filepath": f"{VALID}/{name}.wav", "text": text, "speaker": i // 7}
-        for i, (name, _, text) in enumerate(tunes * 7)
-    ]
+    entries = []
+    for i, (_, samples, text) in enumerate(tunes * 7):
+        soundfile.write(listener.folder / f"take{i}.wav", samples[i:], 16000)
+        entries.append({"audio_filepath": f"take{i}.wav", "text": text, "speaker": i // 7})
     soundfile.write(listener.folder / "lengthy.wav", np.zeros(40000), 16000)
     soundfile.write(listener.folder / "empty.wav", np.zeros(0), 16000)
     entries += [

@@ -176,7 +176,7 @@ def test_the_openai_client_transcribes_and_no_upload_leads_to_a_file(zoo):
         assert verbose.segments[-1].end == verbose.duration == expected["duration"]
         with pytest.raises(openai.BadRequestError, match="no option 'language'"):
             create(model="x", file=clip, language="de")
-        with pytest.raises(openai.BadRequestError, match="cannot be read as WAV"):
+        with pytest.raises(openai.BadRequestError, match="cannot be read as audio"):
             create(model="x", file=("list.jsonl", json.dumps({"audio_filepath": str(clip)}).encode()))
         with pytest.raises(openai.AuthenticationError) as refusal:
             openai.OpenAI(base_url=f"{server.url}/v1", api_key="secreT").audio.transcriptions.create(

@@ -9,13 +9,13 @@ torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-run
 debian_packages=(
   ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
   libboost-dev libcurl4-gnutls-dev libfast-float-dev libgmock-dev libgtest-dev libhts-dev libhwy-dev libminizip-dev
-  libopenmpi-dev libstb-dev
+  libavcodec-dev libavformat-dev libopenmpi-dev libstb-dev libswresample-dev
   libpcre2-dev libpng-dev libprotozero-dev libsentencepiece-dev libsndfile1-dev libsoxr-dev libspdlog-dev
   libutf8proc-dev libxxhash-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
 )
 # What the tests make and check files with.
 # shellcheck disable=SC2034  # read by tools/dev
-test_packages=(bcftools chromium samtools)
+test_packages=(bcftools chromium ffmpeg samtools)
 
 # Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.
 dev_cache=${ZOO_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/zoo-dev}

@@ -2,6 +2,7 @@
 
 #include "models/transformer/foreign_weights.h"
 #include "plugins/asr/task.h"
+#include "plugins/asr/whisper/languages.h"
 #include "plugins/asr/whisper/whisper.h"
 #include "zoo/text.h"
 
@@ -25,7 +26,8 @@ Ids read_ids(ForeignModel& model) {
   return ids;
 }
 
-WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& config, const Ids& ids) {
+WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& config,
+                                    const nlohmann::json& generation, const Ids& ids) {
   const auto id_of = [&](const std::string& name) {
     const auto found = ids.find(cat("<|", name, "|>"));
     if (found == ids.end() || found->second < 0 || found->second >= config.at("vocab_size")) {
@@ -33,13 +35,11 @@ WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& c
     }
     return found->second;
   };
-  const nlohmann::json generation =
-      nlohmann::json::parse(model.find_file("generation_config.json").value_or(config.dump()));
   const auto list_of = [&](const char* key) {
     std::vector<Token> list = generation.value(key, nlohmann::json()).is_array()
                                   ? generation[key].get<std::vector<Token>>()
                                   : std::vector<Token>();
-    std::erase_if(list, [&](Token token) { return token < 0 || token > id_of("endoftext"); });
+    std::erase_if(list, [&](Token token) { return token < 0 || token >= config.at("vocab_size"); });
     return list;
   };
   WhisperConventions result{{.end = id_of("endoftext"),
@@ -67,6 +67,39 @@ WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& c
       result.languages[id - tokens.start - 1] = token.substr(2, token.size() - 4);
     }
   }
+  return result;
+}
+
+/// Without the keys that are null, which is how transformers writes that one is not set.
+nlohmann::json generation_config(ForeignModel& model, const nlohmann::json& config) {
+  nlohmann::json set = nlohmann::json::object();
+  set.merge_patch(nlohmann::json::parse(model.find_file("generation_config.json").value_or(config.dump())));
+  return set;
+}
+
+/// `language` and `task` have replaced the forced ids, and go before them.
+Generation read_generation(const nlohmann::json& generation, const WhisperConventions& conventions) {
+  const speech::WhisperTokens& tokens = conventions.tokens;
+  Generation result{.has_timestamps = generation.value("return_timestamps", false),
+                    .repetition_penalty = generation.value("repetition_penalty", 1.0),
+                    .no_repeat_ngram = generation.value("no_repeat_ngram_size", 0)};
+  if (result.repetition_penalty <= 0) throw InputError("its repetition_penalty is not above 0.");
+  const bool is_replaced = generation.contains("language") || generation.contains("task");
+  for (const nlohmann::json& forced : generation.value("forced_decoder_ids", nlohmann::json::array())) {
+    if (is_replaced || forced.at(1).is_null()) continue;
+    const Token token = forced.at(1);
+    if (token <= tokens.end)
+      throw InputError("its forced_decoder_ids hold text, which cannot be forced here.");
+    if (token > tokens.start && token <= tokens.start + tokens.languages)
+      result.language = conventions.language_of(token);
+    result.translates = result.translates || token == tokens.translate;
+  }
+  if (!is_replaced) return result;
+  const std::string task = generation.value("task", "transcribe");
+  if (task != "transcribe" && task != "translate") throw InputError(cat("its task is ", quote(task), '.'));
+  result.translates = task == "translate";
+  result.language = language_code(generation.value("language", ""));
+  if (!result.language.empty()) conventions.language_token(result.language, "generation_config.json");
   return result;
 }
 
@@ -98,7 +131,9 @@ ImportedModel import_whisper(ForeignModel& model) {
         "its activation, its scaling or the sizes of its two halves are not those of OpenAI's Whisper.");
   }
   const Ids ids = read_ids(model);
-  const WhisperConventions conventions = read_conventions(model, config, ids);
+  const nlohmann::json generation = generation_config(model, config);
+  WhisperConventions conventions = read_conventions(model, config, generation, ids);
+  conventions.generation = read_generation(generation, conventions);
   std::vector<std::string> text_tokens(conventions.tokens.end);
   for (const auto& [token, id] : ids) {
     if (id >= 0 && id < conventions.tokens.end) text_tokens[id] = token;
@@ -112,7 +147,8 @@ ImportedModel import_whisper(ForeignModel& model) {
            {"model.heads", config.at("encoder_attention_heads").dump()},
            {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
            {"features.bins", config.at("num_mel_bins").dump()},
-           {"decode.beam_size", "5"}},
+           {"decode.beam_size",
+            cat(generation.value("num_beams", 1) > 1 ? generation.value("num_beams", 1) : 5)}},
           {{vocabulary_asset, Vocabulary::byte_pairs(text_tokens, config.at("vocab_size"))},
            {WhisperConventions::asset_name, conventions.to_asset()}}};
 }

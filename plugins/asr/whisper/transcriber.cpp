@@ -1,9 +1,9 @@
-#include <zlib.h>
-
 #include <charconv>
 #include <numeric>
 
 #include "plugins/asr/features.h"
+#include "plugins/asr/text.h"
+#include "plugins/asr/whisper/languages.h"
 #include "plugins/asr/whisper/whisper.h"
 #include "zoo/device.h"
 #include "zoo/text.h"
@@ -22,16 +22,13 @@ constexpr double least_log_probability = -1;
 constexpr double silence_probability = 0.6;
 constexpr double temperature_step = 0.2;
 
-constexpr std::int64_t max_tokens = speech::whisper_text_places / 2;
-constexpr std::ptrdiff_t max_context_tokens = max_tokens - 6;
+constexpr std::int64_t steering_tokens = 6;
+constexpr std::ptrdiff_t max_context_tokens = (speech::whisper_text_places / 2) - steering_tokens;
 /// A window that stops early is listened to again from there, if this much is left.
 constexpr double least_rest_seconds = 1;
 
 bool repeats_itself(const std::string& text) {
-  uLongf size = compressBound(text.size());
-  std::vector<Bytef> room(size);
-  compress(room.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size());
-  return static_cast<double>(text.size()) > max_compression * static_cast<double>(size);
+  return compression_ratio(text) > max_compression;
 }
 
 /// Some sequences, each from its row `skipped` on.
@@ -56,17 +53,30 @@ std::vector<std::size_t> all_of(const Sequences& sequences) {
   return indices;
 }
 
+Wishes usual_wishes(const Settings& settings, const Generation& makers) {
+  const auto is = [&](const char* key, const char* value, bool by_default) {
+    return settings.text(key) == "auto" ? by_default : settings.text(key) == value;
+  };
+  const std::string language =
+      settings.has("decode.language") ? settings.text("decode.language") : makers.language;
+  return {language == "detect" ? "" : language, is("decode.task", "translate", makers.translates),
+          is("decode.timestamps", "true", makers.has_timestamps),
+          settings.has("decode.prompt") ? settings.text("decode.prompt") : ""};
+}
+
 class WhisperTranscriber : public Transcriber {
  public:
   WhisperTranscriber(const speech::Recogniser& network, Vocabulary vocabulary,
-                     const WhisperConventions& conventions, const Settings& settings)
+                     const WhisperConventions& conventions, const Settings& settings, bool is_as_pretrained)
       : _network(network),
         _vocabulary(std::move(vocabulary)),
         _conventions(conventions),
-        _usual{settings.has("decode.language") ? settings.text("decode.language") : "",
-               settings.text("decode.task") == "translate", settings.text("decode.timestamps") == "true",
-               settings.has("decode.prompt") ? settings.text("decode.prompt") : ""},
-        _beam_size(settings.integer("decode.beam_size")),
+        _usual(usual_wishes(settings, is_as_pretrained ? conventions.generation : Generation())),
+        _options{.beam_size = settings.integer("decode.beam_size"),
+                 .repetition_penalty = settings.optional_real("decode.repetition_penalty")
+                                           .value_or(conventions.generation.repetition_penalty),
+                 .no_repeat_ngram = settings.optional_integer("decode.no_repeat_ngram")
+                                        .value_or(conventions.generation.no_repeat_ngram)},
         _falls_back(settings.boolean("decode.fallback")) {
     request_for(_usual, settings.locate("decode.language"));
   }
@@ -76,7 +86,7 @@ class WhisperTranscriber : public Transcriber {
     for (const auto& [name, value] : options) {
       const char* end = value.data() + value.size();
       if (name == "language") {
-        result.language = value == "auto" ? "" : value;
+        if (value != "auto") result.language = value == "detect" ? "" : value;
       } else if (name == "prompt") {
         if (value.size() > max_prompt_bytes) {
           throw InputError("the prompt is over 8 KB. Whisper reads only its last 200 tokens or so.");
@@ -93,6 +103,10 @@ class WhisperTranscriber : public Transcriber {
     }
     request_for(result, "language");
     return result;
+  }
+
+  std::string presumed_language(const Wishes& wishes) const override {
+    return wishes.language.empty() ? "en" : language_code(wishes.language);
   }
 
   std::vector<Recognition> operator()(const Sequences& features, const Wishes& wishes) const override {
@@ -127,7 +141,7 @@ class WhisperTranscriber : public Transcriber {
             wishes.translates,
             wishes.has_timestamps,
             context,
-            _beam_size,
+            _options,
             wishes.temperature};
   }
 
@@ -144,6 +158,8 @@ class WhisperTranscriber : public Transcriber {
   std::vector<WhisperResult> decode(const Sequences& features, speech::WhisperRequest request) const {
     const Sequences memory = _network.encoder()({to_device(features.rows), features.spans});
     std::vector<WhisperResult> best(features.spans.size());
+    const std::int64_t max_tokens =
+        speech::whisper_text_places - steering_tokens - std::ssize(request.context);
     const double first_temperature = request.temperature;
     for (std::vector<std::size_t> open = all_of(features); !open.empty();
          request.temperature += temperature_step) {
@@ -183,8 +199,11 @@ class WhisperTranscriber : public Transcriber {
     const std::vector<Token>& tokens = result.hypothesis.tokens;
     if (into.language.empty()) into.language = _conventions.language_of(result.language);
 
+    const Decoding decoding{offset, result.temperature, result.hypothesis.score,
+                            compression_ratio(_vocabulary.decode(tokens)), result.no_speech};
     const auto close = [&](Phrase phrase, double end) {
       phrase.end = end;
+      phrase.decoding = decoding;
       phrase.text = _vocabulary.decode(phrase.tokens);
       if (!phrase.text.empty() && phrase.begin < seconds) into.phrases.push_back(std::move(phrase));
     };
@@ -212,7 +231,7 @@ class WhisperTranscriber : public Transcriber {
   Vocabulary _vocabulary;
   const WhisperConventions& _conventions;
   Wishes _usual;
-  std::int64_t _beam_size;
+  search::Options _options;
   bool _falls_back;
 };
 
@@ -221,8 +240,9 @@ class WhisperTranscriber : public Transcriber {
 std::unique_ptr<Transcriber> make_whisper_transcriber(const speech::Recogniser& network,
                                                       Vocabulary vocabulary,
                                                       const WhisperConventions& conventions,
-                                                      const Settings& settings) {
-  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions, settings);
+                                                      const Settings& settings, bool is_as_pretrained) {
+  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions, settings,
+                                              is_as_pretrained);
 }
 
 }  // namespace zoo::asr

@@ -1,0 +1,196 @@
+#include <cmath>
+#include <iomanip>
+
+#include "plugins/asr/audio.h"
+#include "plugins/asr/audio/decoder.h"
+#include "plugins/asr/audio/mixer.h"
+#include "zoo/error.h"
+#include "zoo/text.h"
+
+namespace zoo::asr {
+namespace {
+
+// In seconds.
+constexpr double rounding_error = 0.001;
+constexpr double shortest_word = 0.1;
+constexpr double listings_rounding = 0.5;
+
+/// A file of more bytes is not just a header.
+constexpr std::int64_t most_header_bytes = 16 << 10;
+
+std::string in_seconds(double seconds) {
+  return cat(std::fixed, std::setprecision(1), seconds, " s");
+}
+
+}  // namespace
+
+/// Times are in seconds from the file's start.
+class AudioReader::Impl {
+ public:
+  Impl(const Clip& clip, const std::string& name)
+      : _name(name),
+        _file(open_bytes(clip.file, name)),
+        _begin(clip.offset),
+        _end(clip.offset + clip.duration.value_or(INFINITY)),
+        _now(_begin),
+        _decoder(open_with_sndfile(_file, _begin, clip.duration.has_value())) {
+    if (!_decoder) start_ffmpeg();
+  }
+
+  bool fill(std::vector<float>& samples, std::size_t size) {
+    while (samples.size() < size && _decoder) {
+      if (_silence > 0) {
+        const std::int64_t count = std::min(_silence, sample_rate);
+        samples.resize(samples.size() + count);
+        _silence -= count;
+      } else if (_now + rounding_error >= _end) {
+        _decoder.reset();
+      } else if (!_block.samples.empty()) {
+        play_block(samples);
+      } else {
+        fetch_block(samples);
+      }
+    }
+    if (!_decoder) _mixer.flush(samples);
+    return samples.size() >= size;
+  }
+
+  Coverage coverage() const {
+    const bool is_whole = _fault.empty() || (_lost < shortest_word && !_is_cut_short);
+    const std::string amount =
+        _lost < shortest_word ? "" : cat(", and ", in_seconds(_lost), " could not be heard");
+    return {_heard, _lost, is_whole ? "" : cat(_name, ' ', _fault, amount, '.')};
+  }
+
+ private:
+  /// From the file's start, passing over what has been heard.
+  void start_ffmpeg() {
+    _reached = 0;
+    const Part& part = _part.emplace(first_part(_file));
+    _decoder = ffmpeg_library().open(part, part.rest.size() == 0 ? _begin : 0, _name);
+  }
+
+  void lose(double seconds, const char* how) {
+    if (seconds <= rounding_error) return;
+    if (_lost < shortest_word && !_is_cut_short) _fault = cat(how, " at ", in_seconds(_now));
+    _lost += seconds;
+  }
+
+  void fetch_block(std::vector<float>& samples) {
+    _block = _decoder->next();
+    _block.begin += _part_begin;
+    if (_block.samples.empty()) {
+      end_part();
+      return;
+    }
+    _reached = _block.begin + (static_cast<double>(_block.frames()) / _block.rate);
+    const double gap = std::min(_block.begin, _end) - _now;
+    if (gap <= rounding_error) return;
+    if (_block.follows_loss) {
+      lose(gap, "is damaged");
+    } else {
+      _heard += gap;
+    }
+    _mixer.flush(samples);
+    _silence = std::llround(gap * sample_rate);
+    _now += gap;
+  }
+
+  void play_block(std::vector<float>& samples) {
+    const double past = _now - _block.begin;
+    const std::int64_t first = past > rounding_error ? std::llround(past * _block.rate) : 0;
+    const std::int64_t count =
+        std::llround(std::min(static_cast<double>(_block.frames() - first), (_end - _now) * _block.rate));
+    if (count > 0) {
+      const auto sound = std::span(_block.samples).subspan(first * _block.channels, count * _block.channels);
+      double broken = 0;
+      for (float& sample : sound) {
+        if (std::isfinite(sample)) continue;
+        sample = 0;
+        broken += 1.0 / _block.rate / _block.channels;
+      }
+      lose(broken, "has samples that are not numbers");
+      _mixer.add(sound, _block.rate, _block.channels, samples);
+      _heard += (static_cast<double>(count) / _block.rate) - (broken > rounding_error ? broken : 0);
+      _now += static_cast<double>(count) / _block.rate;
+    }
+    _block.samples.clear();
+  }
+
+  void end_part() {
+    if (!_part) {
+      // libsndfile may have met something odd, or seen only the first part of a segment's file.
+      if (_block.follows_loss || (std::isfinite(_end) && _now + listings_rounding < _end)) {
+        start_ffmpeg();
+      } else {
+        end_file();
+      }
+      return;
+    }
+    if (_part->rest.size() == 0 || _reached + rounding_error >= _now) {
+      lose(std::min(_block.begin + _part->missing_seconds, _end) - _now, "is damaged or cut short");
+      if (_part->is_cut_short && _lost < shortest_word) _fault = "is cut short at " + in_seconds(_now);
+      _is_cut_short = _is_cut_short || _part->is_cut_short;
+    }
+    _part_begin = _reached;
+    for (ByteRange rest = _part->rest; rest.size() > 0; rest = _part->rest) {
+      _part = first_part(rest);
+      try {
+        _decoder = ffmpeg_library().open(*_part, 0, _name);
+        return;
+      } catch (const InputError&) {
+        lose(_reached * static_cast<double>(_part->bytes.size()) /
+                 static_cast<double>(_file.size() - rest.size()),
+             "is damaged");
+      }
+    }
+    end_file();
+  }
+
+  void end_file() {
+    _decoder.reset();
+    if (_heard == 0 && _begin > 0) throw InputError(cat(_name, " ends before ", _begin, " s."));
+    if (_heard == 0 && (_lost >= shortest_word || _file.size() > most_header_bytes)) {
+      throw InputError(_name + " cannot be read: none of its sound can be decoded.");
+    }
+    const double unaccounted = _end - _begin - _heard - _lost;
+    if (std::isfinite(_end) && unaccounted > listings_rounding)
+      lose(unaccounted, "ends before its segment does,");
+  }
+
+  std::string _name;
+  ByteRange _file;
+  double _begin;
+  double _end;
+  double _now;
+  std::unique_ptr<Decoder> _decoder;  // Null at the end.
+  std::optional<Part> _part;          // Absent while libsndfile reads.
+  double _part_begin = 0;
+  double _reached = 0;  // By the decoder.
+
+  std::int64_t _silence = 0;  // Samples that come before the block.
+  Block _block;
+  Mixer _mixer;
+
+  double _heard = 0;
+  double _lost = 0;
+  std::string _fault;
+  bool _is_cut_short = false;
+};
+
+AudioReader::AudioReader(const Clip& clip, const std::string& name)
+    : _impl(std::make_unique<Impl>(clip, name)) {}
+
+AudioReader::AudioReader(AudioReader&&) noexcept = default;
+AudioReader& AudioReader::operator=(AudioReader&&) noexcept = default;
+AudioReader::~AudioReader() = default;
+
+bool AudioReader::fill(std::vector<float>& samples, std::size_t size) {
+  return _impl->fill(samples, size);
+}
+
+Coverage AudioReader::coverage() const {
+  return _impl->coverage();
+}
+
+}  // namespace zoo::asr

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "plugins/asr/corpus.h"
+#include "plugins/asr/features.h"
+#include "plugins/asr/spelling.h"
+#include "zoo/record_cache.h"
+#include "zoo/task.h"
+
+namespace zoo::asr {
+
+/// The low bits of a record's tag count its tokens with the end, or are 0 if it has no loss. The others hold
+/// its speaker.
+constexpr std::uint32_t token_bits = 16;
+
+struct CachedUtterance {
+  std::string to_record() const;
+  static CachedUtterance from_record(std::string_view record);
+
+  bool has_loss() const { return frames.numel() > 0; }
+  std::uint64_t hash_of_frames() const;
+
+  at::Tensor frames = at::empty({0, 0});  ///< None if it is too long to be heard at once, or unreadable.
+  std::vector<Token> tokens;              ///< Without the end.
+  std::string id;
+  std::string text;
+  Clip clip;
+  double seconds = 0;  ///< 0 if there is nothing to hear.
+};
+
+/// Computes features. Training leaves out what it cannot learn from, and evaluation only what has no
+/// transcript.
+void encode_utterances(const std::string& name, std::span<const Utterance> utterances, Purpose purpose,
+                       const Settings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
+                       const RecordCache::Add& add);
+
+/// The fewest in which CTC can spell them.
+std::int64_t least_frames_for(const std::vector<Token>& tokens);
+
+}  // namespace zoo::asr

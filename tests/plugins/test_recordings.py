@@ -1,0 +1,327 @@
+"""Recordings and their listings as people have them, heard by the stored model of the demo's tunes."""
+
+import json
+import os
+import random
+import shutil
+import socket
+import struct
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import jiwer
+import numpy as np
+import pytest
+import soundfile
+
+MODEL = Path(__file__).parents[1] / "compatibility/models/asr.conformer_small/model"
+NOTES = {"DO": 300, "RE": 700, "MI": 1500, "FA": 3200}
+SECONDS = 6
+
+
+def tunes(count, seed=0):
+    """One note every 1.5 s, in faint noise."""
+    rng = np.random.default_rng(seed)
+    samples = 0.003 * rng.standard_normal(24000 * count)
+    time = np.arange(2400) / 16000
+    for start in range(8000, len(samples), 24000):
+        note = np.sin(2 * np.pi * rng.choice(list(NOTES.values())) * time) * np.sin(np.pi * time / 0.15)
+        samples[start : start + 2400] += 0.3 * note
+    return samples
+
+
+@pytest.fixture(scope="module")
+def made(module_zoo):
+    """Gives four notes in six seconds, as FFmpeg's program writes them to a file, or to a pipe."""
+    folder = module_zoo.folder
+    soundfile.write(folder / "source.wav", tunes(4), 16000)
+
+    def make(ending, *options, pipe=False):
+        target = ["-f", ending, "-"] if pipe else [f"made.{ending}"]
+        command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", "source.wav", *map(str, options), *target]
+        out = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
+        return out if pipe else (folder / target[0]).read_bytes()
+
+    return make
+
+
+def heard(zoo, source, code=0, **flags):
+    """Each recording's line by its id, the accounts by their unit, and the log."""
+    result = zoo("predict", MODEL, source, "-o", "out.jsonl", "--json", code=code, threads=1, **flags)
+    lines = map(json.loads, (zoo.folder / "out.jsonl").read_text().splitlines())
+    return {line["id"]: line for line in lines}, accounts(result.json()), result.err
+
+
+def accounts(report, role="input"):
+    return {entry["unit"]: entry for entry in report["inputs"] if entry["role"] == role}
+
+
+def notes_heard(line):
+    """Which of the notes at 0.5 s, 2 s... lie in a segment."""
+    times = np.arange(0.55, line["duration"], 1.5)
+    return [any(part["start"] - 0.3 < time < part["end"] for part in line["segments"]) for time in times]
+
+
+def with_data_size(wav, size):
+    at = wav.index(b"data") + 4
+    return wav[:4] + struct.pack("<I", at - 4 + size) + wav[8:at] + struct.pack("<I", size) + wav[at + 4 :]
+
+
+PICTURE = ("-f", "lavfi", "-i", "color=s=16x16:r=2:d=6")
+OTHER = ("-ar", 44100, "-ac", 2)
+
+
+def test_every_kind_of_file_is_heard_to_its_end(zoo, made):
+    wav, mp3, ogg, flac, m4a = (made(ending) for ending in ("wav", "mp3", "ogg", "flac", "m4a"))
+    streamed = made("wav", pipe=True)
+    once = {
+        "plain.wav": wav,
+        "unfinished.wav": with_data_size(wav, 0),
+        "understated.wav": with_data_size(wav, 40000),
+        "streamed.wav": streamed,
+        "tagged.wav": wav + b"LIST" + struct.pack("<I", 3000) + bytes(range(250)) * 12,
+        "inverted.wav": made("wav", "-af", "pan=stereo|c0=c0|c1=-1*c0"),
+        "inverted_opus.webm": made("webm", "-af", "pan=stereo|c0=c0|c1=-1*c0"),
+        "lengthless.flac": made("flac", pipe=True),
+        "variable.mp3": made("mp3", "-q:a", 2, *OTHER, pipe=True),
+        "padded.mp3": mp3 + bytes(5000),
+        "memo.m4a": m4a,
+        "film.mp4": made("mp4", *PICTURE, "-c:v", "mpeg4"),
+        "broadcast.ts": made("ts", *PICTURE),
+        "no_ending": ogg,
+        "odd.dat": m4a,
+    }
+    twice = {
+        "mp3.mp3": mp3 + made("mp3", *OTHER),
+        "untagged.mp3": 2 * made("mp3", "-id3v2_version", 0),
+        "vorbis.ogg": 2 * ogg,
+        "codecs.ogg": ogg + made("opus", "-ac", 2),
+        "flac.flac": flac + made("flac", *OTHER),
+        "wav.wav": 2 * wav,
+        "streams.wav": streamed + made("wav", *OTHER, pipe=True),
+        "aac.aac": made("aac") + made("aac", *OTHER),
+        "m4a.m4a": 2 * m4a,
+        "wma.wma": 2 * made("wma"),
+    }
+    for name, content in (once | twice | {"cover.png": b"\x89PNG"}).items():
+        zoo.write(f"all/{name}", content)
+    (zoo.folder / "all/loop").symlink_to(".")
+    lines, counted, _ = heard(zoo, "all")
+    for name in once | twice:
+        line, count = lines[Path(name).stem], 2 if name in twice else 1
+        assert line["duration"] == pytest.approx(count * SECONDS, abs=0.25), name
+        assert notes_heard(line) == [True] * 4 * count, name
+    assert counted["recordings"]["read"] == counted["recordings"]["used"] == len(once | twice)
+    assert counted["seconds"]["used"] == pytest.approx(
+        sum(line["duration"] for line in lines.values()), abs=0.1
+    )
+    assert counted["files"]["left_out"] == {"not a recording": 1}
+
+    assert m4a.index(b"moov") > m4a.index(b"mdat")
+    piped = json.loads(zoo("predict", MODEL, "-", "--json", stdin=m4a).out)
+    assert piped["segments"] == lines["memo"]["segments"]
+
+
+def test_damage_costs_only_itself_and_is_told(zoo, made):
+    def holed(content, filler):
+        begin, end = len(content) * 30 // 100, len(content) * 45 // 100
+        return content[:begin] + filler(end - begin) + content[end:]
+
+    kinds = {ending: made(ending) for ending in ("flac", "mp3", "aac", "wav", "mka")}
+    kinds["ogg"] = made("ogg", "-c:a", "libopus", "-page_duration", 200000)
+    kinds["m4a"] = made("m4a", "-movflags", "faststart")
+    for ending, content in kinds.items():
+        if ending != "aac":  # Which does not say how long it is.
+            zoo.write(f"bad/cut_{ending}.{ending}", content[: len(content) * 7 // 10])
+        if ending in ("flac", "mp3", "aac", "ogg", "m4a"):
+            zoo.write(f"bad/zeros_{ending}.{ending}", holed(content, bytes))
+            zoo.write(f"bad/junk_{ending}.{ending}", holed(content, random.Random(0).randbytes))
+    zoo.write("bad/sound.wav", kinds["wav"])
+    zoo.write("bad/text.wav", "not audio")
+    lines, counted, err = heard(zoo, "bad", code=2)
+    assert "error" not in lines.pop("sound")
+    assert "text.wav cannot be read" in lines.pop("text")["error"]
+    for name, line in lines.items():
+        assert line["error"] in err, name
+        assert notes_heard(line)[0], name
+        if not name.startswith("cut"):
+            assert line["segments"][-1]["end"] > 4.5, name
+    assert counted["recordings"]["left_out"] == {"unreadable": 1}
+    assert counted["seconds"]["read"] == pytest.approx(SECONDS * (len(lines) + 1), rel=0.04)
+    assert 0.7 < counted["seconds"]["left_out"]["damaged"] / len(lines) < 2
+
+    alone = zoo("predict", MODEL, "bad/cut_flac.flac", code=2)
+    assert alone.out == lines["cut_flac"]["text"] + "\n"
+
+
+def test_a_recording_leads_to_nothing_else_and_is_never_replaced(zoo, made):
+    sound = zoo.write("folder/sound.wav", made("wav"))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        for content in (
+            "ffconcat version 1.0\nfile folder/sound.wav\n",
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\n{sound}\n#EXTINF:6,\n"
+            f"http://127.0.0.1:{server.getsockname()[1]}/a.wav\n#EXT-X-ENDLIST\n",
+        ):
+            zoo.write("list.mp3", content)
+            assert "cannot be read as audio or video" in zoo("predict", MODEL, "list.mp3", code=2).err
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    before = sound.read_bytes()
+    zoo("predict", MODEL, "folder", "-o", sound, code=2)
+    assert sound.read_bytes() == before
+
+
+def test_ffmpeg_is_loaded_only_when_it_is_needed(zoo, made):
+    zoo.env["LD_DEBUG"] = "files"
+    for ending in ("wav", "flac", "mp3"):
+        log = zoo("predict", MODEL, zoo.write(f"a.{ending}", made(ending))).err
+        assert ("libavcodec" in log) == (ending == "mp3")
+
+
+def test_every_kind_of_listing_scores_alike(zoo):
+    samples = tunes(20)
+    soundfile.write(zoo.folder / "all.wav", samples, 16000)
+    rows = [
+        (f"{i}.wav", 1.5 * i + 0.25, 1.5 * i + 1, text)
+        for i, text in ((19, "DO, RE"), (2, 'MI "FA"'), (11, "RE"))
+    ]
+    for name, start, end, text in rows:
+        for folder in ("beside", "csv", "jsonl"):
+            (zoo.folder / folder).mkdir(exist_ok=True)
+            soundfile.write(zoo.folder / folder / name, samples[int(16000 * start) : int(16000 * end)], 16000)
+        zoo.write(f"beside/{name[:-4]}.txt", text.replace(" ", "\r\n"))
+
+    def table(header, line):
+        quoted = ((name, start, end, '"' + text.replace('"', '""') + '"') for name, start, end, text in rows)
+        return "\n".join([header, *(line(*row) for row in quoted), ""])
+
+    zoo.write(
+        "csv/metadata.csv", table("file_name,transcription", lambda name, _, __, text: f"{name},{text}")
+    )
+    zoo.write(
+        "jsonl/metadata.jsonl",
+        "".join(json.dumps({"file_name": row[0], "text": row[3]}) + "\n" for row in rows),
+    )
+    zoo.write(
+        "a.tsv", table("path\tstart\tend\tsentence", lambda _, a, b, text: f"all.wav\t{a}\t{b}\t{text}")
+    )
+    zoo.write(
+        "b.csv",
+        table("File;Start time;End (ms);Text", lambda _, a, b, text: f"all.wav;0:{a:05.2f};{1000 * b};{text}")
+        .replace(".25", ",25")
+        .replace(".75", ",75"),
+    )
+    zoo.write("raw.tsv", "path\tsentence\n" + "".join(f"beside/{row[0]}\t{row[3]}\n" for row in rows))
+    first, *others = (
+        zoo("eval", MODEL, corpus, "--json").json()
+        for corpus in ("beside", "csv", "jsonl", "a.tsv", "b.csv", "raw.tsv")
+    )
+    for scores in others:
+        assert (scores["examples"], scores["wer"], scores["loss"]) == (
+            3,
+            first["wer"],
+            pytest.approx(first["loss"], rel=1e-4),
+        )
+
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", "all.wav", "-b:a", "128k", "all.mp3"], cwd=zoo.folder, check=True
+    )
+    zoo.write("mp3.tsv", (zoo.folder / "a.tsv").read_text().replace(".wav", ".mp3"))
+    assert zoo("predict", MODEL, "mp3.tsv").out == zoo("predict", MODEL, "a.tsv").out
+    zoo.write("late.csv", "path,start,end,text\nall.wav,soon,2,DO\n")
+    assert "late.csv:2: 'start': expected seconds" in zoo("eval", MODEL, "late.csv", code=2).err
+
+
+def test_eval_scores_what_predict_writes(zoo):
+    texts = {"long": "do re " * 30, "middle": "mi fa do", "broken": "do re mi", "short": "fa"}
+    for name, count in (("long", 50), ("middle", 4), ("short", 1)):
+        zoo.write(f"set/{name}.txt", texts[name])
+        soundfile.write(zoo.folder / f"set/{name}.flac", tunes(count), 16000)
+    zoo.write("set/broken.flac", "")
+    zoo.write("set/broken.txt", texts["broken"])
+    lines, *_ = heard(zoo, "set", code=2)
+    scores = zoo("eval", MODEL, "set", "--json").json()
+    expected = jiwer.wer(list(texts.values()), [lines[name]["text"].lower() for name in texts])
+    assert (scores["examples"], scores["wer"]) == (4, pytest.approx(100 * expected))
+    alone = zoo("eval", MODEL, "set/long.flac", "--json").json()
+    assert alone["wer"] == pytest.approx(100 * jiwer.wer(texts["long"], lines["long"]["text"].lower()))
+    assert "loss" not in alone
+
+
+TINY = {
+    "model__encoder_layers": 1,
+    "model__width": 16,
+    "trainer__max_steps": 1,
+    "trainer__metrics": "token_accuracy",
+}
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_every_recording_and_second_is_accounted_for(zoo, seed):
+    rng = random.Random(seed)
+    kinds = ["sound"] * 8 + 2 * ["missing", "junk", "cut", "silent", "long", "untold", "blank"]
+    kinds += rng.choices(kinds, k=10)
+    rng.shuffle(kinds)
+    counts, seconds, lost, lines = Counter(kinds), Counter(), 0, []
+    for i, kind in enumerate(kinds):
+        file = zoo.folder / f"{i}.{'wav' if kind == 'cut' else rng.choice(['wav', 'flac', 'aiff'])}"
+        samples = tunes(3 if kind == "long" else 1, i)[: -rng.randrange(1, 4000)] * (kind != "silent")
+        if kind == "junk":
+            file.write_bytes(rng.randbytes(50))
+        elif kind != "missing":
+            soundfile.write(file, samples, 16000)
+            seconds[kind] += len(samples) / 16000
+        if kind == "cut":
+            os.truncate(file, file.stat().st_size - 16000)
+            lost += 0.5
+        text = {"untold": None, "blank": " "}.get(kind, rng.choice(list(NOTES)))
+        lines.append(json.dumps({"audio_filepath": file.name, "text": text}) + "\n" * rng.randint(1, 2))
+    zoo.write("list.jsonl", "".join(lines))
+
+    def check(counted, reasons, damaged):
+        unreadable = {"unreadable": counts["missing"] + counts["junk"]}
+        assert counted["recordings"]["left_out"] == unreadable | {
+            why: counts[kind] for why, kind in reasons.items()
+        }
+        assert counted["seconds"]["left_out"] == pytest.approx(
+            damaged | {why: seconds[kind] for why, kind in reasons.items()}, abs=0.01
+        )
+        for unit, read in (("recordings", len(kinds)), ("seconds", seconds.total())):
+            entry = counted[unit]
+            assert (entry["read"], entry["used"] + sum(entry["left_out"].values())) == pytest.approx(
+                (read, read), abs=0.01
+            )
+
+    check(heard(zoo, "list.jsonl", code=2)[1], {}, {"damaged": lost})
+    untold = {"without a transcript": "untold"}
+    check(accounts(zoo("eval", MODEL, "list.jsonl", "--json").json()), untold, {"damaged": lost})
+    trained = zoo(
+        "train",
+        "asr.conformer_small",
+        "-o",
+        "run",
+        "--json",
+        data__train="list.jsonl",
+        data__max_duration="2s",
+        **TINY,
+    )
+    reasons = {
+        "damaged": "cut",
+        "without any sound": "silent",
+        "over data.max_duration": "long",
+        "with an empty transcript": "blank",
+    }
+    check(accounts(trained.json(), "train"), untold | reasons, {})
+
+
+def test_copies_of_a_recording_are_held_out_together(zoo):
+    for i in range(12):
+        zoo.write(f"set/{i}.txt", "DO")
+        soundfile.write(zoo.folder / f"set/{i}.wav", tunes(1, i), 16000)
+        for ending in ("txt", "wav"):
+            for copy in "ab":
+                shutil.copy(zoo.folder / f"set/{i}.{ending}", zoo.folder / f"set/{copy}{i}.{ending}")
+    err = zoo("train", "asr.conformer_small", "-o", "run", data__train="set", data__holdout=0.25, **TINY).err
+    assert "27 examples for training, 9 for validation" in err
