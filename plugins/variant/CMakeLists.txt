@@ -4,15 +4,15 @@ target_include_directories(zoo_variant_dependencies SYSTEM INTERFACE ${PROTOZERO
 
 zoo_add_plugin(variant
   SOURCES calls/call.cpp calls/caller.cpp calls/output.cpp calls/reference_blocks.cpp calls/scorer.cpp
-          calls/vcf_writer.cpp
+          calls/vcf_writer.cpp calls/window.cpp
           deepvariant/flags.cpp deepvariant/messages.cpp deepvariant/shards.cpp
-          genome/alignment_file.cpp genome/alignments.cpp genome/hts.cpp genome/read.cpp genome/reference.cpp
-          genome/regions.cpp
+          genome/alignment_file.cpp genome/alignments.cpp genome/depth_cap.cpp genome/hts.cpp genome/read.cpp
+          genome/read_counts.cpp genome/reference.cpp genome/region_file.cpp genome/regions.cpp genome/survey.cpp
           pileup/candidates.cpp pileup/hidden_indels.cpp pileup/image.cpp pileup/painter.cpp
           pileup/picture.cpp pileup/realigner.cpp pileup/site.cpp
-          truth/haplotypes.cpp truth/labeler.cpp truth/truth.cpp
+          truth/change_store.cpp truth/haplotypes.cpp truth/labeler.cpp truth/truth.cpp truth/vcf_reader.cpp
           weights/shipped.cpp
-          demo.cpp example_cache.cpp examples.cpp explain.cpp metrics.cpp sample.cpp settings.cpp
+          demo.cpp example_cache.cpp examples.cpp explain.cpp metrics.cpp read_kinds.cpp sample.cpp settings.cpp
   TORCH_SOURCES classifier.cpp plugin.cpp predictor.cpp task.cpp
   LIBRARIES zoo_pileup zoo_variant_dependencies)
 

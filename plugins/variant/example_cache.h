@@ -22,8 +22,15 @@ constexpr std::uint32_t stretch_of(RecordCache::Summary summary) {
   return summary.tag / 4;
 }
 
+struct ExampleOptions {
+  /// They then come at each of `data.depth_shares`, and their truth must fit their reads.
+  bool is_for_training = false;
+  /// Whether "20" has the stretches of "chr20". A run must keep those that it began with.
+  bool joins_contig_names = true;
+};
+
 /// Makes or reads a corpus's labelled examples, or finds them made.
 RecordCache cache_examples(const Corpus& corpus, const Settings& settings, const ImageFormat& format,
-                           const std::vector<double>& depth_shares, const std::filesystem::path& cache_dir);
+                           ExampleOptions options, const std::filesystem::path& cache_dir);
 
 }  // namespace zoo::variant

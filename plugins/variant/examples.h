@@ -14,14 +14,19 @@ struct Example {
   std::optional<int> label;  ///< How many copies of the asked alleles the sample has.
 };
 
-/// The images of the window's wanted candidates. If `labelled`, only of those in the confident regions.
-std::vector<Example> make_examples(const Sample& sample, const Evidence& evidence, const ImageFormat& format,
-                                   bool labelled);
+/// How many of the truth's SNPs have enough reads to show, and how many of those are in no read.
+struct Concordance {
+  std::int64_t covered = 0;
+  std::int64_t absent = 0;
 
-/// Passes on a whole sample's examples in order, labelled if it has a truth set. Each of `depth_shares` gives
-/// those of that share of the reads.
-void for_each_example(const Sample& sample, const ImageFormat& format,
-                      const std::vector<double>& depth_shares,
-                      const std::function<void(const Example&)>& take);
+  /// Throws an InputError if the truth is another individual's, whatever it is named.
+  void require(const Corpus& corpus) const;
+};
+
+/// Passes on a whole sample's examples in order. With a truth set they are labelled, and only those in the
+/// confident regions. Each of `depth_shares` gives those of that share of the reads.
+Concordance for_each_example(const Sample& sample, const ImageFormat& format,
+                             const std::vector<double>& depth_shares,
+                             const std::function<void(const Example&)>& take);
 
 }  // namespace zoo::variant

@@ -3,8 +3,10 @@
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
+#include "plugins/variant/calls/caller.h"
 #include "plugins/variant/calls/vcf_writer.h"
 #include "plugins/variant/pileup/picture.h"
+#include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
@@ -81,33 +83,32 @@ void print(const Json& site, std::ostream& out) {
 
 }  // namespace
 
-void explain_site(const Corpus& corpus, const Settings& settings, const ImageFormat& format,
+void explain_site(const Sample& sample, const Settings& settings, const ImageFormat& format,
                   const std::function<CopyProbabilities(std::string_view)>& classify,
                   const Destination& report, const std::filesystem::path& picture) {
-  if (examples_of(corpus, false)) throw InputError("zoo explain needs the reads, not examples.");
-  const Sample sample(corpus, settings);
-  const std::vector<Locus> windows = sample.windows();
+  const std::vector<Locus>& windows = sample.windows();
   if (windows.size() != 1 || windows[0].span.end != windows[0].span.begin + 1) {
     throw InputError("zoo explain looks at one position. Name it as in --regions chr20:10000117.");
   }
   const Locus& locus = windows[0];
   const Position position = locus.span.begin;
   ReadCounts unused;
-  const Evidence evidence = sample.examine(locus, sample.fetch(locus, unused));
+  const Evidence evidence = sample.examine(sample.fetch(locus, unused));
   const ReadCounts here = sample.count_overlapping(locus);
-  const auto covering =
-      std::ranges::count_if(evidence.reads, [&](const Read& read) { return read.quality_at(position) >= 0; });
+  const auto covering = std::ranges::count_if(evidence.reads, [&](const Read& read) {
+    return read.counts_at(position) && read.quality_at(position) >= 0;
+  });
 
   Json site{{"site", cat(locus.contig, ':', position + 1)},
             {"reference", cat(evidence.reference[position])},
             {"depth", evidence.counts.depth(position)},
             {"reference_reads", evidence.counts.reference_reads(position)},
             {"left_out",
-             {{"flags", here.flagged},
-              {"mapping_quality", here.poorly_mapped},
+             {{"flags", here.flagged()},
+              {"mapping_quality", here[Omission::PoorlyMapped]},
               {"base_quality", covering - evidence.counts.depth(position)},
-              {"no_qualities", here.without_qualities.count()},
-              {"max_starts", here.beyond_depth.count()}}},
+              {"no_qualities", here[Omission::NoQualities]},
+              {"max_starts", here[Omission::BeyondDepth]}}},
             {"alleles", describe_alleles(sample, evidence, position)},
             {"images", Json::array()},
             {"channels", format.names()}};

@@ -4,6 +4,7 @@
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/demo.h"
 #include "plugins/variant/metrics.h"
+#include "plugins/variant/read_kinds.h"
 #include "plugins/variant/settings.h"
 #include "plugins/variant/task.h"
 #include "plugins/variant/weights/shipped.h"
@@ -43,6 +44,20 @@ void check_split(const Settings& settings, const std::string& prefix, Problems& 
   }
 }
 
+/// Examples bring their own format, unless the user asks for one.
+ImageFormat choose_format(const Settings& settings, const Inputs& train) {
+  const ImageFormat asked = ImageFormat::from_settings(settings);
+  const std::optional<InputFile> examples = examples_of(train.at(0), true);
+  const bool is_users = std::ranges::any_of(
+      std::array{"image.height", "image.width", "image.channels"},
+      [&](const char* key) { return settings.entry(key).origin.kind == Origin::Kind::Flag; });
+  const ImageFormat format = examples && !is_users ? Shards(*examples).format().value_or(asked) : asked;
+  if (format != asked) {
+    inform("The examples decide the model's images, in place of the image settings: ", format.describe());
+  }
+  return format;
+}
+
 class VariantFamily : public Family {
  public:
   FamilySpec spec() const override { return family_spec(); }
@@ -58,20 +73,12 @@ class VariantFamily : public Family {
     for (const char* prefix : {"data.train.", "data.valid."}) check_split(settings, prefix, problems);
   }
 
-  /// Examples bring their own format, unless the user asks for one.
   Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
-    if (inherited != nullptr) return *inherited;
-    const Settings& settings = context.settings;
-    const ImageFormat asked = ImageFormat::from_settings(settings);
-    const std::optional<InputFile> examples = examples_of(train.at(0), true);
-    const bool is_users = std::ranges::any_of(
-        std::array{"image.height", "image.width", "image.channels"},
-        [&](const char* key) { return settings.entry(key).origin.kind == Origin::Kind::Flag; });
-    const ImageFormat format = examples && !is_users ? Shards(*examples).format().value_or(asked) : asked;
-    if (format != asked) {
-      inform("The examples decide the model's images, in place of the image settings: ", format.describe());
-    }
-    return {{format_asset, format.to_json()}};
+    Assets assets = inherited != nullptr
+                        ? *inherited
+                        : Assets{{format_asset, choose_format(context.settings, train).to_json()}};
+    ReadKinds::learn(train, context.settings, assets);
+    return assets;
   }
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {

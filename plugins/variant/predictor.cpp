@@ -4,32 +4,24 @@
 #include "plugins/variant/calls/scorer.h"
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/explain.h"
+#include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
 
-/// A stretch of a sample, to be read, drawn and called by whichever thread takes it.
-struct WindowJob {
-  std::shared_ptr<const Sample> sample;
-  std::shared_ptr<const Caller> caller;
-  Locus window;
-};
-
 class WindowReader : public ItemReader {
  public:
   WindowReader(const std::shared_ptr<const Sample>& sample, const Settings& settings)
-      : _job{sample, std::make_shared<Caller>(settings, &sample->reference().contigs())},
-        _windows(sample->windows()) {}
+      : _job{sample, std::make_shared<Caller>(settings, &sample->reference().contigs())} {}
 
   std::optional<Item> next() override {
-    if (_next == _windows.size()) return std::nullopt;
-    _job.window = _windows[_next++];
-    return Item{_job, static_cast<double>(_job.window.span.end - _job.window.span.begin)};
+    if (_next == _job.sample->windows().size()) return std::nullopt;
+    _job.window = _job.sample->windows()[_next++];
+    return Item{_job, static_cast<double>(_job.window.span.length())};
   }
 
  private:
   WindowJob _job;
-  std::vector<Locus> _windows;
   std::size_t _next = 0;
 };
 
@@ -49,11 +41,6 @@ class RecordReader : public ItemReader {
     return records.empty() ? std::nullopt : std::optional(Item{std::move(records)});
   }
 
-  bool skip() override {
-    throw InputError(
-        "--shard: one site's examples may lie anywhere in these files. Give each job its own files.");
-  }
-
  private:
   ShardReader _reader;
   std::size_t _batch_size;
@@ -61,8 +48,8 @@ class RecordReader : public ItemReader {
 
 class VariantPredictor : public Predictor {
  public:
-  VariantPredictor(const Classifier& classifier, const Settings& settings)
-      : _classifier(classifier), _settings(settings) {}
+  VariantPredictor(const Classifier& classifier, const ReadKinds& kinds, const Settings& settings)
+      : _classifier(classifier), _kinds(kinds), _settings(settings) {}
 
   bool is_thread_safe() const override { return true; }
   bool mixes_readers() const override { return false; }
@@ -85,13 +72,18 @@ class VariantPredictor : public Predictor {
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     if (const std::optional<InputFile> examples = examples_of(corpus, false)) {
+      if (_output == nullptr) {  // Only a server's first look and the count of shards come without a writer.
+        throw InputError(
+            cat(examples->name, " holds examples, which are called all at once, since one site's may lie ",
+                "anywhere in them. Use zoo predict, without --shard; jobs may have files of their own."));
+      }
       const auto reference =
           corpus.contains("reference") ? std::make_unique<Reference>(corpus.at("reference")) : nullptr;
-      if (_output != nullptr) _output->begin_records(reference ? &reference->contigs() : nullptr);
+      _output->begin_records(reference ? &reference->contigs() : nullptr);
       return std::make_unique<RecordReader>(*examples, _classifier.format(), _batch_size);
     }
-    const auto sample = std::make_shared<const Sample>(corpus, _settings);
-    if (_output != nullptr) _output->begin(*sample);
+    const std::shared_ptr<const Sample> sample = open_sample(corpus);
+    if (_output != nullptr) _output->begin(sample);
     return std::make_unique<WindowReader>(sample, _settings);
   }
 
@@ -109,8 +101,10 @@ class VariantPredictor : public Predictor {
     if (explanation.details != nullptr) {
       throw InputError("-o: a site is explained in a .png file, and on standard output.");
     }
+    if (examples_of(corpus, false)) throw InputError("zoo explain needs the reads, not examples.");
     const auto classify = [&](std::string_view pileup) { return _classifier.classify({&pileup, 1}, 1)[0]; };
-    explain_site(corpus, _settings, _classifier.format(), classify, explanation.report, explanation.picture);
+    explain_site(*open_sample(corpus), _settings, _classifier.format(), classify, explanation.report,
+                 explanation.picture);
   }
 
   std::string locate(const Item& item) const override {
@@ -119,32 +113,17 @@ class VariantPredictor : public Predictor {
   }
 
  private:
+  std::shared_ptr<const Sample> open_sample(const Corpus& corpus) const {
+    auto sample = std::make_shared<const Sample>(corpus, _settings);
+    _kinds.check(*sample, _settings);
+    return sample;
+  }
+
   WindowCalls call(const WindowJob& job) const {
-    const Sample& sample = *job.sample;
-    const bool is_gvcf = _output != nullptr && _output->is_gvcf();
-    WindowCalls result{job.sample, job.window.contig};
-    std::vector<Read> reads = sample.fetch(job.window, result.counts);
-    if (reads.empty() && !is_gvcf) return result;
-
-    const Evidence evidence = sample.examine(job.window, std::move(reads));
-    const std::vector<Example> examples = make_examples(sample, evidence, _classifier.format(), false);
-    std::vector<std::string_view> pileups;
-    pileups.reserve(examples.size());
-    for (const Example& example : examples) pileups.emplace_back(example.pileup);
-    const std::vector<CopyProbabilities> probabilities = _classifier.classify(pileups, _batch_size);
-
-    std::vector<ScoredImage> images;
-    for (std::size_t i = 0; i < examples.size(); ++i) {
-      images.push_back({examples[i].asked, probabilities[i]});
-      if (i + 1 < examples.size() && examples[i + 1].site.position == examples[i].site.position) continue;
-      result.calls.push_back((*job.caller)(examples[i].site, std::exchange(images, {})));
-    }
-    if (!is_gvcf) return result;
-    result.blocks = find_reference_blocks(
-        evidence.counts, job.window.span, evidence.reference,
-        [&](Position position) { return sample.is_wanted(job.window.contig, position); });
-    result.reference = evidence.reference;
-    return result;
+    const auto classify = [&](std::span<const std::string_view> pileups) {
+      return _classifier.classify(pileups, _batch_size);
+    };
+    return job.run({_classifier.format(), _batch_size, classify}, _output != nullptr && _output->is_gvcf());
   }
 
   /// Records of DeepVariant's call_variants have their probabilities already.
@@ -161,6 +140,7 @@ class VariantPredictor : public Predictor {
   }
 
   const Classifier& _classifier;
+  const ReadKinds& _kinds;
   const Settings& _settings;
   std::size_t _batch_size = 1;
   VcfOutput* _output = nullptr;  // The host keeps it for as long as this predictor runs.
@@ -168,8 +148,9 @@ class VariantPredictor : public Predictor {
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const Settings& settings) {
-  return std::make_unique<VariantPredictor>(classifier, settings);
+std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const ReadKinds& kinds,
+                                          const Settings& settings) {
+  return std::make_unique<VariantPredictor>(classifier, kinds, settings);
 }
 
 }  // namespace zoo::variant

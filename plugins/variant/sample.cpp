@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "plugins/variant/genome/region_file.h"
 #include "plugins/variant/pileup/realigner.h"
+#include "zoo/log.h"
 
 namespace zoo::variant {
 namespace {
@@ -14,9 +16,11 @@ constexpr Position window_offset = 1'024;
 constexpr Position read_margin = 600;
 constexpr Position site_margin = 200;
 constexpr Position reference_margin = 2'500;
+/// A contig's checksum is worth taking if it is no longer than this, or than a tenth of its reads' bases.
+constexpr double cheap_md5_length = 5e6;
 
 ReadOptions read_options(const Settings& settings) {
-  ReadOptions options{.max_starts = static_cast<std::size_t>(settings.integer("reads.max_starts"))};
+  ReadOptions options;
   if (settings.has("reads.sample")) options.sample = settings.text("reads.sample");
   if (settings.has("reads.default_quality")) {
     options.default_quality = static_cast<int>(settings.integer("reads.default_quality"));
@@ -24,16 +28,33 @@ ReadOptions read_options(const Settings& settings) {
   return options;
 }
 
+/// A deletion that crosses an edge of the window ties together all that lies along it.
+Interval sites_around(const Pile& pile) {
+  Interval sites = pile.sites;
+  for (const Read& read : pile.reads) {
+    for (const Edit& edit : read.edits) {
+      const Interval deletion{edit.position, edit.position + 1 + edit.allele.deleted};
+      if (edit.allele.deleted > 0 && deletion.overlaps(pile.window.span)) sites = sites.hull(deletion);
+    }
+  }
+  return sites.within(pile.window.span.widened(window_size));
+}
+
 }  // namespace
 
 Sample::Sample(const Corpus& corpus, const Settings& settings)
     : _reference(corpus.at("reference")),
       _alignments(corpus.at("reads"), _reference, read_options(settings)),
-      _is_long(settings.text("reads.type") == "auto" ? _alignments.has_long_reads()
+      _survey(_alignments, _reference),
+      _name(_alignments.sample_name().value_or(corpus.at("reads").path.stem().native())),
+      _is_long(settings.text("reads.type") == "auto" ? _survey.is_long()
                                                      : settings.text("reads.type") == "hifi"),
       _realigns(!_is_long && settings.boolean("reads.realign")),
-      _min_mapping_quality(static_cast<int>(
-          settings.optional_integer("reads.min_mapping_quality").value_or(_is_long ? 1 : 5))),
+      _limits{.min_mapping_quality = static_cast<int>(
+                  settings.optional_integer("reads.min_mapping_quality").value_or(_is_long ? 1 : 5)),
+              .max_depth =
+                  static_cast<std::size_t>(settings.integer("reads.max_starts") *
+                                           std::clamp<Position>(_survey.read_length, 100, 100'000) / 100)},
       _thresholds{.min_base_quality = static_cast<int>(settings.integer("reads.min_base_quality")),
                   .min_reads = static_cast<int>(settings.integer("candidates.min_reads")),
                   .lone_read_depth =
@@ -41,13 +62,56 @@ Sample::Sample(const Corpus& corpus, const Settings& settings)
                   .snp_fraction = settings.real("candidates.snp_fraction"),
                   .indel_fraction =
                       settings.optional_real("candidates.indel_fraction").value_or(_is_long ? 0.12 : 0.06)} {
-  if (_is_long && settings.text("reads.type") == "auto") {
-    inform(file_name(), " has long reads, so they are taken for PacBio HiFi (reads.type).");
+  if (!_alignments.sample_name()) {
+    warn(file_name(), " names no sample, so it is called ", quote(_name), ". Name it with --reads.sample.");
   }
-  if (corpus.contains("regions")) _regions.emplace(corpus.at("regions"), _reference.contigs());
+  if (corpus.contains("regions")) {
+    _scope = _regions = read_regions(corpus.at("regions"), _reference.contigs());
+  }
   if (corpus.contains("truth")) {
-    _truth = std::make_unique<Truth>(corpus.at("truth"), corpus.at("confident"), _reference,
-                                     _regions ? &*_regions : nullptr, name());
+    _truth = std::make_unique<Truth>(
+        corpus.at("truth"), corpus.at("confident"), _reference, _regions ? &*_regions : nullptr,
+        SampleChoice{file_name(), _alignments.sample_name(), settings.list("truth.sample")});
+    _scope = _regions ? _regions->shared_with(_truth->confident()) : _truth->confident();
+  }
+  plan_windows();
+}
+
+void Sample::plan_windows() {
+  for (const Contig& contig : _reference.contigs().list) {
+    const bool is_in_header = _alignments.contigs().lengths.contains(contig.name);
+    if (_regions && !is_in_header && !_regions->on(contig.name).empty()) {
+      throw InputError(cat("the regions include the contig ", quote(contig.name), ", which ", file_name(),
+                           " does not have. Leave it out, or give reads that were aligned to all of ",
+                           _reference.file().name, '.'));
+    }
+    if (_scope ? _scope->on(contig.name).empty() : !is_in_header) continue;
+    // Without reads there is nothing to label, and its true variants count as missed.
+    if (_truth && _scope && _alignments.facts(contig.name).reads > 0) {
+      _truth->require_contig(contig.name, _scope->bases_on(contig.name));
+    }
+    add_windows(contig);
+  }
+}
+
+void Sample::add_windows(const Contig& contig) {
+  const auto cell_of = [](Position position) {
+    return (position + window_size - window_offset) / window_size;
+  };
+  std::vector<Interval> spans;
+  for (const Interval& region :
+       _regions ? _regions->on(contig.name) : std::vector<Interval>{{0, contig.length}}) {
+    for (Position begin = region.begin, end = 0; begin < region.end; begin = end) {
+      end = std::min((cell_of(begin) * window_size) + window_offset, region.end);
+      // An exome's many small regions share windows.
+      if (spans.empty() || cell_of(spans.back().begin) != cell_of(begin)) spans.push_back({begin, end});
+      spans.back().end = end;
+    }
+  }
+  for (const Interval& span : spans) {
+    if (_scope && !_scope->first_in(contig.name, span.widened(site_margin))) continue;
+    _first_windows.try_emplace(contig.name, span.begin);
+    _windows.push_back({contig.name, span});
   }
 }
 
@@ -55,63 +119,90 @@ bool Sample::is_wanted(const std::string& contig, Position position) const {
   return !_regions || _regions->contain(contig, {position, position + 1});
 }
 
-std::vector<Locus> Sample::windows() const {
-  std::vector<Locus> windows;
-  for (const Contig& contig : _reference.contigs().list) {
-    const bool is_asked_for = (_regions && !_regions->on(contig.name).empty()) ||
-                              (!_regions && _truth && !_truth->confident().on(contig.name).empty());
-    if (!_alignments.contigs().lengths.contains(contig.name)) {
-      if (!is_asked_for) continue;
-      warn(file_name(), " does not have the contig ", quote(contig.name), ", so nothing is called there.");
-    }
-    const auto cell_of = [](Position position) {
-      return (position + window_size - window_offset) / window_size;
-    };
-    for (const Interval& region :
-         _regions ? _regions->on(contig.name) : std::vector<Interval>{{0, contig.length}}) {
-      for (Position begin = region.begin, end = 0; begin < region.end; begin = end) {
-        end = std::min((cell_of(begin) * window_size) + window_offset, region.end);
-        // An exome's many small regions share windows.
-        if (!windows.empty() && windows.back().contig == contig.name &&
-            cell_of(windows.back().span.begin) == cell_of(begin)) {
-          windows.back().span.end = end;
-        } else {
-          windows.push_back({contig.name, {begin, end}});
-        }
-      }
-    }
-  }
-  return windows;
+std::optional<Position> Sample::first_wanted(const Locus& locus) const {
+  if (locus.span.length() <= 0) return std::nullopt;
+  return _regions ? _regions->first_in(locus.contig, locus.span) : locus.span.begin;
 }
 
-std::vector<Read> Sample::fetch(const Locus& window, ReadCounts& counts) const {
+void Sample::require_all_contigs() const {
+  for (const Contig& contig : _alignments.contigs().list) {
+    if (_reference.contigs().lengths.contains(contig.name) || _alignments.facts(contig.name).reads == 0 ||
+        (_scope && _scope->on(contig.name).empty())) {
+      continue;
+    }
+    throw InputError(
+        cat(file_name(), " has reads on the contig ", quote(contig.name), ", which ", _reference.file().name,
+            " does not have. Give the reference that the reads were aligned to, or regions without it."));
+  }
+}
+
+void Sample::compare_md5(const std::string& contig) const {
+  const auto [reads, stated] = _alignments.facts(contig);
+  const auto length = static_cast<double>(_reference.contigs().lengths.at(contig));
+  const double share = _scope ? static_cast<double>(_scope->bases_on(contig)) / length : 1;
+  const double read_bases = share * static_cast<double>(reads * _survey.read_length);
+  if (stated.empty() || reads == 0 || length > std::max(cheap_md5_length, read_bases / 10)) return;
+  if (const std::string found = _reference.md5(contig); found != stated) {
+    throw InputError(cat("the contig ", quote(contig), " has the checksum (M5) ", quote(stated), " in ",
+                         file_name(), " and ", quote(found), " in ", _reference.file().name,
+                         ". Give the reference that the reads were aligned to."));
+  }
+}
+
+Pile Sample::fetch(const Locus& window, ReadCounts& counts) const {
+  // What is done once falls to one window, so that threads and shards share it.
+  if (window.span.begin == _first_windows.at(window.contig)) compare_md5(window.contig);
+  if (is_whole() && window.contig == _windows.back().contig && window.span == _windows.back().span) {
+    counts[Omission::Unmapped] += _alignments.count_unplaced();
+  }
+  Pile pile = fetch_around(window, window.span.widened(site_margin), counts);
+  const Interval sites = sites_around(pile);
+  if (sites == pile.sites) return pile;
+  pile = {};
+  ReadCounts counted_before;
+  return fetch_around(window, sites, counted_before);
+}
+
+Pile Sample::fetch_around(const Locus& window, Interval sites, ReadCounts& counts) const {
   const auto is_counted = [&](Interval span) {
-    return window.span.contains(_regions ? _regions->first_in(window.contig, span).value_or(-1) : span.begin);
+    return window.span.contains(_scope ? _scope->first_in(window.contig, span).value_or(-1) : span.begin);
   };
-  return _alignments.fetch({window.contig, window.span.widened(read_margin)}, is_counted,
-                           _min_mapping_quality, counts);
+  Pile pile{.window = window,
+            .sites = sites,
+            .reads = _alignments.fetch({window.contig, sites.widened(read_margin - site_margin)}, _limits,
+                                       is_counted, counts)};
+  if (pile.reads.empty()) return pile;
+  Interval covered = sites;
+  for (const Read& read : pile.reads) covered = covered.hull(read.span);
+  pile.reference = _reference.fetch({window.contig, covered.widened(reference_margin)});
+  std::erase_if(pile.reads, [&](const Read& read) {
+    for (Position position = read.span.begin; position < read.span.end; ++position) {
+      if (pile.reference[position] != 'N') return false;
+    }
+    if (is_counted(read.span)) counts.take_back(Omission::UnknownReference);
+    return true;
+  });
+  for (Read& read : pile.reads) read.find_edits(pile.reference, _thresholds.min_base_quality);
+  check_alignment(pile.reads, window.contig, file_name(), _reference.file().name);
+  return pile;
 }
 
 ReadCounts Sample::count_overlapping(const Locus& locus) const {
   ReadCounts counts;
-  _alignments.fetch(locus, [](Interval) { return true; }, _min_mapping_quality, counts);
+  _alignments.fetch(locus, _limits, [](Interval) { return true; }, counts);
   return counts;
 }
 
-Evidence Sample::examine(const Locus& window, std::vector<Read> reads) const {
-  Interval covered = window.span;
-  for (const Read& read : reads) {
-    covered = {std::min(covered.begin, read.span.begin), std::max(covered.end, read.span.end)};
-  }
-  Bases bases = _reference.fetch({window.contig, covered.widened(reference_margin)});
-  for (Read& read : reads) read.find_edits(bases, _thresholds.min_base_quality);
-  if (_realigns) realign(reads, bases, _thresholds.min_base_quality);
-
+Evidence Sample::examine(Pile pile) const {
+  if (pile.reads.empty()) pile.reference = _reference.fetch(pile.window);
+  if (_realigns) realign(pile.reads, pile.reference, _thresholds.min_base_quality);
   Position longest = 0;
-  for (const Read& read : reads) longest = std::max(longest, read.span.end - read.span.begin);
-  AlleleCounts counts(reads, window.span.widened(site_margin), _thresholds.min_base_quality);
-  std::vector<Candidate> candidates = find_candidates(window.contig, counts, bases, _thresholds);
-  return {window, std::move(bases), std::move(reads), longest, std::move(counts), std::move(candidates)};
+  for (const Read& read : pile.reads) longest = std::max(longest, read.span.length());
+  AlleleCounts counts(pile.reads, pile.sites, _thresholds.min_base_quality);
+  std::vector<Candidate> candidates =
+      find_candidates(pile.window.contig, counts, pile.reference, _thresholds);
+  return {std::move(pile.window), std::move(pile.reference), std::move(pile.reads), longest,
+          std::move(counts),      std::move(candidates)};
 }
 
 Painter Sample::painter(const Evidence& evidence, const Candidate& candidate,

@@ -12,8 +12,9 @@ Setting fraction(const char* key, const char* value, const char* help) {
 
 std::vector<Setting> calling_settings() {
   std::vector<Setting> settings{
-      Setting::choice("reads.type", {"auto", "short", "hifi"},
-                      "The kind of reads; auto goes by their length."),
+      Setting::choice(
+          "reads.type", {"auto", "short", "hifi"},
+          "The kind of reads; auto goes by their length, and refuses noisy ones that the model never saw."),
       Setting::integer("reads.min_mapping_quality", "auto",
                        "Leave out reads below this; auto is 5, or 1 for HiFi.")
           .at_least(0)
@@ -22,7 +23,8 @@ std::vector<Setting> calling_settings() {
       Setting::integer("reads.min_base_quality", "10", "A base below this does not count.")
           .at_least(0)
           .at_most(93),
-      Setting::integer("reads.max_starts", "200", "Downsample to this many reads starting in each 100 bases.")
+      Setting::integer("reads.max_starts", "200",
+                       "Downsample to the depth that this many reads starting in each 100 bases give.")
           .at_least(1)
           .at_most(1e6),
       Setting::boolean("reads.realign", true, "Realign short reads around indels."),
@@ -45,9 +47,15 @@ std::vector<Setting> calling_settings() {
                        "Also write reference blocks, as an output named .g.vcf or .g.vcf.gz does."),
   };
   for (Setting& setting : settings) setting.scope = Scope::Inference;
-  settings.push_back(Setting::text("reads.sample", "auto", "The sample's name, or which of several to take.")
+  settings.push_back(Setting::text("reads.sample", "auto",
+                                   "Which of several samples to take, or the name of reads that have none.")
                          .or_word("auto")
                          .in(Scope::Files));
+  settings.push_back(
+      Setting::text("truth.sample", "auto", "The truth's column, where it is not named as the reads are.")
+          .list()
+          .or_word("auto")
+          .in(Scope::Files));
   settings.push_back(
       Setting::integer("reads.default_quality", "none", "The base quality of reads that have none.")
           .at_least(0)
@@ -106,9 +114,10 @@ FamilySpec family_spec() {
                  {"reference", "The indexed FASTA file that they are aligned to.", Optional, false,
                   InputSpec::Upload::Fixed},
                  {"truth", "The sample's known genotypes, as VCF.", OptionalLabels},
-                 {"confident", "A BED file of where the truth is complete.", OptionalLabels},
-                 {"regions", "Where to look: a BED file, or regions such as 'chr20:1-50000 chr21'.", Optional,
-                  true},
+                 {"confident", "A BED file or interval list of where the truth is complete.", OptionalLabels},
+                 {"regions",
+                  "Where to look: a BED file, an interval list, or regions such as 'chr20:1-50000 chr21'.",
+                  Optional, true},
                  {"examples",
                   "In place of those, DeepVariant's: a dataset_config.pbtxt, a pattern or NAME@COUNT.",
                   Optional, true, InputSpec::Upload::Unused}},
@@ -116,7 +125,7 @@ FamilySpec family_spec() {
       .outputs = {"label", "probabilities", "copies"},
       .weighs_corpora = true,
       .served_as = ".vcf",
-      .formats = {".vcf", ".gvcf"}};
+      .formats = {".vcf", ".gvcf", ".jsonl"}};
   for (Setting& setting : calling_settings()) spec.settings.push_back(std::move(setting));
   return spec;
 }

@@ -5,14 +5,20 @@
 #include "plugins/variant/weights/shipped.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/device.h"
+#include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
 
 class PileupDataset : public CachedDataset {
  public:
-  PileupDataset(std::vector<RecordCache> corpora, ImageFormat format)
-      : CachedDataset(std::move(corpora)), _format(std::move(format)) {}
+  /// If all examples lie in one stretch, `may_split` lets each site be a group.
+  PileupDataset(std::vector<RecordCache> corpora, ImageFormat format, bool may_split)
+      : CachedDataset(std::move(corpora)), _format(std::move(format)), _groups_by_site(may_split) {
+    for (ExampleId example = 1; example < size() && _groups_by_site; ++example) {
+      _groups_by_site = stretch_of(summary(example)) == stretch_of(summary(0));
+    }
+  }
 
   Batch batch(std::span<const ExampleId> examples,
               const std::optional<Augmentation>& /*augmentation*/) const override {
@@ -29,13 +35,18 @@ class PileupDataset : public CachedDataset {
     return batch;
   }
 
-  std::uint64_t group(ExampleId example) const override { return stretch_of(summary(example)); }
+  std::uint64_t group(ExampleId example) const override {
+    if (!_groups_by_site) return stretch_of(summary(example));
+    const std::string place = locate(example);
+    return std::stoull(place.substr(place.rfind(':') + 1));
+  }
   std::string locate(ExampleId example) const override {
     return std::string(CachedExample::from_record(record(example)).place);
   }
 
  private:
   ImageFormat _format;
+  bool _groups_by_site;
 };
 
 ImageFormat stored_format(const Assets& assets) {
@@ -49,6 +60,7 @@ class VariantTask : public Task {
       : _settings(context.settings),
         _cache_dir(context.cache_dir),
         _classifier(_settings, stored_format(assets)),
+        _kinds(assets),
         _class_weights(to_device(at::tensor(_settings.reals("data.class_weights")).to(at::kFloat))) {}
 
   torch::nn::Module& network() override { return _classifier.network(); }
@@ -58,17 +70,18 @@ class VariantTask : public Task {
             .metrics = {"f1_weighted", "f1_homref", "f1_het", "f1_homalt"},
             .baseline = "calling every candidate heterozygous",
             .smallest_piece = _settings.text("model.network") == "inception_v3" ? 2U : 1U,
-            .classes = {"0/0", "0/1", "1/1"}};
+            .classes = {"0/0", "0/1", "1/1"},
+            .monitor = "loss"};
   }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
-    const std::vector<double> shares =
-        purpose == Purpose::Training ? _settings.reals("data.depth_shares") : std::vector{1.0};
+    const bool is_recent = _kinds.are_stored();  // An older run resumes with the holdout that it began with.
     std::vector<RecordCache> corpora;
     for (const Corpus& corpus : inputs.empty() ? Inputs(1) : inputs) {
-      corpora.push_back(cache_examples(corpus, _settings, _classifier.format(), shares, _cache_dir));
+      corpora.push_back(cache_examples(corpus, _settings, _classifier.format(),
+                                       {purpose == Purpose::Training, is_recent}, _cache_dir));
     }
-    return std::make_unique<PileupDataset>(std::move(corpora), _classifier.format());
+    return std::make_unique<PileupDataset>(std::move(corpora), _classifier.format(), is_recent);
   }
 
   Forward forward(const Batch& batch) override {
@@ -85,7 +98,7 @@ class VariantTask : public Task {
     return outputs(labels, at::tensor({0.25, 0.5, 0.25}).expand({labels.size(0), 3}));
   }
 
-  std::unique_ptr<Predictor> predictor() override { return make_predictor(_classifier, _settings); }
+  std::unique_ptr<Predictor> predictor() override { return make_predictor(_classifier, _kinds, _settings); }
 
  private:
   /// "label" suits the host's metrics, and "copies" keeps this family's from being offered to others.
@@ -96,6 +109,7 @@ class VariantTask : public Task {
   Settings _settings;
   std::filesystem::path _cache_dir;
   Classifier _classifier;
+  ReadKinds _kinds;
   at::Tensor _class_weights;
 };
 

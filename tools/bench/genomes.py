@@ -13,7 +13,7 @@ from common import DATA
 from numpy.typing import NDArray
 
 VARIANTS = DATA / "variants"
-FOLDER = Path(os.environ.get("ZOO_DEV_CACHE", Path.home() / ".cache/zoo-dev")) / "genomes-1"
+FOLDER = Path(os.environ.get("ZOO_DEV_CACHE", Path.home() / ".cache/zoo-dev")) / "genomes-2"
 REFERENCE = FOLDER / "reference.fa"
 TRUTH = VARIANTS / "longreads/truth_0-10M.vcf.gz"
 CONFIDENT = VARIANTS / "longreads/confident_0-10M.bed"
@@ -273,8 +273,9 @@ def sample(name: str, simulate: Callable[[Path, str, random.Random], None]) -> d
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         simulate(folder, bases, random.Random(name))
+        person = "simulated" if (folder / "truth.vcf").exists() else "HG002"  # As the truth names it.
         shell(
-            f"bwa mem -t {os.cpu_count()} -K 10000000 -R '@RG\\tID:a\\tSM:{name}'"
+            f"bwa mem -t {os.cpu_count()} -K 10000000 -R '@RG\\tID:a\\tSM:{person}'"
             f" ../{REFERENCE.name} reads1.fq reads2.fq"
             " | samtools sort -o reads.bam && rm reads?.fq && samtools index reads.bam",
             folder,

@@ -93,6 +93,25 @@ std::vector<Genotype> likeliest_together(std::span<const Call> calls) {
   return best;
 }
 
+void resolve_cluster(std::span<Call> calls) {
+  for (std::size_t first = 0; first + 1 < calls.size(); first += max_joint_calls - 1) {
+    // Each stretch starts with the first call, since it is usually a deletion that covers the others.
+    std::vector<Call> group{calls[0]};
+    const auto rest = calls.subspan(first + 1, std::min(max_joint_calls - 1, calls.size() - first - 1));
+    group.insert(group.end(), rest.begin(), rest.end());
+    std::vector<Genotype> joint = likeliest_together(group);
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      Call& call = i == 0 ? calls[0] : rest[i - 1];
+      if (call.genotype() == joint[i]) continue;
+      call.restrict_to([&](Genotype genotype) {
+        std::vector<Genotype> trial = joint;
+        trial[i] = genotype;
+        return fit_together(group, trial);
+      });
+    }
+  }
+}
+
 }  // namespace
 
 double phred(double probability) {
@@ -158,22 +177,7 @@ Call make_call(const Site& site, std::span<const ScoredImage> images, MergeRule 
 }
 
 void resolve_overlaps(std::span<Call> calls) {
-  for (std::size_t first = 0; first + 1 < calls.size(); first += max_joint_calls - 1) {
-    // Each stretch starts with the first call, since it is usually a deletion that covers the others.
-    std::vector<Call> group{calls[0]};
-    const auto rest = calls.subspan(first + 1, std::min(max_joint_calls - 1, calls.size() - first - 1));
-    group.insert(group.end(), rest.begin(), rest.end());
-    std::vector<Genotype> joint = likeliest_together(group);
-    for (std::size_t i = 0; i < group.size(); ++i) {
-      Call& call = i == 0 ? calls[0] : rest[i - 1];
-      if (call.genotype() == joint[i]) continue;
-      call.restrict_to([&](Genotype genotype) {
-        std::vector<Genotype> trial = joint;
-        trial[i] = genotype;
-        return fit_together(group, trial);
-      });
-    }
-  }
+  for_each_cluster(calls, resolve_cluster);
 }
 
 }  // namespace zoo::variant

@@ -50,7 +50,8 @@ struct Call {
 /// Drops the alternatives that their own images speak against, and merges the rest.
 Call make_call(const Site& site, std::span<const ScoredImage> images, MergeRule rule);
 
-/// Gives calls that overlap the likeliest genotypes that two haplotypes can carry.
+/// Gives calls that overlap the likeliest genotypes that two haplotypes can carry. They are of one contig, in
+/// order.
 void resolve_overlaps(std::span<Call> calls);
 
 /// -10 log10, up to 99.

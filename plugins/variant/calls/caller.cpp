@@ -1,6 +1,7 @@
 #include "plugins/variant/calls/caller.h"
 
-#include <utility>
+#include "plugins/variant/genome/region_file.h"
+#include "zoo/error.h"
 
 namespace zoo::variant {
 
@@ -15,7 +16,7 @@ Caller::Caller(const Settings& settings, const Contigs* contigs)
   if (!settings.has("call.par_regions") || _haploid.empty()) return;
   if (contigs == nullptr) throw InputError(settings.locate("call.par_regions") + ": needs --reference.");
   _pseudoautosomal =
-      Regions({settings.text("call.par_regions"), settings.text("call.par_regions")}, *contigs);
+      read_regions({settings.text("call.par_regions"), settings.text("call.par_regions")}, *contigs);
 }
 
 Call Caller::operator()(const Site& site, std::span<const ScoredImage> images,
@@ -26,20 +27,6 @@ Call Caller::operator()(const Site& site, std::span<const ScoredImage> images,
     call.restrict_to([](Genotype genotype) { return genotype[0] == genotype[1]; });
   }
   return call;
-}
-
-std::vector<Call> CallQueue::push(Call call) {
-  const bool overlaps =
-      !_calls.empty() && call.site.contig == _calls[0].site.contig && call.site.position < _end;
-  std::vector<Call> ready = overlaps ? std::vector<Call>() : flush();
-  _end = std::max(overlaps ? _end : 0, call.site.span().end);
-  _calls.push_back(std::move(call));
-  return ready;
-}
-
-std::vector<Call> CallQueue::flush() {
-  resolve_overlaps(_calls);
-  return std::exchange(_calls, {});
 }
 
 }  // namespace zoo::variant

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <set>
 
 #include "plugins/variant/calls/call.h"
-#include "plugins/variant/calls/reference_blocks.h"
-#include "plugins/variant/sample.h"
+#include "zoo/settings.h"
 
 namespace zoo::variant {
 
@@ -22,28 +21,6 @@ class Caller {
   MergeRule _rule;
   std::set<std::string> _haploid;
   Regions _pseudoautosomal;
-};
-
-/// What one window gives.
-struct WindowCalls {
-  std::shared_ptr<const Sample> sample;  ///< Null for examples.
-  std::string contig;
-  std::vector<Call> calls;
-  ReadCounts counts;
-  std::vector<ReferenceBlock> blocks;  ///< For a gVCF, as is `reference`.
-  Bases reference;
-};
-
-/// Holds calls back until no later one can overlap them, and resolves those that do.
-class CallQueue {
- public:
-  /// Returns the calls that are now final.
-  std::vector<Call> push(Call call);
-  std::vector<Call> flush();
-
- private:
-  std::vector<Call> _calls;
-  Position _end = 0;
 };
 
 }  // namespace zoo::variant

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "plugins/variant/calls/vcf_writer.h"
+#include "plugins/variant/calls/window.h"
 #include "plugins/variant/deepvariant/messages.h"
 #include "zoo/predictor.h"
 
@@ -14,10 +15,10 @@ class VcfOutput : public ResultWriter {
  public:
   VcfOutput(const Destination& destination, const Settings& settings);
 
-  bool is_gvcf() const { return _is_gvcf; }
+  bool is_gvcf() const { return _format == CallFormat::Gvcf; }
 
   /// One of these comes before any result. Records may come without a reference.
-  void begin(const Sample& sample);
+  void begin(std::shared_ptr<const Sample> sample);
   void begin_records(const Contigs* contigs);
 
   void write(const std::any& result) override;
@@ -38,11 +39,12 @@ class VcfOutput : public ResultWriter {
 
   std::ostream& _out;
   const Settings& _settings;
-  bool _is_gvcf;
+  CallFormat _format;
   bool _has_begun = false;
   Contigs _contigs;
   std::string _sample_name;
-  std::string _reads_name;
+  std::shared_ptr<const Sample> _sample;
+  std::size_t _windows = 0;
   ReadCounts _counts;
   std::unique_ptr<Caller> _caller;  // For records.
   std::map<std::string, std::map<std::pair<Position, std::vector<std::string>>, HeldSite>> _held;

@@ -11,16 +11,19 @@ namespace {
 constexpr double error_rate = 0.001;
 constexpr int max_block_quality = 50;
 constexpr int quality_bin = 5;
+/// Where a bin starts. It takes four reads, all like the reference.
+constexpr int least_block_quality = 11;
 constexpr int max_counted_depth = 100;
 
 ReferenceBlock judge(int matches, int depth) {
+  if (depth == 0) return {};
   const double right = std::log10(1 - error_rate);
   const double wrong = std::log10(error_rate);
   const int others = depth - matches;
   const std::array logs{(matches * right) + (others * wrong), depth * std::log10(0.5),
                         (matches * wrong) + (others * right)};
   const double best = std::ranges::max(logs);
-  ReferenceBlock block{.is_reference = logs[0] == best};
+  ReferenceBlock block{.copies = static_cast<int>(std::ranges::find(logs, best) - logs.begin())};
   double sum = 0;
   for (std::size_t i = 0; i < logs.size(); ++i) {
     sum += std::pow(10, logs[i] - best);
@@ -49,17 +52,23 @@ int bin_of(const ReferenceBlock& block) {
 
 }  // namespace
 
+bool ReferenceBlock::is_reference() const {
+  return genotype_quality >= least_block_quality;
+}
+
 std::vector<ReferenceBlock> find_reference_blocks(const AlleleCounts& counts, Interval window,
                                                   const Bases& reference,
                                                   const std::function<bool(Position)>& wanted) {
   std::vector<ReferenceBlock> blocks;
   for (Position position = window.begin; position < window.end; ++position) {
     if (reference[position] == 'N' || !wanted(position)) continue;
-    ReferenceBlock here = verdict_for(counts.reference_reads(position), counts.depth(position));
+    const int depth = counts.depth(position) + counts.deleting_reads(position);
+    ReferenceBlock here = verdict_for(counts.reference_reads(position), depth);
     here.span = {position, position + 1};
-    here.min_depth = counts.depth(position);
-    if (blocks.empty() || blocks.back().span.end != position || !blocks.back().is_reference ||
-        !here.is_reference || bin_of(blocks.back()) != bin_of(here)) {
+    here.base = reference[position];
+    here.min_depth = depth;
+    if (blocks.empty() || blocks.back().span.end != position || blocks.back().copies != here.copies ||
+        bin_of(blocks.back()) != bin_of(here)) {
       blocks.push_back(here);
       continue;
     }

@@ -10,10 +10,14 @@ namespace zoo::variant {
 /// A stretch that a gVCF writes as one record. Its figures are those of its least certain position.
 struct ReferenceBlock {
   Interval span;
-  bool is_reference = true;  ///< Otherwise it is one position whose reads speak for another genotype.
+  char base = 'N';  ///< The reference's first.
+  int copies = 0;   ///< Of another allele, in the likeliest genotype.
   int genotype_quality = 0;
   int min_depth = 0;
   std::array<int, 3> likelihoods{};
+
+  /// Whether enough reads show that the sample has the reference here.
+  bool is_reference() const;
 };
 
 /// From read counts alone, over the `wanted` positions of the window whose base is known.

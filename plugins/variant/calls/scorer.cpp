@@ -4,12 +4,15 @@
 #include <bit>
 #include <map>
 
-#include "plugins/variant/calls/caller.h"
+#include "plugins/variant/calls/window.h"
+#include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
 
 constexpr std::size_t max_compared_changes = 8;
+/// Changes this far apart are never compared with each other.
+constexpr Position scoring_margin = 2000;
 
 struct Outcomes {
   double found = 0;  // Of the truth's alleles, as is `missed`.
@@ -44,28 +47,30 @@ std::pair<unsigned, unsigned> match(const ChangeGroup& group, std::span<const Ch
 class CallScorer : public Scorer {
  public:
   void write(const std::any& result) override {
-    const auto& window = std::any_cast<const WindowCalls&>(result);
-    if (window.sample != _sample || window.contig != _contig) finish();
-    _sample = window.sample;
+    const auto& [sample, window, counts, calls, blocks] = std::any_cast<const WindowCalls&>(result);
+    const Interval around = window.span.widened(scoring_margin);
+    if (sample != _sample || window.contig != _contig || around.begin > _truth_end) {
+      finish();
+      _truth_end = around.begin;
+    }
+    if (sample != _sample) {
+      _snps.missed += static_cast<double>(sample->truth()->beyond_reference().snps);
+      _indels.missed += static_cast<double>(sample->truth()->beyond_reference().indels);
+    }
+    _sample = sample;
     _contig = window.contig;
-    for (const Call& call : window.calls) keep(_queue.push(call));
+    std::ranges::move(sample->truth()->changes({_contig, {_truth_end, around.end}}),
+                      std::back_inserter(_truth));
+    _truth_end = around.end;
+    for (const Call& call : calls) {
+      if (!call.passes()) continue;
+      std::ranges::move(changes_of(call.site.position, call.site.alleles, call.genotype()),
+                        std::back_inserter(_called));
+    }
+    score_before(window.span.end - scoring_margin);
   }
 
-  /// Scores the contig so far.
-  void finish() override {
-    if (!_sample) return;
-    keep(_queue.flush());
-    const Locus whole{_contig, {0, INT64_MAX}};
-    const std::span<const Change> truth = _sample->truth()->changes(whole);
-    const Bases reference = _sample->reference().fetch(whole);
-    for (const ChangeGroup& group :
-         group_changes(truth, _called, reference, max_compared_changes, max_compared_changes)) {
-      const auto [found, right] = match(group, truth, _called, reference);
-      count(truth, group.first, found, &Outcomes::found, &Outcomes::missed);
-      count(_called, group.second, right, &Outcomes::right, &Outcomes::wrong);
-    }
-    _called.clear();
-  }
+  void finish() override { score_before(INT64_MAX); }
 
   std::vector<std::pair<std::string, double>> figures() const override {
     std::vector<std::pair<std::string, double>> figures;
@@ -87,13 +92,29 @@ class CallScorer : public Scorer {
   }
 
  private:
-  void keep(const std::vector<Call>& calls) {
-    for (const Call& call : calls) {
-      if (call.passes()) {
-        std::ranges::move(changes_of(call.site.position, call.site.alleles, call.genotype()),
-                          std::back_inserter(_called));
+  /// The groups that end later wait for the next window.
+  void score_before(Position end) {
+    if (_truth.empty() && _called.empty()) return;
+    Interval span = (_truth.empty() ? _called : _truth)[0].span;
+    for (const Change& change : _truth) span = span.hull(change.span);
+    for (const Change& change : _called) span = span.hull(change.span);
+    const Bases reference = _sample->reference().fetch({_contig, span.widened(scoring_margin)});
+
+    std::vector<Change> truth_left;
+    std::vector<Change> called_left;
+    for (const ChangeGroup& group :
+         group_changes(_truth, _called, reference, max_compared_changes, max_compared_changes)) {
+      if (group.span.end > end) {
+        for (const std::size_t index : group.first) truth_left.push_back(_truth[index]);
+        for (const std::size_t index : group.second) called_left.push_back(_called[index]);
+        continue;
       }
+      const auto [found, right] = match(group, _truth, _called, reference);
+      count(_truth, group.first, found, &Outcomes::found, &Outcomes::missed);
+      count(_called, group.second, right, &Outcomes::right, &Outcomes::wrong);
     }
+    _truth = std::move(truth_left);
+    _called = std::move(called_left);
   }
 
   void count(std::span<const Change> changes, const std::vector<std::size_t>& members, unsigned matched,
@@ -110,7 +131,8 @@ class CallScorer : public Scorer {
 
   std::shared_ptr<const Sample> _sample;
   std::string _contig;
-  CallQueue _queue;
+  Position _truth_end = 0;  // Of the anchors that have been taken.
+  std::vector<Change> _truth;
   std::vector<Change> _called;
   Outcomes _snps;
   Outcomes _indels;

@@ -1,10 +1,13 @@
 #include "plugins/variant/calls/vcf_writer.h"
 
 #include <htslib/tbx.h>
+#include <unistd.h>
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "plugins/variant/genome/hts.h"
+#include "zoo/text.h"
 #include "zoo/unicode.h"
 
 namespace zoo::variant {
@@ -37,6 +40,36 @@ std::string with_separator(const Values& values) {
   return text;
 }
 
+const char* filter_of(const Call& call) {
+  if (call.genotype()[1] == 0) return "RefCall";
+  return call.passes() ? "PASS" : "LowQual";
+}
+
+std::string genotype_text(const Call& call) {
+  const auto [first, second] = call.genotype();
+  return second == 0 && call.genotype_quality() < least_confident_reference ? "./." : cat(first, '/', second);
+}
+
+double rounded_quality(const Call& call) {
+  return std::round(10 * call.quality()) / 10;
+}
+
+std::string json_record(const Call& call) {
+  const Site& site = call.site;
+  return nlohmann::ordered_json{{"chrom", site.contig},
+                                {"pos", site.position + 1},
+                                {"ref", site.alleles[0]},
+                                {"alt", with_separator(std::span(site.alleles).subspan(1))},
+                                {"qual", rounded_quality(call)},
+                                {"filter", filter_of(call)},
+                                {"gt", genotype_text(call)},
+                                {"gq", call.genotype_quality()},
+                                {"dp", site.depth},
+                                {"ad", site.counts},
+                                {"pl", call.likelihoods()}}
+      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace
 
 std::string vcf_record(const Call& call, bool is_gvcf) {
@@ -54,19 +87,16 @@ std::string vcf_record(const Call& call, bool is_gvcf) {
     fractions.push_back(count / std::max<double>(site.depth, 1));
   }
 
-  const auto [first, second] = call.genotype();
-  const char* filter = call.passes() ? "PASS" : "LowQual";
-  const bool is_no_call = second == 0 && call.genotype_quality() < least_confident_reference;
   return cat(site.contig, '\t', site.position + 1, "\t.\t", site.alleles[0], '\t',
-             with_separator(alternatives), '\t', std::round(10 * call.quality()) / 10, '\t',
-             second == 0 ? "RefCall" : filter, "\t.\tGT:GQ:DP:AD:VAF:PL\t",
-             is_no_call ? "./." : cat(first, '/', second), ':', call.genotype_quality(), ':', site.depth, ':',
-             with_separator(counts), ':', with_separator(fractions), ':', with_separator(likelihoods));
+             with_separator(alternatives), '\t', rounded_quality(call), '\t', filter_of(call),
+             "\t.\tGT:GQ:DP:AD:VAF:PL\t", genotype_text(call), ':', call.genotype_quality(), ':', site.depth,
+             ':', with_separator(counts), ':', with_separator(fractions), ':', with_separator(likelihoods));
 }
 
-VcfWriter::VcfWriter(std::ostream& out, bool is_gvcf, const std::string& sample_name,
+VcfWriter::VcfWriter(std::ostream& out, CallFormat format, const std::string& sample_name,
                      const std::vector<Contig>& contigs)
-    : _out(out), _is_gvcf(is_gvcf) {
+    : _out(out), _format(format) {
+  if (_format == CallFormat::JsonLines) return;
   _out << fixed_header;
   for (const Contig& contig : contigs) {
     _out << "##contig=<ID=" << contig.name << (contig.length > 0 ? cat(",length=", contig.length) : "")
@@ -77,52 +107,27 @@ VcfWriter::VcfWriter(std::ostream& out, bool is_gvcf, const std::string& sample_
        << '\n';
 }
 
-void VcfWriter::write(const WindowCalls& window) {
-  if (window.contig != _contig) {
-    finish();
-    _contig = window.contig;
-    _written_to = 0;
-  }
-  if (!window.blocks.empty()) {
-    _held.push_back({{window.blocks.begin(), window.blocks.end()}, window.reference});
-  }
-  for (const Call& call : window.calls) write_calls(_queue.push(call));
-  // A long stretch without candidates must not pile up its blocks.
-  if (window.calls.empty() && _held.size() > 2) finish();
-}
-
-void VcfWriter::finish() {
-  write_calls(_queue.flush());
-  write_blocks(INT64_MAX);
-}
-
-void VcfWriter::write_calls(const std::vector<Call>& calls) {
+void VcfWriter::write(const std::string& contig, std::span<const Call> calls,
+                      std::span<const ReferenceBlock> blocks) {
+  auto block = blocks.begin();
   for (const Call& call : calls) {
-    write_blocks(call.site.position);
-    _out << vcf_record(call, _is_gvcf) << '\n';
-    _written_to = std::max(_written_to, call.site.span().end);
+    for (; block != blocks.end() && block->span.begin < call.site.position; ++block) {
+      write_block(contig, *block);
+    }
+    _out << (_format == CallFormat::JsonLines ? json_record(call)
+                                              : vcf_record(call, _format == CallFormat::Gvcf))
+         << '\n';
     ++_sites;
     _variants += call.passes() ? 1 : 0;
   }
+  for (; block != blocks.end(); ++block) write_block(contig, *block);
 }
 
-void VcfWriter::write_blocks(Position end) {
-  for (; !_held.empty(); _held.pop_front()) {
-    auto& [blocks, reference] = _held.front();
-    for (; !blocks.empty(); blocks.pop_front()) {
-      const ReferenceBlock& block = blocks.front();
-      const Interval part{std::max(block.span.begin, _written_to), std::min(block.span.end, end)};
-      if (part.begin < part.end) {
-        _out << _contig << '\t' << part.begin + 1 << "\t.\t" << reference[part.begin]
-             << "\t<*>\t0\t.\tEND=" << part.end << "\tGT:GQ:MIN_DP:PL\t"
-             << (block.is_reference ? "0/0:" : "./.:") << block.genotype_quality << ':' << block.min_depth
-             << ':' << block.likelihoods[0] << ',' << block.likelihoods[1] << ',' << block.likelihoods[2]
-             << '\n';
-        _written_to = part.end;
-      }
-      if (block.span.end > end) return;
-    }
-  }
+void VcfWriter::write_block(const std::string& contig, const ReferenceBlock& block) {
+  _out << contig << '\t' << block.span.begin + 1 << "\t.\t" << block.base
+       << "\t<*>\t0\t.\tEND=" << block.span.end << "\tGT:GQ:MIN_DP:PL\t"
+       << (block.is_reference() ? "0/0:" : "./.:") << block.genotype_quality << ':' << block.min_depth << ':'
+       << block.likelihoods[0] << ',' << block.likelihoods[1] << ',' << block.likelihoods[2] << '\n';
 }
 
 std::string VcfWriter::describe() const {
@@ -130,17 +135,23 @@ std::string VcfWriter::describe() const {
 }
 
 void index_vcf(const std::filesystem::path& file, const std::vector<Contig>& contigs) {
+  namespace fs = std::filesystem;
   prepare_htslib();
-  for (const char* ending : {".tbi", ".csi"}) std::filesystem::remove(file.native() + ending);
   const bool needs_csi =
       std::ranges::any_of(contigs, [](const Contig& contig) { return contig.length >= max_tabix_length; });
-  const std::string path = std::filesystem::absolute(file);
-  const std::string partial = path + ".index-partial";
+  const fs::path path = fs::absolute(file);
+  const fs::path index = path.native() + (needs_csi ? ".csi" : ".tbi");
+  const fs::perms mode = fs::status(fs::exists(index) ? index : path).permissions();
+  for (const char* ending : {".tbi", ".csi"}) {
+    fs::remove(path.native() + ending);
+  }
+  const fs::path partial = path.parent_path() / cat('.', index.filename().native(), ".partial-", getpid());
   if (tbx_index_build2(path.c_str(), partial.c_str(), needs_csi ? 14 : 0, &tbx_conf_vcf) != 0) {
-    std::filesystem::remove(partial);
+    fs::remove(partial);
     throw std::runtime_error(cat(file.native(), " is whole, but its index could not be written."));
   }
-  std::filesystem::rename(partial, path + (needs_csi ? ".csi" : ".tbi"));
+  fs::permissions(partial, mode);
+  fs::rename(partial, index);
 }
 
 }  // namespace zoo::variant

@@ -1,39 +1,32 @@
 #pragma once
 
-#include <deque>
+#include <filesystem>
 #include <ostream>
 
-#include "plugins/variant/calls/caller.h"
+#include "plugins/variant/calls/call.h"
+#include "plugins/variant/calls/reference_blocks.h"
 
 namespace zoo::variant {
 
-/// Writes a VCF, or a gVCF, from windows in order.
+enum class CallFormat : std::uint8_t { Vcf, Gvcf, JsonLines };
+
+/// Writes a VCF, a gVCF, or a VCF's records as JSON, a stretch at a time.
 class VcfWriter {
  public:
-  VcfWriter(std::ostream& out, bool is_gvcf, const std::string& sample_name,
+  VcfWriter(std::ostream& out, CallFormat format, const std::string& sample_name,
             const std::vector<Contig>& contigs);
 
-  void write(const WindowCalls& window);
-  void finish();
+  void write(const std::string& contig, std::span<const Call> calls,
+             std::span<const ReferenceBlock> blocks = {});
 
   /// "71 variant calls at 78 candidate sites"
   std::string describe() const;
 
  private:
-  struct HeldBlocks {
-    std::deque<ReferenceBlock> blocks;
-    Bases reference;
-  };
-
-  void write_calls(const std::vector<Call>& calls);
-  void write_blocks(Position end);
+  void write_block(const std::string& contig, const ReferenceBlock& block);
 
   std::ostream& _out;
-  bool _is_gvcf;
-  std::string _contig;
-  CallQueue _queue;
-  std::deque<HeldBlocks> _held;
-  Position _written_to = 0;  // Blocks leave out what a call's record covers.
+  CallFormat _format;
   std::int64_t _sites = 0;
   std::int64_t _variants = 0;
 };

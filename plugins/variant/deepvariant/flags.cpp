@@ -5,6 +5,7 @@
 
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/settings.h"
+#include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {

@@ -9,6 +9,8 @@
 #include "zoo/atomic_file.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
+#include "zoo/memory.h"
+#include "zoo/outputs.h"
 
 namespace zoo::variant {
 namespace {
@@ -103,25 +105,34 @@ Shards::Shards(const InputFile& input) : name(input.name) {
 }
 
 std::optional<ImageFormat> Shards::format() const {
+  std::optional<ImageFormat> stated;
   for (const fs::path& file : files) {
-    if (const std::string info = file.native() + info_ending; fs::exists(info)) {
-      return ImageFormat::from_json(whole_text(info), info);
+    const std::string info = file.native() + info_ending;
+    if (!fs::exists(info)) continue;
+    const ImageFormat own = ImageFormat::from_json(whole_text(info), info);
+    if (stated && own != *stated) {
+      throw InputError(cat(info, " describes images of ", own.describe(), ", and the shards before it of ",
+                           stated->describe(), ". Give examples that were made alike."));
     }
+    stated = own;
   }
+  if (stated) return stated;
   for (const fs::path& file : files) {
     TfRecordReader reader({file, file});
     const std::optional<std::string> bytes = reader.next();
     if (!bytes) continue;
-    const auto [height, width, depth] = parse_record(*bytes, reader.locate()).shape;
+    const Record record = parse_record(*bytes, reader.locate());
+    const auto [height, width, depth] = record.shape;
     if (depth == 0) return std::nullopt;
     using enum Channel;
     ImageFormat format{
         height,
         width,
         {Base, BaseQuality, MappingQuality, Strand, SupportsVariant, DiffersFromReference, InsertSize}};
-    if (depth != 6 && depth != 7) {
-      throw InputError(
-          cat(file.native(), info_ending, " is missing, so its ", depth, " channels are unknown."));
+    // Of DeepVariant's usual seventh channels, only the insert size is lit in the reference's rows.
+    if (depth != 6 && (depth != 7 || record.image[6] != '\xFE')) {
+      throw InputError(cat(file.native(), info_ending, " is missing, so its ", depth,
+                           " channels are unknown. Copy it from where the examples were made."));
     }
     format.channels.resize(depth);
     warn(file.native(), info_ending, " is missing, so its images are taken to be ", format.describe(), '.');
@@ -131,7 +142,7 @@ std::optional<ImageFormat> Shards::format() const {
 }
 
 ShardReader::ShardReader(Shards shards, ImageFormat format)
-    : _shards(std::move(shards)), _format(std::move(format)) {
+    : _shards(std::move(shards)), _format(std::move(format)), _account(_shards.name, "examples") {
   if (const auto own = _shards.format(); own && *own != _format) {
     refuse_format(_shards.name, own->describe(), _format);
   }
@@ -141,16 +152,20 @@ std::optional<Record> ShardReader::next() {
   std::optional<std::string> bytes;
   while (!_reader || !(bytes = _reader->next())) {
     if (_next_file == _shards.files.size()) {
-      if (_shards.stated_count.value_or(_count) != _count) {
-        warn(_shards.name, " gives num_examples ", _shards.stated_count.value_or(0), ", but its files hold ",
-             _count, ". All of those are used.");
+      const std::int64_t stated = _shards.stated_count.value_or(_count);
+      const std::string finding =
+          cat(_shards.name, " gives num_examples ", stated, ", but its files hold ", _count);
+      if (_count < stated) {
+        throw InputError(finding + ". Find those that are missing, or correct the number.");
       }
+      if (_count > stated) warn(finding, ". All of those are used.");
       return std::nullopt;
     }
     const fs::path& file = _shards.files[_next_file++];
     _reader = std::make_unique<TfRecordReader>(InputFile{file, file});
   }
   ++_count;
+  _account.use();
   Record record = parse_record(*bytes, locate());
   if (record.probabilities) return record;
   const auto [height, width, depth] = record.shape;
@@ -175,8 +190,14 @@ void export_shards(const Settings& settings, const Inputs& inputs, const fs::pat
     throw InputError(cat("-o: expected a name such as train.tfrecord.gz, or train.tfrecord.gz@8 for up to ",
                          max_written_shards, " shards."));
   }
+  const std::string stem = name.substr(0, std::min(name.find(".tfrecord"), name.find('@')));
+  const fs::path config = output.parent_path() / (stem + ".dataset_config.pbtxt");
+  declare_output(config);
   std::deque<AtomicFile> shards;
   for (const fs::path& file : files) {
+    declare_output(file);
+    declare_output(file.native() + info_ending);
+    require_memory(0);  // Each has a buffer.
     shards.emplace_back(file, /*is_compressed=*/name.find(".gz") != std::string::npos);
   }
 
@@ -187,6 +208,7 @@ void export_shards(const Settings& settings, const Inputs& inputs, const fs::pat
       throw InputError("zoo export makes examples from reads, and these are examples already.");
     }
     const Sample sample(corpus, settings);
+    sample.require_all_contigs();
     is_labelled = is_labelled && sample.truth() != nullptr;
     // The preset's shares are for its own training. An export has them only if asked.
     const bool downsamples = settings.entry("data.depth_shares").origin.is_users();
@@ -194,12 +216,11 @@ void export_shards(const Settings& settings, const Inputs& inputs, const fs::pat
                      [&](const Example& example) {
                        shards[count++ % shards.size()].stream()
                            << frame_tfrecord(serialize_example(example, format, sample.name()));
-                     });
+                     })
+        .require(corpus);
   }
   for (AtomicFile& shard : shards) shard.commit();
   for (const fs::path& file : files) replace_file(file.native() + info_ending, format.to_json());
-  const std::string stem = name.substr(0, std::min(name.find(".tfrecord"), name.find('@')));
-  const fs::path config = output.parent_path() / (stem + ".dataset_config.pbtxt");
   if (is_labelled) {
     replace_file(config,
                  cat("name: \"", stem, "\"\ntfrecord_path: \"", pattern, "\"\nnum_examples: ", count, '\n'));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plugins/variant/deepvariant/messages.h"
+#include "zoo/account.h"
 #include "zoo/tfrecord.h"
 
 namespace zoo::variant {
@@ -28,6 +29,7 @@ class ShardReader {
  private:
   Shards _shards;
   ImageFormat _format;
+  Account _account;
   std::size_t _next_file = 0;
   std::unique_ptr<TfRecordReader> _reader;
   std::int64_t _count = 0;

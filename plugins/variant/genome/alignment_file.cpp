@@ -4,18 +4,11 @@
 #include <htslib/kstring.h>
 
 #include "zoo/error.h"
+#include "zoo/memory.h"
 #include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
-
-std::string read_group_tag(sam_hdr_t* header, int line, const char* tag) {
-  kstring_t value = KS_INITIALIZE;
-  const bool is_found = sam_hdr_find_tag_pos(header, "RG", line, tag, &value) == 0;
-  std::string text = is_found ? ks_c_str(&value) : "";
-  ks_free(&value);
-  return text;
-}
 
 /// A CRAM header may say where its reference was, and htslib would go there.
 void forget_reference_locations(sam_hdr_t* header) {
@@ -33,6 +26,7 @@ AlignmentFile::AlignmentFile(const InputFile& file, const Reference& reference)
     throw InputError(
         cat(name, " is not a file. Reads are looked up through an index, so a pipe cannot serve."));
   }
+  note_indexed(file.path);
   const std::string path = std::filesystem::absolute(file.path);
   handle.reset(hts_open(path.c_str(), "r"));
   if (!handle || (hts_get_format(handle.get())->format != bam && !is_cram())) {
@@ -52,6 +46,7 @@ AlignmentFile::AlignmentFile(const InputFile& file, const Reference& reference)
     throw InputError(
         cat(name, " has no usable index (.bai, .csi or .crai). Make one with: samtools index ", name));
   }
+  require_memory(0);  // The index is held whole.
 }
 
 void AlignmentFile::check_index() const {
@@ -85,14 +80,41 @@ bool AlignmentFile::next(hts_itr_t* iterator) const {
                              : cat(name, " is damaged, or its index is stale. Try: samtools index ", name));
 }
 
-std::map<std::string, std::set<std::string, std::less<>>> AlignmentFile::samples() const {
-  std::map<std::string, std::set<std::string, std::less<>>> groups;
-  for (int line = 0; line < sam_hdr_count_lines(header.get(), "RG"); ++line) {
-    if (const std::string sample = read_group_tag(header.get(), line, "SM"); !sample.empty()) {
-      groups[sample].insert(read_group_tag(header.get(), line, "ID"));
-    }
+Owned<hts_itr_t, hts_itr_destroy> AlignmentFile::query(const Locus& locus) const {
+  const int id = sam_hdr_name2tid(header.get(), locus.contig.c_str());
+  return Owned<hts_itr_t, hts_itr_destroy>(
+      id < 0 ? nullptr
+             : sam_itr_queryi(index.get(), id, std::max<Position>(locus.span.begin, 0), locus.span.end));
+}
+
+std::int64_t AlignmentFile::count_placed(const std::string& contig) const {
+  const int id = sam_hdr_name2tid(header.get(), contig.c_str());
+  std::uint64_t mapped = 0;
+  std::uint64_t unmapped = 0;
+  if (!is_cram() && id < hts_idx_nseq(index.get()) &&
+      hts_idx_get_stat(index.get(), id, &mapped, &unmapped) == 0) {
+    return static_cast<std::int64_t>(mapped + unmapped);
   }
-  return groups;
+  const auto iterator = query({contig, {0, sam_hdr_tid2len(header.get(), id)}});
+  return iterator && iterator->finished == 0 ? 1 : 0;
+}
+
+std::int64_t AlignmentFile::count_unplaced() const {
+  if (!is_cram()) return static_cast<std::int64_t>(hts_idx_get_n_no_coor(index.get()));
+  std::int64_t count = 0;
+  const Owned<hts_itr_t, hts_itr_destroy> iterator(sam_itr_queryi(index.get(), HTS_IDX_NOCOOR, 0, 0));
+  while (iterator && next(iterator.get())) count += record->core.tid < 0 ? 1 : 0;
+  return count;
+}
+
+std::vector<std::string> AlignmentFile::tags(const char* type, const char* tag) const {
+  std::vector<std::string> values(std::max(sam_hdr_count_lines(header.get(), type), 0));
+  for (int line = 0; std::string& text : values) {
+    kstring_t value = KS_INITIALIZE;
+    if (sam_hdr_find_tag_pos(header.get(), type, line++, tag, &value) == 0) text = ks_c_str(&value);
+    ks_free(&value);
+  }
+  return values;
 }
 
 }  // namespace zoo::variant

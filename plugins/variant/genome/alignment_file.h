@@ -1,7 +1,6 @@
 #pragma once
 
 #include <htslib/sam.h>
-#include <set>
 
 #include "plugins/variant/genome/hts.h"
 #include "plugins/variant/genome/reference.h"
@@ -21,8 +20,15 @@ struct AlignmentFile {
   /// Reads into `record`; false at the end. Without an iterator it goes on from where the file stands.
   bool next(hts_itr_t* iterator) const;
 
-  /// The ids of the read groups, by sample.
-  std::map<std::string, std::set<std::string, std::less<>>> samples() const;
+  /// Over the reads that overlap the locus; null if the header lacks its contig.
+  Owned<hts_itr_t, hts_itr_destroy> query(const Locus& locus) const;
+  /// Placed on the contig. Of a CRAM file it is only known whether there is any, which counts as 1.
+  std::int64_t count_placed(const std::string& contig) const;
+  /// The unmapped reads at the file's end.
+  std::int64_t count_unplaced() const;
+
+  /// A tag's value on each of the header's lines of one type, such as "RG"; empty where it is absent.
+  std::vector<std::string> tags(const char* type, const char* tag) const;
 
   std::string name;
   std::string reference_name;

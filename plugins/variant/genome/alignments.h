@@ -3,52 +3,54 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "plugins/variant/genome/read.h"
-#include "zoo/log.h"
+#include "plugins/variant/genome/read_counts.h"
 
 namespace zoo::variant {
 
 struct ReadOptions {
   std::optional<std::string> sample;
   std::optional<int> default_quality;
+};
 
-  std::size_t max_starts = 200;  ///< In each 100 bases.
+struct ReadLimits {
+  int min_mapping_quality = 0;
+  std::size_t max_depth = 0;
+};
+
+/// What the header and the index say of one contig.
+struct ContigFacts {
+  std::int64_t reads = 0;  ///< See AlignmentFile::count_placed.
+  std::string md5;         ///< Empty if the header has none.
 };
 
 /// Says from a read's span whether to count it, so that of the windows that fetch it only one does.
 using IsCounted = std::function<bool(Interval)>;
-struct ReadCounts {
-  std::int64_t used = 0;
-  std::int64_t flagged =
-      0;  ///< Duplicate, secondary, supplementary, failed, or with a mate on another contig.
-  std::int64_t poorly_mapped = 0;
-  Tally without_qualities;
-  Tally beyond_depth;
-  Tally without_group;
 
-  void merge(const ReadCounts& later);
-  /// Throws an InputError if no read had qualities.
-  void report(const std::string& file_name) const;
-};
-
-/// An indexed BAM or CRAM file of one sample. Threads may share one.
+/// One sample's reads in an indexed BAM or CRAM file. Threads may share one.
 class Alignments {
  public:
-  /// Checks the file, its index, and that it belongs to `reference`, which must outlive it.
+  /// Checks the file, its index, and its contigs against `reference`, which must outlive it.
   Alignments(const InputFile& file, const Reference& reference, const ReadOptions& options);
   Alignments(const Alignments&) = delete;
   Alignments& operator=(const Alignments&) = delete;
   ~Alignments();
 
-  const std::string& sample_name() const;
+  /// Nothing if neither the file nor the options name it.
+  const std::optional<std::string>& sample_name() const;
+  /// The PL of each of its read groups.
+  const std::set<std::string>& platforms() const;
   const Contigs& contigs() const;
-  /// Judged by the first reads.
-  bool has_long_reads() const;
+  ContigFacts facts(const std::string& contig) const;
+  std::int64_t count_unplaced() const;
 
   /// The usable reads that overlap `locus`, by start, without their edits.
-  std::vector<Read> fetch(const Locus& locus, const IsCounted& is_counted, int min_mapping_quality,
+  std::vector<Read> fetch(const Locus& locus, const ReadLimits& limits, const IsCounted& is_counted,
                           ReadCounts& counts) const;
+  /// Only the first `count` that start in it.
+  std::vector<Read> glance(const Locus& locus, std::size_t count) const;
 
  private:
   struct Impl;

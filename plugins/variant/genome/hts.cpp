@@ -3,6 +3,8 @@
 #include <htslib/hts_log.h>
 #include <cstdlib>
 
+#include "zoo/outputs.h"
+
 namespace zoo::variant {
 
 void prepare_htslib() {
@@ -13,6 +15,14 @@ void prepare_htslib() {
     setenv("REF_CACHE", "/dev/null/%s", /*replace=*/1);
     return true;
   }();
+}
+
+void note_indexed(const std::filesystem::path& file) {
+  note_reading(file);
+  for (const char* ending : {".bai", ".crai", ".csi", ".fai", ".gzi", ".tbi"}) {
+    note_reading(file.native() + ending);
+    note_reading(std::filesystem::path(file).replace_extension(ending));
+  }
 }
 
 }  // namespace zoo::variant

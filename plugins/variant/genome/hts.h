@@ -1,6 +1,7 @@
 #pragma once
 
 #include <htslib/hts.h>
+#include <filesystem>
 #include <memory>
 
 namespace zoo::variant {
@@ -20,5 +21,8 @@ using Owned = std::unique_ptr<T, HtsDeleter<release>>;
 /// Call before using htslib, and before threads do. It stops htslib's own messages, and its downloading of
 /// references.
 void prepare_htslib();
+
+/// Calls `note_reading` for a file that htslib will open, and for every index that it may have.
+void note_indexed(const std::filesystem::path& file);
 
 }  // namespace zoo::variant

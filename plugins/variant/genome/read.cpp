@@ -21,7 +21,7 @@ void Read::find_edits(const Bases& reference, int min_quality) {
     if (step.kind == CigarStep::Kind::Match) {
       for (std::int64_t i = 0; i < step.length; ++i) {
         const char base = bases[index + i];
-        if (base == reference[position + i]) [[likely]] {
+        if (reference.matches(position + i, base)) [[likely]] {
           continue;
         }
         if (base == '=') {  // SAM's way to say the same.

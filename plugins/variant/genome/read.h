@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -46,10 +47,12 @@ struct Read {
   std::uint64_t lot = 0;  ///< A random number that mates share, for downsampling.
   int mapping_quality = 0;
   int insert_size = 0;
+  int stated_edits = -1;  ///< Its NM tag, if it has one.
   bool is_reverse = false;
   bool is_second = false;
   std::vector<Edit> edits;      ///< By position. See `find_edits`.
   std::string first_alignment;  ///< As `alignment` was before realignment, or empty.
+  std::vector<Interval> muted;  ///< Where so many others cover the reference that this read does not count.
 
   /// Calls `visit(step, position, index)` with the places where each step starts, in the reference and the
   /// read.
@@ -67,6 +70,9 @@ struct Read {
   /// Replaces the alignment. `edits` are then out of date.
   void align(Position begin, std::vector<CigarStep> steps);
   void find_edits(const Bases& reference, int min_quality);
+  bool counts_at(Position position) const {
+    return std::ranges::none_of(muted, [&](Interval part) { return part.contains(position); });
+  }
   const Edit* edit_at(Position position) const;
   /// The quality of the base that is aligned there, or -1.
   int quality_at(Position wanted) const;

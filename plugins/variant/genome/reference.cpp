@@ -3,17 +3,22 @@
 #include <htslib/bgzf.h>
 #include <htslib/faidx.h>
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <mutex>
 #include <sstream>
+#include <utility>
 
 #include "plugins/variant/genome/hts.h"
 #include "zoo/error.h"
+#include "zoo/memory.h"
 #include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
+
+constexpr Position bases_at_once = Position{1} << 20U;
 
 /// Any change in the file moves its last contig, whose bases must lie between two line ends.
 bool index_fits(const std::string& path) {
@@ -40,6 +45,19 @@ bool index_fits(const std::string& path) {
 
 }  // namespace
 
+Bases::Bases(Position begin, std::string text) : _begin(begin), _text(std::move(text)) {
+  for (Position position = begin; char& base : _text) {
+    if (!is_plain_base(base) && base != 'N') _codes[position] = std::exchange(base, 'N');
+    ++position;
+  }
+}
+
+bool Bases::stands_for(Position position, char base) const {
+  const auto bits = [](char letter) { return seq_nt16_table[static_cast<unsigned char>(letter)]; };
+  const auto code = _codes.find(position);
+  return (bits(code == _codes.end() ? 'N' : code->second) & bits(base)) != 0;
+}
+
 std::string Bases::slice(Interval interval) const {
   std::string bases;
   for (Position position = interval.begin; position < interval.end; ++position) bases += (*this)[position];
@@ -55,6 +73,7 @@ struct Reference::Impl {
 
 Reference::Reference(const InputFile& file) : _impl(std::make_unique<Impl>()) {
   prepare_htslib();
+  note_indexed(file.path);
   _impl->file = {std::filesystem::absolute(file.path), file.name};
   _impl->contigs.file_name = file.name;
   _impl->index.reset(fai_load3(_impl->file.path.c_str(), nullptr, nullptr, /*flags=*/0));
@@ -89,6 +108,26 @@ Bases Reference::fetch(const Locus& locus) const {
   const Position begin = std::max<Position>(locus.span.begin, 0);
   const Position end = std::min(locus.span.end, contigs().lengths.at(locus.contig));
   if (begin >= end) return {};
+  if (end - begin > bases_at_once) require_memory(2 * (end - begin));
+  return {begin, read_letters({locus.contig, {begin, end}})};
+}
+
+std::string Reference::md5(const std::string& contig) const {
+  const Owned<hts_md5_context, hts_md5_destroy> context(hts_md5_init());
+  const Position length = contigs().lengths.at(contig);
+  for (Position begin = 0; begin < length; begin += bases_at_once) {
+    const std::string letters = read_letters({contig, {begin, std::min(begin + bases_at_once, length)}});
+    hts_md5_update(context.get(), letters.data(), letters.size());
+  }
+  std::array<unsigned char, 16> digest{};
+  std::array<char, 33> hex{};
+  hts_md5_final(digest.data(), context.get());
+  hts_md5_hex(hex.data(), digest.data());
+  return hex.data();
+}
+
+std::string Reference::read_letters(const Locus& locus) const {
+  const auto [begin, end] = locus.span;
   const std::scoped_lock lock(_impl->mutex);
   hts_pos_t length = 0;
   const Owned<char, std::free> bytes(
@@ -98,11 +137,8 @@ Bases Reference::fetch(const Locus& locus) const {
     throw InputError(cat(file().name, " is cut short or does not match its index, at ", locus.contig, ':',
                          begin + 1, ". If it has changed, run: samtools faidx ", file().name));
   }
-  for (char& base : text) {
-    base = static_cast<char>(base & ~0x20);
-    if (!is_plain_base(base)) base = 'N';
-  }
-  return {begin, std::move(text)};
+  for (char& letter : text) letter = static_cast<char>(letter >= 'a' ? letter & ~0x20 : letter);
+  return text;
 }
 
 }  // namespace zoo::variant

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-
-#include "zoo/inputs.h"
 
 namespace zoo::variant {
 
@@ -20,6 +19,10 @@ struct Interval {
   bool contains(Position position) const { return position >= begin && position < end; }
   bool overlaps(Interval other) const { return begin < other.end && other.begin < end; }
   Interval widened(Position margin) const { return {begin - margin, end + margin}; }
+  Interval within(Interval other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+  Interval hull(Interval other) const { return {std::min(begin, other.begin), std::max(end, other.end)}; }
+  Position length() const { return end - begin; }
+  bool operator==(const Interval&) const = default;
 };
 
 /// Sorted, with those that touch joined.
@@ -47,17 +50,22 @@ struct Contigs {
 
   void add(const std::string& name, Position length);
 
-  /// Why `name`, which `other_file` uses, is not among them, with a hint if only a "chr" differs.
+  /// What these call a contig that they lack by this name, as in "chr1" for "1" and "MT" for "chrM".
+  std::optional<std::string> twin_of(const std::string& name) const;
+  /// Why `name`, which `other_file` uses, is not among them.
   std::string explain_missing(const std::string& name, const std::string& other_file) const;
 };
+
+using IntervalsByContig = std::map<std::string, std::vector<Interval>>;
 
 /// Sorted, disjoint intervals, by contig.
 class Regions {
  public:
   Regions() = default;
-  /// From a BED file, or a list such as "chr20:1,000-2,000 chr21". A BED file may cover other contigs too.
-  Regions(const InputFile& file, const Contigs& contigs);
+  explicit Regions(IntervalsByContig intervals);
 
+  const IntervalsByContig& all() const { return _intervals; }
+  Position bases_on(const std::string& contig) const;
   const std::vector<Interval>& on(const std::string& contig) const;
   /// Whether one interval holds all of `span`.
   bool contain(const std::string& contig, Interval span) const;
@@ -66,12 +74,10 @@ class Regions {
   std::optional<Position> first_in(const std::string& contig, Interval span) const;
 
   void remove(const std::string& contig, Interval span);
+  Regions shared_with(const Regions& other) const;
 
  private:
-  void read_bed(const InputFile& file, const Contigs& contigs);
-  void add_written(std::string_view text, const Contigs& contigs);
-
-  std::map<std::string, std::vector<Interval>> _intervals;
+  IntervalsByContig _intervals;
 };
 
 }  // namespace zoo::variant

@@ -44,24 +44,30 @@ Candidate make_candidate(const std::string& contig, std::vector<AlleleCounts::Se
 }  // namespace
 
 AlleleCounts::AlleleCounts(std::span<const Read> reads, Interval span, int min_base_quality)
-    : _span(span), _depths(span.end - span.begin) {
+    : _span(span), _depths(span.length()), _deletions(span.length()) {
   std::vector<const Edit*> edits;
   for (const Read& read : reads) {
     if (!read.span.overlaps(span)) continue;
-    read.walk([&](const CigarStep& step, Position position, std::int64_t index) {
-      if (step.kind != CigarStep::Kind::Match) return;
-      const Position begin = std::max(position, span.begin);
-      const Position count = std::min(position + step.length, span.end) - begin;
-      if (count <= 0) return;
-      int* __restrict depths = &_depths[begin - span.begin];
-      const std::uint8_t* __restrict qualities = &read.qualities[index + begin - position];
-      for (Position i = 0; i < count; ++i) {
-        depths[i] += std::cmp_greater_equal(qualities[i], min_base_quality) ? 1 : 0;
-      }
-    });
+    const auto add_bases = [&](Interval part, int weight) {
+      read.walk([&](const CigarStep& step, Position position, std::int64_t index) {
+        const auto [begin, end] = part.within({position, position + step.length});
+        if (step.kind != CigarStep::Kind::Match || begin >= end) return;
+        int* __restrict depths = &_depths[begin - span.begin];
+        const std::uint8_t* __restrict qualities = &read.qualities[index + begin - position];
+        for (Position i = 0; i < end - begin; ++i) {
+          depths[i] += std::cmp_greater_equal(qualities[i], min_base_quality) ? weight : 0;
+        }
+      });
+    };
+    add_bases(span, 1);
+    for (const Interval& part : read.muted) add_bases(part.within(span), -1);
     // A read with an edit counts by that edit, whatever its base there.
     for (const Edit& edit : read.edits) {
-      if (!span.contains(edit.position)) continue;
+      const Interval deleted = span.within({edit.position + 1, edit.position + 1 + edit.allele.deleted});
+      for (Position position = deleted.begin; edit.is_usable && position < deleted.end; ++position) {
+        _deletions[position - span.begin] += read.counts_at(position) ? 1 : 0;
+      }
+      if (!span.contains(edit.position) || !read.counts_at(edit.position)) continue;
       _depths[edit.position - span.begin] -= read.quality_at(edit.position) >= min_base_quality ? 1 : 0;
       if (edit.is_usable) edits.push_back(&edit);
     }
@@ -98,9 +104,9 @@ std::vector<Candidate> find_candidates(const std::string& contig, const AlleleCo
   const std::span<const AlleleCounts::Seen> all = counts.alleles(counts.span());
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Position position = all[i].position;
+    // A read may hang over its contig's end.
     if (failed_threshold(all[i], counts.depth(position), options) == nullptr &&
-        std::ranges::all_of(reference.slice({position, position + 1 + all[i].allele.deleted}),
-                            is_plain_base)) {
+        reference.span().contains(position + all[i].allele.deleted)) {
       passing.push_back(all[i]);
     }
     if (passing.empty() || (i + 1 < all.size() && all[i + 1].position == position)) continue;

@@ -28,6 +28,8 @@ class AlleleCounts {
 
   int depth(Position position) const { return _depths[position - _span.begin]; }
   int reference_reads(Position position) const { return _matches[position - _span.begin]; }
+  /// Those with a deletion over the position, which `depth` leaves out.
+  int deleting_reads(Position position) const { return _deletions[position - _span.begin]; }
   /// The alleles that differ from the reference, by position.
   std::span<const Seen> alleles(Interval span) const;
   Interval span() const { return _span; }
@@ -36,6 +38,7 @@ class AlleleCounts {
   Interval _span;
   std::vector<int> _depths;
   std::vector<int> _matches;
+  std::vector<int> _deletions;
   std::vector<Seen> _seen;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <random>
 #include <tuple>
@@ -89,12 +90,17 @@ Painter::Painter(const Candidate& candidate, std::span<const Read> reads, Positi
   const auto start_of = [](const Read& read) { return read.span.begin; };
   for (auto read = std::ranges::lower_bound(reads, wanted.begin - longest_read, {}, start_of);
        read != reads.end() && read->span.begin < wanted.end; ++read) {
-    if (read->span.overlaps(wanted)) _rows.push_back(&*read);
+    if (read->span.overlaps(wanted) && read->counts_at(site.position)) _rows.push_back(&*read);
   }
   const auto room = static_cast<std::size_t>(format.height - ImageFormat::reference_rows);
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the same reads must be chosen every time.
   if (_rows.size() > room) std::ranges::shuffle(_rows, std::mt19937_64(deepvariant_seed));
   std::erase_if(_rows, [&](const Read* read) { return is_poor_at(*read, site.position, min_base_quality); });
+  // A deep pile that ends just short of the site must not take the rows of those that cover it.
+  const auto covers = [&](const Read* read) { return read->span.contains(site.position); };
+  if (_rows.size() > room && 2 * std::ranges::count_if(_rows, covers) < std::ssize(_rows)) {
+    std::erase_if(_rows, std::not_fn(covers));
+  }
   _rows.resize(std::min(_rows.size(), room));
   std::ranges::stable_sort(
       _rows, {}, [](const Read* read) { return std::tie(read->span.begin, read->name, read->is_second); });
@@ -169,7 +175,7 @@ void Painter::draw_read(char* row, const Read& read, const AlleleSet& asked) con
   const auto put = [&](Position position, char base, std::int64_t index, std::int64_t change) {
     pixel.base = base_pixel(base);
     pixel.base_quality = scaled(read.qualities[index], 40);
-    pixel.differs = base == _reference[position] ? 50 : 254;
+    pixel.differs = _reference.matches(position, base) ? 50 : 254;
     pixel.indel_length = change == 0 ? 128 : length_pixel(change);
     paint(row, position, pixel);
   };

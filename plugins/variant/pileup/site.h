@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,5 +32,17 @@ struct Candidate {
   std::vector<Allele> alternatives;  ///< In the order of the site's.
   Position reach = 0;  ///< A read like the reference must go beyond this to rule the alternatives out.
 };
+
+/// Visits each run of candidates or calls whose sites overlap, one the next. They are in order.
+template <typename AtSite, typename Visit>
+void for_each_cluster(std::span<AtSite> all, const Visit& visit) {
+  for (std::size_t first = 0, next = 0; first < all.size(); first = next) {
+    for (Position end = all[first].site.span().end; next < all.size() && all[next].site.position < end;
+         ++next) {
+      end = std::max(end, all[next].site.span().end);
+    }
+    visit(all.subspan(first, next - first));
+  }
+}
 
 }  // namespace zoo::variant

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "plugins/variant/genome/read.h"
 
@@ -72,6 +73,33 @@ Change Change::from_alleles(Position position, std::string_view reference, std::
           std::string(alternative.substr(shared)),
           copies,
           position};
+}
+
+std::vector<Change> changes_of(Position position, std::span<const std::string> alleles,
+                               std::span<const int> genotype) {
+  std::vector<Change> changes;
+  const auto add = [&](Change change) {
+    const auto same = std::ranges::find_if(changes, [&](const Change& other) {
+      return std::tie(other.span.begin, other.span.end, other.bases) ==
+             std::tie(change.span.begin, change.span.end, change.bases);
+    });
+    if (same != changes.end()) {
+      ++same->copies;
+    } else if ((change.span.length() > 0 || !change.bases.empty()) &&
+               std::ranges::all_of(change.bases, is_plain_base)) {
+      changes.push_back(std::move(change));
+    }
+  };
+  for (const int index : genotype) {
+    const std::string& allele = alleles[index];
+    if (allele.find_first_of("*<[].") != std::string::npos) continue;
+    if (allele.size() != alleles[0].size()) add(Change::from_alleles(position, alleles[0], allele, 1));
+    for (std::size_t i = 0; allele.size() == alleles[0].size() && i < allele.size(); ++i) {
+      add(Change::from_alleles(position + static_cast<Position>(i), alleles[0].substr(i, 1),
+                               allele.substr(i, 1), 1));
+    }
+  }
+  return changes;
 }
 
 bool Change::precedes(const Change& next) const {

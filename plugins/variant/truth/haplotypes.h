@@ -26,6 +26,11 @@ struct Change {
   Position anchor = 0;  ///< The VCF's position, which decides whether it is inside a region.
 };
 
+/// The changes of one genotype. An MNP becomes SNPs, and alleles that are symbolic or bring unknown bases are
+/// left out.
+std::vector<Change> changes_of(Position position, std::span<const std::string> alleles,
+                               std::span<const int> genotype);
+
 /// Changes are compared by the haplotypes that they spell, a group at a time.
 struct ChangeGroup {
   Interval span;

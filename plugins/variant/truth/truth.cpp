@@ -1,172 +1,113 @@
 #include "plugins/variant/truth/truth.h"
 
-#include <htslib/vcf.h>
-#include <algorithm>
-#include <cstdlib>
-#include <tuple>
-
-#include "plugins/variant/genome/hts.h"
+#include "plugins/variant/genome/region_file.h"
+#include "zoo/account.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
-#include "zoo/memory.h"
 
 namespace zoo::variant {
 namespace {
 
 constexpr Position truth_margin = 2000;
+/// People differ from the reference every thousand bases or so.
+constexpr Position most_bases_without_variant = 200'000;
 
-class VcfReader {
- public:
-  VcfReader(const InputFile& file, const std::string& sample)
-      : _name(file.name), _file(hts_open(std::filesystem::absolute(file.path).c_str(), "r")) {
-    if (_file && hts_get_format(_file.get())->category == variant_data) {
-      _header.reset(bcf_hdr_read(_file.get()));
-    }
-    if (!_header) throw InputError(cat(_name, " is not a VCF or BCF file."));
-    if (hts_check_EOF(_file.get()) == 0) throw InputError(cat(_name, " is cut short. Copy it again."));
-    const int samples = bcf_hdr_nsamples(_header);
-    if (samples == 0) throw InputError(cat(_name, " has no sample column, so it has no genotypes."));
-    if (samples > 1) _column = bcf_hdr_id2int(_header.get(), BCF_DT_SAMPLE, sample.c_str());
-    if (_column < 0) {
-      throw InputError(cat(_name, " has several samples, and none is named ", quote(sample),
-                           ". Name one with --reads.sample."));
-    }
-  }
+void check_ref(const Locus& start, const std::string& allele, const Reference& reference,
+               const std::string& name) {
+  const bool is_inside = start.span.begin < reference.contigs().lengths.at(start.contig);
+  const char base = reference.fetch(start)[start.span.begin];
+  if (is_inside && (base == 'N' || !is_plain_base(allele[0]) || allele[0] == base)) return;
+  throw InputError(cat(name, " has REF ", quote(allele), " at ", start.contig, ':', start.span.end,
+                       ", where ", reference.file().name, " has ", is_inside ? cat(base) : "ended",
+                       ". Are they for the same build?"));
+}
 
-  bool next() {
-    const int status = bcf_read(_file.get(), _header.get(), _record.get());
-    ++_count;
-    if (status < -1 || (status >= 0 && bcf_unpack(_record.get(), BCF_UN_ALL) < 0)) {
-      throw InputError(
-          cat(_name, ": record ", with_commas(_count), " cannot be read. Try: bcftools view ", _name));
-    }
-    return status >= 0;
-  }
-
-  std::string contig() const { return bcf_seqname_safe(_header.get(), _record.get()); }
-  Position position() const { return _record->pos; }
-  bool passes() const { return _record->d.n_flt == 0 || (_record->d.n_flt == 1 && _record->d.flt[0] == 0); }
-
-  std::vector<std::string> alleles() const {
-    std::vector<std::string> alleles(_record->d.allele, _record->d.allele + _record->n_allele);
-    for (std::string& allele : alleles) {
-      std::ranges::transform(allele, allele.begin(), [](unsigned char c) { return std::toupper(c); });
-    }
-    return alleles;
-  }
-
-  /// Two alleles, or none if it is missing or not diploid. A haploid call counts as homozygous.
-  std::vector<int> genotype() const {
-    std::int32_t* values = nullptr;
-    int capacity = 0;
-    const int count = bcf_get_genotypes(_header.get(), _record.get(), &values, &capacity);
-    const Owned<std::int32_t, std::free> owner(values);
-    std::vector<int> genotype;
-    const int ploidy = std::max(count, 0) / bcf_hdr_nsamples(_header);
-    for (const std::int32_t value : std::span(values + (_column * ploidy), ploidy)) {
-      if (value == bcf_int32_vector_end) break;
-      if (bcf_gt_is_missing(value) || bcf_gt_allele(value) >= _record->n_allele) return {};
-      genotype.push_back(bcf_gt_allele(value));
-    }
-    if (genotype.size() == 1) genotype.push_back(genotype[0]);
-    return genotype.size() == 2 ? genotype : std::vector<int>();
-  }
-
- private:
-  std::string _name;
-  Owned<htsFile, hts_close> _file;
-  Owned<bcf_hdr_t, bcf_hdr_destroy> _header;
-  Owned<bcf1_t, bcf_destroy> _record{bcf_init()};
-  int _column = 0;
-  std::int64_t _count = 0;
-};
+/// Why a record that passes does not say which bases the sample has; null if it does.
+const char* vagueness_of(const std::vector<std::string>& alleles, const std::vector<int>& genotype) {
+  if (genotype.empty()) return "no genotype of one or two alleles";
+  const auto is_spelt = [&](int index) {
+    return index == 0 || alleles[index] == "*" || !changes_of(0, alleles, {&index, 1}).empty();
+  };
+  return std::ranges::all_of(genotype, is_spelt) ? nullptr : "symbolic or unknown allele";
+}
 
 }  // namespace
 
-std::vector<Change> changes_of(Position position, std::span<const std::string> alleles,
-                               std::span<const int> genotype) {
-  std::vector<Change> changes;
-  const auto add = [&](Change change) {
-    const auto same = std::ranges::find_if(changes, [&](const Change& other) {
-      return std::tie(other.span.begin, other.span.end, other.bases) ==
-             std::tie(change.span.begin, change.span.end, change.bases);
-    });
-    if (same != changes.end()) {
-      ++same->copies;
-    } else if (change.span.begin < change.span.end || !change.bases.empty()) {
-      changes.push_back(std::move(change));
-    }
-  };
-  for (const int index : genotype) {
-    const std::string& allele = alleles[index];
-    if (!std::ranges::all_of(allele, is_plain_base)) continue;
-    if (allele.size() != alleles[0].size()) add(Change::from_alleles(position, alleles[0], allele, 1));
-    for (std::size_t i = 0; allele.size() == alleles[0].size() && i < allele.size(); ++i) {
-      add(Change::from_alleles(position + static_cast<Position>(i), alleles[0].substr(i, 1),
-                               allele.substr(i, 1), 1));
-    }
-  }
-  return changes;
-}
-
 Truth::Truth(const InputFile& vcf, const InputFile& confident, const Reference& reference,
-             const Regions* regions, const std::string& sample)
-    : _confident(confident, reference.contigs()) {
+             const Regions* regions, const SampleChoice& choice)
+    : _name(vcf.name),
+      _confident_name(confident.name),
+      _confident(read_regions(confident, reference.contigs())) {
+  const Contigs& contigs = reference.contigs();
+  const Account account(vcf.name, "records");
   Tally foreign;
-  Tally unusable;
+  Tally vague;
   std::string foreign_name;
-  std::int64_t known = 0;
-  for (VcfReader reader(vcf, sample); reader.next();) {
+  bool shares_contig = false;
+  std::map<std::string, std::int64_t> taken;
+  VcfReader reader(vcf, choice);
+  _declared = reader.declared_contigs();
+  while (reader.next()) {
     const std::string contig = reader.contig();
-    const Position position = reader.position();
-    const auto where = [&] { return cat("at ", contig, ':', position + 1); };
-    if (!reference.contigs().lengths.contains(contig)) {
-      if (foreign.count() == 0) foreign_name = contig;
+    const Interval start{reader.position(), reader.position() + 1};
+    const auto where = [&] { return cat("at ", contig, ':', start.end); };
+    const bool is_wanted = regions == nullptr || regions->contain(contig, start);
+    if (!contigs.lengths.contains(contig)) {
+      if (contig != foreign_name && contigs.twin_of(contig)) {
+        throw InputError(contigs.explain_missing(contig, _name));
+      }
+      foreign_name = contig;
+      account.leave_out("contig not in the reference");
+      if (!is_wanted || !_confident.contain(contig, start) || !reader.passes()) continue;
       foreign.add(where);
+      for (const Change& change : changes_of(start.begin, reader.alleles(), reader.genotype())) {
+        ++(change.is_snp() ? _beyond_reference.snps : _beyond_reference.indels);
+      }
       continue;
     }
-    if (++known % 65536 == 0) require_memory((_changes[contig].size() + 65536) * sizeof(Change));
-    if (regions != nullptr &&
-        !regions->first_in(contig, Interval{position, position}.widened(truth_margin))) {
+    shares_contig = true;
+    if (regions != nullptr && !regions->first_in(contig, start.widened(truth_margin))) {
+      account.leave_out("outside the regions");
       continue;
     }
     const std::vector<std::string> alleles = reader.alleles();
-    const std::vector<int> genotype = reader.genotype();
-    if (genotype.empty() || !reader.passes() || alleles.empty()) {
-      unusable.add(where);
-      if (reader.passes() && !alleles.empty()) {
-        _confident.remove(contig, {position, position + std::ssize(alleles[0])});
-      }
+    if (!reader.passes() || alleles.empty()) {
+      account.leave_out("filtered");
       continue;
     }
-    std::vector<Change>& changes = _changes[contig];
     // Another build shows at once, so a sample of the records is enough.
-    if (changes.size() < 20 || changes.size() % 1000 == 0) {
-      const std::string bases =
-          reference.fetch({contig, {position, position + 1}}).slice({position, position + 1});
-      if (bases != "N" && !alleles[0].starts_with(bases)) {
-        throw InputError(cat(vcf.name, " has REF ", quote(alleles[0]), ' ', where(), ", where ",
-                             reference.file().name, " has ", bases, ". Are they for the same build?"));
-      }
+    if (const std::int64_t count = taken[contig]++; count < 20 || count % 1000 == 0) {
+      check_ref({contig, start}, alleles[0], reference, _name);
     }
-    for (Change& change : changes_of(position, alleles, genotype)) changes.push_back(std::move(change));
+    const std::vector<int> genotype = reader.genotype();
+    if (const char* reason = vagueness_of(alleles, genotype)) {
+      vague.add(where);
+      account.leave_out(reason);
+      _confident.remove(contig, {start.begin, start.begin + std::ssize(alleles[0])});
+      continue;
+    }
+    // Those just outside may be another spelling of a call inside.
+    for (const Change& change : changes_of(start.begin, alleles, genotype)) _changes.add(contig, change);
+    if (is_wanted && _confident.contain(contig, start)) {
+      account.use();
+    } else {
+      account.leave_out(is_wanted ? "not in a confident region" : "outside the regions");
+    }
   }
-  if (known == 0 && foreign.count() > 0) {
-    throw InputError(reference.contigs().explain_missing(foreign_name, vcf.name));
-  }
-  foreign.report(vcf.name, "left out, on contigs that " + reference.file().name + " does not have", "record");
-  unusable.report(vcf.name, "left out, as filtered or without a genotype of one or two alleles", "record");
-  if (std::ranges::all_of(_changes, [](const auto& contig) { return contig.second.empty(); })) {
-    warn(vcf.name, " has no variant in these regions, so every candidate counts as false.");
-  }
-  for (auto& [contig, changes] : _changes) std::ranges::stable_sort(changes, {}, &Change::anchor);
+  _changes.close_page();
+  if (!shares_contig && !foreign_name.empty()) throw InputError(contigs.explain_missing(foreign_name, _name));
+  foreign.report(_name, "cannot be found, on contigs that " + contigs.file_name + " does not have", "record");
+  vague.report(_name, "taken out of the confident regions, since they do not say which bases the sample has",
+               "record");
 }
 
-std::span<const Change> Truth::changes(const Locus& locus) const {
-  const auto found = _changes.find(locus.contig);
-  if (found == _changes.end()) return {};
-  return {std::ranges::lower_bound(found->second, locus.span.begin, {}, &Change::anchor),
-          std::ranges::lower_bound(found->second, locus.span.end, {}, &Change::anchor)};
+void Truth::require_contig(const std::string& contig, Position bases) const {
+  const bool is_undeclared = !_declared.empty() && !_declared.contains(contig);
+  if (_changes.has_any_on(contig) || (!is_undeclared && bases <= most_bases_without_variant)) return;
+  throw InputError(cat(_name, " has no variant in the ", count_of(bases, "base"), " of ", quote(contig),
+                       " that ", _confident_name,
+                       " calls confident, so every call there would count as false. Give the whole ",
+                       "truth, or regions that it covers."));
 }
 
 }  // namespace zoo::variant

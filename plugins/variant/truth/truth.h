@@ -1,29 +1,39 @@
 #pragma once
 
-#include <optional>
-
-#include "plugins/variant/truth/haplotypes.h"
+#include "plugins/variant/truth/change_store.h"
+#include "plugins/variant/truth/vcf_reader.h"
 
 namespace zoo::variant {
 
 /// A sample's known genotypes, and the regions in which they are complete.
 class Truth {
  public:
-  /// `regions` are those that will be asked for, or null. `sample` picks a column if the file has several.
+  struct AlleleCount {
+    std::int64_t snps = 0;
+    std::int64_t indels = 0;
+  };
+
+  /// `regions` are those that will be asked for, or null.
   Truth(const InputFile& vcf, const InputFile& confident, const Reference& reference, const Regions* regions,
-        const std::string& sample);
+        const SampleChoice& choice);
 
   /// Those whose anchor lies in the locus.
-  std::span<const Change> changes(const Locus& locus) const;
+  std::vector<Change> changes(const Locus& locus) const { return _changes.find(locus); }
   const Regions& confident() const { return _confident; }
+  /// Those that should be found, on contigs that the reference lacks.
+  AlleleCount beyond_reference() const { return _beyond_reference; }
+
+  /// Throws an InputError if the file seems to leave out the contig, of which so many confident bases are
+  /// asked for. Every variant there would count as false.
+  void require_contig(const std::string& contig, Position bases) const;
 
  private:
+  std::string _name;
+  std::string _confident_name;
   Regions _confident;
-  std::map<std::string, std::vector<Change>> _changes;
+  ChangeStore _changes;
+  std::set<std::string> _declared;
+  AlleleCount _beyond_reference;
 };
-
-/// The changes of one genotype. An MNP becomes SNPs, and symbolic alleles are left out.
-std::vector<Change> changes_of(Position position, std::span<const std::string> alleles,
-                               std::span<const int> genotype);
 
 }  // namespace zoo::variant

@@ -17,7 +17,8 @@ namespace zoo::variant {
 
 ShippedWeights shipped_weights() {
   return {{zoo_cnn_weights, zoo_cnn_weights_end},
-          {{format_asset, R"({"version":"1.9.0","shape":[68,33,8],"channels":[1,2,3,4,6,100,101,102]})"}},
+          {{format_asset, R"({"version":"1.9.0","shape":[68,33,8],"channels":[1,2,3,4,6,100,101,102]})"},
+           {kinds_asset, "hifi\nshort\n"}},
           "  Trained on Illumina reads simulated on 8 Mb of human chromosome 20, from the genotypes of HG002 "
           "and from\n"
           "  random ones, and on 50 kb each of real Illumina reads of NA12878 and real PacBio HiFi reads of "

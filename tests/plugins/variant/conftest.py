@@ -11,6 +11,7 @@ class Genome:
         self.zoo = zoo
         self.bases = "".join(random.Random(1).choices("ACGT", k=length))
         self.reads = []
+        self.other_contigs = {}
         self.inputs = {"reads": "reads.bam", "reference": "ref.fa"}
 
     def run(self, command):
@@ -27,12 +28,24 @@ class Genome:
     def put(self, position, bases):
         self.bases = self.bases[: position - 1] + bases + self.bases[position - 1 + len(bases) :]
 
-    def add_read(self, start, cigar, bases, flag=0, mapq=60, qualities=None, group="a"):
+    def add_read(self, start, cigar, bases, flag=0, mapq=60, qualities=None, group="a", **more):
         flag |= 16 * (len(self.reads) % 2)
-        quality = qualities or "I" * len(bases)
-        self.reads.append(
-            f"r{len(self.reads)}\t{flag}\tchr1\t{start}\t{mapq}\t{cigar}\t*\t0\t0\t{bases}\t{quality}\tRG:Z:{group}"
-        )
+        fields = [
+            more.get("name", f"r{len(self.reads)}"),
+            flag,
+            more.get("contig", "chr1"),
+            start,
+            mapq,
+            cigar,
+        ]
+        fields += [*more.get("mate", ("*", 0)), 0, bases, qualities or "I" * len(bases)]
+        fields += [f"RG:Z:{group}"] * bool(group) + more.get("tags", [])
+        self.reads.append("\t".join(map(str, fields)))
+
+    def tile(self, first, last, step=4, length=100, **options):
+        """Reads like the reference, which start from `first` to `last`."""
+        for start in range(first, last + 1, step):
+            self.add_read(start, f"{length}M", self.bases[start - 1 : start - 1 + length], **options)
 
     def cover(self, position, count, edits=(), **options):
         """Reads over `position`. An edit is a position from 1, its new bases, and how many go behind it."""
@@ -50,14 +63,35 @@ class Genome:
             self.add_read(start, f"{cigar}{matched + len(tail)}M", bases + tail, **options)
 
     def write(self, groups=("a\tSM:ann",), truth=()):
-        self.zoo.write("ref.fa", f">chr1\n{self.bases}\n")
-        header = [f"@SQ\tSN:chr1\tLN:{len(self.bases)}", *(f"@RG\tID:{group}" for group in groups)]
+        contigs = {"chr1": self.bases} | self.other_contigs
+        self.zoo.write("ref.fa", "".join(f">{name}\n{bases}\n" for name, bases in contigs.items()))
+        header = [f"@SQ\tSN:{name}\tLN:{len(bases)}" for name, bases in contigs.items()]
+        header += [f"@RG\tID:{group}" for group in groups]
         self.zoo.write("reads.sam", "\n".join([*header, *self.reads, ""]))
         self.run("samtools faidx ref.fa && samtools sort -o reads.bam reads.sam && samtools index reads.bam")
         lines = ["##fileformat=VCFv4.2", "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tann"]
         lines += [f"chr1\t{at}\t.\t{ref}\t{alt}\t.\t.\t.\tGT\t{genotype}" for at, ref, alt, genotype in truth]
         self.zoo.write("truth.vcf", "\n".join([*lines, ""]))
         self.zoo.write("all.bed", f"chr1\t0\t{len(self.bases)}\n")
+
+    def edit(self, file, script):
+        """Runs sed on the reference or on the reads' SAM text, and indexes the result."""
+        self.run(f"sed -i '{script}' {file} && samtools faidx ref.fa")
+        self.run("samtools sort -o reads.bam reads.sam && samtools index reads.bam")
+
+    def snp(self, position, genotype):
+        """A record for `write`."""
+        return position, self.bases[position - 1], self.other(position), genotype
+
+    def score(self, **flags):
+        labels = {"truth": "truth.vcf", "confident": "all.bed"}
+        return self.zoo("eval", "variant.cnn", "--json", **(self.inputs | labels | flags))
+
+    def train(self, *words, **flags):
+        inputs = self.inputs | {"truth": "truth.vcf", "confident": "all.bed"}
+        data = {f"data__train__{name}": path for name, path in inputs.items()}
+        short = {"trainer__max_steps": 1, "model__scale": 0.1}
+        return self.zoo("train", "variant.cnn", "-o", "run", "--overwrite", *words, **(data | short | flags))
 
     def predict(self, *words, **flags):
         return self.zoo("predict", "variant.cnn", *words, **(self.inputs | flags))
@@ -73,6 +107,12 @@ class Genome:
 @pytest.fixture
 def genome(zoo):
     return Genome(zoo)
+
+
+@pytest.fixture
+def long_genome(zoo):
+    """Its windows meet behind the positions 1024 and 66,560."""
+    return Genome(zoo, 70_000)
 
 
 @pytest.fixture

@@ -251,7 +251,8 @@ def test_an_empty_region_gives_a_header_and_great_depth_is_thinned(het):
     het.cover(1000, 1500, [(1000, het.other(1000), 0)])
     het.write()
     first, second = het.predict(), het.predict(threads=1, regions="chr1:990-1010")
-    assert "beyond reads.max_starts: 2,830 reads" in first.err
+    assert "beyond reads.max_starts" in first.err
+    assert first.out.split(":")[-4] == "200"
     assert first.out == second.out
     assert "\t0/1:" in first.out
 

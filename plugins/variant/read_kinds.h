@@ -1,0 +1,26 @@
+#pragma once
+
+#include "plugins/variant/sample.h"
+
+namespace zoo::variant {
+
+/// The kinds of reads that a model was trained on, as Survey names them. Examples do not say theirs.
+class ReadKinds {
+ public:
+  explicit ReadKinds(const Assets& assets);
+
+  /// False for a model from before they were.
+  bool are_stored() const { return !_kinds.empty(); }
+
+  /// Adds those of the training data to the assets.
+  static void learn(const Inputs& train, const Settings& settings, Assets& assets);
+
+  /// Throws an InputError if the sample's reads are of a noisy kind that the model never saw. It would take
+  /// their errors for variants.
+  void check(const Sample& sample, const Settings& settings) const;
+
+ private:
+  std::set<std::string> _kinds;
+};
+
+}  // namespace zoo::variant

@@ -1,0 +1,96 @@
+#include "plugins/variant/truth/vcf_reader.h"
+
+#include <cstdlib>
+#include <span>
+
+#include "zoo/error.h"
+#include "zoo/text.h"
+
+namespace zoo::variant {
+namespace {
+
+/// What programs and benchmarks write where they have no sample's name.
+bool is_placeholder(const std::string& name) {
+  static const std::set<std::string> words{"default",   "integration", "sample",
+                                           "simulated", "truth",       "unknown"};
+  return words.contains(fold(name));
+}
+
+int choose_column(const std::vector<std::string>& columns, const SampleChoice& choice,
+                  const std::string& file_name) {
+  const auto is_listed = [&](const std::string& name) {
+    return std::ranges::count(choice.columns, name) > 0;
+  };
+  const auto is_alike = [&](const std::string& name) {
+    return choice.reads_sample && fold(name) == fold(*choice.reads_sample);
+  };
+  auto found = std::ranges::count_if(columns, is_listed) == 1
+                   ? std::ranges::find_if(columns, is_listed)
+                   : std::ranges::find(columns, choice.reads_sample);
+  if (found == columns.end()) found = std::ranges::find_if(columns, is_alike);
+  if (found != columns.end()) return static_cast<int>(found - columns.begin());
+  if (columns.size() == 1 &&
+      (!choice.reads_sample || is_placeholder(*choice.reads_sample) || is_placeholder(columns[0]))) {
+    return 0;
+  }
+  std::vector<std::string> quoted(columns.size());
+  std::ranges::transform(columns, quoted.begin(), quote);
+  throw InputError(
+      cat(file_name, " has the genotypes of ", join(quoted, ", ", 8), ", and ", choice.reads_file,
+          choice.reads_sample ? " the reads of " + quote(*choice.reads_sample) : " names no sample",
+          ". Give the truth of those reads, or name their column with --truth.sample."));
+}
+
+}  // namespace
+
+VcfReader::VcfReader(const InputFile& file, const SampleChoice& choice) : _name(file.name) {
+  note_indexed(file.path);
+  _file.reset(hts_open(std::filesystem::absolute(file.path).c_str(), "r"));
+  if (_file && hts_get_format(_file.get())->category == variant_data) {
+    _header.reset(bcf_hdr_read(_file.get()));
+  }
+  if (!_header) throw InputError(cat(_name, " is not a VCF or BCF file."));
+  if (hts_check_EOF(_file.get()) == 0) throw InputError(cat(_name, " is cut short. Copy it again."));
+  const int samples = bcf_hdr_nsamples(_header);
+  if (samples == 0) throw InputError(cat(_name, " has no sample column, so it has no genotypes."));
+  _column = choose_column({_header->samples, _header->samples + samples}, choice, _name);
+  for (int id = 0; id < _header->n[BCF_DT_CTG]; ++id) {
+    if (const char* contig = bcf_hdr_id2name(_header.get(), id)) _declared.insert(contig);
+  }
+}
+
+bool VcfReader::next() {
+  const int status = bcf_read(_file.get(), _header.get(), _record.get());
+  ++_count;
+  if (status < -1 || (status >= 0 && bcf_unpack(_record.get(), BCF_UN_ALL) < 0)) {
+    throw InputError(
+        cat(_name, ": record ", with_commas(_count), " cannot be read. Try: bcftools view ", _name));
+  }
+  return status >= 0;
+}
+
+std::vector<std::string> VcfReader::alleles() const {
+  std::vector<std::string> alleles(_record->d.allele, _record->d.allele + _record->n_allele);
+  for (std::string& allele : alleles) {
+    std::ranges::transform(allele, allele.begin(), [](unsigned char c) { return std::toupper(c); });
+  }
+  return alleles;
+}
+
+std::vector<int> VcfReader::genotype() const {
+  std::int32_t* values = nullptr;
+  int capacity = 0;
+  const int count = bcf_get_genotypes(_header.get(), _record.get(), &values, &capacity);
+  const Owned<std::int32_t, std::free> owner(values);
+  std::vector<int> genotype;
+  const int ploidy = std::max(count, 0) / bcf_hdr_nsamples(_header);
+  for (const std::int32_t value : std::span(values + (_column * ploidy), ploidy)) {
+    if (value == bcf_int32_vector_end) break;
+    if (bcf_gt_is_missing(value) || bcf_gt_allele(value) >= _record->n_allele) return {};
+    genotype.push_back(bcf_gt_allele(value));
+  }
+  if (genotype.size() == 1) genotype.push_back(genotype[0]);
+  return genotype.size() == 2 ? genotype : std::vector<int>();
+}
+
+}  // namespace zoo::variant

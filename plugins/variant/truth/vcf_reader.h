@@ -1,0 +1,48 @@
+#pragma once
+
+#include <htslib/vcf.h>
+#include <optional>
+#include <set>
+
+#include "plugins/variant/genome/hts.h"
+#include "plugins/variant/genome/regions.h"
+#include "zoo/inputs.h"
+
+namespace zoo::variant {
+
+/// Whose genotypes to read.
+struct SampleChoice {
+  std::string reads_file;
+  std::optional<std::string> reads_sample;
+  std::vector<std::string> columns;  ///< From `truth.sample`.
+};
+
+/// One sample's genotypes in a VCF or BCF file, a record at a time.
+class VcfReader {
+ public:
+  VcfReader(const InputFile& file, const SampleChoice& choice);
+
+  /// Those of the header.
+  const std::set<std::string>& declared_contigs() const { return _declared; }
+
+  bool next();
+
+  std::string contig() const { return bcf_seqname_safe(_header.get(), _record.get()); }
+  Position position() const { return _record->pos; }
+  bool passes() const { return _record->d.n_flt == 0 || (_record->d.n_flt == 1 && _record->d.flt[0] == 0); }
+  /// In upper case, REF first.
+  std::vector<std::string> alleles() const;
+  /// Two alleles, or none if it is missing or not diploid. A haploid call counts as homozygous.
+  std::vector<int> genotype() const;
+
+ private:
+  std::string _name;
+  Owned<htsFile, hts_close> _file;
+  Owned<bcf_hdr_t, bcf_hdr_destroy> _header;
+  Owned<bcf1_t, bcf_destroy> _record{bcf_init()};
+  std::set<std::string> _declared;
+  int _column = 0;
+  std::int64_t _count = 0;
+};
+
+}  // namespace zoo::variant
