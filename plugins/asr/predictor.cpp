@@ -48,8 +48,9 @@ class ExcerptReader : public ItemReader {
  private:
   Excerpt read(const Clip& clip) {
     try {
-      if (!_splitter)
+      if (!_splitter) {
         _splitter = _listener.open(clip, _listing.is_single_file ? _input.name : clip.file.native());
+      }
       Excerpt excerpt = _listener.next(*_splitter, _wishes);
       if (excerpt.transcript.is_last) {
         const Coverage coverage = _splitter->coverage();
@@ -106,6 +107,7 @@ class SpeechPredictor : public Predictor {
 
   std::vector<std::any> predict(std::span<const Item> items) override {
     std::vector<const Excerpt*> excerpts;
+    excerpts.reserve(items.size());
     for (const Item& item : items) excerpts.push_back(std::any_cast<Excerpt>(&item.value));
     const std::vector<Transcript> transcripts = _listener.transcribe(excerpts);
     std::vector<std::any> results(transcripts.begin(), transcripts.end());

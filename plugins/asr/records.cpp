@@ -57,8 +57,9 @@ class UtteranceEncoder {
     const auto seconds = fits ? static_cast<double>(samples.size()) / sample_rate
                               : outcome.coverage.heard + outcome.coverage.lost;
     cached.seconds = fits && is_silent(samples) ? 0 : seconds;
-    if (outcome.refusal.empty() && fits && std::ssize(cached.tokens) <= most_tokens())
+    if (outcome.refusal.empty() && fits && std::ssize(cached.tokens) <= most_tokens()) {
       cached.frames = _frontend(samples);
+    }
     if (_is_training && outcome.refusal.empty()) {
       outcome.refusal = outcome.detail.empty() ? why_not_learnt(cached, fits) : "damaged";
     }
@@ -89,8 +90,9 @@ class UtteranceEncoder {
   std::string why_not_learnt(const CachedUtterance& cached, bool fits) const {
     const std::int64_t tokens = std::ssize(cached.tokens);
     if (tokens == 0) return "with an empty transcript";
-    if (tokens > _settings.optional_integer("data.max_tokens").value_or(INT64_MAX))
+    if (tokens > _settings.optional_integer("data.max_tokens").value_or(INT64_MAX)) {
       return "over data.max_tokens";
+    }
     if (!fits) return "over data.max_duration";
     if (tokens > most_tokens()) return "with a transcript too long to learn";
     if (cached.seconds == 0) return "without any sound";

@@ -94,8 +94,9 @@ class SpeechTask : public Task {
   }
 
   Forward forward(const Batch& batch) override {
-    if (batch.tensors.empty())
+    if (batch.tensors.empty()) {
       return {.outputs = {{"token_loss", at::empty({0})}, {"token_correct", at::empty({0})}}};
+    }
     const transformer::Sequences features{batch.tensors.at("features"),
                                           ops::Ragged(batch.on_cpu.at("frame_counts"))};
     if (_network.is_training()) _network.longest_frames.clamp_min_(features.spans.longest());
@@ -215,8 +216,9 @@ void require_spellable(const Settings& settings, const Inputs& train, const Voca
   for (const Corpus& corpus : train) {
     for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
       const std::string text = target_text(utterance.text.value_or(""), settings);
-      if (std::ranges::count(vocabulary.encode(text), vocabulary.unknown()) > 0)
+      if (std::ranges::count(vocabulary.encode(text), vocabulary.unknown()) > 0) {
         unspellable.add([&] { return quote(text); });
+      }
       ++all;
     }
   }
@@ -231,8 +233,9 @@ void require_spellable(const Settings& settings, const Inputs& train, const Voca
 
 Assets prepare_assets(const Settings& settings, const Inputs& train, const Assets* inherited) {
   if (inherited != nullptr) {
-    if (!is_whisper(settings))
+    if (!is_whisper(settings)) {
       require_spellable(settings, train, Vocabulary(stored_asset(*inherited, vocabulary_asset)));
+    }
     return *inherited;
   }
   if (is_whisper(settings)) {

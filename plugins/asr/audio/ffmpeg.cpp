@@ -154,8 +154,9 @@ class FfmpegDecoder : public Decoder {
       swr_alloc_set_opts2(&made, &unnamed, AV_SAMPLE_FMT_FLT, Block::least_rate, &unnamed,
                           static_cast<AVSampleFormat>(_frame->format), Block::least_rate, 0, nullptr);
       _converter.reset(made);
-      if (made == nullptr || swr_init(made) < 0)
+      if (made == nullptr || swr_init(made) < 0) {
         throw InputError(cat("a recording has ", channels, " channels, and 64 are the most."));
+      }
       _converted = layout;
     }
     const std::size_t before = samples.size();

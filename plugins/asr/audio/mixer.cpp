@@ -1,6 +1,5 @@
 #include "plugins/asr/audio/mixer.h"
 
-#include <soxr.h>
 #include <cmath>
 
 #include "plugins/asr/audio.h"
@@ -30,8 +29,9 @@ std::vector<float> Mixer::mix_down(std::span<const float> interleaved, int chann
       own_power += own(i) * own(i);
       others_power += mono[i] * mono[i];
     }
-    if (product < inverted_correlation * std::sqrt(own_power) * std::sqrt(others_power))
+    if (product < inverted_correlation * std::sqrt(own_power) * std::sqrt(others_power)) {
       _signs[channel] *= -1;
+    }
     for (std::size_t i = 0; i < mono.size(); ++i) mono[i] += own(i);
   }
   for (float& sample : mono) sample /= static_cast<float>(channels);

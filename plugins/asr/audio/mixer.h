@@ -1,10 +1,10 @@
 #pragma once
 
+#include <soxr.h>
+
 #include <memory>
 #include <span>
 #include <vector>
-
-struct soxr;
 
 namespace zoo::asr {
 

@@ -66,8 +66,9 @@ class AudioReader::Impl {
   /// From the file's start, passing over what has been heard.
   void start_ffmpeg() {
     _reached = 0;
-    const Part& part = _part.emplace(first_part(_file));
-    _decoder = ffmpeg_library().open(part, part.rest.size() == 0 ? _begin : 0, _name);
+    _is_with_ffmpeg = true;
+    _part = first_part(_file);
+    _decoder = ffmpeg_library().open(_part, _part.rest.size() == 0 ? _begin : 0, _name);
   }
 
   void lose(double seconds, const char* how) {
@@ -118,7 +119,7 @@ class AudioReader::Impl {
   }
 
   void end_part() {
-    if (!_part) {
+    if (!_is_with_ffmpeg) {
       // libsndfile may have met something odd, or seen only the first part of a segment's file.
       if (_block.follows_loss || (std::isfinite(_end) && _now + listings_rounding < _end)) {
         start_ffmpeg();
@@ -127,19 +128,19 @@ class AudioReader::Impl {
       }
       return;
     }
-    if (_part->rest.size() == 0 || _reached + rounding_error >= _now) {
-      lose(std::min(_block.begin + _part->missing_seconds, _end) - _now, "is damaged or cut short");
-      if (_part->is_cut_short && _lost < shortest_word) _fault = "is cut short at " + in_seconds(_now);
-      _is_cut_short = _is_cut_short || _part->is_cut_short;
+    if (_part.rest.size() == 0 || _reached + rounding_error >= _now) {
+      lose(std::min(_block.begin + _part.missing_seconds, _end) - _now, "is damaged or cut short");
+      if (_part.is_cut_short && _lost < shortest_word) _fault = "is cut short at " + in_seconds(_now);
+      _is_cut_short = _is_cut_short || _part.is_cut_short;
     }
     _part_begin = _reached;
-    for (ByteRange rest = _part->rest; rest.size() > 0; rest = _part->rest) {
+    for (ByteRange rest = _part.rest; rest.size() > 0; rest = _part.rest) {
       _part = first_part(rest);
       try {
-        _decoder = ffmpeg_library().open(*_part, 0, _name);
+        _decoder = ffmpeg_library().open(_part, 0, _name);
         return;
       } catch (const InputError&) {
-        lose(_reached * static_cast<double>(_part->bytes.size()) /
+        lose(_reached * static_cast<double>(_part.bytes.size()) /
                  static_cast<double>(_file.size() - rest.size()),
              "is damaged");
       }
@@ -154,8 +155,9 @@ class AudioReader::Impl {
       throw InputError(_name + " cannot be read: none of its sound can be decoded.");
     }
     const double unaccounted = _end - _begin - _heard - _lost;
-    if (std::isfinite(_end) && unaccounted > listings_rounding)
+    if (std::isfinite(_end) && unaccounted > listings_rounding) {
       lose(unaccounted, "ends before its segment does,");
+    }
   }
 
   std::string _name;
@@ -164,7 +166,8 @@ class AudioReader::Impl {
   double _end;
   double _now;
   std::unique_ptr<Decoder> _decoder;  // Null at the end.
-  std::optional<Part> _part;          // Absent while libsndfile reads.
+  bool _is_with_ffmpeg = false;
+  Part _part{_file, _file};
   double _part_begin = 0;
   double _reached = 0;  // By the decoder.
 

@@ -33,8 +33,9 @@ std::optional<double> parse_time(std::string text) {
   for (const std::string& part : parts) {
     double value = 0;
     const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), value);
-    if (error != std::errc() || end != part.data() + part.size() || !std::isfinite(value))
+    if (error != std::errc() || end != part.data() + part.size() || !std::isfinite(value)) {
       return std::nullopt;
+    }
     seconds = (60 * seconds) + value;
   }
   return parts.size() <= 3 ? std::optional(seconds) : std::nullopt;
@@ -49,8 +50,9 @@ Columns::Columns(std::vector<std::string> names) : _names(std::move(names)) {
   for (const std::string& name : _names) plain.push_back(unit.replace(plain_name(name), ""));
   const auto find = [&](std::initializer_list<const char*> candidates) -> Column {
     for (const char* candidate : candidates) {
-      if (const auto found = std::ranges::find(plain, candidate); found != plain.end())
+      if (const auto found = std::ranges::find(plain, candidate); found != plain.end()) {
         return found - plain.begin();
+      }
     }
     return std::nullopt;
   };

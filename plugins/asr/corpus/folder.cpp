@@ -103,12 +103,12 @@ class FolderWalker {
         _listed_files.insert(utterance.clip.file.lexically_normal());
         _listed.add(std::move(utterance));
       }
-    } else if (has_ending(file, ".txt .lab ")) {
-      return;
-    } else if (is_recording(file)) {
-      _found.add({file.stem(), {file}});
-    } else {
-      _found.other_files.push_back(quote(file.filename().native()));
+    } else if (!has_ending(file, ".txt .lab ")) {
+      if (is_recording(file)) {
+        _found.add({file.stem(), {file}});
+      } else {
+        _found.other_files.push_back(quote(file.filename().native()));
+      }
     }
   }
 
@@ -130,8 +130,9 @@ std::optional<std::string> transcript_beside(const fs::path& recording) {
       std::string text;
       for (LineReader lines({file, file}); const auto line = lines.next();) {
         (text += *line) += ' ';
-        if (text.size() > max_transcript_bytes)
+        if (text.size() > max_transcript_bytes) {
           throw InputError(file.native() + " is over 16 MB, which no transcript is.");
+        }
       }
       return std::string(trim(text));
     }

@@ -84,8 +84,9 @@ std::vector<std::string> cells_between_tabs(std::string_view line) {
   std::vector<std::string> cells = split(line, '\t');
   for (std::string& cell : cells) {
     cell = std::string(trim(cell));
-    if (cell.starts_with('"') && !quoted.find_all(cell).empty())
+    if (cell.starts_with('"') && !quoted.find_all(cell).empty()) {
       cell = doubled.replace(cell.substr(1, cell.size() - 2), "\"");
+    }
   }
   return cells;
 }
@@ -93,6 +94,7 @@ std::vector<std::string> cells_between_tabs(std::string_view line) {
 template <typename Texts>
 Row row_of(const Texts& cells) {
   Row row;
+  row.reserve(cells.size());
   for (const auto& cell : cells) row.emplace_back(from_spreadsheet(cell));
   return row;
 }

@@ -88,10 +88,12 @@ Generation read_generation(const nlohmann::json& generation, const WhisperConven
   for (const nlohmann::json& forced : generation.value("forced_decoder_ids", nlohmann::json::array())) {
     if (is_replaced || forced.at(1).is_null()) continue;
     const Token token = forced.at(1);
-    if (token <= tokens.end)
+    if (token <= tokens.end) {
       throw InputError("its forced_decoder_ids hold text, which cannot be forced here.");
-    if (token > tokens.start && token <= tokens.start + tokens.languages)
+    }
+    if (token > tokens.start && token <= tokens.start + tokens.languages) {
       result.language = conventions.language_of(token);
+    }
     result.translates = result.translates || token == tokens.translate;
   }
   if (!is_replaced) return result;

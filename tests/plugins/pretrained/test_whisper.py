@@ -99,7 +99,7 @@ def test_a_fine_tune_starts_from_the_score_of_eval_and_hears_a_long_recording_wh
     )
     reference = whisper.write("long.txt", " ".join(said[file.stem] for file in files)).read_text().lower()
     (found,) = predicted(whisper, "run/last", "long.flac", decode__max_duration="20s")
-    assert jiwer.process_characters(reference, found["text"].lower()).deletions < 0.15 * len(reference)
+    assert jiwer.process_words(reference, found["text"].lower()).deletions < 0.15 * len(reference.split())
 
 
 def test_the_server_answers_in_the_types_of_openais_client(whisper, clip):
