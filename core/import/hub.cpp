@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/base/json.h"
+#include <nlohmann/json.hpp>
 #include "core/import/hub_environment.h"
 #include "core/io/atomic.h"
 #include "zoo/error.h"
@@ -14,6 +14,8 @@ namespace zoo {
 namespace {
 
 constexpr const char* entry_not_found = "EntryNotFound";
+constexpr const char* unfinished_ending = ".unfinished";
+constexpr std::size_t max_listing_bytes = std::size_t{16} << 20U;
 constexpr const char* offline_reason = "HF_HUB_OFFLINE is set";
 
 bool is_offline() {
@@ -102,8 +104,8 @@ fs::path HubModel::absence_mark(const std::string& name) const {
   return _folder / ".no_exist" / _commit / name;
 }
 
-fs::path HubModel::unfinished_mark() const {
-  return absence_mark(".zoo-unfinished");
+fs::path HubModel::own_note(const std::string& ending) const {
+  return _folder / ".zoo" / (_commit + ending);
 }
 
 bool HubModel::is_cached(const std::string& name) const {
@@ -111,11 +113,12 @@ bool HubModel::is_cached(const std::string& name) const {
 }
 
 HubModel::Presence HubModel::presence_of(const std::string& name) const {
-  // snapshot_download keeps a list of the commit's files.
-  std::ifstream listing(_folder / "trees" / (_commit + ".json"));
-  const auto tree = nlohmann::json::parse(listing, nullptr, /*allow_exceptions=*/false);
-  if (tree.contains("files") && tree["files"].contains("config.json")) {
-    return tree["files"].contains(name) ? Presence::Present : Presence::Absent;
+  // snapshot_download keeps a list of the commit's files, and so does `learn_files`.
+  for (const fs::path& path : {_folder / "trees" / (_commit + ".json"), own_note(".json")}) {
+    const auto tree = nlohmann::json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);
+    if (tree.contains("files") && tree["files"].contains("config.json")) {
+      return tree["files"].contains(name) ? Presence::Present : Presence::Absent;
+    }
   }
   // An empty mark is Python's, or is from a zoo that took any 404 for the hub's. So it is checked once.
   std::string mark;
@@ -128,13 +131,13 @@ bool HubModel::looks_complete() const {
     return file.extension() == ".safetensors" || file.extension() == ".bin";
   };
   std::error_code ignored;
-  return is_cached("config.json") && !fs::exists(unfinished_mark()) &&
+  return is_cached("config.json") && !fs::exists(own_note(unfinished_ending)) &&
          std::any_of(fs::directory_iterator(path_of(""), ignored), {}, is_weights);
 }
 
 void HubModel::mark_complete() const {
   std::error_code ignored;
-  fs::remove(unfinished_mark(), ignored);
+  fs::remove(own_note(unfinished_ending), ignored);
 }
 
 std::string HubModel::caveat() const {
@@ -164,20 +167,17 @@ std::optional<fs::path> HubModel::find(const std::string& name) {
   if (is_cached(name)) return path_of(name);
   const Presence presence = presence_of(name);
   if (presence == Presence::Absent) return std::nullopt;
-  const bool may_lack = presence == Presence::Unknown;
 
   const std::string label = cat(_repository, '/', name);
   const std::optional<RemoteFile> remote = ask(name, /*retries=*/true);
   if (!remote) {
     // Python may fetch a whole model without marking what it lacks.
-    if (may_lack && (fs::exists(absence_mark(name)) || looks_complete())) return std::nullopt;
+    if (presence == Presence::Unknown && (fs::exists(absence_mark(name)) || looks_complete()))
+      return std::nullopt;
     fail_without_hub(label, _why_away);
   }
-  if (remote->answer.status == 404 && name != "config.json" && may_lack) {
-    // Mirrors give no code. Nor does a proxy that has lost the hub, but that one finds nothing at all.
-    if (remote->answer.header("x-error-code") != entry_not_found) {
-      require_found(look_up(address_of(_commit, "config.json")), pinned_name());
-    }
+  if (remote->answer.status == 404 && name != "config.json") {
+    if (remote->answer.header("x-error-code") != entry_not_found) confirm_absence(name);
     return std::nullopt;
   }
   require_found(*remote, label);
@@ -185,11 +185,38 @@ std::optional<fs::path> HubModel::find(const std::string& name) {
   return path_of(name);
 }
 
+void HubModel::learn_files() const {
+  std::string text;
+  hub_get(cat(hub_endpoint(), "/api/models/", _repository, "/revision/", _commit), 0,
+          [&](std::string_view bytes, bool /*is_range*/) {
+            if (text.size() < max_listing_bytes) text += bytes;
+          });
+  const auto facts = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!facts.contains("siblings") || !facts.contains("sha") || facts["sha"] != _commit) return;
+  nlohmann::json tree;
+  for (const nlohmann::json& sibling : facts["siblings"])
+    tree["files"][sibling.at("rfilename").get<std::string>()] = true;
+  leave_mark(own_note(".json"), tree.dump());
+}
+
+void HubModel::confirm_absence(const std::string& name) const {
+  if (presence_of(name) == Presence::Unknown) learn_files();
+  const Presence presence = presence_of(name);
+  if (presence == Presence::Present) {
+    throw std::runtime_error(
+        cat("the hub lists ", _repository, '/', name,
+            ", but HTTP 404 came in its place. Check HF_ENDPOINT and any proxy, and try again."));
+  }
+  // A proxy that has lost the hub finds nothing at all.
+  if (presence == Presence::Unknown)
+    require_found(look_up(address_of(_commit, "config.json")), pinned_name());
+}
+
 void HubModel::fetch(const RemoteFile& remote, const std::string& name) const {
   const File lock =
       wait_for_lock(_folder.parent_path() / ".locks" / _folder.filename() / (remote.hash + ".lock"));
   if (is_cached(name)) return;
-  leave_mark(unfinished_mark(), "");
+  leave_mark(own_note(unfinished_ending), "");
   fs::remove(absence_mark(name));
   const fs::path blob = _folder / "blobs" / remote.hash;
   if (!fs::exists(blob)) download(remote, blob, cat(_repository, '/', name));

@@ -44,12 +44,17 @@ class HubModel {
 
   std::string address_of(const std::string& revision, const std::string& name) const;
   std::filesystem::path absence_mark(const std::string& name) const;
-  std::filesystem::path unfinished_mark() const;
+  /// What zoo alone keeps about this commit.
+  std::filesystem::path own_note(const std::string& ending) const;
   /// What the cache holds of the hub's own word.
   Presence presence_of(const std::string& name) const;
   bool looks_complete() const;
   /// Nothing if the hub is away. It remembers what the hub says is absent.
   std::optional<RemoteFile> ask(const std::string& name, bool retries);
+  /// Asks for the list of the commit's files, which a mirror need not have.
+  void learn_files() const;
+  /// After a 404 that is not the hub's own. Throws unless the file may be taken for absent.
+  void confirm_absence(const std::string& name) const;
   void fetch(const RemoteFile& remote, const std::string& name) const;
 
   std::string _repository;

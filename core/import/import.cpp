@@ -12,6 +12,7 @@
 #include "core/memory/allocator.h"
 #include "core/model/resolve.h"
 #include "zoo/log.h"
+#include "zoo/pattern.h"
 
 namespace zoo {
 namespace {
@@ -47,7 +48,7 @@ void write_import(ModelSource& source, const Extensions& extensions, const fs::p
 
 /// `--cache-dir` may be any folder of the user's, so an import is known by its name and its manifest.
 bool is_own_import(const fs::path& folder) {
-  return folder.filename().native().find_first_not_of("0123456789abcdef") == std::string::npos &&
+  return !Pattern("^[0-9a-f]{12,16}$").find_all(folder.filename().native()).empty() &&
          !fs::is_symlink(folder) && holds_checkpoint(folder) && Checkpoint(folder).is_imported();
 }
 

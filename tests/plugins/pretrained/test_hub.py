@@ -169,7 +169,8 @@ def test_only_the_hubs_own_word_on_a_missing_file_lasts(zoo, hub):
     hub.files[OPTIONAL] = json.dumps(json.loads(hub.files[OPTIONAL]) | {"num_beams": 7}).encode()
     marks = zoo.folder / CACHE / ".no_exist" / COMMIT
     # A proxy that has lost the hub finds nothing.
-    hub.mishaps = {("HEAD", OPTIONAL): [(404, {})] * 2, ("HEAD", "/config.json"): [(404, {})]}
+    no_list = {("GET", f"/revision/{COMMIT}"): [(404, {})] * 2}
+    hub.mishaps = {("HEAD", OPTIONAL): [(404, {})] * 2, ("HEAD", "/config.json"): [(404, {})]} | no_list
     zoo.write(f"{CACHE}/refs/main", COMMIT)
     zoo.write(f"{CACHE}/snapshots/{COMMIT}/config.json", hub.files["config.json"])
     zoo("info", MODEL, code=2)
@@ -184,6 +185,16 @@ def test_only_the_hubs_own_word_on_a_missing_file_lasts(zoo, hub):
     zoo.write(marks / OPTIONAL, "")
     assert beam_size(zoo) == 7
     assert not (marks / OPTIONAL).exists()
+
+
+def test_a_mirrors_404_is_checked_against_the_list_of_files(zoo, hub):
+    hub.mishaps = {("HEAD", name): [(404, {})] for name in (OPTIONAL, "tokenizer_config.json")}
+    assert f"the hub lists some/marian/{OPTIONAL}" in zoo("info", MODEL, code=1).err
+    zoo("info", MODEL)
+    hub.seen.clear()
+    zoo("info", MODEL)
+    assert not hub.seen
+    assert not (zoo.folder / CACHE / ".no_exist" / COMMIT / "tokenizer_config.json").exists()
 
 
 def test_a_busy_hub_is_asked_again_when_it_says(zoo, hub):
