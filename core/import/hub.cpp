@@ -1,9 +1,10 @@
 #include "core/import/hub.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <fstream>
 
-#include <nlohmann/json.hpp>
 #include "core/import/hub_environment.h"
 #include "core/io/atomic.h"
 #include "zoo/error.h"
@@ -151,8 +152,9 @@ std::optional<RemoteFile> HubModel::ask(const std::string& name, bool retries) {
     _why_away = why_away(remote.answer);
     return std::nullopt;
   }
-  if (remote.answer.header("x-error-code") == entry_not_found)
+  if (remote.answer.header("x-error-code") == entry_not_found) {
     leave_mark(absence_mark(name), entry_not_found);
+  }
   return remote;
 }
 
@@ -172,8 +174,9 @@ std::optional<fs::path> HubModel::find(const std::string& name) {
   const std::optional<RemoteFile> remote = ask(name, /*retries=*/true);
   if (!remote) {
     // Python may fetch a whole model without marking what it lacks.
-    if (presence == Presence::Unknown && (fs::exists(absence_mark(name)) || looks_complete()))
+    if (presence == Presence::Unknown && (fs::exists(absence_mark(name)) || looks_complete())) {
       return std::nullopt;
+    }
     fail_without_hub(label, _why_away);
   }
   if (remote->answer.status == 404 && name != "config.json") {
@@ -194,8 +197,9 @@ void HubModel::learn_files() const {
   const auto facts = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!facts.contains("siblings") || !facts.contains("sha") || facts["sha"] != _commit) return;
   nlohmann::json tree;
-  for (const nlohmann::json& sibling : facts["siblings"])
+  for (const nlohmann::json& sibling : facts["siblings"]) {
     tree["files"][sibling.at("rfilename").get<std::string>()] = true;
+  }
   leave_mark(own_note(".json"), tree.dump());
 }
 
@@ -208,8 +212,9 @@ void HubModel::confirm_absence(const std::string& name) const {
             ", but HTTP 404 came in its place. Check HF_ENDPOINT and any proxy, and try again."));
   }
   // A proxy that has lost the hub finds nothing at all.
-  if (presence == Presence::Unknown)
+  if (presence == Presence::Unknown) {
     require_found(look_up(address_of(_commit, "config.json")), pinned_name());
+  }
 }
 
 void HubModel::fetch(const RemoteFile& remote, const std::string& name) const {

@@ -110,8 +110,9 @@ TensorReaders open_legacy(std::istream& in, const std::shared_ptr<const File>& f
     (*offsets)[key->text] = end;
     end += state.storages.at(key->text).bytes();
   }
-  if (!in || end > file->size() || offsets->size() != state.storages.size())
+  if (!in || end > file->size() || offsets->size() != state.storages.size()) {
     throw std::out_of_range("cut short");
+  }
   return state.readers([file, offsets](const std::string& key, std::span<std::byte> bytes) {
     file->read_at(offsets->at(key), bytes);
   });

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import csv
 import gzip
+import io
 import json
 import signal
 import socket
@@ -12,8 +13,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
+import numpy as np
 import openai
 import pytest
+import soundfile
 from prometheus_client.parser import text_string_to_metric_families
 
 
@@ -188,6 +191,15 @@ def test_the_openai_client_transcribes_and_no_upload_leads_to_a_file(zoo):
         encoded = base64.b64encode(clip.read_bytes()).decode()
         assert server("/predict", {"audio": encoded}, **key)["predictions"][0]["text"] == expected["text"]
         assert "cannot name a file" in server("/predict", {"audio": str(clip)}, 400, **key)["message"]
+        flac = io.BytesIO()
+        samples, rate = soundfile.read(clip)
+        soundfile.write(flac, np.tile(samples, 8), rate, format="FLAC")
+        cut = flac.getvalue()[: len(flac.getvalue()) // 2]
+        partial = server("/predict", cut, 422, **key)
+        assert partial["error"]["message"]
+        assert partial["predictions"][0]["text"]
+        with pytest.raises(openai.UnprocessableEntityError):
+            create(model="x", file=("cut.flac", cut), response_format="text")
         server("/metrics", status=401)
         assert server("/health") == {"status": "ready", "needs_token": True}
         assert server("/health", **key)["inputs"][0]["name"] == "audio"

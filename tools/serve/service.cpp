@@ -127,8 +127,9 @@ Fields Service::headers_for(const HttpRequest& request, unsigned status) const {
                   {"Content-Security-Policy", "frame-ancestors 'none'"},
                   {"X-Content-Type-Options", "nosniff"}});
   if (status == 401) headers["WWW-Authenticate"] = "Bearer";
-  if (const Route* route = find(request.path); route != nullptr && status == 405)
+  if (const Route* route = find(request.path); route != nullptr && status == 405) {
     headers["Allow"] = route->method;
+  }
   if (status == 503) headers["Retry-After"] = "1";
   return headers;
 }

@@ -91,8 +91,9 @@ Query read_prediction(HttpRequest request, const FamilySpec& family) {
       input_named(given.body.substr(0, sign)) != inputs.end()) {
     throw InputError("a URL-encoded form is not read. Send JSON, a multipart form (curl -F) or text/plain.");
   }
-  if (!has_json && !given.body.empty() && !inputs.empty())
+  if (!has_json && !given.body.empty() && !inputs.empty()) {
     add_input(inputs[0], std::exchange(given.body, {}));
+  }
   const json body = has_json ? parse_object(given.body) : json::object();
   for (const auto& [name, value] : body.items()) {
     if (const auto input = input_named(name); input != inputs.end()) {
