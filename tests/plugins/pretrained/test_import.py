@@ -125,7 +125,7 @@ def test_only_zoos_own_old_imports_are_deleted(zoo, folder):
     (own,) = (path for path in imported.iterdir() if path.is_dir())
     assert own.stat().st_mode & 0o777 == imported.stat().st_mode & 0o777 == 0o700
     copy = age(Path(shutil.copytree(own, imported / "2024")))
-    annotated = Path(shutil.copytree(own, imported / "abc" * 5))
+    annotated = Path(shutil.copytree(own, imported / ("abc" * 5)))
     kept = [zoo.write(f".cache/imported/{name}/notes.txt", "mine") for name in ("photos", "2019", "abc" * 5)]
     for path in (own, *(file.parent for file in kept)):
         age(path)
