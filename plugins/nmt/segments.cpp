@@ -135,6 +135,7 @@ bool Segment::is_copied() const {
 Segmenter::Segmenter(const Vocabularies& vocabularies, const Settings& settings)
     : _source(vocabularies.source),
       _target(vocabularies.target),
+      _alphabet(vocabularies.alphabet),
       _prefixer(vocabularies.prefixer),
       _max_sentence(settings.optional_integer("decode.max_input").value_or(vocabularies.longest_source)),
       _max_document(settings.optional_integer("decode.max_input").value_or(longest_document)),
@@ -170,7 +171,7 @@ std::vector<Segment> Segmenter::sentences(std::string_view line) const {
 
 std::vector<Segment> Segmenter::encode(Segment sentence) const {
   sentence.tokens = _source.encode(sentence.passage.written());
-  if (_finds_unspellable && find_unspellable(sentence.passage, sentence.tokens, _source)) {
+  if (_finds_unspellable && find_unspellable(sentence.passage, sentence.tokens, _source, _alphabet)) {
     sentence.tokens = _source.encode(sentence.passage.written());
   }
   std::vector<Segment> segments;

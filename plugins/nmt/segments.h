@@ -42,6 +42,7 @@ class Segmenter {
 
   Vocabulary _source;
   Vocabulary _target;
+  Alphabet _alphabet;
   Prefixer _prefixer;
   std::size_t _max_sentence;
   std::size_t _max_document;

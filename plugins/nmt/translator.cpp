@@ -117,10 +117,7 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> t
         options.min_length);
     std::int64_t limit = decoding.max_length.value_or(by_ratio);
     if (prompt.is_translation) limit = std::min(limit, by_ratio);
-    // Else a hypothesis would ramble, to spread the cost of an unlikely stand-in over more tokens.
-    if (!trial->required.empty()) {
-      limit = std::min(limit, 2 + (std::max(trial->free_length, std::ssize(trial->tokens)) * 5 / 4));
-    }
+    if (!trial->required.empty()) limit = std::min(limit, 2 + (trial->free_length * 5 / 4));
     inputs.push_back({limit, spans[inputs.size()].size, trial->required});
   }
   transformer::DecoderSteps steps(_network.decoder(),
@@ -141,6 +138,8 @@ void Translator::run(std::vector<Trial*> trials, Help help, bool avoids_unknown)
       options.beam_size = std::max(options.beam_size, least_helped_beam);
     }
     if (help != Help::None || avoids_unknown) options.n_best = options.beam_size;
+    // Else a hypothesis would ramble, to spread the cost of an unlikely stand-in over more tokens.
+    if (help == Help::Constraints) options.length_penalty = 0;
     if (avoids_unknown) options.banned.push_back(_target.unknown());
     const std::vector<Hypotheses> found = search(batch, options);
     for (std::size_t i = 0; i < batch.size(); ++i) {

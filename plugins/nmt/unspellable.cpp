@@ -34,7 +34,8 @@ struct Grapheme {
 
 class WordChecker {
  public:
-  explicit WordChecker(const Vocabulary& vocabulary) : _vocabulary(vocabulary) {}
+  WordChecker(const Vocabulary& vocabulary, const Alphabet& alphabet)
+      : _vocabulary(vocabulary), _alphabet(alphabet) {}
 
   void add(std::u32string_view word, Passage& passage) const {
     const std::vector<Grapheme> graphemes = check(to_utf8(word));
@@ -53,7 +54,8 @@ class WordChecker {
 
  private:
   bool is_unknown(std::string_view text) const {
-    return std::ranges::count(_vocabulary.encode(text), _vocabulary.unknown()) > 0;
+    return _alphabet.lacks_any_of(text) ||
+           std::ranges::count(_vocabulary.encode(text), _vocabulary.unknown()) > 0;
   }
 
   /// A symbol that is spelt in bytes was too rare for the model to learn.
@@ -101,13 +103,19 @@ class WordChecker {
   }
 
   const Vocabulary& _vocabulary;
+  const Alphabet& _alphabet;
 };
 
 }  // namespace
 
-bool find_unspellable(Passage& passage, std::span<const Token> tokens, const Vocabulary& vocabulary) {
-  if (std::ranges::count(tokens, vocabulary.unknown()) == 0 && !has_symbol(passage.written())) return false;
-  const WordChecker checker(vocabulary);
+bool find_unspellable(Passage& passage, std::span<const Token> tokens, const Vocabulary& vocabulary,
+                      const Alphabet& alphabet) {
+  const std::string written = passage.written();
+  if (std::ranges::count(tokens, vocabulary.unknown()) == 0 && !has_symbol(written) &&
+      !alphabet.lacks_any_of(written)) {
+    return false;
+  }
+  const WordChecker checker(vocabulary, alphabet);
   Passage result;
   std::u32string word;
   for (const char32_t c : passage.text()) {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "plugins/nmt/alphabet.h"
 #include "plugins/nmt/passage.h"
 #include "zoo/vocabulary.h"
 
 namespace zoo::nmt {
 
 /// Makes spans of the words and signs that a model would not read as they are written. `tokens` are those of
-/// the whole passage. Returns whether it changed.
-bool find_unspellable(Passage& passage, std::span<const Token> tokens, const Vocabulary& vocabulary);
+/// the whole passage. Returns whether it may have changed.
+bool find_unspellable(Passage& passage, std::span<const Token> tokens, const Vocabulary& vocabulary,
+                      const Alphabet& alphabet);
 
 }  // namespace zoo::nmt

@@ -31,6 +31,7 @@ struct Survey {
   VocabularyLearner target;
   std::map<std::size_t, std::string>
       sources_by_size;  // One of each size in bytes, up to `max_sampled_bytes`.
+  Alphabet alphabet{""};
   double source_extent = 0;
   double target_extent = 0;
 };
@@ -45,6 +46,7 @@ Survey survey(const Inputs& train, bool is_joint) {
         if (source.empty() || target.empty()) continue;
         found.source.add(source);
         (is_joint ? found.source : found.target).add(target);
+        found.alphabet.add(source);
         found.source_extent += extent_of(source);
         found.target_extent += extent_of(target);
         if (source.size() <= max_sampled_bytes) found.sources_by_size.try_emplace(source.size(), source);
@@ -83,6 +85,7 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
                {.takes_tasks = assets.contains(task_asset),
                 .tasks = generation.prefixes(),
                 .is_trained_here = is_trained_here}) {
+  if (assets.contains(alphabet_asset)) alphabet = Alphabet(assets.at(alphabet_asset));
   if (is_trained_here) {
     const std::string& ratio = assets.at(ratio_asset);
     std::from_chars(ratio.data(), ratio.data() + ratio.size(), length_ratio);
@@ -96,7 +99,7 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
 
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
   const bool is_joint = settings.boolean("vocab.joint") && !settings.has("vocab.target");
-  const Survey found = survey(train, is_joint);
+  Survey found = survey(train, is_joint);
   Assets assets = inherited != nullptr ? *inherited : Assets{{longest_asset, "0"}};
   if (inherited == nullptr) {
     assets[source_asset] = read_or_learn(settings, "source", found.source, is_joint ? "joint" : "source");
@@ -121,6 +124,10 @@ Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const
     }
   }
   assets[longest_asset] = cat(longest, '\n');
+  if (inherited == nullptr || inherited->contains(alphabet_asset)) {
+    found.alphabet.add(assets[alphabet_asset]);
+    assets[alphabet_asset] = found.alphabet.characters() + '\n';
+  }
   assets[ratio_asset] = cat(found.target_extent / std::max(found.source_extent, 1.0), '\n');
   return assets;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plugins/nmt/alphabet.h"
 #include "plugins/nmt/generation.h"
 #include "plugins/nmt/prefix.h"
 #include "zoo/family.h"
@@ -13,6 +14,7 @@ inline const std::string target_asset = "target.vocabulary";
 inline const std::string longest_asset = "longest_source.txt";
 inline const std::string task_asset = "task.txt";  ///< Only T5 has one: its usual prefix.
 inline const std::string generation_asset = "generation.json";
+inline const std::string alphabet_asset = "source_alphabet.txt";
 inline const std::string ratio_asset = "length_ratio.txt";
 
 /// What a translation model knows of its languages.
@@ -25,6 +27,7 @@ struct Vocabularies {
   bool is_trained_here;  ///< False for an import, and for a model from before `ratio_asset`.
   Generation generation;
   Prefixer prefixer;
+  Alphabet alphabet;
   double length_ratio = 1;  ///< Of translations to their sources in the training data, by `extent_of`.
   std::int64_t longest_source = 0;  ///< In tokens, in the training data.
   std::vector<std::string> cache_key;

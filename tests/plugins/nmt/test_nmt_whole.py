@@ -23,7 +23,7 @@ PLACEHOLDERS = [
     ),
     *("<br/>", '<a href="a. B">', "</a>", "&amp;", "&#169;", "`git commit -m`", "--dry-run", "max_length"),
     *("https://example.org/a_(b)?c=1&d=%20", "jo.doe+x@example.org", "/etc/zoo/a.conf", r"C:\Users\Jo\a.txt"),
-    *("~/notes", "src/main.cpp", "🎉", "👩‍👩‍👧", "¥"),
+    *("~/notes", "src/main.cpp", "🎉", "👩‍👩‍👧", "¥", "Dvořák"),
 ]
 
 
