@@ -173,7 +173,10 @@ class Beam {
     for (std::int64_t rank = 0; rank < std::ssize(candidates); ++rank) {
       const auto [log_probability, parent, token, met] = candidates[rank];
       if (token == _options.end) {
-        if (rank < _options.beam_size) finish(_alive[parent], log_probability, false);
+        // At the limit, one that would rather go on is cut off.
+        const bool is_cut =
+            is_at_limit && std::ranges::find(candidates, parent, &Candidate::parent)->token != token;
+        if (rank < _options.beam_size) finish(_alive[parent], log_probability, is_cut);
       } else if (std::ssize(next) < _options.beam_size && !is_at_limit) {
         Prefix& prefix = next.emplace_back(_alive[parent]);
         prefix.tokens.push_back(token);

@@ -27,8 +27,9 @@ void Alphabet::add(std::string_view text) {
 }
 
 bool Alphabet::lacks_any_of(std::string_view text) const {
-  return !_is_known.empty() &&
-         std::ranges::any_of(from_first_beyond_ascii(text), [&](char32_t c) { return !_is_known[c]; });
+  return !_is_known.empty() && std::ranges::any_of(from_first_beyond_ascii(text), [&](char32_t c) {
+    return !_is_known[c] && !_is_known[lower_case({&c, 1})[0]];
+  });
 }
 
 std::string Alphabet::characters() const {

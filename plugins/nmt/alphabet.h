@@ -14,6 +14,7 @@ class Alphabet {
   explicit Alphabet(std::string_view characters);
 
   void add(std::string_view text);
+  /// A capital is known if its small letter is.
   bool lacks_any_of(std::string_view text) const;
   std::string characters() const;
 

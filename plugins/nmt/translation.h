@@ -10,7 +10,7 @@
 namespace zoo::nmt {
 
 /// Why a translation deserves a second look.
-enum class Flag : std::uint8_t { InParts, Copied, Unknown, Placeholders, Short, Cut };
+enum class Flag : std::uint8_t { InParts, Copied, Unknown, Placeholders, Short, Repeats, Cut };
 
 struct FlagSpec {
   const char* name;
@@ -19,13 +19,14 @@ struct FlagSpec {
 };
 
 /// In the order of Flag.
-inline constexpr std::array<FlagSpec, 6> flag_specs{{
+inline constexpr std::array<FlagSpec, 7> flag_specs{{
     {"in_parts", "long or difficult sentences", "a sentence was translated in parts"},
     {"copied", "the vocabulary", "a word that it cannot spell was copied, not translated"},
     {"unknown", "the vocabulary", "the model read or wrote an unknown token, which shows as \u2047 or <unk>"},
     {"placeholders", "placeholders",
      "the search could not place them, so the text between was translated in bits"},
     {"short", "text may be missing", "the translation is far shorter than its source"},
+    {"repeats", "text may be missing", "the translation repeats itself, which its source does not"},
     {"cut", "decode.max_ratio and decode.max_length",
      "the translation was stopped at the limit; if it loops, try decode.no_repeat_ngram"},
 }};

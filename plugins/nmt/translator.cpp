@@ -25,6 +25,7 @@ constexpr double short_share = 0.55;
 constexpr double least_judged_extent = 40;
 constexpr double least_judged_ratio = 0.4;
 constexpr double least_halved_extent = 60;
+constexpr double most_added_repetition = 0.35;
 
 bool has_token(std::span<const Token> tokens, Token token) {
   return std::ranges::find(tokens, token) != tokens.end();
@@ -43,6 +44,16 @@ bool has_remains(std::string_view text, std::string_view marked) {
     };
     return !mark.find_all(damaged).empty() && std::ranges::any_of(words, is_remains);
   });
+}
+
+/// The share of its runs of four tokens that came before.
+double repetition_in(std::span<const Token> tokens) {
+  constexpr std::size_t run = 4;
+  if (tokens.size() < 4 * run) return 0;
+  std::vector<std::array<Token, run>> runs(tokens.size() + 1 - run);
+  for (std::size_t i = 0; i < runs.size(); ++i) std::ranges::copy(tokens.subspan(i, run), runs[i].begin());
+  std::ranges::sort(runs);
+  return static_cast<double>(std::ranges::unique(runs).size()) / static_cast<double>(runs.size());
 }
 
 double extent_of_spans(const Passage& passage) {
@@ -191,6 +202,11 @@ void Translator::assess(const Segment& segment, Translation& translation) const 
   if (!segment.is_copied() && (is_judged ? target < short_share * _length_ratio * source : target <= 0)) {
     translation.flags.insert(Flag::Short);
   }
+  if (const double repetition = repetition_in(translation.candidates[0].tokens);
+      repetition > most_added_repetition &&
+      repetition > most_added_repetition + repetition_in(segment.tokens)) {
+    translation.flags.insert(Flag::Repeats);
+  }
 }
 
 std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segment* const> segments) const {
@@ -228,7 +244,8 @@ std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segm
 std::vector<Translation> Translator::translate(std::span<const Segment* const> segments, int halvings) const {
   std::vector<std::optional<Translation>> found = attempt(segments);
   const auto is_partial = [](const Translation& translation) {
-    return translation.flags.contains(Flag::Short) || translation.flags.contains(Flag::Cut);
+    return translation.flags.contains(Flag::Short) || translation.flags.contains(Flag::Repeats) ||
+           translation.flags.contains(Flag::Cut);
   };
   std::vector<std::vector<Segment>> parts(segments.size());
   for (std::size_t i = 0; i < segments.size(); ++i) {

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "plugins/nmt/parallel_text.h"
-#include "plugins/nmt/passage.h"
+#include "plugins/nmt/stand_ins.h"
 #include "zoo/log.h"
 #include "zoo/unicode.h"
 
@@ -23,6 +23,14 @@ const std::string& asset(const Assets& assets, const std::string& name) {
 std::string usual_prefix(const Assets& assets, const Settings& settings) {
   if (!settings.has("decode.prefix")) return assets.contains(task_asset) ? assets.at(task_asset) : "";
   return settings.text("decode.prefix") == "none" ? "" : settings.text("decode.prefix");
+}
+
+/// For a model that stores none. Without bytes to fall back on, the unknown token tells what it lacks.
+Alphabet alphabet_of(const Vocabulary& vocabulary) {
+  if (std::ranges::count(vocabulary.encode(unknown_text), vocabulary.unknown()) > 0) return {};
+  Alphabet alphabet("");
+  for (Token token = 0; token < vocabulary.size(); ++token) alphabet.add(vocabulary.spelling(token));
+  return alphabet;
 }
 
 /// What one pass over the training text shows.
@@ -85,7 +93,7 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
                {.takes_tasks = assets.contains(task_asset),
                 .tasks = generation.prefixes(),
                 .is_trained_here = is_trained_here}) {
-  if (assets.contains(alphabet_asset)) alphabet = Alphabet(assets.at(alphabet_asset));
+  alphabet = assets.contains(alphabet_asset) ? Alphabet(assets.at(alphabet_asset)) : alphabet_of(source);
   if (is_trained_here) {
     const std::string& ratio = assets.at(ratio_asset);
     std::from_chars(ratio.data(), ratio.data() + ratio.size(), length_ratio);

@@ -110,8 +110,12 @@ def test_a_translation_that_drops_a_clause_is_mended_or_flagged(zoo, tiny):
         (f"{first} {second}", "der fuchs"),
         (hopeless, "nein"),
     ] * 8
+    pairs += [("echo", "ja nun ja nun " * 10)] * 8
     train(zoo, tiny, pairs, 200, data__valid__source="src", data__valid__target="tgt")
-    (mended, flagged), err = translate(zoo, [f"{first} {second}", hopeless])
+    (mended, flagged, loop), err = translate(
+        zoo, [f"{first} {second}", hopeless, "echo"], decode__max_ratio=20
+    )
+    assert "repeats" in loop["flags"]
     assert (mended["text"], mended["flags"]) == (f"{erste} {zweite}", ["in_parts"])
     assert (flagged["text"], flagged["flags"]) == ("nein", ["short"])
     assert "far shorter than its source: 1 line, standard input:2" in err
@@ -124,6 +128,21 @@ def test_chinese_gains_no_blank_after_a_quotation_or_beside_a_placeholder(zoo, t
     assert joined["text"] == "他说“好。”她走了。他说“好。”"
     assert "%s" in placed["text"]
     assert " " not in placed["text"]
+
+
+def test_a_released_model_keeps_letters_that_it_only_has_bytes_for(zoo):
+    model = zoo.root / "tests/compatibility/models/nmt.transformer_small/model"
+    assert "Dvořák" in translate(zoo, ["The dog eats with Dvořák."], model)[0][0]["text"]
+
+
+def test_eval_scores_the_protected_translation(translator):
+    lines = [
+        "The %s dog runs with the cow 🎉",
+        "<b>The cat eats without the turtle.</b> The dog runs with Erdős.",
+    ]
+    translator.write("marked", lines_of(lines))
+    translator("predict", "run", "marked", "-o", "written")
+    assert translator("eval", "run", "marked", "--json", target="written").json()["chrf"] == 100
 
 
 def test_shards_end_between_lines(translator):
