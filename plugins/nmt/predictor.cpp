@@ -13,6 +13,9 @@
 namespace zoo::nmt {
 namespace {
 
+/// A line is searched for placeholders and sentences in one go, while a server's other clients wait.
+constexpr std::size_t max_uploaded_line = 32U << 10U;
+
 /// Where a segment stands in the input.
 struct Position {
   std::string line;
@@ -34,7 +37,11 @@ struct TranslatedSegment {
 class SourceReader : public ItemReader {
  public:
   SourceReader(const InputFile& file, const Segmenter& segmenter)
-      : _name(file.name), _lines(file), _account(file.name, "lines"), _segmenter(segmenter) {}
+      : _name(file.name),
+        _lines(file),
+        _account(file.name, "lines"),
+        _segmenter(segmenter),
+        _is_upload(file.is_upload) {}
 
   bool is_ready() override { return !_segments.empty() || !_sentences.empty() || _lines.is_ready(); }
   bool skip() override { return _lines.next().has_value(); }
@@ -45,6 +52,9 @@ class SourceReader : public ItemReader {
       if (!line) return std::nullopt;
       _account.use();
       _place = cat(_name, ':', _lines.line_number());
+      if (_is_upload && line->size() > max_uploaded_line) {
+        throw InputError(_place + " is over 32 KB. Send it as several lines.");
+      }
       _sentences = _segmenter.sentences(*line);
       std::ranges::reverse(_sentences);
     }
@@ -70,6 +80,7 @@ class SourceReader : public ItemReader {
   LineReader _lines;
   Account _account;
   const Segmenter& _segmenter;
+  bool _is_upload;
   std::string _place;
   std::vector<Segment> _sentences;  // What is left of the line, from its end.
   std::vector<Segment> _segments;   // The same of a sentence.

@@ -67,7 +67,9 @@ def test_sentences_are_found_and_abbreviations_left_alone(translator):
         "Dr. J. Cow runs, e.g. Monday.",
         "好。好！",
     ]
-    out = translate(translator, "\n".join(lines), decode__min_length=1, decode__max_length=1).out.splitlines()
+    out = translate(
+        translator, "\n".join(lines), decode__protect="none", decode__max_length=1
+    ).out.splitlines()
     assert [len(line.split()) for line in out] == [2, 3, 1, 2]
 
 
