@@ -123,6 +123,9 @@ HWY_EXPORT(read_decimals);
 void TableFormat::plain_numbers(const Cells& cells, std::span<const std::size_t> wanted,
                                 std::span<double> values) const {
   HWY_DYNAMIC_DISPATCH(read_decimals)(cells, wanted, decimal_mark, values);
+  for (std::size_t i = 0; !missing.empty() && i < wanted.size(); ++i) {
+    if (is_named_missing(cells.text[wanted[i]])) values[i] = NAN;
+  }
 }
 
 }  // namespace zoo

@@ -183,7 +183,7 @@ TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines
                      .separator = reading.separator,
                      .decimal_mark = hints.decimal_mark ? *hints.decimal_mark : find_decimal_mark(reading)};
   format.spare_columns = header.width - format.columns.size();
-  return {std::move(format), header.text};
+  return {std::move(format), header.text, static_cast<std::int64_t>(reading.header)};
 }
 
 }  // namespace zoo

@@ -10,6 +10,7 @@ namespace zoo {
 struct TableLayout {
   TableFormat format;
   std::string header;  ///< As written.
+  std::int64_t title_rows = 0;
 };
 
 /// Finds a table's separator, header and decimal mark from its first lines, and removes the header and

@@ -24,9 +24,12 @@ bool is_blank_row(std::string_view text, char separator) {
 void TableFormat::split(const Record& record, Cells& cells) const {
   split_cells(record.text, separator, cells);
   std::vector<std::string_view>& text = cells.text;
-  while (text.size() > columns.size() &&
-         (text.back().empty() || text.size() <= columns.size() + spare_columns)) {
-    text.pop_back();
+  // A cell right behind the last column may as well be that column's, pushed on by a stray separator.
+  if (text.size() > columns.size() && text[columns.size()].empty()) {
+    while (text.size() > columns.size() &&
+           (text.back().empty() || text.size() <= columns.size() + spare_columns)) {
+      text.pop_back();
+    }
   }
   if (text.size() == columns.size()) return;
   throw InputError(
@@ -38,7 +41,16 @@ void TableFormat::split(const Record& record, Cells& cells) const {
 }
 
 NumericCell TableFormat::number(std::string_view cell) const {
-  return parse_number(cell, decimal_mark);
+  return is_named_missing(cell) ? NumericCell{NumericCell::Kind::Missing} : parse_number(cell, decimal_mark);
+}
+
+bool TableFormat::is_named_missing(std::string_view cell) const {
+  return std::ranges::any_of(missing, [&](const std::string& word) {
+    const std::optional<double> value = parse_plain_number(word);
+    if (!value) return cell == word;
+    const NumericCell own = parse_number(cell, decimal_mark);
+    return own.is_usable() && own.value == *value;
+  });
 }
 
 std::string TableFormat::locate(const Record& record, std::size_t column) const {
@@ -56,6 +68,7 @@ TableReader::TableReader(const InputFile& file, const TableHints& hints) : _line
   TableLayout layout = find_table_layout(file.name, _sampled_lines, hints);
   _format = std::move(layout.format);
   _header = std::move(layout.header);
+  if (layout.title_rows > 0) _uncounted["above the header"] = layout.title_rows;
 }
 
 bool TableReader::next_line(Record& line) {
@@ -75,12 +88,15 @@ bool TableReader::is_passed_over(const Record& line) {
   const auto place = [&] { return cat("on line ", line.line); };
   if (line.text == _header && _format.columns.size() > 1) {
     _repeated_headers.add(place);
+    ++_uncounted["repeated header"];
     return true;
   }
   if (!is_blank_row(line.text, _format.separator)) return false;
   // An empty line is only spacing, unless it could be a whole row.
   if (_format.columns.size() == 1 || line.text.find(_format.separator) != std::string::npos) {
     _blank_rows.add(place);
+    ++_uncounted["blank"];
+    ++_gap;
   }
   return true;
 }
@@ -101,7 +117,13 @@ void TableReader::complete_quoted_cell(Record& record) {
   }
 }
 
+void TableReader::count_passed_over(const Account& account) {
+  for (const auto& [reason, rows] : _uncounted) account.leave_out(reason, static_cast<double>(rows));
+  _uncounted.clear();
+}
+
 bool TableReader::next(Record& record) {
+  _gap = 0;
   while (next_line(record)) {
     if (is_passed_over(record)) continue;
     complete_quoted_cell(record);

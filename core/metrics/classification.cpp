@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
+#include <set>
 
 #include "core/metrics/built_in.h"
 #include "core/metrics/state.h"
@@ -7,16 +10,15 @@
 namespace zoo {
 namespace {
 
-/// Calls `visit(label, probabilities)` for each row.
+/// Calls `visit(label, probabilities)` for each row. A label beyond the probabilities is a class that the
+/// model does not know, and so gives no chance.
 template <typename Visit>
 void for_each_row(const Observations& batch, const Visit& visit) {
   const std::span<const double> labels = batch.values("label");
   const std::span<const double> probabilities = batch.values("probabilities");
   const std::size_t classes = batch.columns("probabilities");
   for (std::size_t row = 0; row < labels.size(); ++row) {
-    if (labels[row] < 0 || labels[row] >= static_cast<double>(classes)) {
-      throw std::logic_error("a task gave a label that has no probability");
-    }
+    if (labels[row] < 0) throw std::logic_error("a task gave a negative label");
     visit(static_cast<std::size_t>(labels[row]), probabilities.subspan(row * classes, classes));
   }
 }
@@ -36,12 +38,14 @@ class CountMetric : public Metric {
   explicit CountMetric(CountScore score) : _score(score) {}
 
   void update(const Observations& batch) override {
-    _classes.resize(batch.columns("probabilities"));
+    _classes.resize(std::max(_classes.size(), batch.columns("probabilities")));
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
       const std::size_t predicted = std::ranges::max_element(probabilities) - probabilities.begin();
+      const double chance = label < probabilities.size() ? probabilities[label] : 0;
+      if (label >= _classes.size()) _classes.resize(label + 1);
       _classes[label].actual += 1;
       _classes[label].correct += predicted == label ? 1 : 0;
-      _classes[label].log_loss -= std::log(std::max(probabilities[label], 1e-15));
+      _classes[label].log_loss -= std::log(std::max(chance, std::numeric_limits<double>::epsilon()));
       _classes[predicted].predicted += 1;
     });
   }
@@ -121,6 +125,9 @@ class Auc : public Metric {
     _classes.resize(classes - first);
     _kept.require(batch.values("probabilities").size() * sizeof(float));
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
+      if (label >= classes) _unknown_classes.insert(static_cast<std::uint32_t>(label));
+      if (label >= classes && classes == 2)
+        push_within_budget(_of_neither, static_cast<float>(probabilities[1]));
       for (std::size_t i = first; i < classes; ++i) {
         Scores& scores = _classes[i - first];
         push_within_budget(i == label ? scores.positive : scores.negative,
@@ -129,10 +136,17 @@ class Auc : public Metric {
     });
   }
 
-  double value() override { return macro_mean(std::span(_classes), area); }
+  double value() override {
+    std::vector<double> areas(_unknown_classes.size(), 0.5);  // All rows tie at no chance.
+    for (Scores& scores : _classes) areas.push_back(area(scores));
+    if (!_of_neither.empty()) areas.push_back(area_of_first_class());
+    return macro_mean(std::span(areas), std::identity());
+  }
 
   std::string state() const override {
     std::string state;
+    pack<std::uint32_t>(state, std::vector(_unknown_classes.begin(), _unknown_classes.end()));
+    pack<float>(state, _of_neither);
     for (const Scores& scores : _classes) {
       pack<float>(state, scores.positive);
       pack<float>(state, scores.negative);
@@ -141,6 +155,10 @@ class Auc : public Metric {
   }
 
   void merge(std::string_view other_state) override {
+    std::vector<std::uint32_t> unknown;
+    unpack(other_state, unknown);
+    _unknown_classes.insert(unknown.begin(), unknown.end());
+    unpack(other_state, _of_neither);
     for (std::size_t i = 0; !other_state.empty(); ++i) {
       if (i == _classes.size()) _classes.emplace_back();
       unpack(other_state, _classes[i].positive);
@@ -170,7 +188,22 @@ class Auc : public Metric {
     return wins / (static_cast<double>(scores.positive.size()) * static_cast<double>(scores.negative.size()));
   }
 
+  /// Of two, it mirrors the second, except that the rows of neither count against both.
+  double area_of_first_class() {
+    const Scores& second = _classes[0];
+    require_memory((second.positive.size() + second.negative.size()) * sizeof(float));
+    if (std::ranges::any_of(second.negative, [](float score) { return std::isnan(score); })) return NAN;
+    std::ranges::sort(_classes[0].negative);
+    std::ranges::sort(_of_neither);
+    Scores first{.negative = second.positive};
+    std::ranges::set_difference(second.negative, _of_neither, std::back_inserter(first.positive));
+    first.negative.insert(first.negative.end(), _of_neither.begin(), _of_neither.end());
+    return 1 - area(first);
+  }
+
   std::vector<Scores> _classes;
+  std::set<std::uint32_t> _unknown_classes;
+  std::vector<float> _of_neither;
   KeptBytes _kept;
 };
 
@@ -190,7 +223,7 @@ std::vector<MetricSpec> classification_metrics() {
        needs, [] { return std::make_unique<Auc>(); }},
       {"logloss", "Mean negative log probability of the right class.", Goal::Minimise, needs,
        from_counts(mean_log_loss)},
-      {"f1", "F1 of the second of two classes; for many, the mean over classes.", Goal::Maximise, needs,
+      {"f1", "F1 of the positive one of two classes; for many, the mean over classes.", Goal::Maximise, needs,
        from_counts(f1)},
   };
 }

@@ -1,16 +1,20 @@
 zoo_add_plugin(tabular
-  SOURCES output/picture.cpp output/sink.cpp output/writer.cpp
+  SOURCES cells/dates.cpp cells/spelling.cpp cells/values.cpp
+          output/picture.cpp output/sink.cpp output/writer.cpp
           parquet/load.cpp
           table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp table/source.cpp
-          demo.cpp encoder.cpp infer.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp settings.cpp setup.cpp target.cpp
+          table/totals.cpp
+          demo.cpp encoder.cpp infer.cpp kinds.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp
+          settings.cpp setup.cpp target.cpp
   TORCH_SOURCES groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
-                dataset.cpp explain.cpp given_predictions.cpp importer.cpp network.cpp plugin.cpp predictor.cpp task.cpp
+                dataset.cpp explain.cpp given_predictions.cpp importer.cpp network.cpp outputs.cpp plugin.cpp
+                predictor.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 
 # A library of its own, so that Arrow is loaded only for Parquet.
 find_package(ArrowParquet)
 if(ArrowParquet_FOUND)
-  add_library(zoo_parquet MODULE parquet/arrow_reader.cpp parquet/arrow_writer.cpp)
+  add_library(zoo_parquet MODULE parquet/arrow_cells.cpp parquet/arrow_reader.cpp parquet/arrow_writer.cpp)
   target_link_libraries(zoo_parquet PRIVATE zoo::base ArrowParquet::libraries)
   set_target_properties(zoo_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
   add_dependencies(zoo_plugin_tabular zoo_parquet)

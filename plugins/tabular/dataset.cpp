@@ -7,19 +7,31 @@
 #include "plugins/tabular/settings.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
+#include "zoo/random.h"
 #include "zoo/spool.h"
 
 namespace zoo::tabular {
+namespace {
+
+constexpr std::size_t max_unknown_labels = 10'000;
+
+std::uint64_t hash_of(std::span<const float> values) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
+
+}  // namespace
 
 TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose purpose)
     : _setup(setup),
-      _encoder(setup.schema),
+      _encoder(setup),
       _exposed(setup.exposed_columns()),
       _features(setup.schema.feature_count()),
       _targets(setup.schema.targets.size()),
-      _has_row_weights(purpose == Purpose::Training && setup.row_weight),
-      _has_weights(_has_row_weights || (purpose == Purpose::Training && !setup.class_weights.empty())),
-      _width(_features + ((_has_weights ? 2 : 1) * _targets)) {
+      _is_training(purpose == Purpose::Training),
+      _has_row_weights(_is_training && setup.row_weight),
+      _has_weights(_has_row_weights || (_is_training && !setup.class_weights.empty())),
+      _width(_features + ((_has_weights ? 2 : 1) * _targets)),
+      _unknown_labels(_targets) {
   std::vector<std::string> wanted = _encoder.labelled_columns();
   if (_has_row_weights) wanted.push_back(setup.row_weight.value_or(""));
   if (setup.needs_ids) wanted.insert(wanted.end(), setup.ids.begin(), setup.ids.end());
@@ -35,11 +47,18 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
     require_memory(rows * _width * sizeof(float));
     _kept.reserve(rows * _width);
   }
+  if (_is_training) {
+    require_memory(rows * (sizeof(std::uint64_t) + sizeof(std::uint16_t)));
+    _contents.reserve(rows);
+    _sampling_step = 1 + (rows / std::clamp<std::size_t>(500'000 / (_features + 1), 16, 4000));
+  }
   for (const Table& table : _tables) {
     Notes notes;
     table.rows.scan([&](std::span<const Record> block) { take_in(table, block, notes); });
     notes.report(table.layout.format.name);
   }
+  if (repeats_by_chance()) _contents = std::vector<std::uint64_t>();
+  _sample = std::vector<float>();
   if (_has_weights && _size > 0 && _weight_sum == 0) {
     throw InputError("every training row has a weight of 0.");
   }
@@ -48,44 +67,115 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
 void TableDataset::take_in(const Table& table, std::span<const Record> block, Notes& notes) {
   require_memory(0);
   std::vector<float> values(block.size() * _width);
-  std::vector<char> is_labelled(block.size());
+  std::vector<Fate> fates(block.size());
+  std::vector<std::uint64_t> contents(block.size());
   std::vector<std::string> groups(_setup.group ? block.size() : 0);
   std::vector<Notes> parts(part_count(block.size(), 8));
   parallel_parts(block.size(), parts.size(), [&](std::size_t part, std::size_t begin, std::size_t end) {
     RowEncoder::Buffers buffers;
     for (std::size_t row = begin; row < end; ++row) {
-      is_labelled[row] = static_cast<char>(
-          encode(table, block[row], std::span(values).subspan(row * _width, _width), buffers, parts[part]));
+      const auto own = std::span(values).subspan(row * _width, _width);
+      fates[row] = encode(table, block[row], own, buffers, parts[part]);
+      if (fates[row] != Fate::Used) continue;
+      if (_is_training) contents[row] = hash_of(own.first(_features));
       if (_setup.group) groups[row] = buffers.cells.text[table.layout.positions.back()];
     }
   });
   for (const Notes& part : parts) notes.merge(part);
 
+  const Account account(table.layout.format.name, "rows");
+  account.use(static_cast<double>(std::ranges::count(fates, Fate::Used)));
   for (std::size_t row = 0; row < block.size(); ++row) {
-    if (is_labelled[row] == 0) {
+    if (fates[row] != Fate::Used) {
+      static constexpr std::array reasons{"", "missing label", "unknown label", "total"};
+      account.leave_out(reasons[static_cast<std::size_t>(fates[row])]);
       _skipped.push_back(_size);
       continue;
     }
-    ++_size;
-    if (_setup.group && groups[row].empty()) {
-      notes.ungrouped.add([&] { return cat("on line ", block[row].line); });
+    keep(table, block[row], std::span(values).subspan(row * _width, _width));
+    if (_is_training) _contents.push_back(contents[row]);
+    if (!_setup.group) continue;
+    if (groups[row].empty()) notes.ungrouped.add([&] { return cat("on line ", block[row].line); });
+    const auto [group, is_new] = _group_numbers.try_emplace(groups[row], _group_numbers.size());
+    if (is_new) {  // Its other spellings have the same number.
+      group->second =
+          _group_numbers.try_emplace('\n' + spelling_key(groups[row], table.layout.format), group->second)
+              .first->second;
     }
-    const auto encoded = std::span(values).subspan(row * _width, _width);
-    if (_is_kept) _kept.insert(_kept.end(), encoded.begin(), encoded.end());
-    for (const float weight : encoded.subspan(_features + _targets)) _weight_sum += weight;
-    if (_setup.group) {
-      _groups.push_back(_group_numbers.try_emplace(groups[row], _group_numbers.size()).first->second);
-    }
+    _groups.push_back(group->second);
   }
 }
 
-bool TableDataset::encode(const Table& table, const Record& record, std::span<float> values,
-                          RowEncoder::Buffers& buffers, Notes& notes) const {
+void TableDataset::keep(const Table& table, const Record& record, std::span<float> values) {
+  for (std::size_t i = 0; i < _targets && _setup.schema.has_classes(); ++i) {
+    if (values[_features + i] != RowEncoder::unknown_label) continue;
+    RowEncoder::Buffers buffers;
+    _encoder.split(table.layout, record, buffers);
+    const Target& target = _setup.schema.targets[i];
+    std::map<std::string, std::size_t>& numbers = _unknown_labels[i];
+    values[_features + i] = static_cast<float>(
+        numbers.try_emplace(label_key(table, buffers, i), target.classes.size() + numbers.size())
+            .first->second);
+    if (numbers.size() <= max_unknown_labels) continue;
+    throw InputError(cat(table.layout.format.name, ": ", quote(target.name), " has over ",
+                         with_commas(max_unknown_labels),
+                         " different labels that training never saw. Is it the right column?"));
+  }
+  if (_is_kept) _kept.insert(_kept.end(), values.begin(), values.end());
+  for (const float weight : values.subspan(_features + _targets)) _weight_sum += weight;
+  if (_is_training && _setup.schema.has_classes())
+    _strata.push_back(static_cast<std::uint16_t>(values[_features]));
+  // At random, since a file may repeat with any period.
+  if (_is_training && Random({_size}).below(_sampling_step) == 0) {
+    _sample.insert(_sample.end(), values.begin(), values.begin() + static_cast<std::ptrdiff_t>(_features));
+  }
+  ++_size;
+}
+
+std::string TableDataset::label_key(const Table& table, const RowEncoder::Buffers& buffers,
+                                    std::size_t target) const {
+  return spelling_key(buffers.cells.text[table.layout.positions[_setup.schema.columns.size() + target]],
+                      table.layout.format);
+}
+
+/// Where the columns allow few combinations, equal rows are no copies, and to hold them out together would
+/// keep a whole category from training. A number with many values can be learnt from its neighbours.
+bool TableDataset::repeats_by_chance() const {
+  if (_sample.empty()) return true;
+  std::vector<float> values(_sample.size() / _features);
+  const auto rows = static_cast<double>(values.size());
+  double chance = 1;  // That two rows are equal, were the columns independent.
+  for (std::size_t feature = 0; const Column& column : _setup.schema.columns) {
+    for (std::size_t row = 0; row < values.size(); ++row) values[row] = _sample[(row * _features) + feature];
+    feature += column.feature_count();
+    std::ranges::sort(values);
+    double own = 0;
+    for (auto first = values.begin(); first != values.end();) {
+      const auto end = std::upper_bound(first, values.end(), *first);
+      own += std::pow(static_cast<double>(end - std::exchange(first, end)) / rows, 2);
+    }
+    chance *= own;
+    if (chance * static_cast<double>(_size) < 0.25 || (!column.is_categorical() && own < 0.01)) return false;
+  }
+  return true;
+}
+
+TableDataset::Fate TableDataset::encode(const Table& table, const Record& record, std::span<float> values,
+                                        RowEncoder::Buffers& buffers, Notes& notes) const {
+  if (_setup.is_strict && table.rows.totals().contains(record.line)) {
+    notes.totals.add([&] { return cat("on line ", record.line); });
+    return Fate::Total;
+  }
   const Layout& layout = table.layout;
   const std::span<float> targets = values.subspan(_features, _targets);
+  _encoder.split(layout, record, buffers);
+  if (!_encoder.encode_targets(layout, record, buffers, targets, notes)) return Fate::Unlabelled;
+  if ((_is_training || !_setup.is_strict) && _setup.schema.has_classes() &&
+      std::ranges::count(targets, RowEncoder::unknown_label) > 0) {
+    return Fate::UnknownLabel;
+  }
   _encoder.encode(layout, record, values.first(_features), buffers, notes);
-  if (!_encoder.encode_targets(layout, record, buffers, targets, notes)) return false;
-  if (!_has_weights) return true;
+  if (!_has_weights) return Fate::Used;
 
   NumericCell weight{NumericCell::Kind::Number, 1};
   if (_has_row_weights) {
@@ -102,7 +192,7 @@ bool TableDataset::encode(const Table& table, const Record& record, std::span<fl
         _setup.class_weights.empty() ? 1 : _setup.class_weights[i][static_cast<std::size_t>(targets[i])];
     values[_features + _targets + i] = static_cast<float>(weight.value * of_class);
   }
-  return true;
+  return Fate::Used;
 }
 
 std::size_t TableDataset::row_of(ExampleId example) const {
@@ -143,6 +233,11 @@ Batch TableDataset::batch(std::span<const ExampleId> examples,
     if (!_is_kept || has_groups) {
       const auto [table, record] = read(row_of(example));
       encode(*table, record, fresh, buffers, said_before);
+      for (std::size_t i = 0; i < _targets && _setup.schema.has_classes(); ++i) {
+        float& own = fresh[_features + i];
+        if (own == RowEncoder::unknown_label)
+          own = static_cast<float>(_unknown_labels[i].at(label_key(*table, buffers, i)));
+      }
     }
     if (has_groups) {
       _encoder.add_exposures(buffers, _exposed, exposures);

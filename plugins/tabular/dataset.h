@@ -10,7 +10,8 @@ namespace zoo::tabular {
 
 /// The labelled rows of some tables. They are kept encoded if they are few, and else encoded from the cache
 /// as they are asked for. A batch holds `features` and `targets`; in training any `weights` [rows, targets];
-/// and in evaluation with groups, `group` and `exposures`.
+/// and in evaluation with groups, `group` and `exposures`. Labels that the model lacks are numbered behind
+/// its own, so that evaluation counts them as errors.
 class TableDataset : public Dataset {
  public:
   /// It refers to `setup`.
@@ -22,9 +23,13 @@ class TableDataset : public Dataset {
   std::uint64_t group(ExampleId example) const override {
     return _groups.empty() ? example : _groups[example];
   }
+  std::uint64_t content(ExampleId example) const override {
+    return _contents.empty() ? Dataset::content(example) : _contents[example];
+  }
+  std::uint32_t stratum(ExampleId example) const override { return _strata.empty() ? 0 : _strata[example]; }
   std::string locate(ExampleId example) const override;
 
-  /// These two count the rows without a label too, through all the tables.
+  /// These two count the rows that are left out too, through all the tables.
   std::size_t row_count() const { return _size + _skipped.size(); }
   std::size_t row_of(ExampleId example) const;
   /// A row's cell in a column that is kept as written, if its table has that.
@@ -37,10 +42,16 @@ class TableDataset : public Dataset {
     std::size_t first_row;
   };
 
+  enum class Fate : std::uint8_t { Used, Unlabelled, UnknownLabel, Total };
+
   void take_in(const Table& table, std::span<const Record> block, Notes& notes);
-  /// The features, the targets and their weights. False if the row has no usable label.
-  bool encode(const Table& table, const Record& record, std::span<float> values, RowEncoder::Buffers& buffers,
+  void keep(const Table& table, const Record& record, std::span<float> values);
+  /// The features, the targets and their weights.
+  Fate encode(const Table& table, const Record& record, std::span<float> values, RowEncoder::Buffers& buffers,
               Notes& notes) const;
+  /// For a row that has been split into `buffers`.
+  std::string label_key(const Table& table, const RowEncoder::Buffers& buffers, std::size_t target) const;
+  bool repeats_by_chance() const;
   std::pair<const Table*, Record> read(std::size_t row) const;
 
   const Setup& _setup;
@@ -48,6 +59,7 @@ class TableDataset : public Dataset {
   std::vector<std::size_t> _exposed;
   std::size_t _features;
   std::size_t _targets;
+  bool _is_training;
   bool _has_row_weights;
   bool _has_weights;
   std::size_t _width;
@@ -60,6 +72,13 @@ class TableDataset : public Dataset {
   double _weight_sum = 0;
   std::map<std::string, std::uint32_t> _group_numbers;
   std::vector<std::uint32_t> _groups;
+  std::vector<std::map<std::string, std::size_t>> _unknown_labels;  // Their numbers, by target.
+
+  // For the holdout.
+  std::vector<std::uint64_t> _contents;
+  std::vector<std::uint16_t> _strata;
+  std::size_t _sampling_step = 1;
+  std::vector<float> _sample;  // [rows, features]
 };
 
 }  // namespace zoo::tabular

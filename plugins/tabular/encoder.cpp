@@ -4,19 +4,11 @@
 #include <cmath>
 #include <set>
 
+#include "plugins/tabular/cells/values.h"
+#include "plugins/tabular/target.h"
+
 namespace zoo::tabular {
 namespace {
-
-using Kind = NumericCell::Kind;
-
-/// The same for all spellings of one value.
-std::string loose_key(std::string_view cell, const TableFormat& table) {
-  const NumericCell number = table.number(cell);
-  if (number.kind == Kind::Missing) return "";
-  const bool is_exact =
-      number.is_usable() && std::abs(number.value) < 0x1p53;  // Longer codes would run together.
-  return is_exact ? cat(std::hexfloat, number.value + 0.0) : fold(cell);
-}
 
 constexpr float clip_limit = 5;
 
@@ -30,23 +22,8 @@ float soft_clip(double value, float squeeze) {
 
 }  // namespace
 
-CategoryIndex::CategoryIndex(const std::vector<std::string>& categories) {
-  const TableFormat plain{.decimal_mark = DecimalMark::Point};
-  for (std::size_t i = 0; i < categories.size(); ++i) {
-    _exact.emplace(categories[i], i);
-    _loose.emplace(loose_key(categories[i], plain), i);
-  }
-}
-
-std::optional<std::size_t> CategoryIndex::find(std::string_view cell, const TableFormat& table) const {
-  if (_exact.empty()) return std::nullopt;
-  if (const auto exact = _exact.find(cell); exact != _exact.end()) return exact->second;
-  const auto loose = _loose.find(loose_key(cell, table));
-  return loose == _loose.end() ? std::nullopt : std::optional(loose->second);
-}
-
 void Notes::merge(const Notes& later) {
-  for (Tally Notes::* const tally : {&Notes::missing, &Notes::not_numeric, &Notes::unseen, &Notes::unlabelled,
+  for (Tally Notes::* const tally : {&Notes::missing, &Notes::totals, &Notes::unseen, &Notes::unlabelled,
                                      &Notes::unknown_label, &Notes::ungrouped}) {
     (this->*tally).merge(later.*tally);
   }
@@ -54,9 +31,9 @@ void Notes::merge(const Notes& later) {
 
 void Notes::report(const std::string& file) const {
   unlabelled.report(file, "skipped for having no label", "row");
-  unknown_label.report(file, "skipped for a label that training never saw", "row");
+  unknown_label.report(file, "with a label that training never saw", "row");
+  totals.report(file, "left out as totals or means of other rows", "row");
   ungrouped.report(file, "with data.group empty, and so taken as one group", "row");
-  not_numeric.report(file, "text in a numeric column, read as missing", "cell");
   missing.report(file, "missing numbers, filled with the training median", "cell", Severity::Info);
   unseen.report(file, "categories that training never saw, read as unknown", "cell");
 }
@@ -67,18 +44,20 @@ float place_among(const std::vector<double>& knots, double value) {
   return static_cast<float>(static_cast<double>(right - knots.begin() - 1) + std::clamp(within, -1.0, 2.0));
 }
 
-RowEncoder::RowEncoder(const Schema& schema)
-    : _schema(schema), _squeeze(schema.is_imported ? 0 : 1 / (clip_limit * clip_limit)) {
-  _classes.reserve(schema.targets.size());
-  for (const Target& target : schema.targets) _classes.emplace_back(target.classes);
+RowEncoder::RowEncoder(const Setup& setup)
+    : _schema(setup.schema),
+      _squeeze(_schema.is_imported ? 0 : 1 / (clip_limit * clip_limit)),
+      _is_strict(setup.is_strict) {
+  _classes.reserve(_schema.targets.size());
+  for (const Target& target : _schema.targets) _classes.emplace_back(target.classes);
   std::set<std::string_view> seen;
-  _vocabularies.reserve(schema.columns.size());
-  for (const Column& column : schema.columns) {
+  _vocabularies.reserve(_schema.columns.size());
+  for (const Column& column : _schema.columns) {
     _vocabularies.emplace_back(column.categories);
     _centres.push_back(column.centre);
     _factors.push_back(1 / column.scale);
     _is_bare_number.push_back(
-        static_cast<char>(!column.is_categorical() && column.feature_count() == 1 && column.knots.empty()));
+        static_cast<char>(!column.is_as_written() && column.feature_count() == 1 && column.knots.empty()));
     _is_repeated.push_back(static_cast<char>(!seen.insert(column.name).second));
   }
 }
@@ -89,12 +68,16 @@ std::vector<std::string> RowEncoder::labelled_columns() const {
   return names;
 }
 
+void RowEncoder::split(const Layout& layout, const Record& record, Buffers& buffers) const {
+  buffers.values.resize(_schema.columns.size());
+  layout.format.parse(record, buffers.cells, std::span(layout.positions).first(buffers.values.size()),
+                      buffers.values);
+}
+
 void RowEncoder::encode(const Layout& layout, const Record& record, std::span<float> features,
                         Buffers& buffers, Notes& notes) const {
   const std::size_t count = _schema.columns.size();
-  buffers.values.resize(count);
   buffers.scaled.resize(count);
-  layout.format.parse(record, buffers.cells, std::span(layout.positions).first(count), buffers.values);
   for (std::size_t i = 0; i < count; ++i) {
     buffers.scaled[i] = soft_clip((buffers.values[i] - _centres[i]) * _factors[i], _squeeze);
   }
@@ -124,15 +107,14 @@ float* RowEncoder::encode_cell(const Layout& layout, const Record& record, std::
   }
 
   const double plain = buffers.values[index];
-  const NumericCell number =
-      std::isnan(plain) ? layout.format.number(cell) : NumericCell{Kind::Number, plain};
+  const NumericCell number = std::isnan(plain) || column.part != DatePart::None
+                                 ? read_value(column, cell, layout.format)
+                                 : NumericCell{NumericCell::Kind::Number, plain};
   const bool is_present = number.is_usable();
-  if (number.kind == Kind::Missing || number.kind == Kind::Text) {
-    if (_is_repeated[index] == 0) {
-      (number.kind == Kind::Missing ? notes.missing : notes.not_numeric).add(example);
-    }
+  if (number.kind == NumericCell::Kind::Missing || (number.kind == NumericCell::Kind::Text && !_is_strict)) {
+    if (_is_repeated[index] == 0) notes.missing.add(example);
   } else if (!is_present) {
-    refuse_number(layout, record, index, cell);
+    refuse_value(column, cell, layout, record, index);
   }
   const double value = buffers.values[index] = is_present ? number.value : column.centre;
   *feature++ = column.knots.empty() ? soft_clip((value - _centres[index]) * _factors[index], _squeeze)
@@ -167,26 +149,31 @@ std::optional<float> RowEncoder::encode_target(const Layout& layout, const Recor
                                                std::string_view cell, Notes& notes) const {
   const Target& target = _schema.targets[index];
   const std::size_t wanted = _schema.columns.size() + index;
-  const NumericCell number = layout.format.number(cell);
-  if (const auto label = _classes[index].find(cell, layout.format)) {
-    // An empty cell is no spelling of the class "None".
-    if (number.kind != Kind::Missing || target.classes[*label] == cell) {
-      return static_cast<float>(*label);
-    }
+  const auto example = [&] { return cat(quote(cell), " on line ", record.line); };
+  const RowFormat& table = layout.format;
+  if (target.has_classes()) {
+    const auto label = table.is_named_missing(cell) ? std::nullopt : _classes[index].find_label(cell, table);
+    if (label) return static_cast<float>(*label);
+    const bool is_missing = is_missing_label(cell, target.classes, table);
+    (is_missing ? notes.unlabelled : notes.unknown_label).add(example);
+    return is_missing ? std::nullopt : std::optional(unknown_label);
   }
-  if (number.kind == Kind::Missing || target.has_classes()) {
-    (number.kind == Kind::Missing ? notes.unlabelled : notes.unknown_label).add([&] {
-      return cat(quote(cell), " on line ", record.line);
-    });
+  NumericCell number = table.number(cell);
+  if (number.kind == NumericCell::Kind::Text)
+    number = read_value({.name = target.name, .unit = target.unit}, cell, table);
+  if (number.kind == NumericCell::Kind::Missing) {
+    notes.unlabelled.add(example);
     return std::nullopt;
   }
-  if (number.kind == Kind::Text) {
-    throw InputError(cat(layout.format.locate(record, layout.positions[wanted]),
-                         ": the target must be a number; found ", quote(cell),
+  if (number.kind == NumericCell::Kind::Text) {
+    throw InputError(cat(table.locate(record, layout.positions[wanted]), ": the target must be a number",
+                         target.unit.empty() ? "" : " in " + quote(target.unit), "; found ", quote(cell),
                          ". Correct it, or leave the cell empty to skip the row."));
   }
   const double standardised = (number.value - target.centre) / target.scale;
-  if (!number.is_usable() || std::abs(standardised) > 1e18) refuse_number(layout, record, wanted, cell);
+  if (!number.is_usable() || std::abs(standardised) > 1e18) {
+    refuse_value({.name = target.name, .unit = target.unit}, cell, layout, record, wanted);
+  }
   return static_cast<float>(standardised);
 }
 

@@ -3,39 +3,21 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
-#include "plugins/tabular/schema.h"
+#include "plugins/tabular/cells/spelling.h"
+#include "plugins/tabular/setup.h"
 #include "plugins/tabular/table/layout.h"
 
 namespace zoo::tabular {
 
-/// Finds a category as written or, failing that, in another letter case or spelling of a number.
-class CategoryIndex {
- public:
-  explicit CategoryIndex(const std::vector<std::string>& categories);
-
-  std::optional<std::size_t> find(std::string_view cell, const TableFormat& table) const;
-
- private:
-  struct Hash {
-    using is_transparent = void;
-    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
-  };
-  using Index = std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>>;
-
-  Index _exact;
-  Index _loose;
-};
-
 /// What encoding had to fill in or leave out.
 struct Notes {
   Tally missing;
-  Tally not_numeric;
   Tally unseen;
   Tally unlabelled;
   Tally unknown_label;
+  Tally totals;
   Tally ungrouped;
 
   void merge(const Notes& later);
@@ -56,19 +38,21 @@ class RowEncoder {
     std::vector<float> scaled;
   };
 
-  /// The schema must outlive it.
-  explicit RowEncoder(const Schema& schema);
+  static constexpr float unknown_label = -1;
+
+  /// It refers to `setup`.
+  explicit RowEncoder(const Setup& setup);
 
   /// What a Layout must want for `encode_targets`: the features' columns, then the targets.
   std::vector<std::string> labelled_columns() const;
 
+  /// Cuts a row into `buffers`. The methods below are for that row.
+  void split(const Layout& layout, const Record& record, Buffers& buffers) const;
+
   /// A category becomes its number from 1, and 0 if it is unknown.
   void encode(const Layout& layout, const Record& record, std::span<float> features, Buffers& buffers,
               Notes& notes) const;
-
-  // These two are for the row that `encode` has just split.
-
-  /// Each target's class or standardised value. False unless all are usable.
+  /// Each target's class, which may be `unknown_label`, or its standardised value. False if one is missing.
   bool encode_targets(const Layout& layout, const Record& record, const Buffers& buffers,
                       std::span<float> targets, Notes& notes) const;
   /// Appends those of the schema's columns, standardised but otherwise as they are.
@@ -88,8 +72,9 @@ class RowEncoder {
   std::vector<char> _is_bare_number;
   std::vector<CategoryIndex> _vocabularies;  // One per column.
   std::vector<CategoryIndex> _classes;       // One per target.
-  std::vector<char> _is_repeated;            // An ensemble reads a column once for each member.
+  std::vector<char> _is_repeated;            // For each member of an ensemble, or each part of a date.
   float _squeeze;
+  bool _is_strict;
 };
 
 }  // namespace zoo::tabular

@@ -23,11 +23,11 @@ struct Masks {
 class Explainer {
  public:
   Explainer(const Setup& setup, const RowFunction& importances, const Destination* details)
-      : _setup(setup), _encoder(setup.schema), _importances(importances) {
+      : _setup(setup), _encoder(setup), _importances(importances) {
     std::vector<Field> fields = id_fields(setup);
     for (const Column& column : setup.schema.columns) {
-      _columns.push_back({column.name});
-      fields.push_back({.name = column.name, .is_share = true});
+      _columns.push_back({column.title()});
+      fields.push_back({.name = column.title(), .is_share = true});
     }
     if (details != nullptr) _details = make_sink(*details, fields);
   }
@@ -35,7 +35,7 @@ class Explainer {
   Masks explain(std::span<const Item> items) const {
     const std::size_t width = _setup.schema.feature_count();
     const at::Tensor features = at::empty({std::ssize(items), static_cast<std::int64_t>(width)}, at::kFloat);
-    Masks masks;
+    Masks masks{RowReader::of(items[0]).no_estimates()};
     RowEncoder::Buffers buffers;
     for (float* row = features.data_ptr<float>(); const Item& item : items) {
       RowReader::encode(item, _encoder, {std::exchange(row, row + width), width}, buffers, masks.rows);
@@ -49,10 +49,13 @@ class Explainer {
 
   void add(const Masks& masks) {
     _notes.merge(masks.rows.notes);
+    for (std::size_t i = 0; _details && i < masks.rows.text_ids.size(); ++i)
+      _details->keep_as_text(masks.rows.text_ids[i]);
     const std::size_t width = _columns.size();
     for (std::size_t i = 0; i < width; ++i) _columns[i].importance += masks.sums.const_data_ptr<double>()[i];
     const std::span shares(masks.shares.const_data_ptr<float>(), masks.rows.rows * width);
     for (std::size_t row = 0; row < masks.rows.rows; ++row) {
+      if (_details) masks.rows.write_gap(row, *_details);
       add_row(std::span(masks.rows.ids).subspan(row * _setup.ids.size(), _setup.ids.size()),
               shares.subspan(row * width, width));
     }

@@ -2,12 +2,66 @@
 
 #include <ATen/ATen.h>
 
+#include <set>
+
 #include "plugins/tabular/dataset.h"
 #include "plugins/tabular/output/writer.h"
+#include "plugins/tabular/outputs.h"
 #include "zoo/spool.h"
 
 namespace zoo::tabular {
 namespace {
+
+/// Calls `visit(record, cells)` for each row but the empty ones, which zoo writes where its input has them.
+template <typename Visit>
+void for_each_filled_row(const ParsedTable& table, const Visit& visit) {
+  Cells cells;
+  table.scan([&](std::span<const Record> block) {
+    for (const Record& record : block) {
+      table.format().parse(record, cells, {}, {});
+      if (!std::ranges::all_of(cells.text, &std::string_view::empty)) visit(record, cells);
+    }
+  });
+}
+
+/// Gives the target the classes that the file tells apart, which need not be those of the labels.
+void adopt_classes(Target& target, const Schema& schema, const ParsedTable& table, const Layout& file) {
+  const std::string prefix = probability_column(schema, target, "");
+  std::vector<std::string> classes;
+  for (const std::string& name : file.format.columns) {
+    if (name.starts_with(prefix)) classes.push_back(name.substr(prefix.size()));
+  }
+  const CategoryIndex known(target.classes);
+  if (const auto column = file.find(prediction_column(schema, target)); column && classes.size() < 2) {
+    std::set<std::string> others;
+    bool are_labels = false;
+    for_each_filled_row(table, [&](const Record&, const Cells& cells) {
+      const std::string_view label = from_spreadsheet(cells.text[*column]);
+      const bool is_known = known.find_label(label, file.format).has_value();
+      are_labels = are_labels || is_known;
+      const NumericCell number = file.format.number(label);
+      const bool may_be_label =
+          number.kind == NumericCell::Kind::Text ||
+          (number.is_usable() &&
+           (number.value > 1 || (target.width() > 2 && number.value == std::floor(number.value))));
+      if (!is_known && may_be_label && others.size() < 1000) others.emplace(label);
+    });
+    if (are_labels && classes.empty())
+      target.classes.insert(target.classes.end(), others.begin(), others.end());
+  }
+  if (classes.size() < 2) return;
+  const auto is_known = [&](const std::string& label) {
+    return known.find_label(label, file.format).has_value();
+  };
+  if (std::ranges::none_of(classes, is_known)) {
+    throw InputError(cat(file.format.name, " has probabilities of ", join(classes, ", ", 5),
+                         ", but the labels are ", join(target.classes, ", ", 5),
+                         ". Give both the same names."));
+  }
+  const std::string positive = target.width() == 2 ? target.classes[target.positive] : classes[1];
+  target.classes = classes;
+  target.positive = CategoryIndex(classes).find_label(positive, file.format).value_or(1);
+}
 
 /// Reads one target's estimates from the cells of a row.
 class TargetColumns {
@@ -15,21 +69,17 @@ class TargetColumns {
   TargetColumns(const ParsedTable& table, const Layout& file, const Setup& setup, const Target& target)
       : _table(file.format), _target(target), _classes(target.classes) {
     for (const std::string& label : target.classes) {
-      if (const auto column = file.find(probability_column(setup.schema, target, label))) {
-        columns.push_back(*column);
-      }
+      if (const auto column = find_probability(file, setup, label)) columns.push_back(*column);
     }
     if (target.width() == 2 && columns.size() == 1) {
-      _is_of_first_class = file.find(probability_column(setup.schema, target, target.classes[0])).has_value();
+      _is_of_first_class = find_probability(file, setup, target.classes[0]).has_value();
     } else if (!target.has_classes() || std::ssize(columns) != target.width()) {
       columns = {find_lone_column(file, setup)};
       _has_labels = target.has_classes() && (target.width() > 2 || holds_only_labels(table));
+      _is_of_first_class = setup.names_positive && target.has_positive_first();
     }
     inform("Scoring ", count_of(std::ssize(columns), "column"), " of ", _table.name, ", from ",
-           quote(_table.columns[columns[0]]));
-    if (_has_labels) {
-      warn(_table.name, " has labels without probabilities, so auc and logloss take each as certain.");
-    }
+           quote(_table.columns[columns[0]]), meaning());
   }
 
   void read(const Record& record, const Cells& cells, std::vector<double>& values) const {
@@ -39,7 +89,8 @@ class TargetColumns {
                               quote(cells.text[column]), '.'));
       };
       if (_has_labels) {
-        const std::optional<std::size_t> label = _classes.find(cells.text[column], _table);
+        const std::optional<std::size_t> label =
+            _classes.find_label(from_spreadsheet(cells.text[column]), _table);
         if (!label) throw refusal("one of the target's labels");
         values.resize(values.size() + _target.width());
         values[values.size() - _target.width() + *label] = 1;
@@ -59,6 +110,21 @@ class TargetColumns {
   std::vector<std::size_t> columns;
 
  private:
+  std::string meaning() const {
+    if (_has_labels) return ", as labels that auc and logloss take as certain";
+    if (_target.width() != 2 || columns.size() != 1) return "";
+    return ", as the probability of " + quote(_target.classes[_is_of_first_class ? 0 : 1]);
+  }
+
+  /// A label such as * is no pattern.
+  std::optional<std::size_t> find_probability(const Layout& file, const Setup& setup,
+                                              const std::string& label) const {
+    const std::string name = probability_column(setup.schema, _target, label);
+    return label.find_first_of("*?[") == std::string::npos || std::ranges::count(_table.columns, name) > 0
+               ? file.find(name)
+               : std::nullopt;
+  }
+
   std::size_t find_lone_column(const Layout& file, const Setup& setup) const {
     const std::string usual = prediction_column(setup.schema, _target);
     if (const std::optional<std::size_t> column = file.find(usual)) return *column;
@@ -81,12 +147,8 @@ class TargetColumns {
 
   bool holds_only_labels(const ParsedTable& table) const {
     bool holds = true;
-    Cells cells;
-    table.scan([&](std::span<const Record> block) {
-      for (const Record& record : block) {
-        table.format().parse(record, cells, {}, {});
-        holds = holds && _classes.find(cells.text[columns[0]], _table).has_value();
-      }
+    for_each_filled_row(table, [&](const Record&, const Cells& cells) {
+      holds = holds && _classes.find_label(from_spreadsheet(cells.text[columns[0]]), _table).has_value();
     });
     return holds;
   }
@@ -99,7 +161,10 @@ class TargetColumns {
 };
 
 /// The ids in both files show that their rows are in one order. A column called "id" is one unasked.
-Setup with_shared_id(Setup setup, const Layout& file) {
+Setup fitted_to(Setup setup, const ParsedTable& table, const Layout& file) {
+  for (Target& target : setup.schema.targets) {
+    if (target.has_classes()) adopt_classes(target, setup.schema, table, file);
+  }
   if (!setup.ids.empty() || !file.find("id")) return setup;
   setup.ids = {"id"};
   setup.table.as_written.emplace_back("id");
@@ -108,35 +173,36 @@ Setup with_shared_id(Setup setup, const Layout& file) {
 
 class GivenPredictions : public Dataset {
  public:
-  GivenPredictions(const Inputs& inputs, const ParsedTable& table, const Layout& layout, const Setup& setup,
-                   OutputMaker make_outputs)
-      : _setup(with_shared_id(setup, layout)),
-        _labelled(inputs, _setup, Purpose::Evaluation),
-        _make_outputs(std::move(make_outputs)) {
+  GivenPredictions(const Inputs& inputs, const ParsedTable& table, const Layout& layout, const Setup& setup)
+      : _setup(fitted_to(setup, table, layout)), _labelled(inputs, _setup, Purpose::Evaluation) {
     std::vector<TargetColumns> targets;
-    targets.reserve(setup.schema.targets.size());
-    for (const Target& target : setup.schema.targets) {
-      targets.emplace_back(table, layout, setup, target);
+    targets.reserve(_setup.schema.targets.size());
+    for (const Target& target : _setup.schema.targets) {
+      targets.emplace_back(table, layout, _setup, target);
       _width += target.width();
     }
-    const std::size_t rows = table.size();
+    std::size_t rows = 0;
+    for_each_filled_row(table, [&](const Record&, const Cells&) { ++rows; });
     if (rows != _labelled.row_count()) {
       throw InputError(cat(layout.format.name, " has ",
                            count_of(static_cast<std::int64_t>(rows), "prediction"), " for ",
                            count_of(static_cast<std::int64_t>(_labelled.row_count()), "row"),
                            ". It needs a header, and then one for each."));
     }
-    Cells cells;
     std::size_t row = 0;
-    table.scan([&](std::span<const Record> block) {
-      std::vector<double> values;
-      for (const Record& record : block) {
-        layout.format.parse(record, cells, {}, {});
-        check_ids(layout, record, cells, row++);
-        for (const TargetColumns& target : targets) target.read(record, cells, values);
-      }
+    std::vector<double> values;
+    for_each_filled_row(table, [&](const Record& record, const Cells& cells) {
+      check_ids(layout, record, cells, row++);
+      for (const TargetColumns& target : targets) target.read(record, cells, values);
+      if (values.size() < 65'536 && row < rows) return;
       _estimates.append(std::span(values));
+      values.clear();
     });
+
+    const Account account(layout.format.name, "rows");
+    account.use(static_cast<double>(size()));
+    if (rows > size()) account.leave_out("input row left out", static_cast<double>(rows - size()));
+    if (table.size() > rows) account.leave_out("blank", static_cast<double>(table.size() - rows));
   }
 
   std::size_t size() const override { return _labelled.size(); }
@@ -149,7 +215,7 @@ class GivenPredictions : public Dataset {
       _estimates.read(_labelled.row_of(example) * _width,
                       std::span(std::exchange(row, row + _width), _width));
     }
-    return {_make_outputs(_labelled.batch(examples, augmentation), estimates)};
+    return {metric_outputs(_setup, _labelled.batch(examples, augmentation), estimates)};
   }
 
  private:
@@ -162,6 +228,8 @@ class GivenPredictions : public Dataset {
              '.');
       }
       if (!column || !expected || *expected == cells.text[*column]) continue;
+      const std::string_view found = from_spreadsheet(cells.text[*column]);
+      if (spelling_key(found, layout.format) == spelling_key(*expected, layout.format)) continue;
       throw InputError(cat(layout.format.locate(record, *column), ": ", quote(cells.text[*column]),
                            " stands where the input has ", quote(*expected), ". Put both in one order."));
     }
@@ -169,7 +237,6 @@ class GivenPredictions : public Dataset {
 
   Setup _setup;
   TableDataset _labelled;
-  OutputMaker _make_outputs;
   std::int64_t _width = 0;
   Spool _estimates;
 };
@@ -177,11 +244,13 @@ class GivenPredictions : public Dataset {
 }  // namespace
 
 std::unique_ptr<Dataset> load_given_predictions(const Inputs& inputs, const InputFile& file,
-                                                const Setup& setup, OutputMaker make_outputs) {
-  const ParsedTable table(file, {.cache_dir = setup.table.cache_dir, .as_written = {"*"}});
+                                                const Setup& setup) {
+  const auto unmark = [](TableFormat& format) {
+    for (std::string& name : format.columns) name = std::string(from_spreadsheet(name));
+  };
+  const ParsedTable table(file, {.cache_dir = setup.table.cache_dir, .as_written = {"*"}, .rename = unmark});
   return std::make_unique<GivenPredictions>(
-      inputs, table, Layout(table.format(), setup.needs_ids ? setup.ids : std::vector<std::string>()), setup,
-      std::move(make_outputs));
+      inputs, table, Layout(table.format(), setup.needs_ids ? setup.ids : std::vector<std::string>()), setup);
 }
 
 }  // namespace zoo::tabular

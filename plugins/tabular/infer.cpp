@@ -1,9 +1,9 @@
 #include "plugins/tabular/infer.h"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
-#include "plugins/tabular/profile.h"
+#include "plugins/tabular/kinds.h"
 #include "plugins/tabular/scaling.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/setup.h"
@@ -19,6 +19,9 @@ struct Candidate {
   Role role = Role::Undecided;
   bool is_users_choice = false;
   std::string why_ignored;
+  Profile profile;
+  ValueCounts values;
+  std::vector<Column> parts;  // Of a date.
 };
 
 std::vector<Candidate> apply_settings(const Settings& settings, const TableFormat& table,
@@ -57,38 +60,37 @@ std::vector<Candidate> apply_settings(const Settings& settings, const TableForma
   return candidates;
 }
 
-bool is_named_like_id(const std::string& name) {
-  const std::string folded = fold(name);
-  const auto ends_word = [&](std::string_view word) {
-    return folded == word || folded.ends_with(cat('_', word)) || folded.ends_with(cat(' ', word));
-  };
-  return name.ends_with("Id") || name.ends_with("ID") || folded.starts_with("unnamed") || folded == "row" ||
-         std::ranges::any_of(std::array{"id", "idx", "index", "key", "no", "nr", "number"}, ends_word);
-}
-
 void ignore(Candidate& candidate, std::string why) {
   candidate.role = Role::Ignored;
   candidate.why_ignored = std::move(why);
 }
 
-void decide_by_profile(Candidate& candidate, const Profile& profile) {
-  std::vector<double> sample = profile.sample;
-  const std::size_t repeats = std::ranges::unique(sample).size();
-  const bool are_all_different = profile.is_whole && sample.size() >= 10 && 20 * repeats < sample.size();
+/// Leaves a column undecided if that takes a look at its texts.
+void decide_by_profile(Candidate& candidate, bool is_only_column) {
+  const Profile& profile = candidate.profile;
   if (profile.missing == profile.rows()) {
     ignore(candidate, "empty");
-  } else if (!profile.is_mostly_numeric()) {
-    candidate.role = Role::Categorical;
   } else if (profile.distinct.size() == 1 && profile.numbers == profile.rows()) {
     ignore(candidate, "constant");
-  } else if (are_all_different && is_named_like_id(candidate.column.name)) {
-    ignore(candidate, "an id");
-  } else {
+  } else if (numbers_its_rows(candidate.column.name, profile, is_only_column)) {
+    ignore(candidate, "an id or row counter");
+  } else if (profile.texts + profile.codes == 0) {
     candidate.role = Role::Numeric;
   }
 }
 
-void fit_categories(Candidate& candidate, const ValueCounts& values, std::int64_t rows) {
+void decide_by_values(Candidate& candidate, const RowFormat& table) {
+  const Kind kind = kind_of(candidate.column.name, candidate.profile, candidate.values.counts, table);
+  if (candidate.role == Role::Undecided) candidate.role = kind.is_numeric ? Role::Numeric : Role::Categorical;
+  candidate.column.unit = kind.unit;
+  for (const DatePart part : kind.parts) {
+    candidate.parts.push_back({.name = candidate.column.name, .part = part, .date_order = kind.date_order});
+  }
+}
+
+void fit_categories(Candidate& candidate) {
+  const ValueCounts& values = candidate.values;
+  std::int64_t rows = candidate.profile.rows();
   const auto distinct = std::ssize(values.counts);
   if (const auto blank = values.counts.find(""); blank != values.counts.end()) rows -= blank->second - 1;
   const bool is_nearly_unique =
@@ -98,15 +100,23 @@ void fit_categories(Candidate& candidate, const ValueCounts& values, std::int64_
     return;
   }
   for (const auto& [value, count] : values.counts) candidate.column.categories.push_back(value);
-  warn_of_spellings(candidate.column.name, candidate.column.categories);
+}
+
+std::string remark_on(const Candidate& candidate) {
+  if (candidate.role == Role::Ignored) return candidate.why_ignored;
+  if (candidate.role == Role::Categorical) return with_commas(std::ssize(candidate.column.categories));
+  if (candidate.parts.empty()) return candidate.column.unit.empty() ? "" : "in " + candidate.column.unit;
+  const DateOrder order = candidate.parts[0].date_order;
+  return cat("date or time", order == DateOrder::DayFirst ? ", day first" : "",
+             order == DateOrder::MonthFirst ? ", month first" : "");
 }
 
 void log_columns(const std::vector<Candidate>& candidates) {
   std::map<Role, std::vector<std::string>> names;
-  for (const auto& [column, role, is_users_choice, why_ignored] : candidates) {
-    const std::string remark =
-        role == Role::Ignored ? why_ignored : with_commas(std::ssize(column.categories));
-    names[role].push_back(quote(column.name) + (role == Role::Numeric ? "" : cat(" (", remark, ')')));
+  for (const Candidate& candidate : candidates) {
+    const std::string remark = remark_on(candidate);
+    names[candidate.role].push_back(quote(candidate.column.name) +
+                                    (remark.empty() ? "" : cat(" (", remark, ')')));
   }
   for (const auto& [role, title] : {std::pair{Role::Numeric, "Numeric"},
                                     {Role::Categorical, "Categorical"},
@@ -127,55 +137,139 @@ const Target* find_inherited(const Schema* inherited, const std::string& name, s
   return found == inherited->targets.end() ? nullptr : &*found;
 }
 
-std::vector<std::string> names_of(const std::vector<Candidate*>& candidates) {
-  std::vector<std::string> names;
-  names.reserve(candidates.size());
-  for (const Candidate* candidate : candidates) names.push_back(candidate->column.name);
-  return names;
-}
-
-/// Fills the columns' statistics and categories, and returns the targets.
-std::vector<Target> study(const Context& context, const Inputs& train, const TableFormat& table,
-                          std::vector<Candidate>& candidates, const Schema* inherited) {
-  TableOptions options = table_options(context, inherited);
-  std::vector<Candidate*> used;
-  for (Candidate& candidate : candidates) {
-    if (candidate.role != Role::Ignored) used.push_back(&candidate);
-    if (candidate.role == Role::Categorical) options.as_written.push_back(candidate.column.name);
-  }
-  if (used.empty()) return {};
-  const std::vector<Profile> profiles = profile_columns(train, options, names_of(used));
-  if (profiles[0].rows() == 0) throw InputError(cat(table.name, " has a header but no rows."));
-
-  std::vector<std::size_t> labelled;
-  std::vector<Candidate*> counted;
-  bool has_classes = true;  // Unless one target looks like a number.
-  for (std::size_t i = 0; i < used.size(); ++i) {
-    if (used[i]->role == Role::Undecided) decide_by_profile(*used[i], profiles[i]);
-    if (used[i]->role == Role::Numeric) {
-      fit_scale(used[i]->column, profiles[i], context.settings.optional_integer("model.bins"));
+/// Decides what each column is and fills its statistics or categories, in as few passes as its cells allow.
+class Study {
+ public:
+  Study(const Context& context, const Inputs& train, const RowFormat& table,
+        std::vector<Candidate>& candidates, const Schema* inherited)
+      : _context(context),
+        _train(train),
+        _table(table),
+        _inherited(inherited),
+        _options(table_options(context, inherited)) {
+    for (Candidate& candidate : candidates) {
+      if (candidate.role == Role::Ignored) continue;
+      _used.push_back(&candidate);
+      if (candidate.role == Role::Categorical) _options.as_written.push_back(candidate.column.name);
     }
-    if (used[i]->role == Role::Categorical) counted.push_back(used[i]);
-    if (used[i]->role != Role::Target) continue;
-    has_classes =
-        has_classes && is_classification(context, profiles[i],
-                                         find_inherited(inherited, used[i]->column.name, labelled.size()));
-    labelled.push_back(i);
   }
-  const std::size_t categorical = counted.size();
-  for (std::size_t i = 0; has_classes && i < labelled.size(); ++i) counted.push_back(used[labelled[i]]);
-  std::vector<ValueCounts> values = count_values(train, options, names_of(counted));
-  values.resize(categorical + labelled.size());
-  for (std::size_t i = 0; i < categorical; ++i) fit_categories(*counted[i], values[i], profiles[0].rows());
 
-  std::vector<Target> targets;
-  for (std::size_t i = 0; i < labelled.size(); ++i) {
-    const std::string& name = used[labelled[i]]->column.name;
-    targets.push_back(fit_target(name, profiles[labelled[i]], values[categorical + i], table,
-                                 find_inherited(inherited, name, i)));
+  /// Returns the targets.
+  std::vector<Target> run() {
+    profile(_used);
+    if (!_used.empty() && _used[0]->profile.rows() == 0)
+      throw InputError(cat(_table.name, " has a header but no rows."));
+    const bool is_only_column = _used.size() == with(Role::Target).size() + 1;
+    for (Candidate* candidate : with(Role::Undecided)) decide_by_profile(*candidate, is_only_column);
+    count_texts();
+    read_units_and_dates();
+    for (Candidate* candidate : with(Role::Numeric)) {
+      if (candidate->parts.empty()) fit_scale(candidate->column, candidate->profile, bins());
+    }
+    for (Candidate* candidate : with(Role::Categorical)) {
+      merge(*candidate);
+      fit_categories(*candidate);
+    }
+    return fit_targets();
   }
-  return targets;
-}
+
+ private:
+  using Candidates = std::vector<Candidate*>;
+
+  std::optional<std::int64_t> bins() const { return _context.settings.optional_integer("model.bins"); }
+
+  Candidates with(Role role) const {
+    Candidates found = _used;
+    std::erase_if(found, [&](const Candidate* candidate) { return candidate->role != role; });
+    return found;
+  }
+
+  void profile(const Candidates& candidates) const {
+    std::vector<Column> columns;
+    for (const Candidate* candidate : candidates) columns.push_back(candidate->column);
+    std::vector<Profile> profiles = profile_columns(_train, _options, columns);
+    for (std::size_t i = 0; i < profiles.size(); ++i) candidates[i]->profile = std::move(profiles[i]);
+  }
+
+  /// Unless one target looks like a number.
+  bool has_classes() const {
+    std::size_t place = 0;
+    return std::ranges::all_of(with(Role::Target), [&](const Candidate* target) {
+      return is_classification(_context, target->profile,
+                               find_inherited(_inherited, target->column.name, place++));
+    });
+  }
+
+  void count_texts() {
+    const bool counts_labels = has_classes();
+    Candidates counted;
+    std::vector<std::string> names;
+    for (Candidate* candidate : _used) {
+      const Role role = candidate->role;
+      const bool has_texts = role != Role::Ignored && candidate->profile.texts > 0;
+      if (has_texts || role == Role::Undecided || role == Role::Categorical ||
+          (role == Role::Target && counts_labels)) {
+        counted.push_back(candidate);
+        names.push_back(candidate->column.name);
+      }
+    }
+    std::vector<ValueCounts> values = count_values(_train, _options, names);
+    for (std::size_t i = 0; i < values.size(); ++i) counted[i]->values = std::move(values[i]);
+  }
+
+  void read_units_and_dates() {
+    Candidates with_units;
+    std::vector<Column> parts;
+    for (Candidate* candidate : _used) {
+      if (candidate->role == Role::Categorical || candidate->values.counts.empty()) continue;
+      if (candidate->role != Role::Target) {
+        decide_by_values(*candidate, _table);
+      } else if (!asked_for_classification(_context).value_or(candidate->values.counts.size() <=
+                                                              Profile::few)) {
+        candidate->column.unit =
+            kind_of(candidate->column.name, candidate->profile, candidate->values.counts, _table).unit;
+      }
+      if (!candidate->column.unit.empty()) with_units.push_back(candidate);
+      parts.insert(parts.end(), candidate->parts.begin(), candidate->parts.end());
+    }
+    profile(with_units);
+    const std::vector<Profile> profiles = profile_columns(_train, _options, parts);
+    for (auto next = profiles.begin(); Candidate* candidate : _used) {
+      if (candidate->parts.empty()) continue;
+      for (Column& part : std::exchange(candidate->parts, {})) {
+        fit_scale(part, *next, bins());
+        if ((next++)->distinct.size() > 1) candidate->parts.push_back(std::move(part));
+      }
+      if (candidate->parts.empty()) ignore(*candidate, "constant");
+    }
+  }
+
+  void merge(Candidate& candidate) const {
+    if (_context.settings.text("data.spelling") == "exact" || candidate.values.has_overflowed) return;
+    candidate.values.counts = merge_spellings(candidate.column.name, candidate.values.counts, _table);
+  }
+
+  std::vector<Target> fit_targets() const {
+    const bool are_classes = has_classes();
+    std::vector<Target> targets;
+    for (Candidate* target : with(Role::Target)) {
+      const std::string& name = target->column.name;
+      const Target* inherited = find_inherited(_inherited, name, targets.size());
+      if (are_classes) merge(*target);
+      targets.push_back(are_classes ? fit_classes(_context.settings, name, target->profile,
+                                                  target->values.counts, _table, inherited)
+                                    : fit_regression(target->column, target->profile, inherited));
+    }
+    return targets;
+  }
+
+  const Context& _context;
+  const Inputs& _train;
+  const RowFormat& _table;
+  const Schema* _inherited;
+  TableOptions _options;
+  Candidates _used;
+};
 
 }  // namespace
 
@@ -201,12 +295,15 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
   Problems problems;
   std::vector<Candidate> candidates = apply_settings(context.settings, first, problems);
   problems.raise();
+  // To score another tool's predictions takes only the labels, and for groups the numbers.
+  const bool chooses_columns =
+      inherited == nullptr && (is_training(context.settings) || context.settings.has("data.group"));
   for (Candidate& candidate : candidates) {
-    if (candidate.role != Role::Target && (inherited != nullptr || candidate.column.name.empty())) {
+    if (candidate.role != Role::Target && (!chooses_columns || candidate.column.name.empty())) {
       ignore(candidate, "unnamed");
     }
   }
-  Schema schema{.targets = study(context, train, first, candidates, inherited)};
+  Schema schema{.targets = Study(context, train, first, candidates, inherited).run(), .is_strict = true};
   if (inherited != nullptr) {
     schema.columns = inherited->columns;
     schema.is_imported = inherited->is_imported;
@@ -220,9 +317,9 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
 
   if (is_training(context.settings)) log_columns(candidates);
   for (Candidate& candidate : candidates) {
-    if (candidate.role == Role::Numeric || candidate.role == Role::Categorical) {
-      schema.columns.push_back(std::move(candidate.column));
-    }
+    if (candidate.role != Role::Numeric && candidate.role != Role::Categorical) continue;
+    if (candidate.parts.empty()) schema.columns.push_back(std::move(candidate.column));
+    std::ranges::move(candidate.parts, std::back_inserter(schema.columns));
   }
   if (schema.columns.empty() && is_training(context.settings)) {
     throw InputError(cat(

@@ -14,7 +14,7 @@ class TablePredictor : public Predictor {
  public:
   TablePredictor(const Setup& setup, RowFunction estimate, RowFunction importances)
       : _setup(setup),
-        _encoder(setup.schema),
+        _encoder(setup),
         _estimate(std::move(estimate)),
         _importances(std::move(importances)) {}
 
@@ -34,7 +34,7 @@ class TablePredictor : public Predictor {
     const RowReader* reader = nullptr;
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (const RowReader* own = &RowReader::of(items[i]); std::exchange(reader, own) != own) {
-        runs.emplace_back(i, Estimates{.file = own->file_name()});
+        runs.emplace_back(i, own->no_estimates());
       }
       RowReader::encode(items[i], _encoder, {values + (i * width), width}, buffers, runs.back().second);
     }

@@ -1,9 +1,11 @@
 #include "plugins/tabular/profile.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <utility>
 
-#include "plugins/tabular/table/layout.h"
+#include "plugins/tabular/cells/values.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
 #include "zoo/random.h"
@@ -11,26 +13,32 @@
 namespace zoo::tabular {
 namespace {
 
-using Kind = NumericCell::Kind;
+using CellKind = NumericCell::Kind;
 
 constexpr std::size_t sample_cells = std::size_t{1} << 20U;
 
 /// cells[column][row]
-std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Record> block) {
+std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Record> block,
+                                     const std::vector<Column>& columns,
+                                     std::span<std::atomic<std::int64_t>> codes) {
   std::vector<NumericCell> parsed(layout.positions.size() * block.size());
-  parallel_parts(
-      block.size(), part_count(block.size(), 8), [&](std::size_t, std::size_t begin, std::size_t end) {
-        Cells cells;
-        std::vector<double> values(layout.positions.size());
-        for (std::size_t row = begin; row < end; ++row) {
-          layout.format.parse(block[row], cells, layout.positions, values);
-          for (std::size_t column = 0; column < values.size(); ++column) {
-            parsed[(column * block.size()) + row] =
-                std::isnan(values[column]) ? layout.format.number(cells.text[layout.positions[column]])
-                                           : NumericCell{Kind::Number, values[column]};
-          }
-        }
-      });
+  parallel_parts(block.size(), part_count(block.size(), 8),
+                 [&](std::size_t, std::size_t begin, std::size_t end) {
+                   Cells cells;
+                   std::vector<double> values(layout.positions.size());
+                   for (std::size_t row = begin; row < end; ++row) {
+                     layout.format.parse(block[row], cells, layout.positions, values);
+                     for (std::size_t column = 0; column < values.size(); ++column) {
+                       const std::string_view text = cells.text[layout.positions[column]];
+                       NumericCell& cell = parsed[(column * block.size()) + row];
+                       cell = {CellKind::Number, values[column]};
+                       if (!std::isnan(cell.value)) continue;
+                       cell = read_value(columns[column], text, layout.format);
+                       if (cell.is_usable() && is_code(text))
+                         codes[column].fetch_add(1, std::memory_order_relaxed);
+                     }
+                   }
+                 });
   return parsed;
 }
 
@@ -46,13 +54,14 @@ void add_block(Profile& profile, std::span<const NumericCell> cells) {
   double count = 0;
   double sum = 0;
   for (const NumericCell& cell : cells) {
-    profile.missing += cell.kind == Kind::Missing ? 1 : 0;
-    profile.texts += cell.kind == Kind::Text ? 1 : 0;
+    profile.missing += cell.kind == CellKind::Missing ? 1 : 0;
+    profile.texts += cell.kind == CellKind::Text ? 1 : 0;
     profile.unusable +=
-        cell.kind == Kind::Ambiguous || (cell.kind == Kind::Number && !cell.is_usable()) ? 1 : 0;
+        cell.kind == CellKind::Ambiguous || (cell.kind == CellKind::Number && !cell.is_usable()) ? 1 : 0;
     if (!cell.is_usable()) continue;
     count += 1;
     sum += cell.value;
+    profile.steps += cell.value == std::exchange(profile.last, cell.value) + 1 ? 1 : 0;
     profile.least = std::min(profile.least, cell.value);
     profile.greatest = std::max(profile.greatest, cell.value);
     profile.is_whole = profile.is_whole && cell.value == std::floor(cell.value);
@@ -82,7 +91,10 @@ double Profile::quantile(double share) const {
 }
 
 std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& options,
-                                     const std::vector<std::string>& names) {
+                                     const std::vector<Column>& columns) {
+  if (columns.empty()) return {};
+  const std::vector<std::string> names = Schema{columns}.column_names();
+  std::vector<std::atomic<std::int64_t>> codes(names.size());
   const std::size_t sample_rows = std::clamp<std::size_t>(sample_cells / names.size(), 64, 20'000);
   require_memory(names.size() * (sizeof(Profile) + (Profile::few * 48) + (sample_rows * sizeof(double))));
   std::vector<Profile> profiles(names.size());
@@ -91,7 +103,7 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
   Random random({0});
   std::size_t rows = 0;
   scan_tables(inputs, options, names, [&](const Layout& layout, std::span<const Record> block) {
-    const std::vector<NumericCell> parsed = parse_block(layout, block);
+    const std::vector<NumericCell> parsed = parse_block(layout, block, columns, codes);
     std::vector<std::size_t> slots;  // Reservoir sampling: a row whose slot is beyond the sample is not kept.
     for (; slots.size() < block.size(); ++rows) {
       slots.push_back(rows < sample_rows ? rows : random.below(rows + 1));
@@ -110,13 +122,14 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
             }
             if (profile.texts == 0 || !profile.first_text.empty()) continue;
             profile.first_text = describe_cell(
-                layout, block[std::ranges::find(cells, Kind::Text, &NumericCell::kind) - cells.begin()],
+                layout, block[std::ranges::find(cells, CellKind::Text, &NumericCell::kind) - cells.begin()],
                 column);
           }
         });
   });
 
-  for (Profile& profile : profiles) {
+  for (std::size_t column = 0; Profile& profile : profiles) {
+    profile.codes = codes[column++];
     std::erase_if(profile.sample, [](double value) { return std::isnan(value); });
     std::ranges::sort(profile.sample);
   }

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <limits>
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "plugins/tabular/cells/spelling.h"
+#include "plugins/tabular/schema.h"
 #include "plugins/tabular/table/source.h"
 
 namespace zoo::tabular {
@@ -19,6 +20,9 @@ struct Profile {
   std::int64_t unusable = 0;  ///< Infinite or ambiguous numbers.
   std::int64_t missing = 0;
   std::int64_t texts = 0;
+  std::int64_t codes = 0;  ///< Numbers with a leading zero.
+  std::int64_t steps = 0;  ///< Numbers that are one more than the one before.
+  double last = 0;
   std::string first_text;  ///< With its place.
   bool is_whole = true;
   double least = std::numeric_limits<double>::infinity();
@@ -36,14 +40,14 @@ struct Profile {
 };
 
 std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& options,
-                                     const std::vector<std::string>& names);
+                                     const std::vector<Column>& columns);
 
 /// How often each value of a column occurs, as written.
 struct ValueCounts {
   static constexpr std::size_t max_values = 50'000;
   static constexpr std::size_t max_bytes = std::size_t{2} << 20U;
 
-  std::map<std::string, std::int64_t, std::less<>> counts;
+  Counts counts;
   std::size_t bytes = 0;
   bool has_overflowed = false;  ///< Further values were not counted.
 };

@@ -6,6 +6,7 @@ namespace {
 struct Row {
   const RowReader* reader;
   Record record;
+  std::size_t gap = 0;  // Rows of only empty cells above it.
 };
 
 TableOptions without_target(const Setup& setup) {
@@ -26,11 +27,14 @@ std::vector<std::string> columns_to_predict(const Setup& setup) {
 RowReader::RowReader(const InputFile& file, const Setup& setup)
     : _setup(setup),
       _table(open_table(file, without_target(setup))),
-      _layout(_table->format, columns_to_predict(setup)) {
+      _layout(_table->format, columns_to_predict(setup)),
+      _account(file.name, "rows") {
   for (const std::string& id : setup.ids) {
     if (!_ids.emplace_back(_layout.find(id))) {
       warn(file.name, " has no column ", quote(id), " (data.id), so that is left empty.");
     }
+    if (const auto position = _ids.back(); position && _table->declares_text(*position))
+      _text_ids.push_back(_ids.size() - 1);
   }
   if (setup.neutralised_share) _exposed = setup.exposed_columns();
   for (const Target& target : setup.schema.targets) _result_bytes += 32 * target.width();
@@ -38,7 +42,11 @@ RowReader::RowReader(const InputFile& file, const Setup& setup)
 
 std::optional<Item> RowReader::next() {
   Row row{this};
-  if (!_table->next(row.record)) return std::nullopt;
+  const bool has_row = _table->next(row.record);
+  _table->count_passed_over(_account);
+  if (!has_row) return std::nullopt;
+  _account.use();
+  row.gap = _table->gap();
   const std::size_t bytes = row.record.text.size() + _result_bytes;
   return Item{.value = std::move(row), .bytes = bytes};
 }
@@ -53,7 +61,9 @@ std::string RowReader::locate(const Item& item) {
 
 void RowReader::encode(const Item& item, const RowEncoder& encoder, std::span<float> features,
                        RowEncoder::Buffers& buffers, Estimates& results) {
-  const auto& [reader, record] = std::any_cast<const Row&>(item.value);
+  const auto& [reader, record, gap] = std::any_cast<const Row&>(item.value);
+  if (gap > 0) results.gaps.emplace(results.rows, gap);
+  encoder.split(reader->_layout, record, buffers);
   encoder.encode(reader->_layout, record, features, buffers, results.notes);
   ++results.rows;
   for (const std::optional<std::size_t>& id : reader->_ids) {

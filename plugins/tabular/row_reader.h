@@ -19,6 +19,8 @@ class RowReader : public ItemReader {
   static const RowReader& of(const Item& item);
   static std::string locate(const Item& item);
 
+  /// What `encode` starts from.
+  Estimates no_estimates() const { return {.file = file_name(), .text_ids = _text_ids}; }
   const std::string& file_name() const { return _layout.format.name; }
 
  private:
@@ -26,6 +28,8 @@ class RowReader : public ItemReader {
   std::unique_ptr<TableSource> _table;
   Layout _layout;
   std::vector<std::optional<std::size_t>> _ids;
+  std::vector<std::size_t> _text_ids;
+  Account _account;
   std::vector<std::size_t> _exposed;
   std::size_t _result_bytes = 32;  // As numbers and as text.
 };

@@ -51,8 +51,10 @@ void fit_scale(Column& column, const Profile& profile, std::optional<std::int64_
   column.scale = spread > 0 ? spread : profile.deviation();
   if (column.scale < 1e-30) column.scale = 1;
   column.flags_missing = profile.missing + profile.texts > 0;
+  column.is_flag = profile.is_whole && profile.least >= 0 && profile.greatest <= 1;
   if (bins) {
-    column.knots = find_knots(profile.sample, *bins);
+    // Single days differ, by holidays or the weather.
+    column.knots = find_knots(profile.sample, *bins * (column.part == DatePart::Trend ? 4 : 1));
     return;
   }
   // In a column that is mostly one value, such as 0, no one scale keeps the many other values apart.

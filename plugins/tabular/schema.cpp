@@ -15,10 +15,24 @@ constexpr const char* schema_file = "schema.json";
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, categories, centre, scale, flags_missing, edges, knots,
-                                   width)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, name, classes, centre, scale, typical)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, targets, is_imported)
+NLOHMANN_JSON_SERIALIZE_ENUM(DatePart, {{DatePart::None, nullptr},
+                                        {DatePart::Trend, "trend"},
+                                        {DatePart::DayOfYear, "day of year"},
+                                        {DatePart::DayOfMonth, "day of month"},
+                                        {DatePart::Weekday, "weekday"},
+                                        {DatePart::Hour, "hour"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(DateOrder, {{DateOrder::Unknown, nullptr},
+                                         {DateOrder::DayFirst, "day first"},
+                                         {DateOrder::MonthFirst, "month first"},
+                                         {DateOrder::YearFirst, "year first"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, categories, centre, scale, flags_missing, edges,
+                                                knots, width, unit, is_flag, part, date_order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Target, name, classes, centre, scale, typical, unit, positive)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, targets, is_imported, is_strict)
+
+std::string Column::title() const {
+  return part == DatePart::None ? name : cat(name, " (", nlohmann::json(part).get<std::string>(), ')');
+}
 
 std::size_t Schema::feature_count() const {
   std::size_t count = 0;
@@ -47,24 +61,13 @@ Schema Schema::from_assets(const Assets& assets) {
   return nlohmann::json::parse(assets.at(schema_file));
 }
 
-void warn_of_spellings(const std::string& column, const std::vector<std::string>& categories) {
-  std::map<std::string, std::string> spellings;
-  Tally twins;
-  for (const std::string& category : categories) {
-    const auto [first, is_new] = spellings.emplace(fold(category), category);
-    if (!is_new) {
-      twins.add([&, other = first->second] { return cat(quote(category), " beside ", quote(other)); });
-    }
-  }
-  twins.report("column " + quote(column), "kept apart though they differ only in spelling", "value");
-}
-
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern) {
-  if (const auto exact = std::ranges::find(names, pattern); exact != names.end()) {
-    return {static_cast<std::size_t>(exact - names.begin())};
-  }
-  const std::string folded = fold(pattern);
   std::vector<std::size_t> matches;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == pattern) matches.push_back(i);
+  }
+  if (!matches.empty()) return matches;
+  const std::string folded = fold(pattern);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string name = fold(names[i]);
     if (name == folded || fnmatch(folded.c_str(), name.c_str(), 0) == 0) matches.push_back(i);

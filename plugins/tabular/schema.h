@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "plugins/tabular/cells/dates.h"
 #include "zoo/family.h"
 #include "zoo/table_reader.h"
 
@@ -22,6 +23,15 @@ struct Column {
   std::vector<double> knots;  ///< If any, the number is given as its place among them, for an embedding.
   std::int64_t width = 0;     ///< Of a category's embedding, in place of `model.cat_emb_dim`.
 
+  std::string unit;                ///< May follow each number.
+  bool is_flag = false;            ///< It held only 0 and 1, so yes and no mean those.
+  DatePart part = DatePart::None;  ///< A file's column of dates is one of these for each part.
+  DateOrder date_order = DateOrder::Unknown;
+
+  /// Its name, with any part of a date.
+  std::string title() const;
+  /// Whether its cells are needed as text, even where they look like numbers.
+  bool is_as_written() const { return is_categorical() || part != DatePart::None; }
   bool is_categorical() const { return !categories.empty(); }
   std::size_t feature_count() const { return 1 + (flags_missing ? 1 : 0) + (edges.empty() ? 0 : 1); }
 };
@@ -32,7 +42,10 @@ struct Target {
   double centre = 0;
   double scale = 1;
   std::vector<double> typical;  ///< The classes' shares, or the mean: the trivial baseline.
+  std::string unit;
+  std::size_t positive = 1;  ///< Of two classes, the one that f1 is about.
 
+  bool has_positive_first() const { return classes.size() == 2 && positive == 0; }
   bool has_classes() const { return !classes.empty(); }
   /// Of the network's outputs.
   std::int64_t width() const { return has_classes() ? std::ssize(classes) : 1; }
@@ -43,6 +56,9 @@ struct Schema {
   std::vector<Column> columns;
   std::vector<Target> targets;  ///< None in pretraining. Either all have classes, or none.
   bool is_imported = false;     ///< Its columns are known by position, and its numbers are not clipped.
+  /// False for a model of 0.1.0, whose run must go on with the rows that it began with: totals are among
+  /// them, text among numbers is missing, and unknown labels are skipped.
+  bool is_strict = false;
 
   bool has_classes() const { return !targets.empty() && targets[0].has_classes(); }
   std::vector<std::string> target_names() const;
@@ -52,9 +68,6 @@ struct Schema {
   Assets to_assets() const;
   static Schema from_assets(const Assets& assets);
 };
-
-/// Warns if two categories differ only in letter case or spacing.
-void warn_of_spellings(const std::string& column, const std::vector<std::string>& categories);
 
 /// The positions in `names` that `pattern` stands for: that name, in any letter case, or else its * pattern.
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern);

@@ -25,6 +25,17 @@ std::vector<Setting> data_settings() {
       names("data.categorical", "Columns to read as categories: names or * patterns.", Scope::Assets),
       names("data.numeric", "Columns to read as numbers: names or * patterns.", Scope::Assets),
       names("data.ignore", "Columns to leave out: names or * patterns.", Scope::Assets),
+      names("data.missing", "What stands for a missing number, date or label, beside NA and the like.",
+            Scope::Inference),
+      Setting::choice("data.spelling", {"loose", "exact"},
+                      "Whether labels and categories that differ only in letter case, blanks or a number's "
+                      "spelling are one.")
+          .in(Scope::Assets),
+      Setting::text("data.positive", "rare",
+                    "Of two classes, the one that f1 is about; a label for each target.")
+          .list()
+          .or_word("rare")
+          .in(Scope::Inference),
       names("data.id", "Columns to copy into the predictions, and not to learn from.", Scope::Inference),
       column_name("data.group", "A column, such as an era, whose rows are held out and scored together.",
                   Scope::Inference),
@@ -40,6 +51,9 @@ std::vector<Setting> data_settings() {
                       "What divides cells.")
           .in(Scope::Files),
       Setting::choice("data.decimal", {"auto", "point", "comma"}, "The decimal mark.").in(Scope::Files),
+      Setting::choice("data.dates", {"auto", "day_first", "month_first", "year_first"},
+                      "How 01/02/03 is read.")
+          .in(Scope::Files),
       Setting::real("predict.neutralise", "none",
                     "Share of the predictions' linear fit to data.neutral to take out, in each group.")
           .above(0)
@@ -130,7 +144,7 @@ FamilySpec family_spec() {
           .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
           .takes_loss = true,
           .batch_size = 1024,
-          .formats = {".csv", ".tsv", ".jsonl", ".parquet"}};
+          .formats = {".csv", ".tsv", ".jsonl", ".parquet", ".pq"}};
 }
 
 std::vector<Preset> presets() {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "plugins/tabular/encoder.h"
+#include "plugins/tabular/cells/spelling.h"
 #include "plugins/tabular/settings.h"
 
 namespace zoo::tabular {
@@ -100,7 +100,7 @@ std::vector<double> weights_of_classes(const Settings& settings, const Target& t
       throw InputError(cat(settings.locate(key),
                            ": expected balanced, or LABEL=WEIGHT with 0 or more; found ", quote(entry), '.'));
     }
-    if (const auto label = CategoryIndex(target.classes).find(entry.substr(0, equals), plain)) {
+    if (const auto label = CategoryIndex(target.classes).find_label(entry.substr(0, equals), plain)) {
       weights[*label] *= weight.value;
       used.insert(entry);
     }
@@ -108,10 +108,35 @@ std::vector<double> weights_of_classes(const Settings& settings, const Target& t
   return weights;
 }
 
+/// A starting model's choice may name none of this one's classes.
+void choose_positive(const Settings& settings, std::vector<Target>& targets) {
+  const char* key = "data.positive";
+  const TableFormat plain{.decimal_mark = DecimalMark::Point};
+  for (const std::string& label : settings.list(key)) {
+    bool is_used = false;
+    for (Target& target : targets) {
+      const auto found =
+          target.width() == 2 ? CategoryIndex(target.classes).find_label(label, plain) : std::nullopt;
+      target.positive = found.value_or(target.positive);
+      is_used = is_used || found.has_value();
+    }
+    if (!is_used && settings.entry(key).origin.is_users()) {
+      throw InputError(
+          cat(settings.locate(key), ": ", quote(label), " is not one of a target's two classes."));
+    }
+  }
+}
+
 }  // namespace
 
 TableOptions table_options(const Context& context, const Schema* known) {
   TableOptions options{table_hints(context.settings), context.cache_dir};
+  static const std::map<std::string, DateOrder> orders{{"auto", DateOrder::Unknown},
+                                                       {"day_first", DateOrder::DayFirst},
+                                                       {"month_first", DateOrder::MonthFirst},
+                                                       {"year_first", DateOrder::YearFirst}};
+  options.date_order = orders.at(context.settings.text("data.dates"));
+  options.missing = context.settings.list("data.missing");
   std::vector<std::string>& named = options.as_written;
   for (const char* key : {"data.target", "data.id", "data.group", "data.row_weight"}) {
     std::ranges::copy(context.settings.list(key), std::back_inserter(named));
@@ -121,7 +146,7 @@ TableOptions table_options(const Context& context, const Schema* known) {
   }
   if (known == nullptr) return options;
   for (const Column& column : known->columns) {
-    if (column.is_categorical()) named.push_back(column.name);
+    if (column.is_as_written()) named.push_back(column.name);
   }
   return options;
 }
@@ -133,6 +158,8 @@ Setup::Setup(const Context& context, Schema learnt)
       needs_ids(context.settings.entry("data.id").origin.is_users()),
       needs_group(context.settings.entry("data.group").origin.is_users() ||
                   context.settings.has("predict.neutralise")),
+      names_positive(context.settings.has("data.positive")),
+      is_strict(schema.is_strict || !is_training(context.settings)),
       group(optional_text(context.settings, "data.group")),
       row_weight(optional_text(context.settings, "data.row_weight")),
       neutral(context.settings.list("data.neutral")),
@@ -143,6 +170,7 @@ Setup::Setup(const Context& context, Schema learnt)
     throw InputError(settings.locate("predict.neutralise") + ": only a regression can be neutralised.");
   }
   check_neutral(settings, schema);
+  choose_positive(settings, schema.targets);
   if (!settings.has("data.class_weights")) return;
   std::set<std::string> used;
   for (const Target& target : schema.targets) {
@@ -158,7 +186,7 @@ Setup::Setup(const Context& context, Schema learnt)
 Setup Setup::with_columns(std::vector<Column> columns) const {
   Setup joined = *this;
   for (const Column& column : columns) {
-    if (column.is_categorical()) joined.table.as_written.push_back(column.name);
+    if (column.is_as_written()) joined.table.as_written.push_back(column.name);
   }
   joined.schema.columns = std::move(columns);
   return joined;

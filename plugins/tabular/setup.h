@@ -22,6 +22,8 @@ struct Setup {
   std::vector<std::string> ids;
   bool needs_ids;  ///< A file may lack those that only the saved model names.
   bool needs_group;
+  bool names_positive;  ///< Or it is the rare class.
+  bool is_strict;       ///< See Schema.
   std::optional<std::string> group;
   std::optional<std::string> row_weight;
   std::vector<std::vector<double>> class_weights;  ///< [targets][classes], or none.

@@ -8,6 +8,7 @@
 #include "plugins/tabular/dataset.h"
 #include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/network.h"
+#include "plugins/tabular/outputs.h"
 #include "plugins/tabular/predictor.h"
 #include "plugins/tabular/settings.h"
 #include "zoo/random.h"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::int64_t viewed_rows = 40;
 constexpr std::int64_t viewed_columns = 20;
+constexpr double unknown_label_loss = 36.04;  // As in the metric logloss.
 
 /// What every task on tables does alike: its data, and scoring and writing its estimates.
 class TableTask : public Task {
@@ -34,12 +36,17 @@ class TableTask : public Task {
     if (schema.has_classes()) {
       const Target& first = schema.targets[0];
       traits.outputs = {"label", "probabilities"};
-      if (traits.parts.empty()) traits.classes = first.classes;
+      if (traits.parts.empty()) traits.classes = scored_classes(first);
       traits.metrics = {"accuracy", "auc", "logloss", "f1"};
       // Its memory grows with the number of classes.
       if (std::ranges::any_of(schema.targets, [](const Target& target) { return target.width() > 2; })) {
         std::erase(traits.metrics, "auc");
       }
+      // Accuracy is coarse, and goes on rising while a model grows too sure. But weights skew the
+      // probabilities on purpose, which log loss would undo by picking an early model.
+      traits.monitor = "logloss";
+      if (!setup.class_weights.empty())
+        traits.monitor = std::ranges::count(traits.metrics, "auc") > 0 ? "auc" : "f1";
       traits.baseline =
           "always answering " +
           (traits.parts.empty()
@@ -66,9 +73,7 @@ class TableTask : public Task {
       throw InputError(
           "--predictions: there is no target to score. Give --data.target, and no pretrained MODEL.");
     }
-    return load_given_predictions(
-        inputs, file, setup,
-        [this](const Batch& batch, const at::Tensor& estimates) { return outputs(batch, estimates); });
+    return load_given_predictions(inputs, file, setup);
   }
 
   NamedTensors baseline(const Batch& batch) const override {
@@ -76,7 +81,8 @@ class TableTask : public Task {
     for (const Target& target : setup.schema.targets) {
       typical.insert(typical.end(), target.typical.begin(), target.typical.end());
     }
-    return outputs(batch, at::tensor(typical).expand({batch.tensors.at("targets").size(0), -1}));
+    return metric_outputs(setup, batch,
+                          at::tensor(typical).expand({batch.tensors.at("targets").size(0), -1}));
   }
 
   std::unique_ptr<Predictor> predictor() override {
@@ -88,24 +94,6 @@ class TableTask : public Task {
   std::unique_ptr<Task> ensemble(const std::vector<Task*>& others) override;
 
   const Setup setup;
-
- protected:
-  NamedTensors outputs(const Batch& batch, const at::Tensor& estimates) const {
-    NamedTensors named;
-    if (setup.group) {
-      named = {{"group", batch.on_cpu.at("group")}, {"features", batch.on_cpu.at("exposures")}};
-    }
-    for (std::int64_t index = 0, first = 0; const Target& target : setup.schema.targets) {
-      const std::string part = setup.schema.targets.size() > 1 ? '/' + target.name : "";
-      const at::Tensor truth = batch.tensors.at("targets").select(1, index++);
-      const at::Tensor own =
-          estimates.narrow(1, std::exchange(first, first + target.width()), target.width());
-      named[(target.has_classes() ? "label" : "target") + part] =
-          (truth.to(at::kDouble) * target.scale) + target.centre;
-      named[(target.has_classes() ? "probabilities" : "prediction") + part] = own;
-    }
-    return named;
-  }
 
  private:
   void refuse_to_neutralise() const {
@@ -148,7 +136,7 @@ class NetworkTask : public TableTask {
       const auto column = order[rank].item<std::int64_t>();
       const auto share = shares[column].item<double>();
       auto& cells = view.rows.emplace_back(std::vector<View::Cell>{
-          {setup.schema.columns[column].name}, {cat(std::round(1000 * share) / 10, '%'), share}});
+          {setup.schema.columns[column].title()}, {cat(std::round(1000 * share) / 10, '%'), share}});
       for (std::int64_t row = 0; cells.size() < view.header.size(); ++row) {
         cells.push_back({"", masks[row][column].sqrt().item<double>()});
       }
@@ -189,8 +177,11 @@ class SupervisedTask : public NetworkTask {
     at::Tensor sum;
     for (std::int64_t index = 0, first = 0; const Target& target : setup.schema.targets) {
       const at::Tensor own = output.narrow(2, std::exchange(first, first + target.width()), target.width());
+      const at::Tensor truth = batch.tensors.at("targets").select(1, index);
+      const bool may_be_unknown = target.has_classes() && !model().is_training();
       at::Tensor losses = members_losses((target.has_classes() ? own : own.squeeze(2)).to(at::kFloat),
-                                         batch.tensors.at("targets").select(1, index));
+                                         may_be_unknown ? truth.clamp_max(target.width() - 1) : truth);
+      if (may_be_unknown) losses = losses.masked_fill(truth >= target.width(), unknown_label_loss);
       if (batch.tensors.contains("weights")) losses = losses * batch.tensors.at("weights").select(1, index);
       sum = index++ == 0 ? losses.sum() : sum + losses.sum();
     }
@@ -200,7 +191,7 @@ class SupervisedTask : public NetworkTask {
     if (entropy.defined()) {
       result.loss.push_back({.name = "sparsity", .sum = entropy, .weight = _sparsity_weight});
     }
-    if (!model().is_training()) result.outputs = outputs(batch, model().estimates(output));
+    if (!model().is_training()) result.outputs = metric_outputs(setup, batch, model().estimates(output));
     return result;
   }
 
@@ -264,7 +255,7 @@ class EnsembleTask : public TableTask {
 
   torch::nn::Module& network() override { return _nothing; }
   Forward forward(const Batch& batch) override {
-    return {.outputs = outputs(batch, estimate(batch.tensors.at("features")))};
+    return {.outputs = metric_outputs(setup, batch, estimate(batch.tensors.at("features")))};
   }
 
   at::Tensor estimate(const at::Tensor& features) const override {

@@ -179,6 +179,35 @@ TEST_F(Readers, BrokenTablesNameTheLine) {
   EXPECT_THAT(mistake_in([&] { cells_of("\n\n"); }), HasSubstr("is empty"));
 }
 
+TEST_F(Readers, ACellPushedIntoAnUnnamedColumnIsRefused) {
+  EXPECT_THAT(mistake_in([&] { cells_of("a,b,\n1,2,\n1,200,3\n"); }),
+              HasSubstr("t.csv:3: the row has 3 cells"));
+}
+
+TEST(Numbers, AreReadAsAccountantsWriteThem) {
+  const std::map<double, Lines> spellings{
+      {-1222.99,
+       {"$(1,222.99)", "($1,222.99)", "$ (1,222.99)", "-$1,222.99", "$-1,222.99", "1,222.99-", "1.222,99- €",
+        "(1.222,99) €", "1,222.99 CR", "\u22121\u202F222,99\u00A0€", "\u20131222.99", "EUR -1.222,99",
+        "(USD 1,222.99)"}},
+      {0, {"$-", "$ -", "- €", "£\u2013", "USD -"}},
+      {1200,
+       {"USD 1,200.00", "1,200.00 USD", "USD1200.00", "US$1,200", "R$ 1.200,00", "1.200,00 €", "1.200,- €",
+        "CHF 1'200.\u2013", "Rs. 1200", "1 200 kr.", "1200 zł", "1,200.00 DR", "₹1,200.00"}},
+      {12'345'678, {"1,23,45,678"}}};
+  for (const auto& [value, texts] : spellings) {
+    for (const std::string& text : texts) {
+      const NumericCell cell = parse_number(text, DecimalMark::LikelyPoint);
+      EXPECT_TRUE(cell.is_usable()) << text;
+      EXPECT_DOUBLE_EQ(cell.value, value) << text;
+    }
+  }
+  for (const char* text :
+       {"$", "(-5)", "--5", "5-6", "1.-5.", "PHP5", "CAD-2", "5 CR-", "A-", "$5k", "5%%", "$()"}) {
+    EXPECT_EQ(parse_number(text, DecimalMark::Point).kind, NumericCell::Kind::Text) << text;
+  }
+}
+
 TEST(Numbers, AreReadAsPeopleWriteThem) {
   for (const auto& [text, value] : std::map<std::string, double>{{"1e3", 1000},
                                                                  {"+3", 3},

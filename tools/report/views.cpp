@@ -29,22 +29,25 @@ View confusion_matrix(Task& task, const Subset& data) {
   const std::vector<std::string> classes = task.traits().classes;
   const std::int64_t size = std::ssize(classes);
   const std::size_t examples = std::min(counted_examples, data.examples.size());
-  const at::Tensor counts = at::zeros({size * size}, at::kLong);
+  const at::Tensor counts = at::zeros({(size + 1) * size}, at::kLong);
   run_in_pieces(examples, viewed_examples, [&](std::size_t begin, std::size_t end) {
     const NamedTensors outputs =
         task.forward(device().place(data.dataset->batch(std::span(data.examples).subspan(begin, end - begin),
                                                         std::nullopt)))
             .outputs;
-    counts.add_(((outputs.at("label").to(at::kLong) * size) + outputs.at("probabilities").argmax(1))
-                    .cpu()
-                    .bincount({}, size * size));
+    counts.add_(
+        ((outputs.at("label").to(at::kLong).clamp_max(size) * size) + outputs.at("probabilities").argmax(1))
+            .cpu()
+            .bincount({}, counts.size(0)));
   });
   View view{cat("Confusion matrix of ", count_of(static_cast<std::int64_t>(examples), "validation example")),
             {"true \\ predicted"}};
   view.header.insert(view.header.end(), classes.begin(), classes.end());
-  for (std::int64_t truth = 0; truth < size; ++truth) {
+  for (std::int64_t truth = 0; truth <= size; ++truth) {
     const at::Tensor row = counts.narrow(0, truth * size, size);
-    auto& cells = view.rows.emplace_back(1, View::Cell{classes[truth]});
+    if (truth == size && !row.any().item<bool>()) break;
+    auto& cells =
+        view.rows.emplace_back(1, View::Cell{truth < size ? classes[truth] : "(unknown to the model)"});
     for (const std::int64_t count : std::span(row.const_data_ptr<std::int64_t>(), size)) {
       cells.push_back(
           {with_commas(count), static_cast<double>(count) / std::max(row.sum().item<double>(), 1.0)});

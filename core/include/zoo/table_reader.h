@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "zoo/account.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
 
@@ -55,15 +57,18 @@ struct TableFormat {
 
   std::string name;  ///< The file's, for messages.
   std::vector<std::string> columns;
-  std::size_t spare_columns =
-      0;  ///< Unnamed ones at the end of the header, which rows may fill or leave out.
+  /// Unnamed ones at the end of the header. Notes may stand in them, if an empty cell sets them apart.
+  std::size_t spare_columns = 0;
   char separator = ',';
   DecimalMark decimal_mark = DecimalMark::LikelyPoint;
+  std::vector<std::string> missing;  ///< What stands for no value, beside NA and the like.
 
   /// Cuts a record into one cell per column.
   void split(const Record& record, Cells& cells) const;
 
   NumericCell number(std::string_view cell) const;
+  /// Whether it is one of `missing`, as text or as a number.
+  bool is_named_missing(std::string_view cell) const;
 
   /// The fast way through a row: the `wanted` cells that are plain decimals, to ten digits or better, and
   /// NaN for each other one, which is left to `number`.
@@ -91,6 +96,11 @@ class TableReader {
   /// Fills `record` with the next row; false at the end.
   bool next(Record& record);
 
+  /// Leaves out of `account` the rows that were passed over since the last call. An empty line is no row.
+  void count_passed_over(const Account& account);
+  /// How many rows of only empty cells stood just above the one that `next` gave.
+  std::int64_t gap() const { return _gap; }
+
  private:
   bool next_line(Record& line);
   bool is_passed_over(const Record& line);
@@ -102,6 +112,8 @@ class TableReader {
   std::string _header;
   Tally _blank_rows;
   Tally _repeated_headers;
+  std::int64_t _gap = 0;
+  std::map<std::string_view, std::int64_t> _uncounted;  // By reason.
 };
 
 /// The text as one cell of a line, in quotes if it needs them.

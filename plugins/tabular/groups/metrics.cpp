@@ -12,8 +12,11 @@
 namespace zoo::tabular {
 namespace {
 
+bool is_constant(const at::Tensor& values) {
+  return values.min().equal(values.max());
+}
+
 double pearson(const at::Tensor& a, const at::Tensor& b) {
-  if (a.min().equal(a.max()) || b.min().equal(b.max())) return NAN;
   const at::Tensor x = a - a.mean();
   const at::Tensor y = b - b.mean();
   return (x.dot(y) / (x.norm() * y.norm())).item<double>();
@@ -67,14 +70,16 @@ class GroupMetric : public Metric {
       const at::Tensor pairs = at::from_blob(group.pairs.data(), {std::ssize(group.pairs), 2}, at::kDouble);
       if (!pairs.isfinite().all().item<bool>()) return NAN;
       at::Tensor prediction = pairs.select(1, 0);
+      if (is_constant(pairs.select(1, 1))) continue;  // No model can be scored on it.
       if (_exposures) {
         if (std::ssize(group.rows) <= _exposures->features() + 1) continue;  // Nothing would be left.
         prediction = at::special_ndtri(ranks(prediction));
         prediction = prediction - _exposures->fit(group.rows, prediction.unsqueeze(1)).squeeze(1);
       }
-      if (const double score = _method.correlate(prediction, pairs.select(1, 1)); !std::isnan(score)) {
-        scores.push_back(score);
-      }
+      // A model that does not tell a group's rows apart has found nothing in it.
+      scores.push_back(is_constant(pairs.select(1, 0)) || is_constant(prediction)
+                           ? 0
+                           : _method.correlate(prediction, pairs.select(1, 1)));
     }
     _scored = scores.size();
     const at::Tensor all = at::tensor(scores);
@@ -85,7 +90,7 @@ class GroupMetric : public Metric {
   std::string signature() const override {
     return _scored == _groups.size()
                ? cat("groups:", _scored)
-               : cat("groups:", _scored, "|constant or too small:", _groups.size() - _scored);
+               : cat("groups:", _scored, "|with one target value or too small:", _groups.size() - _scored);
   }
 
   std::string state() const override {

@@ -21,14 +21,15 @@ class NeutralWriter : public ResultWriter {
     if (!result.has_value()) return;
     const auto& estimates = std::any_cast<const Estimates&>(result);
     require_memory(0);
-    _plain->write(Estimates{.file = estimates.file, .notes = estimates.notes});
+    _plain->write(
+        Estimates{.file = estimates.file, .notes = estimates.notes, .text_ids = estimates.text_ids});
     _exposures.append(estimates.exposures);
     _values.insert(_values.end(), estimates.values.begin(), estimates.values.end());
     for (const std::string& group : estimates.groups) _groups[group].push_back(_rows++);
     std::string ids;
     for (const std::string& id : estimates.ids) ids += id + '\0';
     _ids.append(std::span(ids));
-    _runs.emplace_back(estimates.rows, ids.size());
+    _runs.push_back({estimates.rows, ids.size(), estimates.gaps});
   }
 
   bool needs_all() const override { return true; }
@@ -36,28 +37,36 @@ class NeutralWriter : public ResultWriter {
   void finish() override {
     neutralise();
     auto value = _values.begin();
-    for (std::uint64_t offset = 0; const auto [rows, bytes] : _runs) {
+    for (std::uint64_t offset = 0; const auto& [rows, bytes, gaps] : _runs) {
       std::string ids(bytes, ' ');
       _ids.read(std::exchange(offset, offset + bytes), std::span(ids));
       const auto first = std::exchange(value, value + (static_cast<std::int64_t>(rows) * _width));
-      _plain->write(Estimates{.rows = rows, .values = {first, value}, .ids = split(ids, '\0')});
+      _plain->write(Estimates{.rows = rows, .values = {first, value}, .ids = split(ids, '\0'), .gaps = gaps});
     }
     _plain->finish();
   }
 
  private:
+  /// What is left of one result.
+  struct Run {
+    std::size_t rows;
+    std::size_t id_bytes;
+    std::map<std::size_t, std::size_t> gaps;
+  };
+
   void neutralise() {
-    Tally too_small;
     const at::Tensor all = at::from_blob(_values.data(), {_rows, _width}, at::kDouble);
     for (const auto& [name, rows] : _groups) {
-      if (std::ssize(rows) <= _exposures.features() + 1) too_small.add([&] { return quote(name); });
+      if (std::ssize(rows) <= _exposures.features() + 1) {
+        throw InputError(cat(
+            "predict.neutralise: ", _setup.group ? "the group " + quote(name) : "the table", " has only ",
+            count_of(std::ssize(rows), "row"), ", so its fit by ", count_of(_exposures.features(), "column"),
+            " would be the whole prediction. Name fewer in --data.neutral, or remove those rows."));
+      }
       const at::Tensor index = at::tensor(std::vector<std::int64_t>(rows.begin(), rows.end()));
       all.index_add_(0, index, _exposures.fit(rows, all.index_select(0, index)),
                      -_setup.neutralised_share.value_or(0));
     }
-    too_small.report("predict.neutralise",
-                     "with no more rows than data.neutral has columns, the fit is the whole prediction",
-                     "group");
   }
 
   const Setup& _setup;
@@ -68,7 +77,7 @@ class NeutralWriter : public ResultWriter {
   std::vector<double> _values;
   std::map<std::string, std::vector<std::uint32_t>> _groups;
   Spool _ids;
-  std::vector<std::pair<std::size_t, std::size_t>> _runs;  // Each result's rows, and the bytes of its ids.
+  std::vector<Run> _runs;
 };
 
 }  // namespace

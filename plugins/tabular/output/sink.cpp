@@ -7,13 +7,13 @@
 #include <cmath>
 
 #include "plugins/tabular/parquet/library.h"
-#include "zoo/error.h"
 #include "zoo/table_reader.h"
 
 namespace zoo::tabular {
 namespace {
 
 constexpr char as_json = '\0';
+constexpr std::size_t buffer_bytes = std::size_t{256} << 10U;
 
 std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -26,7 +26,7 @@ class TextSink : public RowSink {
       : _out(out),
         _fields(std::move(fields)),
         _separator(separator),
-        _needs_quotes(cat(separator, "\"\n\r")) {
+        _needs_care(cat(separator, "\"\n\r\t=+-@")) {
     if (separator == as_json) {
       plan_json();
       return;
@@ -42,14 +42,10 @@ class TextSink : public RowSink {
       _text += json_string(text);
       return;
     }
-    if ((text.starts_with('=') || text.starts_with('@')) && !std::exchange(_has_warned, true)) {
-      warn(quote(text),
-           " is written as it is, and a spreadsheet may take it for a formula. Import the file as text.");
-    }
-    if (text.find_first_of(_needs_quotes) == std::string_view::npos) {
+    if (text.find_first_of(_needs_care) == std::string_view::npos) {
       _text += text;
     } else {
-      _text += csv_cell(text, _separator);
+      _text += spreadsheet_cell(text, _separator);
     }
   }
 
@@ -76,6 +72,17 @@ class TextSink : public RowSink {
   void end_row() override {
     _text += _end;
     _column = 0;
+    if (_text.size() > buffer_bytes) flush();
+  }
+
+  void add_empty_row() override {
+    while (_column < _fields.size()) {
+      begin_cell();
+      if (_separator == as_json) _text += "null";
+    }
+    if (_separator != as_json && _fields.size() == 1)
+      _text += "\"\"";  // Most readers pass over an empty line.
+    end_row();
   }
 
   void flush() override {
@@ -121,12 +128,11 @@ class TextSink : public RowSink {
   std::ostream& _out;
   std::vector<Field> _fields;
   char _separator;
-  std::string _needs_quotes;
+  std::string _needs_care;
   std::vector<std::string> _before;  // Each field's value.
   std::string _end = "\n";
   std::string _text;
   std::size_t _column = 0;
-  bool _has_warned = false;
 };
 
 }  // namespace
@@ -134,9 +140,6 @@ class TextSink : public RowSink {
 std::unique_ptr<RowSink> make_sink(const Destination& destination, const std::vector<Field>& fields) {
   const std::string kind = fold(destination.extension);
   if (kind == ".parquet" || kind == ".pq") return parquet_library().create(destination.stream, fields);
-  if (kind == ".json" || kind == ".xlsx") {
-    throw InputError(cat("-o: cannot write ", kind, ". Use .csv, .tsv, .jsonl or .parquet."));
-  }
   if (kind == ".jsonl") return std::make_unique<TextSink>(destination.stream, fields, as_json);
   return std::make_unique<TextSink>(destination.stream, fields, kind == ".tsv" ? '\t' : ',');
 }

@@ -17,7 +17,8 @@ struct Field {
   int digits = as_float;
   std::string json_object;  ///< If any, JSON has it in there under `json_key`.
   std::string json_key;
-  bool is_share = false;  ///< From 0 to 1, in whole millionths, which are quick to spell.
+  bool is_share = false;            ///< From 0 to 1, in whole millionths, which are quick to spell.
+  std::vector<std::string> values;  ///< All the texts that it may hold, if they are known.
 };
 
 /// Takes a table a cell at a time.
@@ -28,6 +29,10 @@ class RowSink {
   virtual void add(std::string_view text) = 0;
   virtual void add(double number) = 0;
   virtual void end_row() = 0;
+  virtual void add_empty_row() = 0;
+  /// Where a format has types, a column of texts that are all numbers, truths or dates gets theirs, but for
+  /// this.
+  virtual void keep_as_text(std::size_t /*column*/) {}
   /// Passes on the rows so far, if the format allows it.
   virtual void flush() {}
   virtual void finish() = 0;

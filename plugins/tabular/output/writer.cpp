@@ -18,6 +18,7 @@ std::vector<Field> prediction_fields(const Setup& setup) {
     const int digits =
         std::min(7 + static_cast<int>(std::log10(1 + (std::abs(target.centre) / target.scale))), 17);
     fields.push_back({prediction_column(schema, target), target.has_classes(), digits});
+    fields.back().values = target.classes;
     for (const std::string& label : target.classes) {
       fields.push_back({.name = probability_column(schema, target, label),
                         .json_object = "probabilities" + suffix_of(schema, target),
@@ -42,7 +43,9 @@ class TableWriter : public ResultWriter {
     _notes[estimates.file].merge(estimates.notes);
     auto id = estimates.ids.begin();
     auto value = estimates.values.begin();
+    for (const std::size_t column : estimates.text_ids) _sink->keep_as_text(column);
     for (std::size_t row = 0; row < estimates.rows; ++row) {
+      estimates.write_gap(row, *_sink);
       for (std::size_t i = 0; i < _setup.ids.size(); ++i) _sink->add(*id++);
       for (const Target& target : _setup.schema.targets) {
         const auto end = value + target.width();
@@ -67,6 +70,11 @@ class TableWriter : public ResultWriter {
 };
 
 }  // namespace
+
+void Estimates::write_gap(std::size_t row, RowSink& sink) const {
+  const auto gap = gaps.find(row);
+  for (std::size_t i = 0; gap != gaps.end() && i < gap->second; ++i) sink.add_empty_row();
+}
 
 std::string prediction_column(const Schema& schema, const Target& target) {
   return "prediction" + suffix_of(schema, target);

@@ -4,13 +4,14 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/statistics.h>
 
-#include <charconv>
 #include <cmath>
 #include <set>
 
+#include "plugins/tabular/parquet/arrow_cells.h"
 #include "plugins/tabular/parquet/library.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
+#include "zoo/outputs.h"
 #include "zoo/table_reader.h"
 
 namespace zoo::tabular {
@@ -18,68 +19,10 @@ namespace {
 
 constexpr std::int64_t texts_per_read = 1024;
 
-/// Calls `visit` with the array as its own type, if it holds plain numbers.
-template <typename Visit>
-bool visit_numbers(const arrow::Array& array, const Visit& visit) {
-  const auto attempt = [&]<typename Type>(const Type* /*tag*/) {
-    if (array.type_id() != Type::type_id) return false;
-    visit(static_cast<const arrow::NumericArray<Type>&>(array));
-    return true;
-  };
-  using Types = std::tuple<arrow::FloatType*, arrow::DoubleType*, arrow::Int8Type*, arrow::Int16Type*,
-                           arrow::Int32Type*, arrow::Int64Type*, arrow::UInt8Type*, arrow::UInt16Type*,
-                           arrow::UInt32Type*, arrow::UInt64Type*>;
-  return std::apply([&](auto... tags) { return (attempt(tags) || ...); }, Types());
-}
-
-void copy_numbers(const arrow::Array& array, std::vector<double>& values) {
-  values.resize(array.length());
-  visit_numbers(
-      array, [&](const auto& numbers) { std::copy_n(numbers.raw_values(), values.size(), values.begin()); });
-  for (std::int64_t row = 0, end = array.null_count() > 0 ? array.length() : 0; row < end; ++row) {
-    if (array.IsNull(row)) values[row] = NAN;
-  }
-}
-
-template <typename Number>
-void spell_number(Number value, std::string& text) {
-  text.resize(32);
-  char* const first = text.data();
-  if constexpr (std::is_floating_point_v<Number>) {
-    if (std::abs(value) < 1e15 && value == std::floor(value)) {
-      spell_number(static_cast<std::int64_t>(value), text);
-      return;
-    }
-  }
-  text.resize(std::to_chars(first, first + text.size(), value).ptr - first);
-}
-
-/// Without the zeros that pandas leaves out of a CSV file.
-void shorten_time(std::string& text) {
-  const std::size_t point = text.find('.');
-  if (point != std::string::npos && text.find_first_not_of('0', point + 1) == std::string::npos) {
-    text.resize(point);
-  }
-  if (text.ends_with(" 00:00:00")) text.resize(text.find(' '));
-}
-
-void spell(const arrow::Array& array, std::int64_t row, std::string& text) {
-  text.clear();
-  if (array.IsNull(row)) return;
-  if (array.type_id() == arrow::Type::DICTIONARY) {
-    const auto& coded = static_cast<const arrow::DictionaryArray&>(array);
-    spell(*coded.dictionary(), coded.GetValueIndex(row), text);
-  } else if (array.type_id() == arrow::Type::STRING || array.type_id() == arrow::Type::BINARY) {
-    text = trim(static_cast<const arrow::BinaryArray&>(array).GetView(row));
-  } else if (!visit_numbers(array, [&](const auto& numbers) { spell_number(numbers.Value(row), text); })) {
-    text = trim(array.GetScalar(row).ValueOrDie()->ToString());
-    if (array.type_id() == arrow::Type::TIMESTAMP) shorten_time(text);
-  }
-}
-
 class ArrowReader : public ParquetReader {
  public:
   explicit ArrowReader(const InputFile& file) : _name(file.name) {
+    note_reading(file.path);
     parquet::ReaderProperties properties(arrow::system_memory_pool());
     properties.enable_buffered_stream();
     properties.set_buffer_size(std::int64_t{64} << 10U);
@@ -135,10 +78,11 @@ class ArrowReader : public ParquetReader {
   }
 
   std::function<std::string_view()> read_texts(std::size_t group, std::size_t column) override {
-    return [this, batches = open_column(group, column, texts_per_read),
+    const bool is_uuid = _metadata->schema()->Column(_leaves[column])->logical_type()->is_UUID();
+    return [this, is_uuid, batches = open_column(group, column, texts_per_read),
             array = std::shared_ptr<arrow::Array>(), row = std::int64_t{0}, text = std::string()]() mutable {
-      for (; !array || row == array->length(); row = 0) array = next_array(*batches);
-      spell(*array, row++, text);
+      for (; !array || row == array->length(); row = 0) array = value_of(plain_array(next_array(*batches)));
+      (is_uuid ? spell_uuid : spell)(*array, row++, text);
       return std::string_view(text);
     };
   }
@@ -157,14 +101,25 @@ class ArrowReader : public ParquetReader {
   void add_column(const std::string& name, const parquet::arrow::SchemaField& field) {
     const arrow::Type::type type = field.field->type()->id();
     Column column{name, arrow::is_integer(type) || type == arrow::Type::FLOAT || type == arrow::Type::DOUBLE};
-    if (type == arrow::Type::DOUBLE) find_range<parquet::DoubleStatistics>(field.column_index, column);
-    if (type == arrow::Type::INT64) find_range<parquet::Int64Statistics>(field.column_index, column);
-    if (type == arrow::Type::INT32) find_range<parquet::Int32Statistics>(field.column_index, column);
+    column.is_text =
+        _metadata->schema()->Column(field.column_index)->physical_type() == parquet::Type::BYTE_ARRAY &&
+        !arrow::is_decimal(type);
+    if (type == arrow::Type::DOUBLE)
+      find_range<parquet::DoubleStatistics, double>(field.column_index, column);
+    if (type == arrow::Type::INT64)
+      find_range<parquet::Int64Statistics, std::int64_t>(field.column_index, column);
+    if (type == arrow::Type::UINT64)
+      find_range<parquet::Int64Statistics, std::uint64_t>(field.column_index, column);
+    if (type == arrow::Type::INT32)
+      find_range<parquet::Int32Statistics, std::int32_t>(field.column_index, column);
+    if (type == arrow::Type::UINT32)
+      find_range<parquet::Int32Statistics, std::uint32_t>(field.column_index, column);
     columns.push_back(std::move(column));
     _leaves.push_back(field.column_index);
   }
 
-  template <typename Statistics>
+  /// Parquet stores an unsigned `Number` in a signed one.
+  template <typename Statistics, typename Number>
   void find_range(int leaf, Column& column) const {
     column.outgrows_float = true;
     double least = INFINITY;
@@ -173,8 +128,8 @@ class ArrowReader : public ParquetReader {
       const auto statistics =
           std::dynamic_pointer_cast<Statistics>(_metadata->RowGroup(group)->ColumnChunk(leaf)->statistics());
       if (!statistics || !statistics->HasMinMax()) return;
-      least = std::min(least, static_cast<double>(statistics->min()));
-      greatest = std::max(greatest, static_cast<double>(statistics->max()));
+      least = std::min(least, static_cast<double>(static_cast<Number>(statistics->min())));
+      greatest = std::max(greatest, static_cast<double>(static_cast<Number>(statistics->max())));
     }
     if (std::isnan(least + greatest) || least > greatest) return;
     column.least = least;

@@ -2,17 +2,24 @@
 #include <arrow/io/interfaces.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/exception.h>
+
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <utility>
 
 #include "plugins/tabular/parquet/library.h"
+#include "zoo/memory.h"
+#include "zoo/record_cache.h"
+#include "zoo/spool.h"
 
 namespace zoo::tabular {
 namespace {
 
-/// The writer keeps over a kilobyte for each column of each row group, so a wide table needs large groups.
-std::size_t cells_per_group(std::size_t columns) {
-  return std::clamp<std::size_t>(16'384 * columns, 2'000'000, 20'000'000);
-}
+constexpr std::size_t tile_bytes = std::size_t{4} << 20U;
+constexpr std::size_t chunk_bytes = std::size_t{4} << 20U;  // Of a row group's longest column.
+constexpr std::uint32_t null_length = UINT32_MAX;
 
 class StreamOutput : public arrow::io::OutputStream {
  public:
@@ -32,58 +39,228 @@ class StreamOutput : public arrow::io::OutputStream {
   std::int64_t _position = 0;
 };
 
+/// Only if the number is spelt just so again, which 007 and 1.10 are not.
+template <typename Number>
+std::optional<Number> exact_number(std::string_view text) {
+  if (std::is_floating_point_v<Number> && text.ends_with(".0")) text.remove_suffix(2);
+  Number value{};
+  std::array<char, 32> spelt{};
+  std::from_chars(text.begin(), text.end(), value);
+  std::to_chars_result end{};
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (!(std::abs(value) < 1e15)) return std::nullopt;
+    end = std::to_chars(spelt.begin(), spelt.end(), value, std::chars_format::fixed);
+  } else {
+    end = std::to_chars(spelt.begin(), spelt.end(), value);
+  }
+  return std::string_view(spelt.data(), end.ptr) == text ? std::optional(value) : std::nullopt;
+}
+
+std::optional<bool> exact_boolean(std::string_view text) {
+  if (text == "true" || text == "True" || text == "TRUE") return true;
+  return text == "false" || text == "False" || text == "FALSE" ? std::optional(false) : std::nullopt;
+}
+
+std::optional<std::int32_t> exact_date(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  const auto day = arrow::Scalar::Parse(arrow::date32(), text);
+  return day.ok() ? std::optional(static_cast<const arrow::Date32Scalar&>(**day).value) : std::nullopt;
+}
+
+std::optional<std::string_view> any_text(std::string_view text) {
+  return text;
+}
+
+/// A type that a column of texts gets if all its cells are of it.
+struct TextType {
+  std::shared_ptr<arrow::DataType> type;
+  bool (*holds)(std::string_view text);
+  arrow::Status (*append)(arrow::ArrayBuilder& builder, std::string_view text);
+};
+
+template <typename Builder, auto Parse>
+TextType text_type() {
+  return {Builder().type(), [](std::string_view text) { return Parse(text).has_value(); },
+          [](arrow::ArrayBuilder& builder, std::string_view text) {
+            const auto value = Parse(text);
+            return value ? static_cast<Builder&>(builder).Append(*value) : builder.AppendNull();
+          }};
+}
+
+/// A column's cells in the tile that is being filled: floats, doubles, or texts behind their lengths.
+struct ColumnBuffer {
+  std::string bytes;
+  std::size_t group_bytes = 0;
+  std::vector<TextType> types;  // Those that are still possible, the best first. None for numbers.
+  bool is_float = false;
+  bool has_values = false;
+
+  std::shared_ptr<arrow::DataType> type() const {
+    if (types.empty()) return is_float ? arrow::float32() : arrow::float64();
+    return text().type;
+  }
+  const TextType& text() const { return has_values ? types.front() : types.back(); }
+
+  void narrow_to(std::string_view cell) {
+    if (cell.empty()) return;
+    has_values = true;
+    std::erase_if(types, [&](const TextType& one) { return !one.holds(cell); });
+  }
+};
+
+template <typename Builder>
+void append_numbers(arrow::ArrayBuilder& builder, std::string_view bytes) {
+  auto& numbers = static_cast<Builder&>(builder);
+  for (typename Builder::value_type value = 0; !bytes.empty();) {
+    take_values(bytes, &value, 1);
+    PARQUET_THROW_NOT_OK(std::isnan(value) ? numbers.AppendNull() : numbers.Append(value));
+  }
+}
+
+void append_texts(arrow::ArrayBuilder& builder, const TextType& type, std::string_view bytes) {
+  for (std::uint32_t length = 0; !bytes.empty();) {
+    take_values(bytes, &length, 1);
+    PARQUET_THROW_NOT_OK(length == null_length ? builder.AppendNull()
+                                               : type.append(builder, bytes.substr(0, length)));
+    if (length != null_length) bytes.remove_prefix(length);
+  }
+}
+
+/// Rows go to a spool in tiles, and the file is written from there a column at a time. So memory does not
+/// grow with the columns, row groups can be long, and a column's type follows from all its cells.
 class ArrowSink : public RowSink {
  public:
-  ArrowSink(std::ostream& out, const std::vector<Field>& fields) {
-    arrow::FieldVector columns;
-    for (const Field& field : fields) {
-      const auto number = field.digits == Field::as_float ? arrow::float32() : arrow::float64();
-      columns.push_back(arrow::field(field.name, field.is_text ? arrow::utf8() : number));
+  ArrowSink(std::ostream& out, std::vector<Field> fields)
+      : _out(out), _fields(std::move(fields)), _columns(_fields.size()) {
+    for (std::size_t i = 0; i < _fields.size(); ++i) {
+      _columns[i].is_float = _fields[i].digits == Field::as_float;
+      if (!_fields[i].is_text) continue;
+      _columns[i].types = {text_type<arrow::Int64Builder, exact_number<std::int64_t>>(),
+                           text_type<arrow::UInt64Builder, exact_number<std::uint64_t>>(),
+                           text_type<arrow::DoubleBuilder, exact_number<double>>(),
+                           text_type<arrow::BooleanBuilder, exact_boolean>(),
+                           text_type<arrow::Date32Builder, exact_date>(),
+                           text_type<arrow::StringBuilder, any_text>()};
+      for (const std::string& value : _fields[i].values) _columns[i].narrow_to(value);
     }
-    const std::shared_ptr<arrow::Schema> schema = arrow::schema(columns);
-    PARQUET_ASSIGN_OR_THROW(_batch, arrow::RecordBatchBuilder::Make(schema, arrow::system_memory_pool(), 0));
-    const auto properties =
-        parquet::WriterProperties::Builder().compression(parquet::Compression::SNAPPY)->build();
-    PARQUET_ASSIGN_OR_THROW(
-        _writer, parquet::arrow::FileWriter::Open(*schema, arrow::system_memory_pool(),
-                                                  std::make_shared<StreamOutput>(out), properties));
+  }
+
+  void keep_as_text(std::size_t column) override {
+    std::vector<TextType>& types = _columns[column].types;
+    types.erase(types.begin(), types.end() - 1);
   }
 
   void add(std::string_view text) override {
-    PARQUET_THROW_NOT_OK(_batch->GetFieldAs<arrow::StringBuilder>(_column++)->Append(text));
+    ColumnBuffer& column = _columns[_column];
+    if (_fields[_column].values.empty()) column.narrow_to(text);
+    put(static_cast<std::uint32_t>(text.size()));
+    column.bytes += text;
+    _bytes += text.size();
   }
 
   void add(double number) override {
-    arrow::ArrayBuilder* const builder = _batch->GetField(_column++);
-    if (auto* const floats = dynamic_cast<arrow::FloatBuilder*>(builder)) {
-      PARQUET_THROW_NOT_OK(floats->Append(static_cast<float>(number)));
+    if (_columns[_column].is_float) {
+      put(static_cast<float>(number));
     } else {
-      PARQUET_THROW_NOT_OK(dynamic_cast<arrow::DoubleBuilder&>(*builder).Append(number));
+      put(number);
     }
   }
 
+  void add_empty_row() override {
+    for (const Field& field : _fields) {
+      if (field.is_text) {
+        put(null_length);
+      } else {
+        add(NAN);
+      }
+    }
+    end_row();
+  }
+
   void end_row() override {
-    _cells += std::exchange(_column, 0);
-    if (_cells >= cells_per_group(_batch->num_fields())) write_group();
+    _column = 0;
+    if (_bytes >= tile_bytes) spool_tile();
   }
 
   void finish() override {
-    if (_cells > 0) write_group();
-    PARQUET_THROW_NOT_OK(_writer->Close());
+    if (_bytes > 0) spool_tile();
+    arrow::FieldVector fields;
+    parquet::WriterProperties::Builder properties;
+    properties.compression(parquet::Compression::SNAPPY)
+        ->memory_pool(arrow::system_memory_pool())
+        ->disable_dictionary();
+    for (std::size_t i = 0; i < _fields.size(); ++i) {
+      fields.push_back(arrow::field(_fields[i].name, _columns[i].type()));
+      if (_fields[i].is_text) properties.enable_dictionary(_fields[i].name);
+      std::string().swap(_columns[i].bytes);
+    }
+    PARQUET_ASSIGN_OR_THROW(const auto writer, parquet::arrow::FileWriter::Open(
+                                                   *arrow::schema(fields), arrow::system_memory_pool(),
+                                                   std::make_shared<StreamOutput>(_out), properties.build()));
+    for (const std::vector<std::uint64_t>& tiles : _groups) {
+      PARQUET_THROW_NOT_OK(writer->NewRowGroup());
+      for (std::size_t column = 0; column < _columns.size(); ++column) {
+        PARQUET_THROW_NOT_OK(writer->WriteColumnChunk(*read_column(column, tiles)));
+      }
+      require_memory(0);
+    }
+    PARQUET_THROW_NOT_OK(writer->Close());
   }
 
  private:
-  void write_group() {
-    PARQUET_ASSIGN_OR_THROW(const auto batch, _batch->Flush());
-    PARQUET_ASSIGN_OR_THROW(const auto table, arrow::Table::FromRecordBatches({batch}));
-    PARQUET_THROW_NOT_OK(_writer->WriteTable(*table, table->num_rows()));
-    _cells = 0;
+  template <typename T>
+  void put(T value) {
+    put_values(_columns[_column++].bytes, &value, 1);
+    _bytes += sizeof value;
   }
 
-  std::unique_ptr<arrow::RecordBatchBuilder> _batch;
-  std::unique_ptr<parquet::arrow::FileWriter> _writer;
-  int _column = 0;
-  std::size_t _cells = 0;
+  /// A tile is where each of its columns starts, where the last ends, and then the columns.
+  void spool_tile() {
+    if (std::exchange(_is_group_full, false)) _groups.emplace_back();
+    _groups.back().push_back(_spool.bytes());
+    std::vector<std::uint64_t> starts{_spool.bytes() + ((_columns.size() + 1) * sizeof(std::uint64_t))};
+    for (const ColumnBuffer& column : _columns) starts.push_back(starts.back() + column.bytes.size());
+    _spool.append(std::span(starts));
+    for (ColumnBuffer& column : _columns) {
+      _spool.append(std::span(column.bytes));
+      column.group_bytes = (_groups.back().size() > 1 ? column.group_bytes : 0) + column.bytes.size();
+      _is_group_full = _is_group_full || column.group_bytes >= chunk_bytes;
+      column.bytes.clear();
+    }
+    _bytes = 0;
+  }
+
+  std::shared_ptr<arrow::Array> read_column(std::size_t index, std::span<const std::uint64_t> tiles) const {
+    const ColumnBuffer& column = _columns[index];
+    PARQUET_ASSIGN_OR_THROW(const auto builder,
+                            arrow::MakeBuilder(column.type(), arrow::system_memory_pool()));
+    std::string bytes;
+    for (const std::uint64_t tile : tiles) {
+      std::array<std::uint64_t, 2> ends{};
+      _spool.read(tile + (index * sizeof(std::uint64_t)),
+                  std::as_writable_bytes(std::span<std::uint64_t>(ends)));
+      bytes.resize(ends[1] - ends[0]);
+      _spool.read(ends[0], std::span(bytes));
+      if (!column.types.empty()) {
+        append_texts(*builder, column.text(), bytes);
+      } else if (column.is_float) {
+        append_numbers<arrow::FloatBuilder>(*builder, bytes);
+      } else {
+        append_numbers<arrow::DoubleBuilder>(*builder, bytes);
+      }
+    }
+    PARQUET_ASSIGN_OR_THROW(auto array, builder->Finish());
+    return array;
+  }
+
+  std::ostream& _out;
+  std::vector<Field> _fields;
+  std::vector<ColumnBuffer> _columns;
+  std::size_t _column = 0;
+  std::size_t _bytes = 0;  // In all the buffers.
+  Spool _spool;
+  std::vector<std::vector<std::uint64_t>> _groups;  // Where each tile of each row group starts.
+  bool _is_group_full = true;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ class ParquetReader {
   struct Column {
     std::string name;
     bool is_number = false;
+    bool is_text = false;
     bool outgrows_float = false;
     double least = 0;  ///< These two are 0 unless it does, and the file tells them.
     double greatest = 0;

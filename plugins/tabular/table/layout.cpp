@@ -1,5 +1,6 @@
 #include "plugins/tabular/table/layout.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -47,16 +48,15 @@ void scan_tables(const Inputs& inputs, const TableOptions& options, const std::v
   for (const Corpus& corpus : inputs) {
     const ParsedTable table(corpus.at(table_input), options);
     const Layout layout(table.format(), wanted);
-    table.scan([&](std::span<const Record> block) { visit(layout, block); });
+    table.scan([&](std::span<const Record> block) {
+      const auto is_total = [&](const Record& record) { return table.totals().contains(record.line); };
+      for (auto first = block.begin(); first != block.end();) {
+        const auto total = std::find_if(first, block.end(), is_total);
+        if (first != total) visit(layout, {first, total});
+        first = total == block.end() ? total : total + 1;
+      }
+    });
   }
-}
-
-void refuse_number(const Layout& layout, const Record& record, std::size_t wanted, std::string_view cell) {
-  const bool is_ambiguous = layout.format.number(cell).kind == NumericCell::Kind::Ambiguous;
-  throw InputError(cat(layout.format.locate(record, layout.positions[wanted]), ": ", quote(cell),
-                       is_ambiguous ? " could be a fraction or thousands. Name the decimal mark with "
-                                      "--data.decimal comma or --data.decimal point."
-                                    : " is infinite or too large. Correct it, or leave the cell empty."));
 }
 
 }  // namespace zoo::tabular

@@ -18,12 +18,8 @@ struct Layout {
   std::vector<std::size_t> positions;
 };
 
-/// Reads every table, by way of the cache, in blocks of rows.
+/// Reads every table, by way of the cache, in blocks of rows. Totals are left out.
 void scan_tables(const Inputs& inputs, const TableOptions& options, const std::vector<std::string>& wanted,
                  const std::function<void(const Layout&, std::span<const Record>)>& visit);
-
-/// Throws the error for a number that cannot be used: an infinite one, or 1,234 with no known decimal mark.
-[[noreturn]] void refuse_number(const Layout& layout, const Record& record, std::size_t wanted,
-                                std::string_view cell);
 
 }  // namespace zoo::tabular

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "plugins/tabular/cells/dates.h"
 #include "zoo/table_reader.h"
 
 namespace zoo::tabular {
@@ -10,7 +11,8 @@ namespace zoo::tabular {
 /// A table's format, and whether its records are text or packed. A packed one holds its line, a float for
 /// each column, and then the text of each cell whose float is NaN.
 struct RowFormat : TableFormat {
-  std::vector<double> origins;  ///< What each column's floats are added to. Empty for text.
+  std::vector<double> origins;                ///< What each column's floats are added to. Empty for text.
+  DateOrder date_order = DateOrder::Unknown;  ///< If the user has named it.
 
   /// Cuts a record into cells, and gives the `wanted` ones as numbers. Where a value is NaN, the cell's text
   /// decides; elsewhere the text may be empty.

@@ -43,6 +43,10 @@ class ParquetSource : public TableSource {
         _numeric.push_back(column);
       }
     }
+    for (const std::string& word : format.missing) {
+      const NumericCell cell = TableFormat{.decimal_mark = DecimalMark::Point}.number(word);
+      if (cell.is_usable()) _missing.push_back(cell.value);
+    }
     _tile_rows = std::clamp<std::size_t>(tile_cells / format.columns.size(), 16, 4096);
   }
 
@@ -70,6 +74,8 @@ class ParquetSource : public TableSource {
     return true;
   }
 
+  bool declares_text(std::size_t column) const override { return _readers[0]->columns[column].is_text; }
+
  private:
   /// The padding keeps a row's cells from all falling into the same cache sets.
   std::size_t tile_stride() const { return _tile_rows + 16; }
@@ -92,6 +98,10 @@ class ParquetSource : public TableSource {
               floats.resize(values.size());
               std::ranges::transform(values, floats.begin(),
                                      [&](double value) { return static_cast<float>(value - origin); });
+              for (const double missing : _missing) {
+                for (std::size_t row = 0; row < values.size(); ++row)
+                  floats[row] = values[row] == missing ? NAN : floats[row];
+              }
               const std::scoped_lock lock(appending);
               _pieces[i].push_back(_spool.bytes() / sizeof(float));
               _spool.append(std::span(floats));
@@ -121,6 +131,7 @@ class ParquetSource : public TableSource {
   InputFile _file;
   std::vector<std::unique_ptr<ParquetReader>> _readers;  // One for each thread.
   std::vector<std::size_t> _numeric;
+  std::vector<double> _missing;
   std::size_t _tile_rows;
   std::size_t _next_group = 0;
   std::size_t _group_rows = 0;

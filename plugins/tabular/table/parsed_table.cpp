@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "plugins/tabular/cells/spelling.h"
+#include "plugins/tabular/table/totals.h"
 #include "zoo/parallel.h"
 
 namespace zoo::tabular {
@@ -21,7 +23,7 @@ class TextPacker {
       _table.split(record, cells);
       for (const std::size_t column : _all) {
         const NumericCell cell = _table.number(cells.text[column]);
-        if (cell.kind == NumericCell::Kind::Text) is_as_written[column] = 1;
+        if (cell.kind == NumericCell::Kind::Text || is_code(cells.text[column])) is_as_written[column] = 1;
         if (cell.is_usable()) samples[column].push_back(cell.value);
       }
     }
@@ -54,6 +56,7 @@ class TextPacker {
 
  private:
   float to_float(double value, std::string_view text, double origin) const {
+    if (has_leading_zero(text)) return NAN;
     if (std::isnan(value)) {
       const NumericCell cell = _table.number(text);
       if (!cell.is_usable()) return NAN;
@@ -68,7 +71,11 @@ class TextPacker {
 
 }  // namespace
 
-ParsedTable::ParsedTable(const InputFile& file, const TableOptions& options) : _rows(parse(file, options)) {}
+ParsedTable::ParsedTable(const InputFile& file, const TableOptions& options) : _rows(parse(file, options)) {
+  const std::string record = _rows.read(size());
+  std::int64_t line = 0;
+  for (std::string_view rest = record; !rest.empty(); _totals.insert(line)) take_values(rest, &line, 1);
+}
 
 RecordCache ParsedTable::parse(const InputFile& file, const TableOptions& options) {
   const std::unique_ptr<TableSource> source = open_table(file, options);
@@ -82,14 +89,24 @@ RecordCache ParsedTable::parse(const InputFile& file, const TableOptions& option
     flags = packer->is_as_written;
   }
   const std::vector<std::string> key{
-      cat("table rows 1 ", _format.separator, static_cast<int>(_format.decimal_mark)), file.name,
-      fingerprint(file.path), std::string(flags.begin(), flags.end()), join(_format.columns)};
+      cat("table rows 2 ", _format.separator, static_cast<int>(_format.decimal_mark)),
+      file.name,
+      fingerprint(file.path),
+      std::string(flags.begin(), flags.end()),
+      join(_format.columns),
+      join(_format.missing, "\n")};
   return {options.cache_dir, key, [&](const RecordCache::Add& add) {
             if (!packer) block = source->next_block();
+            TotalFinder totals(_format);
             for (; !block.empty(); block = source->next_block()) {
               if (packer) packer->pack(block);
               for (const Record& record : block) add(record.text, {});
+              totals.add(std::move(block));
             }
+            std::string lines;
+            for (const std::int64_t line : totals.finish()) put_values(lines, &line, 1);
+            add(lines, {});
+            source->count_passed_over(Account(file.name, "rows"));
           }};
 }
 

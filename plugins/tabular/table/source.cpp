@@ -19,6 +19,8 @@ class TextSource : public TableSource {
   }
 
   bool next(Record& record) override { return _reader.next(record); }
+  void count_passed_over(const Account& account) override { _reader.count_passed_over(account); }
+  std::int64_t gap() const override { return _reader.gap(); }
 
  private:
   TableReader _reader;
@@ -39,7 +41,9 @@ bool is_parquet(const InputFile& file) {
 
 }  // namespace
 
-std::vector<char> TableOptions::apply(TableFormat& table) const {
+std::vector<char> TableOptions::apply(RowFormat& table) const {
+  table.missing = missing;
+  table.date_order = date_order;
   if (rename) rename(table);
   std::vector<char> flags(table.columns.size());
   for (const std::string& pattern : as_written) {

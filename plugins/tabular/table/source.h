@@ -12,11 +12,13 @@ struct TableOptions {
   std::filesystem::path cache_dir;
   /// Names or patterns of columns whose numbers must keep their spelling, such as labels and ids.
   std::vector<std::string> as_written;
+  std::vector<std::string> missing;  ///< See TableFormat.
+  DateOrder date_order = DateOrder::Unknown;
   /// For a model that knows its columns by position: gives them its names.
   std::function<void(TableFormat& table)> rename;
 
-  /// Renames the columns, and returns for each whether it is `as_written`.
-  std::vector<char> apply(TableFormat& table) const;
+  /// Completes the format, and returns for each column whether it is `as_written`.
+  std::vector<char> apply(RowFormat& table) const;
 };
 
 /// Streams the rows of a CSV, TSV or Parquet file.
@@ -28,6 +30,12 @@ class TableSource {
   virtual bool next(Record& record) = 0;
   /// The next rows, as many as stay in the processor's cache. None at the end.
   std::vector<Record> next_block();
+
+  /// See TableReader for these two.
+  virtual void count_passed_over(const Account& /*account*/) {}
+  virtual std::int64_t gap() const { return 0; }
+  /// Whether the file itself says that the column holds text.
+  virtual bool declares_text(std::size_t /*column*/) const { return false; }
 
   RowFormat format;
   std::vector<char> is_as_written;  ///< By column.

@@ -37,7 +37,7 @@ def test_classification_metrics_equal_scikit_learns(zoo, labels):
         "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted),
         "logloss": metrics.log_loss(y, p),
         "auc": metrics.roc_auc_score(y, p[:, 1] if binary else p, multi_class="ovr"),
-        "f1": metrics.f1_score(y, predicted, pos_label="yes")
+        "f1": metrics.f1_score(y, predicted, pos_label=min(labels, key=list(y).count))
         if binary
         else metrics.f1_score(y, predicted, average="macro"),
     }
@@ -67,7 +67,10 @@ def test_column_types_and_the_task_are_inferred_said_and_can_be_overridden(zoo):
     err = zoo(*QUICK).err
     assert "Task: classification of 'y' into 3 classes" in err
     assert "Numeric columns (2): 'size', 'zip'" in err
-    assert "'user_id' (an id), 'comment' (an id or free text), 'same' (constant), 'blank' (empty)" in err
+    assert (
+        "'user_id' (an id or row counter), 'comment' (an id or free text), 'same' (constant), 'blank' (empty)"
+        in err
+    )
     assert "9 of the 90 training examples are held out" in err
 
     err = zoo(
@@ -104,17 +107,18 @@ def test_columns_are_matched_by_name_and_untidy_files_give_the_same_predictions(
 
 def test_unseen_categories_and_odd_cells_are_counted_once(trained, zoo):
     header = "age,plan,region,monthly_spend,months,support_calls\n"
-    zoo.write("new.csv", header + "30,gold,mars,20,5,1\n" * 3 + "old,basic,north,,1e30,1\n")
+    zoo.write("new.csv", header + "30,gold,mars,20,5,1\n" * 3 + "NA,basic,north,,1e30,1\n")
     result = zoo("predict", trained.folder / "run", "new.csv", "--batch-size=1")
     assert all(0 <= float(row["probability_yes"]) <= 1 for row in result.rows())
     assert len(result.rows()) == 4
     assert result.err.count("never saw") == 1
     assert "6 cells, the first 'gold' on line 2 in column 'plan'" in result.err
-    assert "read as missing: 1 cell, 'old' on line 5" in result.err
+    assert "training median: 2 cells, the first 'NA' on line 5" in result.err
 
     for cell, message in (
         ("inf", "new.csv:2: column 'months': 'inf' is infinite"),
         ('"1,234"', "--data.decimal"),
+        ("old", "new.csv:2: column 'months': 'old' is not a number"),
     ):
         zoo.write("new.csv", header + f"30,basic,north,20,{cell},1\n")
         assert message in zoo("predict", trained.folder / "run", "new.csv", code=2).err

@@ -1,6 +1,10 @@
 """Parquet, the cache of parsed tables, and memory that does not grow with the rows."""
 
+import csv
 import datetime
+import decimal
+import uuid
+import zoneinfo
 
 import numpy as np
 import pyarrow as pa
@@ -31,13 +35,13 @@ def test_parquet_gives_what_the_same_table_gives_as_csv(zoo):
     )
     pyarrow.csv.write_csv(table, zoo.folder / "t.csv")
     err = zoo(*TRAIN, "-o", "run", data__train="t.parquet", data__id="key").err
-    assert "Numeric columns (3)" in err
+    assert "Numeric columns (4)" in err
     assert "'lists', which holds lists" in err
 
     expected = zoo("predict", "run", "t.csv").rows()
     zoo("predict", "run", "t.parquet", "-o", "out.parquet")
     found = pq.read_table(zoo.folder / "out.parquet").to_pydict()
-    assert found["key"] == [row["key"] for row in expected] == [str(2**62 + i) for i in range(rows)]
+    assert found["key"] == [int(row["key"]) for row in expected] == [2**62 + i for i in range(rows)]
     assert found["probability_up"] == pytest.approx(
         [float(row["probability_up"]) for row in expected], abs=1e-4
     )
@@ -82,3 +86,71 @@ def test_rows_from_the_cache_train_the_same_weights_in_flat_memory(zoo):
             zoo(*TRAIN, "-o", "in_memory", **settings)
     assert zoo.weights("run25000/last") == zoo.weights("in_memory/last")
     assert peaks[1] < min(peaks[0] + 25, 300)
+
+
+def test_parquets_other_types_give_what_their_csv_gives(zoo):
+    random, rows = np.random.default_rng(0), 400
+    steps = random.integers(200, size=(4, rows))
+    keys = [uuid.UUID(int=int(n) * 7**40) for n in random.integers(1, 4, size=rows)]
+    start = datetime.datetime(2024, 3, 29, tzinfo=zoneinfo.ZoneInfo("Europe/Berlin"))
+    times = [start + datetime.timedelta(hours=int(n) * 5) for n in steps[3]]
+    columns = {
+        "u32": (4_000_000_000 + steps[0], pa.uint32()),
+        "u64": ([10**15 + int(n) for n in steps[1]], pa.uint64()),
+        "price": ([decimal.Decimal(int(n)) / 100 for n in steps[2]], pa.decimal128(9, 2)),
+        "half": ((steps[0] / 8).astype(np.float16).tolist(), pa.float16()),
+        "when": (times, pa.timestamp("ms", "Europe/Berlin")),
+        "json": ([f'{{"k": {n % 3}}}' for n in steps[0]], pa.json_()),
+        "long": ([f"k{n % 3}" for n in steps[1]], pa.large_string()),
+        "bytes": ([f"é{n % 3}" for n in steps[2]], pa.binary()),
+        "key": (keys, pa.uuid()),
+        "huge": ([2**64 - 1 - i for i in range(rows)], pa.uint64()),
+        "code": ([str(i) for i in range(rows)], pa.string()),
+        "y": (steps.sum(0) / 3, pa.float64()),
+    }
+    arrays = {name: pa.array(*column) for name, column in columns.items() if name != "key"}
+    pq.write_table(
+        pa.table(arrays | {"key": pa.array([key.bytes for key in keys], pa.uuid())}), zoo.folder / "t.parquet"
+    )
+    with (zoo.folder / "t.csv").open("w") as file:
+        csv.writer(file).writerows([columns, *zip(*(values for values, _ in columns.values()), strict=True)])
+    zoo(*TRAIN, "-o", "run", data__train="t.csv", data__ignore="huge,code")
+    ids = {"data__id": "key,when,json,bytes,huge,code"}
+    expected, found = (zoo("predict", "run", name, **ids) for name in ("t.csv", "t.parquet"))
+    assert "warning" not in found.err
+    for one, other in zip(expected.rows(), found.rows(), strict=True):
+        assert float(one.pop("prediction")) == pytest.approx(float(other.pop("prediction")), abs=1e-2)
+        assert one == other
+    zoo("predict", "run", "t.parquet", "-o", "out.parquet", data__id="huge,code,price")
+    assert pq.read_schema(zoo.folder / "out.parquet").types == [
+        pa.uint64(),
+        pa.string(),
+        pa.float64(),
+        pa.float64(),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind"), [([3, 10], pa.int64()), ([False, True], pa.bool_()), (["01", "1"], pa.string())]
+)
+def test_parquet_predictions_have_their_labels_type(zoo, labels, kind):
+    zoo.table("t.csv", 50, label=lambda x: np.array(labels)[(x[:, 0] > 0).astype(int)])
+    zoo(*TRAIN, "-o", "run", data__train="t.csv")
+    zoo.write("new.csv", "n,zip,day,x0,x1,x2,x3\n1,12,2024-01-02,1,1,1,1\n,,,,,,\n2,007,2024-01-03,1,1,1,1\n")
+    zoo("predict", "run", "new.csv", "-o", "out.parquet", data__id="n,zip,day")
+    table = pq.read_table(zoo.folder / "out.parquet")
+    assert table.schema.types[:4] == [pa.int64(), pa.string(), pa.date32(), kind]
+    assert table["zip"].to_pylist() == ["12", None, "007"]
+    assert set(table["prediction"].to_pylist()) <= {*labels, None}
+
+
+def test_output_with_thousands_of_classes_stays_within_memory(zoo):
+    zoo.write("t.csv", "x,y\n" + "".join(f"{i / 7},class {i % 5000}\n" for i in range(10_000)))
+    zoo.write("new.csv", "x\n" + "".join(f"{i / 7}\n" for i in range(4000)))
+    zoo(*TRAIN, "-o", "run", data__train="t.csv", trainer__max_steps=1, trainer__valid_examples=20)
+    assert zoo.measured("predict", "run", "new.csv", "-o", "out.parquet", memory="250M")[1] < 250
+    table = pq.read_table(zoo.folder / "out.parquet")
+    assert table.shape == (4000, 5001)
+    zoo.write("last.csv", f"x\n{3999 / 7}\n")
+    expected = [float(value) for value in list(zoo("predict", "run", "last.csv").rows()[0].values())[1:]]
+    assert [column[-1].as_py() for column in table.columns[1:]] == pytest.approx(expected, rel=1e-3)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <arrow/api.h>
+
+#include <string>
+
+namespace zoo::tabular {
+
+/// Fills `values`, with NaN for null, from an array of integers, floats or doubles.
+void copy_numbers(const arrow::Array& array, std::vector<double>& values);
+
+/// The values that an extension type stands for, and timestamps as text.
+arrow::Result<std::shared_ptr<arrow::Array>> plain_array(std::shared_ptr<arrow::Array> array);
+
+/// A cell of a plain array, as a CSV file has it. Bytes that are no text become hexadecimal.
+void spell(const arrow::Array& array, std::int64_t row, std::string& text);
+
+/// A cell of sixteen bytes.
+void spell_uuid(const arrow::Array& array, std::int64_t row, std::string& text);
+
+}  // namespace zoo::tabular
