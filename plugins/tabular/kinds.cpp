@@ -69,7 +69,7 @@ bool looks_counted(const Profile& profile, double repeats) {
     return true;
   // The birthday problem: measurements that lie so close together would repeat.
   const auto sampled = static_cast<double>(profile.sample.size());
-  return sampled * sampled / (2 * range) >= 5 + (10 * repeats);
+  return std::min(sampled * sampled / (2 * range), sampled / 2) >= 5 + (10 * repeats);
 }
 
 std::int64_t rows_of(const Counts& values) {

@@ -25,8 +25,11 @@ std::vector<Setting> data_settings() {
       names("data.categorical", "Columns to read as categories: names or * patterns.", Scope::Assets),
       names("data.numeric", "Columns to read as numbers: names or * patterns.", Scope::Assets),
       names("data.ignore", "Columns to leave out: names or * patterns.", Scope::Assets),
-      names("data.missing", "What stands for a missing number, date or label, beside NA and the like.",
-            Scope::Inference),
+      Setting::text("data.missing", "auto",
+                    "What stands for a missing number, date or label, beside NA and the like.")
+          .list()
+          .or_word("auto")
+          .in(Scope::Inference),
       Setting::choice("data.spelling", {"loose", "exact"},
                       "Whether labels and categories that differ only in letter case, blanks or a number's "
                       "spelling are one.")
@@ -34,7 +37,7 @@ std::vector<Setting> data_settings() {
       Setting::text("data.positive", "rare",
                     "Of two classes, the one that f1 is about; a label for each target.")
           .list()
-          .or_word("rare")
+          .or_word("auto")
           .in(Scope::Inference),
       names("data.id", "Columns to copy into the predictions, and not to learn from.", Scope::Inference),
       column_name("data.group", "A column, such as an era, whose rows are held out and scored together.",

@@ -49,6 +49,7 @@ void TotalFinder::add(std::vector<Record> block) {
 std::set<std::int64_t> TotalFinder::finish() {
   take(_held, /*ends_table=*/true);
   take_top();
+  if (_headings > 1 && _heading && _heading->rows == 0) _lines.insert(_heading->record.line);  // Their total.
   return _lines;
 }
 
@@ -76,6 +77,7 @@ void TotalFinder::take(std::span<const Record> rows, bool ends_table) {
   }
   for (const Record& record : rows) {
     read(record);
+    follow_heading(record);
     const bool is_at_top = _rows++ < edge_rows;
     const bool is_at_end = ends_table && &rows.back() - &record < static_cast<std::ptrdiff_t>(edge_rows);
     if (closes_a_run(record) || (is_at_end && !is_at_top &&
@@ -211,6 +213,27 @@ bool TotalFinder::sums_up_at_edge(const Record& record, const Run& run,
   if (!is_summary) return sums + means >= (stands_out ? 1 : 3);
   return sums + means > 0 || towering > 0 || follows_total ||
          (stands_out && (caption.has_gap || caption.name.find(' ') == std::string::npos));
+}
+
+/// The first row must prove to be a heading, and then so may the one behind each group.
+void TotalFinder::follow_heading(const Record& record) {
+  if (_headings == 0 && _rows > neighbour_rows) return;
+  if (!_heading) {
+    _heading = {record, _values, Run(_watched.size())};
+    return;
+  }
+  add_to(_heading->below);
+  ++_heading->rows;
+  _values.swap(_heading->values);
+  const Agreement agreement = compare(_heading->below);
+  const bool is_complete =
+      agreement.misses == 0 && agreement.sums > 0 &&
+      (_headings > 0 || (agreement.exact_sums > 0 && sums_up(_heading->record, _heading->below)));
+  _values.swap(_heading->values);
+  if (!is_complete) return;
+  _lines.insert(_heading->record.line);
+  _heading.reset();
+  ++_headings;
 }
 
 bool TotalFinder::closes_a_run(const Record& record) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <set>
 
 #include "plugins/tabular/table/packing.h"
@@ -48,6 +49,14 @@ class TotalFinder {
     bool has_mean_word = false;
   };
 
+  /// A row that may be the subtotal of those below it, as in a pivot table.
+  struct Heading {
+    Record record;
+    std::vector<double> values;
+    Run below;
+    std::size_t rows = 0;
+  };
+
   void choose_columns();
   void take(std::span<const Record> rows, bool ends_table);
   void take_top();
@@ -59,6 +68,7 @@ class TotalFinder {
   bool sums_up(const Record& record, const Run& run) const;
   bool sums_up_at_edge(const Record& record, const Run& run, std::span<const Record> neighbours) const;
   bool closes_a_run(const Record& record);
+  void follow_heading(const Record& record);
 
   const RowFormat& _format;
   std::vector<std::size_t> _watched;
@@ -70,6 +80,8 @@ class TotalFinder {
   /// The rows since the last subtotal, those before them since the last total of subtotals, and the rest.
   std::array<Run, 3> _levels;
   Run _below_top;
+  std::optional<Heading> _heading;
+  std::size_t _headings = 0;  // That proved to be so.
   std::set<std::int64_t> _lines;
 };
 

@@ -69,6 +69,7 @@ def test_row_counters_go_under_any_name_and_measures_stay(zoo, random):
         "vek": random.permutation(120) + 18,
         "day": range(120),
         "salary": random.choice(90_000, 120, replace=False),
+        "flag": random.integers(2, size=120),
         "visits": random.integers(120, size=120),
     }
     write(zoo, **counters, **measures, y=random.random(120))
@@ -101,6 +102,10 @@ def test_totals_subtotals_and_means_are_left_out_whatever_their_name(zoo, random
             *rows,
             ["Total", "", summary("", rows)[2]],
             summary("Max", rows, np.max),
+        ],
+        4: [
+            *(row for part in [rows[:90], rows[90:92], rows[92:]] for row in [summary("North", part), *part]),
+            summary("", rows),
         ],
         5: [*(row for part in parts for row in [*part, summary("Subtotal", part)]), summary("Viso", rows)],
     }
