@@ -72,7 +72,7 @@ bool is_currency(std::string_view word) {
   return std::ranges::any_of(signs, is_sign) || std::ranges::count(names, word) > 0;
 }
 
-/// With one kind of minus, blank and apostrophe, and no marks of direction.
+/// With one kind of digit, minus, blank and apostrophe, and no marks of direction.
 std::string with_plain_marks(std::string_view cell) {
   static constexpr auto marks =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"\u2212", "-"},
@@ -81,7 +81,6 @@ std::string with_plain_marks(std::string_view cell) {
                                                                     {"\u2012", "-"},
                                                                     {"\u2013", "-"},
                                                                     {"\u2014", "-"},
-                                                                    {"\uFF0D", "-"},
                                                                     {"\u00A0", " "},
                                                                     {"\u202F", " "},
                                                                     {"\u2009", " "},
@@ -90,6 +89,11 @@ std::string with_plain_marks(std::string_view cell) {
                                                                     {"\u200F", ""}});
   std::string plain;
   while (!cell.empty()) {
+    if (cell.size() > 2 && cell.starts_with("\xEF\xBC") && static_cast<unsigned char>(cell[2]) <= 0x99) {
+      plain += static_cast<char>(static_cast<unsigned char>(cell[2]) - 0x60);  // Full-width ! to 9.
+      cell.remove_prefix(3);
+      continue;
+    }
     std::pair found(cell.substr(0, 1), cell.substr(0, 1));
     if (static_cast<unsigned char>(cell.front()) >= 0x80) {
       for (const auto& mark : marks) found = cell.starts_with(mark.first) ? mark : found;
@@ -204,7 +208,9 @@ NumericCell parse_untidy_number(std::string_view cell, DecimalMark decimal_mark)
   if (means_missing(cell)) return {CellKind::Missing};
   const bool may_be_zero =
       cell.size() <= 10 && cell.find_first_of("-\xE2") != std::string_view::npos;  // Any dash.
-  if (cell.size() > 64 || (!may_be_zero && std::ranges::none_of(cell, is_digit))) return {CellKind::Text};
+  if (cell.size() > 64 || (!may_be_zero && std::ranges::none_of(cell, is_digit) &&
+                           cell.find("\xEF\xBC") == std::string_view::npos))
+    return {CellKind::Text};
 
   const BareNumber bare(cell);
   const std::optional<double> with_point = bare.read_with('.');

@@ -159,6 +159,12 @@ class Study {
     profile(_used);
     if (!_used.empty() && _used[0]->profile.rows() == 0)
       throw InputError(cat(_table.name, " has a header but no rows."));
+    // A line of units or a footnote has no label, and must not decide what a column is.
+    for (const Candidate* target : with(Role::Target)) {
+      const Profile& own = target->profile;
+      if (own.missing > 0 && own.missing < own.rows()) _options.labels.push_back(target->column.name);
+    }
+    if (!_options.labels.empty()) profile(_used);
     const bool is_only_column = _used.size() == with(Role::Target).size() + 1;
     for (Candidate* candidate : with(Role::Undecided)) decide_by_profile(*candidate, is_only_column);
     count_texts();

@@ -34,8 +34,8 @@ std::vector<Setting> data_settings() {
                       "Whether labels and categories that differ only in letter case, blanks or a number's "
                       "spelling are one.")
           .in(Scope::Assets),
-      Setting::text("data.positive", "rare",
-                    "Of two classes, the one that f1 is about; a label for each target.")
+      Setting::text("data.positive", "auto",
+                    "Of two classes, the one that f1 is about; auto is the rarer in training.")
           .list()
           .or_word("auto")
           .in(Scope::Inference),

@@ -77,7 +77,8 @@ std::string spelling_key(std::string_view cell, const TableFormat& table) {
   if (const auto moment = may_be_iso ? parse_moment(cell, DateOrder::Unknown) : std::nullopt) {
     return cat("\t@", std::hexfloat, moment->seconds);
   }
-  return fold(cell);
+  const bool ends_sentence = cell.size() > 2 && cell.find('.') == cell.size() - 1;
+  return fold(cell.substr(0, cell.size() - (ends_sentence ? 1 : 0)));
 }
 
 Counts merge_spellings(const std::string& column, const Counts& counts, const TableFormat& table) {

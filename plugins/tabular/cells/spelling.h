@@ -25,7 +25,8 @@ bool is_code(std::string_view cell);
 /// What True, yes, N, 1.0 and the like say.
 std::optional<bool> truth_of(std::string_view cell);
 
-/// The same for all letter cases and blanks of a text, and all spellings of a number or a moment.
+/// The same for all letter cases and blanks of a text, with or without a full stop, and all spellings of a
+/// number or a moment.
 std::string spelling_key(std::string_view cell, const TableFormat& table);
 
 /// Counts the spellings of each value under its commonest one, and logs that.

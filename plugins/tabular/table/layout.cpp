@@ -48,13 +48,21 @@ void scan_tables(const Inputs& inputs, const TableOptions& options, const std::v
   for (const Corpus& corpus : inputs) {
     const ParsedTable table(corpus.at(table_input), options);
     const Layout layout(table.format(), wanted);
+    const std::vector<std::size_t> labels = Layout(table.format(), options.labels).positions;
+    Cells cells;
+    const auto is_left_out = [&](const Record& record) {
+      if (!labels.empty()) layout.format.parse(record, cells, {}, {});
+      return table.totals().contains(record.line) ||
+             std::ranges::any_of(labels, [&](std::size_t column) { return cells.text[column].empty(); });
+    };
     table.scan([&](std::span<const Record> block) {
-      const auto is_total = [&](const Record& record) { return table.totals().contains(record.line); };
-      for (auto first = block.begin(); first != block.end();) {
-        const auto total = std::find_if(first, block.end(), is_total);
-        if (first != total) visit(layout, {first, total});
-        first = total == block.end() ? total : total + 1;
+      if (std::ranges::none_of(block, is_left_out)) {
+        visit(layout, block);
+        return;
       }
+      std::vector<Record> kept;
+      std::ranges::remove_copy_if(block, std::back_inserter(kept), is_left_out);
+      if (!kept.empty()) visit(layout, kept);
     });
   }
 }

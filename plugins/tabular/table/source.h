@@ -12,6 +12,8 @@ struct TableOptions {
   std::filesystem::path cache_dir;
   /// Names or patterns of columns whose numbers must keep their spelling, such as labels and ids.
   std::vector<std::string> as_written;
+  std::vector<std::string>
+      labels;  ///< `scan_tables` passes over a row in which one of these columns is empty.
   std::vector<std::string> missing;  ///< See TableFormat.
   DateOrder date_order = DateOrder::Unknown;
   /// For a model that knows its columns by position: gives them its names.

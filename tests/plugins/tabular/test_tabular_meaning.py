@@ -115,6 +115,11 @@ def test_totals_subtotals_and_means_are_left_out_whatever_their_name(zoo, random
         assert zoo.weights("run/last") == expected
 
 
+def test_a_line_of_units_does_not_make_numbers_categories(zoo, random):
+    write(zoo, rooms=["count", *random.integers(5, size=ROWS)], y=["", *random.random(ROWS)])
+    assert "Numeric columns (1): 'rooms'" in train(zoo).err
+
+
 def test_rows_that_only_sound_like_totals_stay(zoo, random):
     rows = [[random.choice(["Total", "Average", "Shell"]), *row[1:]] for row in sales(random, ROWS)]
     write_rows(zoo, "t.csv", [["brand", "units", "y"], ["Average", 3, 7.5], *rows, ["Total", 9, 20.25]])
