@@ -6,6 +6,7 @@
 #include "plugins/tabular/row_reader.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
+#include "zoo/spool.h"
 
 namespace zoo::tabular {
 namespace {
@@ -103,6 +104,13 @@ class Explainer {
   Notes _notes;
 };
 
+/// Threads that each filled the budget before they split their work would leave each other nothing.
+std::size_t rows_per_job(const Schema& schema, std::size_t workers) {
+  std::size_t cells = schema.feature_count();
+  for (const Target& target : schema.targets) cells += 4 * target.width();
+  return std::max<std::size_t>(std::min(cells_at_once, Spool::memory_limit() / 64) / workers / cells, 4);
+}
+
 }  // namespace
 
 void explain_table(const InputFile& file, const Setup& setup, const RowFunction& importances,
@@ -111,9 +119,7 @@ void explain_table(const InputFile& file, const Setup& setup, const RowFunction&
   Explainer explainer(setup, importances, explanation.details);
   RowReader reader(file, setup);
   const std::size_t workers = thread_count();
-  const std::size_t rows_at_once =
-      std::min(std::max<std::size_t>(cells_at_once / workers / setup.schema.feature_count(), 16),
-               explanation.batch_size);
+  const std::size_t rows_at_once = std::min(rows_per_job(setup.schema, workers), explanation.batch_size);
   bool has_more = true;
   run_in_order(workers, [&]() -> OrderedJob {
     std::vector<Item> items;

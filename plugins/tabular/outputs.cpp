@@ -13,7 +13,8 @@ NamedTensors metric_outputs(const Setup& setup, const Batch& batch, const at::Te
     at::Tensor own = estimates.narrow(1, std::exchange(first, first + target.width()), target.width());
     if (target.has_positive_first()) {
       truth = at::where(truth < 2, 1 - truth, truth);
-      own = own.flip(1);
+      // A tie must still go to the class that `zoo predict` names.
+      own = at::stack({own.select(1, 1) * (1 - 1e-15), own.select(1, 0)}, 1);
     }
     named[(target.has_classes() ? "label" : "target") + part] =
         (truth.to(at::kDouble) * target.scale) + target.centre;

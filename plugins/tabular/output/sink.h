@@ -38,7 +38,7 @@ class RowSink {
   virtual void finish() = 0;
 };
 
-/// Writes CSV, or TSV, JSON Lines or Parquet if the destination's extension says so.
+/// Writes CSV, or TSV, JSON, JSON Lines or Parquet if the destination's extension says so.
 std::unique_ptr<RowSink> make_sink(const Destination& destination, const std::vector<Field>& fields);
 
 }  // namespace zoo::tabular

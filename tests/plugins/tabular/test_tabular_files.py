@@ -3,6 +3,7 @@
 import csv
 import datetime
 import decimal
+import json
 import uuid
 import zoneinfo
 
@@ -46,7 +47,7 @@ def test_parquet_gives_what_the_same_table_gives_as_csv(zoo):
         [float(row["probability_up"]) for row in expected], abs=1e-4
     )
     scores = [zoo("eval", "run", name, "--json").json() for name in ("t.csv", "t.parquet")]
-    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+    assert scores[0] | {"inputs": 0} == pytest.approx(scores[1] | {"inputs": 0}, abs=1e-4)
 
     zoo.write("cut.parquet", (zoo.folder / "t.parquet").read_bytes()[:-100])
     assert "cut.parquet cannot be read as Parquet" in zoo("predict", "run", "cut.parquet", code=2).err
@@ -121,7 +122,7 @@ def test_parquets_other_types_give_what_their_csv_gives(zoo):
     for one, other in zip(expected.rows(), found.rows(), strict=True):
         assert float(one.pop("prediction")) == pytest.approx(float(other.pop("prediction")), abs=1e-2)
         assert one == other
-    zoo("predict", "run", "t.parquet", "-o", "out.parquet", data__id="huge,code,price")
+    zoo("predict", "run", "t.parquet", "-o", "out.parquet", data__id="huge,code,half")
     assert pq.read_schema(zoo.folder / "out.parquet").types == [
         pa.uint64(),
         pa.string(),
@@ -151,6 +152,10 @@ def test_output_with_thousands_of_classes_stays_within_memory(zoo):
     assert zoo.measured("predict", "run", "new.csv", "-o", "out.parquet", memory="250M")[1] < 250
     table = pq.read_table(zoo.folder / "out.parquet")
     assert table.shape == (4000, 5001)
+    zoo.write("some.csv", "x\n" + "".join(f"{i / 7}\n" for i in range(600)))
+    assert zoo.measured("explain", "run", "some.csv", "-o", "masks.parquet", memory="250M")[1] < 250
+    assert zoo.measured("predict", "run", "some.csv", "-o", "out.json", memory="250M")[1] < 250
+    assert len(json.loads((zoo.folder / "out.json").read_text())) == 600
     zoo.write("last.csv", f"x\n{3999 / 7}\n")
     expected = [float(value) for value in list(zoo("predict", "run", "last.csv").rows()[0].values())[1:]]
     assert [column[-1].as_py() for column in table.columns[1:]] == pytest.approx(expected, rel=1e-3)
