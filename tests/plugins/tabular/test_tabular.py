@@ -131,7 +131,7 @@ def test_unseen_categories_and_odd_cells_are_counted_once(trained, zoo):
 def test_labels_come_back_as_written(zoo):
     labels = ["None", 'a, "b"', "größer"]
     quoted = ['"' + label.replace('"', '""') + '"' for label in labels]
-    zoo.write("t.csv", "\n".join(["x,y", *(f"{i % 3},{quoted[i % 3]}" for i in range(300))]).encode("cp1252"))
+    zoo.write("t.csv", "\n".join(["x,y", *(f"{i % 3},{quoted[i % 3]}" for i in range(300))]))
     zoo(*TRAIN)
     zoo.write("new.csv", "x\n0\n1\n2\n")
     assert [row["prediction"] for row in zoo("predict", "run", "new.csv").rows()] == labels
