@@ -32,6 +32,10 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
       _has_weights(_has_row_weights || (_is_training && !setup.class_weights.empty())),
       _width(_features + ((_has_weights ? 2 : 1) * _targets)),
       _unknown_labels(_targets) {
+  for (std::size_t feature = 0; const Column& column : setup.schema.columns) {
+    if (column.part == DatePart::Day) _days.push_back(feature);
+    feature += column.feature_count();
+  }
   std::vector<std::string> wanted = _encoder.labelled_columns();
   if (_has_row_weights) wanted.push_back(setup.row_weight.value_or(""));
   if (setup.needs_ids) wanted.insert(wanted.end(), setup.ids.begin(), setup.ids.end());
@@ -244,7 +248,13 @@ Batch TableDataset::batch(std::span<const ExampleId> examples,
       groups.push_back(_groups[example]);
     }
     const float* values = _is_kept ? _kept.data() + (example * _width) : fresh.data();
-    feature = std::copy_n(values, _features, feature);
+    std::copy_n(values, _features, feature);
+    // Future days will be unknown, so the model must also learn to do without.
+    if (augmentation && !_days.empty() &&
+        Random({augmentation->seed, augmentation->epoch, example}).below(4) == 0) {
+      for (const std::size_t day : _days) feature[day] = 0;
+    }
+    feature += _features;
     label = std::copy(values + _features, values + _width, label);
   }
 

@@ -57,6 +57,7 @@ class TableDataset : public Dataset {
   const Setup& _setup;
   RowEncoder _encoder;
   std::vector<std::size_t> _exposed;
+  std::vector<std::size_t> _days;  // The features of DatePart::Day.
   std::size_t _features;
   std::size_t _targets;
   bool _is_training;

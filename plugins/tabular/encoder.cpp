@@ -100,7 +100,10 @@ float* RowEncoder::encode_cell(const Layout& layout, const Record& record, std::
     return cat(quote(cell), " on line ", record.line, " in column ", quote(column.name));
   };
   if (column.is_categorical()) {
-    const std::optional<std::size_t> category = _vocabularies[index].find(cell, layout.format);
+    const std::optional<std::size_t> category =
+        column.part == DatePart::Day
+            ? _vocabularies[index].find(day_of(column, cell, layout.format), layout.format)
+            : _vocabularies[index].find(cell, layout.format);
     if (!category && _is_repeated[index] == 0) notes.unseen.add(example);
     *feature++ = category ? static_cast<float>(*category + 1) : 0;
     return feature;

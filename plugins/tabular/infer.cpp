@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plugins/tabular/cells/values.h"
 #include "plugins/tabular/kinds.h"
 #include "plugins/tabular/scaling.h"
 #include "plugins/tabular/settings.h"
@@ -86,6 +87,19 @@ void decide_by_values(Candidate& candidate, const RowFormat& table) {
   for (const DatePart part : kind.parts) {
     candidate.parts.push_back({.name = candidate.column.name, .part = part, .date_order = kind.date_order});
   }
+}
+
+/// Where many rows share a day, it is also a category, which can learn that day's weather or event.
+void add_days(Candidate& candidate, const RowFormat& table) {
+  if (candidate.parts[0].part != DatePart::Trend || candidate.values.has_overflowed) return;
+  Column column{
+      .name = candidate.column.name, .part = DatePart::Day, .date_order = candidate.parts[0].date_order};
+  std::set<std::string> days;
+  for (const auto& [cell, rows] : candidate.values.counts) days.insert(day_of(column, cell, table));
+  days.erase("");
+  if (days.size() < 2 || 8 * std::ssize(days) > candidate.profile.rows()) return;
+  column.categories.assign(days.begin(), days.end());
+  candidate.parts.push_back(std::move(column));
 }
 
 void fit_categories(Candidate& candidate) {
@@ -246,7 +260,11 @@ class Study {
         fit_scale(part, *next, bins());
         if ((next++)->distinct.size() > 1) candidate->parts.push_back(std::move(part));
       }
-      if (candidate->parts.empty()) ignore(*candidate, "constant");
+      if (candidate->parts.empty()) {
+        ignore(*candidate, "constant");
+      } else {
+        add_days(*candidate, _table);
+      }
     }
   }
 

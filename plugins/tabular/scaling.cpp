@@ -53,8 +53,7 @@ void fit_scale(Column& column, const Profile& profile, std::optional<std::int64_
   column.flags_missing = profile.missing + profile.texts > 0;
   column.is_flag = profile.is_whole && profile.least >= 0 && profile.greatest <= 1;
   if (bins) {
-    // Single days differ, by holidays or the weather.
-    column.knots = find_knots(profile.sample, *bins * (column.part == DatePart::Trend ? 4 : 1));
+    column.knots = find_knots(profile.sample, *bins);
     return;
   }
   // In a column that is mostly one value, such as 0, no one scale keeps the many other values apart.

@@ -20,7 +20,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(DatePart, {{DatePart::None, nullptr},
                                         {DatePart::DayOfYear, "day of year"},
                                         {DatePart::DayOfMonth, "day of month"},
                                         {DatePart::Weekday, "weekday"},
-                                        {DatePart::Hour, "hour"}})
+                                        {DatePart::Hour, "hour"},
+                                        {DatePart::Day, "day"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(DateOrder, {{DateOrder::Unknown, nullptr},
                                          {DateOrder::DayFirst, "day first"},
                                          {DateOrder::MonthFirst, "month first"},

@@ -217,6 +217,8 @@ double Moment::part(DatePart which) const {
       return std::chrono::weekday(day).iso_encoding();
     case DatePart::Hour:
       return (seconds - (days * seconds_a_day)) / 3600;
+    case DatePart::Day:
+      return days;
     default:
       return seconds / seconds_a_day;
   }

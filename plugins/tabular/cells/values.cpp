@@ -98,6 +98,11 @@ NumericCell read_value(const Column& column, std::string_view cell, const RowFor
   return is_in_unit ? quantity->number : number;
 }
 
+std::string day_of(const Column& column, std::string_view cell, const RowFormat& table) {
+  const NumericCell day = read_date_part(column, cell, table);
+  return day.is_usable() ? std::to_string(static_cast<std::int64_t>(day.value)) : "";
+}
+
 void refuse_value(const Column& column, std::string_view cell, const Layout& layout, const Record& record,
                   std::size_t wanted) {
   const RowFormat& table = layout.format;

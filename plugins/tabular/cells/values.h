@@ -17,6 +17,9 @@ std::optional<Quantity> parse_quantity(std::string_view cell, const TableFormat&
 /// flags, or a part of a date.
 NumericCell read_value(const Column& column, std::string_view cell, const RowFormat& table);
 
+/// The category of a cell in a column of DatePart::Day. Empty if it is no date.
+std::string day_of(const Column& column, std::string_view cell, const RowFormat& table);
+
 /// Throws the error for a cell that `read_value` gave no usable number for. `wanted` is its place in the
 /// layout.
 [[noreturn]] void refuse_value(const Column& column, std::string_view cell, const Layout& layout,

@@ -233,6 +233,16 @@ def test_dates_become_their_parts_in_any_spelling(zoo, random):
     assert "--data.dates day_first" in train(zoo, code=2).err
 
 
+def test_a_model_that_knows_each_day_still_answers_future_ones(zoo):
+    days = [datetime.date(2024, 1, 1) + datetime.timedelta(n) for n in range(77)]
+    write(zoo, when=days[:70] * 10, y=[day.weekday() + 0.5 for day in days[:70]] * 10)
+    train(zoo, steps=200, data__valid="t.csv")
+    assert schema(zoo)["columns"][-1]["part"] == "day"
+    assert [float(answer) for answer in answers(zoo, when=days[70:])] == pytest.approx(
+        np.arange(7) + 0.5, abs=0.7
+    )
+
+
 def test_no_cell_is_a_formula_and_eval_reads_them_back(zoo, random):
     columns = {"@id": [f"{'=+-@'[i % 4]}A{i}" for i in range(ROWS)], "=x": random.random(ROWS)}
     write(zoo, **columns, y=random.choice(["=1+1", "-a", "-1"], ROWS))
