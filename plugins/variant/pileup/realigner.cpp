@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "plugins/variant/pileup/hidden_indels.h"
 
@@ -207,6 +209,20 @@ bool may_improve(const Read& read) {
   return (!read.edits.empty() || read.cigar.size() > 1) && read.bases.size() <= max_read_length && !has_skip;
 }
 
+/// A stable sort by start that moves only the reads that are out of place, which are few.
+void restore_order(std::span<Read> reads) {
+  std::vector<std::size_t> order(reads.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return reads[index].span.begin; });
+  for (std::size_t first = 0; first < order.size(); ++first) {
+    for (std::size_t at = first; order[at] != at;) {
+      const std::size_t from = std::exchange(order[at], at);
+      if (from != first) std::swap(reads[at], reads[from]);
+      at = from;
+    }
+  }
+}
+
 }  // namespace
 
 void realign(std::span<Read> reads, const Bases& reference, int min_base_quality) {
@@ -237,7 +253,7 @@ void realign(std::span<Read> reads, const Bases& reference, int min_base_quality
         std::ranges::lower_bound(hidden, regions[i].end, {}, &Edit::position));
     realign_region(regions[i], members[i], inside, reference, snps, min_base_quality);
   }
-  std::ranges::stable_sort(reads, {}, [](const Read& read) { return read.span.begin; });
+  restore_order(reads);
 }
 
 }  // namespace zoo::variant
