@@ -28,16 +28,16 @@ class Finished:
         return json.loads(self.out)
 
 
-def command(*words: object, settings: dict[str, object] | None = None) -> list[str]:
+def command(*words: object, settings: dict[str, object] | None = None, binary: Path = ZOO) -> list[str]:
     flags = [f"--{key}={value}" for key, value in (settings or {}).items()]
-    return [str(word) for word in (ZOO, *words, *flags)]
+    return [str(word) for word in (binary, *words, *flags)]
 
 
-def zoo(*words: object, settings: dict[str, object] | None = None) -> Finished:
+def zoo(*words: object, settings: dict[str, object] | None = None, binary: Path = ZOO) -> Finished:
     """Runs zoo to its end on the CPU, and times the whole process."""
     start = time.perf_counter()
     # By way of a small process, since a child starts with its parent's peak.
-    measured = ["/usr/bin/time", "--format=%M", *command(*words, settings=settings)]
+    measured = ["/usr/bin/time", "--format=%M", *command(*words, settings=settings, binary=binary)]
     result = subprocess.run(measured, env=os.environ | NO_GPU, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise SystemExit(f"zoo {words[0]} exited with {result.returncode}:\n{result.stderr}")
