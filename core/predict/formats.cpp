@@ -74,7 +74,8 @@ class Reformatter : public ResultWriter {
       write_row(record_of(line));
     } else {
       if (_format == ".json") _out << (_records == 0 ? '[' : ',');
-      _out << to_text(record_of(line));
+      // Parsing takes time by the square of an object's keys.
+      _out << (line.starts_with('{') && Json::accept(line) ? line + '\n' : to_text(record_of(line)));
     }
     ++_records;
   }

@@ -1,4 +1,4 @@
-"""Whole commands of this build beside those of another, such as the last release, whose `zoo` ZOO_OTHER names.
+"""Whole commands beside those of another build, such as the last release, whose `zoo` ZOO_OTHER names.
 
 The two take turns, and each one's best round counts. Every round of training starts with an empty cache.
 """
@@ -138,9 +138,8 @@ def variants(folder: Path) -> None:
             bases = haplotypes[number % 2, start : start + length].copy()
             bases[number * 7919 % length] ^= number % 3 == 0
             text = letters[bases].tobytes().decode()
-            sam.write(
-                f"r{number}\t{number % 4 // 2 * 16}\tc\t{start + 1}\t60\t{length}M\t*\t0\t0\t{text}\t{'F' * length}\n"
-            )
+            place = f"{number % 4 // 2 * 16}\tc\t{start + 1}\t60\t{length}M"
+            sam.write(f"r{number}\t{place}\t*\t0\t0\t{text}\t{'F' * length}\n")
     for words in (["faidx", "ref.fa"], ["view", "--write-index", "-o", "reads.bam", "reads.sam"]):
         subprocess.run(["samtools", *words], cwd=folder, check=True)
     inputs = [f"--reads={folder / 'reads.bam'}", f"--reference={folder / 'ref.fa'}"]
