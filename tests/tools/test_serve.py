@@ -229,6 +229,7 @@ def test_variants_are_called_in_the_regions_that_a_request_gives(zoo):
 def test_no_small_request_makes_endless_work(translator):
     with serving(translator, "nmt") as server:
         assert "compressed" in server("/predict", gzip.compress(b"a\n"), 400)["message"]
+        assert "several lines" in server("/predict", "a b. " * 8000, 400)["message"]
         assert "query" in server("/predict?beam=2", "a", 400)["message"]
         for path in ("/predict", "/translate"):
             assert "million values" in server(path, '{"a":' + "[" * 2_000_000, 400)["message"]
