@@ -49,20 +49,20 @@ class EstimatorData : public Segments {
         _is_training_data(purpose == Purpose::Training),
         _spoil(spoil) {
     _groups.reserve(size());
+    const std::uint64_t counted =
+        _is_training_data && lexicon.counts ? lexicon.counts->counted_segments() : 0;
     const std::vector<LineAccounts> accounts(inputs.begin(), inputs.end());
     for (ExampleId example = 0; example < size(); ++example) {
       const Segment own = segment(example);
-      _groups.push_back(group_of(own));
+      const std::uint64_t twins = _groups.emplace_back(group_of(own));
+      if (example < counted && lexicon.is_counted(own) && _counted.count(twins) < most_counted_twins) {
+        _counted.emplace(twins, example);
+      }
       if (own.hter == Segment::unknown && own.word_tags.empty() && own.gap_tags.empty()) {
         accounts[corpus(example)].leave_out("no label");
       } else {
         accounts[corpus(example)].use();
       }
-    }
-    const std::uint64_t counted =
-        _is_training_data && lexicon.counts ? lexicon.counts->counted_segments() : 0;
-    for (ExampleId example = 0; example < std::min(counted, size()); ++example) {
-      if (_counted.count(_groups[example]) < most_counted_twins) _counted.emplace(_groups[example], example);
     }
   }
 

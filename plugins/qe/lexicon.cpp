@@ -31,6 +31,27 @@ std::uint32_t source_hash(const Segment& segment) {
   return static_cast<std::uint32_t>(Random({1, group_of(segment)}).next());
 }
 
+double lot_of(const Segment& segment) {
+  return Random({group_of(segment)}).uniform();
+}
+
+/// The highest lot that the host will hold out (see Dataset::group), or -1.
+double last_held_out_lot(const Context& context, const Inputs& train) {
+  if (context.settings.has("data.valid.source")) return -1;
+  std::vector<double> lots;
+  for (const Corpus& corpus : train) {
+    const RecordCache records = read_segments(corpus, context.cache_dir);
+    for (std::size_t i = 0; i < records.size(); ++i)
+      lots.push_back(lot_of(Segment::from_record(records.read(i))));
+  }
+  if (lots.empty()) return -1;
+  const std::int64_t count =
+      std::llround(static_cast<double>(lots.size()) * context.settings.real("data.holdout"));
+  const auto last = lots.begin() + std::max<std::int64_t>(count, 1) - 1;
+  std::ranges::nth_element(lots, last);
+  return *last;
+}
+
 /// The share of the lines that the expert is kept from.
 double share_to_withhold(const Settings& settings, const Inputs& train, const Assets* inherited) {
   if (inherited != nullptr) return nlohmann::json::parse(inherited->at(facts_file)).at("withheld_share");
@@ -49,6 +70,7 @@ Lexicon::Lexicon(const Assets& assets) : source(assets.at(source_file)), target(
   const nlohmann::json facts = nlohmann::json::parse(assets.at(facts_file));
   withheld_share = facts.at("withheld_share");
   fair_share = withheld_share * facts.value("share_new_to_expert", 1.0);
+  last_uncounted_lot = facts.value("last_uncounted_lot", -1.0);
   learnt = learnt_sources(assets);
   has_hter = facts.at("lines_with_hter") > 0;
   has_word_tags = facts.at("lines_with_word_tags") > 0;
@@ -65,8 +87,11 @@ std::uint64_t group_of(const Segment& segment) {
 }
 
 bool Lexicon::is_withheld(const Segment& segment) const {
-  return Random({group_of(segment)}).uniform() <
-         withheld_share;  // So those that are held out are among them.
+  return lot_of(segment) < withheld_share;  // So those that are held out are among them.
+}
+
+bool Lexicon::is_counted(const Segment& segment) const {
+  return lot_of(segment) > last_uncounted_lot;
 }
 
 bool Lexicon::is_new_to_expert(const Segment& segment) const {
@@ -80,6 +105,7 @@ bool Lexicon::trusts_expert() const {
 Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets* inherited) {
   const Settings& settings = context.settings;
   const bool wants_counts = !is_expert(settings) && settings.boolean("model.counts");
+  const double last_uncounted = wants_counts ? last_held_out_lot(context, train) : -1;
   WordCounter source;
   WordCounter target;
   PhraseCounter phrases;
@@ -116,7 +142,8 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
       }
       if (wants_counts && !phrases.is_full()) {
         if (++offered % 16 == 0) require_memory(0);
-        if (++twins[group_of(segment)] <= most_counted_twins) phrases.add(segment);
+        if (lot_of(segment) > last_uncounted && ++twins[group_of(segment)] <= most_counted_twins)
+          phrases.add(segment);
       }
       labelled[0] += segment.hter == Segment::unknown ? 0 : 1;
       labelled[1] += segment.word_tags.empty() ? 0 : 1;
@@ -144,6 +171,7 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
   assets[facts_file] =
       nlohmann::json{{"withheld_share", share_to_withhold(settings, train, inherited)},
                      {"share_new_to_expert", new_share},
+                     {"last_uncounted_lot", last_uncounted},
                      {"lines_with_hter", labelled[0]},
                      {"lines_with_word_tags", labelled[1]},
                      {"lines_with_gap_tags", labelled[2]},

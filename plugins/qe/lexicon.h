@@ -21,6 +21,10 @@ struct Lexicon {
   /// False if the estimator had next to no such segments, and so knows nothing of how far to trust it.
   bool trusts_expert() const;
 
+  /// False for a segment that is held out. Taking it off the counts again would not do: the estimator learns
+  /// the totals, and reads a segment's labels from what is missing.
+  bool is_counted(const Segment& segment) const;
+
   const CountFeatures* count_features() const { return counts ? &*counts : nullptr; }
 
   WordList source;
@@ -29,7 +33,8 @@ struct Lexicon {
   double withheld_share = 1;            ///< All, for an expert with texts of its own.
   double fair_share = 1;                ///< Of the training segments, those new to the expert.
   std::vector<std::uint32_t> learnt;    ///< Sorted hashes of such an expert's sources.
-  bool has_hter = false;                ///< These three tell what the training data had labels for.
+  double last_uncounted_lot = -1;
+  bool has_hter = false;  ///< These three tell what the training data had labels for.
   bool has_word_tags = false;
   bool has_gap_tags = false;
   double mean_hter = 0;

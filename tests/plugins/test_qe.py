@@ -202,6 +202,17 @@ def test_bad_labels_are_named(demo, zoo, name, text, message):
     )
 
 
+def test_held_out_labels_do_not_leak_through_the_counts(zoo):
+    rng = random.Random(0)
+    text = "".join(" ".join(f"w{rng.randrange(300)}" for _ in range(4)) + "\n" for _ in range(500))
+    tags = [rng.choices(["OK", "BAD"], k=4) for _ in range(500)]
+    data = {"data__train__source": zoo.write("text", text), "data__train__translation": "text"}
+    data["data__train__tags"] = zoo.write("tags", "".join(" ".join(line) + "\n" for line in tags))
+    flags = {"data__holdout": 0.3, "trainer__max_epochs": 40, "optimizer__lr": 0.01, "trainer__ema": "none"}
+    summary = zoo("train", "qe.estimator", "-o", "run", "--json", **ALONE, **flags, **data).json()
+    assert summary["best"]["word_mcc"] < 0.2
+
+
 def test_text_without_blanks_between_its_words_is_refused(zoo):
     rng = random.Random(0)
     text = "".join("".join(rng.choices("天地人山水火木金土日月", k=15)) + "\n" for _ in range(50))
