@@ -206,6 +206,7 @@ class Study {
 
   void profile(const Candidates& candidates) const {
     std::vector<Column> columns;
+    columns.reserve(candidates.size());
     for (const Candidate* candidate : candidates) columns.push_back(candidate->column);
     std::vector<Profile> profiles = profile_columns(_train, _options, columns);
     for (std::size_t i = 0; i < profiles.size(); ++i) candidates[i]->profile = std::move(profiles[i]);

@@ -69,7 +69,7 @@ class MomentScanner {
 
   std::optional<Moment> moment(DateOrder order) const {
     if (!_is_sound || (_count == 0 && !_time)) return std::nullopt;
-    if (_count == 0 && _month == 0) return Moment{*_time, false};
+    if (_count == 0 && _month == 0) return Moment{_time.value_or(0), false};
     const auto [a, b, c] = _fields;
     constexpr Digits first_day{1, 1};
     if (_month != 0) {

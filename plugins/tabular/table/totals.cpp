@@ -210,7 +210,7 @@ bool TotalFinder::sums_up_at_edge(const Record& record, const Run& run,
   for (const Record& neighbour : neighbours) ++names[caption_of(neighbour).name];
   if (names[caption.name] > 1) return caption.name.empty() && means > 2;
   const bool stands_out = caption.name.empty() || 10 * names.size() < neighbours.size();
-  if (!is_summary) return sums + means >= (stands_out ? 1 : 3);
+  if (!is_summary) return sums + means >= (stands_out ? 1 : 3) || exact_sums > 1;
   return sums + means > 0 || towering > 0 || follows_total ||
          (stands_out && (caption.has_gap || caption.name.find(' ') == std::string::npos));
 }
@@ -222,16 +222,17 @@ void TotalFinder::follow_heading(const Record& record) {
     _heading = {record, _values, Run(_watched.size())};
     return;
   }
-  add_to(_heading->below);
-  ++_heading->rows;
-  _values.swap(_heading->values);
-  const Agreement agreement = compare(_heading->below);
+  Heading& heading = *_heading;
+  add_to(heading.below);
+  ++heading.rows;
+  _values.swap(heading.values);
+  const Agreement agreement = compare(heading.below);
   const bool is_complete =
       agreement.misses == 0 && agreement.sums > 0 &&
-      (_headings > 0 || (agreement.exact_sums > 0 && sums_up(_heading->record, _heading->below)));
-  _values.swap(_heading->values);
+      (_headings > 0 || (agreement.exact_sums > 0 && sums_up(heading.record, heading.below)));
+  _values.swap(heading.values);
   if (!is_complete) return;
-  _lines.insert(_heading->record.line);
+  _lines.insert(heading.record.line);
   _heading.reset();
   ++_headings;
 }

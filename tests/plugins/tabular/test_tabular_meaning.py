@@ -115,6 +115,11 @@ def test_totals_subtotals_and_means_are_left_out_whatever_their_name(zoo, random
         assert zoo.weights("run/last") == expected
 
 
+def test_the_total_of_a_few_rows_is_found_too(zoo):
+    write(zoo, x=[3, 90, 4, 8, 1, 7, 113], y=[1.5, 2, 70, 4, 5, 6, 88.5], name=[*"abcdefΣ"])
+    assert account(train(zoo), "t.csv") == (6, {"total": 1})
+
+
 def test_a_line_of_units_does_not_make_numbers_categories(zoo, random):
     write(zoo, rooms=["count", *random.integers(5, size=ROWS)], y=["", *random.random(ROWS)])
     assert "Numeric columns (1): 'rooms'" in train(zoo).err
