@@ -116,7 +116,7 @@ def test_totals_subtotals_and_means_are_left_out_whatever_their_name(zoo, random
 
 
 def test_the_total_of_a_few_rows_is_found_too(zoo):
-    write(zoo, x=[3, 90, 4, 8, 1, 7, 113], y=[1.5, 2, 70, 4, 5, 6, 88.5], name=[*"abcdefΣ"])
+    write(zoo, x=[3, 90, 4, 8, 1, 7, 113], y=[1.5, 2, 70, 4, 5, 6, 88.5], shop=[*"abcdefΣ"])
     assert account(train(zoo), "t.csv") == (6, {"total": 1})
 
 
