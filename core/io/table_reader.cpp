@@ -96,7 +96,6 @@ bool TableReader::is_passed_over(const Record& line) {
   if (_format.columns.size() == 1 || line.text.find(_format.separator) != std::string::npos) {
     _blank_rows.add(place);
     ++_uncounted["blank"];
-    ++_gap;
   }
   return true;
 }
@@ -123,7 +122,6 @@ void TableReader::count_passed_over(const Account& account) {
 }
 
 bool TableReader::next(Record& record) {
-  _gap = 0;
   while (next_line(record)) {
     if (is_passed_over(record)) continue;
     complete_quoted_cell(record);

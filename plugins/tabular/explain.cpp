@@ -56,7 +56,6 @@ class Explainer {
     for (std::size_t i = 0; i < width; ++i) _columns[i].importance += masks.sums.const_data_ptr<double>()[i];
     const std::span shares(masks.shares.const_data_ptr<float>(), masks.rows.rows * width);
     for (std::size_t row = 0; row < masks.rows.rows; ++row) {
-      if (_details) masks.rows.write_gap(row, *_details);
       add_row(std::span(masks.rows.ids).subspan(row * _setup.ids.size(), _setup.ids.size()),
               shares.subspan(row * width, width));
     }

@@ -12,14 +12,14 @@
 namespace zoo::tabular {
 namespace {
 
-/// Calls `visit(record, cells)` for each row but the empty ones, which zoo writes where its input has them.
+/// Calls `visit(record, cells)` for each row.
 template <typename Visit>
-void for_each_filled_row(const ParsedTable& table, const Visit& visit) {
+void for_each_record(const ParsedTable& table, const Visit& visit) {
   Cells cells;
   table.scan([&](std::span<const Record> block) {
     for (const Record& record : block) {
       table.format().parse(record, cells, {}, {});
-      if (!std::ranges::all_of(cells.text, &std::string_view::empty)) visit(record, cells);
+      visit(record, cells);
     }
   });
 }
@@ -35,7 +35,7 @@ void adopt_classes(Target& target, const Schema& schema, const ParsedTable& tabl
   if (const auto column = file.find(prediction_column(schema, target)); column && classes.size() < 2) {
     std::set<std::string> others;
     bool are_labels = false;
-    for_each_filled_row(table, [&](const Record&, const Cells& cells) {
+    for_each_record(table, [&](const Record&, const Cells& cells) {
       const std::string_view label = from_spreadsheet(cells.text[*column]);
       const bool is_known = known.find_label(label, file.format).has_value();
       are_labels = are_labels || is_known;
@@ -147,7 +147,7 @@ class TargetColumns {
 
   bool holds_only_labels(const ParsedTable& table) const {
     bool holds = true;
-    for_each_filled_row(table, [&](const Record&, const Cells& cells) {
+    for_each_record(table, [&](const Record&, const Cells& cells) {
       holds = holds && _classes.find_label(from_spreadsheet(cells.text[columns[0]]), _table).has_value();
     });
     return holds;
@@ -181,8 +181,7 @@ class GivenPredictions : public Dataset {
       targets.emplace_back(table, layout, _setup, target);
       _width += target.width();
     }
-    std::size_t rows = 0;
-    for_each_filled_row(table, [&](const Record&, const Cells&) { ++rows; });
+    const std::size_t rows = table.size();
     if (rows != _labelled.row_count()) {
       throw InputError(cat(layout.format.name, " has ",
                            count_of(static_cast<std::int64_t>(rows), "prediction"), " for ",
@@ -191,7 +190,7 @@ class GivenPredictions : public Dataset {
     }
     std::size_t row = 0;
     std::vector<double> values;
-    for_each_filled_row(table, [&](const Record& record, const Cells& cells) {
+    for_each_record(table, [&](const Record& record, const Cells& cells) {
       check_ids(layout, record, cells, row++);
       for (const TargetColumns& target : targets) target.read(record, cells, values);
       if (values.size() < 65'536 && row < rows) return;
@@ -202,7 +201,6 @@ class GivenPredictions : public Dataset {
     const Account account(layout.format.name, "rows");
     account.use(static_cast<double>(size()));
     if (rows > size()) account.leave_out("input row left out", static_cast<double>(rows - size()));
-    if (table.size() > rows) account.leave_out("blank", static_cast<double>(table.size() - rows));
   }
 
   std::size_t size() const override { return _labelled.size(); }

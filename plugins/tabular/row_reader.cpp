@@ -6,7 +6,6 @@ namespace {
 struct Row {
   const RowReader* reader;
   Record record;
-  std::size_t gap = 0;  // Rows of only empty cells above it.
 };
 
 TableOptions without_target(const Setup& setup) {
@@ -46,7 +45,6 @@ std::optional<Item> RowReader::next() {
   _table->count_passed_over(_account);
   if (!has_row) return std::nullopt;
   _account.use();
-  row.gap = _table->gap();
   const std::size_t bytes = row.record.text.size() + _result_bytes;
   return Item{.value = std::move(row), .bytes = bytes};
 }
@@ -61,8 +59,7 @@ std::string RowReader::locate(const Item& item) {
 
 void RowReader::encode(const Item& item, const RowEncoder& encoder, std::span<float> features,
                        RowEncoder::Buffers& buffers, Estimates& results) {
-  const auto& [reader, record, gap] = std::any_cast<const Row&>(item.value);
-  if (gap > 0) results.gaps.emplace(results.rows, gap);
+  const auto& [reader, record] = std::any_cast<const Row&>(item.value);
   encoder.split(reader->_layout, record, buffers);
   encoder.encode(reader->_layout, record, features, buffers, results.notes);
   ++results.rows;

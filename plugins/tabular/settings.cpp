@@ -147,7 +147,7 @@ FamilySpec family_spec() {
           .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
           .takes_loss = true,
           .batch_size = 1024,
-          .formats = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".pq"}};
+          .formats = {".csv", ".tsv", ".jsonl", ".parquet", ".pq"}};
 }
 
 std::vector<Preset> presets() {

@@ -98,8 +98,6 @@ class TableReader {
 
   /// Leaves out of `account` the rows that were passed over since the last call. An empty line is no row.
   void count_passed_over(const Account& account);
-  /// How many rows of only empty cells stood just above the one that `next` gave.
-  std::int64_t gap() const { return _gap; }
 
  private:
   bool next_line(Record& line);
@@ -112,7 +110,6 @@ class TableReader {
   std::string _header;
   Tally _blank_rows;
   Tally _repeated_headers;
-  std::int64_t _gap = 0;
   std::map<std::string_view, std::int64_t> _uncounted;  // By reason.
 };
 

@@ -29,7 +29,7 @@ class NeutralWriter : public ResultWriter {
     std::string ids;
     for (const std::string& id : estimates.ids) ids += id + '\0';
     _ids.append(std::span(ids));
-    _runs.push_back({estimates.rows, ids.size(), estimates.gaps});
+    _runs.emplace_back(estimates.rows, ids.size());
   }
 
   bool needs_all() const override { return true; }
@@ -37,23 +37,16 @@ class NeutralWriter : public ResultWriter {
   void finish() override {
     neutralise();
     auto value = _values.begin();
-    for (std::uint64_t offset = 0; const auto& [rows, bytes, gaps] : _runs) {
+    for (std::uint64_t offset = 0; const auto [rows, bytes] : _runs) {
       std::string ids(bytes, ' ');
       _ids.read(std::exchange(offset, offset + bytes), std::span(ids));
       const auto first = std::exchange(value, value + (static_cast<std::int64_t>(rows) * _width));
-      _plain->write(Estimates{.rows = rows, .values = {first, value}, .ids = split(ids, '\0'), .gaps = gaps});
+      _plain->write(Estimates{.rows = rows, .values = {first, value}, .ids = split(ids, '\0')});
     }
     _plain->finish();
   }
 
  private:
-  /// What is left of one result.
-  struct Run {
-    std::size_t rows;
-    std::size_t id_bytes;
-    std::map<std::size_t, std::size_t> gaps;
-  };
-
   void neutralise() {
     const at::Tensor all = at::from_blob(_values.data(), {_rows, _width}, at::kDouble);
     for (const auto& [name, rows] : _groups) {
@@ -77,7 +70,7 @@ class NeutralWriter : public ResultWriter {
   std::vector<double> _values;
   std::map<std::string, std::vector<std::uint32_t>> _groups;
   Spool _ids;
-  std::vector<Run> _runs;
+  std::vector<std::pair<std::size_t, std::size_t>> _runs;  // Each result's rows, and the bytes of its ids.
 };
 
 }  // namespace

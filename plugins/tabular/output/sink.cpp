@@ -13,7 +13,6 @@ namespace zoo::tabular {
 namespace {
 
 constexpr char as_json = '\0';
-constexpr char as_json_array = '[';
 constexpr std::size_t buffer_bytes = std::size_t{256} << 10U;
 
 std::string json_string(std::string_view text) {
@@ -22,12 +21,11 @@ std::string json_string(std::string_view text) {
 
 class TextSink : public RowSink {
  public:
-  /// `separator` may be `as_json`, for JSON Lines, or `as_json_array`.
+  /// `separator` may be `as_json`.
   TextSink(std::ostream& out, std::vector<Field> fields, char separator)
       : _out(out),
         _fields(std::move(fields)),
-        _separator(separator == as_json_array ? as_json : separator),
-        _is_array(separator == as_json_array),
+        _separator(separator),
         _needs_care(cat(separator, "\"\n\r\t=+-@")) {
     if (_separator == as_json) {
       plan_json();
@@ -74,18 +72,7 @@ class TextSink : public RowSink {
   void end_row() override {
     _text += _end;
     _column = 0;
-    if (_is_array && _rows++ == 0) _before[0][0] = ',';
     if (_text.size() > buffer_bytes) flush();
-  }
-
-  void add_empty_row() override {
-    while (_column < _fields.size()) {
-      begin_cell();
-      if (_separator == as_json) _text += "null";
-    }
-    if (_separator != as_json && _fields.size() == 1)
-      _text += "\"\"";  // Most readers pass over an empty line.
-    end_row();
   }
 
   void flush() override {
@@ -93,10 +80,7 @@ class TextSink : public RowSink {
     _text.clear();
   }
 
-  void finish() override {
-    if (_is_array) _text += _rows == 0 ? "[]\n" : "]\n";
-    flush();
-  }
+  void finish() override { flush(); }
 
  private:
   void begin_cell() {
@@ -129,19 +113,16 @@ class TextSink : public RowSink {
       _before.push_back(cat(before, json_string(open.empty() ? field.name : field.json_key), ':'));
     }
     _end = open.empty() ? "}\n" : "}}\n";
-    if (_is_array) _before[0].insert(0, "[");
   }
 
   std::ostream& _out;
   std::vector<Field> _fields;
   char _separator;
-  bool _is_array;
   std::string _needs_care;
   std::vector<std::string> _before;  // Each field's value.
   std::string _end = "\n";
   std::string _text;
   std::size_t _column = 0;
-  std::size_t _rows = 0;
 };
 
 }  // namespace
@@ -149,7 +130,6 @@ class TextSink : public RowSink {
 std::unique_ptr<RowSink> make_sink(const Destination& destination, const std::vector<Field>& fields) {
   const std::string kind = fold(destination.extension);
   if (kind == ".parquet" || kind == ".pq") return parquet_library().create(destination.stream, fields);
-  if (kind == ".json") return std::make_unique<TextSink>(destination.stream, fields, as_json_array);
   if (kind == ".jsonl") return std::make_unique<TextSink>(destination.stream, fields, as_json);
   return std::make_unique<TextSink>(destination.stream, fields, kind == ".tsv" ? '\t' : ',');
 }

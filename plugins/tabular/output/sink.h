@@ -29,7 +29,6 @@ class RowSink {
   virtual void add(std::string_view text) = 0;
   virtual void add(double number) = 0;
   virtual void end_row() = 0;
-  virtual void add_empty_row() = 0;
   /// Where a format has types, a column of texts that are all numbers, truths or dates gets theirs, but for
   /// this.
   virtual void keep_as_text(std::size_t /*column*/) {}
@@ -38,7 +37,7 @@ class RowSink {
   virtual void finish() = 0;
 };
 
-/// Writes CSV, or TSV, JSON, JSON Lines or Parquet if the destination's extension says so.
+/// Writes CSV, or TSV, JSON Lines or Parquet if the destination's extension says so.
 std::unique_ptr<RowSink> make_sink(const Destination& destination, const std::vector<Field>& fields);
 
 }  // namespace zoo::tabular

@@ -45,7 +45,6 @@ class TableWriter : public ResultWriter {
     auto value = estimates.values.begin();
     for (const std::size_t column : estimates.text_ids) _sink->keep_as_text(column);
     for (std::size_t row = 0; row < estimates.rows; ++row) {
-      estimates.write_gap(row, *_sink);
       for (std::size_t i = 0; i < _setup.ids.size(); ++i) _sink->add(*id++);
       for (const Target& target : _setup.schema.targets) {
         const auto end = value + target.width();
@@ -70,11 +69,6 @@ class TableWriter : public ResultWriter {
 };
 
 }  // namespace
-
-void Estimates::write_gap(std::size_t row, RowSink& sink) const {
-  const auto gap = gaps.find(row);
-  for (std::size_t i = 0; gap != gaps.end() && i < gap->second; ++i) sink.add_empty_row();
-}
 
 std::string prediction_column(const Schema& schema, const Target& target) {
   return "prediction" + suffix_of(schema, target);

@@ -17,12 +17,7 @@ struct Estimates {
   std::vector<float> exposures;
   std::string file;
   Notes notes;
-  /// By row, the rows of only empty cells above it. They get empty rows, so that the output lines up with the
-  /// input.
-  std::map<std::size_t, std::size_t> gaps;
   std::vector<std::size_t> text_ids;  ///< The id columns that their file declares as text.
-
-  void write_gap(std::size_t row, RowSink& sink) const;
 };
 
 /// "prediction", or with several targets "prediction_TARGET".

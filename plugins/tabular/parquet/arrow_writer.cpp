@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::size_t tile_bytes = std::size_t{4} << 20U;
 constexpr std::size_t chunk_bytes = std::size_t{4} << 20U;  // Of a row group's longest column.
-constexpr std::uint32_t null_length = UINT32_MAX;
 
 class StreamOutput : public arrow::io::OutputStream {
  public:
@@ -113,16 +112,15 @@ void append_numbers(arrow::ArrayBuilder& builder, std::string_view bytes) {
   auto& numbers = static_cast<Builder&>(builder);
   for (typename Builder::value_type value = 0; !bytes.empty();) {
     take_values(bytes, &value, 1);
-    PARQUET_THROW_NOT_OK(std::isnan(value) ? numbers.AppendNull() : numbers.Append(value));
+    PARQUET_THROW_NOT_OK(numbers.Append(value));
   }
 }
 
 void append_texts(arrow::ArrayBuilder& builder, const TextType& type, std::string_view bytes) {
   for (std::uint32_t length = 0; !bytes.empty();) {
     take_values(bytes, &length, 1);
-    PARQUET_THROW_NOT_OK(length == null_length ? builder.AppendNull()
-                                               : type.append(builder, bytes.substr(0, length)));
-    if (length != null_length) bytes.remove_prefix(length);
+    PARQUET_THROW_NOT_OK(type.append(builder, bytes.substr(0, length)));
+    bytes.remove_prefix(length);
   }
 }
 
@@ -164,17 +162,6 @@ class ArrowSink : public RowSink {
     } else {
       put(number);
     }
-  }
-
-  void add_empty_row() override {
-    for (const Field& field : _fields) {
-      if (field.is_text) {
-        put(null_length);
-      } else {
-        add(NAN);
-      }
-    }
-    end_row();
   }
 
   void end_row() override {

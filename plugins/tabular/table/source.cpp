@@ -20,7 +20,6 @@ class TextSource : public TableSource {
 
   bool next(Record& record) override { return _reader.next(record); }
   void count_passed_over(const Account& account) override { _reader.count_passed_over(account); }
-  std::int64_t gap() const override { return _reader.gap(); }
 
  private:
   TableReader _reader;

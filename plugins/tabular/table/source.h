@@ -33,9 +33,8 @@ class TableSource {
   /// The next rows, as many as stay in the processor's cache. None at the end.
   std::vector<Record> next_block();
 
-  /// See TableReader for these two.
+  /// See TableReader.
   virtual void count_passed_over(const Account& /*account*/) {}
-  virtual std::int64_t gap() const { return 0; }
   /// Whether the file itself says that the column holds text.
   virtual bool declares_text(std::size_t /*column*/) const { return false; }
 

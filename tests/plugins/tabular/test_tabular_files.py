@@ -141,8 +141,8 @@ def test_parquet_predictions_have_their_labels_type(zoo, labels, kind):
     zoo("predict", "run", "new.csv", "-o", "out.parquet", data__id="n,zip,day")
     table = pq.read_table(zoo.folder / "out.parquet")
     assert table.schema.types[:4] == [pa.int64(), pa.string(), pa.date32(), kind]
-    assert table["zip"].to_pylist() == ["12", None, "007"]
-    assert set(table["prediction"].to_pylist()) <= {*labels, None}
+    assert table["zip"].to_pylist() == ["12", "007"]
+    assert set(table["prediction"].to_pylist()) <= set(labels)
 
 
 def test_output_with_thousands_of_classes_stays_within_memory(zoo):
