@@ -208,8 +208,9 @@ TextSource open_text(const InputFile& file, const std::string& unmarked_encoding
     text = {.encoding = mark->meaning, .is_marked = true};
   }
   text.bytes = std::move(source);
-  if (text.encoding != "UTF-8")
+  if (text.encoding != "UTF-8") {
     text.bytes = std::make_unique<ConvertedSource>(std::move(text.bytes), text.encoding);
+  }
   return text;
 }
 

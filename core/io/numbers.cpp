@@ -40,8 +40,9 @@ bool is_letter(char c) {
 /// Digits in groups of `size` behind a first group that may be shorter, as in 12,345,678.
 bool is_grouped(std::string_view digits, char mark, std::size_t size = 3) {
   const std::size_t first = std::min(digits.find(mark), digits.size());
-  if (first == 0 || first > size || digits.front() == '0' || (digits.size() - first) % (size + 1) != 0)
+  if (first == 0 || first > size || digits.front() == '0' || (digits.size() - first) % (size + 1) != 0) {
     return false;
+  }
   for (std::size_t i = 0; i < digits.size(); ++i) {
     const bool at_mark = i >= first && (i - first) % (size + 1) == 0;
     if (at_mark ? digits[i] != mark : !is_digit(digits[i])) return false;
@@ -121,8 +122,9 @@ struct BareNumber {
       if (!is_digit(digits[end])) digits.replace(mark + 1, end - mark - 1, "0");
     }
     std::string_view rest = trim(digits);
-    while (!rest.empty() && (strip_mark(rest) || strip_last_word(rest) || strip_first_word(rest)))
+    while (!rest.empty() && (strip_mark(rest) || strip_last_word(rest) || strip_first_word(rest))) {
       rest = trim(rest);
+    }
     const bool is_accountants_zero =
         rest.empty() && is_money && factor == -1 && cell.find('(') == std::string_view::npos;
     digits = signs > 1 ? "" : std::string(is_accountants_zero ? "0" : rest);
@@ -209,8 +211,9 @@ NumericCell parse_untidy_number(std::string_view cell, DecimalMark decimal_mark)
   const bool may_be_zero =
       cell.size() <= 10 && cell.find_first_of("-\xE2") != std::string_view::npos;  // Any dash.
   if (cell.size() > 64 || (!may_be_zero && std::ranges::none_of(cell, is_digit) &&
-                           cell.find("\xEF\xBC") == std::string_view::npos))
+                           cell.find("\xEF\xBC") == std::string_view::npos)) {
     return {CellKind::Text};
+  }
 
   const BareNumber bare(cell);
   const std::optional<double> with_point = bare.read_with('.');

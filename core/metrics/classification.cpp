@@ -126,8 +126,9 @@ class Auc : public Metric {
     _kept.require(batch.values("probabilities").size() * sizeof(float));
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
       if (label >= classes) _unknown_classes.insert(static_cast<std::uint32_t>(label));
-      if (label >= classes && classes == 2)
+      if (label >= classes && classes == 2) {
         push_within_budget(_of_neither, static_cast<float>(probabilities[1]));
+      }
       for (std::size_t i = first; i < classes; ++i) {
         Scores& scores = _classes[i - first];
         push_within_budget(i == label ? scores.positive : scores.negative,

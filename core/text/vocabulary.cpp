@@ -158,8 +158,9 @@ struct Vocabulary::Impl {
     }
     added = description.value("added", decltype(added)());
     for (const auto& [text, id] : added) {
-      if (text.empty() || !is_id(id))
+      if (text.empty() || !is_id(id)) {
         throw InputError("the model has an added token outside the vocabulary.");
+      }
       spellings[id] = ' ' + text;
       if (!added_initials.ends_with(text[0])) added_initials += text[0];
     }

@@ -70,8 +70,9 @@ std::vector<ExampleId> first_groups(std::span<const Ticket> tickets, std::size_t
   const std::size_t size =
       std::ranges::upper_bound(tickets, tickets[count - 1].lot, {}, &Ticket::lot) - tickets.begin();
   std::vector<ExampleId> drawn;
-  if (size <= std::max(2 * count, tickets.size() / 3) && size + 2 <= tickets.size())
+  if (size <= std::max(2 * count, tickets.size() / 3) && size + 2 <= tickets.size()) {
     take(tickets.first(size), drawn);
+  }
   return drawn;
 }
 
@@ -182,8 +183,9 @@ std::vector<ExampleId> hold_out(const Dataset& dataset, std::vector<ExampleId>& 
   }
 
   if (count_lots(groups) < 2) {
-    if (!groups.empty())
+    if (!groups.empty()) {
       inform("All the examples are of one group, so the scores say nothing of other groups.");
+    }
     return hold_out_by_class(dataset, examples, count);
   }
   drawn = move_out(examples, drawn.empty() ? small_groups(groups, count) : std::move(drawn));

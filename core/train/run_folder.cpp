@@ -51,8 +51,9 @@ bool has_trained(const fs::path& run) {
 /// Removes what a run has written, but for its config. The user's own files stay, wherever they are.
 void remove_results(const fs::path& run) {
   const auto remove_steps = [](const fs::path& folder) {
-    for (const std::int64_t step : RunFolder::steps_in(folder))
+    for (const std::int64_t step : RunFolder::steps_in(folder)) {
       remove_checkpoint(folder / RunFolder::step_name(step));
+    }
     rmdir(folder.c_str());
   };
   std::error_code ignored;
@@ -148,8 +149,9 @@ std::vector<std::int64_t> RunFolder::steps_in(const fs::path& folder) {
     if (!name.starts_with(step_prefix)) continue;
     std::int64_t step = -1;
     std::from_chars(name.data() + step_prefix.size(), name.data() + name.size(), step);
-    if (name == step_name(step) && fs::exists(entry.path() / Checkpoint::manifest_file))
+    if (name == step_name(step) && fs::exists(entry.path() / Checkpoint::manifest_file)) {
       steps.push_back(step);
+    }
   }
   std::ranges::sort(steps, std::greater());
   return steps;

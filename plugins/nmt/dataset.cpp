@@ -24,8 +24,9 @@ class PairDataset : public CachedDataset {
 
   std::uint64_t content(ExampleId example) const override {
     std::uint64_t hash = 0;
-    for (const Token token : read(example).source)
+    for (const Token token : read(example).source) {
       hash = Random({hash, static_cast<std::uint64_t>(token)}).next();
+    }
     return hash;
   }
 

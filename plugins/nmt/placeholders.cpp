@@ -147,8 +147,9 @@ std::vector<std::string> placeholders_in(std::string_view text) {
 Passage find_placeholders(std::string_view line) {
   // The word around it is translated, and may then have none.
   static const Pattern apostrophe(R"((?<=\p{L})&(?:apos|rsquo|#0?39|#x27|#8217);(?=\p{L}))");
-  if (line.find_first_of("{&") != std::string_view::npos)
+  if (line.find_first_of("{&") != std::string_view::npos) {
     return IcuReader(apostrophe.replace(line, "'")).read();
+  }
   Passage passage;
   add_placeholders(line, passage);
   return passage;

@@ -32,8 +32,9 @@ std::size_t Prefixer::prefix_length(std::string_view line) const {
   static const Pattern translation(R"(^translate \w{1,30} to \w{1,30}:(?= |$))");
   if (line.starts_with(">>")) {
     const std::size_t end = line.find("<<");
-    if (end != std::string_view::npos && _vocabulary.find(std::string(line.substr(0, end + 2))))
+    if (end != std::string_view::npos && _vocabulary.find(std::string(line.substr(0, end + 2)))) {
       return end + 2;
+    }
   }
   for (const std::string& task : _model.tasks) {
     if (line.starts_with(task)) return task.size();

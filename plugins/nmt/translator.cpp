@@ -89,15 +89,17 @@ Translator::Translator(const transformer::EncoderDecoder& network, const Vocabul
     options.end = _target.end();
     options.banned = _target.markers();
     // A model that has learnt to write it would, if it could not, write the rest of the word without it.
-    if (has_token(_target.encode(unknown_text), _target.unknown()))
+    if (has_token(_target.encode(unknown_text), _target.unknown())) {
       std::erase(options.banned, _target.unknown());
+    }
     options.banned_phrases = vocabularies.generation.banned_phrases;
     options.opening = vocabularies.generation.opening;
     _decodings.push_back(
         {options, chosen.optional_integer("decode.max_length"), chosen.real("decode.max_ratio")});
   };
-  for (const Generation::Task& task : vocabularies.generation.tasks)
+  for (const Generation::Task& task : vocabularies.generation.tasks) {
     add_decoding(task.laid_over(settings, vocabularies.is_trained_here));
+  }
   add_decoding(settings);
 }
 
@@ -192,8 +194,9 @@ void Translator::assess(const Segment& segment, Translation& translation) const 
   if (!segment.prompt.is_translation) return;
   static const Pattern letter(R"(\p{L})");
   for (const Span& span : segment.passage.spans()) {
-    if (span.kind == Span::Kind::Word && !letter.find_all(span.text).empty())
+    if (span.kind == Span::Kind::Word && !letter.find_all(span.text).empty()) {
       translation.flags.insert(Flag::Copied);
+    }
   }
   const double copied = extent_of_spans(segment.passage);
   const double source = extent_of(segment.passage.written()) - copied;

@@ -41,8 +41,9 @@ double last_held_out_lot(const Context& context, const Inputs& train) {
   std::vector<double> lots;
   for (const Corpus& corpus : train) {
     const RecordCache records = read_segments(corpus, context.cache_dir);
-    for (std::size_t i = 0; i < records.size(); ++i)
+    for (std::size_t i = 0; i < records.size(); ++i) {
       lots.push_back(lot_of(Segment::from_record(records.read(i))));
+    }
   }
   if (lots.empty()) return -1;
   const std::int64_t count =
@@ -142,8 +143,9 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
       }
       if (wants_counts && !phrases.is_full()) {
         if (++offered % 16 == 0) require_memory(0);
-        if (lot_of(segment) > last_uncounted && ++twins[group_of(segment)] <= most_counted_twins)
+        if (lot_of(segment) > last_uncounted && ++twins[group_of(segment)] <= most_counted_twins) {
           phrases.add(segment);
+        }
       }
       labelled[0] += segment.hter == Segment::unknown ? 0 : 1;
       labelled[1] += segment.word_tags.empty() ? 0 : 1;

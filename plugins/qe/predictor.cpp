@@ -82,8 +82,9 @@ class VerdictWriter : public ResultWriter {
     // The gap between two windows belongs to the later.
     _gaps.insert(_gaps.end(), verdict.gaps.begin(), verdict.gaps.end() - (verdict.part.is_last() ? 0 : 1));
     if (!verdict.part.is_last()) return;
-    if (const float certain = certain_hter(pair.segment); certain != Segment::unknown)
+    if (const float certain = certain_hter(pair.segment); certain != Segment::unknown) {
       _hter = _gaps[0] = certain;
+    }
     write_line(pair);
     _sum += std::exchange(_hter, 0);
     ++_lines;
@@ -123,8 +124,9 @@ class VerdictWriter : public ResultWriter {
 
   void write_line(const Pair& pair) {
     Json probabilities = Json::array();
-    for (const float probability : _words)
+    for (const float probability : _words) {
       probabilities.push_back(knows_hter() ? Json(rounded(probability)) : Json());
+    }
     Json line{{"hter", knows_hter() ? Json(rounded(_hter)) : Json()},
               {"words", tags(_words, _thresholds[0], _lexicon.has_word_tags)},
               {"gaps", tags(_gaps, _thresholds[1], _lexicon.has_gap_tags)},

@@ -127,8 +127,9 @@ void TableDataset::keep(const Table& table, const Record& record, std::span<floa
   }
   if (_is_kept) _kept.insert(_kept.end(), values.begin(), values.end());
   for (const float weight : values.subspan(_features + _targets)) _weight_sum += weight;
-  if (_is_training && _setup.schema.has_classes())
+  if (_is_training && _setup.schema.has_classes()) {
     _strata.push_back(static_cast<std::uint16_t>(values[_features]));
+  }
   // At random, since a file may repeat with any period.
   if (_is_training && Random({_size}).below(_sampling_step) == 0) {
     _sample.insert(_sample.end(), values.begin(), values.begin() + static_cast<std::ptrdiff_t>(_features));
@@ -239,8 +240,9 @@ Batch TableDataset::batch(std::span<const ExampleId> examples,
       encode(*table, record, fresh, buffers, said_before);
       for (std::size_t i = 0; i < _targets && _setup.schema.has_classes(); ++i) {
         float& own = fresh[_features + i];
-        if (own == RowEncoder::unknown_label)
+        if (own == RowEncoder::unknown_label) {
           own = static_cast<float>(_unknown_labels[i].at(label_key(*table, buffers, i)));
+        }
       }
     }
     if (has_groups) {

@@ -162,8 +162,9 @@ std::optional<float> RowEncoder::encode_target(const Layout& layout, const Recor
     return is_missing ? std::nullopt : std::optional(unknown_label);
   }
   NumericCell number = table.number(cell);
-  if (number.kind == NumericCell::Kind::Text)
+  if (number.kind == NumericCell::Kind::Text) {
     number = read_value({.name = target.name, .unit = target.unit}, cell, table);
+  }
   if (number.kind == NumericCell::Kind::Missing) {
     notes.unlabelled.add(example);
     return std::nullopt;

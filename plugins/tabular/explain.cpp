@@ -50,8 +50,9 @@ class Explainer {
 
   void add(const Masks& masks) {
     _notes.merge(masks.rows.notes);
-    for (std::size_t i = 0; _details && i < masks.rows.text_ids.size(); ++i)
+    for (std::size_t i = 0; _details && i < masks.rows.text_ids.size(); ++i) {
       _details->keep_as_text(masks.rows.text_ids[i]);
+    }
     const std::size_t width = _columns.size();
     for (std::size_t i = 0; i < width; ++i) _columns[i].importance += masks.sums.const_data_ptr<double>()[i];
     const std::span shares(masks.shares.const_data_ptr<float>(), masks.rows.rows * width);

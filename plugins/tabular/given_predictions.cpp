@@ -46,8 +46,9 @@ void adopt_classes(Target& target, const Schema& schema, const ParsedTable& tabl
            (number.value > 1 || (target.width() > 2 && number.value == std::floor(number.value))));
       if (!is_known && may_be_label && others.size() < 1000) others.emplace(label);
     });
-    if (are_labels && classes.empty())
+    if (are_labels && classes.empty()) {
       target.classes.insert(target.classes.end(), others.begin(), others.end());
+    }
   }
   if (classes.size() < 2) return;
   const auto is_known = [&](const std::string& label) {

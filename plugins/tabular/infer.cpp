@@ -171,8 +171,9 @@ class Study {
   /// Returns the targets.
   std::vector<Target> run() {
     profile(_used);
-    if (!_used.empty() && _used[0]->profile.rows() == 0)
+    if (!_used.empty() && _used[0]->profile.rows() == 0) {
       throw InputError(cat(_table.name, " has a header but no rows."));
+    }
     // A line of units or a footnote has no label, and must not decide what a column is.
     for (const Candidate* target : with(Role::Target)) {
       const Profile& own = target->profile;

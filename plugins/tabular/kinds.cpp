@@ -65,8 +65,9 @@ bool looks_counted(const Profile& profile, double repeats) {
   // It may start again, where files were joined.
   if (static_cast<double>(profile.steps) >= 0.99 * (rows - 1)) return true;
   if (repeats == 0 && range == rows &&
-      std::abs(profile.mean - std::midpoint(profile.least, profile.greatest)) < 1e-4)
+      std::abs(profile.mean - std::midpoint(profile.least, profile.greatest)) < 1e-4) {
     return true;
+  }
   // The birthday problem: measurements that lie so close together would repeat.
   const auto sampled = static_cast<double>(profile.sample.size());
   return std::min(sampled * sampled / (2 * range), sampled / 2) >= 5 + (10 * repeats);
@@ -186,8 +187,9 @@ Kind kind_of(const std::string& name, const Profile& profile, const Counts& valu
   if (const auto order = find_date_order(name, texts, rows_of(texts) + rows_of(numbers), table)) {
     return {.is_numeric = true, .parts = parts_of(texts, *order), .date_order = *order};
   }
-  if (const std::optional<std::string> unit = find_unit(profile, texts, table))
+  if (const std::optional<std::string> unit = find_unit(profile, texts, table)) {
     return {.is_numeric = true, .unit = *unit};
+  }
   return {.is_numeric = are_strays(profile, numbers, texts)};
 }
 

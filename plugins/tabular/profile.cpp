@@ -34,8 +34,9 @@ std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Recor
                        cell = {CellKind::Number, values[column]};
                        if (!std::isnan(cell.value)) continue;
                        cell = read_value(columns[column], text, layout.format);
-                       if (cell.is_usable() && is_code(text))
+                       if (cell.is_usable() && is_code(text)) {
                          codes[column].fetch_add(1, std::memory_order_relaxed);
+                       }
                      }
                    }
                  });

@@ -32,8 +32,9 @@ RowReader::RowReader(const InputFile& file, const Setup& setup)
     if (!_ids.emplace_back(_layout.find(id))) {
       warn(file.name, " has no column ", quote(id), " (data.id), so that is left empty.");
     }
-    if (const auto position = _ids.back(); position && _table->declares_text(*position))
+    if (const auto position = _ids.back(); position && _table->declares_text(*position)) {
       _text_ids.push_back(_ids.size() - 1);
+    }
   }
   if (setup.neutralised_share) _exposed = setup.exposed_columns();
   for (const Target& target : setup.schema.targets) _result_bytes += 32 * target.width();

@@ -45,8 +45,9 @@ class TableTask : public Task {
       // Accuracy is coarse, and goes on rising while a model grows too sure. But weights skew the
       // probabilities on purpose, which log loss would undo by picking an early model.
       traits.monitor = "logloss";
-      if (!setup.class_weights.empty())
+      if (!setup.class_weights.empty()) {
         traits.monitor = std::ranges::count(traits.metrics, "auc") > 0 ? "auc" : "f1";
+      }
       traits.baseline =
           "always answering " +
           (traits.parts.empty()

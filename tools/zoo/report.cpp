@@ -22,8 +22,9 @@ int run_report(const Arguments& arguments, const Catalogue& catalogue) {
     try {
       run.views = report::views_of(folder, catalogue, arguments.settings, arguments.has("examples"));
     } catch (const InputError& error) {
-      if (arguments.has("examples"))
+      if (arguments.has("examples")) {
         throw InputError(cat("--examples: ", folder.native(), ": ", error.what()));
+      }
       run.why_no_views = error.what();
       warn(folder.native(), ": the examples are left out: ", error.what());
     }

@@ -58,8 +58,9 @@ void import_search(const OpenNmtConfig& config) {
   const char* const by_search = "decoding is by search, without sampling or noise.";
   refuse_unless(settings, params + "sampling_topk", "1", by_search);
   settings.refuse(params + "decoding_noise", cat(by_search, " Remove it to do without."));
-  for (const char* key : {"sampling_temperature", "decoding_subword_token"})
+  for (const char* key : {"sampling_temperature", "decoding_subword_token"}) {
     settings.leave_out(params + key, by_search);
+  }
   settings.leave_out(params + "replace_unknown_target", "unknown words of the source are always copied.");
 
   const std::string infer = config.blocks + "infer.";
@@ -153,8 +154,9 @@ void refuse_unless(ForeignSettings& settings, const std::string& key, const std:
   const std::optional<Assignment> given = settings.take(key);
   if (!given) return;
   const std::string value = fold(join(given->values));
-  if (value != neutral && value != neutral + ".0")
+  if (value != neutral && value != neutral + ".0") {
     settings.refuse(*given, reason + " Remove it to do without.");
+  }
 }
 
 void import_vocabulary(ForeignSettings& settings, const std::string& side,

@@ -92,8 +92,9 @@ class GenerationConfig {
     for (const Token token : list("suppress_tokens")) {
       result.banned_phrases.push_back({id("suppress_tokens", token)});
     }
-    if (has("forced_bos_token_id"))
+    if (has("forced_bos_token_id")) {
       result.opening = {id("forced_bos_token_id", _values["forced_bos_token_id"])};
+    }
     for (const nlohmann::json& forced : list("forced_decoder_ids")) {
       if (forced.at(0) != result.opening.size() + 1) refuse("forced_decoder_ids");
       result.opening.push_back(id("forced_decoder_ids", forced.at(1)));

@@ -106,8 +106,9 @@ class MomentScanner {
 
   std::optional<Moment> on(Digits year, Digits month, Digits day) const {
     if (year.count == 2) year.value += year.value < 69 ? 2000 : 1900;  // As POSIX has it.
-    if ((year.count != 2 && year.count != 4) || year.value < 1000 || month.count > 2 || day.count > 2)
+    if ((year.count != 2 && year.count != 4) || year.value < 1000 || month.count > 2 || day.count > 2) {
       return std::nullopt;
+    }
     const std::chrono::year_month_day date = std::chrono::year(year.value) / month.value / day.value;
     if (!date.ok()) return std::nullopt;
     const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());

@@ -19,8 +19,9 @@ std::optional<std::string> number_key(std::string_view cell, const TableFormat& 
     return std::nullopt;
   }
   const NumericCell number = table.number(cell);
-  if (!number.is_usable() || std::abs(number.value) >= 0x1p53)
+  if (!number.is_usable() || std::abs(number.value) >= 0x1p53) {
     return std::nullopt;  // Longer codes would run together.
+  }
   return '\t' + std::to_string(std::bit_cast<std::uint64_t>(number.value + 0.0));
 }
 
@@ -94,8 +95,9 @@ Counts merge_spellings(const std::string& column, const Counts& counts, const Ta
     Value& value =
         values.try_emplace(truth ? cat(*truth) : spelling_key(spelling->first, table), Value{spelling})
             .first->second;
-    if (value.rows > 0)
+    if (value.rows > 0) {
       twins.add([&] { return cat(quote(spelling->first), " and ", quote(value.commonest->first)); });
+    }
     if (spelling->second > value.commonest->second) value.commonest = spelling;
     value.rows += spelling->second;
   }
@@ -131,16 +133,18 @@ CategoryIndex::CategoryIndex(const std::vector<std::string>& categories) {
   }
   // Beside other values, 1 or Y need not mean yes.
   const auto is_word = [&](const auto& truth) { return categories[truth.second].size() > 1; };
-  if (truths > _truths.size() || (others > 0 && (truths < 2 || !std::ranges::all_of(_truths, is_word))))
+  if (truths > _truths.size() || (others > 0 && (truths < 2 || !std::ranges::all_of(_truths, is_word)))) {
     _truths.clear();
+  }
 }
 
 std::optional<std::size_t> CategoryIndex::find_label(std::string_view cell, const TableFormat& table) const {
   if (_exact.empty()) return std::nullopt;
   if (const auto exact = _exact.find(cell); exact != _exact.end()) return exact->second;
   if (const auto loose = _loose.find(spelling_key(cell, table)); loose != _loose.end()) return loose->second;
-  if (const auto code = _unpadded.find(number_key(cell, table).value_or("")); code != _unpadded.end())
+  if (const auto code = _unpadded.find(number_key(cell, table).value_or("")); code != _unpadded.end()) {
     return code->second;
+  }
   const std::optional<bool> truth = _truths.empty() ? std::nullopt : truth_of(cell);
   return truth && _truths.contains(*truth) ? std::optional(_truths.at(*truth)) : std::nullopt;
 }

@@ -56,8 +56,9 @@ std::string why_no_number(const Column& column, std::string_view cell, const Row
     return " could be a fraction or thousands. Name the decimal mark with --data.decimal comma or "
            "--data.decimal point.";
   }
-  if (kind != NumericCell::Kind::Text)
+  if (kind != NumericCell::Kind::Text) {
     return " is infinite or too large. Correct it, or leave the cell empty.";
+  }
   if (parse_quantity(cell, table)) {
     return column.unit.empty()
                ? " has a unit, and the column's other numbers have none. Write it as they are written."
@@ -77,8 +78,9 @@ std::optional<Quantity> parse_quantity(std::string_view cell, const TableFormat&
           .find_last_of(decimal_digits);
   if (last_digit == std::string_view::npos) return std::nullopt;
   const std::string_view unit = trim(cell.substr(last_digit + 1));
-  if (unit.empty() || unit.size() > 16 || (unit[0] != '"' && static_cast<unsigned char>(unit[0]) < 'A'))
+  if (unit.empty() || unit.size() > 16 || (unit[0] != '"' && static_cast<unsigned char>(unit[0]) < 'A')) {
     return std::nullopt;
+  }
   const NumericCell number = table.number(cell.substr(0, last_digit + 1));
   if (number.kind == NumericCell::Kind::Text) return std::nullopt;
   return Quantity{number, unit_key(unit)};

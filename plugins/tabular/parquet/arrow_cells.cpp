@@ -85,8 +85,9 @@ void copy_numbers(const arrow::Array& array, std::vector<double>& values) {
 }
 
 arrow::Result<std::shared_ptr<arrow::Array>> plain_array(std::shared_ptr<arrow::Array> array) {
-  if (array->type_id() == arrow::Type::EXTENSION)
+  if (array->type_id() == arrow::Type::EXTENSION) {
     return plain_array(static_cast<const arrow::ExtensionArray&>(*array).storage());
+  }
   if (array->type_id() != arrow::Type::TIMESTAMP) return array;
   // Only the cast knows the zone's offsets.
   ARROW_ASSIGN_OR_RAISE(const auto texts, arrow::compute::Cast(*array, arrow::utf8()));

@@ -104,16 +104,21 @@ class ArrowReader : public ParquetReader {
     column.is_text =
         _metadata->schema()->Column(field.column_index)->physical_type() == parquet::Type::BYTE_ARRAY &&
         !arrow::is_decimal(type);
-    if (type == arrow::Type::DOUBLE)
+    if (type == arrow::Type::DOUBLE) {
       find_range<parquet::DoubleStatistics, double>(field.column_index, column);
-    if (type == arrow::Type::INT64)
+    }
+    if (type == arrow::Type::INT64) {
       find_range<parquet::Int64Statistics, std::int64_t>(field.column_index, column);
-    if (type == arrow::Type::UINT64)
+    }
+    if (type == arrow::Type::UINT64) {
       find_range<parquet::Int64Statistics, std::uint64_t>(field.column_index, column);
-    if (type == arrow::Type::INT32)
+    }
+    if (type == arrow::Type::INT32) {
       find_range<parquet::Int32Statistics, std::int32_t>(field.column_index, column);
-    if (type == arrow::Type::UINT32)
+    }
+    if (type == arrow::Type::UINT32) {
       find_range<parquet::Int32Statistics, std::uint32_t>(field.column_index, column);
+    }
     columns.push_back(std::move(column));
     _leaves.push_back(field.column_index);
   }

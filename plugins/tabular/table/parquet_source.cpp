@@ -99,8 +99,9 @@ class ParquetSource : public TableSource {
               std::ranges::transform(values, floats.begin(),
                                      [&](double value) { return static_cast<float>(value - origin); });
               for (const double missing : _missing) {
-                for (std::size_t row = 0; row < values.size(); ++row)
+                for (std::size_t row = 0; row < values.size(); ++row) {
                   floats[row] = values[row] == missing ? NAN : floats[row];
+                }
               }
               const std::scoped_lock lock(appending);
               _pieces[i].push_back(_spool.bytes() / sizeof(float));

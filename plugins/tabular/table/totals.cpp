@@ -202,8 +202,9 @@ bool TotalFinder::sums_up_at_edge(const Record& record, const Run& run,
   const Caption caption = caption_of(record);
   const bool is_summary = is_named(caption.name, sum_words) || is_named(caption.name, mean_words);
   const bool follows_total = _lines.contains(record.line - 1);
-  if ((towering_sums > 0 && rows >= 10) || (follows_total && is_named(caption.name, statistic_words)))
+  if ((towering_sums > 0 && rows >= 10) || (follows_total && is_named(caption.name, statistic_words))) {
     return true;
+  }
   if (!is_summary && (misses > 0 || sums + means == 0)) return false;
 
   std::map<std::string, int> names;
