@@ -69,9 +69,12 @@ bool is_title(const SampledRow& row, std::size_t width) {
 void find_header(Reading& reading, const std::string& known_column) {
   const auto top = std::span(reading.rows).first(std::min(reading.rows.size(), max_title_rows));
   const std::string known = fold(known_column);
+  // Cut at the wrong separator, a cell is a whole line, which would be slow to fold.
+  const auto is_known = [&](std::string_view cell) {
+    return cell.size() <= (4 * known_column.size()) + 16 && fold(cell) == known;
+  };
   const auto has_known = [&](const SampledRow& row) {
-    return !known.empty() &&
-           reading.any_cell(row, [&](std::string_view cell) { return fold(cell) == known; });
+    return !known.empty() && reading.any_cell(row, is_known);
   };
   // A title may mention the column too, so rows that do not look like one come first.
   auto header = std::ranges::find_if(

@@ -28,6 +28,7 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
       _features(setup.schema.feature_count()),
       _targets(setup.schema.targets.size()),
       _is_training(purpose == Purpose::Training),
+      _is_divided(_is_training && setup.holds_out),
       _has_row_weights(_is_training && setup.row_weight),
       _has_weights(_has_row_weights || (_is_training && !setup.class_weights.empty())),
       _width(_features + ((_has_weights ? 2 : 1) * _targets)),
@@ -51,7 +52,7 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
     require_memory(rows * _width * sizeof(float));
     _kept.reserve(rows * _width);
   }
-  if (_is_training) {
+  if (_is_divided) {
     require_memory(rows * (sizeof(std::uint64_t) + sizeof(std::uint16_t)));
     _contents.reserve(rows);
     _sampling_step = 1 + (rows / std::clamp<std::size_t>(500'000 / (_features + 1), 16, 4000));
@@ -81,7 +82,7 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
       const auto own = std::span(values).subspan(row * _width, _width);
       fates[row] = encode(table, block[row], own, buffers, parts[part]);
       if (fates[row] != Fate::Used) continue;
-      if (_is_training) contents[row] = hash_of(own.first(_features));
+      if (_is_divided) contents[row] = hash_of(own.first(_features));
       if (_setup.group) groups[row] = buffers.cells.text[table.layout.positions.back()];
     }
   });
@@ -97,17 +98,21 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
       continue;
     }
     keep(table, block[row], std::span(values).subspan(row * _width, _width));
-    if (_is_training) _contents.push_back(contents[row]);
+    if (_is_divided) _contents.push_back(contents[row]);
     if (!_setup.group) continue;
     if (groups[row].empty()) notes.ungrouped.add([&] { return cat("on line ", block[row].line); });
-    const auto [group, is_new] = _group_numbers.try_emplace(groups[row], _group_numbers.size());
-    if (is_new) {  // Its other spellings have the same number.
-      group->second =
-          _group_numbers.try_emplace('\n' + spelling_key(groups[row], table.layout.format), group->second)
-              .first->second;
-    }
-    _groups.push_back(group->second);
+    _groups.push_back(number_group(groups[row], table.layout.format));
   }
+}
+
+/// The holdout follows from these numbers, so a stored run needs them to stay: 0, 1, 2 as the groups appear.
+std::uint32_t TableDataset::number_group(const std::string& name, const TableFormat& table) {
+  const auto [group, is_new] = _group_numbers.try_emplace(name);
+  if (!is_new) return group->second;
+  const bool goes_by_spelling = !_setup.schema.is_strict && (_is_training || !_setup.is_strict);
+  const std::string key = goes_by_spelling ? name : spelling_key(name, table);
+  group->second = _numbers_by_key.try_emplace(key, _numbers_by_key.size()).first->second;
+  return group->second;
 }
 
 void TableDataset::keep(const Table& table, const Record& record, std::span<float> values) {
@@ -127,11 +132,11 @@ void TableDataset::keep(const Table& table, const Record& record, std::span<floa
   }
   if (_is_kept) _kept.insert(_kept.end(), values.begin(), values.end());
   for (const float weight : values.subspan(_features + _targets)) _weight_sum += weight;
-  if (_is_training && _setup.schema.has_classes()) {
+  if (_is_divided && _setup.schema.has_classes()) {
     _strata.push_back(static_cast<std::uint16_t>(values[_features]));
   }
   // At random, since a file may repeat with any period.
-  if (_is_training && Random({_size}).below(_sampling_step) == 0) {
+  if (_is_divided && Random({_size}).below(_sampling_step) == 0) {
     _sample.insert(_sample.end(), values.begin(), values.begin() + static_cast<std::ptrdiff_t>(_features));
   }
   ++_size;

@@ -51,6 +51,7 @@ class TableDataset : public Dataset {
               Notes& notes) const;
   /// For a row that has been split into `buffers`.
   std::string label_key(const Table& table, const RowEncoder::Buffers& buffers, std::size_t target) const;
+  std::uint32_t number_group(const std::string& name, const TableFormat& table);
   bool repeats_by_chance() const;
   std::pair<const Table*, Record> read(std::size_t row) const;
 
@@ -61,6 +62,7 @@ class TableDataset : public Dataset {
   std::size_t _features;
   std::size_t _targets;
   bool _is_training;
+  bool _is_divided;  // The host draws a holdout from it.
   bool _has_row_weights;
   bool _has_weights;
   std::size_t _width;
@@ -72,6 +74,7 @@ class TableDataset : public Dataset {
   std::vector<float> _kept;
   double _weight_sum = 0;
   std::map<std::string, std::uint32_t> _group_numbers;
+  std::map<std::string, std::uint32_t> _numbers_by_key;  // Which a group's spellings share.
   std::vector<std::uint32_t> _groups;
   std::vector<std::map<std::string, std::size_t>> _unknown_labels;  // Their numbers, by target.
 

@@ -17,11 +17,16 @@ using CellKind = NumericCell::Kind;
 
 constexpr std::size_t sample_cells = std::size_t{1} << 20U;
 
+/// The padding keeps a row's cells from all falling into the same cache sets.
+std::size_t column_stride(std::span<const Record> block) {
+  return block.size() + 4;
+}
+
 /// cells[column][row]
 std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Record> block,
                                      const std::vector<Column>& columns,
                                      std::span<std::atomic<std::int64_t>> codes) {
-  std::vector<NumericCell> parsed(layout.positions.size() * block.size());
+  std::vector<NumericCell> parsed(layout.positions.size() * column_stride(block));
   parallel_parts(block.size(), part_count(block.size(), 8),
                  [&](std::size_t, std::size_t begin, std::size_t end) {
                    Cells cells;
@@ -29,10 +34,10 @@ std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Recor
                    for (std::size_t row = begin; row < end; ++row) {
                      layout.format.parse(block[row], cells, layout.positions, values);
                      for (std::size_t column = 0; column < values.size(); ++column) {
-                       const std::string_view text = cells.text[layout.positions[column]];
-                       NumericCell& cell = parsed[(column * block.size()) + row];
+                       NumericCell& cell = parsed[(column * column_stride(block)) + row];
                        cell = {CellKind::Number, values[column]};
                        if (!std::isnan(cell.value)) continue;
+                       const std::string_view text = cells.text[layout.positions[column]];
                        cell = read_value(columns[column], text, layout.format);
                        if (cell.is_usable() && is_code(text)) {
                          codes[column].fetch_add(1, std::memory_order_relaxed);
@@ -114,7 +119,7 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
         names.size(), part_count(names.size(), 4), [&](std::size_t, std::size_t begin, std::size_t end) {
           for (std::size_t column = begin; column < end; ++column) {
             Profile& profile = profiles[column];
-            const auto cells = std::span(parsed).subspan(column * block.size(), block.size());
+            const auto cells = std::span(parsed).subspan(column * column_stride(block), block.size());
             add_block(profile, cells);
             for (std::size_t row = 0; row < block.size(); ++row) {
               if (slots[row] < sample_rows) {

@@ -13,6 +13,11 @@ std::optional<std::string> optional_text(const Settings& settings, const char* k
   return settings.has(key) ? std::optional(settings.text(key)) : std::nullopt;
 }
 
+bool has_validation_table(const Settings& settings) {
+  const std::string key = cat("data.valid.", table_input);
+  return settings.declares(key) && settings.has(key);
+}
+
 TableHints table_hints(const Settings& settings) {
   static const std::map<std::string, std::optional<char>> separators{
       {"auto", std::nullopt}, {"comma", ','}, {"tab", '\t'},
@@ -159,6 +164,7 @@ Setup::Setup(const Context& context, Schema learnt)
       needs_group(context.settings.entry("data.group").origin.is_users() ||
                   context.settings.has("predict.neutralise")),
       names_positive(context.settings.has("data.positive")),
+      holds_out(!has_validation_table(context.settings)),
       is_strict(schema.is_strict || !is_training(context.settings)),
       group(optional_text(context.settings, "data.group")),
       row_weight(optional_text(context.settings, "data.row_weight")),

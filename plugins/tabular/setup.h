@@ -23,6 +23,7 @@ struct Setup {
   bool needs_ids;  ///< A file may lack those that only the saved model names.
   bool needs_group;
   bool names_positive;  ///< Or it is the rare class.
+  bool holds_out;       ///< Validation takes some of the training rows.
   bool is_strict;       ///< See Schema.
   std::optional<std::string> group;
   std::optional<std::string> row_weight;

@@ -185,8 +185,21 @@ TotalFinder::Caption TotalFinder::caption_of(const Record& record) const {
   return caption;
 }
 
+/// Spares nearly every row the divisions and roots of `compare`. No deviation exceeds the largest number.
+bool TotalFinder::is_far_from(const Run& run) const {
+  bool misses_a_mean = false;
+  for (std::size_t i = 0; i < run.size(); ++i) {
+    const auto [count, sum, squares, largest] = run[i];
+    const double slack = 0.011 * largest;
+    if (std::abs(_values[i] - sum) < (1e-3 * std::abs(sum)) + slack) return false;
+    if (!misses_a_mean) misses_a_mean = largest > 0 && std::abs((_values[i] * count) - sum) > slack * count;
+  }
+  return misses_a_mean;
+}
+
 /// Any row is asked this, so among millions it must not hold by chance.
 bool TotalFinder::sums_up(const Record& record, const Run& run) const {
+  if (is_far_from(run)) return false;
   const auto [sums, exact_sums, towering_sums, means, misses, towering, rows] = compare(run);
   if (misses > sums + means || (sums == 0 && (means < 2 || misses > 0))) return false;
   const Caption caption = caption_of(record);

@@ -65,6 +65,7 @@ class TotalFinder {
   static Run joined(Run first, const Run& second);
   Agreement compare(const Run& run) const;
   Caption caption_of(const Record& record) const;
+  bool is_far_from(const Run& run) const;
   bool sums_up(const Record& record, const Run& run) const;
   bool sums_up_at_edge(const Record& record, const Run& run, std::span<const Record> neighbours) const;
   bool closes_a_run(const Record& record);

@@ -309,6 +309,12 @@ def test_copies_stay_on_one_side_of_the_holdout_despite_their_ids(zoo, random):
     assert zoo.history("run", "valid")[-1]["accuracy"] < 0.8
 
 
+def test_the_groups_held_out_are_those_that_stored_runs_began_with(zoo):
+    steps = np.arange(400)
+    write(zoo, g=[f"p{i % 20}" for i in steps], x=steps / 7, y=(steps % 20) ** 2 + 0.5)
+    assert train(zoo, data__group="g").json()["baseline"]["rmse"] == pytest.approx(166.14226)  # As in 0.1.0.
+
+
 def test_a_group_that_the_model_cannot_tell_apart_scores_nothing(zoo):
     write(zoo, era=["a", "A", "a", "b", "b", "b"], y=[1.5, 2.5, 3.5] * 2)
     write(zoo, "p.csv", prediction=[1, 2, 3, 5, 5, 5])
