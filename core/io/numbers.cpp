@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 
+#include "zoo/number_symbol.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -112,7 +113,7 @@ struct BareNumber {
   std::string digits;
   double factor = 1;
   int signs = 0;
-  bool is_money = false;
+  std::string currency;  ///< The outermost, as the CAD of $5 CAD.
 
   explicit BareNumber(std::string_view cell) : digits(with_plain_marks(cell)) {
     for (const std::string_view no_cents : {",-", ".-"}) {  // 12,- and 12.--
@@ -126,7 +127,7 @@ struct BareNumber {
       rest = trim(rest);
     }
     const bool is_accountants_zero =
-        rest.empty() && is_money && factor == -1 && cell.find('(') == std::string_view::npos;
+        rest.empty() && !currency.empty() && factor == -1 && cell.find('(') == std::string_view::npos;
     digits = signs > 1 ? "" : std::string(is_accountants_zero ? "0" : rest);
     if (is_accountants_zero) factor = 1;
     std::ranges::replace_if(digits, [](char c) { return c == ' ' || c == '\''; }, '_');
@@ -163,7 +164,7 @@ struct BareNumber {
     if (word == "CR" || word == "Cr" || word == "DR" || word == "Dr") {
       add_sign(word[0] == 'C');  // As in a ledger, where a credit is negative.
     } else if (is_currency(word)) {
-      is_money = true;
+      if (currency.empty()) currency = word;
     } else {
       return false;
     }
@@ -180,7 +181,7 @@ struct BareNumber {
       if (after.find_first_of(" .,") == std::string_view::npos) return false;
       if (after.starts_with('.')) after.remove_prefix(1);
     }
-    is_money = true;
+    if (currency.empty()) currency = word;
     rest = after;
     return true;
   }
@@ -206,6 +207,13 @@ bool has_english_currency(std::string_view cell) {
                              [&](const char* sign) { return front.find(sign) != std::string_view::npos; });
 }
 
+/// As in most hashes and serial numbers, which are then spared the search for a currency.
+bool has_letter_among_digits(std::string_view cell) {
+  const std::string_view::iterator last = std::find_if(cell.rbegin(), cell.rend(), is_digit).base();
+  return std::any_of(std::find_if(cell.begin(), last, is_digit), last,
+                     [](char c) { return is_letter(c) && c != 'e' && c != 'E'; });
+}
+
 NumericCell parse_untidy_number(std::string_view cell, DecimalMark decimal_mark) {
   if (means_missing(cell)) return {CellKind::Missing};
   const bool may_be_zero =
@@ -214,6 +222,7 @@ NumericCell parse_untidy_number(std::string_view cell, DecimalMark decimal_mark)
                            cell.find("\xEF\xBC") == std::string_view::npos)) {
     return {CellKind::Text};
   }
+  if (has_letter_among_digits(cell)) return {CellKind::Text};
 
   const BareNumber bare(cell);
   const std::optional<double> with_point = bare.read_with('.');
@@ -250,6 +259,12 @@ NumericCell parse_number(std::string_view cell, DecimalMark decimal_mark) {
       decimal_mark == DecimalMark::Unknown && cell.size() > 4 && cell[cell.size() - 4] == '.';
   if (error != std::errc() || end != last || may_be_thousands) return parse_untidy_number(cell, decimal_mark);
   return {std::isnan(value) ? CellKind::Missing : CellKind::Number, value};
+}
+
+std::string number_symbol(std::string_view cell) {
+  if (std::ranges::all_of(cell, [](char c) { return c >= '\'' && c <= '9'; })) return "";
+  const BareNumber bare(cell);
+  return std::abs(bare.factor) == 1 ? bare.currency : "%";
 }
 
 std::optional<char> decimal_mark_shown_by(std::string_view cell) {

@@ -8,6 +8,7 @@
 #include "core/io/table_layout.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
+#include "zoo/text.h"
 
 namespace zoo {
 namespace {
@@ -17,6 +18,46 @@ constexpr std::size_t sample_bytes = std::size_t{256} << 10U;
 
 bool is_blank_row(std::string_view text, char separator) {
   return std::ranges::all_of(text, [&](char c) { return c == separator || c == ' ' || c == '\t'; });
+}
+
+/// Whether the lines in a row's quoted cell are rows themselves, between two stray quotes: each would have
+/// the table's width, and they are no prose.
+bool holds_rows(const TableFormat& table, std::span<const std::string_view> row, std::size_t column) {
+  const std::string_view cell = row[column];
+  if (cell.find('\n') == std::string_view::npos || row.size() < 2) return false;
+  const std::vector<std::string> lines = split(cell, '\n');
+  std::size_t numbers = 0;
+  std::size_t mismatches = 0;
+  for (const std::string& line : lines) {
+    const bool is_first = &line == &lines.front();
+    const bool is_last = &line == &lines.back();
+    if (line.empty() && !is_first && !is_last) continue;
+    const std::vector<std::string> pieces = split(line, table.separator);
+    const std::size_t start = is_first ? column : 0;
+    if (start + pieces.size() != (is_last ? column + 1 : row.size())) return false;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      if (!table.number(row[start + i]).is_usable()) continue;
+      const NumericCell piece = table.number(trim(pieces[i]));
+      numbers += piece.is_usable() ? 1 : 0;
+      mismatches += piece.kind == NumericCell::Kind::Text ? 1 : 0;
+    }
+  }
+  if (table.separator == '\t') return true;
+  const bool is_prose = cell.find(cat(table.separator, ' ')) != std::string_view::npos;
+  return (mismatches == 0 && numbers >= (is_prose ? 3 : 2)) ||
+         (!is_prose && std::ranges::count(cell, table.separator) >= 6);
+}
+
+void refuse_swallowed_rows(const TableFormat& table, const Record& record, std::int64_t last_line) {
+  Cells cells;
+  split_cells(record.text, table.separator, cells);
+  for (std::size_t column = 0; column < cells.text.size(); ++column) {
+    if (!holds_rows(table, cells.text, column)) continue;
+    throw InputError(
+        cat(table.name, ':', record.line, ": a quote opens here and closes only on line ", last_line,
+            ", so that one cell would hold what look like rows of the table. Close it, or put the cell "
+            "in quotes and write its own twice."));
+  }
 }
 
 }  // namespace
@@ -114,6 +155,7 @@ void TableReader::complete_quoted_cell(Record& record) {
     open = ends_inside_quotes(more.text, _format.separator, true);
     record.text += '\n' + more.text;
   }
+  if (more.line > 0) refuse_swallowed_rows(_format, record, more.line);
 }
 
 void TableReader::count_passed_over(const Account& account) {

@@ -28,6 +28,7 @@ struct ClassCounts {
   double predicted = 0;
   double correct = 0;
   double log_loss = 0;
+  double is_known = 0;  // 1 if the model has it.
 };
 
 using CountScore = double (*)(std::span<const ClassCounts>);
@@ -39,6 +40,7 @@ class CountMetric : public Metric {
 
   void update(const Observations& batch) override {
     _classes.resize(std::max(_classes.size(), batch.columns("probabilities")));
+    for (ClassCounts& counts : std::span(_classes).first(batch.columns("probabilities"))) counts.is_known = 1;
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
       const std::size_t predicted = std::ranges::max_element(probabilities) - probabilities.begin();
       const double chance = label < probabilities.size() ? probabilities[label] : 0;
@@ -66,6 +68,7 @@ class CountMetric : public Metric {
       _classes[i].predicted += other[i].predicted;
       _classes[i].correct += other[i].correct;
       _classes[i].log_loss += other[i].log_loss;
+      _classes[i].is_known = std::max(_classes[i].is_known, other[i].is_known);
     }
   }
 
@@ -111,7 +114,12 @@ double balanced_accuracy(std::span<const ClassCounts> classes) {
 }
 
 double f1(std::span<const ClassCounts> classes) {
-  return macro_mean(classes.size() == 2 ? classes.last(1) : classes, [](const ClassCounts& counts) {
+  if (std::ranges::count(classes, 1.0, &ClassCounts::is_known) == 2) {
+    double errors = 0;  // False positives, false negatives, and the rows of neither class.
+    for (const ClassCounts& counts : classes) errors += counts.actual - counts.correct;
+    return 2 * classes[1].correct / ((2 * classes[1].correct) + errors);
+  }
+  return macro_mean(classes, [](const ClassCounts& counts) {
     return 2 * counts.correct / (counts.actual + counts.predicted);
   });
 }
@@ -125,10 +133,11 @@ class Auc : public Metric {
     _classes.resize(classes - first);
     _kept.require(batch.values("probabilities").size() * sizeof(float));
     for_each_row(batch, [&](std::size_t label, std::span<const double> probabilities) {
-      if (label >= classes) _unknown_classes.insert(static_cast<std::uint32_t>(label));
       if (label >= classes && classes == 2) {
-        push_within_budget(_of_neither, static_cast<float>(probabilities[1]));
+        ++_of_neither;
+        return;
       }
+      if (label >= classes) _unknown_classes.insert(static_cast<std::uint32_t>(label));
       for (std::size_t i = first; i < classes; ++i) {
         Scores& scores = _classes[i - first];
         push_within_budget(i == label ? scores.positive : scores.negative,
@@ -138,16 +147,19 @@ class Auc : public Metric {
   }
 
   double value() override {
+    if (_of_neither > 0) {  // Each such row scores 0.
+      const auto known = static_cast<double>(_classes[0].positive.size() + _classes[0].negative.size());
+      return known == 0 ? 0 : area(_classes[0]) * known / (known + _of_neither);
+    }
     std::vector<double> areas(_unknown_classes.size(), 0.5);  // All rows tie at no chance.
     for (Scores& scores : _classes) areas.push_back(area(scores));
-    if (!_of_neither.empty()) areas.push_back(area_of_first_class());
     return macro_mean(std::span(areas), std::identity());
   }
 
   std::string state() const override {
     std::string state;
     pack<std::uint32_t>(state, std::vector(_unknown_classes.begin(), _unknown_classes.end()));
-    pack<float>(state, _of_neither);
+    pack<double>(state, std::span(&_of_neither, 1));
     for (const Scores& scores : _classes) {
       pack<float>(state, scores.positive);
       pack<float>(state, scores.negative);
@@ -159,7 +171,9 @@ class Auc : public Metric {
     std::vector<std::uint32_t> unknown;
     unpack(other_state, unknown);
     _unknown_classes.insert(unknown.begin(), unknown.end());
-    unpack(other_state, _of_neither);
+    std::vector<double> of_neither;
+    unpack(other_state, of_neither);
+    _of_neither += of_neither.at(0);
     for (std::size_t i = 0; !other_state.empty(); ++i) {
       if (i == _classes.size()) _classes.emplace_back();
       unpack(other_state, _classes[i].positive);
@@ -189,22 +203,9 @@ class Auc : public Metric {
     return wins / (static_cast<double>(scores.positive.size()) * static_cast<double>(scores.negative.size()));
   }
 
-  /// Of two, it mirrors the second, except that the rows of neither count against both.
-  double area_of_first_class() {
-    const Scores& second = _classes[0];
-    require_memory((second.positive.size() + second.negative.size()) * sizeof(float));
-    if (std::ranges::any_of(second.negative, [](float score) { return std::isnan(score); })) return NAN;
-    std::ranges::sort(_classes[0].negative);
-    std::ranges::sort(_of_neither);
-    Scores first{.negative = second.positive};
-    std::ranges::set_difference(second.negative, _of_neither, std::back_inserter(first.positive));
-    first.negative.insert(first.negative.end(), _of_neither.begin(), _of_neither.end());
-    return 1 - area(first);
-  }
-
   std::vector<Scores> _classes;
   std::set<std::uint32_t> _unknown_classes;
-  std::vector<float> _of_neither;
+  double _of_neither = 0;  // Rows that have neither of two classes.
   KeptBytes _kept;
 };
 

@@ -1,5 +1,5 @@
 zoo_add_plugin(tabular
-  SOURCES cells/dates.cpp cells/spelling.cpp cells/values.cpp
+  SOURCES cells/dates.cpp cells/notation.cpp cells/spelling.cpp cells/values.cpp
           output/picture.cpp output/sink.cpp output/writer.cpp
           parquet/load.cpp
           table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp table/source.cpp

@@ -110,7 +110,7 @@ float* RowEncoder::encode_cell(const Layout& layout, const Record& record, std::
   }
 
   const double plain = buffers.values[index];
-  const NumericCell number = std::isnan(plain) || column.part != DatePart::None
+  const NumericCell number = std::isnan(plain) || column.is_as_written()
                                  ? read_value(column, cell, layout.format)
                                  : NumericCell{NumericCell::Kind::Number, plain};
   const bool is_present = number.is_usable();
@@ -161,10 +161,11 @@ std::optional<float> RowEncoder::encode_target(const Layout& layout, const Recor
     (is_missing ? notes.unlabelled : notes.unknown_label).add(example);
     return is_missing ? std::nullopt : std::optional(unknown_label);
   }
-  NumericCell number = table.number(cell);
-  if (number.kind == NumericCell::Kind::Text) {
-    number = read_value({.name = target.name, .unit = target.unit}, cell, table);
-  }
+  const auto as_column = [&] {
+    return Column{.name = target.name, .unit = target.unit, .notation = target.notation};
+  };
+  NumericCell number = target.notation.convert(cell, table.number(cell));
+  if (number.kind == NumericCell::Kind::Text) number = read_value(as_column(), cell, table);
   if (number.kind == NumericCell::Kind::Missing) {
     notes.unlabelled.add(example);
     return std::nullopt;
@@ -176,7 +177,7 @@ std::optional<float> RowEncoder::encode_target(const Layout& layout, const Recor
   }
   const double standardised = (number.value - target.centre) / target.scale;
   if (!number.is_usable() || std::abs(standardised) > 1e18) {
-    refuse_value({.name = target.name, .unit = target.unit}, cell, layout, record, wanted);
+    refuse_value(as_column(), cell, layout, record, wanted);
   }
   return static_cast<float>(standardised);
 }

@@ -244,6 +244,11 @@ class GivenPredictions : public Dataset {
 
 std::unique_ptr<Dataset> load_given_predictions(const Inputs& inputs, const InputFile& file,
                                                 const Setup& setup) {
+  const std::filesystem::path name = file.path.extension() == ".gz" ? file.path.stem() : file.path;
+  if (name.extension() == ".jsonl" || name.extension() == ".json") {
+    throw InputError(cat("--predictions: ", file.name,
+                         " is JSON, and must be a table. Have zoo predict write .csv, .tsv or .parquet."));
+  }
   const auto unmark = [](TableFormat& format) {
     for (std::string& name : format.columns) name = std::string(from_spreadsheet(name));
   };

@@ -119,7 +119,10 @@ void fit_categories(Candidate& candidate) {
 std::string remark_on(const Candidate& candidate) {
   if (candidate.role == Role::Ignored) return candidate.why_ignored;
   if (candidate.role == Role::Categorical) return with_commas(std::ssize(candidate.column.categories));
-  if (candidate.parts.empty()) return candidate.column.unit.empty() ? "" : "in " + candidate.column.unit;
+  const Column& column = candidate.column;
+  const std::string& unit =
+      column.unit.empty() && column.notation.symbol != "*" ? column.notation.symbol : column.unit;
+  if (candidate.parts.empty()) return unit.empty() ? "" : "in " + unit;
   const DateOrder order = candidate.parts[0].date_order;
   return cat("date or time", order == DateOrder::DayFirst ? ", day first" : "",
              order == DateOrder::MonthFirst ? ", month first" : "");
@@ -151,6 +154,17 @@ const Target* find_inherited(const Schema* inherited, const std::string& name, s
   return found == inherited->targets.end() ? nullptr : &*found;
 }
 
+/// How many of an inherited target's classes the labels stand for.
+std::size_t classes_among(const Target* inherited, const Counts& labels, const TableFormat& table) {
+  if (inherited == nullptr) return 0;
+  const CategoryIndex known(inherited->classes);
+  std::set<std::size_t> found;
+  for (const auto& [label, rows] : labels) {
+    if (const std::optional<std::size_t> own = known.find_label(label, table)) found.insert(*own);
+  }
+  return found.size();
+}
+
 /// Decides what each column is and fills its statistics or categories, in as few passes as its cells allow.
 class Study {
  public:
@@ -180,10 +194,13 @@ class Study {
       if (own.missing > 0 && own.missing < own.rows()) _options.labels.push_back(target->column.name);
     }
     if (!_options.labels.empty()) profile(_used);
+    refuse_second_header();
     const bool is_only_column = _used.size() == with(Role::Target).size() + 1;
     for (Candidate* candidate : with(Role::Undecided)) decide_by_profile(*candidate, is_only_column);
     count_texts();
     read_units_and_dates();
+    const bool are_classes = has_classes();
+    read_symbols(are_classes);
     for (Candidate* candidate : with(Role::Numeric)) {
       if (candidate->parts.empty()) fit_scale(candidate->column, candidate->profile, bins());
     }
@@ -191,7 +208,7 @@ class Study {
       merge(*candidate);
       fit_categories(*candidate);
     }
-    return fit_targets();
+    return fit_targets(are_classes);
   }
 
  private:
@@ -213,6 +230,22 @@ class Study {
     for (std::size_t i = 0; i < profiles.size(); ++i) candidates[i]->profile = std::move(profiles[i]);
   }
 
+  void refuse_second_header() const {
+    Candidates captioned = _used;
+    std::erase_if(captioned, [](const Candidate* candidate) {
+      const Profile& own = candidate->profile;
+      return !own.starts_with_text || own.texts > 2 || own.numbers < 10 ||
+             candidate->role == Role::Categorical;
+    });
+    if (captioned.size() < 2 ||
+        std::ranges::any_of(_used, [](const Candidate* one) { return one->profile.starts_with_number; })) {
+      return;
+    }
+    throw InputError(cat(captioned[0]->profile.first_text,
+                         " stands above numbers, in a row that has none and so looks like a second header. "
+                         "Remove that row."));
+  }
+
   /// Unless one target looks like a number.
   bool has_classes() const {
     std::size_t place = 0;
@@ -228,14 +261,19 @@ class Study {
     std::vector<std::string> names;
     for (Candidate* candidate : _used) {
       const Role role = candidate->role;
-      const bool has_texts = role != Role::Ignored && candidate->profile.texts > 0;
+      const bool has_texts =
+          role != Role::Ignored && candidate->profile.texts + candidate->profile.symbols > 0;
       if (has_texts || role == Role::Undecided || role == Role::Categorical ||
           (role == Role::Target && counts_labels)) {
         counted.push_back(candidate);
         names.push_back(candidate->column.name);
       }
     }
-    std::vector<ValueCounts> values = count_values(_train, _options, names);
+    std::vector<ValueCounts> values =
+        count_values(_train, _options, names, [&](std::size_t column, const Counts& first) {
+          return counted[column]->role == Role::Undecided &&
+                 is_free_text(counted[column]->profile, first, _table);
+        });
     for (std::size_t i = 0; i < values.size(); ++i) counted[i]->values = std::move(values[i]);
   }
 
@@ -270,18 +308,37 @@ class Study {
     }
   }
 
+  void read_symbols(bool are_classes) {
+    Candidates mixed;
+    for (Candidate* candidate : _used) {
+      const bool is_number =
+          candidate->role == Role::Target ? !are_classes : candidate->role == Role::Numeric;
+      if (!is_number || !candidate->parts.empty()) continue;
+      const Profile& own = candidate->profile;
+      candidate->column.notation = find_notation(candidate->column, own, candidate->values.counts, _table);
+      if (own.symbols == 0 || own.symbols == own.numbers) continue;
+      mixed.push_back(candidate);
+      _options.as_written.push_back(candidate->column.name);
+    }
+    profile(mixed);
+  }
+
   void merge(Candidate& candidate) const {
     if (_context.settings.text("data.spelling") == "exact" || candidate.values.has_overflowed) return;
     candidate.values.counts = merge_spellings(candidate.column.name, candidate.values.counts, _table);
   }
 
-  std::vector<Target> fit_targets() const {
-    const bool are_classes = has_classes();
+  std::vector<Target> fit_targets(bool are_classes) const {
     std::vector<Target> targets;
     for (Candidate* target : with(Role::Target)) {
       const std::string& name = target->column.name;
       const Target* inherited = find_inherited(_inherited, name, targets.size());
-      if (are_classes) merge(*target);
+      if (are_classes) {
+        const std::size_t told_apart = classes_among(inherited, target->values.counts, _table);
+        merge(*target);
+        // A model that has a class for each spelling of a label needs new ones.
+        if (classes_among(inherited, target->values.counts, _table) < told_apart) inherited = nullptr;
+      }
       targets.push_back(are_classes ? fit_classes(_context.settings, name, target->profile,
                                                   target->values.counts, _table, inherited)
                                     : fit_regression(target->column, target->profile, inherited));

@@ -8,14 +8,17 @@
 #include <utility>
 
 #include "plugins/tabular/cells/values.h"
+#include "zoo/number_symbol.h"
 
 namespace zoo::tabular {
 namespace {
 
-constexpr auto id_words = std::to_array<std::string_view>(
-    {"id",    "idx",     "index",    "key",    "no", "nr",     "num",    "number", "row",
-     "rowid", "rowname", "rownames", "rownum", "sn", "sno",    "srno",   "slno",   "serial",
-     "seq",   "obs",     "record",   "#",      "n°", "nummer", "numero", "número", "序号"});
+constexpr auto id_words =
+    std::to_array<std::string_view>({"id", "idx", "no", "nr", "rowid", "rowname", "rownames", "rownum", "sn",
+                                     "sno", "srno", "slno", "serial", "seq", "obs", "n°", "序号"});
+/// These may also end a measure's name.
+constexpr auto doubtful_id_words = std::to_array<std::string_view>(
+    {"index", "key", "num", "number", "row", "record", "#", "nummer", "numero", "número"});
 constexpr auto measure_words = std::to_array<std::string_view>(
     {"year",   "yr",       "age",        "date",      "day",    "week",   "month", "quarter", "hour",
      "minute", "second",   "time",       "timestamp", "t",      "step",   "epoch", "period",  "cycle",
@@ -55,7 +58,16 @@ bool is_named_like_measure(const std::string& name) {
   });
 }
 
-bool looks_counted(const Profile& profile, double repeats) {
+/// The birthday problem: measurements that lie so close together would repeat far more often.
+bool repeats_too_seldom(double sampled, double range, double repeats) {
+  const double load = sampled / range;
+  const double expected = sampled + (range * std::expm1(-load));
+  const double variance = range * std::exp(-load) * (-std::expm1(-load) - (load * std::exp(-load)));
+  return repeats + 5 + (4 * std::sqrt(std::max(variance, 0.0))) <= expected;
+}
+
+/// A counter may repeat up to `most_copies` times on average, where rows were copied.
+bool looks_counted(const Profile& profile, double repeats, double most_copies) {
   const auto rows = static_cast<double>(profile.numbers);
   const double range = profile.greatest - profile.least + 1;
   const bool are_years =
@@ -68,9 +80,9 @@ bool looks_counted(const Profile& profile, double repeats) {
       std::abs(profile.mean - std::midpoint(profile.least, profile.greatest)) < 1e-4) {
     return true;
   }
-  // The birthday problem: measurements that lie so close together would repeat.
   const auto sampled = static_cast<double>(profile.sample.size());
-  return std::min(sampled * sampled / (2 * range), sampled / 2) >= 5 + (10 * repeats);
+  return std::min(sampled * sampled / (2 * range), sampled / 2) >= 5 + (10 * repeats) ||
+         (rows <= most_copies * range && repeats_too_seldom(sampled, range, repeats));
 }
 
 std::int64_t rows_of(const Counts& values) {
@@ -170,9 +182,47 @@ bool numbers_its_rows(const std::string& name, const Profile& profile, bool is_o
   if (!profile.is_whole || profile.sample.size() < 10 || profile.texts > profile.numbers) return false;
   std::vector<double> sample = profile.sample;
   const std::size_t repeats = std::ranges::unique(sample).size();
-  if (is_named_like_id(name) && 20 * repeats < sample.size()) return true;
+  if (is_named_like_id(name) && 2 * repeats <= sample.size()) return true;
+  const bool may_be_id =
+      is_named_like_id(name) || std::ranges::count(doubtful_id_words, words_in(name).back()) > 0;
+  if (may_be_id && 20 * repeats < sample.size()) return true;
   return !is_only_column && 20 * profile.numbers >= 19 * profile.rows() && !is_named_like_measure(name) &&
-         looks_counted(profile, static_cast<double>(repeats));
+         looks_counted(profile, static_cast<double>(repeats), may_be_id ? 3 : 1.5);
+}
+
+bool is_free_text(const Profile& profile, const Counts& first, const TableFormat& table) {
+  // Far enough beyond half the rows, or the limit, for the estimate's error not to matter.
+  const double too_many = 1.4 * std::min<double>(static_cast<double>(profile.texts + profile.numbers) / 2,
+                                                 ValueCounts::max_values);
+  return profile.distinct_texts() > too_many && 2 * std::ranges::count_if(first, [&](const auto& value) {
+                                                  return parse_moment(value.first, DateOrder::DayFirst) ||
+                                                         parse_moment(value.first, DateOrder::MonthFirst) ||
+                                                         parse_moment(value.first, DateOrder::YearFirst) ||
+                                                         parse_quantity(value.first, table);
+                                                }) < std::ssize(first);
+}
+
+Notation find_notation(const Column& column, const Profile& profile, const Counts& values,
+                       const RowFormat& table) {
+  if (profile.numbers == 0) return {};
+  struct Usage {
+    Notation notation;
+    std::int64_t rows = 0;
+  };
+  std::map<std::string, Usage> usages;
+  for (const auto& [text, rows] : values) {
+    const NumericCell cell = read_value(column, text, table);
+    if (!cell.is_usable() || cell.value == 0) continue;
+    const std::string symbol = number_symbol(text);
+    Usage& usage = usages.try_emplace(symbol, Usage{{symbol, cell.value, cell.value}}).first->second;
+    usage.notation.least = std::min(usage.notation.least, cell.value);
+    usage.notation.greatest = std::max(usage.notation.greatest, cell.value);
+    usage.rows += rows;
+  }
+  if (profile.symbols == 0 || usages.empty()) return {"", profile.least, profile.greatest};
+  if (usages.size() > 1 && !usages.contains("%")) usages.erase("");  // A bare number goes with any currency.
+  return std::ranges::max_element(usages, {}, [](const auto& usage) { return usage.second.rows; })
+      ->second.notation;
 }
 
 Kind kind_of(const std::string& name, const Profile& profile, const Counts& values, const RowFormat& table) {

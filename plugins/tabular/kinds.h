@@ -8,6 +8,14 @@ namespace zoo::tabular {
 /// they differ; under any other but a measure's, they must differ more than chance allows.
 bool numbers_its_rows(const std::string& name, const Profile& profile, bool is_only_column);
 
+/// Whether a column is surely ids or free text, given only its `first` values. Dates and quantities may all
+/// differ too.
+bool is_free_text(const Profile& profile, const Counts& first, const TableFormat& table);
+
+/// The commonest currency, or % if most numbers have that. `values` is needed only if any has a symbol.
+Notation find_notation(const Column& column, const Profile& profile, const Counts& values,
+                       const RowFormat& table);
+
 /// What a column holds whose cells are not all plain numbers.
 struct Kind {
   bool is_numeric = false;

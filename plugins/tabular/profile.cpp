@@ -7,6 +7,7 @@
 
 #include "plugins/tabular/cells/values.h"
 #include "zoo/memory.h"
+#include "zoo/number_symbol.h"
 #include "zoo/parallel.h"
 #include "zoo/random.h"
 
@@ -16,6 +17,33 @@ namespace {
 using CellKind = NumericCell::Kind;
 
 constexpr std::size_t sample_cells = std::size_t{1} << 20U;
+constexpr std::size_t kept_hashes = 256;
+constexpr std::size_t telling_values = 1000;
+
+/// What only the cells' texts show.
+struct Spellings {
+  std::atomic<std::int64_t> codes;
+  std::atomic<std::int64_t> symbols;
+};
+
+/// A text's value is its hash.
+NumericCell read_untidy(const Column& column, std::string_view text, const RowFormat& table,
+                        Spellings& spellings) {
+  const NumericCell cell = read_value(column, text, table);
+  if (cell.kind == CellKind::Text) {
+    return {cell.kind, static_cast<double>(std::hash<std::string_view>()(text)) * 0x1p-64};
+  }
+  if (!cell.is_usable() || column.part != DatePart::None) return cell;
+  if (is_code(text)) spellings.codes.fetch_add(1, std::memory_order_relaxed);
+  if (!number_symbol(text).empty()) spellings.symbols.fetch_add(1, std::memory_order_relaxed);
+  return cell;
+}
+
+void add_hash(std::set<double>& least, double hash) {
+  if (least.size() == kept_hashes && hash >= *least.rbegin()) return;
+  least.insert(hash);
+  if (least.size() > kept_hashes) least.erase(std::prev(least.end()));
+}
 
 /// The padding keeps a row's cells from all falling into the same cache sets.
 std::size_t column_stride(std::span<const Record> block) {
@@ -24,8 +52,7 @@ std::size_t column_stride(std::span<const Record> block) {
 
 /// cells[column][row]
 std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Record> block,
-                                     const std::vector<Column>& columns,
-                                     std::span<std::atomic<std::int64_t>> codes) {
+                                     const std::vector<Column>& columns, std::span<Spellings> spellings) {
   std::vector<NumericCell> parsed(layout.positions.size() * column_stride(block));
   parallel_parts(block.size(), part_count(block.size(), 8),
                  [&](std::size_t, std::size_t begin, std::size_t end) {
@@ -38,10 +65,7 @@ std::vector<NumericCell> parse_block(const Layout& layout, std::span<const Recor
                        cell = {CellKind::Number, values[column]};
                        if (!std::isnan(cell.value)) continue;
                        const std::string_view text = cells.text[layout.positions[column]];
-                       cell = read_value(columns[column], text, layout.format);
-                       if (cell.is_usable() && is_code(text)) {
-                         codes[column].fetch_add(1, std::memory_order_relaxed);
-                       }
+                       cell = read_untidy(columns[column], text, layout.format, spellings[column]);
                      }
                    }
                  });
@@ -57,14 +81,22 @@ std::string describe_cell(const Layout& layout, const Record& record, std::size_
 /// Ambiguous and infinite numbers count as numbers without a value; encoding refuses them if the column is
 /// used.
 void add_block(Profile& profile, std::span<const NumericCell> cells) {
+  if (profile.rows() == 0) {
+    profile.starts_with_text = cells.front().kind == CellKind::Text;
+    profile.starts_with_number = cells.front().kind == CellKind::Number;
+  }
   double count = 0;
   double sum = 0;
   for (const NumericCell& cell : cells) {
-    profile.missing += cell.kind == CellKind::Missing ? 1 : 0;
-    profile.texts += cell.kind == CellKind::Text ? 1 : 0;
-    profile.unusable +=
-        cell.kind == CellKind::Ambiguous || (cell.kind == CellKind::Number && !cell.is_usable()) ? 1 : 0;
-    if (!cell.is_usable()) continue;
+    if (cell.kind == CellKind::Text) {
+      ++profile.texts;
+      add_hash(profile.least_hashes, cell.value);
+      continue;
+    }
+    if (!cell.is_usable()) {
+      ++(cell.kind == CellKind::Missing ? profile.missing : profile.unusable);
+      continue;
+    }
     count += 1;
     sum += cell.value;
     profile.steps += cell.value == std::exchange(profile.last, cell.value) + 1 ? 1 : 0;
@@ -87,6 +119,11 @@ void add_block(Profile& profile, std::span<const NumericCell> cells) {
 
 }  // namespace
 
+double Profile::distinct_texts() const {
+  const auto kept = static_cast<double>(least_hashes.size());
+  return least_hashes.size() < kept_hashes ? kept : (kept - 1) / *least_hashes.rbegin();
+}
+
 double Profile::deviation() const {
   return numbers == 0 ? 0 : std::sqrt(squares / static_cast<double>(numbers));
 }
@@ -100,7 +137,7 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
                                      const std::vector<Column>& columns) {
   if (columns.empty()) return {};
   const std::vector<std::string> names = Schema{columns}.column_names();
-  std::vector<std::atomic<std::int64_t>> codes(names.size());
+  std::vector<Spellings> spellings(names.size());
   const std::size_t sample_rows = std::clamp<std::size_t>(sample_cells / names.size(), 64, 20'000);
   require_memory(names.size() * (sizeof(Profile) + (Profile::few * 48) + (sample_rows * sizeof(double))));
   std::vector<Profile> profiles(names.size());
@@ -109,7 +146,7 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
   Random random({0});
   std::size_t rows = 0;
   scan_tables(inputs, options, names, [&](const Layout& layout, std::span<const Record> block) {
-    const std::vector<NumericCell> parsed = parse_block(layout, block, columns, codes);
+    const std::vector<NumericCell> parsed = parse_block(layout, block, columns, spellings);
     std::vector<std::size_t> slots;  // Reservoir sampling: a row whose slot is beyond the sample is not kept.
     for (; slots.size() < block.size(); ++rows) {
       slots.push_back(rows < sample_rows ? rows : random.below(rows + 1));
@@ -135,15 +172,17 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
   });
 
   for (std::size_t column = 0; Profile& profile : profiles) {
-    profile.codes = codes[column++];
+    profile.codes = spellings[column].codes;
+    profile.symbols = spellings[column++].symbols;
     std::erase_if(profile.sample, [](double value) { return std::isnan(value); });
     std::ranges::sort(profile.sample);
   }
   return profiles;
 }
 
-std::vector<ValueCounts> count_values(const Inputs& inputs, const TableOptions& options,
-                                      const std::vector<std::string>& names) {
+std::vector<ValueCounts> count_values(
+    const Inputs& inputs, const TableOptions& options, const std::vector<std::string>& names,
+    const std::function<bool(std::size_t column, const Counts&)>& is_enough) {
   std::vector<ValueCounts> all(names.size());
   if (names.empty()) return all;
   Cells cells;
@@ -155,12 +194,15 @@ std::vector<ValueCounts> count_values(const Inputs& inputs, const TableOptions& 
       layout.format.parse(record, cells, {}, {});
       for (std::size_t column = 0; column < names.size(); ++column) {
         ValueCounts& values = all[column];
+        if (values.is_abandoned) continue;
         const std::string_view cell = cells.text[layout.positions[column]];
         if (const auto known = values.counts.find(cell); known != values.counts.end()) {
           ++known->second;
         } else if (values.counts.size() < ValueCounts::max_values && values.bytes < ValueCounts::max_bytes) {
           values.counts.emplace(cell, 1);
           values.bytes += cell.size();
+          values.is_abandoned = values.counts.size() == telling_values && is_enough(column, values.counts);
+          values.has_overflowed = values.is_abandoned;
         } else {
           values.has_overflowed = true;
         }

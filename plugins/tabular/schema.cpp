@@ -26,9 +26,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(DateOrder, {{DateOrder::Unknown, nullptr},
                                          {DateOrder::DayFirst, "day first"},
                                          {DateOrder::MonthFirst, "month first"},
                                          {DateOrder::YearFirst, "year first"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Notation, symbol, least, greatest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, categories, centre, scale, flags_missing, edges,
-                                                knots, width, unit, is_flag, part, date_order)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Target, name, classes, centre, scale, typical, unit, positive)
+                                                knots, width, unit, is_flag, part, date_order, notation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Target, name, classes, centre, scale, typical, unit, positive,
+                                                notation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, targets, is_imported, is_strict)
 
 std::string Column::title() const {

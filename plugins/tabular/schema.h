@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plugins/tabular/cells/dates.h"
+#include "plugins/tabular/cells/notation.h"
 #include "zoo/family.h"
 #include "zoo/table_reader.h"
 
@@ -27,11 +28,12 @@ struct Column {
   bool is_flag = false;            ///< It held only 0 and 1, so yes and no mean those.
   DatePart part = DatePart::None;  ///< A file's column of dates is one of these for each part.
   DateOrder date_order = DateOrder::Unknown;
+  Notation notation;
 
   /// Its name, with any part of a date.
   std::string title() const;
   /// Whether its cells are needed as text, even where they look like numbers.
-  bool is_as_written() const { return is_categorical() || part != DatePart::None; }
+  bool is_as_written() const { return is_categorical() || part != DatePart::None || notation.is_percent(); }
   bool is_categorical() const { return !categories.empty(); }
   std::size_t feature_count() const { return 1 + (flags_missing ? 1 : 0) + (edges.empty() ? 0 : 1); }
 };
@@ -44,6 +46,7 @@ struct Target {
   std::vector<double> typical;  ///< The classes' shares, or the mean: the trivial baseline.
   std::string unit;
   std::size_t positive = 1;  ///< Of two classes, the one that f1 is about.
+  Notation notation;
 
   bool has_positive_first() const { return classes.size() == 2 && positive == 0; }
   bool has_classes() const { return !classes.empty(); }

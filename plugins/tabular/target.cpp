@@ -166,7 +166,8 @@ Target fit_regression(const Column& column, const Profile& profile, const Target
           .centre = keeps_scale ? inherited->centre : profile.mean,
           .scale = keeps_scale ? inherited->scale : std::max(profile.deviation(), 1e-300),
           .typical = {profile.mean},
-          .unit = column.unit};
+          .unit = column.unit,
+          .notation = column.notation};
 }
 
 }  // namespace zoo::tabular

@@ -88,13 +88,19 @@ Counts merge_spellings(const std::string& column, const Counts& counts, const Ta
     std::int64_t rows = 0;
   };
   const bool are_truths = is_all_truths(counts, table);
+  const bool has_words = std::ranges::any_of(
+      counts, [&](const auto& value) { return table.number(value.first).kind == NumericCell::Kind::Text; });
+  const auto key_of = [&](const std::string& text) {
+    if (const std::optional<bool> truth = are_truths ? truth_of(text) : std::nullopt) return cat(*truth);
+    // Among words, 3.1 and 3.10 are versions or sections.
+    const NumericCell number = has_words ? table.number(text) : NumericCell();
+    const bool is_name = number.is_usable() && number.value != std::floor(number.value);
+    return is_name ? text : spelling_key(text, table);
+  };
   std::map<std::string, Value> values;
   Tally twins;
   for (auto spelling = counts.begin(); spelling != counts.end(); ++spelling) {
-    const std::optional<bool> truth = are_truths ? truth_of(spelling->first) : std::nullopt;
-    Value& value =
-        values.try_emplace(truth ? cat(*truth) : spelling_key(spelling->first, table), Value{spelling})
-            .first->second;
+    Value& value = values.try_emplace(key_of(spelling->first), Value{spelling}).first->second;
     if (value.rows > 0) {
       twins.add([&] { return cat(quote(spelling->first), " and ", quote(value.commonest->first)); });
     }

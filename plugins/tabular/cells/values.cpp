@@ -53,6 +53,9 @@ std::string why_no_date(const Column& column, std::string_view cell, const RowFo
 std::string why_no_number(const Column& column, std::string_view cell, const RowFormat& table) {
   const NumericCell::Kind kind = read_value(column, cell, table).kind;
   if (kind == NumericCell::Kind::Ambiguous) {
+    if (read_value({.name = column.name, .unit = column.unit}, cell, table).is_usable()) {
+      return column.notation.why_not(cell);
+    }
     return " could be a fraction or thousands. Name the decimal mark with --data.decimal comma or "
            "--data.decimal point.";
   }
@@ -89,7 +92,7 @@ std::optional<Quantity> parse_quantity(std::string_view cell, const TableFormat&
 NumericCell read_value(const Column& column, std::string_view cell, const RowFormat& table) {
   if (column.part != DatePart::None) return read_date_part(column, cell, table);
   const NumericCell number = table.number(cell);
-  if (number.kind != NumericCell::Kind::Text) return number;
+  if (number.kind != NumericCell::Kind::Text) return column.notation.convert(cell, number);
   if (const std::optional<bool> truth = column.is_flag ? truth_of(cell) : std::nullopt) {
     return {NumericCell::Kind::Number, *truth ? 1.0 : 0.0};
   }
@@ -97,7 +100,7 @@ NumericCell read_value(const Column& column, std::string_view cell, const RowFor
   if (!quantity) return number;
   const bool is_in_unit =
       column.unit.empty() ? names_unit(column.name, quantity->unit) : quantity->unit == column.unit;
-  return is_in_unit ? quantity->number : number;
+  return is_in_unit ? column.notation.convert(cell, quantity->number) : number;
 }
 
 std::string day_of(const Column& column, std::string_view cell, const RowFormat& table) {

@@ -13,7 +13,7 @@ struct Quantity {
 
 std::optional<Quantity> parse_quantity(std::string_view cell, const TableFormat& table);
 
-/// A cell of a numeric column: a number, in the column's unit if it has one, or a yes or no in a column of
+/// A cell of a numeric column: a number, in the column's unit and notation, or a yes or no in a column of
 /// flags, or a part of a date.
 NumericCell read_value(const Column& column, std::string_view cell, const RowFormat& table);
 

@@ -5,6 +5,7 @@
 
 #include "plugins/tabular/cells/spelling.h"
 #include "plugins/tabular/table/totals.h"
+#include "zoo/number_symbol.h"
 #include "zoo/parallel.h"
 
 namespace zoo::tabular {
@@ -23,7 +24,10 @@ class TextPacker {
       _table.split(record, cells);
       for (const std::size_t column : _all) {
         const NumericCell cell = _table.number(cells.text[column]);
-        if (cell.kind == NumericCell::Kind::Text || is_code(cells.text[column])) is_as_written[column] = 1;
+        if (cell.kind == NumericCell::Kind::Text || is_code(cells.text[column]) ||
+            !number_symbol(cells.text[column]).empty()) {
+          is_as_written[column] = 1;
+        }
         if (cell.is_usable()) samples[column].push_back(cell.value);
       }
     }
@@ -59,7 +63,7 @@ class TextPacker {
     if (has_leading_zero(text)) return NAN;
     if (std::isnan(value)) {
       const NumericCell cell = _table.number(text);
-      if (!cell.is_usable()) return NAN;
+      if (!cell.is_usable() || !number_symbol(text).empty()) return NAN;
       value = cell.value;
     }
     return suits_origin(value, origin) ? static_cast<float>(value - origin) : NAN;
@@ -89,7 +93,7 @@ RecordCache ParsedTable::parse(const InputFile& file, const TableOptions& option
     flags = packer->is_as_written;
   }
   const std::vector<std::string> key{
-      cat("table rows 2 ", _format.separator, static_cast<int>(_format.decimal_mark)),
+      cat("table rows 3 ", _format.separator, static_cast<int>(_format.decimal_mark)),
       file.name,
       fingerprint(file.path),
       std::string(flags.begin(), flags.end()),

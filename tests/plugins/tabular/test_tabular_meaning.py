@@ -77,6 +77,31 @@ def test_row_counters_go_under_any_name_and_measures_stay(zoo, random):
     assert [column["name"] for column in schema(zoo)["columns"]] == list(measures)
 
 
+def test_a_counter_stays_one_when_rows_are_copied(zoo, random):
+    rows = np.sort([*range(ROWS), *random.choice(ROWS, 100, replace=False)])
+    counters = {"S.No": rows + 1, "X": rows, "Unnamed: 0": random.choice(10**6, ROWS, replace=False)[rows]}
+    measures = {"visits": random.integers(ROWS, size=400), "quality index": random.integers(500, size=400)}
+    write(zoo, **counters, **measures, y=random.random(400))
+    train(zoo)
+    assert [column["name"] for column in schema(zoo)["columns"]] == list(measures)
+
+
+def test_columns_of_hashes_are_dropped_early_and_many_categories_or_times_stay(zoo, random):
+    rows = 6000
+    start = datetime.datetime(2024, 1, 1)
+    write(
+        zoo,
+        **{f"h{i}": [random.bytes(16).hex() for _ in range(rows)] for i in range(3)},
+        store=[f"s{i % 2000}" for i in range(rows)],
+        when=[(start + datetime.timedelta(minutes=9 * i)).strftime("%d/%m/%Y %H:%M") for i in range(rows)],
+        y=random.random(rows),
+    )
+    log = train(zoo).err
+    assert log.count("(an id or free text)") == 3
+    assert "'store' (2,000)" in log
+    assert "'when' (date or time, day first)" in log
+
+
 def sales(random, rows):
     return [
         [f"shop {random.integers(5)}", int(random.integers(1, 30)), round(random.uniform(5, 90), 2)]
@@ -202,6 +227,57 @@ def test_cells_mean_in_predict_what_they_meant_in_training(zoo, random):
         )
 
 
+def test_per_cent_and_currency_are_a_columns_unit(zoo, random):
+    a, b, c, d = random.integers(1, 100, size=(4, ROWS))
+    y = [f"{n}%" if i % 10 or n < 2 else n for i, n in enumerate(a)]
+    write(zoo, rate=[f"{n}%" for n in a], points=b, share=c / 100, price=[f"${n}" for n in d], y=y)
+    train(zoo, steps=20)
+    assert schema(zoo)["targets"][0]["centre"] == pytest.approx(a.mean() / 100)
+    row = {"rate": "40%", "points": 90, "share": 0.25, "price": "$12"}
+    same = {"rate": [40, 0.4], "points": ["90%"], "share": ["25 %"], "price": [12, "US$12", "12 USD"]}
+    table = [row, *(row | {name: cell} for name, cells in same.items() for cell in cells)]
+    found = [float(one) for one in answers(zoo, **{name: [one[name] for one in table] for name in row})]
+    assert found == pytest.approx([found[0]] * len(table), abs=1e-6)
+    for name, cell in [("rate", 1), ("rate", "$4"), ("share", "1%"), ("price", "¥12"), ("price", "12%")]:
+        cells = {key: [value] for key, value in (row | {name: cell}).items()}
+        assert f"new.csv:2: column '{name}': '{cell}'" in refusal(zoo, **cells)
+    write(zoo, price=[*(f"${n}" for n in d), "$-", "EUR 5"], y=random.random(ROWS + 2))
+    assert f"t.csv:{ROWS + 3}: column 'price': 'EUR 5' is not in '$'" in train(zoo, code=2).err
+
+
+def test_fine_tuning_joins_classes_that_differ_only_in_spelling(zoo, random):
+    write(zoo, x=random.random(ROWS), y=np.resize(["1.5", "1.50", "2.5", "x"], ROWS))
+    train(zoo)  # Beside a word, each spelling has a class, as always in 0.1.0.
+    (zoo.folder / "run").rename(zoo.folder / "parent")
+    write(zoo, x=random.random(ROWS), y=np.resize(["1.5", "1.50", "1.5", "2.5"], ROWS))
+    result = train(zoo, trainer__init_from="parent")
+    assert schema(zoo)["targets"][0]["classes"] == ["1.5", "2.5"]
+    assert result.json()["baseline"]["logloss"] < 0.7
+
+
+def test_stray_quotes_swallow_no_rows_and_text_may_span_lines(zoo, random):
+    lines = [f"rod,{x},{y}" for x, y in random.random((40, 2))]
+    for last in (11, 30):
+        stray = [*lines[:10], '"Big pipe,0.5,1', *lines[11:last], 'pipe 5",0.25,2', *lines[last:]]
+        zoo.write("t.csv", "\n".join(["d,x,y", *stray]))
+        assert f"t.csv:12: a quote opens here and closes only on line {last + 2}" in train(zoo, code=2).err
+    notes = ["Dear Ann, Bob, Cy\nthanks", "1 High St, Leeds, UK\nFlat 2, Hull, UK\nx", "a\n\nb"]
+    write(zoo, d=np.resize(notes, 30), x=random.random(30), y=random.random(30))
+    assert account(train(zoo), "t.csv") == (30, {})
+
+
+def test_a_second_header_is_no_class_and_versions_are_no_decimals(zoo, random):
+    w, h = random.integers(5, size=(2, ROWS))
+    y = np.resize(["3.1", "3.10", "3.x"], ROWS)
+    write(zoo, w=["Weight?", *w], h=["How tall?", *h], y=["Which one?", *y])
+    assert "'Weight?' at t.csv:2 stands above numbers" in train(zoo, code=2).err
+    write(zoo, w=w, h=h, y=y)
+    train(zoo)
+    assert schema(zoo)["targets"][0]["classes"] == ["3.1", "3.10", "3.x"]
+    zoo("predict", "run", "t.csv", "-o", "p.jsonl")
+    assert "must be a table" in zoo("eval", "run", "t.csv", predictions="p.jsonl", code=2).err
+
+
 @pytest.mark.parametrize(("unit", "odd"), [("", "ask Bob"), ("", "<5"), (" kg", "500 g")])
 def test_text_among_numbers_stops_training_unless_it_is_named_missing(zoo, random, unit, odd):
     write(
@@ -263,7 +339,7 @@ def test_no_cell_is_a_formula_and_eval_reads_them_back(zoo, random):
 
 
 @pytest.mark.parametrize("classes", [["bad", "good"], ["a", "b", "c"]])
-def test_labels_that_the_model_never_saw_are_errors_as_in_scikit_learn(zoo, random, classes):
+def test_labels_that_the_model_never_saw_are_errors(zoo, random, classes):
     x = random.random(ROWS)
     write(zoo, x=x, y=np.array(classes)[(np.sqrt(x) * len(classes)).astype(int)])
     train(zoo, steps=30)
@@ -284,7 +360,15 @@ def test_labels_that_the_model_never_saw_are_errors_as_in_scikit_learn(zoo, rand
         "auc": metrics.roc_auc_score(y, p, multi_class="ovr"),
         "logloss": metrics.log_loss(y, p),
     }
-    for words in (["run", "new.csv"], ["new.csv", "--predictions=p.csv", "--data.target=y"]):
+    for words, positive in (
+        (["run", "new.csv"], 0),
+        (["new.csv", "--predictions=p.csv", "--data.target=y"], 1),
+    ):
+        if len(classes) == 2:  # These stay about the positive class.
+            known, right = np.isin(y, classes), y == predicted
+            found = 2 * np.sum(right & (y == classes[positive]))
+            expected["f1"] = found / (found + np.sum(~right))
+            expected["auc"] = known.mean() * metrics.roc_auc_score(y[known] == "good", p[known, 1])
         scores = zoo("eval", *words, "--json", metrics=",".join(expected)).json()
         assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=2e-4)
 
