@@ -80,37 +80,57 @@ std::string describe_cell(const Layout& layout, const Record& record, std::size_
 
 /// Ambiguous and infinite numbers count as numbers without a value; encoding refuses them if the column is
 /// used.
+void add_others(Profile& profile, std::span<const NumericCell> cells) {
+  for (const NumericCell& cell : cells) {
+    if (cell.kind == CellKind::Text) {
+      ++profile.texts;
+      add_hash(profile.least_hashes, cell.value);
+    } else if (!cell.is_usable()) {
+      ++(cell.kind == CellKind::Missing ? profile.missing : profile.unusable);
+    }
+  }
+}
+
+/// Most columns soon show that they have fractions and many values, and are then spared this.
+void add_values(Profile& profile, std::span<const NumericCell> cells) {
+  for (const NumericCell& cell : cells) {
+    if (!profile.is_whole && profile.distinct.size() > Profile::few) return;
+    if (!cell.is_usable()) continue;
+    profile.steps += cell.value == std::exchange(profile.last, cell.value) + 1 ? 1 : 0;
+    profile.is_whole = profile.is_whole && cell.value == std::floor(cell.value);
+    if (profile.distinct.size() <= Profile::few) profile.distinct.insert(cell.value);
+  }
+}
+
 void add_block(Profile& profile, std::span<const NumericCell> cells) {
   if (profile.rows() == 0) {
     profile.starts_with_text = cells.front().kind == CellKind::Text;
     profile.starts_with_number = cells.front().kind == CellKind::Number;
   }
-  double count = 0;
+  std::size_t usable = 0;
   double sum = 0;
+  double least = profile.least;  // Locals stay in registers.
+  double greatest = profile.greatest;
   for (const NumericCell& cell : cells) {
-    if (cell.kind == CellKind::Text) {
-      ++profile.texts;
-      add_hash(profile.least_hashes, cell.value);
-      continue;
-    }
-    if (!cell.is_usable()) {
-      ++(cell.kind == CellKind::Missing ? profile.missing : profile.unusable);
-      continue;
-    }
-    count += 1;
+    if (!cell.is_usable()) continue;
+    ++usable;
     sum += cell.value;
-    profile.steps += cell.value == std::exchange(profile.last, cell.value) + 1 ? 1 : 0;
-    profile.least = std::min(profile.least, cell.value);
-    profile.greatest = std::max(profile.greatest, cell.value);
-    profile.is_whole = profile.is_whole && cell.value == std::floor(cell.value);
-    if (profile.distinct.size() <= Profile::few) profile.distinct.insert(cell.value);
+    least = std::min(least, cell.value);
+    greatest = std::max(greatest, cell.value);
   }
-  if (count == 0) return;
+  profile.least = least;
+  profile.greatest = greatest;
+  if (usable < cells.size()) add_others(profile, cells);
+  if (usable == 0) return;
+  add_values(profile, cells);
 
+  const auto count = static_cast<double>(usable);
   const double mean = sum / count;
+  double squares = profile.squares;
   for (const NumericCell& cell : cells) {
-    profile.squares += cell.is_usable() ? (cell.value - mean) * (cell.value - mean) : 0;
+    if (cell.is_usable()) squares += (cell.value - mean) * (cell.value - mean);
   }
+  profile.squares = squares;
   const auto before = static_cast<double>(profile.numbers);
   profile.squares += (mean - profile.mean) * (mean - profile.mean) * before * count / (before + count);
   profile.mean += (mean - profile.mean) * count / (before + count);

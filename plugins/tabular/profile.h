@@ -23,7 +23,7 @@ struct Profile {
   std::int64_t texts = 0;
   std::int64_t codes = 0;    ///< Numbers with a leading zero.
   std::int64_t symbols = 0;  ///< Numbers with a currency or %.
-  std::int64_t steps = 0;    ///< Numbers that are one more than the one before.
+  std::int64_t steps = 0;    ///< Whole numbers that are one more than the one before.
   double last = 0;
   std::string first_text;  ///< With its place.
   bool starts_with_text = false;

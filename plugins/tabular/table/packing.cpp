@@ -40,10 +40,6 @@ double origin_of(std::vector<double> sample) {
   return is_far ? median : 0;
 }
 
-bool suits_origin(double value, double origin) {
-  return std::abs(value) < 1e38 && std::abs(value) >= std::abs(origin) / 2;
-}
-
 std::string pack_row(std::int64_t line, std::span<const float> floats,
                      std::span<const std::string_view> texts) {
   std::string record;

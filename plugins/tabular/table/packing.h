@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,9 @@ struct RowFormat : TableFormat {
 double origin_of(std::vector<double> sample);
 inline constexpr std::size_t origin_sample_rows = 256;
 /// False if a float added to the origin would lose the value's digits.
-bool suits_origin(double value, double origin);
+inline bool suits_origin(double value, double origin) {
+  return std::abs(value) < 1e38 && std::abs(value) >= std::abs(origin) / 2;
+}
 
 /// `texts` has one for each NaN among the `floats`.
 std::string pack_row(std::int64_t line, std::span<const float> floats,
