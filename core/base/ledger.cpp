@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "zoo/account.h"
+#include <algorithm>
 
 namespace zoo {
 
@@ -107,7 +108,10 @@ Statements Ledger::statements(const std::string& role) const {
     for (auto& [reason, amount] : statement.left_out) amount = to_thousandths(amount);
     std::erase_if(statement.left_out, [](const auto& entry) { return entry.second == 0; });
   }
-  std::erase_if(all, [](const Statement& statement) { return statement.read() == 0; });
+  const auto is_idle = [](const Statement& statement) { return statement.read() == 0; };
+  // If nothing at all was counted, the accounts that were opened say so.
+  if (std::ranges::all_of(all, is_idle)) return {all.begin() + std::ssize(_at_start), all.end()};
+  std::erase_if(all, is_idle);
   return all;
 }
 

@@ -15,6 +15,7 @@ PauseSplitter Listener::open(const Clip& clip, const std::string& name) const {
 
 Excerpt Listener::next(PauseSplitter& splitter, Wishes wishes) const {
   Stretch stretch = splitter.next();
+  if (cutting.fills_windows) even_out_turns(stretch.samples);
   const bool is_cut = stretch.begin > 0 || !stretch.is_last;
   wishes.has_timestamps = wishes.has_timestamps || (is_cut && cutting.times_when_needed);
   wishes.is_excerpt = is_cut && cutting.marks_excerpts;

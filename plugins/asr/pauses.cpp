@@ -17,6 +17,8 @@ constexpr std::size_t long_pause = 50;
 constexpr std::size_t margin_steps = 25;
 constexpr std::size_t syllable_steps = 15;
 constexpr float pause_depth = 25;
+constexpr std::size_t turn_gap = 30;
+constexpr float quiet_turn_depth = 8;
 
 std::vector<float> loudness_of(std::span<const float> samples) {
   std::vector<float> levels;
@@ -86,7 +88,40 @@ std::size_t find_cut(const std::vector<float>& levels, bool is_rest) {
   return is_rest ? levels.size() : quietest_moment(levels, levels.size() / 3);
 }
 
+struct Turn {
+  std::size_t begin = 0;  // In the middle of the pause before it.
+  std::vector<float> loud_levels;
+};
+
+std::vector<Turn> turns_in(const std::vector<float>& levels) {
+  const float threshold = pause_level(levels);
+  std::vector<Turn> turns;
+  for (std::size_t step = 0, quiet = 0; step < levels.size(); ++step) {
+    if (levels[step] < threshold) {
+      ++quiet;
+      continue;
+    }
+    if (turns.empty() || quiet >= turn_gap) turns.push_back({step - (quiet / 2)});
+    turns.back().loud_levels.push_back(levels[step]);
+    quiet = 0;
+  }
+  return turns;
+}
+
 }  // namespace
+
+void even_out_turns(std::span<float> samples) {
+  const std::vector<Turn> turns = turns_in(loudness_of(samples));
+  float loudest = inaudible;
+  for (const Turn& turn : turns) loudest = std::max(loudest, sustained_level(turn.loud_levels));
+  for (std::size_t i = 0; i < turns.size(); ++i) {
+    const float depth = loudest - sustained_level(turns[i].loud_levels);
+    if (depth < quiet_turn_depth || turns[i].loud_levels.size() < long_pause) continue;
+    const std::size_t end = i + 1 < turns.size() ? turns[i + 1].begin * step_samples : samples.size();
+    const float gain = std::pow(10.0F, depth / 20);
+    for (float& sample : samples.first(end).subspan(turns[i].begin * step_samples)) sample *= gain;
+  }
+}
 
 bool is_silent(std::span<const float> samples) {
   return std::isinf(pause_level(loudness_of(samples)));

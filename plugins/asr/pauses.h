@@ -9,6 +9,9 @@ namespace zoo::asr {
 /// Whether the loudness never rises enough above its floor to be speech.
 bool is_silent(std::span<const float> samples);
 
+/// Raises the turns between pauses that are far quieter than the loudest, which Whisper would pass over.
+void even_out_turns(std::span<float> samples);
+
 /// A stretch of a recording.
 struct Stretch {
   std::vector<float> samples;

@@ -19,17 +19,19 @@ Prefixer::Prefixer(Vocabulary vocabulary, std::string_view usual, Model model)
 Prompt Prefixer::prompt_for(std::string_view prefix) const {
   const std::optional<Token> tag =
       prefix.starts_with(">>") ? _vocabulary.find(std::string(prefix)) : std::nullopt;
+  const auto task = std::ranges::find(_model.tasks, fold(prefix), fold);
+  if (task != _model.tasks.end() && !_model.is_trained_here) prefix = *task;
   Prompt prompt{.lead = tag ? std::vector{*tag} : _vocabulary.encode(prefix)};
-  if (const auto task = std::ranges::find(_model.tasks, prefix); task != _model.tasks.end()) {
-    prompt.task = task - _model.tasks.begin();
-  }
+  if (task != _model.tasks.end()) prompt.task = task - _model.tasks.begin();
+  prompt.is_unlisted =
+      !prompt.task && !_model.tasks.empty() && !_model.is_trained_here && fold(prefix).starts_with("translate");
   prompt.is_translation = fold(prefix).starts_with("translate") || _model.tasks.empty() ||
                           (!prompt.task && _model.is_trained_here);
   return prompt;
 }
 
 std::size_t Prefixer::prefix_length(std::string_view line) const {
-  static const Pattern translation(R"(^translate \w{1,30} to \w{1,30}:(?= |$))");
+  static const Pattern translation(R"(^[Tt]ranslate \w{1,30} to \w{1,30}:(?= |$))");
   if (line.starts_with(">>")) {
     const std::size_t end = line.find("<<");
     if (end != std::string_view::npos && _vocabulary.find(std::string(line.substr(0, end + 2)))) {

@@ -9,6 +9,7 @@ struct Prompt {
   std::vector<Token> lead;
   std::optional<std::size_t> task;  ///< Which of the checkpoint's own it is.
   bool is_translation = true;       ///< Else the text is taken whole, and the answer need not be like it.
+  bool is_unlisted = false;  ///< It asks for languages that the checkpoint does not list among its tasks.
 };
 
 class Prefixer {

@@ -10,7 +10,7 @@
 namespace zoo::nmt {
 
 /// Why a translation deserves a second look.
-enum class Flag : std::uint8_t { InParts, Copied, Unknown, Placeholders, Short, Repeats, Cut };
+enum class Flag : std::uint8_t { InParts, Copied, Unknown, Placeholders, Short, Repeats, Cut, Figures };
 
 struct FlagSpec {
   const char* name;
@@ -19,7 +19,7 @@ struct FlagSpec {
 };
 
 /// In the order of Flag.
-inline constexpr std::array<FlagSpec, 7> flag_specs{{
+inline constexpr std::array<FlagSpec, 8> flag_specs{{
     {"in_parts", "long or difficult sentences", "a sentence was translated in parts"},
     {"copied", "the vocabulary", "a word that it cannot spell was copied, not translated"},
     {"unknown", "the vocabulary", "the model read or wrote an unknown token, which shows as \u2047 or <unk>"},
@@ -29,6 +29,7 @@ inline constexpr std::array<FlagSpec, 7> flag_specs{{
     {"repeats", "text may be missing", "the translation repeats itself, which its source does not"},
     {"cut", "decode.max_ratio and decode.max_length",
      "the translation was stopped at the limit; if it loops, try decode.no_repeat_ngram"},
+    {"figures", "check the figures", "a number or currency of the source is not in the translation"},
 }};
 
 /// Of a line, or of a stretch of one.

@@ -56,6 +56,22 @@ double repetition_in(std::span<const Token> tokens) {
   return static_cast<double>(std::ranges::unique(runs).size()) / static_cast<double>(runs.size());
 }
 
+/// Small numbers may be spelt out and a currency named, and the marks within a number differ by language.
+bool changes_figures(std::string_view source, std::string_view target) {
+  static const Pattern number(R"([0-9](?:[.,]?[0-9]){2,})");
+  static const Pattern others("[^0-9]+");
+  static const Pattern currency(R"(\p{Sc})");
+  const auto is_lost = [&](std::string_view found) {
+    return others.replace(target, "").find(others.replace(found, "")) == std::string::npos;
+  };
+  const std::vector<std::string_view> given = currency.find_all(source);
+  const std::vector<std::string_view> written = given.empty() ? given : currency.find_all(target);
+  return std::ranges::any_of(number.find_all(source), is_lost) ||
+         (written.size() >= given.size() && !std::ranges::all_of(given, [&](std::string_view sign) {
+           return std::ranges::count(written, sign) > 0;
+         }));
+}
+
 double extent_of_spans(const Passage& passage) {
   double extent = 0;
   for (const Span& span : passage.spans()) extent += extent_of(span.text);
@@ -198,6 +214,9 @@ void Translator::assess(const Segment& segment, Translation& translation) const 
       translation.flags.insert(Flag::Copied);
     }
   }
+  if (changes_figures(segment.passage.written(), translation.candidates[0].text)) {
+ translation.flags.insert(Flag::Figures);
+}
   const double copied = extent_of_spans(segment.passage);
   const double source = extent_of(segment.passage.written()) - copied;
   const double target = extent_of(translation.candidates[0].text) - copied;

@@ -52,10 +52,11 @@ Sample::Sample(const Corpus& corpus, const Settings& settings)
       _realigns(!_is_long && settings.boolean("reads.realign")),
       _limits{.min_mapping_quality = static_cast<int>(
                   settings.optional_integer("reads.min_mapping_quality").value_or(_is_long ? 1 : 5)),
+.min_base_quality = static_cast<int>(settings.integer("reads.min_base_quality")),
               .max_depth =
                   static_cast<std::size_t>(settings.integer("reads.max_starts") *
                                            std::clamp<Position>(_survey.read_length, 100, 100'000) / 100)},
-      _thresholds{.min_base_quality = static_cast<int>(settings.integer("reads.min_base_quality")),
+      _thresholds{.min_base_quality = _limits.min_base_quality,
                   .min_reads = static_cast<int>(settings.integer("candidates.min_reads")),
                   .lone_read_depth =
                       static_cast<int>(settings.optional_integer("candidates.lone_read_depth").value_or(0)),

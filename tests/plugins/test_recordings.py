@@ -325,3 +325,14 @@ def test_copies_of_a_recording_are_held_out_together(zoo):
                 shutil.copy(zoo.folder / f"set/{i}.{ending}", zoo.folder / f"set/{copy}{i}.{ending}")
     err = zoo("train", "asr.conformer_small", "-o", "run", data__train="set", data__holdout=0.25, **TINY).err
     assert "27 examples for training, 9 for validation" in err
+
+
+def test_segments_end_at_the_next_start_and_unknown_times_are_refused(zoo):
+    (zoo.folder / "tapes").mkdir()
+    soundfile.write(zoo.folder / "tapes/all.wav", tunes(4), 16000)
+    rows = "tapes\\all.wav,0,1.5,DO\ntapes\\all.wav,1.5,6,RE MI\n"
+    for header in ("file,tmin,tmax,text", "file,start,take,text"):
+        zoo.write("list.csv", f"{header}\n{rows}")
+        assert accounts(zoo("eval", MODEL, "list.csv", "--json").json())["seconds"]["read"] == SECONDS
+    zoo.write("list.csv", f"file,In,Out,text\n{rows}")
+    assert "does not say where each is" in zoo("eval", MODEL, "list.csv", code=2).err

@@ -15,6 +15,9 @@ constexpr double rounding_error = 0.001;
 constexpr double shortest_word = 0.1;
 constexpr double listings_rounding = 0.5;
 
+constexpr float most_overload = 16;
+constexpr std::ptrdiff_t least_overloaded_samples = 800;  // Fewer are a click.
+
 /// A file of more bytes is not just a header.
 constexpr std::int64_t most_header_bytes = 16 << 10;
 
@@ -38,6 +41,7 @@ class AudioReader::Impl {
   }
 
   bool fill(std::vector<float>& samples, std::size_t size) {
+    const std::size_t before = samples.size();
     while (samples.size() < size && _decoder) {
       if (_silence > 0) {
         const std::int64_t count = std::min(_silence, sample_rate);
@@ -52,6 +56,7 @@ class AudioReader::Impl {
       }
     }
     if (!_decoder) _mixer.flush(samples);
+    bring_to_scale(std::span(samples).subspan(before));
     return samples.size() >= size;
   }
 
@@ -63,6 +68,16 @@ class AudioReader::Impl {
   }
 
  private:
+  /// A script may have saved 16, 24 or 32-bit integers as floats, whose full scale is 1.
+  void bring_to_scale(std::span<float> sound) {
+    const auto is_beyond = [&](float sample) { return std::abs(sample) > most_overload * _full_scale; };
+    while (std::ranges::count_if(sound, is_beyond) > least_overloaded_samples && _full_scale < 0x1p31F) {
+      _full_scale *= _full_scale == 1 ? 0x1p15F : 0x1p8F;
+    }
+    if (_full_scale == 1) return;
+    for (float& sample : sound) sample /= _full_scale;
+  }
+
   /// From the file's start, passing over what has been heard.
   void start_ffmpeg() {
     _reached = 0;
@@ -174,6 +189,7 @@ class AudioReader::Impl {
   std::int64_t _silence = 0;  // Samples that come before the block.
   Block _block;
   Mixer _mixer;
+  float _full_scale = 1;
 
   double _heard = 0;
   double _lost = 0;

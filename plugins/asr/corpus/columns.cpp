@@ -7,6 +7,7 @@
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
+#include <array>
 
 namespace zoo::asr {
 namespace {
@@ -62,8 +63,8 @@ Columns::Columns(std::vector<std::string> names) : _names(std::move(names)) {
   _text = find({"text", "sentence", "transcript", "transcription", "normalized_text"});
   _speaker = find({"speaker_id", "speaker", "client_id", "spk_id", "spk"});
   _id = find({"id"});
-  _start = find({"offset", "start", "begin", "from", "segment_start"});
-  _end = find({"end", "stop", "to", "segment_end"});
+  _start = find({"offset", "start", "begin", "from", "segment_start", "tmin", "xmin"});
+  _end = find({"end", "stop", "to", "segment_end", "tmax", "xmax"});
   _duration = find({"duration", "dur"});
   // In phonetics, an offset is the end.
   if (const Column onset = find({"onset"})) {
@@ -73,6 +74,11 @@ Columns::Columns(std::vector<std::string> names) : _names(std::move(names)) {
   for (std::size_t i = 0; i < plain.size() && !_start; ++i) {
     if (plain[i].starts_with("start_") || plain[i].starts_with("begin_")) _unknown_time = i;
   }
+}
+
+bool Columns::may_hide_times() const {
+  const auto known = std::ranges::count_if(std::array{_file, _text, _speaker, _id}, &Column::has_value);
+  return !_start && std::ssize(_names) >= known + 2;
 }
 
 Utterance Columns::read(std::span<const std::optional<std::string>> cells, const std::string& place) const {

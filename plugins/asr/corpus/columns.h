@@ -14,6 +14,9 @@ class Columns {
 
   const std::vector<std::string>& names() const { return _names; }
   bool has_file() const { return _file.has_value(); }
+  bool has_only_starts() const { return _start && !_end && !_duration; }
+  /// Whether there is no start, but two columns or more whose meaning is not known.
+  bool may_hide_times() const;
 
   /// A cell may be absent. The recording's path is as written. Throws an InputError that starts with `place`.
   Utterance read(std::span<const std::optional<std::string>> cells, const std::string& place) const;

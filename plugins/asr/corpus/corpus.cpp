@@ -43,7 +43,11 @@ bool is_listing(const InputFile& input) {
 
 fs::path find_recording(const fs::path& folder, const fs::path& written) {
   std::error_code ignored;
-  return fs::exists(folder / written, ignored) || !fs::exists(written, ignored) ? folder / written : written;
+  if (fs::exists(folder / written, ignored)) return folder / written;
+  if (fs::exists(written, ignored)) return written;
+  std::string from_windows = written;
+  std::ranges::replace(from_windows, '\\', '/');
+  return from_windows == written.native() ? folder / written : find_recording(folder, from_windows);
 }
 
 void Listing::add(Utterance utterance) {

@@ -6,6 +6,8 @@
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/table_reader.h"
+#include <map>
+#include <set>
 
 namespace zoo::asr {
 namespace {
@@ -31,12 +33,37 @@ class RowCollector {
     // Where Common Voice keeps them.
     file = std::filesystem::exists(_folder / "clips" / file, ignored) ? _folder / "clips" / file
                                                                       : find_recording(_folder, file);
-    listing.add(std::move(utterance));
+    _has_only_starts = _has_only_starts && columns.has_only_starts();
+    if (columns.may_hide_times() && !_listing.utterances.empty()) {
+      const Utterance& before = _listing.utterances.back();
+      if (before.clip.file == file && before.text != utterance.text) ++_untimed_segments;
+    }
+    _listing.add(std::move(utterance));
   }
 
-  Listing listing;
+  Listing finish() && {
+    if (3 * _untimed_segments >= _listing.utterances.size() && _untimed_segments > 0) {
+      throw InputError(cat(_name, " gives one recording several transcripts, and does not say where each is. ",
+                           "Call the columns of its times start and end."));
+    }
+    if (_has_only_starts) end_at_next_starts();
+    return std::move(_listing);
+  }
 
  private:
+  void end_at_next_starts() {
+    std::map<std::filesystem::path, std::set<double>> starts;
+    for (const Utterance& utterance : _listing.utterances) starts[utterance.clip.file].insert(utterance.clip.offset);
+    for (Utterance& utterance : _listing.utterances) {
+      Clip& clip = utterance.clip;
+      const std::set<double>& own = starts[clip.file];
+      if (const auto next = own.upper_bound(clip.offset); next != own.end()) clip.duration = *next - clip.offset;
+    }
+  }
+
+  Listing _listing;
+  bool _has_only_starts = true;
+  std::size_t _untimed_segments = 0;
   std::string _name;
   std::filesystem::path _folder;
 };
@@ -141,7 +168,7 @@ Listing list_rows(const InputFile& file) {
   } else {
     read_table(file, rows);
   }
-  return std::move(rows.listing);
+  return std::move(rows).finish();
 }
 
 }  // namespace zoo::asr

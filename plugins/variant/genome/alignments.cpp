@@ -135,7 +135,7 @@ struct Alignments::Impl {
     }
   }
 
-  std::optional<Omission> omission_of(const bam1_t& record, int min_mapping_quality) const {
+  std::optional<Omission> omission_of(const bam1_t& record, const ReadLimits& limits) const {
     if (!is_samples_group.empty()) {
       const std::uint8_t* tag = bam_aux_get(&record, "RG");
       const char* id = tag == nullptr ? nullptr : bam_aux2Z(tag);
@@ -145,10 +145,12 @@ struct Alignments::Impl {
     }
     if (const std::optional<Omission> omission = omission_by_flags(record)) return omission;
     const bam1_core_t& core = record.core;
-    if (std::cmp_less(core.qual, min_mapping_quality)) return Omission::PoorlyMapped;
+    if (std::cmp_less(core.qual, limits.min_mapping_quality)) return Omission::PoorlyMapped;
     if (core.l_qseq == 0 || (bam_get_qual(&record)[0] == 0xFF && !options.default_quality)) {
       return Omission::NoQualities;
     }
+    const auto is_poor = [&](std::uint8_t quality) { return std::cmp_less(quality, limits.min_base_quality); };
+    if (std::ranges::all_of(std::span(bam_get_qual(&record), core.l_qseq), is_poor)) return Omission::PoorBases;
     if (bam_cigar2qlen(static_cast<int>(core.n_cigar), bam_get_cigar(&record)) != core.l_qseq) {
       throw InputError(
           cat(file.name, ": the CIGAR of ", quote(bam_get_qname(&record)), " does not fit its bases."));
@@ -211,7 +213,7 @@ std::vector<Read> Alignments::glance(const Locus& locus, std::size_t count) cons
          iterator && seen < most_glanced_records && reads.size() < count && opened.next(iterator.get());
          ++seen) {
       const bam1_t& record = *opened.record;
-      if (record.core.pos < locus.span.begin || _impl->omission_of(record, 1)) continue;
+      if (record.core.pos < locus.span.begin || _impl->omission_of(record, {.min_mapping_quality = 1})) continue;
       reads.push_back(read_of(record, _impl->options.default_quality.value_or(0)));
     }
   });
@@ -226,7 +228,7 @@ std::vector<Read> Alignments::fetch(const Locus& locus, const ReadLimits& limits
   _impl->with_file([&](const AlignmentFile& opened) {
     for (const auto iterator = opened.query(locus); iterator && opened.next(iterator.get());) {
       const bam1_t& record = *opened.record;
-      const std::optional<Omission> omission = _impl->omission_of(record, limits.min_mapping_quality);
+      const std::optional<Omission> omission = _impl->omission_of(record, limits);
       if (is_counted({record.core.pos, bam_endpos(&record)})) ++(omission ? counts[*omission] : counts.used);
       if (!omission) reads.add(read_of(record, _impl->options.default_quality.value_or(0)));
     }

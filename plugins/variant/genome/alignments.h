@@ -17,6 +17,7 @@ struct ReadOptions {
 
 struct ReadLimits {
   int min_mapping_quality = 0;
+  int min_base_quality = 0;
   std::size_t max_depth = 0;
 };
 

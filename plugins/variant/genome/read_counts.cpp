@@ -9,6 +9,8 @@
 namespace zoo::variant {
 namespace {
 
+constexpr std::int64_t telling_count = 10;
+
 constexpr std::array<const char*, ReadCounts::omissions> omission_names{"of no known sample",
                                                                         "of another sample",
                                                                         "unmapped",
@@ -18,7 +20,8 @@ constexpr std::array<const char*, ReadCounts::omissions> omission_names{"of no k
                                                                         "with a mate on another contig",
                                                                         "below reads.min_mapping_quality",
                                                                         "without bases or qualities",
-                                                                        "beyond reads.max_starts",
+"all below reads.min_base_quality",
+"beyond reads.max_starts",
                                                                         "where the reference is N"};
 
 }  // namespace
@@ -54,7 +57,7 @@ void ReadCounts::report(const std::string& file_name, bool is_whole_file) const 
                          " holds several samples, and its reads have no read group to tell whose they ",
                          "are. Give them one with: samtools addreplacerg"));
   }
-  if (used == 0 && is_whole_file && !parts.empty()) {
+  if (used == 0 && ((is_whole_file && !parts.empty()) || (*this)[Omission::PoorBases] >= telling_count)) {
     throw InputError(cat(file_name, " has no usable read, so nothing can be called: ", join(parts),
                          ". Check how it was aligned and marked."));
   }

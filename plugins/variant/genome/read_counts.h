@@ -17,6 +17,7 @@ enum class Omission : std::uint8_t {
   DistantMate,
   PoorlyMapped,
   NoQualities,
+  PoorBases,
   BeyondDepth,
   UnknownReference,
 };

@@ -4,6 +4,7 @@
 #include "zoo/account.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
+#include "zoo/memory.h"
 
 namespace zoo::variant {
 namespace {
@@ -31,6 +32,29 @@ const char* vagueness_of(const std::vector<std::string>& alleles, const std::vec
   return std::ranges::all_of(genotype, is_spelt) ? nullptr : "symbolic or unknown allele";
 }
 
+/// Joining truth sets that overlap repeats records, and each copy would count as a missed variant.
+class RepeatFinder {
+ public:
+  void add(const std::string& contig, Position position, const std::vector<std::string>& alleles,
+           const std::vector<int>& genotype) {
+    if (_records.size() == _records.capacity()) require_memory(2 * _records.size() * sizeof(_records[0]));
+    std::string text = contig + join(alleles);
+    for (const int allele : genotype) text += static_cast<char>(allele);
+    _records.emplace_back(position, std::hash<std::string>()(text));
+  }
+
+  void refuse_any(const std::string& name) {
+    std::ranges::sort(_records);
+    const auto repeat = std::ranges::adjacent_find(_records);
+    if (repeat == _records.end()) return;
+    throw InputError(cat(name, " has the same record twice, at the position ", repeat->first + 1,
+                         ". Remove the copies with: bcftools sort | bcftools norm -d exact"));
+  }
+
+ private:
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> _records;
+};
+
 }  // namespace
 
 Truth::Truth(const InputFile& vcf, const InputFile& confident, const Reference& reference,
@@ -42,6 +66,7 @@ Truth::Truth(const InputFile& vcf, const InputFile& confident, const Reference& 
   const Account account(vcf.name, "records");
   Tally foreign;
   Tally vague;
+  RepeatFinder repeats;
   std::string foreign_name;
   bool shares_contig = false;
   std::map<std::string, std::int64_t> taken;
@@ -90,11 +115,13 @@ Truth::Truth(const InputFile& vcf, const InputFile& confident, const Reference& 
     for (const Change& change : changes_of(start.begin, alleles, genotype)) _changes.add(contig, change);
     if (is_wanted && _confident.contain(contig, start)) {
       account.use();
+      repeats.add(contig, start.begin, alleles, genotype);
     } else {
       account.leave_out(is_wanted ? "not in a confident region" : "outside the regions");
     }
   }
   _changes.close_page();
+  repeats.refuse_any(_name);
   if (!shares_contig && !foreign_name.empty()) throw InputError(contigs.explain_missing(foreign_name, _name));
   foreign.report(_name, "cannot be found, on contigs that " + contigs.file_name + " does not have", "record");
   vague.report(_name, "taken out of the confident regions, since they do not say which bases the sample has",

@@ -144,3 +144,13 @@ def test_the_server_answers_in_the_types_of_openais_client(whisper, clip):
                 audio.transcriptions.create(model="x", file=clip, timestamp_granularities=["word"])
         finally:
             process.send_signal(signal.SIGTERM)
+
+
+def test_a_quiet_second_speaker_and_integers_saved_as_floats_are_heard(whisper, clip):
+    loud, rate = soundfile.read(clip)
+    other, _ = soundfile.read(clip.parents[2] / "1089/134691/1089-134691-0001.flac")
+    soundfile.write(whisper.folder / "two.wav", np.concatenate([loud, np.zeros(rate), 0.15 * other]), rate)
+    soundfile.write(whisper.folder / "floats.wav", 32768 * loud, rate, subtype="FLOAT")
+    two, floats = predicted(whisper, "asr.whisper_tiny", "two.wav", "floats.wav", **GREEDY)
+    assert all(word in two["text"] for word in ("wizard", "full hour"))
+    assert "wizard" in floats["text"]

@@ -300,3 +300,14 @@ def test_the_ending_decides_the_format(het):
     for name in ("calls.bcf", "calls.bed", "calls.parquet"):
         het.predict("-o", name, code=2)
     assert "Use zoo predict" in het.zoo("serve", "variant.cnn", reads="x.tfrecord", port=0, code=2).err
+
+
+def test_a_repeated_truth_record_and_reads_without_a_good_base_are_refused(het):
+    het.write(truth=[het.snp(1000, "0/1"), het.snp(2000, "1/1"), het.snp(1000, "0/1")])
+    assert "the same record twice, at the position 1000" in het.score(code=2).err
+    assert "all below reads.min_base_quality" in het.predict(reads__min_base_quality=60, code=2).err
+
+
+def test_regions_without_reads_are_accounted_as_such(het):
+    inputs = het.predict("--json", "-o", "none.vcf", regions="chr1:2500-2600").json()["inputs"]
+    assert ("reads", 0) in [(entry["unit"], entry["read"]) for entry in inputs]
