@@ -5,8 +5,8 @@
 #include <deque>
 #include <mutex>
 
-#include "zoo/account.h"
 #include <algorithm>
+#include "zoo/account.h"
 
 namespace zoo {
 

@@ -124,10 +124,13 @@ class Reformatter : public ResultWriter {
 
 }  // namespace
 
+bool names_format(const std::string& ending) {
+  return host_formats.contains(fold(ending)) || other_formats.contains(fold(ending));
+}
+
 void require_own_format(const FamilySpec& family, const Destination& destination) {
   const std::string format = fold(destination.extension);
-  const bool names_format = host_formats.contains(format) || other_formats.contains(format);
-  if (!names_format || std::ranges::count(family.formats, format) > 0) return;
+  if (!names_format(format) || std::ranges::count(family.formats, format) > 0) return;
   throw InputError(cat("-o ", destination.name, ": the ", family.name, " family cannot write ", format,
                        " files. Choose another ending, such as ",
                        family.formats.empty() ? ".txt" : join(family.formats), '.'));

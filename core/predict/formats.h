@@ -7,6 +7,9 @@
 
 namespace zoo {
 
+/// Whether an ending, such as ".csv", promises a format.
+bool names_format(const std::string& ending);
+
 /// Throws an InputError if the ending names a format that the family does not write itself.
 void require_own_format(const FamilySpec& family, const Destination& destination);
 

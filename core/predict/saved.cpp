@@ -19,7 +19,8 @@ Inputs inputs_to_read(const Recipe& recipe) {
 
 Destination destination_of(AtomicFile& file, const fs::path& path, bool as_json) {
   const fs::path name = path.extension() == ".gz" ? path.stem() : path.filename();
-  return {file.stream(), path == "-" ? "" : name, as_json ? ".jsonl" : name.extension()};
+  return {file.stream(), path == "-" ? "" : name,
+          as_json && !names_format(name.extension()) ? ".jsonl" : name.extension()};
 }
 
 }  // namespace

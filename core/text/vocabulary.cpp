@@ -170,7 +170,8 @@ struct Vocabulary::Impl {
 
   /// The longest added token that `text` starts with, or the end of them.
   auto added_at(std::string_view text) const {
-    for (auto token = added.upper_bound(text); token != added.begin() && (--token)->first[0] == text[0];) {
+    for (auto token = added.upper_bound(text); token != added.begin();) {
+      if ((--token)->first[0] != text[0]) break;
       if (text.starts_with(token->first)) return token;
     }
     return added.end();

@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include <set>
 #include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
@@ -87,6 +88,43 @@ std::vector<ExampleId> small_groups(std::span<const Ticket> tickets, std::size_t
   });
   if (drawn.empty()) take(smallest, drawn);
   return drawn;
+}
+
+/// Adds a group for each class that the drawn ones lack, if training can spare it.
+void cover_classes(std::span<const Ticket> tickets, std::vector<ExampleId>& drawn) {
+  std::ranges::sort(drawn);
+  const std::vector<ExampleId> first = drawn;
+  const auto is_drawn = [&](const Ticket& ticket) {
+    return std::ranges::binary_search(first, ticket.example);
+  };
+  std::set<std::uint32_t> covered;
+  std::map<std::uint32_t, std::size_t> trained;
+  for (const Ticket& ticket : tickets) {
+    if (is_drawn(ticket)) {
+      covered.insert(ticket.stratum);
+    } else {
+      ++trained[ticket.stratum];
+    }
+  }
+  const std::size_t most = std::min(3 * first.size(), tickets.size() / 3);
+  for_each_lot(tickets, [&](std::span<const Ticket> group) {
+    const auto is_new = [&](const Ticket& ticket) { return !covered.contains(ticket.stratum); };
+    if (drawn.size() + group.size() > most || std::ranges::none_of(group, is_new)) return;
+    std::map<std::uint32_t, std::size_t> own;
+    for (const Ticket& ticket : group) ++own[ticket.stratum];
+    if (std::ranges::any_of(own, [&](const auto& one) { return 2 * one.second > trained[one.first]; }))
+      return;
+    for (const auto& [stratum, size] : own) {
+      covered.insert(stratum);
+      trained[stratum] -= size;
+    }
+    take(group, drawn);
+  });
+  if (covered.size() == 1 && trained.size() > 1) {
+    throw InputError(
+        "the groups that can be held out have only one class, so no score would mean anything. "
+        "Raise data.holdout, or give --data.valid.");
+  }
 }
 
 /// Copies may lie in different groups. Such an example is trained on anyway, by way of its copy.
@@ -188,7 +226,9 @@ std::vector<ExampleId> hold_out(const Dataset& dataset, std::vector<ExampleId>& 
     }
     return hold_out_by_class(dataset, examples, count);
   }
-  drawn = move_out(examples, drawn.empty() ? small_groups(groups, count) : std::move(drawn));
+  if (drawn.empty()) drawn = small_groups(groups, count);
+  cover_classes(groups, drawn);
+  drawn = move_out(examples, std::move(drawn));
   drop_copies_of(dataset, examples, drawn);
   return drawn;
 }

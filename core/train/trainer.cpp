@@ -36,17 +36,22 @@ bool is_of_format_1(const Checkpoint& checkpoint) {
 }
 
 /// The readers of format 1 left out or misread some examples, so the same files may give others now.
-void migrate_examples(Progress& progress, const Progress& fresh) {
+void migrate_examples(Progress& progress, const Progress& fresh, const Subset& valid, bool is_held_out) {
   const auto counts = [](const Progress& one) {
     return cat(with_commas(static_cast<std::int64_t>(one.train_examples)), " training and ",
                count_of(static_cast<std::int64_t>(one.valid_examples), "validation example"));
   };
+  const std::string found =
+      cat("the run began with ", counts(progress), ", and this zoo reads its data as ", counts(fresh));
+  // Groups are held out in an order that no count changes.
+  const auto is_alone = [&](ExampleId example) { return valid.dataset->group(example) == example; };
+  if (is_held_out && std::ranges::all_of(valid.examples, is_alone)) {
+    throw InputError(cat("--resume: ", found,
+                         ", so it would be validated on examples that it was trained on. ",
+                         "Start a new run with --trainer.init_from and --data.valid."));
+  }
   const bool restarts = progress.train_examples != fresh.train_examples;
-  inform(
-      "The run began with ", counts(progress), ", and this zoo reads its data as ", counts(fresh), '.',
-      restarts
-          ? " The epoch starts again, and a holdout is drawn anew, partly of examples that were trained on."
-          : "");
+  inform("Migrating: ", found, restarts ? ". The epoch starts again." : ".");
   if (restarts) progress.cursor.stretches.clear();
   progress.train_examples = fresh.train_examples;
   progress.valid_examples = fresh.valid_examples;
@@ -67,7 +72,8 @@ Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
         "--resume: the data has changed since the run began, so its position and its scores no longer "
         "hold. To go on with other data, start a new run with --trainer.init_from.");
   }
-  if (has_other_examples) migrate_examples(progress, fresh);
+  if (has_other_examples)
+    migrate_examples(progress, fresh, data.valid, data.valid.dataset == data.train.dataset);
   if (job.changes.empty()) return progress;
   progress.health.give_fresh_start();
   const auto patience = job.recipe.settings.optional_integer("trainer.patience");

@@ -87,7 +87,7 @@ class UtteranceEncoder {
     return reader.coverage();
   }
 
-  std::string why_not_learnt(const CachedUtterance& cached, bool fits) const {
+  const char* why_not_learnt(const CachedUtterance& cached, bool fits) const {
     const std::int64_t tokens = std::ssize(cached.tokens);
     if (tokens == 0) return "with an empty transcript";
     if (tokens > _settings.optional_integer("data.max_tokens").value_or(INT64_MAX)) {

@@ -60,17 +60,18 @@ void add_placeholders(std::string_view text, Passage& passage) {
   // Most sentences have none of these, and are spared the long pattern.
   static const Pattern hint(R"([%{<&`@/\\$_]|\.[a-z0-9]|--[a-z])");
   static const Pattern markup(R"(</|/>|<br>)");
-  const char* done = text.data();
+  std::size_t done = 0;
   if (!hint.find_all(text).empty()) {
     static const Pattern forms(placeholder_forms);
     const bool has_markup = !markup.find_all(text).empty();
     for (const std::string_view found : forms.find_all(text)) {
-      passage.add(to_code_points({done, found.data()}));
+      const std::size_t at = found.data() - text.data();
+      passage.add(to_code_points(text.substr(done, at - done)));
       passage.add({std::string(found), kind_of(found, has_markup)});
-      done = found.data() + found.size();
+      done = at + found.size();
     }
   }
-  passage.add(to_code_points({done, text.data() + text.size()}));
+  passage.add(to_code_points(text.substr(done)));
 }
 
 /// Reads "{n, plural, one {# file} other {# files}}" and its kind, in which only the branches are text.

@@ -23,8 +23,8 @@ Prompt Prefixer::prompt_for(std::string_view prefix) const {
   if (task != _model.tasks.end() && !_model.is_trained_here) prefix = *task;
   Prompt prompt{.lead = tag ? std::vector{*tag} : _vocabulary.encode(prefix)};
   if (task != _model.tasks.end()) prompt.task = task - _model.tasks.begin();
-  prompt.is_unlisted =
-      !prompt.task && !_model.tasks.empty() && !_model.is_trained_here && fold(prefix).starts_with("translate");
+  prompt.is_unlisted = !prompt.task && !_model.tasks.empty() && !_model.is_trained_here &&
+                       fold(prefix).starts_with("translate");
   prompt.is_translation = fold(prefix).starts_with("translate") || _model.tasks.empty() ||
                           (!prompt.task && _model.is_trained_here);
   return prompt;

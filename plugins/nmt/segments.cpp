@@ -6,9 +6,9 @@
 #include "plugins/nmt/placeholders.h"
 #include "plugins/nmt/stand_ins.h"
 #include "plugins/nmt/unspellable.h"
-#include "zoo/unicode.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
+#include "zoo/unicode.h"
 
 namespace zoo::nmt {
 namespace {
@@ -149,8 +149,9 @@ std::vector<Segment> Segmenter::sentences(std::string_view line) const {
   const std::string tidied = tidy(line);
   const auto [prompt, text] = _prefixer(tidied);
   if (prompt.is_unlisted && _finds_unspellable) {
-    throw InputError(cat("the checkpoint lists no task for these languages, and would answer in another: ",
-                         quote(tidied), ". Check its prefix and decode.prefix, or give --decode.protect none."));
+    throw InputError(
+        cat("the checkpoint lists no task for these languages, and would answer in another: ", quote(tidied),
+            ". Check its prefix and decode.prefix, or give --decode.protect none."));
   }
   Segment whole{.prompt = prompt};
   if (prompt.is_translation && _finds_placeholders) {

@@ -68,8 +68,8 @@ bool changes_figures(std::string_view source, std::string_view target) {
   const std::vector<std::string_view> written = given.empty() ? given : currency.find_all(target);
   return std::ranges::any_of(number.find_all(source), is_lost) ||
          (written.size() >= given.size() && !std::ranges::all_of(given, [&](std::string_view sign) {
-           return std::ranges::count(written, sign) > 0;
-         }));
+            return std::ranges::count(written, sign) > 0;
+          }));
 }
 
 double extent_of_spans(const Passage& passage) {
@@ -215,8 +215,8 @@ void Translator::assess(const Segment& segment, Translation& translation) const 
     }
   }
   if (changes_figures(segment.passage.written(), translation.candidates[0].text)) {
- translation.flags.insert(Flag::Figures);
-}
+    translation.flags.insert(Flag::Figures);
+  }
   const double copied = extent_of_spans(segment.passage);
   const double source = extent_of(segment.passage.written()) - copied;
   const double target = extent_of(translation.candidates[0].text) - copied;
@@ -272,22 +272,24 @@ std::vector<Translation> Translator::translate(std::span<const Segment* const> s
   std::vector<std::vector<Segment>> parts(segments.size());
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const Segment& segment = *segments[i];
-    if (!found[i]) {
+    std::optional<Translation>& whole = found[i];
+    if (!whole) {
       if (!segment.passage.spans().empty()) parts[i] = _segmenter.around_spans(segment);
       continue;
     }
-    assess(segment, *found[i]);
-    if (_mends && halvings > 0 && segment.prompt.is_translation && is_partial(*found[i]) &&
+    assess(segment, *whole);
+    if (_mends && halvings > 0 && segment.prompt.is_translation && is_partial(*whole) &&
         extent_of(segment.passage.written()) >= least_halved_extent) {
       parts[i] = _segmenter.halves(segment);
     }
   }
   std::vector<Translation> results = translate_wholes(parts, halvings - 1);
   for (std::size_t i = 0; i < segments.size(); ++i) {
-    if (!found[i]) {
+    std::optional<Translation>& whole = found[i];
+    if (!whole) {
       results[i].flags.insert(parts[i].empty() ? Flag::Short : Flag::Placeholders);
     } else if (parts[i].empty() || is_partial(results[i])) {
-      results[i] = *std::move(found[i]);
+      results[i] = *std::move(whole);
     }
   }
   return results;

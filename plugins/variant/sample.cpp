@@ -52,7 +52,7 @@ Sample::Sample(const Corpus& corpus, const Settings& settings)
       _realigns(!_is_long && settings.boolean("reads.realign")),
       _limits{.min_mapping_quality = static_cast<int>(
                   settings.optional_integer("reads.min_mapping_quality").value_or(_is_long ? 1 : 5)),
-.min_base_quality = static_cast<int>(settings.integer("reads.min_base_quality")),
+              .min_base_quality = static_cast<int>(settings.integer("reads.min_base_quality")),
               .max_depth =
                   static_cast<std::size_t>(settings.integer("reads.max_starts") *
                                            std::clamp<Position>(_survey.read_length, 100, 100'000) / 100)},

@@ -83,6 +83,18 @@ TEST(Holdout, NoGroupIsSplitHoweverFewOrUneven) {
   }
 }
 
+TEST(Holdout, WholeGroupsBringARareClassAlong) {
+  for (std::uint64_t rare = 0; rare < 10; ++rare) {
+    Keyed data;
+    data.group_of = [](ExampleId example) { return example / 25; };
+    data.class_of = [&](ExampleId example) { return example / 25 % 10 == rare ? 1 : 0; };
+    const Split split(data);
+    EXPECT_EQ(split.shared(data.group_of), 0);
+    EXPECT_GT(std::ranges::count(split.valid, 1, data.class_of), 0);
+    EXPECT_GT(std::ranges::count(split.train, 1, data.class_of), 0);
+  }
+}
+
 TEST(Holdout, ACopyInAnotherGroupIsNotScored) {
   Keyed data;
   data.group_of = [](ExampleId example) { return example / 100; };

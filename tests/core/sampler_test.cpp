@@ -7,9 +7,7 @@
 #include <numeric>
 #include "tests/support/empty_batch.h"
 
-namespace zoo {
-
-namespace testing {
+namespace zoo::testing {
 namespace {
 
 using Ids = std::vector<ExampleId>;
@@ -129,5 +127,4 @@ TEST_F(Sampling, ChangingTheBatchSizeMidEpochLosesAndRepeatsNothing) {
 }
 
 }  // namespace
-}  // namespace testing
-}  // namespace zoo
+}  // namespace zoo::testing

@@ -35,7 +35,7 @@ def test_plain_lines_become_json(template):
 
 def test_plain_lines_become_a_table_and_other_formats_are_refused(template):
     zoo, plain = template
-    zoo("predict", "run", "in.txt", "-o", "out.csv")
+    assert zoo("predict", "run", "in.txt", "-o", "out.csv", "--json").json()["inputs"][0]["used"] == 3
     header, *values = (zoo.folder / "out.csv").read_text().split()
     assert (header, list(map(float, values))) == ("prediction", list(map(float, plain)))
     assert "cannot write .parquet" in zoo("predict", "run", "in.txt", "-o", "out.parquet", code=2).err

@@ -85,7 +85,7 @@ const std::vector<Command>& commands() {
         ensemble,
         config,
         {"shard", "I/N", "Predict only stretch I, counted from 0, of N even stretches of the input."},
-        {"json", "", "Write JSON Lines."},
+        {"json", "", "Write JSON Lines, unless OUT names another format, and say what was read."},
         plugin_dir},
        true},
       {"serve",

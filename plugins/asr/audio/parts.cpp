@@ -67,8 +67,9 @@ std::int64_t find_start(const ByteRange& file, std::int64_t from, std::string_vi
   for (; from < file.size(); from += step) {
     const std::string block = file.peek(from, std::min(step, file.size() - from) + signature_bytes);
     const std::size_t end = block.size() - signature_bytes + magic.size();
-    for (std::size_t at = 0; const void* hit = memmem(&block[at], end - at, magic.data(), magic.size());
-         ++at) {
+    for (std::size_t at = 0;; ++at) {
+      const void* hit = memmem(&block[at], end - at, magic.data(), magic.size());
+      if (hit == nullptr) break;
       at = static_cast<const char*>(hit) - block.data();
       if (matches(std::string_view(block).substr(at))) return from + static_cast<std::int64_t>(at);
     }

@@ -4,10 +4,10 @@
 #include <charconv>
 #include <cmath>
 
+#include <array>
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
-#include <array>
 
 namespace zoo::asr {
 namespace {

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <map>
+#include <set>
 #include "plugins/asr/corpus/columns.h"
 #include "plugins/asr/corpus/layouts.h"
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/table_reader.h"
-#include <map>
-#include <set>
 
 namespace zoo::asr {
 namespace {
@@ -43,7 +43,8 @@ class RowCollector {
 
   Listing finish() && {
     if (3 * _untimed_segments >= _listing.utterances.size() && _untimed_segments > 0) {
-      throw InputError(cat(_name, " gives one recording several transcripts, and does not say where each is. ",
+      throw InputError(cat(_name,
+                           " gives one recording several transcripts, and does not say where each is. ",
                            "Call the columns of its times start and end."));
     }
     if (_has_only_starts) end_at_next_starts();
@@ -53,11 +54,13 @@ class RowCollector {
  private:
   void end_at_next_starts() {
     std::map<std::filesystem::path, std::set<double>> starts;
-    for (const Utterance& utterance : _listing.utterances) starts[utterance.clip.file].insert(utterance.clip.offset);
+    for (const Utterance& utterance : _listing.utterances)
+      starts[utterance.clip.file].insert(utterance.clip.offset);
     for (Utterance& utterance : _listing.utterances) {
       Clip& clip = utterance.clip;
       const std::set<double>& own = starts[clip.file];
-      if (const auto next = own.upper_bound(clip.offset); next != own.end()) clip.duration = *next - clip.offset;
+      if (const auto next = own.upper_bound(clip.offset); next != own.end())
+        clip.duration = *next - clip.offset;
     }
   }
 

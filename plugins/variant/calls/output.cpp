@@ -8,13 +8,11 @@
 namespace zoo::variant {
 namespace {
 
-/// A file that is named as a VCF is one, also with `--json`, which then only asks for the counts.
 CallFormat format_of(const Destination& destination, const Settings& settings) {
   const std::filesystem::path name = fold(destination.name);
   const bool is_gvcf =
       settings.boolean("call.gvcf") || name.native().ends_with(".g.vcf") || name.extension() == ".gvcf";
-  const bool is_json =
-      destination.extension == ".jsonl" && name.extension() != ".vcf" && name.extension() != ".gvcf";
+  const bool is_json = destination.extension == ".jsonl";
   const std::array others{".bam", ".bed", ".bgz", ".cram", ".sam", ".tfrecord"};
   if (std::ranges::count(others, name.extension()) > 0) {
     throw InputError(cat("-o ", destination.name,

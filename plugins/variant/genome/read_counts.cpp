@@ -20,8 +20,8 @@ constexpr std::array<const char*, ReadCounts::omissions> omission_names{"of no k
                                                                         "with a mate on another contig",
                                                                         "below reads.min_mapping_quality",
                                                                         "without bases or qualities",
-"all below reads.min_base_quality",
-"beyond reads.max_starts",
+                                                                        "all below reads.min_base_quality",
+                                                                        "beyond reads.max_starts",
                                                                         "where the reference is N"};
 
 }  // namespace

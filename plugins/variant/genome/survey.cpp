@@ -154,7 +154,7 @@ Survey::Survey(const Alignments& alignments, const Reference& reference) {
   }
 }
 
-std::string Survey::kind() const {
+const char* Survey::kind() const {
   if (is_noisy()) return is_long() ? "noisy long" : "noisy short";
   return is_long() ? "hifi" : "short";
 }

@@ -14,7 +14,7 @@ struct Survey {
   bool is_long() const { return read_length > 600; }
   bool is_noisy() const { return !sign_of_noise.empty(); }
   /// "short", "hifi", "noisy short" or "noisy long"
-  std::string kind() const;
+  const char* kind() const;
 
   Position read_length = 0;  ///< The median.
   /// Why they are not Illumina's or HiFi: "its read groups say PL:ONT". Empty if they are taken for those.

@@ -157,7 +157,11 @@ def test_whisper_samples_again_when_it_loops(whisper, clips):
 def test_t5_is_asked_only_for_its_languages_and_changed_figures_are_flagged(t5):
     spanish = b"translate English to Spanish: The house is big."
     assert "lists no task" in t5("predict", "nmt.t5_small", "-", stdin=spanish, code=2).err
-    lines = ["Translate English to French: The house is big.", "It costs 1,200 euros.", "Pay 1,234,567.89 dollars."]
+    lines = [
+        "Translate English to French: The house is big.",
+        "It costs 1,200 euros.",
+        "Pay 1,234,567.89 dollars.",
+    ]
     french, *amounts = predicted(t5, "nmt.t5_small", "-", stdin="\n".join(lines).encode())
     assert "maison" in french["text"]
     for digits, line in zip(("1200", "123456789"), amounts, strict=True):
