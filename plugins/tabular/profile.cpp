@@ -167,9 +167,11 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
   std::size_t rows = 0;
   scan_tables(inputs, options, names, [&](const Layout& layout, std::span<const Record> block) {
     const std::vector<NumericCell> parsed = parse_block(layout, block, columns, spellings);
-    std::vector<std::size_t> slots;  // Reservoir sampling: a row whose slot is beyond the sample is not kept.
-    for (; slots.size() < block.size(); ++rows) {
-      slots.push_back(rows < sample_rows ? rows : random.below(rows + 1));
+    // Reservoir sampling: a row whose slot is beyond the sample is not kept.
+    std::vector<std::pair<std::size_t, std::size_t>> sampled;
+    for (std::size_t row = 0; row < block.size(); ++row, ++rows) {
+      const std::size_t slot = rows < sample_rows ? rows : random.below(rows + 1);
+      if (slot < sample_rows) sampled.emplace_back(row, slot);
     }
 
     parallel_parts(
@@ -178,10 +180,8 @@ std::vector<Profile> profile_columns(const Inputs& inputs, const TableOptions& o
             Profile& profile = profiles[column];
             const auto cells = std::span(parsed).subspan(column * column_stride(block), block.size());
             add_block(profile, cells);
-            for (std::size_t row = 0; row < block.size(); ++row) {
-              if (slots[row] < sample_rows) {
-                profile.sample[slots[row]] = cells[row].is_usable() ? cells[row].value : NAN;
-              }
+            for (const auto& [row, slot] : sampled) {
+              profile.sample[slot] = cells[row].is_usable() ? cells[row].value : NAN;
             }
             if (profile.texts == 0 || !profile.first_text.empty()) continue;
             profile.first_text = describe_cell(

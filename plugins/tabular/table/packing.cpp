@@ -41,8 +41,8 @@ double origin_of(std::vector<double> sample) {
 }
 
 std::string pack_row(std::int64_t line, std::span<const float> floats,
-                     std::span<const std::string_view> texts) {
-  std::string record;
+                     std::span<const std::string_view> texts, std::string record) {
+  record.clear();
   record.reserve(sizeof line + floats.size_bytes() + (16 * texts.size()));
   put_values(record, &line, 1);
   put_values(record, floats.data(), floats.size());

@@ -30,9 +30,9 @@ inline bool suits_origin(double value, double origin) {
   return std::abs(value) < 1e38 && std::abs(value) >= std::abs(origin) / 2;
 }
 
-/// `texts` has one for each NaN among the `floats`.
+/// `texts` has one for each NaN among the `floats`. `record` only lends its memory.
 std::string pack_row(std::int64_t line, std::span<const float> floats,
-                     std::span<const std::string_view> texts);
+                     std::span<const std::string_view> texts, std::string record = {});
 Record packed_record(std::string bytes);
 
 }  // namespace zoo::tabular

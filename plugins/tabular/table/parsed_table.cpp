@@ -50,7 +50,7 @@ class TextPacker {
                                               : to_float(values[column], cells.text[column], origins[column]);
                          if (std::isnan(floats[column])) texts.push_back(cells.text[column]);
                        }
-                       record.text = pack_row(record.line, floats, texts);
+                       record.text = pack_row(record.line, floats, texts, std::move(record.text));
                      }
                    });
   }
