@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(modelzoo VERSION 0.1.0 LANGUAGES CXX)
+project(modelzoo VERSION 0.2.0 LANGUAGES CXX)
 
 option(ZOO_BUILD_TESTS "Build the tests" ON)
 option(ZOO_FUZZ "Build the libFuzzer targets; it needs the sanitize preset" OFF)

@@ -209,8 +209,8 @@ bool has_english_currency(std::string_view cell) {
 
 /// As in most hashes and serial numbers, which are then spared the search for a currency.
 bool has_letter_among_digits(std::string_view cell) {
-  const std::string_view::iterator last = std::find_if(cell.rbegin(), cell.rend(), is_digit).base();
-  return std::any_of(std::find_if(cell.begin(), last, is_digit), last,
+  while (!cell.empty() && !is_digit(cell.back())) cell.remove_suffix(1);
+  return std::any_of(std::ranges::find_if(cell, is_digit), cell.end(),
                      [](char c) { return is_letter(c) && c != 'e' && c != 'E'; });
 }
 

@@ -26,8 +26,8 @@ bool holds_rows(const TableFormat& table, std::span<const std::string_view> row,
   const std::string_view cell = row[column];
   if (cell.find('\n') == std::string_view::npos || row.size() < 2) return false;
   const std::vector<std::string> lines = split(cell, '\n');
-  std::size_t numbers = 0;
-  std::size_t mismatches = 0;
+  int numbers = 0;
+  int mismatches = 0;
   for (const std::string& line : lines) {
     const bool is_first = &line == &lines.front();
     const bool is_last = &line == &lines.back();

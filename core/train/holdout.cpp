@@ -112,8 +112,9 @@ void cover_classes(std::span<const Ticket> tickets, std::vector<ExampleId>& draw
     if (drawn.size() + group.size() > most || std::ranges::none_of(group, is_new)) return;
     std::map<std::uint32_t, std::size_t> own;
     for (const Ticket& ticket : group) ++own[ticket.stratum];
-    if (std::ranges::any_of(own, [&](const auto& one) { return 2 * one.second > trained[one.first]; }))
+    if (std::ranges::any_of(own, [&](const auto& one) { return 2 * one.second > trained[one.first]; })) {
       return;
+    }
     for (const auto& [stratum, size] : own) {
       covered.insert(stratum);
       trained[stratum] -= size;

@@ -72,8 +72,9 @@ Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
         "--resume: the data has changed since the run began, so its position and its scores no longer "
         "hold. To go on with other data, start a new run with --trainer.init_from.");
   }
-  if (has_other_examples)
+  if (has_other_examples) {
     migrate_examples(progress, fresh, data.valid, data.valid.dataset == data.train.dataset);
+  }
   if (job.changes.empty()) return progress;
   progress.health.give_fresh_start();
   const auto patience = job.recipe.settings.optional_integer("trainer.patience");

@@ -18,7 +18,7 @@ constexpr std::size_t margin_steps = 25;
 constexpr std::size_t syllable_steps = 15;
 constexpr float pause_depth = 25;
 constexpr std::size_t turn_gap = 30;
-constexpr float quiet_turn_depth = 6;
+constexpr float quiet_turn_depth = 7;
 
 std::vector<float> loudness_of(std::span<const float> samples) {
   std::vector<float> levels;

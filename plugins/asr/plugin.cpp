@@ -34,7 +34,7 @@ class SpeechFamily : public Family {
 }  // namespace
 }  // namespace zoo::asr
 
-ZOO_PLUGIN("asr", "0.1.0", registrar) {
+ZOO_PLUGIN("asr", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::asr::SpeechFamily>());
   registrar.add(zoo::Importer{"whisper", zoo::asr::import_whisper});
   for (const zoo::Preset& preset : zoo::asr::presets()) registrar.add(preset);

@@ -40,7 +40,7 @@ class TranslationFamily : public Family {
 }  // namespace
 }  // namespace zoo::nmt
 
-ZOO_PLUGIN("nmt", "0.1.0", registrar) {
+ZOO_PLUGIN("nmt", "0.2.0", registrar) {
   using namespace zoo::nmt;
   registrar.add(std::make_unique<TranslationFamily>());
   registrar.add(zoo::Importer{"marian", import_marian});

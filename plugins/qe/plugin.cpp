@@ -37,7 +37,7 @@ class QualityFamily : public Family {
 
 }  // namespace zoo::qe
 
-ZOO_PLUGIN("qe", "0.1.0", registrar) {
+ZOO_PLUGIN("qe", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::qe::QualityFamily>());
   for (const zoo::Preset& preset : zoo::qe::presets()) registrar.add(preset);
   for (const zoo::MetricSpec& metric : zoo::qe::tag_metrics()) registrar.add(metric);

@@ -37,7 +37,7 @@ class TabularFamily : public Family {
 }  // namespace
 }  // namespace zoo::tabular
 
-ZOO_PLUGIN("tabular", "0.1.0", registrar) {
+ZOO_PLUGIN("tabular", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::tabular::TabularFamily>());
   registrar.add(zoo::tabular::pytorch_tabnet_importer());
   for (const zoo::MetricSpec& metric : zoo::tabular::group_metrics()) registrar.add(metric);

@@ -98,7 +98,7 @@ class VariantFamily : public Family {
 }  // namespace
 }  // namespace zoo::variant
 
-ZOO_PLUGIN("variant", "0.1.0", registrar) {
+ZOO_PLUGIN("variant", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::variant::VariantFamily>());
   for (const zoo::Preset& preset : zoo::variant::presets()) registrar.add(preset);
   for (const zoo::MetricSpec& metric : zoo::variant::genotype_metrics()) registrar.add(metric);

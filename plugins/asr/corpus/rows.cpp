@@ -54,13 +54,15 @@ class RowCollector {
  private:
   void end_at_next_starts() {
     std::map<std::filesystem::path, std::set<double>> starts;
-    for (const Utterance& utterance : _listing.utterances)
+    for (const Utterance& utterance : _listing.utterances) {
       starts[utterance.clip.file].insert(utterance.clip.offset);
+    }
     for (Utterance& utterance : _listing.utterances) {
       Clip& clip = utterance.clip;
       const std::set<double>& own = starts[clip.file];
-      if (const auto next = own.upper_bound(clip.offset); next != own.end())
+      if (const auto next = own.upper_bound(clip.offset); next != own.end()) {
         clip.duration = *next - clip.offset;
+      }
     }
   }
 

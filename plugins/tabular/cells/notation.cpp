@@ -56,8 +56,9 @@ NumericCell Notation::convert(std::string_view cell, NumericCell number) const {
   if (!number.is_usable() || number.value == 0 || symbol == "*") return number;
   const std::string own = number_symbol(cell);
   if (own == symbol) return number;
-  if (own.empty())
+  if (own.empty()) {
     return is_percent() ? only_one_within_reach(*this, number.value, number.value / 100) : number;
+  }
   if (symbol.empty()) return own == "%" ? percentage_among_bare(*this, number.value) : number;
   return is_same_currency(own, symbol) ? number : no_reading;
 }
@@ -67,8 +68,9 @@ std::string Notation::why_not(std::string_view cell) const {
     return cat(" is in per cent, and the column's other numbers, from ", least, " to ", greatest,
                ", do not show whether they are. Write it as they are written.");
   }
-  if (!number_symbol(cell).empty())
+  if (!number_symbol(cell).empty()) {
     return cat(" is not in ", quote(symbol), ", the column's unit. Convert it.");
+  }
   return cat(" could be per cent or a fraction, in a column from ", 100 * least, "% to ", 100 * greatest,
              "%. Write it with a %.");
 }

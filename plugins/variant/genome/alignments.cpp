@@ -152,8 +152,9 @@ struct Alignments::Impl {
     const auto is_poor = [&](std::uint8_t quality) {
       return std::cmp_less(quality, limits.min_base_quality);
     };
-    if (std::ranges::all_of(std::span(bam_get_qual(&record), core.l_qseq), is_poor))
+    if (std::ranges::all_of(std::span(bam_get_qual(&record), core.l_qseq), is_poor)) {
       return Omission::PoorBases;
+    }
     if (bam_cigar2qlen(static_cast<int>(core.n_cigar), bam_get_cigar(&record)) != core.l_qseq) {
       throw InputError(
           cat(file.name, ": the CIGAR of ", quote(bam_get_qname(&record)), " does not fit its bases."));
@@ -216,8 +217,9 @@ std::vector<Read> Alignments::glance(const Locus& locus, std::size_t count) cons
          iterator && seen < most_glanced_records && reads.size() < count && opened.next(iterator.get());
          ++seen) {
       const bam1_t& record = *opened.record;
-      if (record.core.pos < locus.span.begin || _impl->omission_of(record, {.min_mapping_quality = 1}))
+      if (record.core.pos < locus.span.begin || _impl->omission_of(record, {.min_mapping_quality = 1})) {
         continue;
+      }
       reads.push_back(read_of(record, _impl->options.default_quality.value_or(0)));
     }
   });
