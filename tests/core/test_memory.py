@@ -36,7 +36,9 @@ def test_evaluation_and_prediction_split_too_and_give_the_same_results(zoo):
     scores, peak = zoo.measured("eval", *words, "--json", memory="250M")
     assert peak < 250
     assert "split into pieces" in scores.err
-    assert scores.json() == pytest.approx(zoo("eval", *words[:2], "--json").json(), rel=1e-3)
+    split, whole = scores.json(), zoo("eval", *words[:2], "--json").json()
+    assert split.pop("inputs") == whole.pop("inputs")
+    assert split == pytest.approx(whole, rel=1e-3)
 
     predictions, peak = zoo.measured("predict", *words, memory="250M")
     assert peak < 250

@@ -44,7 +44,7 @@ def train_on_markup(zoo, run, **flags):
 def test_runs_stand_side_by_side_and_users_text_stays_text(zoo, page):
     summary = train_on_markup(zoo, "<b>one")
     train_on_markup(zoo, "two", optimizer__lr=0.001)
-    zoo("report", "<b>one", "two")
+    zoo("report", "--examples", "<b>one", "two")
     page.goto((zoo.folder / "report.html").as_uri())
     text = page.inner_text("body")
     assert "<b>one (tabular.tabnet). Training finished" in text

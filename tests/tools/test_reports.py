@@ -29,7 +29,7 @@ def test_deepvariant_a_batch_size_is_honoured_and_a_failed_fine_tune_says_so(tra
 
     result = zoo(*train, **data, trainer__batch_size=500, trainer__max_epochs=3)
     assert "Plan: 24 steps" in result.err
-    start = trained("info", "run", "--json").json()["scores"]["accuracy"]
+    start = trained("info", "run", "--json").json()["scores"]["logloss"]
     assert f"no evaluation beat the starting model ({start:.4f})" in result.out
     assert "Try a lower optimizer.lr" in result.out
     assert zoo.weights("run/best") == trained.weights("run/best") != zoo.weights("run/last")
