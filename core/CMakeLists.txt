@@ -2,7 +2,7 @@
 # zoo_base has everything that can do without it, and zoo_core the rest.
 
 add_library(zoo_base SHARED
-  base/clock.cpp base/environment.cpp base/error.cpp base/format.cpp base/ledger.cpp base/log.cpp
+  base/clock.cpp base/companion.cpp base/environment.cpp base/error.cpp base/format.cpp base/ledger.cpp base/log.cpp
   base/progress_display.cpp base/random.cpp base/signals.cpp base/text.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp checkpoint/writer.cpp
   import/pickle.cpp
@@ -45,7 +45,7 @@ add_library(zoo_core SHARED
   runtime/runtime.cpp
   text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
   train/average.cpp train/evaluator.cpp train/exchange.cpp train/keeper.cpp train/learner.cpp train/loader.cpp
-  train/optimizer.cpp train/replayer.cpp train/step_figures.cpp train/stored_data.cpp
+  train/optimizer.cpp train/replayer.cpp train/resume.cpp train/step_figures.cpp train/stored_data.cpp
   train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu

@@ -44,7 +44,7 @@ Predicted predict_saved(const SavedModel& saved, const fs::path& output, bool as
 /// Writes a report to standard output. Either path may be empty. See Explanation.
 void explain_saved(const SavedModel& saved, const fs::path& details, const fs::path& picture, bool as_json);
 
-/// Streams the inputs through a predictor of `model` into `writer`, in batches that fit in memory. /// `out`,
+/// Streams the inputs through a predictor of `model` into `writer`, in batches that fit in memory. `out`,
 /// unless it is null, is flushed whenever results have been written.
 Predicted predict(const Model& model, Predictor& predictor, const Inputs& inputs, std::size_t batch_size,
                   ResultWriter& writer, std::ostream* out, const Shard& shard = {});

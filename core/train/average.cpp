@@ -45,7 +45,7 @@ double weight_correlation(const Model& model, const Checkpoint& one, const Check
 }
 
 void require_common_start(const Model& model, const std::vector<Checkpoint>& checkpoints) {
-  for (const Checkpoint& checkpoint : checkpoints) {
+  for (const Checkpoint& checkpoint : std::span(checkpoints).first(checkpoints.size() - 1)) {
     const double correlation = weight_correlation(model, checkpoint, checkpoints.back());
     if (correlation >= least_correlation) continue;
     throw InputError(

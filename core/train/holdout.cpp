@@ -201,6 +201,10 @@ std::vector<ExampleId> hold_out_by_class(const Dataset& dataset, std::vector<Exa
 
 }  // namespace
 
+bool has_groups(const Dataset& dataset, std::span<const ExampleId> examples) {
+  return std::ranges::any_of(examples, [&](ExampleId example) { return dataset.group(example) != example; });
+}
+
 std::vector<ExampleId> draw_examples(std::vector<ExampleId>& examples, std::size_t count) {
   Random({examples.size()}).shuffle(std::span(examples));
   std::vector<ExampleId> drawn(examples.end() - static_cast<std::ptrdiff_t>(count), examples.end());
@@ -213,7 +217,7 @@ std::vector<ExampleId> draw_examples(std::vector<ExampleId>& examples, std::size
 std::vector<ExampleId> hold_out(const Dataset& dataset, std::vector<ExampleId>& examples, std::size_t count,
                                 HoldoutRule rule) {
   std::vector<Ticket> groups;
-  if (std::ranges::any_of(examples, [&](ExampleId example) { return dataset.group(example) != example; })) {
+  if (has_groups(dataset, examples)) {
     groups = issue_tickets(dataset, examples, [&](ExampleId example) { return dataset.group(example); });
   }
   std::vector<ExampleId> drawn = groups.empty() ? std::vector<ExampleId>() : first_groups(groups, count);

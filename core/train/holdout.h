@@ -12,6 +12,9 @@ enum class HoldoutRule : std::uint8_t {
   Format2 = 2,
 };
 
+/// Whether any of them has a group other than its own.
+bool has_groups(const Dataset& dataset, std::span<const ExampleId> examples);
+
 /// Moves `count` examples, picked at random, out of `examples`. Both parts end up in order.
 std::vector<ExampleId> draw_examples(std::vector<ExampleId>& examples, std::size_t count);
 

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include "plugins/tabular/parquet/library.h"
+#include "zoo/companion.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
 
@@ -8,11 +9,7 @@ namespace zoo::tabular {
 namespace {
 
 const ParquetLibrary& load_library() {
-  Dl_info plugin{};
-  dladdr(reinterpret_cast<void*>(&load_library), &plugin);
-  const auto path = std::filesystem::path(plugin.dli_fname).parent_path().parent_path() / "libzoo_parquet.so";
-  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  const void* const table = library != nullptr ? dlsym(library, "zoo_parquet") : nullptr;
+  const void* const table = load_companion(reinterpret_cast<void*>(&load_library), "zoo_parquet");
   if (table == nullptr) {
     throw InputError(cat("this zoo cannot read or write Parquet (", dlerror(), "). Use CSV."));
   }
