@@ -43,7 +43,7 @@ def objection(source: Path, header: str) -> str | None:
         "registry": ("core/", "registry/"),
         "tools": ("core/", "registry/", "tools/"),
         "models": ("models/",),
-        "plugins": ("models/", f"plugins/{source.parts[1]}/"),
+        "plugins": ("models/", "plugins/common/", f"plugins/{source.parts[1]}/"),
     }[layer]
     return None if header.startswith(allowed) else f"{layer} may include only zoo/, {', '.join(allowed)}"
 
