@@ -162,11 +162,6 @@ EncodedPair EncodedPair::from_record(std::string_view record) {
           std::string(record.substr(source_bytes))};
 }
 
-LengthFilter::LengthFilter(const Settings& settings)
-    : max_source(settings.optional_integer("data.max_source_length").value_or(INT64_MAX)),
-      max_target(settings.optional_integer("data.max_target_length").value_or(INT64_MAX)),
-      max_ratio(settings.optional_real("data.max_ratio").value_or(HUGE_VAL)) {}
-
 RecordCache encode_pairs(const Corpus& corpus, const Vocabularies& vocabularies,
                          const std::optional<LengthFilter>& filter, const std::filesystem::path& cache_dir) {
   std::vector<std::string> key = vocabularies.cache_key;

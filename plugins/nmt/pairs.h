@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "plugins/nmt/settings.h"
 #include "plugins/nmt/vocabularies.h"
 #include "zoo/record_cache.h"
 
@@ -17,15 +18,6 @@ struct EncodedPair {
 
   std::string to_record() const;
   static EncodedPair from_record(std::string_view record);
-};
-
-/// Which pairs training leaves out, beside those with a blank side.
-struct LengthFilter {
-  explicit LengthFilter(const Settings& settings);
-
-  std::int64_t max_source;
-  std::int64_t max_target;
-  double max_ratio;
 };
 
 /// Encodes a corpus, or finds it encoded. Without a filter every pair is kept, as evaluation needs. A

@@ -134,16 +134,16 @@ bool Segment::is_copied() const {
   return prompt.is_translation ? std::ranges::none_of(passage.text(), is_word_character) : tokens.empty();
 }
 
-Segmenter::Segmenter(const Vocabularies& vocabularies, const Settings& settings)
+Segmenter::Segmenter(const Vocabularies& vocabularies, const DecodeSettings& settings)
     : _source(vocabularies.source),
       _target(vocabularies.target),
       _alphabet(vocabularies.alphabet),
       _prefixer(vocabularies.prefixer),
-      _max_sentence(settings.optional_integer("decode.max_input").value_or(vocabularies.longest_source)),
-      _max_document(settings.optional_integer("decode.max_input").value_or(longest_document)),
-      _always_splits(settings.text("decode.split") == "sentences"),
-      _finds_placeholders(settings.text("decode.protect") == "all"),
-      _finds_unspellable(settings.text("decode.protect") != "none") {}
+      _max_sentence(settings.max_input.value_or(vocabularies.longest_source)),
+      _max_document(settings.max_input.value_or(longest_document)),
+      _always_splits(settings.always_splits),
+      _finds_placeholders(settings.protection == DecodeSettings::Protection::All),
+      _finds_unspellable(settings.protection != DecodeSettings::Protection::None) {}
 
 std::vector<Segment> Segmenter::sentences(std::string_view line) const {
   const std::string tidied = tidy(line);

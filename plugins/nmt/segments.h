@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plugins/nmt/passage.h"
+#include "plugins/nmt/settings.h"
 #include "plugins/nmt/vocabularies.h"
 
 namespace zoo::nmt {
@@ -22,7 +23,7 @@ struct Segment {
 
 class Segmenter {
  public:
-  Segmenter(const Vocabularies& vocabularies, const Settings& settings);
+  Segmenter(const Vocabularies& vocabularies, const DecodeSettings& settings);
 
   /// One or more, which together hold the whole line. They have no tokens yet.
   std::vector<Segment> sentences(std::string_view line) const;

@@ -1,132 +1,12 @@
 #include "plugins/nmt/settings.h"
 
+#include "plugins/common/settings.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
 namespace {
 
-Setting dimension(const char* key, const char* value, const char* help, double most) {
-  return Setting::integer(key, value, help).at_least(1).at_most(most).in(Scope::Architecture);
-}
-
-Setting share(const char* key, const char* value, const char* help) {
-  return Setting::real(key, value, help).at_least(0).below(1);
-}
-
-Setting length_limit(const char* key, const char* help) {
-  return Setting::integer(key, "250", help).at_least(1).or_word("none").in(Scope::Run);
-}
-
-std::vector<Setting> training_settings() {
-  return {
-      length_limit("data.max_source_length", "Leave out training pairs with more source tokens."),
-      length_limit("data.max_target_length", "Leave out training pairs with more target tokens."),
-      Setting::real("data.max_ratio", "none",
-                    "Leave out training pairs with one side this many times the other.")
-          .above(1)
-          .or_word("none")
-          .in(Scope::Run),
-      Setting::path("vocab.source", "A SentencePiece model or a token list, in place of a learnt vocabulary.")
-          .in(Scope::Run),
-      Setting::path("vocab.target", "The same for the target, if it is not to share the source's.")
-          .in(Scope::Run),
-      Setting::integer("vocab.size", "auto", "The most tokens to learn; auto follows the amount of text.")
-          .at_least(1)
-          .at_most(1e6)
-          .or_word("auto")
-          .in(Scope::Assets),
-      Setting::choice("vocab.method", {"bpe", "unigram", "char"}, "How tokens are learnt.").in(Scope::Assets),
-      Setting::boolean("vocab.joint", true,
-                       "Without vocab.target, use the source's vocabulary for the target too.")
-          .in(Scope::Assets),
-      dimension("model.encoder_layers", "6", "Encoder layers.", 256),
-      dimension("model.decoder_layers", "6", "Decoder layers.", 256),
-      dimension("model.width", "512", "Size of embeddings and states.", 65536),
-      dimension("model.heads", "8", "Attention heads.", 1024),
-      dimension("model.head_size", "auto", "Size of each; auto shares model.width among them.", 65536)
-          .or_word("auto"),
-      dimension("model.feed_forward", "2048", "Size of the feed-forward layers.", 1 << 20),
-      Setting::choice("model.activation", {"relu", "gelu", "swish", "tanh_gelu"},
-                      "In the feed-forward layers.")
-          .in(Scope::Architecture),
-      Setting::boolean("model.gated", false, "Multiply that activation by a second projection.")
-          .in(Scope::Architecture),
-      Setting::choice("model.norm_kind", {"layer", "rms"},
-                      "A layer norm, or one that neither centres nor shifts.")
-          .in(Scope::Architecture),
-      Setting::real("model.norm_epsilon", "1e-5", "Added to the variance in it.")
-          .above(0)
-          .in(Scope::Architecture),
-      Setting::choice("model.norm", {"pre", "post"}, "Layer norm before each block, or after its sum.")
-          .in(Scope::Architecture),
-      Setting::choice("model.positions", {"sinusoidal", "relative", "buckets"},
-                      "How the order of tokens is known; buckets are T5's.")
-          .in(Scope::Architecture),
-      dimension("model.max_distance", "20", "Relative positions are clipped at this.", 1024)
-          .only_with("model.positions", {"relative", "buckets"}),
-      dimension("model.buckets", "32", "Ranges of distance that each get a bias.", 1024)
-          .at_least(4)
-          .only_with("model.positions", {"buckets"}),
-      Setting::choice(
-          "model.tie", {"auto", "all", "output", "none"},
-          "Embeddings that share the output matrix: both, the target's or none; auto ties all it can.")
-          .in(Scope::Architecture),
-      share("model.dropout", "0.1", "Dropout on embeddings and on what each block adds."),
-      share("model.attention_dropout", "0.1", "Dropout on attention weights."),
-      share("model.feed_forward_dropout", "0.1", "Dropout inside the feed-forward layers."),
-      share("model.label_smoothing", "0.1", "Share of the target spread over all tokens."),
-  };
-}
-
-std::vector<Setting> decoding_settings() {
-  std::vector<Setting> settings{
-      Setting::integer("decode.beam_size", "4", "Hypotheses kept at each step; 1 is greedy search.")
-          .at_least(1)
-          .at_most(1000),
-      Setting::integer("decode.n_best", "1", "Translations written for each line, separated by tabs.")
-          .at_least(1),
-      Setting::boolean("decode.scores", false, "Write each translation as 'score ||| text'."),
-      Setting::real("decode.length_penalty", "1", "Scores are divided by the length to this power.")
-          .at_least(0),
-      Setting::real("decode.length_offset", "0",
-                    "Added to that length; 5 gives OpenNMT's and GNMT's penalty.")
-          .at_least(0),
-      Setting::boolean("decode.early_stopping", false,
-                       "End the search as soon as a beam of hypotheses has ended."),
-      Setting::real("decode.coverage_penalty", "0",
-                    "Weight of the penalty for source tokens without attention.")
-          .at_least(0),
-      Setting::real("decode.repetition_penalty", "1",
-                    "Multiplies the log-probability of a token used before.")
-          .above(0),
-      Setting::integer("decode.no_repeat_ngram", "none", "No run of this many tokens comes twice.")
-          .at_least(1)
-          .or_word("none"),
-      Setting::integer("decode.min_length", "1", "The fewest tokens in a sentence's translation.")
-          .at_least(0),
-      Setting::integer("decode.max_length", "none", "The most tokens in a sentence's translation.")
-          .at_least(1)
-          .or_word("none"),
-      Setting::real("decode.max_ratio", "3", "Nor more than 10 and this many for each source token.")
-          .above(0)
-          .at_most(100),
-      Setting::text("decode.prefix", "auto",
-                    "Goes before each source, in training too: T5's task or Marian's >>language<<; none, or "
-                    "auto for the model's own.")
-          .or_word("auto"),
-      Setting::choice("decode.protect", {"all", "characters", "none"},
-                      "Carry placeholders and unknown characters through, or only the latter; none gives the "
-                      "model's own output, unmended."),
-      Setting::choice("decode.split", {"sentences", "long"},
-                      "Translate every line sentence by sentence, or only long ones."),
-      Setting::integer("decode.max_input", "auto",
-                       "Tokens beyond which text is split; auto is the longest seen in training.")
-          .at_least(2)
-          .or_word("auto"),
-  };
-  for (Setting& setting : settings) setting.scope = Scope::Inference;
-  return settings;
-}
+using namespace common;
 
 Preset preset(const char* name, const char* summary, SettingValues values) {
   values.insert({{"data.holdout", "0.03"},
@@ -175,18 +55,127 @@ SettingValues large_corpus_recipe(SettingValues values) {
 
 }  // namespace
 
+void LengthFilter::declare(const SettingBinder& bind) {
+  const SettingBinder run = bind.in(Scope::Run);
+  const auto limit = [](const char* key, const char* help) {
+    return Setting::integer(key, "250", help).at_least(1).or_word("none");
+  };
+  run(max_source, limit("data.max_source_length", "Leave out training pairs with more source tokens."));
+  run(max_target, limit("data.max_target_length", "Leave out training pairs with more target tokens."));
+  run(max_ratio,
+      real_or("none", "data.max_ratio", "Leave out training pairs with one side this many times the other.")
+          .above(1));
+}
+
+void VocabularySettings::declare(const SettingBinder& bind) {
+  const SettingBinder run = bind.in(Scope::Run);
+  const SettingBinder assets = bind.in(Scope::Assets);
+  run(source_file, Setting::path("vocab.source",
+                                 "A SentencePiece model or a token list, in place of a learnt vocabulary."));
+  run(target_file,
+      Setting::path("vocab.target", "The same for the target, if it is not to share the source's."));
+  assets(size, vocabulary_size());
+  assets(method, Setting::choice("vocab.method", {"bpe", "unigram", "char"}, "How tokens are learnt."));
+  assets(is_joint, Setting::boolean("vocab.joint", true,
+                                    "Without vocab.target, use the source's vocabulary for the target too."));
+}
+
+void ModelSettings::declare(const SettingBinder& bind) {
+  using enum transformer::Activation;
+  using enum transformer::Positions;
+  using enum transformer::Tying;
+  transformer::LayerConfig& layer = network.layer;
+  const SettingBinder shape = bind.in(Scope::Architecture);
+  shape(network.encoder_layers, dimension("model.encoder_layers", {"6", 256}, "Encoder layers."));
+  shape(network.decoder_layers, dimension("model.decoder_layers", {"6", 256}, "Decoder layers."));
+  bind_transformer(
+      bind, bind, layer,
+      {.width = {"512", 65536}, .heads = {"8", 1024}, .feed_forward = {"2048", 1 << 20}, .dropout = "0.1"});
+  shape(layer.head_size,
+        count_or("auto", "model.head_size", "Size of each head; auto shares model.width among them.")
+            .at_most(65536));
+  shape.choice(layer.activation, "model.activation",
+               {{"relu", Relu}, {"gelu", Gelu}, {"swish", Swish}, {"tanh_gelu", TanhGelu}},
+               "In the feed-forward layers.");
+  shape(layer.is_gated,
+        Setting::boolean("model.gated", false, "Multiply that activation by a second projection."));
+  shape.choice(layer.is_rms_norm, "model.norm_kind", {{"layer", false}, {"rms", true}},
+               "A layer norm, or one that neither centres nor shifts.");
+  shape(layer.norm_epsilon,
+        Setting::real("model.norm_epsilon", "1e-5", "Added to the variance in it.").above(0));
+  shape.choice(layer.is_pre_norm, "model.norm", {{"pre", true}, {"post", false}},
+               "Layer norm before each block, or after its sum.");
+  shape.choice(layer.positions, "model.positions",
+               {{"sinusoidal", Sinusoids}, {"relative", Relative}, {"buckets", Buckets}},
+               "How the order of tokens is known; buckets are T5's.");
+  shape(layer.max_distance,
+        dimension("model.max_distance", {"20", 1024}, "Relative positions are clipped at this.")
+            .only_with("model.positions", {"relative", "buckets"}));
+  shape(layer.buckets, dimension("model.buckets", {"32", 1024}, "Ranges of distance that each get a bias.")
+                           .at_least(4)
+                           .only_with("model.positions", {"buckets"}));
+  shape.choice(tying, "model.tie", {{"auto", std::nullopt}, {"all", All}, {"output", Output}, {"none", None}},
+               "Embeddings that share the output matrix: both, the target's or none; auto ties all it can.");
+  bind(layer.attention_dropout, share("model.attention_dropout", "0.1", "Dropout on attention weights."));
+  bind(layer.feed_forward_dropout,
+       share("model.feed_forward_dropout", "0.1", "Dropout inside the feed-forward layers."));
+  bind(label_smoothing, common::label_smoothing("0.1"));
+}
+
+void DecodeSettings::declare(const SettingBinder& bind) {
+  using enum Protection;
+  const SettingBinder decode = bind.in(Scope::Inference);
+  const auto amount = [](const char* key, const char* help) {
+    return Setting::real(key, "0", help).at_least(0);
+  };
+  bind_search(decode, options, {.beam_size = "4", .length_penalty = "1"});
+  decode(options.length_offset,
+         amount("decode.length_offset", "Added to that length; 5 gives OpenNMT's and GNMT's penalty."));
+  decode(options.n_best,
+         Setting::integer("decode.n_best", "1", "Translations written for each line, separated by tabs.")
+             .at_least(1));
+  decode(writes_scores,
+         Setting::boolean("decode.scores", false, "Write each translation as 'score ||| text'."));
+  decode(options.stops_early, Setting::boolean("decode.early_stopping", false,
+                                               "End the search as soon as a beam of hypotheses has ended."));
+  decode(options.coverage_penalty,
+         amount("decode.coverage_penalty", "Weight of the penalty for source tokens without attention."));
+  decode(options.repetition_penalty, Setting::real("decode.repetition_penalty", "1",
+                                                   "Multiplies the log-probability of a token used before.")
+                                         .above(0));
+  decode(options.no_repeat_ngram,
+         count_or("none", "decode.no_repeat_ngram", "No run of this many tokens comes twice."));
+  decode(options.min_length,
+         Setting::integer("decode.min_length", "1", "The fewest tokens in a sentence's translation.")
+             .at_least(0));
+  decode(max_length, count_or("none", "decode.max_length", "The most tokens in a sentence's translation."));
+  decode(max_ratio,
+         Setting::real("decode.max_ratio", "3", "Nor more than 10 and this many for each source token.")
+             .above(0)
+             .at_most(100));
+  decode(prefix, text_or("auto", "decode.prefix",
+                         "Goes before each source, in training too: T5's task or Marian's >>language<<; "
+                         "none, or auto for the model's own."));
+  decode.choice(protection, "decode.protect", {{"all", All}, {"characters", Characters}, {"none", None}},
+                "Carry placeholders and unknown characters through, or only the latter; none gives the "
+                "model's own output, unmended.");
+  decode.choice(always_splits, "decode.split", {{"sentences", true}, {"long", false}},
+                "Translate every line sentence by sentence, or only long ones.");
+  decode(max_input, count_or("auto", "decode.max_input",
+                             "Tokens beyond which text is split; auto is the longest seen in training.")
+                        .at_least(2));
+}
+
 FamilySpec family_spec() {
-  FamilySpec spec{.name = "nmt",
-                  .inputs = {{"source", "Raw text, one segment on each line."},
-                             {"target", "Its translation, line by line.", InputSpec::Need::Labels}},
-                  .settings = training_settings(),
-                  .outputs = {"token_loss", "token_correct", "hypothesis", "reference"},
-                  .cost_unit = CostUnit::Tokens,
-                  .weighs_corpora = true,
-                  .has_int8 = true,
-                  .formats = {".jsonl", ".tsv"}};
-  for (Setting& setting : decoding_settings()) spec.settings.push_back(std::move(setting));
-  return spec;
+  return {.name = "nmt",
+          .inputs = {{"source", "Raw text, one segment on each line."},
+                     {"target", "Its translation, line by line.", InputSpec::Need::Labels}},
+          .settings = declarations_of<LengthFilter, VocabularySettings, ModelSettings, DecodeSettings>(),
+          .outputs = {"token_loss", "token_correct", "hypothesis", "reference"},
+          .cost_unit = CostUnit::Tokens,
+          .weighs_corpora = true,
+          .has_int8 = true,
+          .formats = {".jsonl", ".tsv"}};
 }
 
 std::vector<Preset> presets() {
@@ -230,72 +219,31 @@ std::vector<Preset> presets() {
 }
 
 void check_settings(const Settings& settings, Problems& problems) {
-  const auto require_at_most = [&](const char* key, const char* limit) {
-    if (!settings.has(limit) || settings.integer(key) <= settings.integer(limit)) return;
-    problems.add(
-        cat(settings.locate(key), ": cannot be more than ", limit, " (", settings.integer(limit), ")."));
+  const auto decode = read_settings<DecodeSettings>(settings);
+  const auto require_at_most = [&](const char* key, std::int64_t value, const char* limit_key,
+                                   std::int64_t limit) {
+    if (value <= limit) return;
+    problems.add(cat(settings.locate(key), ": cannot be more than ", limit_key, " (", limit, ")."));
   };
-  require_at_most("decode.n_best", "decode.beam_size");
-  require_at_most("decode.min_length", "decode.max_length");
-  if (settings.text("model.positions") == "buckets" &&
-      settings.integer("model.max_distance") <= settings.integer("model.buckets") / 2) {
+  require_at_most("decode.n_best", decode.options.n_best, "decode.beam_size", decode.options.beam_size);
+  require_at_most("decode.min_length", decode.options.min_length, "decode.max_length",
+                  decode.max_length.value_or(INT64_MAX));
+  const transformer::LayerConfig layer = read_settings<ModelSettings>(settings).network.layer;
+  if (layer.positions == transformer::Positions::Buckets && layer.max_distance <= layer.buckets / 2) {
     problems.add(settings.locate("model.max_distance") + ": must be over half of model.buckets.");
   }
-  if (!settings.has("model.head_size") &&
-      settings.integer("model.width") % settings.integer("model.heads") != 0) {
-    problems.add(cat(settings.locate("model.width"), ": ", settings.integer("model.width"),
-                     " cannot be shared among ", settings.integer("model.heads"),
-                     " heads. Make it a multiple of model.heads."));
+  if (layer.head_size == 0 && layer.width % layer.heads != 0) {
+    problems.add(cat(settings.locate("model.width"), ": ", layer.width, " cannot be shared among ",
+                     layer.heads, " heads. Make it a multiple of model.heads."));
   }
-  const bool learns_nothing =
-      settings.has("vocab.source") && (settings.has("vocab.target") || settings.boolean("vocab.joint"));
+  const auto vocabulary = read_settings<VocabularySettings>(settings);
+  if (!vocabulary.source_file || (!vocabulary.target_file && !vocabulary.is_joint)) return;
   for (const char* key : {"vocab.size", "vocab.method"}) {
-    if (!learns_nothing || !settings.entry(key).origin.is_users() || settings.entry(key).values.empty() ||
-        settings.text(key) == settings.entry(key).setting.default_value) {
-      continue;
-    }
+    const auto& [setting, values, origin] = settings.entry(key);
+    if (!origin.is_users() || values.empty() || values[0] == setting.default_value) continue;
     problems.add(
         cat(settings.locate(key), ": has no effect on the vocabulary that vocab.source gives. Remove one."));
   }
-}
-
-transformer::LayerConfig layer_config(const Settings& settings) {
-  using transformer::Activation;
-  const std::map<std::string, Activation> activations{{"relu", Activation::Relu},
-                                                      {"gelu", Activation::Gelu},
-                                                      {"swish", Activation::Swish},
-                                                      {"tanh_gelu", Activation::TanhGelu}};
-  using transformer::Positions;
-  const std::map<std::string, Positions> positions{{"sinusoidal", Positions::Sinusoids},
-                                                   {"relative", Positions::Relative},
-                                                   {"buckets", Positions::Buckets}};
-  return {.width = settings.integer("model.width"),
-          .heads = settings.integer("model.heads"),
-          .feed_forward = settings.integer("model.feed_forward"),
-          .activation = activations.at(settings.text("model.activation")),
-          .is_pre_norm = settings.text("model.norm") == "pre",
-          .positions = positions.at(settings.text("model.positions")),
-          .max_distance = settings.integer("model.max_distance"),
-          .buckets = settings.integer("model.buckets"),
-          .head_size = settings.optional_integer("model.head_size").value_or(0),
-          .is_gated = settings.boolean("model.gated"),
-          .is_rms_norm = settings.text("model.norm_kind") == "rms",
-          .norm_epsilon = settings.real("model.norm_epsilon"),
-          .dropout = settings.real("model.dropout"),
-          .attention_dropout = settings.real("model.attention_dropout"),
-          .feed_forward_dropout = settings.real("model.feed_forward_dropout")};
-}
-
-search::Options search_options(const Settings& settings) {
-  return {.beam_size = settings.integer("decode.beam_size"),
-          .n_best = settings.integer("decode.n_best"),
-          .length_penalty = settings.real("decode.length_penalty"),
-          .length_offset = settings.real("decode.length_offset"),
-          .coverage_penalty = settings.real("decode.coverage_penalty"),
-          .repetition_penalty = settings.real("decode.repetition_penalty"),
-          .no_repeat_ngram = settings.optional_integer("decode.no_repeat_ngram").value_or(0),
-          .min_length = settings.integer("decode.min_length"),
-          .stops_early = settings.boolean("decode.early_stopping")};
 }
 
 }  // namespace zoo::nmt

@@ -13,20 +13,18 @@ transformer::EncoderDecoderConfig network_config(const Settings& settings, const
   using transformer::Tying;
   Problems problems;
   check_settings(settings, problems);
-  const std::string& tie = settings.text("model.tie");
-  if (tie == "all" && !vocabularies.is_joint) {
+  const auto model = read_settings<ModelSettings>(settings);
+  if (model.tying == Tying::All && !vocabularies.is_joint) {
     problems.add(cat(settings.locate("model.tie"),
                      ": the source and the target have different vocabularies, so they ",
                      "cannot share embeddings. Give both the same one, or tie only the output."));
   }
   problems.raise();
-  const Tying most = vocabularies.is_joint && tie != "output" ? Tying::All : Tying::Output;
-  return {.layer = layer_config(settings),
-          .encoder_layers = settings.integer("model.encoder_layers"),
-          .decoder_layers = settings.integer("model.decoder_layers"),
-          .source_vocabulary = vocabularies.source.size(),
-          .target_vocabulary = vocabularies.target.size(),
-          .tying = tie == "none" ? Tying::None : most};
+  transformer::EncoderDecoderConfig config = model.network;
+  config.source_vocabulary = vocabularies.source.size();
+  config.target_vocabulary = vocabularies.target.size();
+  config.tying = model.tying.value_or(vocabularies.is_joint ? Tying::All : Tying::Output);
+  return config;
 }
 
 class TranslationTask : public Task {
@@ -35,10 +33,10 @@ class TranslationTask : public Task {
       : _vocabularies(assets, context.settings),
         _network(network_config(context.settings, _vocabularies)),
         _translator(_network, _vocabularies, context.settings),
-        _filter(context.settings),
+        _filter(read_settings<LengthFilter>(context.settings)),
         _cache_dir(context.cache_dir),
-        _smoothing(context.settings.real("model.label_smoothing")),
-        _writes_scores(context.settings.boolean("decode.scores")) {}
+        _smoothing(read_settings<ModelSettings>(context.settings).label_smoothing),
+        _writes_scores(read_settings<DecodeSettings>(context.settings).writes_scores) {}
 
   torch::nn::Module& network() override { return _network; }
 

@@ -93,13 +93,13 @@ struct Translator::Trial {
 Translator::Translator(const transformer::EncoderDecoder& network, const Vocabularies& vocabularies,
                        const Settings& settings)
     : _network(network),
-      _segmenter(vocabularies, settings),
+      _segmenter(vocabularies, read_settings<DecodeSettings>(settings)),
       _source(vocabularies.source),
       _target(vocabularies.target),
       _length_ratio(vocabularies.length_ratio),
-      _mends(settings.text("decode.protect") != "none") {
+      _mends(read_settings<DecodeSettings>(settings).protection != DecodeSettings::Protection::None) {
   const auto add_decoding = [&](const Settings& chosen) {
-    search::Options options = search_options(chosen);
+    search::Options& options = _decodings.emplace_back(read_settings<DecodeSettings>(chosen)).options;
     options.beam_size = std::max(options.beam_size, options.n_best);
     options.start = _target.start();
     options.end = _target.end();
@@ -110,8 +110,6 @@ Translator::Translator(const transformer::EncoderDecoder& network, const Vocabul
     }
     options.banned_phrases = vocabularies.generation.banned_phrases;
     options.opening = vocabularies.generation.opening;
-    _decodings.push_back(
-        {options, chosen.optional_integer("decode.max_length"), chosen.real("decode.max_ratio")});
   };
   for (const Generation::Task& task : vocabularies.generation.tasks) {
     add_decoding(task.laid_over(settings, vocabularies.is_trained_here));
@@ -119,7 +117,7 @@ Translator::Translator(const transformer::EncoderDecoder& network, const Vocabul
   add_decoding(settings);
 }
 
-const Translator::Decoding& Translator::decoding_of(const Segment& segment) const {
+const DecodeSettings& Translator::decoding_of(const Segment& segment) const {
   return _decodings[segment.prompt.task.value_or(_decodings.size() - 1)];
 }
 
@@ -140,7 +138,7 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> t
     tokens.insert(tokens.end(), trial->tokens.begin(), trial->tokens.end());
     tokens.push_back(_source.end());
     spans.append(std::ssize(tokens) - spans.rows());
-    const Decoding& decoding = decoding_of(*trial->segment);
+    const DecodeSettings& decoding = decoding_of(*trial->segment);
     const auto by_ratio = std::max(
         10 + static_cast<std::int64_t>(decoding.max_ratio * static_cast<double>(trial->tokens.size())),
         options.min_length);
@@ -157,7 +155,7 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> t
 void Translator::run(std::vector<Trial*> trials, Help help, bool avoids_unknown) const {
   std::ranges::stable_sort(trials, {}, [](const Trial* trial) { return trial->segment->prompt.task; });
   for (std::span<Trial* const> rest = trials; !rest.empty();) {
-    const Decoding& decoding = decoding_of(*rest[0]->segment);
+    const DecodeSettings& decoding = decoding_of(*rest[0]->segment);
     const auto is_alike = [&](const Trial* trial) { return &decoding_of(*trial->segment) == &decoding; };
     const std::span<Trial* const> batch(rest.begin(), std::ranges::find_if_not(rest, is_alike));
     rest = rest.subspan(batch.size());

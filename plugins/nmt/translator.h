@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "models/search/options.h"
 #include "models/transformer/encoder_decoder.h"
 #include "plugins/nmt/segments.h"
 #include "plugins/nmt/translation.h"
@@ -26,18 +25,11 @@ class Translator {
   std::vector<Translation> translate_lines(std::span<const std::string> lines) const;
 
  private:
-  /// How the search goes, which each of a checkpoint's tasks may say for itself.
-  struct Decoding {
-    search::Options options;
-    std::optional<std::int64_t> max_length;
-    double max_ratio;
-  };
-
   enum class Help : std::uint8_t { None, StandIns, Constraints };
   struct Trial;
   using Hypotheses = std::vector<search::Hypothesis>;
 
-  const Decoding& decoding_of(const Segment& segment) const;
+  const DecodeSettings& decoding_of(const Segment& segment) const;
   bool suits(const Segment& segment, Help help) const;
   std::vector<Hypotheses> search(std::span<Trial* const> trials, const search::Options& options) const;
   void run(std::vector<Trial*> trials, Help help, bool avoids_unknown) const;
@@ -52,7 +44,7 @@ class Translator {
   Segmenter _segmenter;
   Vocabulary _source;
   Vocabulary _target;
-  std::vector<Decoding> _decodings;  // By task, and last for none.
+  std::vector<DecodeSettings> _decodings;  // By a checkpoint's task, and last for none.
   double _length_ratio;
   bool _mends;
 };

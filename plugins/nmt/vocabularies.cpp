@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "plugins/nmt/parallel_text.h"
+#include "plugins/nmt/settings.h"
 #include "plugins/nmt/stand_ins.h"
 #include "zoo/log.h"
 #include "zoo/unicode.h"
@@ -21,8 +22,9 @@ const std::string& asset(const Assets& assets, const std::string& name) {
 }
 
 std::string usual_prefix(const Assets& assets, const Settings& settings) {
-  if (!settings.has("decode.prefix")) return assets.contains(task_asset) ? assets.at(task_asset) : "";
-  return settings.text("decode.prefix") == "none" ? "" : settings.text("decode.prefix");
+  const std::optional<std::string> prefix = read_settings<DecodeSettings>(settings).prefix;
+  if (!prefix) return assets.contains(task_asset) ? assets.at(task_asset) : "";
+  return *prefix == "none" ? "" : *prefix;
 }
 
 /// For a model that stores none. Without bytes to fall back on, the unknown token tells what it lacks.
@@ -64,19 +66,17 @@ Survey survey(const Inputs& train, bool is_joint) {
   return found;
 }
 
-std::string read_or_learn(const Settings& settings, const std::string& side, const VocabularyLearner& learner,
-                          const std::string& description) {
-  if (const std::string key = "vocab." + side; settings.has(key)) {
-    return Vocabulary::read({settings.text(key), settings.text(key)});
-  }
+std::string read_or_learn(const Settings& settings, const std::optional<std::string>& file,
+                          const VocabularyLearner& learner, const std::string& description) {
+  if (file) return Vocabulary::read({*file, *file});
+  const auto wanted = read_settings<VocabularySettings>(settings);
   try {
-    std::string learnt =
-        learner.learn({settings.text("vocab.method"), settings.optional_integer("vocab.size")});
+    std::string learnt = learner.learn({wanted.method, wanted.size});
     inform("Learnt a ", description, " vocabulary of ", count_of(Vocabulary(learnt).size(), "token"));
     return learnt;
   } catch (const InputError& error) {
-    throw InputError(cat(settings.has("vocab.size") ? settings.locate("vocab.size") : "the training data",
-                         ": ", error.what()));
+    throw InputError(
+        cat(wanted.size ? settings.locate("vocab.size") : "the training data", ": ", error.what()));
   }
 }
 
@@ -106,30 +106,31 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
 }
 
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
-  const bool is_joint = settings.boolean("vocab.joint") && !settings.has("vocab.target");
+  const auto wanted = read_settings<VocabularySettings>(settings);
+  const bool is_joint = wanted.is_joint && !wanted.target_file;
   Survey found = survey(train, is_joint);
   Assets assets = inherited != nullptr ? *inherited : Assets{{longest_asset, "0"}};
   if (inherited == nullptr) {
-    assets[source_asset] = read_or_learn(settings, "source", found.source, is_joint ? "joint" : "source");
-    if (!is_joint) assets[target_asset] = read_or_learn(settings, "target", found.target, "target");
+    assets[source_asset] =
+        read_or_learn(settings, wanted.source_file, found.source, is_joint ? "joint" : "source");
+    if (!is_joint) assets[target_asset] = read_or_learn(settings, wanted.target_file, found.target, "target");
     if (!is_joint && assets[target_asset] == assets[source_asset]) assets.erase(target_asset);
   }
-  for (const std::string key : {"vocab.source", "vocab.target"}) {
-    if (inherited == nullptr || !settings.has(key)) continue;
-    const std::string& stored =
-        asset(assets, key == "vocab.target" && assets.contains(target_asset) ? target_asset : source_asset);
-    if (Vocabulary::read({settings.text(key), settings.text(key)}) == stored) continue;
+  for (const auto& [key, file, name] : {std::tuple("vocab.source", wanted.source_file, source_asset),
+                                        std::tuple("vocab.target", wanted.target_file, target_asset)}) {
+    if (inherited == nullptr || !file) continue;
+    if (Vocabulary::read({*file, *file}) == asset(assets, assets.contains(name) ? name : source_asset))
+      continue;
     throw InputError(
         settings.locate(key) +
         ": this is not the vocabulary of trainer.init_from, which a fine-tuned model keeps. Remove one.");
   }
   const Vocabularies vocabularies(assets, settings);
+  const std::int64_t max_source = read_settings<LengthFilter>(settings).max_source;
   std::int64_t longest = vocabularies.longest_source;
   for (const auto& [size, source] : found.sources_by_size) {
     const std::int64_t tokens = std::ssize(vocabularies.source.encode(source));
-    if (tokens <= settings.optional_integer("data.max_source_length").value_or(tokens)) {
-      longest = std::max(longest, tokens);
-    }
+    if (tokens <= max_source) longest = std::max(longest, tokens);
   }
   assets[longest_asset] = cat(longest, '\n');
   if (inherited == nullptr || inherited->contains(alphabet_asset)) {
