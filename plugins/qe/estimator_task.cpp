@@ -25,22 +25,20 @@ at::Tensor squared_errors(const at::Tensor& estimates, const at::Tensor& labels)
 
 class EstimatorTask : public Task {
  public:
-  EstimatorTask(const Context& context, const Assets& assets)
+  EstimatorTask(const ModelSettings& settings, const Assets& assets, std::filesystem::path cache_dir)
       : _lexicon(assets),
-        _cache_dir(context.cache_dir),
-        _spoil(context.settings.real("data.spoil")),
-        _is_frozen(context.settings.text("model.expert") == "frozen") {
-    const Settings& settings = context.settings;
-    if (settings.text("model.expert") != "none") _expert = add_expert(_root, settings, _lexicon);
+        _cache_dir(std::move(cache_dir)),
+        _spoil(settings.spoilt_share),
+        _is_frozen(settings.expert_use == ExpertUse::Frozen) {
+    if (settings.expert_use != ExpertUse::None) _expert = add_expert(_root, settings.expert, _lexicon);
     for (const at::Tensor& weight : _root.parameters()) weight.set_requires_grad(!_is_frozen);
     const bool has_counts = _lexicon.counts.has_value();
     _estimator = _root.register_module(
         "estimator",
         std::make_shared<quality::Estimator>(quality::Estimator::Config{
-            settings.integer("model.width"), settings.real("model.dropout"), _lexicon.source.size(),
-            _lexicon.target.size(), has_counts ? CountFeatures::per_source_word : 1,
-            has_counts ? CountFeatures::per_target_word : 1,
-            _expert ? settings.integer("expert.width") : 0}));
+            settings.width, settings.dropout, _lexicon.source.size(), _lexicon.target.size(),
+            has_counts ? CountFeatures::per_source_word : 1, has_counts ? CountFeatures::per_target_word : 1,
+            _expert ? settings.expert.layer.width : 0}));
   }
 
   torch::nn::Module& network() override { return _root; }
@@ -158,7 +156,8 @@ class EstimatorTask : public Task {
 }  // namespace
 
 std::unique_ptr<Task> make_estimator_task(const Context& context, const Assets& assets) {
-  return std::make_unique<EstimatorTask>(context, assets);
+  return std::make_unique<EstimatorTask>(read_settings<ModelSettings>(context.settings), assets,
+                                         context.cache_dir);
 }
 
 }  // namespace zoo::qe

@@ -12,7 +12,7 @@ class ExpertTask : public Task {
   ExpertTask(const Context& context, const Assets& assets)
       : _lexicon(assets),
         _cache_dir(context.cache_dir),
-        _expert(add_expert(_root, context.settings, _lexicon)) {}
+        _expert(add_expert(_root, read_settings<ModelSettings>(context.settings).expert, _lexicon)) {}
 
   torch::nn::Module& network() override { return _root; }
 
@@ -50,15 +50,11 @@ class ExpertTask : public Task {
 
 }  // namespace
 
-std::shared_ptr<quality::Expert> add_expert(torch::nn::Module& root, const Settings& settings,
+std::shared_ptr<quality::Expert> add_expert(torch::nn::Module& root, const ExpertSettings& settings,
                                             const Lexicon& lexicon) {
-  const transformer::LayerConfig layer{.width = settings.integer("expert.width"),
-                                       .heads = settings.integer("expert.heads"),
-                                       .feed_forward = settings.integer("expert.feed_forward"),
-                                       .dropout = settings.real("expert.dropout")};
   return root.register_module(
       "expert", std::make_shared<quality::Expert>(quality::Expert::Config{
-                    layer, settings.integer("expert.layers"), lexicon.source.size(), lexicon.target.size()}));
+                    settings.layer, settings.layers, lexicon.source.size(), lexicon.target.size()}));
 }
 
 std::unique_ptr<Task> make_expert_task(const Context& context, const Assets& assets) {

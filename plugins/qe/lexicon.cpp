@@ -56,11 +56,12 @@ double last_held_out_lot(const Context& context, const Inputs& train) {
 /// The share of the lines that the expert is kept from.
 double share_to_withhold(const Settings& settings, const Inputs& train, const Assets* inherited) {
   if (inherited != nullptr) return nlohmann::json::parse(inherited->at(facts_file)).at("withheld_share");
-  if (!is_about_judged_lines(train.at(0)) || settings.text("model.expert") == "none") return 1;
+  const auto model = read_settings<ModelSettings>(settings);
+  if (!is_about_judged_lines(train.at(0)) || model.expert_use == ExpertUse::None) return 1;
   // It includes the lines that are held out, and some to train on.
   const double holdout =
-      settings.has("data.valid.source") || is_expert(settings) ? 0 : settings.real("data.holdout");
-  const double asked = settings.real("expert.withheld");
+      settings.has("data.valid.source") || model.is_expert ? 0 : settings.real("data.holdout");
+  const double asked = model.expert.withheld_share;
   return asked > holdout ? asked : std::lerp(holdout, 1.0, asked);
 }
 
@@ -104,8 +105,8 @@ bool Lexicon::trusts_expert() const {
 }
 
 Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets* inherited) {
-  const Settings& settings = context.settings;
-  const bool wants_counts = !is_expert(settings) && settings.boolean("model.counts");
+  const auto model = read_settings<ModelSettings>(context.settings);
+  const bool wants_counts = !model.is_expert && model.uses_counts;
   const double last_uncounted = wants_counts ? last_held_out_lot(context, train) : -1;
   WordCounter source;
   WordCounter target;
@@ -124,7 +125,7 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
     for (std::size_t i = 0; i < records.size(); ++i) {
       const Segment segment = Segment::from_record(records.read(i));
       ++lines;
-      if (!is_expert(settings)) {
+      if (!model.is_expert) {
         known += std::ranges::binary_search(learnt, source_hash(segment)) ? 1 : 0;
       } else if (!is_about_judged_lines(corpus)) {
         learnt.push_back(source_hash(segment));
@@ -157,7 +158,7 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
                    Severity::Info);
 
   Assets assets;
-  const auto size = static_cast<std::size_t>(settings.integer("vocab.size"));
+  const std::size_t size = model.vocabulary_size;
   assets[source_file] = inherited != nullptr ? inherited->at(source_file) : source.finish(size, "source");
   assets[target_file] = inherited != nullptr ? inherited->at(target_file) : target.finish(size, "target");
   if (wants_counts) assets[counts_file] = phrases.to_asset(offered);
@@ -171,7 +172,7 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
            new_share < least_fair_share ? "a translation" : "those", " is not used.");
   }
   assets[facts_file] =
-      nlohmann::json{{"withheld_share", share_to_withhold(settings, train, inherited)},
+      nlohmann::json{{"withheld_share", share_to_withhold(context.settings, train, inherited)},
                      {"share_new_to_expert", new_share},
                      {"last_uncounted_lot", last_uncounted},
                      {"lines_with_hter", labelled[0]},
@@ -180,7 +181,7 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
                      {"mean_hter", hter / static_cast<double>(std::max<std::int64_t>(labelled[0], 1))}}
           .dump(1) +
       '\n';
-  if (!is_expert(settings)) {
+  if (!model.is_expert) {
     if (labelled == decltype(labelled)()) throw InputError("no training line has a label.");
     inform("Lines with HTER: ", with_commas(labelled[0]), "; with word tags: ", with_commas(labelled[1]),
            "; with gap tags: ", with_commas(labelled[2]));

@@ -24,8 +24,8 @@ class QualityFamily : public Family {
   }
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
-    return is_expert(context.settings) ? make_expert_task(context, assets)
-                                       : make_estimator_task(context, assets);
+    return read_settings<ModelSettings>(context.settings).is_expert ? make_expert_task(context, assets)
+                                                                    : make_estimator_task(context, assets);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

@@ -1,16 +1,38 @@
 #include "plugins/qe/settings.h"
 
+#include "plugins/common/settings.h"
 #include "zoo/text.h"
 
 namespace zoo::qe {
 namespace {
 
-Setting dimension(const char* key, const char* value, const char* help) {
-  return Setting::integer(key, value, help).at_least(1).at_most(8192).in(Scope::Architecture);
-}
+using namespace common;
 
-Setting for_estimator(Setting setting) {
-  return std::move(setting).only_with("model.role", {"estimator"});
+constexpr double max_size = 8192;
+
+void bind_expert(const SettingBinder& bind, ExpertSettings& expert) {
+  const SettingBinder shape = bind.in(Scope::Architecture);
+  const SettingBinder stage = bind.in(Scope::Run).only_with("model.expert", {"frozen", "fine_tuned"});
+  bind_transformer(shape, shape, expert.layer,
+                   {.prefix = "expert.",
+                    .width = {"128", max_size},
+                    .heads = {"4", max_size},
+                    .feed_forward = {"256", max_size},
+                    .dropout = "0.1"});
+  shape(expert.layers, dimension("expert.layers", {"2", max_size},
+                                 "Layers in the expert's encoder, and in each of its decoders."));
+  bind(expert.withheld_share,
+       share(
+           "expert.withheld", "0.3",
+           "Share of the post-edits that it never sees, so that the estimator can learn how far to trust it.")
+           .above(0)
+           .in(Scope::Assets));
+  stage(expert.epochs, Setting::integer("expert.epochs", "12",
+                                        "The most passes for an expert that the estimator trains first.")
+                           .at_least(1));
+  stage(
+      expert.time_share,
+      share("expert.time_share", "0.65", "The largest share of trainer.max_time that it may use.").above(0));
 }
 
 SettingValues expert_values() {
@@ -22,72 +44,48 @@ SettingValues expert_values() {
 
 }  // namespace
 
+void ModelSettings::declare(const SettingBinder& bind) {
+  using enum ExpertUse;
+  const SettingBinder estimator = bind.only_with("model.role", {"estimator"});
+  const SettingBinder shape = estimator.in(Scope::Architecture);
+  bind.in(Scope::Run)
+      .choice(is_expert, "model.role", {{"estimator", false}, {"expert", true}},
+              "Which of the two networks to train.");
+  bind(vocabulary_size, Setting::integer("vocab.size", "6000", "The most whole words on each side.")
+                            .at_least(1)
+                            .in(Scope::Assets));
+  bind_expert(bind, expert);
+  shape.choice(expert_use, "model.expert", {{"frozen", Frozen}, {"fine_tuned", FineTuned}, {"none", None}},
+               "How the estimator uses its expert.");
+  shape(uses_counts, Setting::boolean("model.counts", true,
+                                      "Also give it counts of the training data's phrases and word pairs."));
+  shape(width,
+        dimension("model.width", {"128", max_size}, "Width of the estimator's LSTMs, in each direction."));
+  estimator(dropout, share("model.dropout", "0.3", "The estimator's dropout."));
+  estimator(
+      spoilt_share,
+      share(
+          "data.spoil", "0.04",
+          "Share of translations that training swaps for their source or an unrelated one, to score as poor.")
+          .in(Scope::Run));
+}
+
 FamilySpec family_spec() {
   using Need = InputSpec::Need;
-  return {
-      .name = "qe",
-      .inputs = {{"source", "Sentences, one a line, with blanks between their tokens."},
-                 {"translation", "The translations to judge, written likewise.", Need::Optional},
-                 {"hter", "Each translation's share of edits, from 0 to 1.", Need::OptionalLabels},
-                 {"tags", "OK or BAD for each word, for each gap, or for both in turn.",
-                  Need::OptionalLabels},
-                 {"post_edit", "Each translation as a person corrected it.", Need::OptionalLabels},
-                 {"target", "Good translations for the expert to learn from, in place of the post-edits.",
-                  Need::OptionalLabels}},
-      .settings =
-          {
-              Setting::choice("model.role", {"estimator", "expert"}, "Which of the two networks to train.")
-                  .in(Scope::Run),
-              Setting::integer("vocab.size", "6000", "The most whole words on each side.")
-                  .at_least(1)
-                  .in(Scope::Assets),
-              dimension("expert.width", "128", "Width of the expert."),
-              dimension("expert.layers", "2", "Layers in its encoder, and in each of its decoders."),
-              dimension("expert.heads", "4", "Its attention heads."),
-              dimension("expert.feed_forward", "256", "Width of its feed-forward layers."),
-              Setting::real("expert.dropout", "0.1", "Its dropout.")
-                  .at_least(0)
-                  .below(1)
-                  .in(Scope::Architecture),
-              Setting::real("expert.withheld", "0.3",
-                            "Share of the post-edits that it never sees, so that the estimator can learn how "
-                            "far to trust it.")
-                  .above(0)
-                  .below(1)
-                  .in(Scope::Assets),
-              Setting::integer("expert.epochs", "12",
-                               "The most passes for an expert that the estimator trains first.")
-                  .at_least(1)
-                  .in(Scope::Run)
-                  .only_with("model.expert", {"frozen", "fine_tuned"}),
-              Setting::real("expert.time_share", "0.65",
-                            "The largest share of trainer.max_time that it may use.")
-                  .above(0)
-                  .below(1)
-                  .in(Scope::Run)
-                  .only_with("model.expert", {"frozen", "fine_tuned"}),
-              for_estimator(Setting::choice("model.expert", {"frozen", "fine_tuned", "none"},
-                                            "How the estimator uses its expert.")
-                                .in(Scope::Architecture)),
-              for_estimator(
-                  Setting::boolean("model.counts", true,
-                                   "Also give it counts of the training data's phrases and word pairs.")
-                      .in(Scope::Architecture)),
-              for_estimator(
-                  dimension("model.width", "128", "Width of the estimator's LSTMs, in each direction.")),
-              for_estimator(
-                  Setting::real("model.dropout", "0.3", "The estimator's dropout.").at_least(0).below(1)),
-              for_estimator(Setting::real("data.spoil", "0.04",
-                                          "Share of translations that training swaps for their source or an "
-                                          "unrelated one, to score as poor.")
-                                .at_least(0)
-                                .below(1)
-                                .in(Scope::Run)),
-          },
-      .outputs = {"target", "prediction", "word_label", "word_probability", "word_tag", "gap_label",
-                  "gap_probability", "gap_tag", "token_loss", "token_correct"},
-      .cost_unit = CostUnit::Tokens,
-      .formats = {".jsonl"}};
+  return {.name = "qe",
+          .inputs = {{"source", "Sentences, one a line, with blanks between their tokens."},
+                     {"translation", "The translations to judge, written likewise.", Need::Optional},
+                     {"hter", "Each translation's share of edits, from 0 to 1.", Need::OptionalLabels},
+                     {"tags", "OK or BAD for each word, for each gap, or for both in turn.",
+                      Need::OptionalLabels},
+                     {"post_edit", "Each translation as a person corrected it.", Need::OptionalLabels},
+                     {"target", "Good translations for the expert to learn from, in place of the post-edits.",
+                      Need::OptionalLabels}},
+          .settings = declarations_of<ModelSettings>(),
+          .outputs = {"target", "prediction", "word_label", "word_probability", "word_tag", "gap_label",
+                      "gap_probability", "gap_tag", "token_loss", "token_correct"},
+          .cost_unit = CostUnit::Tokens,
+          .formats = {".jsonl"}};
 }
 
 std::vector<Preset> presets() {
@@ -115,13 +113,15 @@ std::vector<Preset> presets() {
 }
 
 std::optional<FirstStage> expert_stage(const Settings& settings) {
-  if (is_expert(settings) || settings.text("model.expert") == "none") return std::nullopt;
-  FirstStage stage{"qe.expert", expert_values(), settings.real("expert.time_share")};
-  stage.values["trainer.max_epochs"] = settings.text("expert.epochs");
+  const auto model = read_settings<ModelSettings>(settings);
+  if (model.is_expert || model.expert_use == ExpertUse::None) return std::nullopt;
+  FirstStage stage{"qe.expert", expert_values(), model.expert.time_share};
+  stage.values["trainer.max_epochs"] = std::to_string(model.expert.epochs);
   return stage;
 }
 
 void check_expert(const Settings& settings, Problems& problems) {
+  const auto model = read_settings<ModelSettings>(settings);
   const auto refuse = [&](const std::string& key, const char* reason) {
     if (settings.entry(key).origin.kind == Origin::Kind::Flag) {
       problems.add(cat(settings.locate(key), ": has no effect ", reason));
@@ -130,15 +130,16 @@ void check_expert(const Settings& settings, Problems& problems) {
   // Only flags, since a run's config lists all of these.
   for (const char* key : {"expert.width", "expert.layers", "expert.heads", "expert.feed_forward",
                           "expert.dropout", "expert.withheld"}) {
-    if (settings.text("model.expert") == "none") refuse(key, "while model.expert is none.");
+    if (model.expert_use == ExpertUse::None) refuse(key, "while model.expert is none.");
   }
   for (const char* key : {"expert.epochs", "expert.time_share"}) {
     if (settings.has("trainer.init_from")) refuse(key, "with trainer.init_from, which brings the expert.");
   }
   if (!settings.has("trainer.max_time")) refuse("expert.time_share", "without trainer.max_time.");
-  if (settings.integer("expert.width") % settings.integer("expert.heads") == 0) return;
-  problems.add(cat(settings.locate("expert.heads"), ": must divide expert.width, which is ",
-                   settings.integer("expert.width"), '.'));
+  const transformer::LayerConfig& layer = model.expert.layer;
+  if (layer.width % layer.heads == 0) return;
+  problems.add(
+      cat(settings.locate("expert.heads"), ": must divide expert.width, which is ", layer.width, '.'));
 }
 
 void check_role(const Settings& settings, const std::string& prefix, Problems& problems) {
@@ -146,7 +147,7 @@ void check_role(const Settings& settings, const std::string& prefix, Problems& p
   const auto flag = [&](const char* input) { return cat("--", prefix, '.', input); };
   if (!has("source")) return;
   const bool has_good_text = has("target") || has("post_edit");
-  if (is_expert(settings)) {
+  if (read_settings<ModelSettings>(settings).is_expert) {
     if (!has_good_text) {
       problems.add(
           cat("the expert needs a good translation of each source line. Give ", flag("target"), " PATH."));

@@ -2,16 +2,37 @@
 
 #include <vector>
 
+#include "models/transformer/config.h"
 #include "zoo/family.h"
+#include "zoo/setting_group.h"
 
 namespace zoo::qe {
 
+struct ExpertSettings {
+  transformer::LayerConfig layer;
+  std::int64_t layers = 0;
+  double withheld_share = 0;
+  std::int64_t epochs = 0;
+  double time_share = 0;
+};
+
+enum class ExpertUse : std::uint8_t { Frozen, FineTuned, None };
+
+struct ModelSettings {
+  bool is_expert = false;
+  std::size_t vocabulary_size = 0;
+  ExpertSettings expert;
+  ExpertUse expert_use = ExpertUse::None;  ///< This and the following are the estimator's.
+  bool uses_counts = false;
+  std::int64_t width = 0;
+  double dropout = 0;
+  double spoilt_share = 0;
+
+  void declare(const SettingBinder& bind);
+};
+
 FamilySpec family_spec();
 std::vector<Preset> presets();
-
-inline bool is_expert(const Settings& settings) {
-  return settings.text("model.role") == "expert";
-}
 
 /// The expert that an estimator needs before it, unless it does without.
 std::optional<FirstStage> expert_stage(const Settings& settings);

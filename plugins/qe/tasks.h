@@ -2,6 +2,7 @@
 
 #include "models/quality/expert.h"
 #include "plugins/qe/lexicon.h"
+#include "plugins/qe/settings.h"
 #include "zoo/task.h"
 
 namespace zoo::qe {
@@ -10,7 +11,7 @@ std::unique_ptr<Task> make_expert_task(const Context& context, const Assets& ass
 std::unique_ptr<Task> make_estimator_task(const Context& context, const Assets& assets);
 
 /// Registers one in `root`, under the name that both tasks give it.
-std::shared_ptr<quality::Expert> add_expert(torch::nn::Module& root, const Settings& settings,
+std::shared_ptr<quality::Expert> add_expert(torch::nn::Module& root, const ExpertSettings& settings,
                                             const Lexicon& lexicon);
 
 }  // namespace zoo::qe
