@@ -30,8 +30,9 @@ std::vector<Candidate> apply_settings(const Settings& settings, const TableForma
   std::vector<Candidate> candidates;
   candidates.reserve(table.columns.size());
   for (const std::string& name : table.columns) candidates.push_back({.column = {.name = name}});
-  const auto assign = [&](const char* key, Role role, bool takes_patterns = true) {
-    for (const std::string& pattern : settings.list(key)) {
+  const auto assign = [&](const char* key, const std::vector<std::string>& patterns, Role role,
+                          bool takes_patterns = true) {
+    for (const std::string& pattern : patterns) {
       const std::vector<std::size_t> matches = match_columns(table.columns, pattern);
       if (matches.empty() || (!takes_patterns && fold(table.columns[matches[0]]) != fold(pattern))) {
         problems.add(
@@ -50,14 +51,17 @@ std::vector<Candidate> apply_settings(const Settings& settings, const TableForma
       }
     }
   };
-  assign("data.target", is_pretraining(settings) ? Role::Ignored : Role::Target);
-  for (const char* key : {"data.id", "data.group", "data.row_weight"}) {
-    assign(key, Role::Ignored, /*takes_patterns=*/false);
-  }
+  const auto columns = read_settings<ColumnSettings>(settings);
+  const auto given = read_settings<TableSettings>(settings);
+  const bool is_pretraining = read_settings<ModelSettings>(settings).pretraining_ratio.has_value();
+  assign("data.target", columns.targets, is_pretraining ? Role::Ignored : Role::Target);
+  assign("data.id", given.ids, Role::Ignored, /*takes_patterns=*/false);
+  assign("data.group", as_list(given.group), Role::Ignored, /*takes_patterns=*/false);
+  assign("data.row_weight", as_list(columns.row_weight), Role::Ignored, /*takes_patterns=*/false);
   // A starting model has chosen its columns. What it ignored may be gone, or be the target by now.
-  if (!settings.has("trainer.init_from")) assign("data.ignore", Role::Ignored);
-  assign("data.categorical", Role::Categorical);
-  assign("data.numeric", Role::Numeric);
+  if (!settings.has("trainer.init_from")) assign("data.ignore", columns.ignored, Role::Ignored);
+  assign("data.categorical", columns.categorical, Role::Categorical);
+  assign("data.numeric", columns.numeric, Role::Numeric);
   return candidates;
 }
 
@@ -202,7 +206,7 @@ class Study {
     const bool are_classes = has_classes();
     read_symbols(are_classes);
     for (Candidate* candidate : with(Role::Numeric)) {
-      if (candidate->parts.empty()) fit_scale(candidate->column, candidate->profile, bins());
+      if (candidate->parts.empty()) fit_scale(candidate->column, candidate->profile, _bins);
     }
     for (Candidate* candidate : with(Role::Categorical)) {
       merge(*candidate);
@@ -213,8 +217,6 @@ class Study {
 
  private:
   using Candidates = std::vector<Candidate*>;
-
-  std::optional<std::int64_t> bins() const { return _context.settings.optional_integer("model.bins"); }
 
   Candidates with(Role role) const {
     Candidates found = _used;
@@ -297,7 +299,7 @@ class Study {
     for (auto next = profiles.begin(); Candidate* candidate : _used) {
       if (candidate->parts.empty()) continue;
       for (Column& part : std::exchange(candidate->parts, {})) {
-        fit_scale(part, *next, bins());
+        fit_scale(part, *next, _bins);
         if ((next++)->distinct.size() > 1) candidate->parts.push_back(std::move(part));
       }
       if (candidate->parts.empty()) {
@@ -324,7 +326,7 @@ class Study {
   }
 
   void merge(Candidate& candidate) const {
-    if (_context.settings.text("data.spelling") == "exact" || candidate.values.has_overflowed) return;
+    if (!_merges_spellings || candidate.values.has_overflowed) return;
     candidate.values.counts = merge_spellings(candidate.column.name, candidate.values.counts, _table);
   }
 
@@ -347,6 +349,8 @@ class Study {
   }
 
   const Context& _context;
+  std::optional<std::int64_t> _bins = read_settings<ModelSettings>(_context.settings).bins;
+  bool _merges_spellings = read_settings<ColumnSettings>(_context.settings).merges_spellings;
   const Inputs& _train;
   const RowFormat& _table;
   const Schema* _inherited;
@@ -358,6 +362,7 @@ class Study {
 
 void check_columns(const Context& context, const Inputs& train, Problems& problems) {
   const Settings& settings = context.settings;
+  const auto model = read_settings<ModelSettings>(settings);
   problems.attempt([&] { asked_for_classification(context); });
   check_settings(settings, problems);
   std::string hint;
@@ -365,10 +370,12 @@ void check_columns(const Context& context, const Inputs& train, Problems& proble
   if (!train.empty() && !settings.has("trainer.init_from")) {
     const RowFormat table = open_table(train[0].at(table_input), table_options(context, nullptr))->format;
     apply_settings(settings, table, problems);
-    problems.attempt([&] { column_groups(settings, table.columns); });
+    problems.attempt([&] {
+      column_groups(model.grouped_features, settings.locate("model.grouped_features"), table.columns);
+    });
     hint = cat(" The last one of ", table.name, " is ", quote(table.columns.back()), '.');
   }
-  if (!settings.has("data.target") && !is_pretraining(settings)) {
+  if (read_settings<ColumnSettings>(settings).targets.empty() && !model.pretraining_ratio) {
     problems.add("data.target is missing: name the label column with --data.target." + hint);
   }
 }
@@ -379,8 +386,8 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
   std::vector<Candidate> candidates = apply_settings(context.settings, first, problems);
   problems.raise();
   // To score another tool's predictions takes only the labels, and for groups the numbers.
-  const bool chooses_columns =
-      inherited == nullptr && (is_training(context.settings) || context.settings.has("data.group"));
+  const bool chooses_columns = inherited == nullptr && (is_training(context.settings) ||
+                                                        read_settings<TableSettings>(context.settings).group);
   for (Candidate& candidate : candidates) {
     if (candidate.role != Role::Target && (!chooses_columns || candidate.column.name.empty())) {
       ignore(candidate, "unnamed");

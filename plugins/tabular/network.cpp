@@ -6,39 +6,24 @@
 #include <set>
 
 #include "plugins/tabular/encoder.h"
-#include "plugins/tabular/settings.h"
 
 namespace zoo::tabular {
 namespace {
 
-tabnet::Config tabnet_config(const Settings& settings) {
-  const auto size = [&](const char* key) { return static_cast<std::size_t>(settings.integer(key)); };
-  return {
-      .n_d = size("model.n_d"),
-      .n_a = size("model.n_a"),
-      .n_steps = size("model.n_steps"),
-      .n_shared = size("model.n_shared"),
-      .n_independent = size("model.n_independent"),
-      .virtual_batch_size = size("model.virtual_batch_size"),
-      .gamma = static_cast<float>(settings.real("model.gamma")),
-      .momentum = static_cast<float>(settings.real("model.momentum")),
-      .mask = settings.text("model.mask_type") == "entmax" ? tabnet::Mask::Entmax : tabnet::Mask::Sparsemax};
-}
-
 /// Narrower for many columns, so that the first layer does not take all the time.
-std::int64_t number_width(const Settings& settings, const Schema& schema) {
+std::int64_t number_width(const ModelSettings& model, const Schema& schema) {
   const std::int64_t embedded =
       std::ranges::count_if(schema.columns, [](const Column& column) { return !column.knots.empty(); });
-  const std::int64_t widest = settings.text("model.network") == "tabm" ? 8 : 4;
-  return settings.optional_integer("model.num_emb_dim")
-      .value_or(std::clamp<std::int64_t>(512 / std::max<std::int64_t>(embedded, 1), 1, widest));
+  const std::int64_t widest = model.is_tabm ? 8 : 4;
+  return model.number_width.value_or(
+      std::clamp<std::int64_t>(512 / std::max<std::int64_t>(embedded, 1), 1, widest));
 }
 
 }  // namespace
 
 Network::Network(const Settings& settings, const Schema& schema) : _schema(schema) {
-  const std::int64_t category_width = settings.integer("model.cat_emb_dim");
-  const std::int64_t width = number_width(settings, schema);
+  const auto model = read_settings<ModelSettings>(settings);
+  const std::int64_t width = number_width(model, schema);
   std::vector<std::int64_t> bins;         // Of each feature of a row.
   std::vector<tables::Feature> features;  // These two are for what follows the numbers' embeddings.
   std::vector<std::int64_t> columns;
@@ -48,12 +33,12 @@ Network::Network(const Settings& settings, const Schema& schema) : _schema(schem
     _typical_row.push_back(is_embedded ? place_among(column.knots, column.centre) : 0);
     if (column.is_categorical()) {
       features.push_back(
-          {std::ssize(column.categories) + 1, column.width > 0 ? column.width : category_width});
+          {std::ssize(column.categories) + 1, column.width > 0 ? column.width : model.category_width});
     } else {
       features.resize(features.size() + (is_embedded ? width : 1));
     }
     if (column.flags_missing) features.emplace_back();
-    if (!column.edges.empty()) features.push_back({std::ssize(column.edges) + 2, category_width});
+    if (!column.edges.empty()) features.push_back({std::ssize(column.edges) + 2, model.category_width});
     bins.resize(bins.size() + column.feature_count() - 1);
     _typical_row.resize(bins.size());
     columns.resize(features.size(), index++);
@@ -65,12 +50,15 @@ Network::Network(const Settings& settings, const Schema& schema) : _schema(schem
 
   std::int64_t outputs = 0;
   for (const Target& target : schema.targets) outputs += target.width();
-  if (settings.text("model.network") == "tabnet") {
-    make_tabnet(settings, features, columns, outputs);
-  } else {
-    const tables::TabM::Config config{settings.integer("model.members"), settings.integer("model.layers"),
-                                      settings.integer("model.width"), settings.real("model.dropout")};
+  if (model.is_tabm) {
+    const tables::TabM::Config config{model.tabm.members, model.tabm.layers, model.tabm.width,
+                                      model.tabm.dropout};
     _tabm = register_module("model", std::make_shared<tables::TabM>(config, features, columns, outputs));
+  } else {
+    make_tabnet(model,
+                column_groups(model.grouped_features, settings.locate("model.grouped_features"),
+                              schema.column_names()),
+                features, columns, outputs);
   }
   // Training never sees the unknown category, so it starts, and stays, in the middle of the others.
   for (const at::Tensor& table : _tabnet ? _tabnet->embeddings() : _tabm->embeddings()) {
@@ -78,10 +66,10 @@ Network::Network(const Settings& settings, const Schema& schema) : _schema(schem
   }
 }
 
-void Network::make_tabnet(const Settings& settings, const std::vector<tables::Feature>& features,
+void Network::make_tabnet(const ModelSettings& model, std::vector<std::vector<std::size_t>> groups,
+                          const std::vector<tables::Feature>& features,
                           const std::vector<std::int64_t>& columns, std::int64_t outputs) {
   // The user's groups, and then each other column with all its features.
-  std::vector<std::vector<std::size_t>> groups = column_groups(settings, _schema.column_names());
   std::set<std::size_t> grouped;
   for (const auto& group : groups) grouped.insert(group.begin(), group.end());
   for (std::size_t column = 0; column < _schema.columns.size(); ++column) {
@@ -99,12 +87,9 @@ void Network::make_tabnet(const Settings& settings, const std::vector<tables::Fe
   for (std::size_t feature = 0; feature < features.size(); ++feature) {
     features_by_group[_group_of[columns[feature]]].push_back(feature);
   }
-  _tabnet = register_module("model", std::make_shared<tabnet::TabNet>(tabnet_config(settings), features,
-                                                                      features_by_group, outputs));
-  if (is_pretraining(settings)) {
-    _tabnet->add_decoder(settings.integer("model.n_shared_decoder"),
-                         settings.integer("model.n_indep_decoder"));
-  }
+  _tabnet = register_module(
+      "model", std::make_shared<tabnet::TabNet>(model.tabnet, features, features_by_group, outputs));
+  if (model.pretraining_ratio) _tabnet->add_decoder(model.shared_decoder_layers, model.own_decoder_layers);
 }
 
 tabnet::Prediction Network::forward(const at::Tensor& features) const {

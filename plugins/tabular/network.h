@@ -6,6 +6,7 @@
 #include "models/tables/tabm.h"
 #include "models/tabnet/tabnet.h"
 #include "plugins/tabular/schema.h"
+#include "plugins/tabular/settings.h"
 
 namespace zoo::tabular {
 
@@ -32,8 +33,9 @@ class Network : public torch::nn::Module {
 
  private:
   at::Tensor embed(const at::Tensor& features) const { return _numbers ? (*_numbers)(features) : features; }
-  void make_tabnet(const Settings& settings, const std::vector<tables::Feature>& features,
-                   const std::vector<std::int64_t>& columns, std::int64_t outputs);
+  void make_tabnet(const ModelSettings& model, std::vector<std::vector<std::size_t>> groups,
+                   const std::vector<tables::Feature>& features, const std::vector<std::int64_t>& columns,
+                   std::int64_t outputs);
   at::Tensor attributions(const at::Tensor& features) const;
 
   const Schema& _schema;

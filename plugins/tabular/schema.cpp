@@ -78,21 +78,21 @@ std::vector<std::size_t> match_columns(const std::vector<std::string>& names, co
   return matches;
 }
 
-std::vector<std::vector<std::size_t>> column_groups(const Settings& settings,
+std::vector<std::vector<std::size_t>> column_groups(const std::vector<std::string>& wanted,
+                                                    const std::string& place,
                                                     const std::vector<std::string>& names) {
-  const char* key = "model.grouped_features";
   std::vector<std::vector<std::size_t>> groups;
   std::set<std::size_t> taken;
-  for (const std::string& patterns : settings.list(key)) {
+  for (const std::string& patterns : wanted) {
     std::vector<std::size_t>& group = groups.emplace_back();
     for (const std::string& pattern : split(patterns, '+')) {
       const std::vector<std::size_t> matches = match_columns(names, pattern);
       if (matches.empty()) {
-        throw InputError(cat(settings.locate(key), ": among those in use, ", no_such_column(names, pattern)));
+        throw InputError(cat(place, ": among those in use, ", no_such_column(names, pattern)));
       }
       for (const std::size_t column : matches) {
         if (!taken.insert(column).second) {
-          throw InputError(cat(settings.locate(key), ": ", quote(names[column]), " is listed twice."));
+          throw InputError(cat(place, ": ", quote(names[column]), " is listed twice."));
         }
         group.push_back(column);
       }

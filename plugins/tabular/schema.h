@@ -76,7 +76,8 @@ struct Schema {
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern);
 
 /// The columns of each of `model.grouped_features`. Throws an InputError for an unknown or repeated one.
-std::vector<std::vector<std::size_t>> column_groups(const Settings& settings,
+std::vector<std::vector<std::size_t>> column_groups(const std::vector<std::string>& wanted,
+                                                    const std::string& place,
                                                     const std::vector<std::string>& names);
 
 /// "no column is named 'x'. Did you mean...", for a pattern that matched nothing.

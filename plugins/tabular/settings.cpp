@@ -1,149 +1,147 @@
 #include "plugins/tabular/settings.h"
 
+#include "plugins/common/settings.h"
 #include "zoo/text.h"
 
 namespace zoo::tabular {
 namespace {
 
-Setting names(const char* key, const char* help, Scope scope) {
-  return Setting::text(key, "none", help).list().or_word("none").in(scope);
+using namespace common;
+
+Setting list_or(const char* word, const char* key, const char* help) {
+  return text_or(word, key, help).list();
 }
 
-Setting column_name(const char* key, const char* help, Scope scope) {
-  return Setting::text(key, "none", help).or_word("none").in(scope);
-}
-
-Setting size(const char* key, const char* value, const char* help, double least, double most) {
-  return Setting::integer(key, value, help).at_least(least).at_most(most).in(Scope::Architecture);
-}
-
-std::vector<Setting> data_settings() {
-  return {
-      names("data.target", "The label column, or several: names or * patterns.", Scope::Architecture),
-      Setting::choice("data.task", {"auto", "classification", "regression"}, "What to learn of the targets.")
-          .in(Scope::Architecture),
-      names("data.categorical", "Columns to read as categories: names or * patterns.", Scope::Assets),
-      names("data.numeric", "Columns to read as numbers: names or * patterns.", Scope::Assets),
-      names("data.ignore", "Columns to leave out: names or * patterns.", Scope::Assets),
-      Setting::text("data.missing", "auto",
-                    "What stands for a missing number, date or label, beside NA and the like.")
-          .list()
-          .or_word("auto")
-          .in(Scope::Inference),
-      Setting::choice("data.spelling", {"loose", "exact"},
-                      "Whether labels and categories that differ only in letter case, blanks or a number's "
-                      "spelling are one.")
-          .in(Scope::Assets),
-      Setting::text("data.positive", "auto",
-                    "Of two classes, the one that f1 is about; auto is the rarer in training.")
-          .list()
-          .or_word("auto")
-          .in(Scope::Inference),
-      names("data.id", "Columns to copy into the predictions, and not to learn from.", Scope::Inference),
-      column_name("data.group", "A column, such as an era, whose rows are held out and scored together.",
-                  Scope::Inference),
-      Setting::text("data.neutral", "all",
-                    "Numeric columns that fnc and predict.neutralise take out: names or * patterns.")
-          .list()
-          .or_word("all")
-          .in(Scope::Inference),
-      column_name("data.row_weight", "A column with each training row's weight in the loss.", Scope::Run),
-      names("data.class_weights", "The classes' weights in the loss: balanced, or a list of LABEL=WEIGHT.",
-            Scope::Run),
-      Setting::choice("data.separator", {"auto", "comma", "tab", "semicolon", "pipe", "space"},
-                      "What divides cells.")
-          .in(Scope::Files),
-      Setting::choice("data.decimal", {"auto", "point", "comma"}, "The decimal mark.").in(Scope::Files),
-      Setting::choice("data.dates", {"auto", "day_first", "month_first", "year_first"},
-                      "How 01/02/03 is read.")
-          .in(Scope::Files),
-      Setting::real("predict.neutralise", "none",
-                    "Share of the predictions' linear fit to data.neutral to take out, in each group.")
-          .above(0)
-          .at_most(1)
-          .or_word("none")
-          .in(Scope::Files),
+void bind_tabnet(const SettingBinder& bind, ModelSettings& model) {
+  using enum tabnet::Mask;
+  tabnet::Config& config = model.tabnet;
+  const SettingBinder shape = bind.in(Scope::Architecture);
+  const SettingBinder decoder = bind.in(Scope::Run).only_with("model.pretraining_ratio");
+  const auto layers = [](const char* key, const char* value, const char* help) {
+    return Setting::integer(key, value, help).at_least(0).at_most(64);
   };
-}
-
-std::vector<Setting> tabnet_settings() {
-  return {
-      size("model.n_d", "8", "Width of each step's decision.", 1, 4096),
-      size("model.n_a", "8", "Width of the attention's input.", 1, 4096),
-      size("model.n_steps", "3", "Decision steps.", 1, 64),
-      size("model.n_shared", "2", "GLU layers whose weights all steps share.", 0, 64),
-      size("model.n_independent", "2", "GLU layers of each step's own.", 0, 64),
-      Setting::real("model.gamma", "1.3", "How freely later steps reuse a feature; 1 is least.")
-          .at_least(1)
-          .at_most(3)
-          .in(Scope::Architecture),
-      Setting::choice("model.mask_type", {"sparsemax", "entmax"}, "How features are selected.")
-          .in(Scope::Architecture),
-      names("model.grouped_features", "Columns selected as one: each group is 'a+b' or 'soil_*'.",
-            Scope::Architecture),
-      Setting::integer("model.virtual_batch_size", "128", "Rows per ghost batch norm.").at_least(2),
-      Setting::real("model.momentum", "0.02", "Weight of each ghost batch in the running statistics.")
-          .above(0)
-          .at_most(1),
-      Setting::real("model.lambda_sparse", "0.001", "Weight of the masks' entropy in the loss.")
-          .at_least(0)
-          .only_with("model.pretraining_ratio", {"none"}),
-      Setting::real("model.pretraining_ratio", "none",
-                    "Learn without labels, by restoring this share of each row.")
-          .above(0)
-          .below(1)
-          .or_word("none")
-          .in(Scope::Run),
-      size("model.n_shared_decoder", "1", "The decoder's shared GLU layers.", 0, 64)
-          .only_with("model.pretraining_ratio")
-          .in(Scope::Run),
-      size("model.n_indep_decoder", "1", "The decoder's GLU layers of each step's own.", 0, 64)
-          .only_with("model.pretraining_ratio")
-          .in(Scope::Run),
-  };
-}
-
-std::vector<Setting> tabm_settings() {
-  return {
-      size("model.members", "8", "Networks that share the hidden layers, and whose predictions are averaged.",
-           1, 256),
-      size("model.layers", "3", "Hidden layers.", 1, 64),
-      size("model.width", "128", "Width of each.", 1, 16384),
-      Setting::real("model.dropout", "0.15", "Dropout after each.").at_least(0).below(1),
-  };
+  shape(config.n_d, dimension("model.n_d", {"8", 4096}, "Width of each step's decision."));
+  shape(config.n_a, dimension("model.n_a", {"8", 4096}, "Width of the attention's input."));
+  shape(config.n_steps, dimension("model.n_steps", {"3", 64}, "Decision steps."));
+  shape(config.n_shared, layers("model.n_shared", "2", "GLU layers whose weights all steps share."));
+  shape(config.n_independent, layers("model.n_independent", "2", "GLU layers of each step's own."));
+  shape(config.gamma,
+        Setting::real("model.gamma", "1.3", "How freely later steps reuse a feature; 1 is least.")
+            .at_least(1)
+            .at_most(3));
+  shape.choice(config.mask, "model.mask_type", {{"sparsemax", Sparsemax}, {"entmax", Entmax}},
+               "How features are selected.");
+  shape(model.grouped_features, list_or("none", "model.grouped_features",
+                                        "Columns selected as one: each group is 'a+b' or 'soil_*'."));
+  bind(config.virtual_batch_size,
+       Setting::integer("model.virtual_batch_size", "128", "Rows per ghost batch norm.").at_least(2));
+  bind(config.momentum,
+       Setting::real("model.momentum", "0.02", "Weight of each ghost batch in the running statistics.")
+           .above(0)
+           .at_most(1));
+  bind(model.sparsity_weight,
+       Setting::real("model.lambda_sparse", "0.001", "Weight of the masks' entropy in the loss.")
+           .at_least(0)
+           .only_with("model.pretraining_ratio", {"none"}));
+  bind(model.pretraining_ratio, real_or("none", "model.pretraining_ratio",
+                                        "Learn without labels, by restoring this share of each row.")
+                                    .above(0)
+                                    .below(1)
+                                    .in(Scope::Run));
+  decoder(model.shared_decoder_layers,
+          layers("model.n_shared_decoder", "1", "The decoder's shared GLU layers."));
+  decoder(model.own_decoder_layers,
+          layers("model.n_indep_decoder", "1", "The decoder's GLU layers of each step's own."));
 }
 
 }  // namespace
 
+void ColumnSettings::declare(const SettingBinder& bind) {
+  const SettingBinder shape = bind.in(Scope::Architecture);
+  const SettingBinder assets = bind.in(Scope::Assets);
+  const SettingBinder run = bind.in(Scope::Run);
+  shape(targets, list_or("none", "data.target", "The label column, or several: names or * patterns."));
+  shape.choice(is_classification, "data.task",
+               {{"auto", std::nullopt}, {"classification", true}, {"regression", false}},
+               "What to learn of the targets.");
+  assets(categorical,
+         list_or("none", "data.categorical", "Columns to read as categories: names or * patterns."));
+  assets(numeric, list_or("none", "data.numeric", "Columns to read as numbers: names or * patterns."));
+  assets(ignored, list_or("none", "data.ignore", "Columns to leave out: names or * patterns."));
+  assets.choice(merges_spellings, "data.spelling", {{"loose", true}, {"exact", false}},
+                "Whether labels and categories that differ only in letter case, blanks or a number's "
+                "spelling are one.");
+  run(row_weight,
+      text_or("none", "data.row_weight", "A column with each training row's weight in the loss."));
+  run(class_weights, list_or("none", "data.class_weights",
+                             "The classes' weights in the loss: balanced, or a list of LABEL=WEIGHT."));
+}
+
+void TableSettings::declare(const SettingBinder& bind) {
+  using enum DateOrder;
+  const SettingBinder stored = bind.in(Scope::Inference);
+  const SettingBinder files = bind.in(Scope::Files);
+  stored(missing, list_or("auto", "data.missing",
+                          "What stands for a missing number, date or label, beside NA and the like."));
+  stored(positive_labels,
+         list_or("auto", "data.positive",
+                 "Of two classes, the one that f1 is about; auto is the rarer in training."));
+  stored(ids, list_or("none", "data.id", "Columns to copy into the predictions, and not to learn from."));
+  stored(group, text_or("none", "data.group",
+                        "A column, such as an era, whose rows are held out and scored together."));
+  stored(neutral, list_or("all", "data.neutral",
+                          "Numeric columns that fnc and predict.neutralise take out: names or * patterns."));
+  files.choice(hints.separator, "data.separator",
+               {{"auto", std::nullopt},
+                {"comma", ','},
+                {"tab", '\t'},
+                {"semicolon", ';'},
+                {"pipe", '|'},
+                {"space", ' '}},
+               "What divides cells.");
+  files.choice(hints.decimal_mark, "data.decimal",
+               {{"auto", std::nullopt}, {"point", DecimalMark::Point}, {"comma", DecimalMark::Comma}},
+               "The decimal mark.");
+  files.choice(
+      date_order, "data.dates",
+      {{"auto", Unknown}, {"day_first", DayFirst}, {"month_first", MonthFirst}, {"year_first", YearFirst}},
+      "How 01/02/03 is read.");
+  files(neutralised_share,
+        real_or("none", "predict.neutralise",
+                "Share of the predictions' linear fit to data.neutral to take out, in each group.")
+            .above(0)
+            .at_most(1));
+}
+
+void ModelSettings::declare(const SettingBinder& bind) {
+  const SettingBinder shape = bind.in(Scope::Architecture);
+  const SettingBinder for_tabm = bind.only_with("model.network", {"tabm"});
+  shape.choice(is_tabm, "model.network", {{"tabnet", false}, {"tabm", true}}, "The kind of network.");
+  shape(category_width, dimension("model.cat_emb_dim", {"1", 1024}, "Width of a category's embedding."));
+  bind(bins, count_or("none", "model.bins",
+                      "Give each number a piecewise-linear embedding over about this many bins.")
+                 .at_least(2)
+                 .at_most(1024)
+                 .in(Scope::Assets));
+  shape(number_width,
+        count_or("auto", "model.num_emb_dim", "Width of that embedding; auto is less for many columns.")
+            .at_most(1024)
+            .only_with("model.bins"));
+  bind_tabnet(bind.only_with("model.network", {"tabnet"}), *this);
+  for_tabm(tabm.members,
+           dimension("model.members", {"8", 256},
+                     "Networks that share the hidden layers, and whose predictions are averaged."));
+  for_tabm(tabm.layers, dimension("model.layers", {"3", 64}, "Hidden layers."));
+  for_tabm(tabm.width, dimension("model.width", {"128", 16384}, "Width of each."));
+  for_tabm(tabm.dropout, share("model.dropout", "0.15", "Dropout after each."));
+}
+
 FamilySpec family_spec() {
-  std::vector<Setting> settings = data_settings();
-  settings.insert(
-      settings.end(),
-      {
-          Setting::choice("model.network", {"tabnet", "tabm"}, "The kind of network.")
-              .in(Scope::Architecture),
-          size("model.cat_emb_dim", "1", "Width of a category's embedding.", 1, 1024),
-          size("model.bins", "none",
-               "Give each number a piecewise-linear embedding over about this many bins.", 2, 1024)
-              .or_word("none")
-              .in(Scope::Assets),
-          size("model.num_emb_dim", "auto", "Width of that embedding; auto is less for many columns.", 1,
-               1024)
-              .or_word("auto")
-              .only_with("model.bins"),
-      });
-  for (const auto& [network, own] :
-       {std::pair("tabnet", tabnet_settings()), std::pair("tabm", tabm_settings())}) {
-    for (Setting setting : own) {
-      settings.push_back(
-          setting.condition_key.empty() ? std::move(setting).only_with("model.network", {network}) : setting);
-    }
-  }
   return {.name = "tabular",
           .inputs = {{.name = table_input,
                       .help = "A CSV or TSV file with a header, or a Parquet file.",
                       .upload = InputSpec::Upload::Table}},
-          .settings = settings,
+          .settings = declarations_of<ColumnSettings, TableSettings, ModelSettings>(),
           .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
           .takes_loss = true,
           .batch_size = 1024,
@@ -189,20 +187,20 @@ std::vector<Preset> presets() {
 }
 
 void check_settings(const Settings& settings, Problems& problems) {
-  for (const auto& [shared, own] : {std::pair("model.n_shared", "model.n_independent"),
-                                    std::pair("model.n_shared_decoder", "model.n_indep_decoder")}) {
-    if (settings.integer(shared) + settings.integer(own) == 0) {
-      problems.add(cat(settings.locate(own), ": this and ", shared, " cannot both be 0."));
-    }
+  const auto model = read_settings<ModelSettings>(settings);
+  const auto refuse_no_layers = [&](const char* shared, const char* own) {
+    problems.add(cat(settings.locate(own), ": this and ", shared, " cannot both be 0."));
+  };
+  if (model.tabnet.layers() == 0) refuse_no_layers("model.n_shared", "model.n_independent");
+  if (model.shared_decoder_layers + model.own_decoder_layers == 0) {
+    refuse_no_layers("model.n_shared_decoder", "model.n_indep_decoder");
   }
-  if (settings.has("predict.neutralise")) {
+  if (read_settings<TableSettings>(settings).neutralised_share) {
     problems.add(settings.locate("predict.neutralise") +
                  ": has no effect in training. Give it to zoo predict.");
   }
-  if (!is_pretraining(settings)) return;
-  if (settings.text("model.network") != "tabnet") {
-    problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
-  }
+  if (!model.pretraining_ratio) return;
+  if (model.is_tabm) problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
   for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {
     if (settings.has(key)) problems.add(settings.locate(key) + ": has no effect in pretraining.");
   }

@@ -2,18 +2,73 @@
 
 #include <vector>
 
+#include "models/tabnet/config.h"
+#include "plugins/tabular/cells/dates.h"
 #include "zoo/family.h"
+#include "zoo/setting_group.h"
+#include "zoo/table_reader.h"
 
 namespace zoo::tabular {
 
 inline constexpr const char* table_input = "table";
 
+/// What training makes of the columns, which are given by names or patterns.
+struct ColumnSettings {
+  std::vector<std::string> targets;
+  std::optional<bool> is_classification;
+  std::vector<std::string> categorical;
+  std::vector<std::string> numeric;
+  std::vector<std::string> ignored;
+  bool merges_spellings = false;
+  std::optional<std::string> row_weight;
+  std::vector<std::string> class_weights;
+
+  void declare(const SettingBinder& bind);
+};
+
+/// What each command may say anew of its tables and predictions.
+struct TableSettings {
+  std::vector<std::string> missing;
+  std::vector<std::string> positive_labels;
+  std::vector<std::string> ids;
+  std::optional<std::string> group;
+  std::vector<std::string> neutral;
+  TableHints hints;
+  DateOrder date_order = DateOrder::Unknown;
+  std::optional<double> neutralised_share;
+
+  void declare(const SettingBinder& bind);
+};
+
+struct ModelSettings {
+  bool is_tabm = false;
+  std::int64_t category_width = 0;
+  std::optional<std::int64_t> bins;
+  std::optional<std::int64_t> number_width;
+
+  tabnet::Config tabnet;
+  std::vector<std::string> grouped_features;
+  double sparsity_weight = 0;
+  std::optional<double> pretraining_ratio;
+  std::int64_t shared_decoder_layers = 0;
+  std::int64_t own_decoder_layers = 0;
+
+  struct {
+    std::int64_t members = 0;
+    std::int64_t layers = 0;
+    std::int64_t width = 0;
+    double dropout = 0;
+  } tabm;
+
+  void declare(const SettingBinder& bind);
+};
+
+inline std::vector<std::string> as_list(const std::optional<std::string>& column) {
+  return column ? std::vector{*column} : std::vector<std::string>();
+}
+
 FamilySpec family_spec();
 std::vector<Preset> presets();
-
-inline bool is_pretraining(const Settings& settings) {
-  return settings.has("model.pretraining_ratio");
-}
 
 /// Only commands other than `zoo train` take this input.
 inline bool is_training(const Settings& settings) {

@@ -4,28 +4,13 @@
 #include <set>
 
 #include "plugins/tabular/cells/spelling.h"
-#include "plugins/tabular/settings.h"
 
 namespace zoo::tabular {
 namespace {
 
-std::optional<std::string> optional_text(const Settings& settings, const char* key) {
-  return settings.has(key) ? std::optional(settings.text(key)) : std::nullopt;
-}
-
 bool has_validation_table(const Settings& settings) {
   const std::string key = cat("data.valid.", table_input);
   return settings.declares(key) && settings.has(key);
-}
-
-TableHints table_hints(const Settings& settings) {
-  static const std::map<std::string, std::optional<char>> separators{
-      {"auto", std::nullopt}, {"comma", ','}, {"tab", '\t'},
-      {"semicolon", ';'},     {"pipe", '|'},  {"space", ' '}};
-  static const std::map<std::string, std::optional<DecimalMark>> marks{
-      {"auto", std::nullopt}, {"point", DecimalMark::Point}, {"comma", DecimalMark::Comma}};
-  return {separators.at(settings.text("data.separator")), marks.at(settings.text("data.decimal")),
-          settings.has("data.target") ? settings.list("data.target")[0] : ""};
 }
 
 /// Of the columns that no setting names, the first are the model's, and any others its targets.
@@ -64,35 +49,32 @@ void name_by_position(TableFormat& table, const Schema& schema, const std::vecto
   for (auto name = names.begin(); const std::size_t column : free) table.columns[column] = *name++;
 }
 
-void check_neutral(const Settings& settings, const Schema& schema) {
+void check_neutral(const Settings& settings, const Setup& setup) {
   const char* key = "data.neutral";
-  if (!settings.has(key)) return;
+  if (setup.neutral.empty()) return;
   std::vector<std::string> numeric;
-  for (const Column& column : schema.columns) {
+  for (const Column& column : setup.schema.columns) {
     if (!column.is_categorical()) numeric.push_back(column.name);
   }
-  for (const std::string& pattern : settings.list(key)) {
+  for (const std::string& pattern : setup.neutral) {
     if (match_columns(numeric, pattern).empty()) {
       throw InputError(
           cat(settings.locate(key), ": among the numeric ones in use, ", no_such_column(numeric, pattern)));
     }
   }
-  if (!is_training(settings) && settings.entry(key).origin.is_users() &&
-      !settings.has("predict.neutralise") && !settings.has("trainer.metrics")) {
+  if (!is_training(settings) && settings.entry(key).origin.is_users() && !setup.neutralised_share &&
+      !settings.has("trainer.metrics")) {
     throw InputError(settings.locate(key) +
                      ": has no effect without --predict.neutralise, or in zoo eval --metrics fnc.");
   }
 }
 
-std::vector<double> weights_of_classes(const Settings& settings, const Target& target,
-                                       std::set<std::string>& used) {
-  const char* key = "data.class_weights";
-  if (!target.has_classes()) {
-    throw InputError(settings.locate(key) + ": has no effect in regression. See data.row_weight.");
-  }
+std::vector<double> weights_of_classes(const std::vector<std::string>& entries, const std::string& place,
+                                       const Target& target, std::set<std::string>& used) {
+  if (!target.has_classes()) throw InputError(place + ": has no effect in regression. See data.row_weight.");
   std::vector<double> weights(target.classes.size(), 1);
   const TableFormat plain{.decimal_mark = DecimalMark::Point};
-  for (const std::string& entry : settings.list(key)) {
+  for (const std::string& entry : entries) {
     if (entry == "balanced") {
       for (std::size_t i = 0; i < weights.size(); ++i) weights[i] /= std::max(target.typical[i], 1e-9);
       used.insert(entry);
@@ -102,8 +84,8 @@ std::vector<double> weights_of_classes(const Settings& settings, const Target& t
     const NumericCell weight =
         equals == std::string::npos ? NumericCell() : plain.number(entry.substr(equals + 1));
     if (!weight.is_usable() || weight.value < 0) {
-      throw InputError(cat(settings.locate(key),
-                           ": expected balanced, or LABEL=WEIGHT with 0 or more; found ", quote(entry), '.'));
+      throw InputError(
+          cat(place, ": expected balanced, or LABEL=WEIGHT with 0 or more; found ", quote(entry), '.'));
     }
     if (const auto label = CategoryIndex(target.classes).find_label(entry.substr(0, equals), plain)) {
       weights[*label] *= weight.value;
@@ -114,10 +96,11 @@ std::vector<double> weights_of_classes(const Settings& settings, const Target& t
 }
 
 /// A starting model's choice may name none of this one's classes.
-void choose_positive(const Settings& settings, std::vector<Target>& targets) {
+void choose_positive(const Settings& settings, const std::vector<std::string>& labels,
+                     std::vector<Target>& targets) {
   const char* key = "data.positive";
   const TableFormat plain{.decimal_mark = DecimalMark::Point};
-  for (const std::string& label : settings.list(key)) {
+  for (const std::string& label : labels) {
     bool is_used = false;
     for (Target& target : targets) {
       const auto found =
@@ -135,19 +118,20 @@ void choose_positive(const Settings& settings, std::vector<Target>& targets) {
 }  // namespace
 
 TableOptions table_options(const Context& context, const Schema* known) {
-  TableOptions options{table_hints(context.settings), context.cache_dir};
-  static const std::map<std::string, DateOrder> orders{{"auto", DateOrder::Unknown},
-                                                       {"day_first", DateOrder::DayFirst},
-                                                       {"month_first", DateOrder::MonthFirst},
-                                                       {"year_first", DateOrder::YearFirst}};
-  options.date_order = orders.at(context.settings.text("data.dates"));
-  options.missing = context.settings.list("data.missing");
+  const auto columns = read_settings<ColumnSettings>(context.settings);
+  const auto table = read_settings<TableSettings>(context.settings);
+  TableOptions options{table.hints, context.cache_dir};
+  if (!columns.targets.empty()) options.hints.known_column = columns.targets[0];
+  options.date_order = table.date_order;
+  options.missing = table.missing;
   std::vector<std::string>& named = options.as_written;
-  for (const char* key : {"data.target", "data.id", "data.group", "data.row_weight"}) {
-    std::ranges::copy(context.settings.list(key), std::back_inserter(named));
+  for (const auto& names : {columns.targets, table.ids, as_list(table.group), as_list(columns.row_weight)}) {
+    std::ranges::copy(names, std::back_inserter(named));
   }
   if (known != nullptr && known->is_imported) {
-    options.rename = [schema = *known, named](TableFormat& table) { name_by_position(table, schema, named); };
+    options.rename = [schema = *known, named](TableFormat& format) {
+      name_by_position(format, schema, named);
+    };
   }
   if (known == nullptr) return options;
   for (const Column& column : known->columns) {
@@ -157,35 +141,32 @@ TableOptions table_options(const Context& context, const Schema* known) {
 }
 
 Setup::Setup(const Context& context, Schema learnt)
-    : schema(std::move(learnt)),
+    : TableSettings(read_settings<TableSettings>(context.settings)),
+      schema(std::move(learnt)),
       table(table_options(context, &schema)),
-      ids(context.settings.list("data.id")),
+
       needs_ids(context.settings.entry("data.id").origin.is_users()),
-      needs_group(context.settings.entry("data.group").origin.is_users() ||
-                  context.settings.has("predict.neutralise")),
-      names_positive(context.settings.has("data.positive")),
+      needs_group(context.settings.entry("data.group").origin.is_users() || neutralised_share),
+      names_positive(!positive_labels.empty()),
       holds_out(!has_validation_table(context.settings)),
-      is_strict(schema.is_strict || !is_training(context.settings)),
-      group(optional_text(context.settings, "data.group")),
-      row_weight(optional_text(context.settings, "data.row_weight")),
-      neutral(context.settings.list("data.neutral")),
-      neutralised_share(context.settings.optional_real("predict.neutralise")) {
+      is_strict(schema.is_strict || !is_training(context.settings)) {
   const Settings& settings = context.settings;
-  if (schema.targets.empty()) representation_width = settings.integer("model.n_d");
+  const auto columns = read_settings<ColumnSettings>(settings);
+  row_weight = columns.row_weight;
+  if (schema.targets.empty()) representation_width = read_settings<ModelSettings>(settings).tabnet.n_d;
   if (neutralised_share && (schema.targets.empty() || schema.has_classes())) {
     throw InputError(settings.locate("predict.neutralise") + ": only a regression can be neutralised.");
   }
-  check_neutral(settings, schema);
-  choose_positive(settings, schema.targets);
-  if (!settings.has("data.class_weights")) return;
+  check_neutral(settings, *this);
+  choose_positive(settings, positive_labels, schema.targets);
+  if (columns.class_weights.empty()) return;
+  const std::string place = settings.locate("data.class_weights");
   std::set<std::string> used;
   for (const Target& target : schema.targets) {
-    class_weights.push_back(weights_of_classes(settings, target, used));
+    class_weights.push_back(weights_of_classes(columns.class_weights, place, target, used));
   }
-  for (const std::string& entry : settings.list("data.class_weights")) {
-    if (!used.contains(entry)) {
-      throw InputError(cat(settings.locate("data.class_weights"), ": ", quote(entry), " names no class."));
-    }
+  for (const std::string& entry : columns.class_weights) {
+    if (!used.contains(entry)) throw InputError(cat(place, ": ", quote(entry), " names no class."));
   }
 }
 

@@ -3,12 +3,13 @@
 #include <optional>
 
 #include "plugins/tabular/schema.h"
+#include "plugins/tabular/settings.h"
 #include "plugins/tabular/table/source.h"
 
 namespace zoo::tabular {
 
 /// A model's schema, with what this command's settings say about tables.
-struct Setup {
+struct Setup : TableSettings {
   Setup(const Context& context, Schema learnt);
 
   /// The same with other columns, for an ensemble.
@@ -19,18 +20,14 @@ struct Setup {
 
   Schema schema;
   TableOptions table;
-  std::vector<std::string> ids;
-  bool needs_ids;  ///< A file may lack those that only the saved model names.
+  bool needs_ids;  ///< A file may lack the ids that only the saved model names.
   bool needs_group;
   bool names_positive;  ///< Or it is the rare class.
   bool holds_out;       ///< Validation takes some of the training rows.
   bool is_strict;       ///< See Schema.
-  std::optional<std::string> group;
   std::optional<std::string> row_weight;
   std::vector<std::vector<double>> class_weights;  ///< [targets][classes], or none.
-  std::vector<std::string> neutral;
-  std::optional<double> neutralised_share;
-  std::int64_t representation_width = 0;  ///< What a model without targets predicts instead.
+  std::int64_t representation_width = 0;           ///< What a model without targets predicts instead.
 };
 
 /// How to read tables before there is a schema of their own. `known` is that of a trained model, or null.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "plugins/tabular/settings.h"
+
 namespace zoo::tabular {
 namespace {
 
@@ -73,7 +75,7 @@ void check_classes(const std::string& name, const std::vector<Class>& classes, c
 
 void log_positive(const Settings& settings, const Target& target, const TableFormat& table) {
   std::size_t positive = target.positive;
-  for (const std::string& label : settings.list("data.positive")) {
+  for (const std::string& label : read_settings<TableSettings>(settings).positive_labels) {
     positive = CategoryIndex(target.classes).find_label(label, table).value_or(positive);
   }
   inform("The positive class, which f1 is about, is ", quote(target.classes[positive]), " (data.positive).");
@@ -82,12 +84,13 @@ void log_positive(const Settings& settings, const Target& target, const TableFor
 }  // namespace
 
 std::optional<bool> asked_for_classification(const Context& context) {
-  const std::string& task = context.settings.text("data.task");
-  if (context.loss == nullptr) return task == "auto" ? std::nullopt : std::optional(task == "classification");
+  const std::optional<bool> asked = read_settings<ColumnSettings>(context.settings).is_classification;
+  if (context.loss == nullptr) return asked;
   const bool is_for_classes = context.loss->kind == Loss::Kind::Classification;
-  if (task == "auto" || (task == "classification") == is_for_classes) return is_for_classes;
+  if (asked.value_or(is_for_classes) == is_for_classes) return is_for_classes;
   throw InputError(cat(context.settings.locate("trainer.loss"), ": ", context.loss->name,
-                       " is not a loss for ", task, " (data.task)."));
+                       " is not a loss for ", is_for_classes ? "regression" : "classification",
+                       " (data.task)."));
 }
 
 bool is_classification(const Context& context, const Profile& target, const Target* inherited) {

@@ -110,8 +110,9 @@ class NetworkTask : public TableTask {
   NetworkTask(const Context& context, Schema schema)
       : TableTask(Setup(context, std::move(schema))),
         _network(context.settings, setup.schema),
-        _ghost_rows(_network.tabnet() != nullptr ? context.settings.integer("model.virtual_batch_size") : 1) {
-  }
+        _ghost_rows(_network.tabnet() != nullptr
+                        ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size
+                        : 1) {}
 
   torch::nn::Module& network() override { return _network; }
   at::Tensor estimate(const at::Tensor& features) const override {
@@ -160,7 +161,7 @@ class SupervisedTask : public NetworkTask {
         _loss(context.loss != nullptr ? *context.loss
                                       : default_loss(setup.schema.has_classes() ? Loss::Kind::Classification
                                                                                 : Loss::Kind::Regression)),
-        _sparsity_weight(context.settings.real("model.lambda_sparse")) {}
+        _sparsity_weight(read_settings<ModelSettings>(context.settings).sparsity_weight) {}
 
   TaskTraits traits() const override {
     TaskTraits traits = NetworkTask::traits();
@@ -218,8 +219,8 @@ class SupervisedTask : public NetworkTask {
 
 class PretrainingTask : public NetworkTask {
  public:
-  PretrainingTask(const Context& context, Schema schema)
-      : NetworkTask(context, std::move(schema)), _ratio(context.settings.real("model.pretraining_ratio")) {}
+  PretrainingTask(const Context& context, Schema schema, double ratio)
+      : NetworkTask(context, std::move(schema)), _ratio(ratio) {}
 
   Forward forward(const Batch& batch) override {
     const at::Tensor& features = batch.tensors.at("features");
@@ -300,8 +301,8 @@ std::unique_ptr<Task> TableTask::ensemble(const std::vector<Task*>& others) {
 }  // namespace
 
 std::unique_ptr<Task> make_task(const Context& context, Schema schema) {
-  if (is_pretraining(context.settings)) {
-    return std::make_unique<PretrainingTask>(context, std::move(schema));
+  if (const std::optional<double> ratio = read_settings<ModelSettings>(context.settings).pretraining_ratio) {
+    return std::make_unique<PretrainingTask>(context, std::move(schema), *ratio);
   }
   return std::make_unique<SupervisedTask>(context, std::move(schema));
 }
