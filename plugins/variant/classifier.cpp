@@ -8,14 +8,11 @@
 namespace zoo::variant {
 namespace {
 
-std::unique_ptr<pileup::Network> make_network(const Settings& settings, const ImageFormat& format) {
-  pileup::Config config{format.height,
-                        ImageFormat::reference_rows,
-                        format.width,
-                        std::ssize(format.channels),
-                        settings.real("model.scale"),
-                        settings.real("model.dropout")};
-  const bool is_inception = settings.text("model.network") == "inception_v3";
+std::unique_ptr<pileup::Network> make_network(const ModelSettings& settings, const ImageFormat& format) {
+  pileup::Config config{format.height,  ImageFormat::reference_rows,
+                        format.width,   std::ssize(format.channels),
+                        settings.scale, settings.dropout};
+  const bool is_inception = settings.is_inception;
   if (format.width < (is_inception ? 75 : 9) || (is_inception && format.height < 75)) {
     throw InputError(
         cat("images of ", format.height, " x ", format.width, " are too small for ",
@@ -47,7 +44,7 @@ Batch pack_pileups(std::span<const std::string_view> pileups, const ImageFormat&
   return {.tensors = {{"rows", rows}}, .on_cpu = {{"row_counts", at::tensor(counts)}}};
 }
 
-Classifier::Classifier(const Settings& settings, ImageFormat format)
+Classifier::Classifier(const ModelSettings& settings, ImageFormat format)
     : _format(std::move(format)), _network(make_network(settings, _format)) {}
 
 at::Tensor Classifier::logits(const Batch& packed) const {

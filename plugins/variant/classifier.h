@@ -5,6 +5,7 @@
 #include "models/pileup/network.h"
 #include "plugins/variant/calls/call.h"
 #include "plugins/variant/pileup/image.h"
+#include "plugins/variant/settings.h"
 #include "zoo/task.h"
 
 namespace zoo::variant {
@@ -15,7 +16,7 @@ Batch pack_pileups(std::span<const std::string_view> pileups, const ImageFormat&
 /// A network with the format of its images.
 class Classifier {
  public:
-  Classifier(const Settings& settings, ImageFormat format);
+  Classifier(const ModelSettings& settings, ImageFormat format);
 
   pileup::Network& network() const { return *_network; }
   const ImageFormat& format() const { return _format; }

@@ -1,6 +1,7 @@
 #include "plugins/variant/example_cache.h"
 
 #include "plugins/variant/deepvariant/shards.h"
+#include "plugins/variant/settings.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
 
@@ -60,8 +61,9 @@ RecordCache cache_examples(const Corpus& corpus, const Settings& settings, const
     }
   }
   const std::vector<double> shares =
-      options.is_for_training ? settings.reals("data.depth_shares") : std::vector{1.0};
-  key.push_back(options.is_for_training ? join(settings.list("data.depth_shares")) : "evaluation");
+      options.is_for_training ? read_settings<ModelSettings>(settings).depth_shares : std::vector{1.0};
+  key.emplace_back(options.is_for_training ? "training" : "evaluation");
+  for (const double share : shares) key.push_back(cat(std::hexfloat, share));
   return {cache_dir, key, [&](const RecordCache::Add& add) {
             const Concordance concordance =
                 for_each_example(Sample(corpus, settings), format, shares,

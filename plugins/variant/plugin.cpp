@@ -66,7 +66,7 @@ class VariantFamily : public Family {
 
   void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
     const Settings& settings = context.settings;
-    if (settings.list("data.class_weights").size() != 3) {
+    if (read_settings<ModelSettings>(settings).class_weights.size() != 3) {
       problems.add(settings.locate("data.class_weights") +
                    ": expected three weights, for no, one and two copies.");
     }

@@ -33,7 +33,7 @@ void ReadKinds::learn(const Inputs& train, const Settings& settings, Assets& ass
 
 void ReadKinds::check(const Sample& sample, const Settings& settings) const {
   const Survey& survey = sample.survey();
-  const bool is_guessed = settings.text("reads.type") == "auto";
+  const bool is_guessed = !read_settings<SampleSettings>(settings).has_long_reads.has_value();
   if (is_guessed && survey.is_long() && !survey.is_noisy()) {
     inform(sample.file_name(), " has long reads, so they are taken for PacBio HiFi (reads.type).");
   }

@@ -19,15 +19,6 @@ constexpr Position reference_margin = 2'500;
 /// A contig's checksum is worth taking if it is no longer than this, or than a tenth of its reads' bases.
 constexpr double cheap_md5_length = 5e6;
 
-ReadOptions read_options(const Settings& settings) {
-  ReadOptions options;
-  if (settings.has("reads.sample")) options.sample = settings.text("reads.sample");
-  if (settings.has("reads.default_quality")) {
-    options.default_quality = static_cast<int>(settings.integer("reads.default_quality"));
-  }
-  return options;
-}
-
 /// A deletion that crosses an edge of the window ties together all that lies along it.
 Interval sites_around(const Pile& pile) {
   Interval sites = pile.sites;
@@ -42,27 +33,19 @@ Interval sites_around(const Pile& pile) {
 
 }  // namespace
 
-Sample::Sample(const Corpus& corpus, const Settings& settings)
+Sample::Sample(const Corpus& corpus, const SampleSettings& settings)
     : _reference(corpus.at("reference")),
-      _alignments(corpus.at("reads"), _reference, read_options(settings)),
+      _alignments(corpus.at("reads"), _reference, settings.reads),
       _survey(_alignments, _reference),
       _name(_alignments.sample_name().value_or(corpus.at("reads").path.stem().native())),
-      _is_long(settings.text("reads.type") == "auto" ? _survey.is_long()
-                                                     : settings.text("reads.type") == "hifi"),
-      _realigns(!_is_long && settings.boolean("reads.realign")),
-      _limits{.min_mapping_quality = static_cast<int>(
-                  settings.optional_integer("reads.min_mapping_quality").value_or(_is_long ? 1 : 5)),
-              .min_base_quality = static_cast<int>(settings.integer("reads.min_base_quality")),
-              .max_depth =
-                  static_cast<std::size_t>(settings.integer("reads.max_starts") *
-                                           std::clamp<Position>(_survey.read_length, 100, 100'000) / 100)},
-      _thresholds{.min_base_quality = _limits.min_base_quality,
-                  .min_reads = static_cast<int>(settings.integer("candidates.min_reads")),
-                  .lone_read_depth =
-                      static_cast<int>(settings.optional_integer("candidates.lone_read_depth").value_or(0)),
-                  .snp_fraction = settings.real("candidates.snp_fraction"),
-                  .indel_fraction =
-                      settings.optional_real("candidates.indel_fraction").value_or(_is_long ? 0.12 : 0.06)} {
+      _is_long(settings.has_long_reads.value_or(_survey.is_long())),
+      _realigns(!_is_long && settings.realigns),
+      _limits{.min_mapping_quality = settings.min_mapping_quality.value_or(_is_long ? 1 : 5),
+              .min_base_quality = settings.thresholds.min_base_quality,
+              .max_depth = static_cast<std::size_t>(
+                  settings.max_starts * std::clamp<Position>(_survey.read_length, 100, 100'000) / 100)},
+      _thresholds(settings.thresholds) {
+  _thresholds.indel_fraction = settings.indel_fraction.value_or(_is_long ? 0.12 : 0.06);
   if (!_alignments.sample_name()) {
     warn(file_name(), " names no sample, so it is called ", quote(_name), ". Name it with --reads.sample.");
   }
@@ -72,7 +55,7 @@ Sample::Sample(const Corpus& corpus, const Settings& settings)
   if (corpus.contains("truth")) {
     _truth = std::make_unique<Truth>(
         corpus.at("truth"), corpus.at("confident"), _reference, _regions ? &*_regions : nullptr,
-        SampleChoice{file_name(), _alignments.sample_name(), settings.list("truth.sample")});
+        SampleChoice{file_name(), _alignments.sample_name(), settings.truth_samples});
     _scope = _regions ? _regions->shared_with(_truth->confident()) : _truth->confident();
   }
   plan_windows();

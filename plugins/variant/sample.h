@@ -6,6 +6,7 @@
 #include "plugins/variant/genome/survey.h"
 #include "plugins/variant/pileup/candidates.h"
 #include "plugins/variant/pileup/painter.h"
+#include "plugins/variant/settings.h"
 #include "plugins/variant/truth/truth.h"
 
 namespace zoo::variant {
@@ -31,7 +32,9 @@ struct Evidence {
 /// One corpus of reads, opened and checked. Threads may share it.
 class Sample {
  public:
-  Sample(const Corpus& corpus, const Settings& settings);
+  Sample(const Corpus& corpus, const Settings& settings)
+      : Sample(corpus, read_settings<SampleSettings>(settings)) {}
+  Sample(const Corpus& corpus, const SampleSettings& settings);
 
   const std::string& name() const { return _name; }
   const std::string& file_name() const { return _alignments.contigs().file_name; }

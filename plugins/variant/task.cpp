@@ -58,10 +58,11 @@ class VariantTask : public Task {
  public:
   VariantTask(const Context& context, const Assets& assets)
       : _settings(context.settings),
+        _model(read_settings<ModelSettings>(_settings)),
         _cache_dir(context.cache_dir),
-        _classifier(_settings, stored_format(assets)),
+        _classifier(_model, stored_format(assets)),
         _kinds(assets),
-        _class_weights(to_device(at::tensor(_settings.reals("data.class_weights")).to(at::kFloat))) {}
+        _class_weights(to_device(at::tensor(_model.class_weights).to(at::kFloat))) {}
 
   torch::nn::Module& network() override { return _classifier.network(); }
 
@@ -69,7 +70,7 @@ class VariantTask : public Task {
     return {.outputs = {"label", "probabilities", "copies"},
             .metrics = {"f1_weighted", "f1_homref", "f1_het", "f1_homalt"},
             .baseline = "calling every candidate heterozygous",
-            .smallest_piece = _settings.text("model.network") == "inception_v3" ? 2U : 1U,
+            .smallest_piece = _model.is_inception ? 2U : 1U,
             .classes = {"0/0", "0/1", "1/1"},
             .monitor = "loss"};
   }
@@ -87,8 +88,8 @@ class VariantTask : public Task {
   Forward forward(const Batch& batch) override {
     const at::Tensor& labels = batch.tensors.at("label");
     const at::Tensor logits = _classifier.logits(batch);
-    const at::Tensor losses = at::cross_entropy_loss(logits, labels, {}, at::Reduction::None, -100,
-                                                     _settings.real("model.label_smoothing"));
+    const at::Tensor losses =
+        at::cross_entropy_loss(logits, labels, {}, at::Reduction::None, -100, _model.label_smoothing);
     return {.loss = {{.name = "genotype", .sum = losses.dot(_class_weights.index_select(0, labels))}},
             .outputs = outputs(labels, logits.detach().softmax(1))};
   }
@@ -107,6 +108,7 @@ class VariantTask : public Task {
   }
 
   Settings _settings;
+  ModelSettings _model;
   std::filesystem::path _cache_dir;
   Classifier _classifier;
   ReadKinds _kinds;

@@ -1,22 +1,23 @@
 #include "plugins/variant/calls/caller.h"
 
 #include "plugins/variant/genome/region_file.h"
+#include "plugins/variant/settings.h"
 #include "zoo/error.h"
 
 namespace zoo::variant {
 
-Caller::Caller(const Settings& settings, const Contigs* contigs)
-    : _rule(settings.text("call.merge") == "deepvariant" ? MergeRule::DeepVariant : MergeRule::AllImages) {
-  for (const std::string& contig : settings.list("call.haploid_contigs")) {
+Caller::Caller(const Settings& settings, const Contigs* contigs) {
+  const auto call = read_settings<CallSettings>(settings);
+  _rule = call.merge_rule;
+  for (const std::string& contig : call.haploid_contigs) {
     if (contigs != nullptr && !contigs->lengths.contains(contig)) {
       throw InputError(contigs->explain_missing(contig, settings.locate("call.haploid_contigs")));
     }
     _haploid.insert(contig);
   }
-  if (!settings.has("call.par_regions") || _haploid.empty()) return;
+  if (!call.par_regions || _haploid.empty()) return;
   if (contigs == nullptr) throw InputError(settings.locate("call.par_regions") + ": needs --reference.");
-  _pseudoautosomal =
-      read_regions({settings.text("call.par_regions"), settings.text("call.par_regions")}, *contigs);
+  _pseudoautosomal = read_regions({*call.par_regions, *call.par_regions}, *contigs);
 }
 
 Call Caller::operator()(const Site& site, std::span<const ScoredImage> images,

@@ -6,6 +6,7 @@
 #include <regex>
 #include <utility>
 
+#include "plugins/variant/settings.h"
 #include "zoo/atomic_file.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
@@ -212,12 +213,12 @@ void export_shards(const Settings& settings, const Inputs& inputs, const fs::pat
     is_labelled = is_labelled && sample.truth() != nullptr;
     // The preset's shares are for its own training. An export has them only if asked.
     const bool downsamples = settings.entry("data.depth_shares").origin.is_users();
-    for_each_example(sample, format, downsamples ? settings.reals("data.depth_shares") : std::vector{1.0},
-                     [&](const Example& example) {
-                       shards[count++ % shards.size()].stream()
-                           << frame_tfrecord(serialize_example(example, format, sample.name()));
-                     })
-        .require(corpus);
+    const std::vector<double> shares =
+        downsamples ? read_settings<ModelSettings>(settings).depth_shares : std::vector{1.0};
+    for_each_example(sample, format, shares, [&](const Example& example) {
+      shards[count++ % shards.size()].stream()
+          << frame_tfrecord(serialize_example(example, format, sample.name()));
+    }).require(corpus);
   }
   for (AtomicFile& shard : shards) shard.commit();
   for (const fs::path& file : files) replace_file(file.native() + info_ending, format.to_json());

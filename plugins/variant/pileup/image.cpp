@@ -22,19 +22,28 @@ const std::vector<std::pair<std::string, Channel>> named_channels{
 
 }  // namespace
 
-std::vector<std::string> channel_names() {
-  std::vector<std::string> names;
-  names.reserve(named_channels.size());
-  for (const auto& [name, channel] : named_channels) names.push_back(name);
-  return names;
+void ImageFormat::declare(const SettingBinder& bind) {
+  const SettingBinder image = bind.in(Scope::Assets);
+  image(height, Setting::integer("image.height", "100", "Rows: 5 for the reference, and one for each read.")
+                    .at_least(6)
+                    .at_most(4096));
+  image(width,
+        Setting::integer("image.width", "221", "Columns, centred on the site.").at_least(9).at_most(4096));
+  Setting setting{
+      "image.channels", Setting::Type::Choice,
+      "read_base,base_quality,mapping_quality,strand,read_supports_variant,base_differs_from_ref,insert_size",
+      "What each pixel shows."};
+  for (const auto& [name, channel] : named_channels) setting.choices.push_back(name);
+  std::vector<std::string> chosen;
+  image(chosen, std::move(setting).list());
+  for (const std::string& name : chosen) {
+    channels.push_back(
+        std::ranges::find(named_channels, name, &std::pair<std::string, Channel>::first)->second);
+  }
 }
 
 ImageFormat ImageFormat::from_settings(const Settings& settings) {
-  ImageFormat format{settings.integer("image.height"), settings.integer("image.width")};
-  for (const std::string& name : settings.list("image.channels")) {
-    format.channels.push_back(
-        std::ranges::find(named_channels, name, &std::pair<std::string, Channel>::first)->second);
-  }
+  auto format = read_settings<ImageFormat>(settings);
   if (format.channels.empty()) {
     throw InputError(settings.locate("image.channels") + ": an image needs a channel.");
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "zoo/family.h"
+#include "zoo/setting_group.h"
 
 namespace zoo::variant {
 
@@ -32,13 +33,11 @@ constexpr std::uint8_t pixel_of(Support support) {
   return static_cast<std::uint8_t>(support_step * (static_cast<int>(support) + 1));
 }
 
-/// The names of the channels that can be drawn, for `image.channels`.
-std::vector<std::string> channel_names();
-
 /// A model is trained on one format, and stores it.
 struct ImageFormat {
   static constexpr std::int64_t reference_rows = 5;
 
+  void declare(const SettingBinder& bind);
   static ImageFormat from_settings(const Settings& settings);
   /// As DeepVariant's example_info.json. `name` is for messages.
   static ImageFormat from_json(std::string_view text, const std::string& name);
