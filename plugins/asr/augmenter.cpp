@@ -31,20 +31,11 @@ void mask(const at::Tensor& frames, std::int64_t axis, double max_width, Random&
 
 }  // namespace
 
-Augmenter::Augmenter(const Settings& settings, const speech::MelConfig& mel)
-    : _mel(mel),
-      _speed(settings.real("augment.speed")),
-      _frequency_masks(settings.integer("augment.frequency_masks")),
-      _frequency_width(settings.integer("augment.frequency_width")),
-      _time_masks(settings.real("augment.time_masks")),
-      _time_width(settings.integer("augment.time_width")),
-      _ramp_epochs(settings.real("augment.ramp_epochs")) {}
-
 at::Tensor Augmenter::change_speed(const at::Tensor& frames, std::int64_t least_frames,
                                    Random& random) const {
   // Playing faster both shortens and raises the voice. Here the two are drawn apart.
-  const double tempo = 1 + (_speed * ((2 * random.uniform()) - 1));
-  const double pitch = 1 + (_speed * ((2 * random.uniform()) - 1));
+  const double tempo = 1 + (_options.speed * ((2 * random.uniform()) - 1));
+  const double pitch = 1 + (_options.speed * ((2 * random.uniform()) - 1));
   const std::int64_t before = frames.size(0);
   const std::int64_t count = std::clamp<std::int64_t>(std::llround(static_cast<double>(before) / tempo),
                                                       std::min(least_frames, before),
@@ -69,15 +60,17 @@ at::Tensor Augmenter::change_speed(const at::Tensor& frames, std::int64_t least_
 at::Tensor Augmenter::operator()(const at::Tensor& frames, std::int64_t least_frames, std::uint64_t epoch,
                                  Random random) const {
   at::Tensor result = frames.to(at::kFloat, /*non_blocking=*/false, /*copy=*/true);
-  if (_speed > 0) result = change_speed(result, least_frames, random);
-  const double strength = _ramp_epochs > 0 ? std::min(static_cast<double>(epoch) / _ramp_epochs, 1.0) : 1;
-  for (std::int64_t i = 0; i < _frequency_masks; ++i) {
-    mask(result, 1, strength * static_cast<double>(_frequency_width), random);
+  if (_options.speed > 0) result = change_speed(result, least_frames, random);
+  const double strength =
+      _options.ramp_epochs > 0 ? std::min(static_cast<double>(epoch) / _options.ramp_epochs, 1.0) : 1;
+  for (std::int64_t i = 0; i < _options.frequency_masks; ++i) {
+    mask(result, 1, strength * _options.frequency_width, random);
   }
   const auto length = static_cast<double>(result.size(0));
-  const auto masks = static_cast<std::int64_t>((_time_masks * length / frames_per_second) + random.uniform());
+  const auto masks =
+      static_cast<std::int64_t>((_options.time_masks * length / frames_per_second) + random.uniform());
   for (std::int64_t i = 0; i < masks; ++i) {
-    mask(result, 0, strength * std::min(static_cast<double>(_time_width), length / 5), random);
+    mask(result, 0, strength * std::min(_options.time_width, length / 5), random);
   }
   return result;
 }

@@ -2,7 +2,6 @@
 
 #include "models/speech/log_mel.h"
 #include "zoo/random.h"
-#include "zoo/settings.h"
 
 namespace zoo::asr {
 
@@ -10,7 +9,16 @@ namespace zoo::asr {
 /// in the cache, and lets every epoch draw another speed.
 class Augmenter {
  public:
-  Augmenter(const Settings& settings, const speech::MelConfig& mel);
+  struct Options {
+    double speed = 0;
+    std::int64_t frequency_masks = 0;
+    double frequency_width = 0;
+    double time_masks = 0;  ///< For each second.
+    double time_width = 0;
+    double ramp_epochs = 0;
+  };
+
+  Augmenter(const Options& options, const speech::MelConfig& mel) : _options(options), _mel(mel) {}
 
   /// [frames, bins], in and out. It never speeds up to fewer than `least_frames`.
   at::Tensor operator()(const at::Tensor& frames, std::int64_t least_frames, std::uint64_t epoch,
@@ -19,13 +27,8 @@ class Augmenter {
  private:
   at::Tensor change_speed(const at::Tensor& frames, std::int64_t least_frames, Random& random) const;
 
+  Options _options;
   speech::MelConfig _mel;
-  double _speed;
-  std::int64_t _frequency_masks;
-  std::int64_t _frequency_width;
-  double _time_masks;
-  std::int64_t _time_width;
-  double _ramp_epochs;
 };
 
 }  // namespace zoo::asr

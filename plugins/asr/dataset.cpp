@@ -119,6 +119,7 @@ void hash_frames(const RecordCache& records, const RecordCache::Add& add) {
 std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, const Settings& settings,
                                          const Frontend& frontend, const Spelling& spelling,
                                          const std::filesystem::path& cache_dir) {
+  const auto model = read_settings<ModelSettings>(settings);
   std::vector<RecordCache> corpora;
   std::vector<RecordCache> hashes;
   for (const Corpus& corpus : inputs) {
@@ -129,17 +130,13 @@ std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, 
       throw InputError(cat(input.name, " has no transcripts. ", where_transcripts_go));
     }
     listing.report(input);
-    std::vector<std::string> key{spelling.cache_key};
-    key.insert(key.end(),
-               {cat("asr utterances 3 ", static_cast<int>(purpose), settings.real("model.ctc_weight") > 0),
-                input.name, stamp_of(listing)});
-    for (const char* name :
-         {"data.max_duration", "data.max_tokens", "data.text", "features.kind", "features.bins"}) {
-      key.push_back(join(settings.list(name)));
-    }
+    std::vector<std::string> key{spelling.cache_key,
+                                 cat("asr utterances 3 ", static_cast<int>(purpose), model.ctc_weight > 0),
+                                 input.name, stamp_of(listing),
+                                 cat(std::hexfloat, model.max_seconds, ' ', model.max_tokens, ' ',
+                                     model.normalises_text, model.has_centred_features, model.network.bins)};
     corpora.emplace_back(cache_dir, key, [&](const RecordCache::Add& add) {
-      encode_utterances(input.name, listing.utterances, purpose, settings, frontend, spelling.vocabulary,
-                        add);
+      encode_utterances(input.name, listing.utterances, purpose, model, frontend, spelling.vocabulary, add);
     });
     if (purpose != Purpose::Training || settings.has("data.valid.audio")) continue;
     key.emplace_back("hashes");
@@ -147,7 +144,7 @@ std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, 
                         [&](const RecordCache::Add& add) { hash_frames(corpora.back(), add); });
   }
   return std::make_unique<UtteranceDataset>(std::move(corpora), std::move(hashes),
-                                            Augmenter(settings, frontend.config()), spelling);
+                                            Augmenter(model.augmentation, frontend.config()), spelling);
 }
 
 std::vector<BatchedRecording> recordings_in(const Batch& batch) {

@@ -13,14 +13,14 @@ PauseSplitter Listener::open(const Clip& clip, const std::string& name) const {
   return {clip, name, cutting.max_seconds, cutting.fills_windows};
 }
 
-Excerpt Listener::next(PauseSplitter& splitter, Wishes wishes) const {
+Excerpt Listener::next(PauseSplitter& splitter, TranscriptionOptions options) const {
   Stretch stretch = splitter.next();
   if (cutting.fills_windows) even_out_turns(stretch.samples);
   const bool is_cut = stretch.begin > 0 || !stretch.is_last;
-  wishes.has_timestamps = wishes.has_timestamps || (is_cut && cutting.times_when_needed);
-  wishes.is_excerpt = is_cut && cutting.marks_excerpts;
+  options.has_timestamps = options.has_timestamps || (is_cut && cutting.times_when_needed);
+  options.is_excerpt = is_cut && cutting.marks_excerpts;
   Excerpt excerpt{.transcript = {.begin = stretch.begin, .end = stretch.end(), .is_last = stretch.is_last},
-                  .wishes = std::move(wishes)};
+                  .options = std::move(options)};
   if (!stretch.is_pause) excerpt.samples = std::move(stretch.samples);
   return excerpt;
 }
@@ -30,17 +30,17 @@ std::vector<Transcript> Listener::transcribe(std::span<const Excerpt* const> exc
     std::vector<std::size_t> places;
     std::vector<at::Tensor> frames;
   };
-  std::map<Wishes, Group> groups;
+  std::map<TranscriptionOptions, Group> groups;
   std::vector<Transcript> transcripts;
   for (const Excerpt* excerpt : excerpts) {
     if (!is_silent(excerpt->samples)) {
-      groups[excerpt->wishes].places.push_back(transcripts.size());
-      groups[excerpt->wishes].frames.push_back(frontend(excerpt->samples));
+      groups[excerpt->options].places.push_back(transcripts.size());
+      groups[excerpt->options].frames.push_back(frontend(excerpt->samples));
     }
     transcripts.push_back(excerpt->transcript);
   }
-  for (const auto& [wishes, group] : groups) {
-    std::vector<Recognition> heard = (*transcriber)(pack_features(group.frames), wishes);
+  for (const auto& [options, group] : groups) {
+    std::vector<Recognition> heard = (*transcriber)(pack_features(group.frames), options);
     for (std::size_t i = 0; i < heard.size(); ++i) transcripts[group.places[i]].heard = std::move(heard[i]);
   }
   return transcripts;
@@ -54,7 +54,7 @@ std::string Listener::text_of(const Clip& clip) const {
     excerpts.reserve(excerpts_at_once);
     std::vector<const Excerpt*> batch;
     while (batch.size() < excerpts_at_once && !has_ended) {
-      batch.push_back(&excerpts.emplace_back(next(splitter, transcriber->wishes({}))));
+      batch.push_back(&excerpts.emplace_back(next(splitter, transcriber->options_for({}))));
       has_ended = batch.back()->transcript.is_last;
     }
     run_in_pieces(batch.size(), batch.size(), [&](std::size_t begin, std::size_t end) {

@@ -19,7 +19,7 @@ struct Cutting {
 struct Excerpt {
   Transcript transcript;  ///< Without its text.
   std::vector<float> samples;
-  Wishes wishes;
+  TranscriptionOptions options;
 };
 
 /// The way from a recording to its text, which prediction and evaluation share.
@@ -30,7 +30,7 @@ struct Listener {
 
   PauseSplitter open(const Clip& clip, const std::string& name) const;
   /// Its times count from the clip's start.
-  Excerpt next(PauseSplitter& splitter, Wishes wishes) const;
+  Excerpt next(PauseSplitter& splitter, TranscriptionOptions options) const;
   std::vector<Transcript> transcribe(std::span<const Excerpt* const> excerpts) const;
 
   /// All of the above.

@@ -12,12 +12,13 @@ namespace {
 
 class ExcerptReader : public ItemReader {
  public:
-  ExcerptReader(const InputFile& input, const Listener& listener, Wishes wishes, bool is_verbose)
+  ExcerptReader(const InputFile& input, const Listener& listener, TranscriptionOptions options,
+                bool is_verbose)
       : _input(input),
         _listing(list_utterances(input, Transcripts::Ignored)),
         _accounts(input.name),
         _listener(listener),
-        _wishes(std::move(wishes)),
+        _options(std::move(options)),
         _is_verbose(is_verbose) {}
 
   std::optional<Item> next() override {
@@ -29,7 +30,7 @@ class ExcerptReader : public ItemReader {
     transcript.id = utterance.id;
     transcript.begin += utterance.clip.offset;
     transcript.end += utterance.clip.offset;
-    if (_is_verbose) transcript.verbose_language = _listener.transcriber->presumed_language(_wishes);
+    if (_is_verbose) transcript.verbose_language = _listener.transcriber->presumed_language(_options);
     if (transcript.is_last) {
       _splitter.reset();
       ++_next;
@@ -51,7 +52,7 @@ class ExcerptReader : public ItemReader {
       if (!_splitter) {
         _splitter = _listener.open(clip, _listing.is_single_file ? _input.name : clip.file.native());
       }
-      Excerpt excerpt = _listener.next(*_splitter, _wishes);
+      Excerpt excerpt = _listener.next(*_splitter, _options);
       if (excerpt.transcript.is_last) {
         const Coverage coverage = _splitter->coverage();
         excerpt.transcript.failure = coverage.fault;
@@ -70,7 +71,7 @@ class ExcerptReader : public ItemReader {
   Listing _listing;
   AudioAccounts _accounts;
   const Listener& _listener;
-  Wishes _wishes;
+  TranscriptionOptions _options;
   bool _is_verbose;
   std::size_t _next = 0;
   std::optional<PauseSplitter> _splitter;
@@ -98,9 +99,9 @@ class SpeechPredictor : public Predictor {
     Fields others = options;
     const bool needs_times = take_flag(others, "timestamps") || _writes_subtitles;
     const bool is_verbose = take_flag(others, "verbose");
-    Wishes wishes = _listener.transcriber->wishes(others);
-    wishes.has_timestamps = wishes.has_timestamps || (_listener.cutting.times_when_needed && needs_times);
-    return std::make_unique<ExcerptReader>(corpus.at("audio"), _listener, wishes, is_verbose);
+    TranscriptionOptions chosen = _listener.transcriber->options_for(others);
+    chosen.has_timestamps = chosen.has_timestamps || (_listener.cutting.times_when_needed && needs_times);
+    return std::make_unique<ExcerptReader>(corpus.at("audio"), _listener, chosen, is_verbose);
   }
 
   std::vector<Route> routes() const override { return openai_routes(); }

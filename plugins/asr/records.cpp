@@ -6,7 +6,6 @@
 #include "models/speech/ctc.h"
 #include "plugins/asr/accounts.h"
 #include "plugins/asr/pauses.h"
-#include "plugins/asr/settings.h"
 #include "zoo/log.h"
 #include "zoo/parallel.h"
 #include "zoo/random.h"
@@ -31,7 +30,7 @@ class UtteranceEncoder {
         cached;  // Evaluation keeps even what was refused, to count its words as lost.
   };
 
-  UtteranceEncoder(const Settings& settings, Purpose purpose, const Frontend& frontend,
+  UtteranceEncoder(const ModelSettings& settings, Purpose purpose, const Frontend& frontend,
                    const Vocabulary& vocabulary)
       : _settings(settings),
         _is_training(purpose == Purpose::Training),
@@ -53,7 +52,8 @@ class UtteranceEncoder {
     if (!utterance.text) return {"without a transcript", "", outcome.coverage};
 
     const bool fits = samples.size() <= most_samples();
-    cached.tokens = _vocabulary.encode(target_text(cached.text, _settings));
+    cached.tokens =
+        _vocabulary.encode(target_text(cached.text, _settings.normalises_text, _settings.is_whisper()));
     const auto seconds = fits ? static_cast<double>(samples.size()) / sample_rate
                               : outcome.coverage.heard + outcome.coverage.lost;
     cached.seconds = fits && is_silent(samples) ? 0 : seconds;
@@ -69,14 +69,14 @@ class UtteranceEncoder {
 
  private:
   std::size_t most_samples() const {
-    const double learnt = _settings.real("data.max_duration");
-    const double scored = is_whisper(_settings) ? whisper_seconds : std::max(learnt, max_seconds_with_loss);
+    const double learnt = _settings.max_seconds;
+    const double scored = _settings.is_whisper() ? whisper_seconds : std::max(learnt, max_seconds_with_loss);
     return static_cast<std::size_t>((_is_training ? learnt : scored) * sample_rate);
   }
 
   std::int64_t most_tokens() const {
-    return is_whisper(_settings) ? speech::whisper_text_places - whisper_prompt_tokens
-                                 : (1 << token_bits) - 2;
+    return _settings.is_whisper() ? speech::whisper_text_places - whisper_prompt_tokens
+                                  : (1 << token_bits) - 2;
   }
 
   /// Keeps little more than `most_samples`, and only measures the rest.
@@ -90,18 +90,16 @@ class UtteranceEncoder {
   const char* why_not_learnt(const CachedUtterance& cached, bool fits) const {
     const std::int64_t tokens = std::ssize(cached.tokens);
     if (tokens == 0) return "with an empty transcript";
-    if (tokens > _settings.optional_integer("data.max_tokens").value_or(INT64_MAX)) {
-      return "over data.max_tokens";
-    }
+    if (tokens > _settings.max_tokens) return "over data.max_tokens";
     if (!fits) return "over data.max_duration";
     if (tokens > most_tokens()) return "with a transcript too long to learn";
     if (cached.seconds == 0) return "without any sound";
     const bool is_too_short =
-        _settings.real("model.ctc_weight") > 0 && cached.frames.size(0) < least_frames_for(cached.tokens);
+        _settings.ctc_weight > 0 && cached.frames.size(0) < least_frames_for(cached.tokens);
     return is_too_short ? "too short for CTC to spell its transcript" : "";
   }
 
-  const Settings& _settings;
+  const ModelSettings& _settings;
   bool _is_training;
   const Frontend& _frontend;
   const Vocabulary& _vocabulary;
@@ -196,7 +194,7 @@ std::int64_t least_frames_for(const std::vector<Token>& tokens) {
 }
 
 void encode_utterances(const std::string& name, std::span<const Utterance> utterances, Purpose purpose,
-                       const Settings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
+                       const ModelSettings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
                        const RecordCache::Add& add) {
   const UtteranceEncoder encode(settings, purpose, frontend, vocabulary);
   CorpusReport report(name);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plugins/asr/corpus.h"
-#include "plugins/asr/features.h"
+#include "plugins/asr/settings.h"
 #include "plugins/asr/spelling.h"
 #include "zoo/record_cache.h"
 #include "zoo/task.h"
@@ -30,7 +30,7 @@ struct CachedUtterance {
 /// Computes features. Training leaves out what it cannot learn from, and evaluation only what has no
 /// transcript.
 void encode_utterances(const std::string& name, std::span<const Utterance> utterances, Purpose purpose,
-                       const Settings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
+                       const ModelSettings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
                        const RecordCache::Add& add);
 
 /// The fewest in which CTC can spell them.

@@ -1,149 +1,52 @@
 #include "plugins/asr/settings.h"
 
+#include "plugins/common/settings.h"
 #include "zoo/text.h"
 
 namespace zoo::asr {
 namespace {
 
-Setting dimension(const char* key, const char* value, const char* help) {
-  return Setting::integer(key, value, help).at_least(1).at_most(65536).in(Scope::Architecture);
-}
+using namespace common;
 
-Setting share(const char* key, const char* value, const char* help) {
-  return Setting::real(key, value, help).at_least(0).below(1);
-}
+constexpr const char* network_key = "model.network";
 
-Setting count(const char* key, const char* value, const char* help) {
-  return Setting::integer(key, value, help).at_least(0).at_most(1e6);
-}
-
-std::vector<Setting> all_settings() {
-  const char* network = "model.network";
-  const std::vector<std::string> own_networks{"conformer", "las"};
-  const std::vector<std::string> with_attention{"conformer", "whisper"};
-  return {
-      Setting::duration("data.max_duration", "30s", "Leave out longer training utterances.").in(Scope::Run),
-      Setting::integer("data.max_tokens", "none", "Leave out those with more tokens.")
-          .at_least(1)
-          .or_word("none")
-          .in(Scope::Run),
-      Setting::choice("data.text", {"as_written", "normalised"},
-                      "Learn transcripts as they are, or in lower case without punctuation.")
-          .in(Scope::Assets),
-      Setting::choice("vocab.method", {"char", "bpe", "unigram"}, "Characters, or a kind of subwords.")
-          .only_with(network, own_networks)
-          .in(Scope::Assets),
-      Setting::integer("vocab.size", "auto", "The most subwords; auto follows the amount of text.")
-          .at_least(1)
-          .at_most(1e6)
-          .or_word("auto")
-          .only_with("vocab.method", {"bpe", "unigram"})
-          .in(Scope::Assets),
-      Setting::choice("features.kind", {"centred", "lingvo"},
-                      "Log power less each utterance's mean, or Lingvo's log magnitude.")
-          .only_with(network, own_networks)
-          .in(Scope::Assets),
-      Setting::choice("features.padding", {"window", "none"},
-                      "Hear every clip as 30 s, as Whisper was trained to; none is many times faster on "
-                      "short clips, once fine-tuned.")
-          .only_with(network, {"whisper"})
-          .in(Scope::Run),
-      Setting::text("data.language", "en", "The code of the transcripts' language.")
-          .only_with(network, {"whisper"})
-          .in(Scope::Run),
-      Setting::integer("features.bins", "40", "Mel bins.").at_least(8).at_most(128).in(Scope::Assets),
-      Setting::real("augment.speed", "0", "Tempo and pitch each vary by up to this share.")
-          .at_least(0)
-          .at_most(0.5),
-      count("augment.frequency_masks", "0", "SpecAugment's masks over bins."),
-      count("augment.frequency_width", "8", "The most bins in one."),
-      Setting::real("augment.time_masks", "0", "Masks over frames, for each second.")
-          .at_least(0)
-          .at_most(100),
-      count("augment.time_width", "12", "The most frames in one."),
-      count("augment.ramp_epochs", "0", "Epochs over which the masks grow to their widths."),
-      Setting::choice(network, {"conformer", "las", "whisper"},
-                      "A Conformer with a Transformer decoder; Listen, Attend and Spell; or Whisper.")
-          .in(Scope::Architecture),
-      dimension("model.encoder_layers", "6", "Encoder layers."),
-      dimension("model.decoder_layers", "2", "Decoder layers."),
-      dimension("model.width", "96", "Size of the states, or of each LSTM."),
-      dimension("model.heads", "4", "Attention heads.").only_with(network, with_attention),
-      dimension("model.feed_forward", "384", "Size of the feed-forward layers.")
-          .only_with(network, with_attention),
-      dimension("model.kernel", "15", "Frames that a convolution spans; an odd number.")
-          .only_with(network, {"conformer"}),
-      Setting::boolean("model.macaron", false, "Two half feed-forward layers in each block, in place of one.")
-          .only_with(network, {"conformer"})
-          .in(Scope::Architecture),
-      dimension("model.embedding", "96", "Size of a token's embedding.").only_with(network, {"las"}),
-      dimension("model.attention", "128", "Size of the additive attention.").only_with(network, {"las"}),
-      share("model.ctc_weight", "0", "CTC's share of the loss. At 0 there is no CTC head.")
-          .in(Scope::Architecture),
-      share("model.dropout", "0", "Dropout on what each layer gives."),
-      share("model.label_smoothing", "0", "Share of the decoder's target spread over all tokens."),
-      Setting::choice("decode.method", {"beam", "ctc_greedy"},
-                      "Search with the decoder, or read off the CTC head, which is faster.")
-          .in(Scope::Inference),
-      Setting::integer("decode.beam_size", "8", "Hypotheses kept at each step.")
-          .at_least(1)
-          .at_most(1000)
-          .only_with("decode.method", {"beam"})
-          .in(Scope::Inference),
-      Setting::real("decode.ctc_weight", "auto", "CTC's share of a score; auto is its share of the loss.")
-          .at_least(0)
-          .at_most(1)
-          .or_word("auto")
-          .only_with("decode.method", {"beam"})
-          .in(Scope::Inference),
-      Setting::real("decode.length_penalty", "0", "Scores are divided by the length to this power.")
-          .at_least(0)
-          .only_with("decode.method", {"beam"})
-          .in(Scope::Inference),
-      Setting::text("decode.language", "auto",
-                    "The spoken language's code or name, or detect, which does so in each window; auto does "
-                    "unless a checkpoint names one.")
-          .or_word("auto")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::choice(
-          "decode.task", {"auto", "transcribe", "translate"},
-          "Write what is said, or that in English; auto does the first unless a checkpoint says otherwise.")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::choice("decode.timestamps", {"auto", "true", "false"},
-                      "Let the model time each phrase; auto does for subtitles and long recordings, unless "
-                      "it was fine-tuned.")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::text("decode.prompt", "none", "Text that came before, as a hint of names and spelling.")
-          .or_word("none")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::boolean("decode.fallback", true,
-                       "Sample again, ever more freely, if a text repeats itself or is unlikely.")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::real("decode.repetition_penalty", "auto",
-                    "Multiplies the log-probability of a token used before; auto is the checkpoint's, or 1.")
-          .above(0)
-          .or_word("auto")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::integer(
-          "decode.no_repeat_ngram", "auto",
-          "No run of this many tokens comes twice, and 0 allows all; auto is the checkpoint's, or 0.")
-          .at_least(0)
-          .or_word("auto")
-          .only_with(network, {"whisper"})
-          .in(Scope::Inference),
-      Setting::duration("decode.max_duration", "auto",
-                        "Split longer recordings at pauses; auto follows the longest in training.")
-          .at_least(1)
-          .at_most(600)
-          .or_word("auto")
-          .in(Scope::Inference),
+void bind_augmentation(const SettingBinder& bind, Augmenter::Options& options) {
+  const auto count = [](const char* key, const char* value, const char* help) {
+    return Setting::integer(key, value, help).at_least(0).at_most(1e6);
   };
+  const auto amount = [](const char* key, double most, const char* help) {
+    return Setting::real(key, "0", help).at_least(0).at_most(most);
+  };
+  bind(options.speed, amount("augment.speed", 0.5, "Tempo and pitch each vary by up to this share."));
+  bind(options.frequency_masks, count("augment.frequency_masks", "0", "SpecAugment's masks over bins."));
+  bind(options.frequency_width, count("augment.frequency_width", "8", "The most bins in one."));
+  bind(options.time_masks, amount("augment.time_masks", 100, "Masks over frames, for each second."));
+  bind(options.time_width, count("augment.time_width", "12", "The most frames in one."));
+  bind(options.ramp_epochs,
+       count("augment.ramp_epochs", "0", "Epochs over which the masks grow to their widths."));
+}
+
+void bind_network(const SettingBinder& bind, speech::Config& network) {
+  using enum speech::Config::Kind;
+  constexpr double most = 65536;
+  const SettingBinder shape = bind.in(Scope::Architecture);
+  const SettingBinder conformer = shape.only_with(network_key, {"conformer"});
+  const SettingBinder las = shape.only_with(network_key, {"las"});
+  shape.choice(network.kind, network_key,
+               {{"conformer", Conformer}, {"las", ListenAttendSpell}, {"whisper", Whisper}},
+               "A Conformer with a Transformer decoder; Listen, Attend and Spell; or Whisper.");
+  shape(network.encoder_layers, dimension("model.encoder_layers", {"6", most}, "Encoder layers."));
+  shape(network.decoder_layers, dimension("model.decoder_layers", {"2", most}, "Decoder layers."));
+  bind_transformer(
+      bind, bind.only_with(network_key, {"conformer", "whisper"}), network.layer,
+      {.width = {"96", most}, .heads = {"4", most}, .feed_forward = {"384", most}, .dropout = "0"});
+  conformer(network.kernel,
+            dimension("model.kernel", {"15", most}, "Frames that a convolution spans; an odd number."));
+  conformer(network.is_macaron,
+            Setting::boolean("model.macaron", false,
+                             "Two half feed-forward layers in each block, in place of one."));
+  las(network.embedding, dimension("model.embedding", {"96", most}, "Size of a token's embedding."));
+  las(network.attention, dimension("model.attention", {"128", most}, "Size of the additive attention."));
 }
 
 Preset lingvo(const char* name, const char* summary, SettingValues values) {
@@ -222,13 +125,83 @@ Preset whisper(const char* size, const char* megabytes, const char* rate) {
 
 }  // namespace
 
+void ModelSettings::declare(const SettingBinder& bind) {
+  const SettingBinder run = bind.in(Scope::Run);
+  const SettingBinder assets = bind.in(Scope::Assets);
+  const SettingBinder from_scratch = assets.only_with(network_key, {"conformer", "las"});
+  const SettingBinder for_whisper = run.only_with(network_key, {"whisper"});
+  run(max_seconds, Setting::duration("data.max_duration", "30s", "Leave out longer training utterances."));
+  run(max_tokens, count_or("none", "data.max_tokens", "Leave out those with more tokens."));
+  assets.choice(normalises_text, "data.text", {{"as_written", false}, {"normalised", true}},
+                "Learn transcripts as they are, or in lower case without punctuation.");
+  from_scratch(vocabulary_method, Setting::choice("vocab.method", {"char", "bpe", "unigram"},
+                                                  "Characters, or a kind of subwords."));
+  assets(vocabulary_size, common::vocabulary_size().only_with("vocab.method", {"bpe", "unigram"}));
+  from_scratch.choice(has_centred_features, "features.kind", {{"centred", true}, {"lingvo", false}},
+                      "Log power less each utterance's mean, or Lingvo's log magnitude.");
+  for_whisper.choice(pads_to_window, "features.padding", {{"window", true}, {"none", false}},
+                     "Hear every clip as 30 s, as Whisper was trained to; none is many times faster on short "
+                     "clips, once fine-tuned.");
+  for_whisper(language, Setting::text("data.language", "en", "The code of the transcripts' language."));
+  assets(network.bins, Setting::integer("features.bins", "40", "Mel bins.").at_least(8).at_most(128));
+  bind_augmentation(bind, augmentation);
+  bind_network(bind, network);
+  bind(ctc_weight, share("model.ctc_weight", "0", "CTC's share of the loss. At 0 there is no CTC head.")
+                       .in(Scope::Architecture));
+  bind(label_smoothing, common::label_smoothing("0"));
+}
+
+void DecodeSettings::declare(const SettingBinder& bind) {
+  const SettingBinder decode = bind.in(Scope::Inference);
+  const SettingBinder beam = decode.only_with("decode.method", {"beam"});
+  const SettingBinder for_whisper = decode.only_with(network_key, {"whisper"});
+  decode.choice(is_ctc_greedy, "decode.method", {{"beam", false}, {"ctc_greedy", true}},
+                "Search with the decoder, or read off the CTC head, which is faster.");
+  bind_search(beam, options, {.beam_size = "8", .length_penalty = "0"});
+  beam(ctc_weight,
+       real_or("auto", "decode.ctc_weight", "CTC's share of a score; auto is its share of the loss.")
+           .at_least(0)
+           .at_most(1));
+  for_whisper(language, text_or("auto", "decode.language",
+                                "The spoken language's code or name, or detect, which does so in each "
+                                "window; auto does unless a checkpoint names one."));
+  for_whisper.choice(
+      translates, "decode.task", {{"auto", std::nullopt}, {"transcribe", false}, {"translate", true}},
+      "Write what is said, or that in English; auto does the first unless a checkpoint says otherwise.");
+  for_whisper.choice(has_timestamps, "decode.timestamps",
+                     {{"auto", std::nullopt}, {"true", true}, {"false", false}},
+                     "Let the model time each phrase; auto does for subtitles and long recordings, unless it "
+                     "was fine-tuned.");
+  for_whisper(prompt,
+              text_or("none", "decode.prompt", "Text that came before, as a hint of names and spelling."));
+  for_whisper(falls_back,
+              Setting::boolean("decode.fallback", true,
+                               "Sample again, ever more freely, if a text repeats itself or is unlikely."));
+  for_whisper(
+      repetition_penalty,
+      real_or("auto", "decode.repetition_penalty",
+              "Multiplies the log-probability of a token used before; auto is the checkpoint's, or 1.")
+          .above(0));
+  for_whisper(
+      no_repeat_ngram,
+      count_or("auto", "decode.no_repeat_ngram",
+               "No run of this many tokens comes twice, and 0 allows all; auto is the checkpoint's, or 0.")
+          .at_least(0));
+  decode(max_seconds,
+         Setting::duration("decode.max_duration", "auto",
+                           "Split longer recordings at pauses; auto follows the longest in training.")
+             .at_least(1)
+             .at_most(600)
+             .or_word("auto"));
+}
+
 FamilySpec family_spec() {
   return {.name = "asr",
           .inputs = {{.name = "audio",
                       .help = "A recording or video, a folder of them, a Kaldi folder, or a listing in CSV, "
                               "TSV or JSON Lines.",
                       .upload = InputSpec::Upload::Bytes}},
-          .settings = all_settings(),
+          .settings = declarations_of<ModelSettings, DecodeSettings>(),
           .outputs = {"token_loss", "token_correct", "hypothesis", "reference", "english_hypothesis",
                       "english_reference"},
           .cost_unit = CostUnit::Seconds,
@@ -265,49 +238,43 @@ std::vector<Preset> presets() {
       whisper("small", "970", "0.00002")};
 }
 
-bool is_whisper(const Settings& settings) {
-  return settings.text("model.network") == "whisper";
-}
-
 void check_settings(const Settings& settings, Problems& problems) {
-  if (is_whisper(settings)) {
-    for (const char* key : {"data.max_duration", "decode.max_duration"}) {
-      if (settings.optional_real(key).value_or(0) > whisper_seconds) {
+  const auto model = read_settings<ModelSettings>(settings);
+  const auto decode = read_settings<DecodeSettings>(settings);
+  const speech::Config& network = model.network;
+  if (model.is_whisper()) {
+    for (const auto& [key, seconds] : {std::pair("data.max_duration", model.max_seconds),
+                                       std::pair("decode.max_duration", decode.max_seconds.value_or(0))}) {
+      if (seconds > whisper_seconds) {
         problems.add(settings.locate(key) + ": Whisper hears at most 30s at a time.");
       }
     }
-    if (settings.real("model.ctc_weight") > 0) {
+    if (model.ctc_weight > 0)
       problems.add(settings.locate("model.ctc_weight") + ": Whisper has no CTC head.");
-    }
-    if (settings.entry("decode.length_penalty").origin.is_users() &&
-        settings.real("decode.length_penalty") != 0) {
+    if (settings.entry("decode.length_penalty").origin.is_users() && decode.options.length_penalty != 0) {
       problems.add(settings.locate("decode.length_penalty") +
                    ": has no effect on Whisper, which ranks by the mean log-probability.");
     }
   }
-  if (settings.text("model.network") != "las" &&
-      settings.integer("model.width") % settings.integer("model.heads") != 0) {
+  if (network.kind != speech::Config::Kind::ListenAttendSpell &&
+      network.layer.width % network.layer.heads != 0) {
     problems.add(settings.locate("model.width") + ": must be a multiple of model.heads.");
   }
-  if (settings.integer("model.kernel") % 2 == 0) {
-    problems.add(settings.locate("model.kernel") + ": must be odd.");
-  }
-  const bool is_greedy = settings.text("decode.method") == "ctc_greedy";
-  if (settings.real("model.ctc_weight") == 0 &&
-      (is_greedy || settings.optional_real("decode.ctc_weight").value_or(0) > 0)) {
-    problems.add(settings.locate(is_greedy ? "decode.method" : "decode.ctc_weight") +
+  if (network.kernel % 2 == 0) problems.add(settings.locate("model.kernel") + ": must be odd.");
+  if (model.ctc_weight == 0 && (decode.is_ctc_greedy || decode.ctc_weight.value_or(0) > 0)) {
+    problems.add(settings.locate(decode.is_ctc_greedy ? "decode.method" : "decode.ctc_weight") +
                  ": needs a CTC head, and model.ctc_weight is 0.");
   }
 }
 
-Frontend make_frontend(const Settings& settings) {
-  const std::int64_t bins = settings.integer("features.bins");
-  if (is_whisper(settings)) {
+Frontend ModelSettings::frontend() const {
+  const std::int64_t bins = network.bins;
+  if (is_whisper()) {
     return {
         {.bins = bins, .fft_size = 400, .lowest = 0, .highest = 8000, .floor = 1e-10, .is_whispers = true},
         /*removes_mean=*/false};
   }
-  if (settings.text("features.kind") == "centred") return {{.bins = bins}, /*removes_mean=*/true};
+  if (has_centred_features) return {{.bins = bins}, /*removes_mean=*/true};
   return {{.bins = bins,
            .fft_size = 1024,
            .lowest = 125,
@@ -318,26 +285,12 @@ Frontend make_frontend(const Settings& settings) {
           /*removes_mean=*/false};
 }
 
-speech::Config network_config(const Settings& settings, std::int64_t vocabulary) {
-  using Kind = speech::Config::Kind;
-  speech::Config config{
-      .kind = settings.text("model.network") == "las" ? Kind::ListenAttendSpell : Kind::Conformer,
-      .bins = settings.integer("features.bins"),
-      .vocabulary = vocabulary,
-      .encoder_layers = settings.integer("model.encoder_layers"),
-      .decoder_layers = settings.integer("model.decoder_layers"),
-      .layer = {.width = settings.integer("model.width"),
-                .heads = settings.integer("model.heads"),
-                .feed_forward = settings.integer("model.feed_forward"),
-                .output_gain = 0,
-                .dropout = settings.real("model.dropout")},
-      .kernel = settings.integer("model.kernel"),
-      .is_macaron = settings.boolean("model.macaron"),
-      .embedding = settings.integer("model.embedding"),
-      .attention = settings.integer("model.attention"),
-      .has_ctc = settings.real("model.ctc_weight") > 0};
-  if (!is_whisper(settings)) return config;
-  config.kind = Kind::Whisper;
+speech::Config ModelSettings::network_config(std::int64_t vocabulary) const {
+  speech::Config config = network;
+  config.vocabulary = vocabulary;
+  config.has_ctc = ctc_weight > 0;
+  config.layer.output_gain = 0;
+  if (!is_whisper()) return config;
   config.layer.activation = ops::Activation::Gelu;
   config.layer.positions = transformer::Positions::Learnt;
   config.layer.max_distance = speech::whisper_text_places;

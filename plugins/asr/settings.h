@@ -1,22 +1,57 @@
 #pragma once
 
 #include "models/speech/recogniser.h"
+#include "plugins/asr/augmenter.h"
 #include "plugins/asr/features.h"
 #include "zoo/family.h"
+#include "zoo/setting_group.h"
 
 namespace zoo::asr {
 
 inline constexpr double whisper_seconds = 30;
 
-bool is_whisper(const Settings& settings);
+/// What the model hears and learns, and its network.
+struct ModelSettings {
+  double max_seconds = 0;
+  std::int64_t max_tokens = INT64_MAX;
+  bool normalises_text = false;
+  std::string vocabulary_method;
+  std::optional<std::int64_t> vocabulary_size;
+  bool has_centred_features = false;
+  bool pads_to_window = false;
+  std::string language;
+  Augmenter::Options augmentation;
+  speech::Config network;  ///< To be completed by `network_config`.
+  double ctc_weight = 0;
+  double label_smoothing = 0;
+
+  void declare(const SettingBinder& bind);
+  bool is_whisper() const { return network.kind == speech::Config::Kind::Whisper; }
+  Frontend frontend() const;
+  speech::Config network_config(std::int64_t vocabulary) const;
+};
+
+/// What has no value is left to the model.
+struct DecodeSettings {
+  bool is_ctc_greedy = false;
+  search::Options options;
+  std::optional<double> ctc_weight;
+  std::optional<std::string> language;
+  std::optional<bool> translates;
+  std::optional<bool> has_timestamps;
+  std::string prompt;
+  bool falls_back = false;
+  std::optional<double> repetition_penalty;
+  std::optional<std::int64_t> no_repeat_ngram;
+  std::optional<double> max_seconds;
+
+  void declare(const SettingBinder& bind);
+};
 
 FamilySpec family_spec();
 std::vector<Preset> presets();
 
 /// Reports values that are each valid but do not fit together.
 void check_settings(const Settings& settings, Problems& problems);
-
-Frontend make_frontend(const Settings& settings);
-speech::Config network_config(const Settings& settings, std::int64_t vocabulary);
 
 }  // namespace zoo::asr

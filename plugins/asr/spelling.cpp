@@ -6,12 +6,12 @@
 
 namespace zoo::asr {
 
-std::string target_text(const std::string& transcript, const Settings& settings) {
-  if (settings.text("data.text") == "normalised") return normalise(transcript);
+std::string target_text(const std::string& transcript, bool normalises, bool is_whisper) {
+  if (normalises) return normalise(transcript);
   // Many corpora are all in capitals, which Whisper's vocabulary spells almost letter by letter.
   static const Pattern small_letter(R"(\p{Ll})");
   std::string text = tidy(transcript);
-  const bool is_lowered = settings.text("model.network") == "whisper" && small_letter.find_all(text).empty();
+  const bool is_lowered = is_whisper && small_letter.find_all(text).empty();
   return is_lowered ? to_utf8(lower_case(to_code_points(text))) : text;
 }
 

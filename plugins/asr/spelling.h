@@ -1,6 +1,5 @@
 #pragma once
 
-#include "zoo/settings.h"
 #include "zoo/vocabulary.h"
 
 namespace zoo::asr {
@@ -13,6 +12,6 @@ struct Spelling {
 };
 
 /// A transcript as the model learns it.
-std::string target_text(const std::string& transcript, const Settings& settings);
+std::string target_text(const std::string& transcript, bool normalises, bool is_whisper);
 
 }  // namespace zoo::asr

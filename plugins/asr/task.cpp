@@ -19,19 +19,18 @@ const std::string& stored_asset(const Assets& assets, const std::string& name) {
   return assets.at(name);
 }
 
-std::optional<WhisperConventions> conventions_of(const Settings& settings, const Assets& assets) {
-  if (!is_whisper(settings)) return std::nullopt;
+std::optional<WhisperConventions> conventions_of(const ModelSettings& model, const Assets& assets) {
+  if (!model.is_whisper()) return std::nullopt;
   return WhisperConventions::from_asset(stored_asset(assets, WhisperConventions::asset_name));
 }
 
-Spelling spelling_of(const Settings& settings, const Assets& assets,
+Spelling spelling_of(const std::string& language, const std::string& language_place, const Assets& assets,
                      const std::optional<WhisperConventions>& whisper) {
   const Vocabulary vocabulary(stored_asset(assets, vocabulary_asset));
   std::vector<Token> prompt{whisper ? whisper->tokens.start : vocabulary.start()};
   if (whisper) {
-    if (const auto language =
-            whisper->language_token(settings.text("data.language"), settings.locate("data.language"))) {
-      prompt.insert(prompt.end(), {*language, whisper->tokens.transcribe});
+    if (const auto token = whisper->language_token(language, language_place)) {
+      prompt.insert(prompt.end(), {*token, whisper->tokens.transcribe});
     }
     prompt.push_back(whisper->tokens.no_timestamps);
   }
@@ -56,11 +55,13 @@ class SpeechTask : public Task {
  public:
   SpeechTask(const Context& context, const Assets& assets)
       : _settings(context.settings),
+        _model(read_settings<ModelSettings>(_settings)),
+        _decoding(read_settings<DecodeSettings>(_settings)),
         _cache_dir(context.cache_dir),
-        _whisper(conventions_of(_settings, assets)),
-        _spelling(spelling_of(_settings, assets, _whisper)),
-        _frontend(make_frontend(_settings)),
-        _network(network_config(_settings, _spelling.vocabulary.size())) {
+        _whisper(conventions_of(_model, assets)),
+        _spelling(spelling_of(_model.language, _settings.locate("data.language"), assets, _whisper)),
+        _frontend(_model.frontend()),
+        _network(_model.network_config(_spelling.vocabulary.size())) {
     transcriber(is_pretrained());  // It checks the settings of the search.
   }
 
@@ -74,13 +75,13 @@ class SpeechTask : public Task {
                       .baseline = "writing nothing"};
     if (!_whisper) return traits;
     traits.texts.insert(traits.texts.end(), {"english_reference", "english_hypothesis"});
-    if (_settings.text("data.language") == "en") traits.metrics.emplace_back("english_wer");
+    if (_model.language == "en") traits.metrics.emplace_back("english_wer");
     return traits;
   }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
     if (_whisper && purpose == Purpose::Training) {
-      inform("The transcripts are taken to be in ", _settings.text("data.language"), " (data.language).");
+      inform("The transcripts are taken to be in ", _model.language, " (data.language).");
     }
     _has_loaded_training = _has_loaded_training || purpose == Purpose::Training;
     std::unique_ptr<Dataset> dataset =
@@ -104,15 +105,14 @@ class SpeechTask : public Task {
     const transformer::Sequences memory = _network.encoder()(features);
     const transformer::Sequences target{batch.tensors.at("target"),
                                         ops::Ragged(batch.on_cpu.at("target_lengths"))};
-    const ops::SequenceLoss loss =
-        _network.decoder().loss({batch.tensors.at("target_input"), target.spans}, target.rows, memory,
-                                _settings.real("model.label_smoothing"));
+    const ops::SequenceLoss loss = _network.decoder().loss({batch.tensors.at("target_input"), target.spans},
+                                                           target.rows, memory, _model.label_smoothing);
 
-    const double ctc_weight = _settings.real("model.ctc_weight");
+    const double ctc_weight = _model.ctc_weight;
     Forward result{.loss = {{"attention", loss.sum, "tokens", 1 - ctc_weight}},
                    .outputs = {{"token_loss", loss.token_loss}, {"token_correct", loss.token_correct}}};
-    result.loss[0].couples_batch =
-        _network.is_training() && _settings.text("model.network") == "las";  // By its batch norm.
+    const bool has_batch_norm = _model.network.kind == speech::Config::Kind::ListenAttendSpell;
+    result.loss[0].couples_batch = _network.is_training() && has_batch_norm;
     if (ctc_weight > 0) {
       result.loss.push_back({"ctc",
                              speech::ctc_loss(_network.ctc(memory), target, _spelling.vocabulary.end()),
@@ -140,7 +140,7 @@ class SpeechTask : public Task {
     }
     if (!frames.empty()) {
       const std::vector<Recognition> heard =
-          (*listener.transcriber)(pack_features(frames), listener.transcriber->wishes({}));
+          (*listener.transcriber)(pack_features(frames), listener.transcriber->options_for({}));
       for (std::size_t i = 0; i < heard.size(); ++i) heard[i].append_to(texts[places[i]]);
     }
     return beside_references(batch, std::move(texts));
@@ -162,7 +162,7 @@ class SpeechTask : public Task {
   }
 
   void set_padding(bool as_pretrained) {
-    _network.encoder().pad_to_window(as_pretrained || _settings.text("features.padding") == "window");
+    _network.encoder().pad_to_window(as_pretrained || _model.pads_to_window);
   }
 
   std::unique_ptr<Transcriber> transcriber(bool as_pretrained) const {
@@ -182,9 +182,9 @@ class SpeechTask : public Task {
                              : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
     return {_frontend,
             transcriber(as_pretrained),
-            {.max_seconds = _settings.optional_real("decode.max_duration").value_or(usual),
+            {.max_seconds = _decoding.max_seconds.value_or(usual),
              .fills_windows = as_pretrained,
-             .times_when_needed = as_pretrained && _settings.text("decode.timestamps") == "auto",
+             .times_when_needed = as_pretrained && !_decoding.has_timestamps.has_value(),
              .marks_excerpts = is_pretrained() && !as_pretrained}};
   }
 
@@ -200,6 +200,8 @@ class SpeechTask : public Task {
   }
 
   Settings _settings;
+  ModelSettings _model;
+  DecodeSettings _decoding;
   std::filesystem::path _cache_dir;
   std::optional<WhisperConventions> _whisper;
   Spelling _spelling;
@@ -211,11 +213,12 @@ class SpeechTask : public Task {
 /// A model cannot learn to write the characters that its vocabulary lacks. A stray one is no reason to stop.
 void require_spellable(const Settings& settings, const Inputs& train, const Vocabulary& vocabulary) {
   constexpr std::int64_t stray_one_in = 100;
+  const bool normalises = read_settings<ModelSettings>(settings).normalises_text;
   Tally unspellable;
   std::int64_t all = 0;
   for (const Corpus& corpus : train) {
     for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
-      const std::string text = target_text(utterance.text.value_or(""), settings);
+      const std::string text = target_text(utterance.text.value_or(""), normalises, /*is_whisper=*/false);
       if (std::ranges::count(vocabulary.encode(text), vocabulary.unknown()) > 0) {
         unspellable.add([&] { return quote(text); });
       }
@@ -232,14 +235,15 @@ void require_spellable(const Settings& settings, const Inputs& train, const Voca
 }  // namespace
 
 Assets prepare_assets(const Settings& settings, const Inputs& train, const Assets* inherited) {
+  const auto model = read_settings<ModelSettings>(settings);
   if (inherited != nullptr) {
-    if (!is_whisper(settings)) {
+    if (!model.is_whisper()) {
       require_spellable(settings, train, Vocabulary(stored_asset(*inherited, vocabulary_asset)));
     }
     return *inherited;
   }
-  if (is_whisper(settings)) {
-    const WhisperConventions fresh = WhisperConventions::fresh(settings.text("data.language"));
+  if (model.is_whisper()) {
+    const WhisperConventions fresh = WhisperConventions::fresh(model.language);
     return {{vocabulary_asset,
              Vocabulary::byte_pairs({}, fresh.tokens.no_timestamps + 1 + WhisperConventions::timestamps)},
             {WhisperConventions::asset_name, fresh.to_asset()}};
@@ -247,14 +251,13 @@ Assets prepare_assets(const Settings& settings, const Inputs& train, const Asset
   VocabularyLearner learner;
   for (const Corpus& corpus : train) {
     for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
-      learner.add(target_text(utterance.text.value_or(""), settings));
+      learner.add(target_text(utterance.text.value_or(""), model.normalises_text, /*is_whisper=*/false));
     }
   }
   try {
-    const std::string& method = settings.text("vocab.method");
+    const std::string& method = model.vocabulary_method;
     // A size is only a bound, and characters need none.
-    const auto size =
-        method == "char" ? std::optional<std::int64_t>(100'000) : settings.optional_integer("vocab.size");
+    const auto size = method == "char" ? std::optional<std::int64_t>(100'000) : model.vocabulary_size;
     return {{vocabulary_asset, learner.learn({method, size, /*has_byte_fallback=*/false})}};
   } catch (const InputError& error) {
     throw InputError(cat("the training transcripts: ", error.what(), ' ', where_transcripts_go));

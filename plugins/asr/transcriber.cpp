@@ -1,6 +1,7 @@
 #include "plugins/asr/transcriber.h"
 
 #include "models/speech/ctc.h"
+#include "plugins/asr/settings.h"
 #include "plugins/asr/text.h"
 #include "zoo/device.h"
 #include "zoo/error.h"
@@ -11,19 +12,19 @@ namespace {
 
 class JointTranscriber : public Transcriber {
  public:
-  JointTranscriber(const speech::Recogniser& network, Vocabulary vocabulary, const Settings& settings)
+  JointTranscriber(const speech::Recogniser& network, Vocabulary vocabulary, const DecodeSettings& settings,
+                   double trained_ctc_weight)
       : _network(network),
         _vocabulary(std::move(vocabulary)),
-        _is_greedy(settings.text("decode.method") == "ctc_greedy"),
-        _ctc_weight(settings.optional_real("decode.ctc_weight").value_or(settings.real("model.ctc_weight"))),
-        _options{.beam_size = settings.integer("decode.beam_size"),
-                 .length_penalty = settings.real("decode.length_penalty"),
-                 .start = _vocabulary.end(),
-                 .end = _vocabulary.end(),
-                 .banned = _vocabulary.markers()} {}
+        _is_greedy(settings.is_ctc_greedy),
+        _ctc_weight(settings.ctc_weight.value_or(trained_ctc_weight)),
+        _search(settings.options) {
+    _search.start = _search.end = _vocabulary.end();
+    _search.banned = _vocabulary.markers();
+  }
 
   std::vector<Recognition> operator()(const transformer::Sequences& features,
-                                      const Wishes& /*wishes*/) const override {
+                                      const TranscriptionOptions& /*options*/) const override {
     std::vector<Recognition> results;
     for (const search::Hypothesis& hypothesis :
          search(_network.encoder()({to_device(features.rows), features.spans}))) {
@@ -32,7 +33,7 @@ class JointTranscriber : public Transcriber {
         const auto length = static_cast<double>(hypothesis.tokens.size() + 1);
         const Decoding decoding{
             .mean_log_probability =
-                hypothesis.score * std::pow(length, (_is_greedy ? 0 : _options.length_penalty) - 1),
+                hypothesis.score * std::pow(length, (_is_greedy ? 0 : _search.length_penalty) - 1),
             .compression_ratio = compression_ratio(text)};
         result.phrases = {{0, INFINITY, std::move(text), hypothesis.tokens, decoding}};
       }
@@ -51,10 +52,10 @@ class JointTranscriber : public Transcriber {
     if (_ctc_weight > 0) {
       joint =
           std::make_unique<speech::JointSteps>(*decoder, _network.ctc(memory), _vocabulary.end(),
-                                               static_cast<float>(_ctc_weight), (2 * _options.beam_size) + 8);
+                                               static_cast<float>(_ctc_weight), (2 * _search.beam_size) + 8);
     }
     std::vector<search::Hypothesis> best;
-    for (auto& hypotheses : search::beam_search(joint ? *joint : *decoder, inputs, _options)) {
+    for (auto& hypotheses : search::beam_search(joint ? *joint : *decoder, inputs, _search)) {
       best.push_back(std::move(hypotheses.at(0)));
     }
     return best;
@@ -64,21 +65,23 @@ class JointTranscriber : public Transcriber {
   Vocabulary _vocabulary;
   bool _is_greedy;
   double _ctc_weight;
-  search::Options _options;
+  search::Options _search;
 };
 
 }  // namespace
 
-Wishes Transcriber::wishes(const Fields& options) const {
-  if (!options.empty()) {
-    throw InputError(cat("this model has no option ", quote(options.begin()->first), '.'));
+TranscriptionOptions Transcriber::options_for(const Fields& fields) const {
+  if (!fields.empty()) {
+    throw InputError(cat("this model has no option ", quote(fields.begin()->first), '.'));
   }
   return {};
 }
 
 std::unique_ptr<Transcriber> make_transcriber(const speech::Recogniser& network, Vocabulary vocabulary,
                                               const Settings& settings) {
-  return std::make_unique<JointTranscriber>(network, std::move(vocabulary), settings);
+  return std::make_unique<JointTranscriber>(network, std::move(vocabulary),
+                                            read_settings<DecodeSettings>(settings),
+                                            read_settings<ModelSettings>(settings).ctc_weight);
 }
 
 }  // namespace zoo::asr

@@ -10,7 +10,7 @@
 namespace zoo::asr {
 
 /// What may differ from one recording to the next. Only Whisper heeds it.
-struct Wishes {
+struct TranscriptionOptions {
   std::string language;  ///< Empty to detect it.
   bool translates = false;
   bool has_timestamps = false;
@@ -18,7 +18,7 @@ struct Wishes {
   double temperature = 0;
   bool is_excerpt = false;  ///< It was cut from a longer recording.
 
-  auto operator<=>(const Wishes&) const = default;
+  auto operator<=>(const TranscriptionOptions&) const = default;
 };
 
 /// Turns features into text, for prediction and for validation alike.
@@ -26,14 +26,14 @@ class Transcriber {
  public:
   virtual ~Transcriber() = default;
 
-  /// The settings' wishes, with a request's options on top. The default refuses any option.
-  virtual Wishes wishes(const Fields& options) const;
+  /// Those of the settings, with a request's fields on top. The default refuses any field.
+  virtual TranscriptionOptions options_for(const Fields& fields) const;
 
   /// The language to name where nothing was heard, or the model does not tell.
-  virtual std::string presumed_language(const Wishes& /*wishes*/) const { return "unknown"; }
+  virtual std::string presumed_language(const TranscriptionOptions& /*options*/) const { return "unknown"; }
 
   virtual std::vector<Recognition> operator()(const transformer::Sequences& features,
-                                              const Wishes& wishes) const = 0;
+                                              const TranscriptionOptions& options) const = 0;
 };
 
 /// For the networks that zoo trains from scratch.

@@ -44,25 +44,27 @@ class Rechecker : public Transcriber {
  public:
   explicit Rechecker(std::unique_ptr<Transcriber> plain) : _plain(std::move(plain)) {}
 
-  Wishes wishes(const Fields& options) const override { return _plain->wishes(options); }
-  std::string presumed_language(const Wishes& wishes) const override {
-    return _plain->presumed_language(wishes);
+  TranscriptionOptions options_for(const Fields& fields) const override {
+    return _plain->options_for(fields);
+  }
+  std::string presumed_language(const TranscriptionOptions& options) const override {
+    return _plain->presumed_language(options);
   }
 
   std::vector<Recognition> operator()(const transformer::Sequences& features,
-                                      const Wishes& wishes) const override {
-    std::vector<Recognition> heard = (*_plain)(features, wishes);
-    if (wishes.has_timestamps) return heard;  // They tell where it stopped.
+                                      const TranscriptionOptions& options) const override {
+    std::vector<Recognition> heard = (*_plain)(features, options);
+    if (options.has_timestamps) return heard;  // They tell where it stopped.
     std::vector<at::Tensor> stretches;
     stretches.reserve(heard.size());
     for (const auto [begin, size] : features.spans) stretches.push_back(features.rows.narrow(0, begin, size));
-    recheck(stretches, heard, wishes, wishes.is_excerpt ? of_excerpts : of_whole_clips);
+    recheck(stretches, heard, options, options.is_excerpt ? of_excerpts : of_whole_clips);
     return heard;
   }
 
  private:
-  void recheck(std::span<const at::Tensor> stretches, std::span<Recognition> heard, const Wishes& wishes,
-               const Suspicion& suspicion) const {
+  void recheck(std::span<const at::Tensor> stretches, std::span<Recognition> heard,
+               const TranscriptionOptions& options, const Suspicion& suspicion) const {
     std::vector<std::size_t> suspects;
     std::vector<at::Tensor> halves;
     for (std::size_t i = 0; i < stretches.size(); ++i) {
@@ -78,14 +80,14 @@ class Rechecker : public Transcriber {
                     {at::cat({frames.slice(0, 0, cut), frames.slice(0, -1)}), frames.slice(0, cut)});
     }
     if (suspects.empty()) return;
-    std::vector<Recognition> again = (*_plain)(pack_features(halves), wishes);
+    std::vector<Recognition> again = (*_plain)(pack_features(halves), options);
     for (std::size_t i = 0; i < suspects.size(); ++i) {
       Recognition& whole = heard[suspects[i]];
       const std::span<Recognition> pair = std::span(again).subspan(2 * i, 2);
       // A cut may add a stray word.
       const bool says_more = tokens_in(pair[0]) + tokens_in(pair[1]) > (1.05 * tokens_in(whole)) + 2;
       if (!says_more && !whole.is_doubtful) continue;
-      recheck(std::span(halves).subspan(2 * i, 2), pair, wishes, of_excerpts);
+      recheck(std::span(halves).subspan(2 * i, 2), pair, options, of_excerpts);
       Recognition both = one_after_another(
           pair[0], static_cast<double>(halves[2 * i].size(0) - 1) / frames_per_second, pair[1]);
       if (!both.is_doubtful) whole = std::move(both);

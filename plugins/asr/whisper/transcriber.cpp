@@ -1,7 +1,7 @@
 #include <charconv>
 #include <numeric>
 
-#include "plugins/asr/features.h"
+#include "plugins/asr/settings.h"
 #include "plugins/asr/text.h"
 #include "plugins/asr/whisper/languages.h"
 #include "plugins/asr/whisper/whisper.h"
@@ -53,37 +53,32 @@ std::vector<std::size_t> all_of(const Sequences& sequences) {
   return indices;
 }
 
-Wishes usual_wishes(const Settings& settings, const Generation& makers) {
-  const auto is = [&](const char* key, const char* value, bool by_default) {
-    return settings.text(key) == "auto" ? by_default : settings.text(key) == value;
-  };
-  const std::string language =
-      settings.has("decode.language") ? settings.text("decode.language") : makers.language;
-  return {language == "detect" ? "" : language, is("decode.task", "translate", makers.translates),
-          is("decode.timestamps", "true", makers.has_timestamps),
-          settings.has("decode.prompt") ? settings.text("decode.prompt") : ""};
+TranscriptionOptions usual_options(const DecodeSettings& settings, const Generation& makers) {
+  const std::string language = settings.language.value_or(makers.language);
+  return {language == "detect" ? "" : language, settings.translates.value_or(makers.translates),
+          settings.has_timestamps.value_or(makers.has_timestamps), settings.prompt};
 }
 
 class WhisperTranscriber : public Transcriber {
  public:
   WhisperTranscriber(const speech::Recogniser& network, Vocabulary vocabulary,
-                     const WhisperConventions& conventions, const Settings& settings, bool is_as_pretrained)
+                     const WhisperConventions& conventions, const DecodeSettings& settings,
+                     const std::string& language_place, bool is_as_pretrained)
       : _network(network),
         _vocabulary(std::move(vocabulary)),
         _conventions(conventions),
-        _usual(usual_wishes(settings, is_as_pretrained ? conventions.generation : Generation())),
-        _options{.beam_size = settings.integer("decode.beam_size"),
-                 .repetition_penalty = settings.optional_real("decode.repetition_penalty")
-                                           .value_or(conventions.generation.repetition_penalty),
-                 .no_repeat_ngram = settings.optional_integer("decode.no_repeat_ngram")
-                                        .value_or(conventions.generation.no_repeat_ngram)},
-        _falls_back(settings.boolean("decode.fallback")) {
-    request_for(_usual, settings.locate("decode.language"));
+        _usual(usual_options(settings, is_as_pretrained ? conventions.generation : Generation())),
+        _search{.beam_size = settings.options.beam_size,
+                .repetition_penalty =
+                    settings.repetition_penalty.value_or(conventions.generation.repetition_penalty),
+                .no_repeat_ngram = settings.no_repeat_ngram.value_or(conventions.generation.no_repeat_ngram)},
+        _falls_back(settings.falls_back) {
+    request_for(_usual, language_place);
   }
 
-  Wishes wishes(const Fields& options) const override {
-    Wishes result = _usual;
-    for (const auto& [name, value] : options) {
+  TranscriptionOptions options_for(const Fields& fields) const override {
+    TranscriptionOptions result = _usual;
+    for (const auto& [name, value] : fields) {
       const char* end = value.data() + value.size();
       if (name == "language") {
         if (value != "auto") result.language = value == "detect" ? "" : value;
@@ -105,12 +100,13 @@ class WhisperTranscriber : public Transcriber {
     return result;
   }
 
-  std::string presumed_language(const Wishes& wishes) const override {
-    return wishes.language.empty() ? "en" : language_code(wishes.language);
+  std::string presumed_language(const TranscriptionOptions& options) const override {
+    return options.language.empty() ? "en" : language_code(options.language);
   }
 
-  std::vector<Recognition> operator()(const Sequences& features, const Wishes& wishes) const override {
-    const speech::WhisperRequest request = request_for(wishes, "language");
+  std::vector<Recognition> operator()(const Sequences& features,
+                                      const TranscriptionOptions& options) const override {
+    const speech::WhisperRequest request = request_for(options, "language");
     std::vector<Recognition> results(features.spans.size());
     std::vector<std::int64_t> frames_done(results.size());
     for (std::vector<std::size_t> open = all_of(features); !open.empty();) {
@@ -131,18 +127,18 @@ class WhisperTranscriber : public Transcriber {
   }
 
  private:
-  speech::WhisperRequest request_for(const Wishes& wishes, const std::string& place) const {
-    if (wishes.translates && _conventions.languages.empty()) {
+  speech::WhisperRequest request_for(const TranscriptionOptions& options, const std::string& place) const {
+    if (options.translates && _conventions.languages.empty()) {
       throw InputError("this model knows only English, so it cannot translate.");
     }
-    std::vector<Token> context = _vocabulary.encode(tidy(wishes.prompt));
+    std::vector<Token> context = _vocabulary.encode(tidy(options.prompt));
     context.erase(context.begin(), context.end() - std::min(std::ssize(context), max_context_tokens));
-    return {wishes.language.empty() ? std::nullopt : _conventions.language_token(wishes.language, place),
-            wishes.translates,
-            wishes.has_timestamps,
+    return {options.language.empty() ? std::nullopt : _conventions.language_token(options.language, place),
+            options.translates,
+            options.has_timestamps,
             context,
-            _options,
-            wishes.temperature};
+            _search,
+            options.temperature};
   }
 
   static bool is_silence(const WhisperResult& result) {
@@ -230,8 +226,8 @@ class WhisperTranscriber : public Transcriber {
   const speech::Recogniser& _network;
   Vocabulary _vocabulary;
   const WhisperConventions& _conventions;
-  Wishes _usual;
-  search::Options _options;
+  TranscriptionOptions _usual;
+  search::Options _search;
   bool _falls_back;
 };
 
@@ -241,8 +237,9 @@ std::unique_ptr<Transcriber> make_whisper_transcriber(const speech::Recogniser& 
                                                       Vocabulary vocabulary,
                                                       const WhisperConventions& conventions,
                                                       const Settings& settings, bool is_as_pretrained) {
-  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions, settings,
-                                              is_as_pretrained);
+  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions,
+                                              read_settings<DecodeSettings>(settings),
+                                              settings.locate("decode.language"), is_as_pretrained);
 }
 
 }  // namespace zoo::asr
