@@ -1,4 +1,5 @@
-# find_package(zoo) gives zoo_add_plugin() and two targets:
+# find_package(zoo) gives zoo_add_plugin() and three targets:
+#   zoo::c        the C interface
 #   zoo::core     the SDK, with the libtorch that this zoo runs on
 #   zoo::layers   models/ops, models/transformer, models/search and models/tables
 
@@ -7,6 +8,10 @@ if(TARGET zoo::core)
   return()
 endif()
 get_filename_component(zoo_PREFIX ${CMAKE_CURRENT_LIST_DIR}/../../.. ABSOLUTE)
+
+add_library(zoo::c SHARED IMPORTED)
+set_target_properties(zoo::c PROPERTIES
+  IMPORTED_LOCATION ${zoo_PREFIX}/lib/libzoo.so.1 INTERFACE_INCLUDE_DIRECTORIES ${zoo_PREFIX}/include)
 
 add_library(zoo::core INTERFACE IMPORTED)
 target_compile_features(zoo::core INTERFACE cxx_std_20)

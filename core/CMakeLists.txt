@@ -2,22 +2,23 @@
 # zoo_base has everything that can do without it, and zoo_core the rest.
 
 add_library(zoo_base SHARED
-  base/clock.cpp base/companion.cpp base/environment.cpp base/error.cpp base/format.cpp base/ledger.cpp base/log.cpp
-  base/progress_display.cpp base/random.cpp base/signals.cpp base/text.cpp base/unicode.cpp base/version.cpp
+  base/budget.cpp base/clock.cpp base/environment.cpp base/error.cpp base/format.cpp base/installation.cpp
+  base/ledger.cpp base/log.cpp base/outputs.cpp base/progress_display.cpp base/random.cpp base/session.cpp
+  base/text.cpp base/turns.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp checkpoint/writer.cpp
+  device/machine.cpp device/nvidia.cpp
   import/pickle.cpp
   io/aligned_lines.cpp io/checksum.cpp
   io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp
   io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_layout.cpp io/table_reader.cpp
-  io/outputs.cpp io/tfrecord.cpp
-  memory/budget.cpp
+  io/tfrecord.cpp io/typed_rows.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
-  model/inputs.cpp model/interfaces.cpp
-  predict/formats.cpp predict/shard.cpp predict/turns.cpp
-  text/edits.cpp text/pattern.cpp
-  runtime/machine.cpp runtime/nvidia.cpp
-  settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp settings/layer.cpp
+  predict/line_formats.cpp predict/plain_items.cpp predict/shard.cpp
+  recipe/defaults.cpp recipe/inputs.cpp recipe/interfaces.cpp
+  records/batch.cpp records/describe.cpp records/formats.cpp records/text_sinks.cpp
+  settings/assignments.cpp settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
+  text/edits.cpp text/pattern.cpp
   train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
   train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
 target_include_directories(zoo_base PUBLIC include ${PROJECT_SOURCE_DIR})
@@ -34,19 +35,21 @@ add_library(zoo::base ALIAS zoo_base)
 add_library(zoo_core SHARED
   check/conformance.cpp check/self_test.cpp
   checkpoint/safetensors.cpp
+  device/back_ends.cpp device/device.cpp device/device_choice.cpp device/generator.cpp device/parallel.cpp
+  device/ranks.cpp
   import/download.cpp import/hub.cpp import/hub_environment.cpp import/import.cpp import/sources.cpp
   import/torch_file.cpp import/transfer.cpp
   io/png.cpp io/zip.cpp
   memory/allocator.cpp memory/mapped_weights.cpp memory/splitter.cpp
   metrics/losses.cpp metrics/scoreboard.cpp
-  model/model.cpp model/open_model.cpp model/recipe.cpp model/resolve.cpp model/task.cpp
-  predict/predict.cpp predict/saved.cpp predict/window.cpp
-  runtime/back_ends.cpp runtime/device.cpp runtime/device_choice.cpp runtime/parallel.cpp runtime/ranks.cpp
+  model/model.cpp model/open_model.cpp model/resolve.cpp model/upgrade.cpp
+  predict/inference.cpp predict/pipeline.cpp predict/window.cpp
+  recipe/recipe.cpp recipe/task.cpp
   runtime/runtime.cpp
   text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
-  train/average.cpp train/evaluator.cpp train/exchange.cpp train/keeper.cpp train/learner.cpp train/loader.cpp
-  train/optimizer.cpp train/replayer.cpp train/resume.cpp train/step_figures.cpp train/stored_data.cpp
-  train/trainer.cpp train/training.cpp train/weights.cpp)
+  train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/gradient_reducer.cpp
+  train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp train/piece_feeder.cpp
+  train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
   PRIVATE PkgConfig::curl PkgConfig::minizip PkgConfig::nettle PkgConfig::png PkgConfig::sentencepiece
@@ -58,4 +61,12 @@ add_library(zoo::core ALIAS zoo_core)
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(zoo_base PRIVATE LINKER:--no-undefined)
   target_link_options(zoo_core PRIVATE LINKER:--no-undefined)
+endif()
+
+# A library of its own, so that Arrow is loaded only for Parquet.
+if(ArrowParquet_FOUND)
+  add_library(zoo_parquet_writer MODULE records/parquet_sink.cpp)
+  target_link_libraries(zoo_parquet_writer PRIVATE zoo::base ArrowParquet::libraries)
+  set_target_properties(zoo_parquet_writer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
+  add_dependencies(zoo_core zoo_parquet_writer)
 endif()

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "core/base/format.h"
+#include "core/device/back_ends.h"
 #include "core/io/numbers.h"
 #include "core/model/resolve.h"
-#include "core/runtime/back_ends.h"
 #include "registry/library.h"
 #include "registry/offer.h"
 #include "registry/stamp_reader.h"
@@ -36,8 +36,9 @@ BackEndFile back_end_in(const PluginReport& report) {
 
 }  // namespace
 
-Catalogue::Catalogue(const std::vector<fs::path>& files) : _reports(files.size()), _offers(files.size()) {
-  load(files);
+Catalogue::Catalogue(const std::vector<fs::path>& files, bool tries_first)
+    : _reports(files.size()), _offers(files.size()) {
+  load(files, tries_first);
   refuse_repeated_names();
   while (refuse_broken_presets()) {
   }
@@ -66,7 +67,7 @@ Catalogue::Catalogue(const std::vector<fs::path>& files) : _reports(files.size()
 
 Catalogue::~Catalogue() = default;
 
-void Catalogue::load(const std::vector<fs::path>& files) {
+void Catalogue::load(const std::vector<fs::path>& files, bool tries_first) {
   const double seconds = trial_seconds();
   std::vector<PluginStamp> stamps(files.size());
   std::vector<std::unique_ptr<Trial>> trials(files.size());
@@ -88,10 +89,11 @@ void Catalogue::load(const std::vector<fs::path>& files) {
     _reports[i].version = printable(stamps[i].version);
     require_compatible(stamps[i]);
     _reports[i].is_back_end = stamps[i].is_back_end != 0;
-    if (!_reports[i].is_back_end) trials[i] = std::make_unique<Trial>([&] { Offer(files[i], stamps[i]); });
+    if (tries_first && !_reports[i].is_back_end)
+      trials[i] = std::make_unique<Trial>([&] { Offer(files[i], stamps[i]); });
   });
   for_each_unrefused([&](std::size_t i) {
-    trials[i]->require_success(seconds);
+    if (trials[i]) trials[i]->require_success(seconds);
     _offers[i] = std::make_unique<Offer>(files[i], stamps[i]);
   });
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/recipe.h"
+#include "core/recipe/recipe.h"
 #include "registry/listing.h"
 
 namespace zoo {
@@ -26,8 +26,9 @@ struct PluginReport {
 class Catalogue {
  public:
   /// Vets and loads the files; a bad one never hides the others, and of two with one name the earlier wins.
-  /// Build it before any thread starts. It offers the back ends among them to the runtime.
-  explicit Catalogue(const std::vector<std::filesystem::path>& files);
+  /// It offers the back ends among them to the runtime. With `tries_first` a forked child loads each before
+  /// this process does, so no other thread may have started.
+  Catalogue(const std::vector<std::filesystem::path>& files, bool tries_first);
   ~Catalogue();
 
   const std::vector<PluginReport>& plugins() const { return _reports; }
@@ -48,7 +49,7 @@ class Catalogue {
   Recipe recipe(const Preset& preset) const;
 
  private:
-  void load(const std::vector<std::filesystem::path>& files);
+  void load(const std::vector<std::filesystem::path>& files, bool tries_first);
   void refuse(std::size_t index, const std::string& reason);
   void refuse_repeated_names();
   bool refuse_broken_presets();

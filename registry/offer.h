@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "core/model/recipe.h"
+#include "core/recipe/recipe.h"
 #include "zoo/plugin.h"
 
 namespace zoo {

@@ -10,11 +10,6 @@
 
 namespace zoo {
 
-fs::path private_folder() {
-  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
-  return own.filename() == "bin" ? own.parent_path() / "lib" / "zoo" : own;
-}
-
 std::vector<fs::path> plugin_folders(const std::vector<std::string>& flag_folders) {
   std::vector<fs::path> folders;
   for (const std::string& folder : flag_folders) {

@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace zoo {
+#include "core/base/installation.h"
 
-/// lib/zoo beside the running program's bin/, which holds the engine and the built-in plugins.
-std::filesystem::path private_folder();
+namespace zoo {
 
 /// In order of precedence: `--plugin-dir`, ZOO_PLUGIN_PATH, $XDG_DATA_HOME/zoo/plugins, the built-in ones.
 /// A `--plugin-dir` that is not a folder is an InputError.

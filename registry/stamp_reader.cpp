@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/format.h"
+#include "core/base/installation.h"
 #include "core/io/files.h"
 #include "zoo/text.h"
 
@@ -69,7 +70,7 @@ PluginStamp read_stamp(const fs::path& file) {
     throw std::runtime_error("not a plugin: not a file, or a link that leads nowhere");
   }
   const ElfFile elf(file);
-  static const Elf64_Half own_machine = ElfFile("/proc/self/exe").header.e_machine;
+  static const Elf64_Half own_machine = ElfFile(base_library()).header.e_machine;
   if (elf.header.e_ident[EI_CLASS] != ELFCLASS64 || elf.header.e_machine != own_machine) {
     throw std::runtime_error(cat("built for another processor (ELF machine ", elf.header.e_machine,
                                  "; this is ", own_machine, "). Rebuild it here"));

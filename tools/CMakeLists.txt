@@ -10,18 +10,36 @@ add_library(zoo_http STATIC
   serve/access.cpp serve/http_server.cpp serve/json_body.cpp serve/multipart.cpp serve/page.cpp serve/uploads.cpp)
 target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers PkgConfig::nettle Threads::Threads)
 
-add_library(zoo_serve OBJECT serve/batcher.cpp serve/meters.cpp serve/service.cpp zoo/serve.cpp)
-target_link_libraries(zoo_serve PUBLIC zoo::core zoo_http)
+# The use cases, which the command, the server and the C interface share.
+add_library(zoo_api STATIC
+  api/evaluate.cpp api/models.cpp api/predict_files.cpp api/predict_rows.cpp api/runtime.cpp api/train.cpp
+  api/training_choice.cpp api/uploads.cpp
+  api/tune/planner.cpp api/tune/runner.cpp api/tune/search.cpp api/tune/space.cpp api/tune/tune.cpp)
+target_link_libraries(zoo_api PUBLIC zoo_registry)
+zoo_use_torch_pch(zoo_api)
+
+add_library(zoo_c SHARED c_api/arrow_export.cpp c_api/arrow_import.cpp c_api/c_api.cpp c_api/options.cpp)
+target_include_directories(zoo_c PUBLIC c_api/include)
+target_link_libraries(zoo_c PRIVATE zoo_api)
+# Plugins are never unloaded, and neither is what they point into.
+target_link_options(zoo_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c_api/exports.map LINKER:-z,nodelete)
+set_target_properties(zoo_c PROPERTIES OUTPUT_NAME zoo SOVERSION 1)
+zoo_use_torch_pch(zoo_c)
+
+add_library(zoo_serve OBJECT
+  serve/batcher.cpp serve/meters.cpp serve/openapi.cpp serve/served_model.cpp serve/service.cpp zoo/serve.cpp
+  zoo/serve_models.cpp)
+target_link_libraries(zoo_serve PUBLIC zoo_api zoo_http)
 zoo_use_torch_pch(zoo_serve)
 
 add_executable(zoo-engine
   report/chart.cpp report/page.cpp report/run.cpp report/views.cpp
-  tune/planner.cpp tune/runner.cpp tune/search.cpp tune/space.cpp
   zoo/average.cpp zoo/check.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/explain.cpp
   zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
-  zoo/report.cpp zoo/saved_model.cpp zoo/train.cpp zoo/training_request.cpp zoo/tune.cpp)
+  zoo/report.cpp zoo/requests.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
 zoo_use_torch_pch(zoo-engine)
-target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_registry zoo_serve)
+target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_serve zoo_api)
+
 set(private_dir ${PROJECT_BINARY_DIR}/lib/zoo)
 set_target_properties(zoo-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_dir})
 
@@ -31,7 +49,7 @@ add_custom_command(OUTPUT ${private_dir}/listing.json
           $<TARGET_FILE:zoo-engine> list > /dev/null
   DEPENDS zoo-engine ${built_in_plugins}
   COMMENT "Listing the built-in models")
-add_custom_target(product ALL DEPENDS zoo ${private_dir}/listing.json)
+add_custom_target(product ALL DEPENDS zoo zoo_c ${private_dir}/listing.json)
 
 file(GLOB_RECURSE shared_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS share/*)
 foreach(file IN LISTS shared_files)

@@ -10,7 +10,6 @@
 #include "zoo/text.h"
 
 namespace zoo {
-namespace {
 
 double process_age() {
   std::ifstream file("/proc/self/stat");
@@ -24,26 +23,6 @@ double process_age() {
   // Some containers fake the uptime, hence the bounds.
   return std::clamp(static_cast<double>(now.tv_sec) + (1e-9 * static_cast<double>(now.tv_nsec)) - started,
                     0.0, 60.0);
-}
-
-struct CommandClock {
-  double age_at_start = process_age();
-  Stopwatch since_start;
-};
-
-CommandClock& command_clock() {
-  static CommandClock clock;
-  return clock;
-}
-
-}  // namespace
-
-double command_seconds() {
-  return command_clock().age_at_start + command_clock().since_start.seconds();
-}
-
-void restart_command_clock() {
-  command_clock() = {.age_at_start = 0};
 }
 
 }  // namespace zoo

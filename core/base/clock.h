@@ -6,6 +6,10 @@ namespace zoo {
 
 class Stopwatch {
  public:
+  /// As if it had run for so long already.
+  void advance(double seconds) {
+    _start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+  }
   double seconds() const { return std::chrono::duration<double>(Clock::now() - _start).count(); }
   void restart() { _start = Clock::now(); }
 
@@ -15,8 +19,6 @@ class Stopwatch {
 };
 
 /// Seconds since the process started, loading its libraries included.
-double command_seconds();
-/// Counts them from now, for a command that trains several runs.
-void restart_command_clock();
+double process_age();
 
 }  // namespace zoo

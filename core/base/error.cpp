@@ -14,6 +14,9 @@ PartialResult::PartialResult(const std::string& message) : InputError(message) {
 
 PartialResult::~PartialResult() = default;
 
+Cancelled::Cancelled() : std::runtime_error("the work was cancelled.") {}
+Cancelled::~Cancelled() = default;
+
 void Problems::add(std::string message) {
   if (std::ranges::find(_messages, message) == _messages.end()) _messages.push_back(std::move(message));
 }

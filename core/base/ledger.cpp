@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <cmath>
-#include <deque>
 #include <mutex>
 
 #include <algorithm>
+#include "core/base/session.h"
 #include "zoo/account.h"
 
 namespace zoo {
@@ -14,29 +14,30 @@ struct Account::Counts {
   std::string input;
   std::string unit;
   std::atomic<double> used{0};
-  std::map<std::string, double, std::less<>> left_out;  // Under the book's mutex.
+  std::mutex mutex;  // For `left_out`.
+  std::map<std::string, double, std::less<>> left_out;
 };
 
 namespace {
 
-/// Every account of the process. They only grow, so a ledger is a difference of two readings.
+/// Every account of a session. They only grow, so a ledger is a difference of two readings.
 struct Book {
   std::mutex mutex;
-  std::deque<Account::Counts> accounts;
-  std::map<std::pair<std::string, std::string>, Account::Counts*> by_name;
+  std::vector<std::shared_ptr<Account::Counts>> accounts;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<Account::Counts>> by_name;
 };
 
 Book& book() {
-  static Book instance;
-  return instance;
+  return Session::current().local<Book>();
 }
 
 Statements read_book() {
   const std::scoped_lock lock(book().mutex);
   Statements all;
-  for (const Account::Counts& counts : book().accounts) {
+  for (const auto& counts : book().accounts) {
+    const std::scoped_lock own_lock(counts->mutex);
     all.push_back(
-        {.input = counts.input, .unit = counts.unit, .used = counts.used, .left_out = counts.left_out});
+        {.input = counts->input, .unit = counts->unit, .used = counts->used, .left_out = counts->left_out});
   }
   return all;
 }
@@ -55,9 +56,9 @@ Json amount_json(double amount) {
 
 Account::Account(const std::string& input, const std::string& unit) {
   const std::scoped_lock lock(book().mutex);
-  Counts*& counts = book().by_name[{input, unit}];
+  std::shared_ptr<Counts>& counts = book().by_name[{input, unit}];
   if (counts == nullptr) {
-    counts = &book().accounts.emplace_back();
+    counts = book().accounts.emplace_back(std::make_shared<Counts>());
     counts->input = input;
     counts->unit = unit;
   }
@@ -69,7 +70,7 @@ void Account::use(double amount) const {
 }
 
 void Account::leave_out(std::string_view reason, double amount) const {
-  const std::scoped_lock lock(book().mutex);
+  const std::scoped_lock lock(_counts->mutex);
   _counts->left_out[std::string(reason)] += amount;
 }
 

@@ -11,14 +11,16 @@
 #include <set>
 
 #include "core/base/console.h"
+#include "core/base/session.h"
 
 namespace zoo {
 namespace {
 
 constexpr std::size_t max_early_lines = 1000;
 
+/// A session's log.
 struct Console {
-  std::mutex mutex;
+  std::recursive_mutex mutex;  // A listener may log.
   std::string status;
   int quiet = 0;
   std::set<std::string> warnings;
@@ -40,8 +42,7 @@ struct Console {
 };
 
 Console& console() {
-  static Console instance;
-  return instance;
+  return Session::current().local<Console>();
 }
 
 thread_local std::vector<std::string>* captured = nullptr;
@@ -70,8 +71,20 @@ void log(Severity severity, const std::string& message) {
   if (severity == Severity::Warning && state.recorded != nullptr) state.recorded->push_back(message);
   if (severity == Severity::Warning && !state.warnings.insert(message).second) return;
   const std::string line = labelled(severity, message);
-  state.show(state.status.empty() ? line + '\n' : erase_line + line + '\n' + state.status);
+  if (!Session::current().listener) {
+    state.show(state.status.empty() ? line + '\n' : erase_line + line + '\n' + state.status);
+  } else {
+    constexpr std::array kinds{Event::Kind::Info, Event::Kind::Warning, Event::Kind::Error};
+    emit({kinds.at(static_cast<std::size_t>(severity)), message});
+  }
   state.record(line);
+}
+
+void emit(const Event& event) {
+  const Listener& listener = Session::current().listener;
+  if (!listener) return;
+  const std::scoped_lock lock(console().mutex);
+  if (console().quiet == 0) listener(event);
 }
 
 void log_to_file(Severity severity, const std::string& message) {

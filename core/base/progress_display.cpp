@@ -5,14 +5,18 @@
 
 #include "core/base/console.h"
 #include "core/base/format.h"
+#include "core/base/session.h"
 
 namespace zoo {
 
 ProgressDisplay::ProgressDisplay(double done, Unit unit)
     : _unit(unit),
-      _is_terminal(stderr_is_terminal()),
+      _has_listener(Session::current().listener),
+      _is_terminal(!_has_listener && stderr_is_terminal()),
       _done_at_start(done),
-      _next_at(_is_terminal ? 0.2 : 2) {}
+      _next_at(_is_terminal ? 0.2 : 2) {
+  if (_has_listener) _next_at = 0;
+}
 
 ProgressDisplay::~ProgressDisplay() {
   set_status_line("");
@@ -23,9 +27,9 @@ bool ProgressDisplay::add(std::size_t examples) {
   return _watch.seconds() >= _next_at;
 }
 
-void ProgressDisplay::show(const std::string& state, double done) {
+void ProgressDisplay::show(const std::string& state, double done, Event event) {
   const double seconds = _watch.seconds();
-  _next_at = seconds + (_is_terminal ? 0.1 : std::clamp(seconds, 5.0, 60.0));
+  _next_at = seconds + (_is_terminal || _has_listener ? 0.1 : std::clamp(seconds, 5.0, 60.0));
 
   const double speed = _examples / seconds;
   const std::string count = speed < 100 ? format_number(speed) : with_commas(std::llround(speed));
@@ -37,7 +41,12 @@ void ProgressDisplay::show(const std::string& state, double done) {
     line = cat(_is_terminal ? bar : "", static_cast<int>(100 * done), "%, ",
                format_duration(seconds * (1 - done) / (done - _done_at_start)), " left, ", line);
   }
-  if (_is_terminal) {
+  if (_has_listener) {
+    event.kind = Event::Kind::Progress;
+    event.text = line;
+    event.done = done;
+    emit(event);
+  } else if (_is_terminal) {
     set_status_line(line);
   } else {
     inform(line);

@@ -7,12 +7,12 @@
 
 #include "core/base/console.h"
 #include "core/base/format.h"
-#include "core/base/signals.h"
 #include "core/io/numbers.h"
 #include "core/memory/allocator.h"
-#include "core/model/inputs.h"
 #include "core/model/resolve.h"
 #include "core/predict/inference.h"
+#include "core/predict/pipeline.h"
+#include "core/recipe/inputs.h"
 #include "core/runtime/runtime.h"
 #include "core/train/evaluator.h"
 #include "core/train/learner.h"
@@ -84,24 +84,26 @@ std::size_t least_squeeze() {
 
 class Suite {
  public:
-  Suite(Recipe recipe, const Preset& preset, const Layer& flags, const fs::path& folder)
+  Suite(Recipe recipe, const Preset& preset, const Assignments& flags, const fs::path& folder)
       : _recipe(std::move(recipe)), _folder(folder), _demo(_recipe.family->family->write_demo(folder, 0)) {
     const SettingValues own{{"trainer.max_steps", std::to_string(check_steps)},
                             {"trainer.monitor", "loss"},
                             {"trainer.patience", "none"},
                             {"trainer.average", "none"}};
     Problems problems;
-    resolve_training(_recipe,
-                     {.presets = {preset_layer(preset.values, preset.name), demo_layer(_demo),
-                                  preset_layer(preset.reduced, "reduced"), preset_layer(own, "zoo check")},
-                      .users = {flags}},
-                     problems);
+    resolve_training(
+        _recipe,
+        {.presets = {preset_assignments(preset.values, preset.name), demo_assignments(_demo),
+                     preset_assignments(preset.reduced, "reduced"), preset_assignments(own, "zoo check")},
+         .users = {flags}},
+        problems);
     problems.raise();
   }
 
   std::string loss_falls() {
     const TrainingResult result = train_in("whole", RunFolder::Mode::Create);
     _model = result.model;
+    _model->freeze();
     const double before = result.summary.progress.start.scores.get("loss");
     // The lowest, since under batch norm the last one is up to chance, and so to a machine's rounding.
     const double after = result.summary.progress.best.scores.get("loss");
@@ -113,6 +115,7 @@ class Suite {
 
   std::string saving_keeps_predictions() const {
     const Model loaded(_recipe, Checkpoint(_folder / "whole/last"));
+    loaded.freeze();
     const std::string predictions = predictions_of(trained(), usual_batch());
     expect_same_predictions(predictions, predictions_of(loaded, usual_batch()),
                             "after saving and loading. Is all state a registered parameter or buffer?");
@@ -178,6 +181,7 @@ class Suite {
     squeezed(least, most, [&] { learn(batch); });
     expect(learner.splitter().limit() != Splitter::unlimited, "the batch was not split");
 
+    model.freeze();
     std::string whole;
     std::string split;
     const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
@@ -224,7 +228,11 @@ class Suite {
       if (is_label(input)) unlabelled.erase(input.name);
     }
     std::ostringstream out;
-    expect(predict(model, {unlabelled}, batch_size, out) > 0, "the demo data gives no predictions");
+    const Inference inference(model);
+    const Predicted predicted =
+        Pipeline(model, inference.predictor(), batch_size, *inference.writer(out)).run(Inputs{unlabelled});
+    if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
+    expect(predicted.items > 0, "the demo data gives no predictions");
     return std::move(out).str();
   }
 
@@ -236,20 +244,20 @@ class Suite {
 
 }  // namespace
 
-Layer demo_layer(const Demo& demo) {
+Assignments demo_assignments(const Demo& demo) {
   SettingValues values = demo.values;
   for (const auto& [name, file] : demo.train) values["data.train." + name] = file.path;
   for (const auto& [name, file] : demo.valid) values["data.valid." + name] = file.path;
-  return preset_layer(values, "--demo");
+  return preset_assignments(values, "--demo");
 }
 
-void check_conformance(const Recipe& recipe, const Preset& preset, const Layer& flags,
+void check_conformance(const Recipe& recipe, const Preset& preset, const Assignments& flags,
                        const std::function<void(const CheckResult&)>& report) {
   make_deterministic();
   const TemporaryFolder folder(recipe.context().cache_dir);
   Suite suite(recipe, preset, flags, folder.path());
   const auto run = [&](const char* name, auto check) {
-    if (StopSignals::received() != 0) return;
+    if (Session::current().is_cancelled()) return;
     CheckResult result{.name = name};
     try {
       const QuietConsole quiet;

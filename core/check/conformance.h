@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "core/model/recipe.h"
-#include "core/settings/layer.h"
+#include "core/recipe/recipe.h"
+#include "core/settings/assignments.h"
 
 namespace zoo {
 
@@ -15,11 +15,11 @@ struct CheckResult {
 };
 
 /// The layer that trains on a family's demo data.
-Layer demo_layer(const Demo& demo);
+Assignments demo_assignments(const Demo& demo);
 
 /// Tries a preset, at its reduced size and on its family's demo data, against the promises that the host
 /// makes for every model. `recipe` has only the run-time `flags` for settings. Reports each check as it ends.
-void check_conformance(const Recipe& recipe, const Preset& preset, const Layer& flags,
+void check_conformance(const Recipe& recipe, const Preset& preset, const Assignments& flags,
                        const std::function<void(const CheckResult&)>& report);
 
 /// Multiplies matrices in parallel and differentiates the product. Returns GFLOP/s; throws on a wrong result.

@@ -127,6 +127,10 @@ const SafetensorsFile::Entry& SafetensorsFile::entry(const std::string& name) co
   return found->second;
 }
 
+void SafetensorsFile::rename(const std::function<std::string(std::string)>& new_name) {
+  for (auto& [name, stored] : std::exchange(_entries, {})) _entries[new_name(name)] = std::move(stored);
+}
+
 at::Tensor SafetensorsFile::read(const std::string& name) const {
   at::Tensor tensor = at::empty(entry(name).shape, entry(name).type);
   read_into(name, tensor);

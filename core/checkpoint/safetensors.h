@@ -26,6 +26,9 @@ class SafetensorsFile {
 
   const std::map<std::string, Entry>& entries() const { return _entries; }
 
+  /// In this object alone.
+  void rename(const std::function<std::string(std::string name)>& new_name);
+
   at::Tensor read(const std::string& name) const;
 
   /// `destination` must have the tensor's shape; its type and device may differ.

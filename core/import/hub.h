@@ -6,12 +6,9 @@
 #include <string_view>
 
 #include "core/import/download.h"
+#include "core/settings/builder.h"
 
 namespace zoo {
-
-inline bool is_on_hub(std::string_view model) {
-  return model.starts_with("hf:");
-}
 
 /// One commit of a model on Hugging Face's hub, kept in the cache that Hugging Face's own tools use. What is
 /// there already is used without asking the hub, so a model never changes under its user.

@@ -10,7 +10,7 @@
 #include "core/import/hub.h"
 #include "core/import/sources.h"
 #include "core/memory/allocator.h"
-#include "core/model/resolve.h"
+#include "core/recipe/defaults.h"
 #include "zoo/log.h"
 #include "zoo/pattern.h"
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 
+#include "core/base/session.h"
 #include "core/io/files.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
@@ -22,7 +23,10 @@ constexpr std::size_t chunk_bytes = std::size_t{64} << 10U;
 class FileSource : public ByteSource {
  public:
   explicit FileSource(const InputFile& file) : _file(File::open_for_reading(file.path, file.name)) {}
-  std::size_t read(std::span<char> buffer) override { return _file.read(buffer); }
+  std::size_t read(std::span<char> buffer) override {
+    Session::current().throw_if_cancelled();
+    return _file.read(buffer);
+  }
 
   bool is_ready() const override {
     // Long enough for a busy writer to refill the pipe, and too short for a person to notice.
@@ -177,14 +181,11 @@ constexpr std::array byte_order_marks{
     Signature{"\xEF\xBB\xBF", "UTF-8"},
 };
 
-std::string& users_encoding() {
-  static std::string name = "UTF-8";
-  return name;
-}
-
 }  // namespace
 
 std::unique_ptr<ByteSource> open_bytes(const InputFile& file) {
+  if (file.rows)
+    throw InputError(file.name + " came as rows, and this model reads it only as a file's text.");
   auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(file));
   if (!source->head().starts_with("\x1F\x8B")) return source;
   if (file.is_upload) {
@@ -221,11 +222,11 @@ void set_text_encoding(const std::string& name) {
                          " is not an encoding. Usual ones are windows-1252, windows-1250, "
                          "windows-1251, gb18030, shift_jis and utf-16le; 'iconv -l' lists all."));
   }
-  users_encoding() = fold(name) == "utf-8" || fold(name) == "utf8" ? "UTF-8" : name;
+  Session::current().encoding = fold(name) == "utf-8" || fold(name) == "utf8" ? "UTF-8" : name;
 }
 
 const std::string& text_encoding() {
-  return users_encoding();
+  return Session::current().encoding;
 }
 
 }  // namespace zoo

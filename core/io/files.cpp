@@ -157,11 +157,6 @@ fs::path default_cache_dir() {
   return folder.empty() ? xdg_folder("XDG_CACHE_HOME", ".cache") / "zoo" : fs::path(folder);
 }
 
-fs::path& spool_folder() {
-  static fs::path folder = default_cache_dir();
-  return folder;
-}
-
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   fs::create_directories(parent);
   std::string path = fs::absolute(parent) / "tmp-XXXXXX";

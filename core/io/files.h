@@ -61,9 +61,6 @@ void require_space(const fs::path& folder, std::uint64_t bytes);
 /// `--cache-dir`'s default: ZOO_CACHE_DIR, else $XDG_CACHE_HOME/zoo.
 fs::path default_cache_dir();
 
-/// Where a Spool keeps its file. The runtime sets it to `--cache-dir`.
-fs::path& spool_folder();
-
 /// The folder that an XDG variable names, else `fallback` in the home folder.
 fs::path xdg_folder(const char* variable, const char* fallback);
 

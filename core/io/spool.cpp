@@ -5,8 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/budget.h"
+#include "core/base/session.h"
 #include "core/io/files.h"
-#include "core/memory/budget.h"
 
 namespace zoo {
 namespace {
@@ -35,8 +36,10 @@ struct Spool::Impl {
 
   const File& disk() {
     if (file) return *file;
-    require_space(spool_folder(), 2 * bytes);
-    file = File::temporary(spool_folder());
+    const fs::path& named = Session::current().cache_dir;
+    const fs::path folder = named.empty() ? default_cache_dir() : named;
+    require_space(folder, 2 * bytes);
+    file = File::temporary(folder);
     for (const auto& block : std::exchange(blocks, {})) file->write(as_chars(block));
     return *file;
   }

@@ -118,13 +118,13 @@ Reading best_reading(const std::deque<Record>& lines, const TableHints& hints) {
   return best;
 }
 
-DecimalMark find_decimal_mark(const Reading& reading) {
+DecimalMark decimal_mark_of(std::span<const SampledRow> rows, char separator) {
   std::map<char, std::size_t> votes;
   std::set<std::size_t> with_comma;
   std::set<std::size_t> with_doubtful_point;
   Cells cells;
-  for (const SampledRow& row : std::span(reading.rows).subspan(reading.header + 1)) {
-    split_cells(row.text, reading.separator, cells);
+  for (const SampledRow& row : rows) {
+    split_cells(row.text, separator, cells);
     for (std::size_t column = 0; column < cells.text.size(); ++column) {
       const std::string_view cell = cells.text[column];
       if (const auto mark = decimal_mark_shown_by(cell)) {
@@ -136,7 +136,7 @@ DecimalMark find_decimal_mark(const Reading& reading) {
     }
   }
   // Semicolons are how spreadsheets save where the comma is the decimal mark.
-  const bool expects_comma = reading.separator == ';';
+  const bool expects_comma = separator == ';';
   if (votes.empty()) return expects_comma ? DecimalMark::Unknown : DecimalMark::LikelyPoint;
   if (votes['.'] >= votes[',']) return DecimalMark::Point;
   // Elsewhere a column of lists, such as "3,4", must not turn another column's 1.234 into thousands.
@@ -164,6 +164,13 @@ std::vector<std::string> column_names(const std::string& place, const Reading& r
 
 }  // namespace
 
+DecimalMark find_decimal_mark(const std::deque<Record>& rows, char separator) {
+  std::vector<SampledRow> sample;
+  sample.reserve(rows.size());
+  for (const Record& row : rows) sample.push_back({.text = row.text});
+  return decimal_mark_of(sample, separator);
+}
+
 TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines, const TableHints& hints) {
   std::optional<char> separator = hints.separator;
   if (!lines.empty() && lines[0].text.starts_with("sep=") && lines[0].text.size() == 5) {  // Excel's hint.
@@ -181,10 +188,14 @@ TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines
          quote(reading.rows[0].text));
   }
   lines.erase(lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(header.end_line));
-  TableFormat format{.name = name,
-                     .columns = column_names(cat(name, ':', header_line), reading),
-                     .separator = reading.separator,
-                     .decimal_mark = hints.decimal_mark ? *hints.decimal_mark : find_decimal_mark(reading)};
+  TableFormat format{
+      .name = name,
+      .columns = column_names(cat(name, ':', header_line), reading),
+      .separator = reading.separator,
+      .decimal_mark =
+          hints.decimal_mark
+              ? *hints.decimal_mark
+              : decimal_mark_of(std::span(reading.rows).subspan(reading.header + 1), reading.separator)};
   format.spare_columns = header.width - format.columns.size();
   return {std::move(format), header.text, static_cast<std::int64_t>(reading.header)};
 }

@@ -6,6 +6,7 @@
 #include "core/io/csv_syntax.h"
 #include "core/io/numbers.h"
 #include "core/io/table_layout.h"
+#include "core/io/typed_rows.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/text.h"
@@ -98,13 +99,18 @@ std::string TableFormat::locate(const Record& record, std::size_t column) const 
   return cat(name, ':', record.line, ": column ", quote(columns[column]));
 }
 
-TableReader::TableReader(const InputFile& file, const TableHints& hints) : _lines(file) {
+TableReader::TableReader(const InputFile& file, const TableHints& hints) : _rows(file.rows) {
+  if (_rows) {
+    _format = format_of_rows(*_rows, file.name, hints);
+    return;
+  }
+  _lines = std::make_unique<LineReader>(file);
   std::size_t bytes = 0;
   while (_sampled_lines.size() < sample_lines && (bytes < sample_bytes || _sampled_lines.size() < 4)) {
-    const std::optional<std::string_view> line = _lines.next();
+    const std::optional<std::string_view> line = _lines->next();
     if (!line) break;
     bytes += line->size();
-    _sampled_lines.push_back({std::string(*line), _lines.line_number()});
+    _sampled_lines.push_back({std::string(*line), _lines->line_number()});
   }
   TableLayout layout = find_table_layout(file.name, _sampled_lines, hints);
   _format = std::move(layout.format);
@@ -118,10 +124,10 @@ bool TableReader::next_line(Record& line) {
     _sampled_lines.pop_front();
     return true;
   }
-  const std::optional<std::string_view> text = _lines.next();
+  const std::optional<std::string_view> text = _lines->next();
   if (!text) return false;
   line.text = *text;
-  line.line = _lines.line_number();
+  line.line = _lines->line_number();
   return true;
 }
 
@@ -164,6 +170,11 @@ void TableReader::count_passed_over(const Account& account) {
 }
 
 bool TableReader::next(Record& record) {
+  if (_rows) {
+    if (_next_row == _rows->size()) return false;
+    record = record_of_row(*_rows, _next_row++, _format);
+    return true;
+  }
   while (next_line(record)) {
     if (is_passed_over(record)) continue;
     complete_quoted_cell(record);

@@ -4,14 +4,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <utility>
 
 #include "core/base/format.h"
-#include "core/runtime/device.h"
+#include "core/device/device.h"
 #include "zoo/text.h"
 
 #if C10_ASAN_ENABLED
@@ -28,12 +30,33 @@ constexpr std::size_t cache_slack = std::size_t{16} << 20U;
 
 thread_local bool is_loading = false;
 thread_local std::size_t last_shortfall = 0;
+thread_local std::size_t small_growth = 0;
+
+/// The tensors that one session has made. They may outlive it, as a model's weights do.
+struct TensorAccount {
+  std::atomic<std::size_t> live = 0;
+  std::atomic<std::size_t> peak = 0;
+  std::atomic<std::size_t> allowance = SIZE_MAX;
+
+  void add(std::size_t bytes) {
+    const std::size_t now = live += bytes;
+    for (std::size_t seen = peak; seen < now && !peak.compare_exchange_weak(seen, now);) {
+    }
+  }
+};
+
+const std::shared_ptr<TensorAccount>& session_account() {
+  struct Owner {
+    std::shared_ptr<TensorAccount> account = std::make_shared<TensorAccount>();
+  };
+  return Session::current().local<Owner>().account;
+}
 
 /// Stands before each block's data, since libtorch's raw interface frees by pointer alone.
 struct alignas(64) Header {
   std::size_t mapped_bytes;  // 0 for a block from malloc.
   std::size_t bytes;
-  bool is_counted;
+  std::shared_ptr<TensorAccount> account;  // Null if it is not counted.
   std::uint64_t freed_at;
 };
 
@@ -51,20 +74,20 @@ void mark_usable([[maybe_unused]] Header* header, [[maybe_unused]] std::size_t b
 #endif
 }
 
+/// All sessions share it. Only mapped blocks take its lock.
 class BlockPool {
  public:
   void* allocate(std::size_t bytes) {
-    const std::scoped_lock lock(mutex);
     try {
+      const std::shared_ptr<TensorAccount>& account = session_account();
       if (bytes > memory_budget()) throw OutOfMemory(bytes + resident_bytes());
-      if (!is_loading && counters.live + bytes > allowance) {
-        throw OutOfMemory(memory_budget() + (counters.live + bytes - allowance));
+      if (const std::size_t wanted = account->live + bytes; !is_loading && wanted > account->allowance) {
+        throw OutOfMemory(memory_budget() + (wanted - account->allowance));
       }
       Header* header = bytes < mapped_from ? small_block(bytes) : large_block(size_class(bytes) + page_bytes);
       if (header->mapped_bytes > 0) mark_usable(header, bytes);
       header->bytes = bytes;
-      header->is_counted = !is_loading;
-      if (header->is_counted) counters.peak = std::max(counters.peak, counters.live += bytes);
+      if (!is_loading) (header->account = account)->add(bytes);
       return header + 1;
     } catch (const OutOfMemory& error) {
       last_shortfall = error.needed();
@@ -74,26 +97,26 @@ class BlockPool {
 
   void release(void* data) {
     Header* header = static_cast<Header*>(data) - 1;
-    const std::scoped_lock lock(mutex);
-    if (header->is_counted) counters.live -= header->bytes;
+    if (const auto account = std::move(header->account)) account->live -= header->bytes;
     if (header->mapped_bytes == 0) {
-      _small_growth -= std::min(_small_growth, header->bytes);
+      small_growth -= std::min(small_growth, header->bytes);
       std::free(header);  // NOLINT(*-no-malloc)
       return;
     }
+    const std::scoped_lock lock(mutex);
     mark_usable(header, 0);
     header->freed_at = ++_clock;
     mapped_in_use -= header->mapped_bytes;
-    counters.cached += header->mapped_bytes;
+    cached += header->mapped_bytes;
     _cache.emplace(header->mapped_bytes, header);
   }
 
   /// Unmaps the longest-unused blocks.
   void shrink_cache_to(std::size_t bytes) {
-    while (counters.cached > bytes) {
+    while (cached > bytes) {
       const auto oldest =
           std::ranges::min_element(_cache, {}, [](const auto& item) { return item.second->freed_at; });
-      counters.cached -= oldest->first;
+      cached -= oldest->first;
       mark_usable(oldest->second, oldest->first - sizeof(Header));
       munmap(oldest->second, oldest->first);
       _cache.erase(oldest);
@@ -101,21 +124,22 @@ class BlockPool {
   }
 
   std::recursive_mutex mutex;  // require_memory may call back to empty the cache.
-  TensorMemory counters;
-  std::size_t allowance = SIZE_MAX;
+  std::size_t cached = 0;
+  std::size_t mapped_blocks = 0;
   std::size_t mapped_in_use = 0;
 
  private:
   void make_room(std::size_t bytes) {
     const std::size_t needed = resident_bytes() + bytes + memory_margin();
     if (needed <= memory_budget()) return;
-    shrink_cache_to(counters.cached - std::min(counters.cached, needed - memory_budget()));
+    const std::scoped_lock lock(mutex);
+    shrink_cache_to(cached - std::min(cached, needed - memory_budget()));
     require_memory(bytes);
   }
 
   Header* small_block(std::size_t bytes) {
-    _small_growth += bytes;
-    if (_small_growth > check_every) make_room(std::exchange(_small_growth, 0));
+    small_growth += bytes;
+    if (small_growth > check_every) make_room(std::exchange(small_growth, 0));
     void* block = nullptr;
     if (posix_memalign(&block, alignof(Header), sizeof(Header) + bytes) != 0) {
       throw OutOfMemory(memory_budget());
@@ -124,12 +148,13 @@ class BlockPool {
   }
 
   Header* large_block(std::size_t bytes) {
+    const std::scoped_lock lock(mutex);
     Header* header = nullptr;
     // The newest of the best-fitting blocks is the likeliest to be in the CPU's cache.
     if (auto fit = _cache.lower_bound(bytes); fit != _cache.end() && fit->first <= bytes + (bytes / 4)) {
       fit = std::prev(_cache.upper_bound(fit->first));
       header = fit->second;
-      counters.cached -= fit->first;
+      cached -= fit->first;
       _cache.erase(fit);
     } else {
       header = map_block(bytes);
@@ -148,13 +173,13 @@ class BlockPool {
     void* block =
         mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (block == MAP_FAILED) throw OutOfMemory(resident_bytes() + bytes);
-    ++counters.mapped_blocks;
+    ++mapped_blocks;
     return new (block) Header{.mapped_bytes = bytes};
   }
 
   std::multimap<std::size_t, Header*> _cache;
   std::size_t _most_in_use = 0;
-  std::size_t _small_growth = 0;
+
   std::uint64_t _clock = 0;
 };
 
@@ -192,12 +217,11 @@ void install_tensor_allocator() {
 
 TensorMemory tensor_memory() {
   const std::scoped_lock lock(pool().mutex);
-  return pool().counters;
+  return {session_account()->live, session_account()->peak, pool().cached, pool().mapped_blocks};
 }
 
 void reset_tensor_peak() {
-  const std::scoped_lock lock(pool().mutex);
-  pool().counters.peak = pool().counters.live;
+  session_account()->peak = session_account()->live.load();
 }
 
 void release_tensor_cache() {
@@ -205,14 +229,12 @@ void release_tensor_cache() {
   pool().shrink_cache_to(0);
 }
 
-TensorAllowance::TensorAllowance(std::size_t bytes) {
-  const std::scoped_lock lock(pool().mutex);
-  _previous = std::exchange(pool().allowance, std::min(bytes, pool().allowance));
+TensorAllowance::TensorAllowance(std::size_t bytes) : _previous(session_account()->allowance) {
+  session_account()->allowance = std::min(bytes, _previous);
 }
 
 TensorAllowance::~TensorAllowance() {
-  const std::scoped_lock lock(pool().mutex);
-  pool().allowance = _previous;
+  session_account()->allowance = _previous;
 }
 
 std::size_t TensorAllowance::affordable() {

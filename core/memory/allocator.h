@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/memory/budget.h"
+#include "core/base/budget.h"
 
 namespace zoo {
 
@@ -14,7 +14,7 @@ namespace zoo {
 void install_tensor_allocator();
 
 struct TensorMemory {
-  std::size_t live = 0;           ///< In tensors now, batches apart.
+  std::size_t live = 0;           ///< In this session's tensors now, batches apart.
   std::size_t peak = 0;           ///< The most of that since `reset_tensor_peak`.
   std::size_t cached = 0;         ///< Freed and kept for reuse.
   std::size_t mapped_blocks = 0;  ///< How often memory came from the system rather than the cache.
@@ -26,8 +26,9 @@ void reset_tensor_peak();
 /// Gives the cached blocks back to the system.
 void release_tensor_cache();
 
-/// A bound on TensorMemory::live for as long as this object lives. Resident memory differs a little from run
-/// to run; this bound is saved with a run, so a resumed one splits its batches as it would have unbroken.
+/// A bound on the session's TensorMemory::live for as long as this object lives. Resident memory differs a
+/// little from run to run; this bound is saved with a run, so a resumed one splits its batches as it would
+/// have unbroken.
 class TensorAllowance {
  public:
   explicit TensorAllowance(std::size_t bytes);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/base/budget.h"
 #include "core/base/format.h"
-#include "core/memory/budget.h"
 #include "core/memory/splitter.h"
 #include "zoo/error.h"
 #include "zoo/memory.h"

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "core/device/ranks.h"
 #include "core/metrics/scores.h"
-#include "core/runtime/ranks.h"
 #include "zoo/task.h"
 
 namespace zoo {

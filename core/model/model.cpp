@@ -6,32 +6,38 @@
 #include <cmath>
 
 #include "core/checkpoint/safetensors.h"
-#include "core/import/hub.h"
+#include "core/device/device.h"
+#include "core/device/generator.h"
 #include "core/memory/mapped_weights.h"
-#include "core/runtime/device.h"
-#include "core/settings/layer.h"
+#include "core/model/upgrade.h"
+#include "core/settings/assignments.h"
+#include "core/settings/builder.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
 
 namespace zoo {
 
 Model::Model(Recipe recipe, Assets assets) : _recipe(std::move(recipe)), _assets(std::move(assets)) {
-  device().seed(settings().integer("seed"));
+  seed_session(settings().integer("seed"));
   _task = _recipe.family->family->create_task(_recipe.context(), _assets);
   _task->network().to(device().torch_device());
 }
 
-Model::Model(Recipe recipe, const Checkpoint& checkpoint) : Model(std::move(recipe), checkpoint.assets()) {
+Model::Model(const Recipe& recipe, const Checkpoint& checkpoint)
+    : Model(recipe, upgraded_assets(*recipe.family, checkpoint)) {
   load_weights(checkpoint);
 }
 
-Model Model::for_inference(const SavedModel& saved) {
-  const bool maps = compute_device().is_cpu();
+Model Model::without_weights(const SavedModel& saved) {
   std::optional<WeightsComeNext> next;
-  if (maps) next.emplace();
-  Model model(saved.recipe, saved.checkpoint.assets());
-  model.load_weights(saved.checkpoint, maps);
-  next.reset();
+  if (compute_device().is_cpu()) next.emplace();
+  return {saved.recipe, upgraded_assets(*saved.recipe.family, saved.checkpoint)};
+}
+
+Model Model::for_inference(const SavedModel& saved) {
+  Model model = without_weights(saved);
+  model.load_weights(saved.checkpoint, /*maps=*/compute_device().is_cpu());
+  model.freeze();
   if (saved.ensemble.empty()) return model;
 
   std::vector<Task*> others;
@@ -40,13 +46,15 @@ Model Model::for_inference(const SavedModel& saved) {
     others.push_back(model._members.emplace_back(for_inference(other)._task).get());
   }
   model._task = model._members.emplace_back(std::move(model._task))->ensemble(others);
-  for (const std::unique_ptr<Task>& member : model._members) member->network().eval();
+  model.freeze();
   return model;
 }
 
-std::unique_ptr<Predictor> Model::predictor() const {
+void Model::freeze() const {
+  const at::NoGradGuard no_gradients;
+  const PrecisionScope precision_scope;  // Weights are packed for it.
   _task->network().eval();
-  return _task->predictor();
+  _task->freeze();
 }
 
 NamedTensors Model::tensors() const {
@@ -58,7 +66,7 @@ NamedTensors Model::tensors() const {
 }
 
 void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
-  const SafetensorsFile file(checkpoint.verified(Checkpoint::weights_file));
+  const SafetensorsFile file = upgraded_tensors(*_recipe.family, checkpoint);
   const NamedTensors own = tensors();
   for (const auto& [name, entry] : file.entries()) {
     if (own.contains(name)) continue;
@@ -70,7 +78,7 @@ void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
 }
 
 void Model::inherit_weights(const Checkpoint& parent) const {
-  const SafetensorsFile file(parent.verified(Checkpoint::weights_file));
+  const SafetensorsFile file = upgraded_tensors(*_recipe.family, parent);
   const NamedTensors own = tensors();
   const std::vector<std::string> replaceable = _task->traits().replaceable;
   const auto is_replaceable = [&](const std::string& name) {
@@ -115,7 +123,7 @@ void Model::inherit_weights(const Checkpoint& parent) const {
 
 void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
   for (const Checkpoint& checkpoint : checkpoints) {
-    if (checkpoint.assets() != _assets) {
+    if (upgraded_assets(*_recipe.family, checkpoint) != _assets) {
       throw InputError(cat(checkpoint.folder().native(), " has other vocabularies or statistics than ",
                            checkpoints.front().folder().native(), ", so their weights cannot be averaged."));
     }
@@ -124,7 +132,7 @@ void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
   std::vector<SafetensorsFile> files;
   files.reserve(checkpoints.size());
   for (const Checkpoint& checkpoint : checkpoints) {
-    files.emplace_back(checkpoint.folder() / Checkpoint::weights_file);
+    files.push_back(upgraded_tensors(*_recipe.family, checkpoint));
   }
   for (const auto& [name, tensor] : tensors()) {
     if (!tensor.is_floating_point()) continue;

@@ -2,32 +2,39 @@
 
 #include <memory>
 
+#include "core/base/session.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/model/open_model.h"
-#include "core/model/recipe.h"
+#include "core/recipe/recipe.h"
 #include "zoo/task.h"
 
 namespace zoo {
 
-/// A recipe brought to life: its assets and its task, which owns the network.
+/// A recipe brought to life: its assets and its task, which owns the network. It lives where the session that
+/// makes it is placed.
 class Model {
  public:
   /// With fresh weights, drawn from the recipe's seed.
   Model(Recipe recipe, Assets assets);
 
   /// With the checkpoint's assets and weights. Every tensor must match.
-  Model(Recipe recipe, const Checkpoint& checkpoint);
+  Model(const Recipe& recipe, const Checkpoint& checkpoint);
 
-  /// The same, for a command that never changes the weights. On the CPU they are mapped from the file.
+  /// The same, frozen. On the CPU the weights are mapped from the file.
   static Model for_inference(const SavedModel& saved);
 
+  /// Only to be asked about itself, or to get its weights next.
+  static Model without_weights(const SavedModel& saved);
+
+  const Placement& placement() const { return _placement; }
   const Recipe& recipe() const { return _recipe; }
   const Settings& settings() const { return _recipe.settings; }
   const Assets& assets() const { return _assets; }
   Task& task() const { return *_task; }
 
-  /// It puts the network into evaluation mode.
-  std::unique_ptr<Predictor> predictor() const;
+  /// Packs the weights. From then on it never changes, and any number of sessions may predict with it at
+  /// once.
+  void freeze() const;
 
   /// Parameters and buffers by their saved names. A tensor with several names appears under each.
   NamedTensors tensors() const;
@@ -48,6 +55,7 @@ class Model {
  private:
   void load_weights(const Checkpoint& checkpoint, bool maps) const;
 
+  Placement _placement = Session::current().placement;
   Recipe _recipe;
   Assets _assets;
   std::vector<std::unique_ptr<Task>> _members;  // If the task is an ensemble.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/checkpoint/checkpoint.h"
-#include "core/model/recipe.h"
+#include "core/recipe/recipe.h"
 
 namespace zoo {
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/model/inputs.h"
 #include "core/model/open_model.h"
+#include "core/model/upgrade.h"
+#include "core/recipe/inputs.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/builder.h"
 #include "core/settings/declarations.h"
@@ -13,52 +14,24 @@
 namespace zoo {
 namespace {
 
-const std::vector<std::string> batch_keys{"trainer.batch_size", "trainer.batch_tokens",
-                                          "trainer.batch_seconds"};
-const std::vector<std::string> limit_keys{"trainer.max_steps", "trainer.max_epochs", "trainer.max_time"};
-
-SettingsBuilder make_builder(const FamilySpec& family, const std::vector<Setting>& flags,
-                             Problems& problems) {
-  std::vector<Setting> declared = model_settings(family);
-  for (const std::vector<Setting>& more : {runtime_flags(), flags}) {
-    declared.insert(declared.end(), more.begin(), more.end());
-  }
-  SettingsBuilder builder(declared, problems);
-  builder.alias("data.train", "data.train." + family.inputs.at(0).name);
-  builder.alias("data.valid", "data.valid." + family.inputs.at(0).name);
-  builder.alternatives(batch_keys);
-  builder.replaces_preset(limit_keys);
-  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss", "data.weights"}) {
-    if (!builder.peek().declares(key)) {
-      builder.refuse(key, cat("has no effect in the ", family.name, " family."));
-    }
-  }
-  return builder;
-}
-
-Layer saved_layer(const Checkpoint& model, const FamilySpec& family, std::initializer_list<Scope> left_out) {
+Assignments saved_settings(const Checkpoint& model, const FamilyEntry& family,
+                           std::initializer_list<Scope> left_out) {
   Problems problems;
-  Layer layer = read_layer(model.verified(Checkpoint::settings_file), Origin::Kind::Saved, problems);
+  Assignments layer =
+      read_assignments(model.verified(Checkpoint::settings_file), Origin::Kind::Saved, problems);
   problems.raise();
   take_model_name(layer);
-  for (const Setting& setting : model_settings(family)) {
+  upgrade_settings(family, model, layer);
+  for (const Setting& setting : model_settings(family.spec)) {
     if (std::ranges::count(left_out, setting.scope) == 0) continue;
     std::erase_if(layer, [&](const Assignment& assignment) { return assignment.key == setting.key; });
   }
   return layer;
 }
 
-SettingsBuilder lay_for_training(const FamilySpec& family, const std::vector<Layer>& base,
-                                 const std::vector<Layer>& users, Problems& problems) {
-  SettingsBuilder builder = make_builder(family, {}, problems);
-  builder.alias("batch-size", "trainer.batch_size");
-  for (const Layer& layer : base) builder.apply(layer);
-  for (const Layer& layer : users) builder.apply(layer);
-  return builder;
-}
-
 /// The architecture and assets of `trainer.init_from`, which only the users' layers can name.
-std::optional<Layer> parent_layer(const Recipe& recipe, const TrainingSources& sources, Problems& problems) {
+std::optional<Assignments> parent_settings(const Recipe& recipe, const TrainingSources& sources,
+                                           Problems& problems) {
   const FamilySpec& family = recipe.family->spec;
   Problems found_again_later;
   const Settings first_look =
@@ -75,7 +48,8 @@ std::optional<Layer> parent_layer(const Recipe& recipe, const TrainingSources& s
       throw InputError(
           cat("that is a model of the ", parent.manifest().family, " family, not of ", family.name, '.'));
     }
-    return saved_layer(parent, family, {Scope::Run, Scope::Training, Scope::Inference, Scope::Files});
+    return saved_settings(parent, *recipe.family,
+                          {Scope::Run, Scope::Training, Scope::Inference, Scope::Files});
   } catch (const InputError& error) {
     problems.add(cat(first_look.locate(key), ": ", error.what()));
     return std::nullopt;
@@ -230,11 +204,11 @@ SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Proble
 std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources& sources,
                                           Problems& problems) {
   const FamilySpec& family = recipe.family->spec;
-  std::vector<Layer> base = sources.presets;
-  std::optional<Layer> parent;
+  std::vector<Assignments> base = sources.presets;
+  std::optional<Assignments> parent;
   if (sources.resumed != nullptr) {
-    base = {saved_layer(*sources.resumed, family, {})};
-  } else if (parent = parent_layer(recipe, sources, problems); parent) {
+    base = {saved_settings(*sources.resumed, *recipe.family, {})};
+  } else if (parent = parent_settings(recipe, sources, problems); parent) {
     base.push_back(*parent);
   }
 
@@ -265,7 +239,7 @@ Recipe resolve_first_stage(const Recipe& recipe, const FirstStage& stage) {
     values["trainer.max_time"] = cat(stage.time_share * settings.real("trainer.max_time"), 's');
   }
   if (settings.has("trainer.max_steps")) values["trainer.max_steps"] = settings.text("trainer.max_steps");
-  Layer shared;
+  Assignments shared;
   for (const auto& [setting, own, origin] : settings.entries()) {
     const bool is_own = setting.scope == Scope::Run || setting.scope == Scope::Training;
     if (is_own && setting.key != "seed" && !setting.key.starts_with("data.train.")) continue;
@@ -278,39 +252,56 @@ Recipe resolve_first_stage(const Recipe& recipe, const FirstStage& stage) {
     if (own.empty() && !setting.is_list) values[setting.key] = setting.absent_word;
   }
   Problems problems;
-  Recipe first{stage.name, recipe.family, recipe.extensions,
-               lay_for_training(recipe.family->spec, {preset_layer(values, stage.name), shared}, {}, problems)
-                   .finish()};
+  Recipe first{
+      stage.name, recipe.family, recipe.extensions,
+      lay_for_training(recipe.family->spec, {preset_assignments(values, stage.name), shared}, {}, problems)
+          .finish()};
   problems.raise();
   return first;
 }
 
-void resolve_untrained(Recipe& recipe, const Preset& preset, Use use, const std::vector<Layer>& users,
+Settings resolve_call(const Settings& model, const Fields& given) {
+  Problems problems;
+  SettingsBuilder builder(model, problems);
+  for (const Settings::Entry& entry : model.entries()) {
+    if (!may_differ_by_call(entry.setting))
+      builder.refuse(entry.setting.key, "cannot differ from call to call.");
+  }
+  Assignments own;
+  for (const auto& [key, value] : given)
+    own.push_back({.key = key, .values = {value}, .origin = {Origin::Kind::File, "options"}});
+  builder.apply(own);
+  Settings settings = builder.finish();
+  problems.raise();
+  return settings;
+}
+
+void resolve_untrained(Recipe& recipe, const Preset& preset, Use use, const std::vector<Assignments>& users,
                        Problems& problems) {
   SettingsBuilder builder = make_inference_builder(recipe.family->spec, use, problems);
   builder.refuse("batch-size", "has no effect in this command.");
-  builder.apply(preset_layer(preset.values, preset.name));
-  for (const Layer& layer : users) builder.apply(layer);
+  builder.apply(preset_assignments(preset.values, preset.name));
+  for (const Assignments& layer : users) builder.apply(layer);
   recipe.settings = builder.finish();
   check_runtime_flags(recipe.settings, problems);
   check_names(recipe, problems);
   check_inputs(recipe.family->spec, recipe.settings, "input", use == Use::Score, problems);
 }
 
-void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const std::vector<Layer>& users,
-                       Problems& problems) {
+void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use,
+                       const std::vector<Assignments>& users, Problems& problems) {
   const FamilySpec& family = recipe.family->spec;
   SettingsBuilder builder = make_inference_builder(family, use, problems);
   // Inspecting reads the files that the model was trained on, and no others.
-  Layer saved =
-      use == Use::Inspect ? saved_layer(model, family, {}) : saved_layer(model, family, {Scope::Files});
+  Assignments saved = use == Use::Inspect ? saved_settings(model, *recipe.family, {})
+                                          : saved_settings(model, *recipe.family, {Scope::Files});
   // Predicting must not need the plugin that supplied a metric or loss for training.
   std::erase_if(saved, [&](const Assignment& assignment) {
     const bool scores = assignment.key == "trainer.metrics" || assignment.key == "trainer.loss";
     return use != Use::Inspect && (assignment.key == "trainer.monitor" || (scores && use != Use::Evaluate));
   });
   builder.apply(saved);
-  for (const Layer& layer : users) builder.apply(layer);
+  for (const Assignments& layer : users) builder.apply(layer);
   recipe.settings = builder.finish();
   if (use == Use::Inspect) return;
 
@@ -320,14 +311,6 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const s
   }
   check_names(recipe, problems);
   if (use != Use::Serve) check_inputs(family, recipe.settings, "input", use == Use::Evaluate, problems);
-}
-
-Settings resolve_preset(const FamilySpec& family, const Preset& preset) {
-  Problems problems;
-  Settings settings =
-      lay_for_training(family, {preset_layer(preset.values, preset.name)}, {}, problems).finish();
-  problems.raise();
-  return settings;
 }
 
 }  // namespace zoo

@@ -4,16 +4,18 @@
 #include <vector>
 
 #include "core/checkpoint/checkpoint.h"
-#include "core/model/recipe.h"
-#include "core/settings/layer.h"
+#include "core/recipe/defaults.h"
+#include "core/recipe/recipe.h"
+#include "core/settings/assignments.h"
+#include "zoo/route.h"
 
 namespace zoo {
 
 /// The sources of a training run's settings, weakest first.
 struct TrainingSources {
-  std::vector<Layer> presets;
+  std::vector<Assignments> presets;
   const Checkpoint* resumed = nullptr;  ///< Its settings take the presets' place.
-  std::vector<Layer> users;             ///< Files, then flags.
+  std::vector<Assignments> users;       ///< Files, then flags.
 };
 
 /// Fills `recipe.settings` for `zoo train`, and adds every mistake in them or in their paths to `problems`.
@@ -26,15 +28,20 @@ Recipe resolve_first_stage(const Recipe& recipe, const FirstStage& stage);
 enum class Use : std::uint8_t { Inspect, Evaluate, Predict, Serve, Export, Score };
 
 /// Fills `recipe.settings` from a saved model and the command's files and flags.
-void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use, const std::vector<Layer>& users,
-                       Problems& problems);
+void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use,
+                       const std::vector<Assignments>& users, Problems& problems);
 
 /// Fills `recipe.settings` from a preset and the command's files and flags: to export examples, or to score
 /// another tool's predictions.
-void resolve_untrained(Recipe& recipe, const Preset& preset, Use use, const std::vector<Layer>& users,
+void resolve_untrained(Recipe& recipe, const Preset& preset, Use use, const std::vector<Assignments>& users,
                        Problems& problems);
 
-/// The settings of a preset as it stands.
-Settings resolve_preset(const FamilySpec& family, const Preset& preset);
+inline bool may_differ_by_call(const Setting& setting) {
+  return setting.scope == Scope::Inference &&
+         setting.type != Setting::Type::Path;  // A request names no file.
+}
+
+/// A model's settings under those of one call.
+Settings resolve_call(const Settings& model, const Fields& given);
 
 }  // namespace zoo

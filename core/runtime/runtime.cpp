@@ -14,19 +14,18 @@
 
 #include "core/base/console.h"
 #include "core/base/format.h"
+#include "core/device/device_choice.h"
+#include "core/device/generator.h"
 #include "core/io/byte_source.h"
 #include "core/io/files.h"
 #include "core/memory/allocator.h"
-#include "core/model/recipe.h"
-#include "core/runtime/device_choice.h"
+#include "core/settings/declarations.h"
 #include "zoo/parallel.h"
 #include "zoo/text.h"
 #include "zoo/weights.h"
 
 namespace zoo {
 namespace {
-
-bool is_int8 = false;
 
 /// libtorch warns programmers, of things that no user can act on.
 class WarningsToLogFile : public c10::WarningHandler {
@@ -54,7 +53,11 @@ int machine_cpus() {
 
 void start_device(const Settings& settings) {
   const DeviceChoice choice = choose_device(settings);
-  if (choice.back_end != nullptr) use_device(choice.back_end->open_device(choice.index), choice.precision);
+  Placement& placement = Session::current().placement = {.precision = choice.precision};
+  if (choice.back_end != nullptr) {
+    placement.device =
+        &open_accelerator(choice.index, [&] { return choice.back_end->open_device(choice.index); });
+  }
   if (const std::optional<DeviceMemory> memory = device().memory(); memory && settings.has("device-memory")) {
     if (settings.real("device-memory") > static_cast<double>(memory->limit)) {
       throw InputError(cat(settings.locate("device-memory"), ": the device has only ",
@@ -89,21 +92,33 @@ void limit_memory(const Settings& settings) {
   install_tensor_allocator();
 }
 
-void start_runtime(const Settings& settings) {
+void claim_resources(const Settings& flags, std::size_t workers) {
   // oneDNN keeps code and buffers for 1,024 shapes, unseen by the budget, and lengths vary without end.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384", /*replace=*/0);
-  at::set_num_threads(static_cast<int>(settings.optional_integer("threads").value_or(usable_cpus())));
-  set_memory_budget(settings.has("memory") ? settings.integer("memory")
-                                           : available_memory() / ranks().seat.local_size);
-  spool_folder() = cache_dir_of(settings);
+  const std::size_t threads = flags.optional_integer("threads").value_or(usable_cpus());
+  at::set_num_threads(static_cast<int>(std::max<std::size_t>(threads / workers, 1)));
+  set_memory_budget(flags.has("memory") ? flags.integer("memory")
+                                        : available_memory() / ranks().seat.local_size);
   install_tensor_allocator();
-  is_int8 = settings.text("precision") == "int8";
-  c10::WarningUtils::set_warning_handler(new WarningsToLogFile);
-  start_device(settings);
+  route_random_numbers();
 }
 
-bool wants_int8() {
-  return is_int8;
+void release_resources() {
+  set_memory_budget(no_memory_budget);
+  release_tensor_cache();
+}
+
+void prepare_session(const Settings& flags) {
+  set_text_encoding(flags.text("encoding"));
+  Session::current().cache_dir = cache_dir_of(flags);
+  prepare_thread();
+  start_device(flags);
+}
+
+void prepare_thread() {
+  static auto* const handler = new WarningsToLogFile;
+  c10::WarningUtils::set_warning_handler(handler);
+  at::internal::lazy_init_num_threads();
 }
 
 void make_deterministic() {
@@ -113,7 +128,7 @@ void make_deterministic() {
 }
 
 std::string describe_runtime() {
-  std::string text = device().describe() + (is_int8 ? ", int8" : "");
+  std::string text = device().describe() + (wants_int8() ? ", int8" : "");
   if (precision() != at::kFloat) text += precision() == at::kHalf ? ", fp16" : ", bf16";
   text += cat(", ", count_of(at::get_num_threads(), "thread"), ", at most ",
               format_bytes(static_cast<double>(memory_budget())), " of memory");

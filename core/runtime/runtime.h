@@ -12,8 +12,16 @@ void check_runtime_flags(const Settings& settings, Problems& problems);
 /// Puts `--memory` alone into force, for importing a model before its settings can be read.
 void limit_memory(const Settings& settings);
 
-/// Puts the run-time flags into force. Call it before any tensor is made.
-void start_runtime(const Settings& settings);
+/// Puts `--threads` and `--memory` into force for the process. Each of `workers` threads that compute at once
+/// gets its share of the first. Call it before any tensor is made.
+void claim_resources(const Settings& flags, std::size_t workers = 1);
+void release_resources();
+
+/// Puts the other run-time flags into force, for this session.
+void prepare_session(const Settings& flags);
+
+/// For a thread that is about to call libtorch.
+void prepare_thread();
 
 /// `--deterministic`. The CPU is so anyway.
 void make_deterministic();

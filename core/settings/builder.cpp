@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/format.h"
-#include "core/import/hub.h"
+#include "core/io/files.h"
 #include "core/settings/value.h"
 #include "zoo/log.h"
 
@@ -114,6 +114,11 @@ SettingsBuilder::SettingsBuilder(const std::vector<Setting>& declared, Problems&
   }
 }
 
+SettingsBuilder::SettingsBuilder(const Settings& base, Problems& problems)
+    : _entries(base.entries()), _problems(problems) {
+  for (const Settings::Entry& entry : _entries) _layer = std::max(_layer, entry.origin.layer);
+}
+
 void SettingsBuilder::alias(const std::string& spelling, const std::string& key) {
   _aliases[spelling] = key;
 }
@@ -136,7 +141,7 @@ Settings::Entry* SettingsBuilder::find(const std::string& key) {
   return found == _entries.end() ? nullptr : &*found;
 }
 
-void SettingsBuilder::apply(const Layer& layer) {
+void SettingsBuilder::apply(const Assignments& layer) {
   ++_layer;
   for (const Assignment& assignment : layer) {
     const auto alias = _aliases.find(assignment.key);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings/layer.h"
+#include "core/settings/assignments.h"
 
 namespace zoo {
 
@@ -16,6 +16,9 @@ bool is_in_force(const Settings& settings, const Setting& setting);
 class SettingsBuilder {
  public:
   SettingsBuilder(const std::vector<Setting>& declared, Problems& problems);
+
+  /// Goes on from values that are already checked.
+  SettingsBuilder(const Settings& base, Problems& problems);
 
   void alias(const std::string& spelling, const std::string& key);
 
@@ -28,7 +31,7 @@ class SettingsBuilder {
   /// Several of these keys may have values, but a user's choice replaces all of the preset's.
   void replaces_preset(std::vector<std::string> keys);
 
-  void apply(const Layer& layer);
+  void apply(const Assignments& layer);
 
   /// The values so far.
   Settings peek() const { return Settings(_entries); }
@@ -59,6 +62,10 @@ class SettingsBuilder {
   Problems& _problems;
   int _layer = 0;
 };
+
+inline bool is_on_hub(std::string_view model) {
+  return model.starts_with("hf:");
+}
 
 /// A path as the user wrote it in a file whose folder is `base`.
 std::string resolve_path(const std::string& text, const std::filesystem::path& base);

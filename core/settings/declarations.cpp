@@ -1,5 +1,7 @@
 #include "core/settings/declarations.h"
 
+#include "core/io/files.h"
+
 namespace zoo {
 namespace {
 
@@ -224,6 +226,10 @@ std::vector<Setting> runtime_flags() {
   };
   for (Setting& flag : flags) flag.scope = Scope::Command;
   return flags;
+}
+
+fs::path cache_dir_of(const Settings& flags) {
+  return flags.has("cache-dir") ? fs::path(flags.text("cache-dir")) : default_cache_dir();
 }
 
 std::vector<Setting> model_settings(const FamilySpec& family) {

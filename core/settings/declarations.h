@@ -9,6 +9,9 @@ namespace zoo {
 /// `--device`, `--threads`, `--memory` and the like. They are never stored.
 std::vector<Setting> runtime_flags();
 
+/// The folder that `--cache-dir` stands for.
+std::filesystem::path cache_dir_of(const Settings& flags);
+
 /// All that a model of this family stores: its data, the family's own settings, the trainer's and the
 /// optimiser's.
 std::vector<Setting> model_settings(const FamilySpec& family);

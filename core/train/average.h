@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/checkpoint/checkpoint.h"
-#include "core/model/recipe.h"
+#include "core/recipe/recipe.h"
 
 namespace zoo {
 

@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "core/base/budget.h"
 #include "core/io/checksum.h"
-#include "core/memory/budget.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/random.h"

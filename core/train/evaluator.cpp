@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/base/format.h"
-#include "core/base/signals.h"
 #include "core/memory/allocator.h"
 #include "zoo/text.h"
 
@@ -160,7 +159,7 @@ std::optional<Scores> Evaluator::score(const std::vector<const MetricSpec*>& met
   std::optional<double> loss;
   std::span<const ExampleId> rest = _examples;
   for (std::size_t done = 0; !rest.empty() && done < max_batches; ++done) {
-    if (StopSignals::received() != 0) break;
+    if (Session::current().is_cancelled()) break;
     const std::span<const ExampleId> own = rest.first(std::min(_batch_size, rest.size()));
     rest = rest.subspan(own.size());
     if (done % _ranks.seat.size != _ranks.seat.rank) continue;
@@ -171,7 +170,7 @@ std::optional<Scores> Evaluator::score(const std::vector<const MetricSpec*>& met
     });
   }
 
-  if (_ranks.max({static_cast<double>(StopSignals::received())})[0] != 0) return std::nullopt;
+  if (_ranks.max({Session::current().is_cancelled() ? 1.0 : 0.0})[0] != 0) return std::nullopt;
   if (!_ranks.is_alone()) {
     merge_samples();
     board.merge(_ranks);

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "core/device/device.h"
 #include "core/metrics/scoreboard.h"
 #include "core/model/model.h"
-#include "core/runtime/device.h"
 #include "core/train/data.h"
 
 namespace zoo {
@@ -20,7 +20,7 @@ class Evaluator {
   const Monitor& monitor() const { return _monitor; }
   const std::vector<const MetricSpec*>& metrics() const { return _metrics; }
 
-  /// The metrics, then the loss. Nothing if a signal asked to stop meanwhile.
+  /// The metrics, then the loss. Nothing if the session was cancelled meanwhile.
   std::optional<Scores> evaluate(std::size_t max_batches = SIZE_MAX);
 
   /// The loss alone, which needs no decoding.

@@ -22,7 +22,7 @@ class Gate {
   }
 
   /// 1 if it is shut, as libtorch's fused optimisers take it.
-  std::optional<at::Tensor> shutness() const {
+  std::optional<at::Tensor> found_inf() const {
     return _opening.defined() ? std::optional(1 - _opening) : std::nullopt;
   }
 

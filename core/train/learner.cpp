@@ -1,7 +1,6 @@
 #include "core/train/learner.h"
 
 #include <ATen/ATen.h>
-#include <torch/autograd.h>
 
 #include <cmath>
 
@@ -28,21 +27,20 @@ Learner::Learner(const Model& model, const Dataset& dataset, const Collective& j
       _dataset(dataset),
       _ranks(job),
       _seed(model.settings().integer("seed")),
-      _least_pieces((model.settings().integer("trainer.accumulate") + job.seat.size - 1) / job.seat.size),
       _granule(_task.traits().smallest_piece),
       _clip_norm(model.settings().optional_real("optimizer.clip_norm")),
       _skip_norm(model.settings().optional_real("optimizer.skip_norm").value_or(INFINITY)),
       _weight_noise(model.settings().optional_real("optimizer.weight_noise")),
       _weight_noise_start(model.settings().integer("optimizer.weight_noise_start")),
-      _couples_batch(_granule > 1),
+
       _weights(_task.network(), model.settings().list("trainer.freeze")),
       _optimizer(make_optimizer(model.settings(), _weights)),
       _loss_scale(at::full({}, first_loss_scale, _weights.gradient().options())),
-      _splitter("training", _granule),
-      _loader(dataset) {
+      _backprop(_task, dataset, _figures, scales_loss() ? _loss_scale : at::Tensor()),
+      _feeder(dataset, _granule,
+              (model.settings().integer("trainer.accumulate") + job.seat.size - 1) / job.seat.size) {
   if (const auto decay = model.settings().optional_real("trainer.ema")) _average.emplace(_weights, *decay);
-  if (!job.is_alone()) _exchange.emplace(_weights, job);
-  if (_task.traits().is_replayable && !compute_device().is_cpu()) _replayer.emplace();
+  if (!job.is_alone()) _reducer.emplace(_weights, job);
 }
 
 PendingResult Learner::start(const Update& update) {
@@ -109,78 +107,26 @@ bool Learner::find_gradient(const Update& update) {
   _weights.gradient().zero_();
   _figures.clear();
   const std::span<const ExampleId> own = own_share(update.batch);
-  bool has_failed = !add_pieces(update, own);
-  if (_exchange) {
+  bool has_failed =
+      !_feeder.feed(own, own_share(update.following_batch), {_seed, static_cast<std::uint64_t>(update.epoch)},
+                    update.tensor_allowance, [&](const Batch& piece, bool is_last) {
+                      if (_reducer && is_last && !_backprop.may_replay()) _reducer->expect_last_pass();
+                      _backprop.run(piece, update.batch);
+                    });
+  if (has_failed) _backprop.stop_replaying();
+  if (_reducer) {
     const double share = static_cast<double>(own.size()) / static_cast<double>(update.batch.size());
     const std::vector<double> agreed =
-        _exchange->finish(share, _figures.losses(), {has_failed ? 1.0 : 0.0, -_splitter.limit()});
+        _reducer->finish(share, _figures.losses(), {has_failed ? 1.0 : 0.0, -splitter().limit()});
     has_failed = agreed[0] > 0;
-    _splitter.set_limit(-agreed[1]);
+    splitter().set_limit(-agreed[1]);
   }
   if (has_failed) return false;
-  _splitter.announce(shape_of(_dataset, own),
-                     _couples_batch
-                         ? " Batch statistics now come from each piece, so results differ a little."
-                         : " The gradient is the same, but for the draws of any dropout.");
+  splitter().announce(shape_of(_dataset, own),
+                      _granule > 1 || _backprop.couples_batch()
+                          ? " Batch statistics now come from each piece, so results differ a little."
+                          : " The gradient is the same, but for the draws of any dropout.");
   return true;
-}
-
-bool Learner::add_pieces(const Update& update, std::span<const ExampleId> own) {
-  const Augmentation augmentation{_seed, static_cast<std::uint64_t>(update.epoch)};
-  const auto piece_at = [&](std::span<const ExampleId> examples, std::size_t begin) {
-    return examples.subspan(begin,
-                            _splitter.piece_end(shape_of(_dataset, examples), begin, _least_pieces) - begin);
-  };
-  for (std::size_t begin = 0, end = 0; begin < own.size(); begin = end) {
-    const std::span<const ExampleId> piece = piece_at(own, begin);
-    end = begin + piece.size();
-    const std::optional<Shortfall> shortfall = memory_shortfall([&] {
-      // The allowance is there to decide on splitting. A piece that cannot be split may use all the budget.
-      const TensorAllowance allowance(_splitter.can_cut(piece.size()) ? update.tensor_allowance : SIZE_MAX);
-      const Batch batch = _loader.load(piece, augmentation);
-      const auto next =
-          end < own.size() ? piece_at(own, end) : piece_at(own_share(update.following_batch), 0);
-      if (!next.empty()) _loader.prefetch(next, augmentation);
-      add_piece(update, batch, end == own.size());
-    });
-    if (!shortfall) continue;
-    _replayer.reset();  // A recording keeps its memory to itself.
-    _splitter.shrink(shape_of(_dataset, own), begin, end, *shortfall);
-    return false;
-  }
-  return true;
-}
-
-void Learner::add_piece(const Update& update, const Batch& piece, bool is_last) {
-  if (!_replayer) {
-    if (_exchange && is_last) _exchange->expect_last_pass();
-    pass(update, piece);
-    return;
-  }
-  std::vector<double> counts;
-  counts.reserve(_units.size());
-  for (const std::string& unit : _units) counts.push_back(_dataset.count(unit, update.batch));
-  _replayer->run(piece, std::move(counts), [&](const Batch& batch) { pass(update, batch); });
-}
-
-void Learner::pass(const Update& update, const Batch& piece) {
-  const std::vector<LossTerm> terms = [&] {
-    const PrecisionScope scope;
-    return _task.forward(piece).loss;
-  }();
-  std::vector<at::Tensor> sums;
-  std::vector<at::Tensor> factors;
-  for (const LossTerm& term : terms) {
-    _couples_batch = _couples_batch || term.couples_batch;
-    _units.insert(term.per);
-    const double count = std::max(_dataset.count(term.per, update.batch), 1e-30);
-    _figures.add(term, count, terms.size() == 1);
-    if (!term.sum.requires_grad()) continue;
-    sums.push_back(term.sum);
-    factors.push_back(scales_loss() ? (_loss_scale * (term.weight / count)).expand_as(term.sum)
-                                    : at::full_like(term.sum, term.weight / count));
-  }
-  if (!sums.empty()) torch::autograd::backward(sums, factors);
 }
 
 void Learner::swap_average() const {

@@ -2,14 +2,13 @@
 
 #include <memory>
 #include <optional>
-#include <set>
 
+#include "core/device/device.h"
 #include "core/model/model.h"
-#include "core/runtime/device.h"
-#include "core/train/exchange.h"
-#include "core/train/loader.h"
+#include "core/train/backprop.h"
+#include "core/train/gradient_reducer.h"
 #include "core/train/optimizer.h"
-#include "core/train/replayer.h"
+#include "core/train/piece_feeder.h"
 #include "core/train/step_figures.h"
 
 namespace zoo {
@@ -36,7 +35,7 @@ class Learner {
   StepResult learn(const Update& update) { return start(update)(); }
 
   Weights& weights() { return _weights; }
-  Splitter& splitter() { return _splitter; }
+  Splitter& splitter() { return _feeder.splitter(); }
 
   /// Exchanges the training weights with their moving average, if there is one. Outside `learn`, the network
   /// is meant to hold the average, which is what gets evaluated and saved.
@@ -49,9 +48,6 @@ class Learner {
   std::span<const ExampleId> own_share(std::span<const ExampleId> batch) const;
   /// False if some rank ran out of memory, so that all must try again with smaller pieces.
   bool find_gradient(const Update& update);
-  bool add_pieces(const Update& update, std::span<const ExampleId> own);
-  void add_piece(const Update& update, const Batch& piece, bool is_last);
-  void pass(const Update& update, const Batch& piece);
   void unscale_and_measure();
   /// Clips the gradient, or undoes the pass if that is unsound. Nothing if the host already knows that it is
   /// unsound.
@@ -61,23 +57,21 @@ class Learner {
   const Dataset& _dataset;
   const Collective& _ranks;
   std::uint64_t _seed;
-  std::size_t _least_pieces;
+
   std::size_t _granule;
   std::optional<double> _clip_norm;
   double _skip_norm;
   std::optional<double> _weight_noise;
   std::int64_t _weight_noise_start;
-  bool _couples_batch;
-  std::set<std::string> _units;  // That the loss has been counted in.
+
   Weights _weights;
   std::unique_ptr<Optimizer> _optimizer;
   std::optional<MovingAverage> _average;
   at::Tensor _loss_scale;  // Used in fp16 alone, where small gradients would vanish.
   StepFigures _figures;
-  std::optional<Exchange> _exchange;
-  std::optional<Replayer> _replayer;
-  Splitter _splitter;
-  Loader _loader;
+  std::optional<GradientReducer> _reducer;
+  Backprop _backprop;
+  PieceFeeder _feeder;
 };
 
 }  // namespace zoo

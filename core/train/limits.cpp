@@ -5,6 +5,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/format.h"
+#include "core/base/session.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -21,11 +22,12 @@ Limits::Limits(const Settings& settings, Progress& progress)
     progress.time_limit = _seconds.value_or(0);
   }
   // Starting up uses time but none of the schedule.
-  progress.seconds += command_seconds();
+  progress.seconds += Session::current().clock.seconds();
 }
 
 void Limits::tick(double reserve) {
-  const double before = std::exchange(_progress.seconds, _seconds_before + command_seconds());
+  const double before =
+      std::exchange(_progress.seconds, _seconds_before + Session::current().clock.seconds());
   if (!_seconds) return;
   // What is left of the schedule is spread over what is left of the time, so it neither jumps nor overruns.
   const double deadline = *_seconds - reserve;

@@ -107,7 +107,7 @@ class Adam : public FlatOptimizer {
     gate.add(_steps, _one);
     at::_fused_adam_(
         {values()}, {gradient()}, {_mean}, {_mean_square}, {}, {_steps}, learning_rate, _beta1, _beta2,
-        /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{}, gate.shutness());
+        /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{}, gate.found_inf());
   }
 
   void name_state(NamedTensors& state) const override {

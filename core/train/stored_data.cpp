@@ -1,6 +1,6 @@
 #include "core/train/stored_data.h"
 
-#include "core/model/inputs.h"
+#include "core/recipe/inputs.h"
 #include "zoo/random.h"
 
 namespace zoo {

@@ -3,13 +3,12 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/base/budget.h"
 #include "core/base/format.h"
-#include "core/base/signals.h"
-#include "core/checkpoint/safetensors.h"
 #include "core/memory/allocator.h"
-#include "core/memory/budget.h"
+#include "core/model/upgrade.h"
 #include "core/runtime/runtime.h"
-#include "core/settings/layer.h"
+#include "core/settings/assignments.h"
 #include "core/train/resume.h"
 #include "zoo/parallel.h"
 
@@ -69,7 +68,7 @@ Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData&
       _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
       _learner(model, *data.train.dataset),
       _evaluator(model, data.valid, model.recipe().family->spec.batch_size),
-      _keeper(job.folder, model, _evaluator.monitor(), _progress, data.inputs, job.resumed),
+      _checkpointer(job.folder, model, _evaluator.monitor(), _progress, data.inputs, job.resumed),
       _limits(_settings, _progress),
       _schedule(make_schedule(_settings)),
       _valid_every(_settings.optional_integer("trainer.valid_every")),
@@ -93,7 +92,8 @@ void Trainer::restore() {
                          ", so that cannot become its first metric. List it after the others."));
   }
   if (is_of_format_1(*_job.resumed)) score_best_again();
-  const SafetensorsFile state(_job.resumed->verified(Checkpoint::trainer_state_file));
+  const SafetensorsFile state =
+      upgraded_tensors(*_model.recipe().family, *_job.resumed, Checkpoint::trainer_state_file);
   for (const auto& [name, tensor] : _learner.state()) state.read_into(name, tensor);
   _learner.swap_average();
   _learner.weights().take_movement();
@@ -101,13 +101,13 @@ void Trainer::restore() {
 
 /// Format 1 scored fewer examples, and some in another way, so its figures would be unfair to later ones.
 void Trainer::score_best_again() {
-  if (_keeper.best().scores.empty()) return;
+  if (_checkpointer.best().scores.empty()) return;
   _model.load_weights(Checkpoint(_job.folder.best()));
   ranks().max({0});  // Nobody is still reading when the leader writes.
   if (const std::optional<Scores> scores = _evaluator.evaluate()) {
-    _keeper.correct_best(*scores);
-    if (_progress.best.step == _keeper.best().step) _progress.best.scores = *scores;
-    if (_progress.start.step == _keeper.best().step) _progress.start.scores = *scores;
+    _checkpointer.correct_best(*scores);
+    if (_progress.best.step == _checkpointer.best().step) _progress.best.scores = *scores;
+    if (_progress.start.step == _checkpointer.best().step) _progress.start.scores = *scores;
   }
   _progress.baseline = _evaluator.evaluate_baseline().value_or(_progress.baseline);
   _model.load_weights(*_job.resumed);
@@ -163,15 +163,15 @@ void Trainer::announce() {
 }
 
 RunSummary Trainer::run() {
-  const StopSignals stop_signals;
+  const Session::GracefulStop saves_first;
   std::optional<LogFile> log_file;
   if (_job.folder.is_written()) {
     _job.folder.begin(to_yaml(_model.recipe().name, _settings, false));
     log_file.emplace(_job.folder.log());
   }
   announce();
-  if (_job.resumed == nullptr) _keeper.offer_best({.step = 0});
-  if (!_keeper.has_last() || !_job.changes.empty()) save_last();
+  if (_job.resumed == nullptr) _checkpointer.offer_best({.step = 0});
+  if (!_checkpointer.has_last() || !_job.changes.empty()) save_last();
 
   Ending end{Status::Failed, ""};
   try {
@@ -192,7 +192,7 @@ Trainer::Ending Trainer::loop() {
   while (true) {
     if (_progress.is_validation_due) validate();
     _limits.tick(closing_seconds());
-    const bool is_save_due = confer();
+    const bool is_save_due = synchronise_ranks();
     std::optional<Ending> end = ending();
     std::optional<std::string> failure = end || is_save_due ? settle() : std::nullopt;
     if (end && !failure) return *std::move(end);
@@ -202,16 +202,20 @@ Trainer::Ending Trainer::loop() {
   }
 }
 
-bool Trainer::confer() {
-  const std::vector<double> agreed = ranks().max(
-      {static_cast<double>(StopSignals::received()), _progress.time_done, _keeper.is_save_due() ? 1.0 : 0.0});
-  _signal = static_cast<int>(agreed[0]);
-  _progress.time_done = agreed[1];
-  return agreed[2] > 0;
+bool Trainer::synchronise_ranks() {
+  const Session& session = Session::current();
+  const std::vector<double> agreed =
+      ranks().max({session.is_cancelled() ? 1.0 : 0.0, static_cast<double>(session.signal()),
+                   _progress.time_done, _checkpointer.is_save_due() ? 1.0 : 0.0});
+  _is_cancelled = agreed[0] > 0;
+  _signal = static_cast<int>(agreed[1]);
+  _progress.time_done = agreed[2];
+  return agreed[3] > 0;
 }
 
 std::optional<Trainer::Ending> Trainer::ending() const {
   if (_signal != 0) return Ending{Status::Interrupted, cat("stopped by SIG", sigabbrev_np(_signal))};
+  if (_is_cancelled) return Ending{Status::Interrupted, "was cancelled"};
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
   if (std::optional<std::string> limit = _limits.reached()) {
     return Ending{Status::Finished, *std::move(limit)};
@@ -224,7 +228,7 @@ std::optional<Trainer::Ending> Trainer::ending() const {
 
 double Trainer::closing_seconds() const {
   const double rounds = _progress.to_average.empty() ? 1 : 2.5;
-  return 0.1 + _step_seconds + (1.2 * rounds * (_validation_seconds + (2 * _keeper.save_seconds())));
+  return 0.1 + _step_seconds + (1.2 * rounds * (_validation_seconds + (2 * _checkpointer.save_seconds())));
 }
 
 std::optional<std::string> Trainer::step() {
@@ -277,7 +281,7 @@ void Trainer::show_progress(std::size_t examples) {
   _display->show(
       cat("step ", with_commas(_progress.step), ", loss ",
           format_number(_window.sums.get("loss") / _window.steps), status.empty() ? "" : ", ", status),
-      done);
+      done, {.step = _progress.step, .figures = {{"loss", _window.sums.get("loss") / _window.steps}}});
 }
 
 void Trainer::record_window() {
@@ -298,7 +302,7 @@ bool Trainer::validate() {
   _evaluator.calibrate();
   const std::optional<Scores> scores = _evaluator.evaluate();
   if (!baseline || !scores) {
-    confer();
+    synchronise_ranks();
     return false;
   }
   _validation_seconds = watch.seconds();
@@ -314,8 +318,13 @@ bool Trainer::validate() {
   _progress.is_validation_due = false;
 
   if (_history) _history->record(_progress.step, _sampler.epochs_done(), "valid", *scores);
-  _keeper.offer_best(evaluation);
-  _keeper.offer_for_average(evaluation);
+  _checkpointer.offer_best(evaluation);
+  _checkpointer.offer_for_average(evaluation);
+  emit({Event::Kind::Validation,
+        scores->text(),
+        _limits.done(_sampler.epochs_done()),
+        _progress.step,
+        {scores->begin(), scores->end()}});
 
   std::string line =
       is_start ? "Starting model: " + scores->text()
@@ -338,7 +347,7 @@ bool Trainer::validate() {
 void Trainer::save_last() {
   const Averaged averaged(_learner);
   _progress.piece_limit = _learner.splitter().limit();
-  _keeper.save_last(_learner.state());
+  _checkpointer.save_last(_learner.state());
 }
 
 Trainer::Ending Trainer::close(Ending end) {
@@ -355,10 +364,11 @@ Trainer::Ending Trainer::close(Ending end) {
     if (std::optional<std::string> failure = _progress.health.final_verdict(movement)) {
       return {Status::Failed, *std::move(failure)};
     }
-    const bool needs_validation = _progress.latest.step != _progress.step || _keeper.best().scores.empty();
+    const bool needs_validation =
+        _progress.latest.step != _progress.step || _checkpointer.best().scores.empty();
     if (needs_validation && !validate()) end = ending().value_or(end);
   }
-  if (_job.review_at && _signal == 0 && _progress.latest.step != _progress.step) validate();
+  if (_job.review_at && !_is_cancelled && _progress.latest.step != _progress.step) validate();
   if (_progress.health.is_diverging()) {
     return {end.status,
             end.reason + ". The loss was diverging, so last/ is the sound checkpoint from before"};
@@ -376,8 +386,8 @@ Trainer::Ending Trainer::close(Ending end) {
 
 bool Trainer::average_at_end() {
   if (_settings.text("trainer.average") == "none") return true;
-  confer();  // Nobody reads before the leader has written.
-  const std::vector<Checkpoint> checkpoints = _keeper.to_average();
+  synchronise_ranks();  // Nobody reads before the leader has written.
+  const std::vector<Checkpoint> checkpoints = _checkpointer.to_average();
   const auto count = static_cast<double>(checkpoints.size());
   if (const std::vector<double> bounds = ranks().max({count, -count}); bounds[0] != -bounds[1]) {
     throw InputError(
@@ -394,11 +404,11 @@ bool Trainer::average_at_end() {
   _model.load_average(checkpoints);
   _evaluator.calibrate();
   const std::optional<Scores> scores = _evaluator.evaluate();
-  confer();
+  synchronise_ranks();
   if (!scores) return false;
-  _keeper.save_average({_progress.step, *scores}, folders);
+  _checkpointer.save_average({_progress.step, *scores}, folders);
   inform("Average of ", folders.size(), " validations: ", scores->text(),
-         _keeper.best_is_average() ? " (best)" : "");
+         _checkpointer.best_is_average() ? " (best)" : "");
   return true;
 }
 
@@ -416,12 +426,12 @@ RunSummary Trainer::summarize(const Ending& end) const {
           .is_users_mistake = end.is_users_mistake,
           .run = _job.folder.path(),
           .progress = _progress,
-          .inputs = _keeper.inputs(),
+          .inputs = _checkpointer.inputs(),
           .epochs = _sampler.epochs_done(),
           .monitor = _evaluator.monitor(),
-          .best = _keeper.best(),
-          .best_is_average = _keeper.best_is_average(),
-          .last_step = _keeper.last_step(),
+          .best = _checkpointer.best(),
+          .best_is_average = _checkpointer.best_is_average(),
+          .last_step = _checkpointer.last_step(),
           .is_fine_tune = _settings.has("trainer.init_from"),
           .predicts = _model.task().traits().predicts,
           .baseline_rule = _model.task().traits().baseline,

@@ -4,9 +4,9 @@
 
 #include "core/base/console.h"
 #include "core/base/progress_display.h"
+#include "core/train/checkpointer.h"
 #include "core/train/evaluator.h"
 #include "core/train/history.h"
-#include "core/train/keeper.h"
 #include "core/train/learner.h"
 #include "core/train/limits.h"
 #include "core/train/schedule.h"
@@ -49,19 +49,19 @@ class Trainer {
   void announce();
 
   Ending loop();
-  /// Makes the ranks agree on signals and on the time. True if a checkpoint is due.
-  bool confer();
+  /// Makes the ranks agree on cancellation and on the time. True if a checkpoint is due.
+  bool synchronise_ranks();
   std::optional<Ending> ending() const;
   /// These two say why the run must stop, if it must. `settle` takes in the result of the queued update.
   std::optional<std::string> step();
   std::optional<std::string> settle();
   void show_progress(std::size_t examples);
   void record_window();
-  /// False if a signal cut it short.
+  /// False if it was cancelled.
   bool validate();
   void save_last();
   Ending close(Ending ending);
-  /// False if a signal cut it short.
+  /// False if it was cancelled.
   bool average_at_end();
   double closing_seconds() const;
   RunSummary summarize(const Ending& ending) const;
@@ -73,7 +73,7 @@ class Trainer {
   Sampler _sampler;
   Learner _learner;
   Evaluator _evaluator;
-  Keeper _keeper;
+  Checkpointer _checkpointer;
   Limits _limits;
   Schedule _schedule;
   std::optional<std::int64_t> _valid_every;
@@ -82,6 +82,7 @@ class Trainer {
 
   std::unique_ptr<History> _history;  // Opened once the folder is ours, by the rank that writes.
   std::optional<Queued> _queued;
+  bool _is_cancelled = false;
   int _signal = 0;
   std::int64_t _first_step = _progress.step;
   std::optional<ProgressDisplay> _display;

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/model/inputs.h"
 #include "core/model/open_model.h"
 #include "core/model/resolve.h"
+#include "core/model/upgrade.h"
+#include "core/recipe/inputs.h"
 #include "core/settings/value.h"
 #include "core/train/trainer.h"
 #include "zoo/log.h"
@@ -71,7 +72,7 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
     warn(recipe.name, " has a recipe for training from scratch, and its optimizer.lr may undo what ",
          parent.name(), " has learnt. Each pretrained name in 'zoo list' has one for fine-tuning.");
   }
-  const Assets inherited = parent.assets();
+  const Assets inherited = upgraded_assets(*recipe.family, parent);
   auto model = std::make_shared<Model>(recipe, assets(&inherited));
   model->inherit_weights(parent);
   return model;
@@ -89,7 +90,7 @@ std::optional<RunSummary> train_first_stage(const TrainingJob& job, const Model&
   const Recipe recipe = resolve_first_stage(job.recipe, *stage);
   if (const auto begun =
           job.folder.is_resumed() ? RunFolder::open_last(job.folder.first_stage()) : std::nullopt) {
-    if (begun->assets() != model.assets()) {
+    if (upgraded_assets(*recipe.family, *begun) != model.assets()) {
       throw InputError(
           "--resume: the data or its settings have changed since the first stage began. Start a new run.");
     }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/recipe.h"
+#include "core/recipe/recipe.h"
 #include "core/train/run_folder.h"
 #include "core/train/summary.h"
 

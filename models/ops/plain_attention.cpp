@@ -4,6 +4,7 @@
 
 #include "models/ops/packed_attention.h"
 #include "zoo/device.h"
+#include "zoo/kernels.h"
 
 namespace zoo::ops {
 namespace {

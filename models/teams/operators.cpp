@@ -5,6 +5,7 @@
 
 #include "models/teams/kernels.h"
 #include "zoo/device.h"
+#include "zoo/kernels.h"
 
 namespace zoo::teams {
 namespace {

@@ -23,19 +23,21 @@ at::Tensor Linear::operator()(const at::Tensor& x) const {
   return _packed ? (*_packed)(x) : ops::linear(x, weight, bias);
 }
 
-PackedWeights::PackedWeights(const torch::nn::Module& module) {
+std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& module) {
+  std::vector<std::shared_ptr<Linear>> layers;
   // All are packed before any is used, so that running out of memory leaves no stale copy behind.
   std::vector<ops::PackedLinear> copies;
   for (const auto& child : module.modules(/*include_self=*/false)) {
     auto layer = std::dynamic_pointer_cast<Linear>(child);
     if (!layer || layer->_packed) continue;
     replace_weight(layer->weight, [&] { copies.emplace_back(layer->weight, layer->bias, wants_int8()); });
-    _layers.push_back(std::move(layer));
+    layers.push_back(std::move(layer));
   }
-  for (std::size_t i = 0; i < copies.size(); ++i) _layers[i]->_packed = std::move(copies[i]);
+  for (std::size_t i = 0; i < copies.size(); ++i) layers[i]->_packed = std::move(copies[i]);
+  return layers;
 }
 
-PackedWeights::~PackedWeights() {
+TemporaryPacking::~TemporaryPacking() {
   for (const auto& layer : _layers) layer->_packed.reset();
 }
 

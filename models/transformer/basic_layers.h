@@ -47,18 +47,22 @@ class Linear : public Layer {
   at::Tensor bias;
 
  private:
-  friend class PackedWeights;
+  friend std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& module);
+  friend class TemporaryPacking;
   std::optional<ops::PackedLinear> _packed;
 };
 
-/// While it lives, the linear layers in `module` use packed copies of their weights, which must not change.
-/// Under `--precision int8` those are quantised.
-class PackedWeights {
+/// Gives the linear layers in `module` packed copies of their weights, which must not change afterwards.
+/// Under `--precision int8` those are quantised. Returns the layers that had none before.
+std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& module);
+
+/// The same for as long as it lives, to decode between the steps of a training.
+class TemporaryPacking {
  public:
-  explicit PackedWeights(const torch::nn::Module& module);
-  PackedWeights(const PackedWeights&) = delete;
-  PackedWeights& operator=(const PackedWeights&) = delete;
-  ~PackedWeights();
+  explicit TemporaryPacking(const torch::nn::Module& module) : _layers(pack_weights(module)) {}
+  TemporaryPacking(const TemporaryPacking&) = delete;
+  TemporaryPacking& operator=(const TemporaryPacking&) = delete;
+  ~TemporaryPacking();
 
  private:
   std::vector<std::shared_ptr<Linear>> _layers;

@@ -85,11 +85,11 @@ bool take_flag(Fields& options, const char* name) {
 
 class SpeechPredictor : public Predictor {
  public:
-  SpeechPredictor(const speech::Recogniser& network, Listener listener)
-      : _packed(network), _listener(std::move(listener)) {}
+  SpeechPredictor(Listener listener, bool writes_subtitles)
+      : _listener(std::move(listener)), _writes_subtitles(writes_subtitles) {}
 
+  std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override { return make_recorder(sink); }
   std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    _writes_subtitles = are_subtitles(destination.extension);
     return make_writer(destination);
   }
 
@@ -121,15 +121,14 @@ class SpeechPredictor : public Predictor {
   }
 
  private:
-  transformer::PackedWeights _packed;
   Listener _listener;
-  bool _writes_subtitles = false;  // Of the writer for the reader that is opened next.
+  bool _writes_subtitles;
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(const speech::Recogniser& network, Listener listener) {
-  return std::make_unique<SpeechPredictor>(network, std::move(listener));
+std::unique_ptr<Predictor> make_predictor(Listener listener, const std::string& extension) {
+  return std::make_unique<SpeechPredictor>(std::move(listener), are_subtitles(extension));
 }
 
 }  // namespace zoo::asr

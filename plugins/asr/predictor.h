@@ -5,7 +5,7 @@
 
 namespace zoo::asr {
 
-/// It refers to the network.
-std::unique_ptr<Predictor> make_predictor(const speech::Recogniser& network, Listener listener);
+/// `extension` is that of its output.
+std::unique_ptr<Predictor> make_predictor(Listener listener, const std::string& extension);
 
 }  // namespace zoo::asr

@@ -12,27 +12,30 @@ namespace {
 
 using nlohmann::json;
 
-Response answer_in(const std::string& format, const std::string& task, const std::string& written) {
-  if (!format.ends_with("json")) return {written, "text/plain; charset=utf-8"};
-  json transcript = json::parse(written);
+std::string text_of(const json& value) {
+  return value.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+Response answer_in_json(const std::string& format, const std::string& task, const records::Batch& results) {
+  json transcript = results[0].to<json>();
   const json usage{{"type", "duration"},
                    {"seconds", std::llround(std::ceil(transcript["duration"].get<double>()))}};
   if (format == "json") transcript = {{"text", transcript["text"]}};
   if (task == "transcribe") transcript["usage"] = usage;
-  if (format == "json") return {transcript.dump()};
+  if (format == "json") return {text_of(transcript)};
   transcript.erase("id");
   transcript["task"] = task;
   transcript["language"] =
       language_name(task == "translate" ? "en" : transcript["language"].get<std::string>());
   for (int id = 0; json& segment : transcript["segments"]) segment["id"] = id++;
-  return {transcript.dump()};
+  return {text_of(transcript)};
 }
 
 /// The events of a stream, all at once.
-Response answer_in_events(const std::string& written) {
-  const json text = json::parse(written).at("text");
-  return {cat("data: ", json{{"type", "transcript.text.delta"}, {"delta", text}}.dump(), "\n\ndata: ",
-              json{{"type", "transcript.text.done"}, {"text", text}}.dump(), "\n\ndata: [DONE]\n\n"),
+Response answer_in_events(const records::Batch& results) {
+  const std::string_view text = results[0]["text"].text();
+  return {cat("data: ", text_of(json{{"type", "transcript.text.delta"}, {"delta", text}}), "\n\ndata: ",
+              text_of(json{{"type", "transcript.text.done"}, {"text", text}}), "\n\ndata: [DONE]\n\n"),
           "text/event-stream"};
 }
 
@@ -75,14 +78,15 @@ Query read_audio_form(const Request& request, const std::string& task) {
         cat("response_format: expected json, text, srt, vtt or verbose_json; found ", quote(format), '.'));
   }
 
-  Query query{.inputs = {{"audio", request.form.at("file")}},
-              .extension = extensions.at(format),
-              .respond = std::bind_front(answer_in, format, task)};
+  Query query{
+      .inputs = {{"audio", request.form.at("file")}},
+      .extension = extensions.at(format),
+      .respond = [](const std::string& written) { return Response{written, "text/plain; charset=utf-8"}; }};
+  if (format.ends_with("json")) query.answer = std::bind_front(answer_in_json, format, task);
   for (const auto& [name, value] : request.form) {
     if (name == "file" || name == "model" || name == "response_format" || is_as_usual(name, value)) continue;
     if (name == "stream" && fold(value) == "true" && (format == "json" || format == "text")) {
-      query.extension = ".jsonl";
-      query.respond = answer_in_events;
+      query.answer = answer_in_events;
     } else if (name == "languages[]" && value.find(',') == std::string::npos) {
       query.options["language"] = value;
     } else {
@@ -98,10 +102,18 @@ Query read_audio_form(const Request& request, const std::string& task) {
 }  // namespace
 
 std::vector<Route> openai_routes() {
-  return {{"POST", "/v1/audio/transcriptions",
-           [](const Request& request) { return read_audio_form(request, "transcribe"); }},
-          {"POST", "/v1/audio/translations",
-           [](const Request& request) { return read_audio_form(request, "translate"); }}};
+  using records::Field;
+  using records::Type;
+  records::Schema form{{"file", Type::Bytes}, Field::optional("temperature", Type::Real)};
+  for (const char* name : {"model", "response_format", "language", "prompt"})
+    form.push_back(Field::optional(name, Type::Text));
+  const auto route = [&](const char* path, const char* task, const char* summary) {
+    return Route{"POST",  path, [task](const Request& request) { return read_audio_form(request, task); },
+                 summary, form, {{"text"}}};
+  };
+  return {route("/v1/audio/transcriptions", "transcribe", "Transcribes, as OpenAI's route does."),
+          route("/v1/audio/translations", "translate",
+                "Translates speech into English, as OpenAI's route does.")};
 }
 
 }  // namespace zoo::asr

@@ -1,5 +1,6 @@
 #include "plugins/asr/settings.h"
 
+#include "plugins/asr/writer.h"
 #include "plugins/common/settings.h"
 #include "zoo/text.h"
 
@@ -208,7 +209,8 @@ FamilySpec family_spec() {
           .weighs_corpora = true,
           .batch_size = 16,
           .has_int8 = true,
-          .formats = {".jsonl", ".srt", ".vtt"}};
+          .formats = {".srt", ".vtt"},
+          .results = result_fields()};
 }
 
 std::vector<Preset> presets() {

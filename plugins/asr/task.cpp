@@ -56,13 +56,13 @@ class SpeechTask : public Task {
   SpeechTask(const Context& context, const Assets& assets)
       : _settings(context.settings),
         _model(read_settings<ModelSettings>(_settings)),
-        _decoding(read_settings<DecodeSettings>(_settings)),
+
         _cache_dir(context.cache_dir),
         _whisper(conventions_of(_model, assets)),
         _spelling(spelling_of(_model.language, _settings.locate("data.language"), assets, _whisper)),
         _frontend(_model.frontend()),
         _network(_model.network_config(_spelling.vocabulary.size())) {
-    transcriber(is_pretrained());  // It checks the settings of the search.
+    transcriber(_settings, is_pretrained());  // It checks the settings of the search.
   }
 
   torch::nn::Module& network() override { return _network; }
@@ -122,8 +122,9 @@ class SpeechTask : public Task {
   }
 
   NamedTexts generate(const Batch& batch) override {
-    const transformer::PackedWeights packed(_network.decoder());
-    const Listener listener = current_listener();
+    const transformer::TemporaryPacking packed(_network.decoder());
+    set_padding(is_as_pretrained());
+    const Listener listener = listener_for(_settings);
     const std::vector<BatchedRecording> recordings = recordings_in(batch);
     std::vector<std::string> texts(recordings.size());
     // What `predict` would not cut needs only its cached frames.
@@ -150,7 +151,19 @@ class SpeechTask : public Task {
     return beside_references(batch, std::vector<std::string>(batch.texts.at("reference").size()));
   }
 
-  std::unique_ptr<Predictor> predictor() override { return make_predictor(_network, current_listener()); }
+  void freeze() override {
+    set_padding(is_as_pretrained());
+    transformer::pack_weights(_network);
+  }
+
+  std::unique_ptr<Predictor> predictor() override { return predictor_for({_settings}); }
+
+  std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
+    Problems problems;
+    if (call.has_own_settings) check_settings(call.settings, problems);
+    problems.raise();
+    return make_predictor(listener_for(call.settings), call.extension);
+  }
 
  private:
   /// Whether it is an imported Whisper, or starts from one.
@@ -165,26 +178,25 @@ class SpeechTask : public Task {
     _network.encoder().pad_to_window(as_pretrained || _model.pads_to_window);
   }
 
-  std::unique_ptr<Transcriber> transcriber(bool as_pretrained) const {
-    if (!_whisper) return make_transcriber(_network, _spelling.vocabulary, _settings);
-    auto plain =
-        make_whisper_transcriber(_network, _spelling.vocabulary, *_whisper, _settings, as_pretrained);
+  std::unique_ptr<Transcriber> transcriber(const Settings& settings, bool as_pretrained) const {
+    if (!_whisper) return make_transcriber(_network, _spelling.vocabulary, settings);
+    auto plain = make_whisper_transcriber(_network, _spelling.vocabulary, *_whisper, settings, as_pretrained);
     return as_pretrained || !is_pretrained() ? std::move(plain) : with_rechecks(std::move(plain));
   }
 
-  Listener current_listener() {
+  Listener listener_for(const Settings& settings) const {
     const bool as_pretrained = is_as_pretrained();
-    set_padding(as_pretrained);
+    const auto decoding = read_settings<DecodeSettings>(settings);
     // Training here teaches no timestamps, and nothing longer than its own utterances.
     const double longest = _network.longest_frames.item<double>() / frames_per_second;
     const double usual = as_pretrained
                              ? whisper_seconds
                              : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
     return {_frontend,
-            transcriber(as_pretrained),
-            {.max_seconds = _decoding.max_seconds.value_or(usual),
+            transcriber(settings, as_pretrained),
+            {.max_seconds = decoding.max_seconds.value_or(usual),
              .fills_windows = as_pretrained,
-             .times_when_needed = as_pretrained && !_decoding.has_timestamps.has_value(),
+             .times_when_needed = as_pretrained && !decoding.has_timestamps.has_value(),
              .marks_excerpts = is_pretrained() && !as_pretrained}};
   }
 
@@ -201,7 +213,7 @@ class SpeechTask : public Task {
 
   Settings _settings;
   ModelSettings _model;
-  DecodeSettings _decoding;
+
   std::filesystem::path _cache_dir;
   std::optional<WhisperConventions> _whisper;
   Spelling _spelling;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <iomanip>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "plugins/asr/text.h"
@@ -11,8 +10,6 @@
 
 namespace zoo::asr {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::size_t most_failures_named = 20;
 
@@ -32,27 +29,34 @@ std::string escape_markup(std::string_view text) {
   return escaped;
 }
 
-Json segment_of(const Phrase& phrase, double begin, double end, const Transcript& part) {
-  Json segment{{"start", std::round(1000 * begin) / 1000},
-               {"end", std::round(1000 * end) / 1000},
-               {"text", phrase.text},
-               {"tokens", phrase.tokens}};
-  if (part.heard.is_doubtful) segment["doubtful"] = true;
-  if (!part.verbose_language) return segment;
+double to_thousandths(double value) {
+  return std::round(1000 * value) / 1000;
+}
+
+records::Value unless_empty(const std::string& text) {
+  return text.empty() ? records::Value() : records::Value(text);
+}
+
+records::Row segment_of(const Phrase& phrase, double begin, double end, const Transcript& part) {
   const Decoding& decoding = phrase.decoding;
-  segment["seek"] = std::llround(100 * (part.begin + decoding.begin));  // In Whisper's frames.
-  segment["temperature"] = std::round(1000 * decoding.temperature) / 1000;
-  segment["avg_logprob"] = decoding.mean_log_probability;
-  segment["compression_ratio"] = decoding.compression_ratio;
-  segment["no_speech_prob"] = decoding.no_speech_probability;
+  records::Row segment{to_thousandths(begin), to_thousandths(end), phrase.text, phrase.tokens,
+                       part.heard.is_doubtful ? records::Value(true) : records::Value()};
+  // The first is in Whisper's frames.
+  for (const records::Value& figure : records::Row{
+           std::llround(100 * (part.begin + decoding.begin)), to_thousandths(decoding.temperature),
+           decoding.mean_log_probability, decoding.compression_ratio, decoding.no_speech_probability}) {
+    segment.push_back(part.verbose_language ? figure : records::Value());
+  }
   return segment;
 }
 
+/// It has either a stream or a sink.
 class TranscriptWriter : public ResultWriter {
  public:
+  explicit TranscriptWriter(records::Sink& sink) : _sink(&sink) {}
   explicit TranscriptWriter(const Destination& destination)
-      : _out(destination.stream), _format(fold(destination.extension)) {
-    if (_format == ".vtt") _out << "WEBVTT\n\n";
+      : _out(&destination.stream), _format(fold(destination.extension)) {
+    if (_format == ".vtt") *_out << "WEBVTT\n\n";
   }
 
   void write(const std::any& result) override {
@@ -72,18 +76,12 @@ class TranscriptWriter : public ResultWriter {
     if (!part.is_last) return;
 
     ++_recordings;
-    if (_format == ".jsonl") {
-      Json line{{"id", part.id},
-                {"text", _text},
-                {"segments", _segments},
-                {"duration", std::round(1000 * _duration) / 1000}};
-      if (!_language.empty() || part.verbose_language) {
-        line["language"] = _language.empty() ? part.verbose_language.value_or("") : _language;
-      }
-      if (!part.failure.empty()) line["error"] = part.failure;
-      _out << line.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+    if (_sink != nullptr) {
+      _sink->add({part.id, _text, _segments, to_thousandths(_duration),
+                  _language.empty() ? records::Value(part.verbose_language) : records::Value(_language),
+                  unless_empty(part.failure)});
     } else if (!are_subtitles(_format)) {
-      _out << '\n';
+      *_out << '\n';
     }
     if (!_language.empty()) _languages.insert(std::exchange(_language, ""));
     _duration = 0;
@@ -114,25 +112,26 @@ class TranscriptWriter : public ResultWriter {
     const double begin = std::min(part.begin + phrase.begin, part.end);
     const double end = std::min(part.begin + phrase.end, part.end);
     if (_format == ".srt") {
-      _out << ++_cues << '\n'
-           << timestamp(begin, ',') << " --> " << timestamp(end, ',') << '\n'
-           << phrase.text << "\n\n";
+      *_out << ++_cues << '\n'
+            << timestamp(begin, ',') << " --> " << timestamp(end, ',') << '\n'
+            << phrase.text << "\n\n";
     } else if (_format == ".vtt") {
-      _out << timestamp(begin, '.') << " --> " << timestamp(end, '.') << '\n'
-           << escape_markup(phrase.text) << "\n\n";
-    } else if (_format == ".jsonl") {
+      *_out << timestamp(begin, '.') << " --> " << timestamp(end, '.') << '\n'
+            << escape_markup(phrase.text) << "\n\n";
+    } else if (_sink != nullptr) {
       _text += blank_between(_text, phrase.text) + phrase.text;
-      _segments.push_back(segment_of(phrase, begin, end, part));
+      _segments.emplace_back(segment_of(phrase, begin, end, part));
     } else {
-      _out << blank_between(_text, phrase.text) << phrase.text;
+      *_out << blank_between(_text, phrase.text) << phrase.text;
       _text = phrase.text;
     }
   }
 
-  std::ostream& _out;
+  records::Sink* _sink = nullptr;
+  std::ostream* _out = nullptr;
   std::string _format;
-  std::string _text;  // For JSON all of it, and else the last phrase.
-  Json _segments = Json::array();
+  std::string _text;  // For a record all of it, and else the last phrase.
+  records::Row _segments;
   std::int64_t _cues = 0;
   std::int64_t _recordings = 0;
   double _seconds = 0;
@@ -148,6 +147,30 @@ class TranscriptWriter : public ResultWriter {
 
 bool are_subtitles(const std::string& extension) {
   return fold(extension) == ".srt" || fold(extension) == ".vtt";
+}
+
+records::Schema result_fields() {
+  using records::Field;
+  using records::Type;
+  return {{"id"},
+          {"text"},
+          Field::list("segments", {{"start", Type::Real},
+                                   {"end", Type::Real},
+                                   {"text"},
+                                   Field::list("tokens", Type::Integer),
+                                   Field::optional("doubtful", Type::Boolean),
+                                   Field::optional("seek", Type::Integer),
+                                   Field::optional("temperature", Type::Real),
+                                   Field::optional("avg_logprob", Type::Real),
+                                   Field::optional("compression_ratio", Type::Real),
+                                   Field::optional("no_speech_prob", Type::Real)}),
+          {"duration", Type::Real},
+          Field::optional("language", Type::Text),
+          Field::optional("error", Type::Text)};
+}
+
+std::unique_ptr<ResultWriter> make_recorder(records::Sink& sink) {
+  return std::make_unique<TranscriptWriter>(sink);
 }
 
 std::unique_ptr<ResultWriter> make_writer(const Destination& destination) {

@@ -1,7 +1,5 @@
 #include "plugins/nmt/predictor.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <iomanip>
 
@@ -86,10 +84,30 @@ class SourceReader : public ItemReader {
   std::vector<Segment> _segments;   // The same of a sentence.
 };
 
-class TranslationWriter : public ResultWriter {
+records::Row row_of(const Translation& translation) {
+  records::Row n_best;
+  for (const Translation::Candidate& candidate : translation.candidates)
+    n_best.emplace_back(records::Row{candidate.text, candidate.score});
+  records::Row flags;
+  for (const Flag flag : translation.flags)
+    flags.emplace_back(flag_specs[static_cast<std::size_t>(flag)].name);
+  const auto& [text, score, tokens] = translation.candidates[0];
+  return {text, score, tokens, n_best, flags};
+}
+
+std::string text_of(const Translation& translation, bool with_scores) {
+  std::vector<std::string> fields;
+  fields.reserve(translation.candidates.size());
+  for (const auto& [text, score, tokens] : translation.candidates) {
+    fields.push_back(with_scores ? cat(std::fixed, std::setprecision(6), score, " ||| ", text) : text);
+  }
+  return join(fields, "\t");
+}
+
+/// Joins the segments of each line, and passes that on.
+class LineJoiner : public ResultWriter {
  public:
-  TranslationWriter(std::ostream& out, bool as_json, bool with_scores)
-      : _out(out), _as_json(as_json), _with_scores(with_scores) {}
+  explicit LineJoiner(std::function<void(const Translation&)> pass_on) : _pass_on(std::move(pass_on)) {}
 
   void write(const std::any& result) override {
     const auto& segment = std::any_cast<const TranslatedSegment&>(result);
@@ -98,7 +116,7 @@ class TranslationWriter : public ResultWriter {
     for (const Flag flag : _line.flags) {
       _flagged[static_cast<std::size_t>(flag)].add([&] { return segment.position.line; });
     }
-    _out << (_as_json ? json_of(_line) : text_of(_line)) << '\n';
+    _pass_on(_line);
     _line = {};
     ++_lines;
   }
@@ -112,35 +130,7 @@ class TranslationWriter : public ResultWriter {
   std::string describe(std::int64_t /*items*/) const override { return ResultWriter::describe(_lines); }
 
  private:
-  static std::string json_of(const Translation& translation) {
-    using Json = nlohmann::ordered_json;
-    const auto object = [](const Translation::Candidate& candidate) {
-      return Json{{"text", candidate.text}, {"score", candidate.score}};
-    };
-    Json json = object(translation.candidates[0]);
-    json["tokens"] = translation.candidates[0].tokens;
-    for (const Translation::Candidate& candidate : translation.candidates) {
-      json["n_best"].push_back(object(candidate));
-    }
-    json["flags"] = Json::array();
-    for (const Flag flag : translation.flags) {
-      json["flags"].push_back(flag_specs[static_cast<std::size_t>(flag)].name);
-    }
-    return json.dump();
-  }
-
-  std::string text_of(const Translation& translation) const {
-    std::vector<std::string> fields;
-    fields.reserve(translation.candidates.size());
-    for (const auto& [text, score, tokens] : translation.candidates) {
-      fields.push_back(_with_scores ? cat(std::fixed, std::setprecision(6), score, " ||| ", text) : text);
-    }
-    return join(fields, "\t");
-  }
-
-  std::ostream& _out;
-  bool _as_json;
-  bool _with_scores;
+  std::function<void(const Translation&)> _pass_on;
   Translation _line;
   std::int64_t _lines = 0;
   std::array<Tally, flag_specs.size()> _flagged;
@@ -148,9 +138,8 @@ class TranslationWriter : public ResultWriter {
 
 class TranslationPredictor : public Predictor {
  public:
-  TranslationPredictor(const transformer::EncoderDecoder& network, const Translator& translator,
-                       bool writes_scores)
-      : _packed(network), _translator(translator), _writes_scores(writes_scores) {}
+  TranslationPredictor(Translator translator, bool writes_scores)
+      : _translator(std::move(translator)), _writes_scores(writes_scores) {}
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     return std::make_unique<SourceReader>(corpus.at("source"), _translator.segmenter());
@@ -168,9 +157,14 @@ class TranslationPredictor : public Predictor {
     return results;
   }
 
+  std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
+    return std::make_unique<LineJoiner>([&sink](const Translation& line) { sink.add(row_of(line)); });
+  }
+
   std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    return std::make_unique<TranslationWriter>(destination.stream, destination.extension == ".jsonl",
-                                               _writes_scores);
+    return std::make_unique<LineJoiner>([this, &out = destination.stream](const Translation& line) {
+      out << text_of(line, _writes_scores) << '\n';
+    });
   }
 
   std::vector<Route> routes() const override { return wizard_routes(); }
@@ -182,16 +176,14 @@ class TranslationPredictor : public Predictor {
     return std::any_cast<const SourceSegment&>(item.value);
   }
 
-  transformer::PackedWeights _packed;
-  const Translator& _translator;
+  Translator _translator;
   bool _writes_scores;
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(const transformer::EncoderDecoder& network,
-                                          const Translator& translator, bool writes_scores) {
-  return std::make_unique<TranslationPredictor>(network, translator, writes_scores);
+std::unique_ptr<Predictor> make_predictor(Translator translator, bool writes_scores) {
+  return std::make_unique<TranslationPredictor>(std::move(translator), writes_scores);
 }
 
 }  // namespace zoo::nmt

@@ -5,8 +5,6 @@
 
 namespace zoo::nmt {
 
-/// It refers to `network` and `translator`.
-std::unique_ptr<Predictor> make_predictor(const transformer::EncoderDecoder& network,
-                                          const Translator& translator, bool writes_scores);
+std::unique_ptr<Predictor> make_predictor(Translator translator, bool writes_scores);
 
 }  // namespace zoo::nmt

@@ -11,15 +11,14 @@ namespace {
 
 using nlohmann::json;
 
-Response answer_translations(const std::string& written) {
+Response answer_translations(const records::Batch& results) {
   json all = json::array();
-  for (const std::string& line : split(written, '\n')) {
-    if (line.empty()) continue;
-    const json result = json::parse(line);
-    all.push_back(result.at("n_best"));
-    if (!result.at("flags").empty()) all.back().front()["flags"] = result["flags"];
+  for (std::size_t row = 0; row < results.size(); ++row) {
+    all.push_back(results[row]["n_best"].to<json>());
+    if (const json flags = results[row]["flags"].to<json>(); !flags.empty())
+      all.back().front()["flags"] = flags;
   }
-  return {json{{"tgt", all}}.dump()};
+  return {json{{"tgt", all}}.dump(-1, ' ', false, json::error_handler_t::replace)};
 }
 
 Query read_translation(const Request& request) {
@@ -27,13 +26,17 @@ Query read_translation(const Request& request) {
   if (!body.is_object() || !body.contains("src") || !body["src"].is_array()) {
     throw InputError(R"(expected JSON such as {"src": [{"text": "Hello."}]}.)");
   }
-  const json none = json::object();
-  const json& options = body.contains("options") ? body["options"] : none;
-  // No translation depends on its batch, so any size is honoured.
-  const bool are_known =
-      options.is_object() && (options.empty() || (options.size() == 1 && options.contains("max_batch_size") &&
-                                                  options.front().is_number_unsigned()));
-  if (!are_known) throw InputError("options: only max_batch_size is known, and it is a whole number.");
+  Query query{.answer = answer_translations};
+  const json options = body.value("options", json::object());
+  for (const auto& [key, value] : options.items()) {
+    // No translation depends on its batch, so any size is honoured.
+    if (key == "max_batch_size" && value.is_number_unsigned()) continue;
+    if (key.find('.') == std::string::npos || value.is_structured()) {
+      throw InputError(
+          "options: only max_batch_size is known, a whole number, and settings such as decode.beam_size.");
+    }
+    query.options[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
 
   std::string lines;
   for (const json& source : body["src"]) {
@@ -43,7 +46,8 @@ Query read_translation(const Request& request) {
     }
     lines += tidy(source["text"].get_ref<const std::string&>()) + '\n';
   }
-  return {.inputs = {{"source", lines}}, .respond = answer_translations};
+  query.inputs["source"] = lines;
+  return query;
 }
 
 Query read_status(const Request& /*request*/) {
@@ -53,7 +57,17 @@ Query read_status(const Request& /*request*/) {
 }  // namespace
 
 std::vector<Route> wizard_routes() {
-  return {{"POST", "/translate", read_translation}, {"GET", "/status", read_status}};
+  using records::Field;
+  using records::Type;
+  const Field candidates = Field::list("item", {{"text"}, {"score", Type::Real}});
+  return {{"POST",
+           "/translate",
+           read_translation,
+           "Translates, by nmt-wizard's protocol.",
+           {Field::list("src", {{"text"}}), Field::optional("model", Type::Text),
+            Field::optional("options", Type::Struct)},
+           {{"tgt", Type::List, {candidates}}}},
+          {"GET", "/status", read_status, "Says that the translator is ready.", {}, {{"status"}}}};
 }
 
 }  // namespace zoo::nmt

@@ -53,6 +53,17 @@ SettingValues large_corpus_recipe(SettingValues values) {
   return values;
 }
 
+/// In the order in which the predictor fills them.
+records::Schema result_fields() {
+  using records::Field;
+  using records::Type;
+  return {{"text"},
+          {"score", Type::Real},
+          Field::list("tokens", Type::Integer),
+          Field::list("n_best", {{"text"}, {"score", Type::Real}}),
+          Field::list("flags", Type::Text)};
+}
+
 }  // namespace
 
 void LengthFilter::declare(const SettingBinder& bind) {
@@ -175,7 +186,8 @@ FamilySpec family_spec() {
           .cost_unit = CostUnit::Tokens,
           .weighs_corpora = true,
           .has_int8 = true,
-          .formats = {".jsonl", ".tsv"}};
+          .formats = {".tsv"},
+          .results = result_fields()};
 }
 
 std::vector<Preset> presets() {

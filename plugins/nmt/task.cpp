@@ -67,7 +67,7 @@ class TranslationTask : public Task {
   }
 
   NamedTexts generate(const Batch& batch) override {
-    const transformer::PackedWeights packed(_network.decoder());
+    const transformer::TemporaryPacking packed(_network.decoder());
     NamedTexts texts = batch.texts;
     for (const Translation& translation : _translator.translate_lines(batch.texts.at("source"))) {
       texts["hypothesis"].push_back(translation.candidates[0].text);
@@ -81,8 +81,17 @@ class TranslationTask : public Task {
     return texts;
   }
 
-  std::unique_ptr<Predictor> predictor() override {
-    return make_predictor(_network, _translator, _writes_scores);
+  void freeze() override { transformer::pack_weights(_network); }
+
+  std::unique_ptr<Predictor> predictor() override { return make_predictor(_translator, _writes_scores); }
+
+  std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
+    if (!call.has_own_settings) return predictor();
+    Problems problems;
+    check_settings(call.settings, problems);
+    problems.raise();
+    return make_predictor({_network, _vocabularies, call.settings},
+                          read_settings<DecodeSettings>(call.settings).writes_scores);
   }
 
  private:

@@ -1,7 +1,6 @@
 #include "plugins/qe/predictor.h"
 
 #include <ATen/ATen.h>
-#include <nlohmann/json.hpp>
 
 #include <utility>
 
@@ -71,8 +70,8 @@ class PairReader : public ItemReader {
 
 class VerdictWriter : public ResultWriter {
  public:
-  VerdictWriter(std::ostream& out, const Lexicon& lexicon, std::array<float, 2> thresholds)
-      : _out(out), _lexicon(lexicon), _thresholds(thresholds) {}
+  VerdictWriter(records::Sink& sink, const Lexicon& lexicon, std::array<float, 2> thresholds)
+      : _sink(sink), _lexicon(lexicon), _thresholds(thresholds) {}
 
   void write(const std::any& result) override {
     const auto& verdict = std::any_cast<const Verdict&>(result);
@@ -107,39 +106,34 @@ class VerdictWriter : public ResultWriter {
   std::string describe(std::int64_t /*items*/) const override { return ResultWriter::describe(_lines); }
 
  private:
-  using Json = nlohmann::ordered_json;
-
   static double rounded(double value) { return std::round(value * 1e5) / 1e5; }
 
   bool knows_hter() const { return _lexicon.has_hter || _lexicon.has_word_tags; }
 
-  static Json tags(const std::vector<float>& probabilities, float threshold, bool is_known) {
-    Json names = Json::array();
-    for (const float probability : probabilities) {
-      const char* name = probability > threshold ? "BAD" : "OK";
-      names.push_back(is_known ? Json(name) : Json());
-    }
+  records::Value if_known(double value) const {
+    return knows_hter() ? records::Value(rounded(value)) : records::Value();
+  }
+
+  static records::Row tags(const std::vector<float>& probabilities, float threshold, bool is_known) {
+    records::Row names(probabilities.size());
+    for (std::size_t i = 0; is_known && i < names.size(); ++i)
+      names[i] = std::string_view(probabilities[i] > threshold ? "BAD" : "OK");
     return names;
   }
 
   void write_line(const Pair& pair) {
-    Json probabilities = Json::array();
-    for (const float probability : _words) {
-      probabilities.push_back(knows_hter() ? Json(rounded(probability)) : Json());
-    }
-    Json line{{"hter", knows_hter() ? Json(rounded(_hter)) : Json()},
-              {"words", tags(_words, _thresholds[0], _lexicon.has_word_tags)},
-              {"gaps", tags(_gaps, _thresholds[1], _lexicon.has_gap_tags)},
-              {"tokens", pair.tokens},
-              {"bad_word_probabilities", probabilities}};
+    records::Row probabilities;
+    for (const float probability : _words) probabilities.push_back(if_known(probability));
+    records::Value parts;
     if (pair.windows.size() > 1) {
-      line["parts"] = pair.windows.size();
+      parts = pair.windows.size();
       _long.add([&] { return pair.place; });
     }
-    _out << line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    _sink.add({if_known(_hter), tags(_words, _thresholds[0], _lexicon.has_word_tags),
+               tags(_gaps, _thresholds[1], _lexicon.has_gap_tags), pair.tokens, probabilities, parts});
   }
 
-  std::ostream& _out;
+  records::Sink& _sink;
   const Lexicon& _lexicon;
   std::array<float, 2> _thresholds;
   double _hter = 0;  // These three are of the line so far.
@@ -187,8 +181,8 @@ class QualityPredictor : public Predictor {
     return results;
   }
 
-  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    return std::make_unique<VerdictWriter>(destination.stream, _lexicon, _thresholds);
+  std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
+    return std::make_unique<VerdictWriter>(sink, _lexicon, _thresholds);
   }
   std::string locate(const Item& item) const override { return part_of(item).pair->place; }
 

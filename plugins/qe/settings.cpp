@@ -42,6 +42,18 @@ SettingValues expert_values() {
           {"optimizer.schedule", "linear"},   {"optimizer.hold", "0.4"}};
 }
 
+/// In the order in which the predictor fills them.
+records::Schema result_fields() {
+  using records::Field;
+  using records::Type;
+  return {{"hter", Type::Real},
+          Field::list("words", Type::Text),
+          Field::list("gaps", Type::Text),
+          Field::list("tokens", Type::Text),
+          Field::list("bad_word_probabilities", Type::Real),
+          Field::optional("parts", Type::Integer)};
+}
+
 }  // namespace
 
 void ModelSettings::declare(const SettingBinder& bind) {
@@ -85,7 +97,8 @@ FamilySpec family_spec() {
           .outputs = {"target", "prediction", "word_label", "word_probability", "word_tag", "gap_label",
                       "gap_probability", "gap_tag", "token_loss", "token_correct"},
           .cost_unit = CostUnit::Tokens,
-          .formats = {".jsonl"}};
+          .results = result_fields(),
+          .usual_format = ".jsonl"};
 }
 
 std::vector<Preset> presets() {

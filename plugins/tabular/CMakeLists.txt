@@ -1,6 +1,6 @@
 zoo_add_plugin(tabular
   SOURCES cells/dates.cpp cells/notation.cpp cells/spelling.cpp cells/values.cpp
-          output/picture.cpp output/sink.cpp output/writer.cpp
+          output/picture.cpp output/writer.cpp
           parquet/load.cpp
           table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp table/source.cpp
           table/totals.cpp
@@ -12,9 +12,8 @@ zoo_add_plugin(tabular
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 
 # A library of its own, so that Arrow is loaded only for Parquet.
-find_package(ArrowParquet)
 if(ArrowParquet_FOUND)
-  add_library(zoo_parquet MODULE parquet/arrow_cells.cpp parquet/arrow_reader.cpp parquet/arrow_writer.cpp)
+  add_library(zoo_parquet MODULE parquet/arrow_cells.cpp parquet/arrow_reader.cpp)
   target_link_libraries(zoo_parquet PRIVATE zoo::base ArrowParquet::libraries)
   set_target_properties(zoo_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
   add_dependencies(zoo_plugin_tabular zoo_parquet)

@@ -25,12 +25,13 @@ class Explainer {
  public:
   Explainer(const Setup& setup, const RowFunction& importances, const Destination* details)
       : _setup(setup), _encoder(setup), _importances(importances) {
-    std::vector<Field> fields = id_fields(setup);
+    records::Schema fields = id_fields(setup);
     for (const Column& column : setup.schema.columns) {
       _columns.push_back({column.title()});
-      fields.push_back({.name = column.title(), .is_share = true});
+      fields.push_back(
+          {.name = column.title(), .type = records::Type::Real, .digits = records::Field::millionths});
     }
-    if (details != nullptr) _details = make_sink(*details, fields);
+    if (details != nullptr) _details = records::open_sink(details->stream, details->extension, fields);
   }
 
   Masks explain(std::span<const Item> items) const {
@@ -50,15 +51,12 @@ class Explainer {
 
   void add(const Masks& masks) {
     _notes.merge(masks.rows.notes);
-    for (std::size_t i = 0; _details && i < masks.rows.text_ids.size(); ++i) {
-      _details->keep_as_text(masks.rows.text_ids[i]);
-    }
     const std::size_t width = _columns.size();
     for (std::size_t i = 0; i < width; ++i) _columns[i].importance += masks.sums.const_data_ptr<double>()[i];
     const std::span shares(masks.shares.const_data_ptr<float>(), masks.rows.rows * width);
     for (std::size_t row = 0; row < masks.rows.rows; ++row) {
-      add_row(std::span(masks.rows.ids).subspan(row * _setup.ids.size(), _setup.ids.size()),
-              shares.subspan(row * width, width));
+      if (_details) add_ids(masks.rows, row, _setup.ids.size(), *_details);
+      add_row(shares.subspan(row * width, width));
     }
     if (_details) _details->flush();
   }
@@ -70,14 +68,12 @@ class Explainer {
     double total = 0;
     for (const ColumnUse& column : _columns) total += column.importance;
     std::ranges::stable_sort(_columns, std::greater(), &ColumnUse::importance);
-    const std::unique_ptr<RowSink> report =
-        make_sink(explanation.report, {{"column", /*is_text=*/true}, {"importance"}});
-    for (ColumnUse& column : _columns) {
-      column.importance /= std::max(total, 1e-30);
-      report->add(column.name);
-      report->add(column.importance);
-      report->end_row();
-    }
+    const std::unique_ptr<records::Sink> report = records::open_sink(
+        explanation.report.stream, explanation.report.extension,
+        {{"column"},
+         {.name = "importance", .type = records::Type::Real, .digits = records::Field::as_float}});
+    for (ColumnUse& column : _columns)
+      report->add({column.name, column.importance /= std::max(total, 1e-30)});
     report->finish();
     if (!explanation.picture.empty()) draw_importances(_columns, explanation.picture);
     inform("Explained ", count_of(static_cast<std::int64_t>(_rows), "row"),
@@ -85,20 +81,20 @@ class Explainer {
   }
 
  private:
-  void add_row(std::span<const std::string> ids, std::span<const float> shares) {
+  void add_row(std::span<const float> shares) {
     if (_rows++ < drawn_rows) {
       for (std::size_t i = 0; i < shares.size(); ++i) _columns[i].masks.push_back(shares[i]);
     }
     if (!_details) return;
-    for (const std::string& id : ids) _details->add(id);
-    for (const float share : shares) _details->add(share);
+    for (std::size_t column = _setup.ids.size(); const float share : shares)
+      _details->column(column++).add_real(share);
     _details->end_row();
   }
 
   const Setup& _setup;
   RowEncoder _encoder;
   const RowFunction& _importances;
-  std::unique_ptr<RowSink> _details;
+  std::unique_ptr<records::Sink> _details;
   std::vector<ColumnUse> _columns;
   std::size_t _rows = 0;
   Notes _notes;

@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include <set>
+
 #include "plugins/tabular/explain.h"
 #include "plugins/tabular/groups/neutral_writer.h"
 #include "plugins/tabular/row_reader.h"
@@ -12,9 +14,9 @@ namespace {
 
 class TablePredictor : public Predictor {
  public:
-  TablePredictor(const Setup& setup, RowFunction estimate, RowFunction importances)
-      : _setup(setup),
-        _encoder(setup),
+  TablePredictor(Setup setup, RowFunction estimate, RowFunction importances)
+      : _setup(std::move(setup)),
+        _encoder(_setup),
         _estimate(std::move(estimate)),
         _importances(std::move(importances)) {}
 
@@ -51,8 +53,22 @@ class TablePredictor : public Predictor {
     return results;
   }
 
-  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    std::unique_ptr<ResultWriter> plain = make_writer(_setup, destination);
+  void complete(Schemas& schemas) const override {
+    schemas.results = prediction_fields(_setup);
+    records::Schema& columns = schemas.inputs.at(0).children;
+    std::set<std::string> named;
+    for (const Column& column : _setup.schema.columns) {
+      const bool is_text = column.is_categorical() || column.part != DatePart::None;
+      if (named.insert(column.name).second)
+        columns.push_back({column.name, is_text ? records::Type::Text : records::Type::Real});
+    }
+    for (const std::string& id : _setup.ids) {
+      if (named.insert(id).second) columns.push_back({.name = id, .is_optional = !_setup.needs_ids});
+    }
+  }
+
+  std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
+    std::unique_ptr<ResultWriter> plain = make_recorder(_setup, sink);
     return _setup.neutralised_share ? make_neutral_writer(_setup, std::move(plain)) : std::move(plain);
   }
 
@@ -63,7 +79,7 @@ class TablePredictor : public Predictor {
   std::string locate(const Item& item) const override { return RowReader::locate(item); }
 
  private:
-  const Setup& _setup;
+  Setup _setup;
   RowEncoder _encoder;
   RowFunction _estimate;
   RowFunction _importances;
@@ -71,8 +87,8 @@ class TablePredictor : public Predictor {
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(const Setup& setup, RowFunction estimate, RowFunction importances) {
-  return std::make_unique<TablePredictor>(setup, std::move(estimate), std::move(importances));
+std::unique_ptr<Predictor> make_predictor(Setup setup, RowFunction estimate, RowFunction importances) {
+  return std::make_unique<TablePredictor>(std::move(setup), std::move(estimate), std::move(importances));
 }
 
 }  // namespace zoo::tabular

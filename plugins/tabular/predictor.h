@@ -11,7 +11,7 @@ namespace zoo::tabular {
 /// From features [rows, features] on the CPU to so many values for each row.
 using RowFunction = std::function<at::Tensor(const at::Tensor& features)>;
 
-/// See Network for the two functions. It refers to `setup`.
-std::unique_ptr<Predictor> make_predictor(const Setup& setup, RowFunction estimate, RowFunction importances);
+/// See Network for the two functions.
+std::unique_ptr<Predictor> make_predictor(Setup setup, RowFunction estimate, RowFunction importances);
 
 }  // namespace zoo::tabular

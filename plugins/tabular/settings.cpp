@@ -145,7 +145,9 @@ FamilySpec family_spec() {
           .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
           .takes_loss = true,
           .batch_size = 1024,
-          .formats = {".csv", ".tsv", ".jsonl", ".parquet", ".pq"}};
+          .results = {{"prediction"},
+                      {.name = "probabilities", .type = records::Type::Struct, .is_optional = true}},
+          .usual_format = ".csv"};
 }
 
 std::vector<Preset> presets() {

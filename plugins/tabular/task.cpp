@@ -86,9 +86,12 @@ class TableTask : public Task {
                           at::tensor(typical).expand({batch.tensors.at("targets").size(0), -1}));
   }
 
-  std::unique_ptr<Predictor> predictor() override {
+  std::unique_ptr<Predictor> predictor() override { return predictor_for({Settings()}); }
+
+  std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
     return make_predictor(
-        setup, [this](const at::Tensor& features) { return estimate(to_device(features)); },
+        call.has_own_settings ? Setup({call.settings, setup.table.cache_dir}, setup.schema) : setup,
+        [this](const at::Tensor& features) { return estimate(to_device(features)); },
         [this](const at::Tensor& features) { return importances(to_device(features)); });
   }
 

@@ -48,8 +48,12 @@ class RecordReader : public ItemReader {
 
 class VariantPredictor : public Predictor {
  public:
-  VariantPredictor(const Classifier& classifier, const ReadKinds& kinds, const Settings& settings)
-      : _classifier(classifier), _kinds(kinds), _settings(settings) {}
+  VariantPredictor(const Classifier& classifier, const ReadKinds& kinds, Settings settings,
+                   const std::string* output_name)
+      : _classifier(classifier),
+        _kinds(kinds),
+        _settings(std::move(settings)),
+        _output(output_name != nullptr ? std::make_unique<CallSource>(*output_name, _settings) : nullptr) {}
 
   bool is_thread_safe() const override { return true; }
   bool mixes_readers() const override { return false; }
@@ -59,10 +63,15 @@ class VariantPredictor : public Predictor {
     return 1;
   }
 
+  std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
+    if (_output->is_gvcf)
+      throw InputError(_settings.locate("call.gvcf") + ": a gVCF is written only as VCF.");
+    return std::make_unique<VcfOutput>(*_output, CallDestination{.sink = &sink}, _settings);
+  }
+
   std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    auto output = std::make_unique<VcfOutput>(destination, _settings);
-    _output = output.get();
-    return output;
+    return std::make_unique<VcfOutput>(
+        *_output, CallDestination{.out = &destination.stream, .is_gvcf = _output->is_gvcf}, _settings);
   }
 
   std::unique_ptr<Scorer> scorer(const Inputs& inputs) override {
@@ -72,7 +81,7 @@ class VariantPredictor : public Predictor {
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     if (const std::optional<InputFile> examples = examples_of(corpus, false)) {
-      if (_output == nullptr) {  // Only a server's first look and the count of shards come without a writer.
+      if (_output == nullptr) {  // Only a server's first look and the count of shards write nothing.
         throw InputError(
             cat(examples->name, " holds examples, which are called all at once, since one site's may lie ",
                 "anywhere in them. Use zoo predict, without --shard; jobs may have files of their own."));
@@ -123,7 +132,7 @@ class VariantPredictor : public Predictor {
     const auto classify = [&](std::span<const std::string_view> pileups) {
       return _classifier.classify(pileups, _batch_size);
     };
-    return job.run({_classifier.format(), _batch_size, classify}, _output != nullptr && _output->is_gvcf());
+    return job.run({_classifier.format(), _batch_size, classify}, _output != nullptr && _output->is_gvcf);
   }
 
   /// Records of DeepVariant's call_variants have their probabilities already.
@@ -141,16 +150,16 @@ class VariantPredictor : public Predictor {
 
   const Classifier& _classifier;
   const ReadKinds& _kinds;
-  const Settings& _settings;
+  Settings _settings;
+  std::unique_ptr<CallSource> _output;  // Null if the calls are only scored, counted or explained.
   std::size_t _batch_size = 1;
-  VcfOutput* _output = nullptr;  // The host keeps it for as long as this predictor runs.
 };
 
 }  // namespace
 
 std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const ReadKinds& kinds,
-                                          const Settings& settings) {
-  return std::make_unique<VariantPredictor>(classifier, kinds, settings);
+                                          const Settings& settings, const std::string* output_name) {
+  return std::make_unique<VariantPredictor>(classifier, kinds, settings, output_name);
 }
 
 }  // namespace zoo::variant

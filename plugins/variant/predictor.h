@@ -5,8 +5,8 @@
 
 namespace zoo::variant {
 
-/// It refers to all its arguments.
+/// It refers to the first two. Without `output_name` it has no writer and no recorder.
 std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const ReadKinds& kinds,
-                                          const Settings& settings);
+                                          const Settings& settings, const std::string* output_name = nullptr);
 
 }  // namespace zoo::variant

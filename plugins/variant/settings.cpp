@@ -1,6 +1,7 @@
 #include "plugins/variant/settings.h"
 
 #include "plugins/common/settings.h"
+#include "plugins/variant/calls/vcf_writer.h"
 #include "plugins/variant/pileup/image.h"
 #include "plugins/variant/weights/shipped.h"
 
@@ -105,7 +106,8 @@ FamilySpec family_spec() {
       .outputs = {"label", "probabilities", "copies"},
       .weighs_corpora = true,
       .served_as = ".vcf",
-      .formats = {".vcf", ".gvcf", ".jsonl"}};
+      .formats = {".vcf", ".gvcf"},
+      .results = result_fields()};
 }
 
 std::vector<Preset> presets() {

@@ -101,6 +101,10 @@ class VariantTask : public Task {
 
   std::unique_ptr<Predictor> predictor() override { return make_predictor(_classifier, _kinds, _settings); }
 
+  std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
+    return make_predictor(_classifier, _kinds, call.settings, &call.output_name);
+  }
+
  private:
   /// "label" suits the host's metrics, and "copies" keeps this family's from being offered to others.
   static NamedTensors outputs(const at::Tensor& labels, const at::Tensor& probabilities) {

@@ -9,6 +9,7 @@ import pytest
 
 FOLDER = Path(__file__).parent
 NUMBER = re.compile(r"-?\d+\.?\d*(?:e-?\d+)?")
+VCF_SITE = re.compile(r"(?m)^\S+\t\d+\t\S+\t[ACGTN]+\t\S+\t")  # From CHROM to ALT.
 
 
 @pytest.mark.parametrize("case", sorted((FOLDER / "models").iterdir()), ids=lambda case: case.name)
@@ -21,6 +22,8 @@ def test_a_released_checkpoint_predicts_what_it_did(zoo, case):
     assert NUMBER.sub("0", found) == NUMBER.sub("0", expected)
     numbers = [[float(number) for number in NUMBER.findall(text)] for text in (found, expected)]
     assert numbers[0] == pytest.approx(numbers[1], rel=1e-2, abs=1e-3)
+    assert VCF_SITE.findall(found) == VCF_SITE.findall(expected)
+    assert bool(VCF_SITE.search(found)) == case.name.startswith("variant")
 
 
 def test_a_released_run_resumes_and_its_config_repeats(zoo):

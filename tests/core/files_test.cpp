@@ -1,6 +1,7 @@
+#include "core/base/budget.h"
+#include "core/base/session.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/io/atomic.h"
-#include "core/memory/budget.h"
 #include "tests/support/scratch.h"
 #include "zoo/spool.h"
 
@@ -81,7 +82,7 @@ TEST_F(Files, RowsReadTheSameFromMemoryAndFromDisk) {
   const std::size_t usual = memory_budget();
   for (const std::size_t budget : {usual, std::size_t{4} << 20U}) {
     set_memory_budget(budget);
-    spool_folder() = folder();
+    Session::current().cache_dir = folder();
     Spool spool;
     for (int i = 0; i < 100'000; ++i) spool.append(std::span<const int>({i, -i, 5}));
     ASSERT_EQ(spool.bytes(), 300'000 * sizeof(int));

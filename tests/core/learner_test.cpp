@@ -207,7 +207,7 @@ TEST(Shares, CoverTheBatchOnceAndEvenOutItsCost) {
             1U);
 }
 
-TEST(Exchange, SendsBucketsDuringTheBackwardPassAndMergesBuffers) {
+TEST(GradientReducer, SendsBucketsDuringTheBackwardPassAndMergesBuffers) {
   ThreadRank::Shared shared;
   const auto run = [&](std::size_t index) {
     torch::nn::Module network;
@@ -217,7 +217,7 @@ TEST(Exchange, SendsBucketsDuringTheBackwardPassAndMergesBuffers) {
     const at::Tensor longest = network.register_buffer("longest", at::zeros({}, at::kLong));
     const Weights weights(network, {});
     const ThreadRank rank(shared, index);
-    Exchange exchange(weights, rank);
+    GradientReducer exchange(weights, rank);
 
     mean[0].add_(index == 0 ? 4 : 8);
     longest.fill_(index == 0 ? 7 : 3);

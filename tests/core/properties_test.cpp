@@ -78,8 +78,8 @@ TEST_P(Properties, SettingsSurviveAConfig) {
   written.apply({{.key = "a.one", .values = {awkward_text()}},
                  {.key = "a.b.many", .values = many, .is_sequence = true}});
   const Settings before = written.finish();
-  Layer layer =
-      read_layer(write("c.yaml", to_yaml("name", before, false)).path, Origin::Kind::Saved, problems);
+  Assignments layer =
+      read_assignments(write("c.yaml", to_yaml("name", before, false)).path, Origin::Kind::Saved, problems);
   take_model_name(layer);
   SettingsBuilder read(declared, problems);
   read.apply(layer);

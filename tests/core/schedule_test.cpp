@@ -13,7 +13,7 @@ double rate_at(std::int64_t step, SettingValues values) {
   values["optimizer.lr"] = "1";
   Problems problems;
   SettingsBuilder builder(model_settings({.inputs = {{"x"}}}), problems);
-  builder.apply(preset_layer(values, "test"));
+  builder.apply(preset_assignments(values, "test"));
   problems.raise();
   return make_schedule(builder.finish())(step, static_cast<double>(step) / 1000);
 }

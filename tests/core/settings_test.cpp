@@ -14,12 +14,12 @@ class Configs : public ScratchTest {
     SettingsBuilder builder(model_settings({.inputs = {{"text"}}, .cost_unit = CostUnit::Tokens}), problems);
     builder.alternatives({"trainer.batch_size", "trainer.batch_tokens"});
     builder.replaces_preset({"trainer.max_steps", "trainer.max_epochs", "trainer.max_time"});
-    builder.apply(preset_layer(
+    builder.apply(preset_assignments(
         {{"optimizer.lr", "0.5"}, {"trainer.batch_tokens", "99"}, {"trainer.max_epochs", "3"}}, "preset"));
-    Layer file = read_layer(write("sub/run.yaml", yaml).path, Origin::Kind::File, problems);
+    Assignments file = read_assignments(write("sub/run.yaml", yaml).path, Origin::Kind::File, problems);
     take_model_name(file);
     builder.apply(file);
-    Layer typed = preset_layer(flags, "");
+    Assignments typed = preset_assignments(flags, "");
     for (Assignment& flag : typed) flag.origin = {Origin::Kind::Flag, "--" + flag.key};
     builder.apply(typed);
     Settings settings = builder.finish();

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <torch/autograd.h>
 
-#include "core/runtime/device.h"
+#include "core/device/device.h"
 #include "models/ops/attention.h"
 #include "models/ops/depthwise.h"
 #include "models/ops/projected_loss.h"

@@ -24,10 +24,11 @@ class DemoRun {
     values["cache-dir"] = folder;
     const QuietConsole quiet;
     Problems problems;
-    resolve_training(recipe,
-                     {.presets = {preset_layer(preset.values, name), demo_layer(demo),
-                                  preset_layer(preset.reduced, "reduced"), preset_layer(values, "test")}},
-                     problems);
+    resolve_training(
+        recipe,
+        {.presets = {preset_assignments(preset.values, name), demo_assignments(demo),
+                     preset_assignments(preset.reduced, "reduced"), preset_assignments(values, "test")}},
+        problems);
     problems.raise();
     model = std::make_unique<Model>(recipe, family.prepare(recipe.context(), {demo.train}, nullptr));
     _data = Subset::whole(model->task().load({demo.train}, Purpose::Training), "The demo");

@@ -12,7 +12,7 @@
 #include "tests/devices/devices.h"
 
 const zoo::Catalogue& zoo::testing::catalogue() {
-  static const auto* const instance = new Catalogue(plugin_files(plugin_folders({})));
+  static const auto* const instance = new Catalogue(plugin_files(plugin_folders({})), /*tries_first=*/true);
   return *instance;
 }
 
@@ -21,9 +21,10 @@ int main(int argc, char** argv) try {
   zoo::testing::catalogue();
   zoo::Problems problems;
   zoo::SettingsBuilder builder(zoo::runtime_flags(), problems);
-  builder.apply(zoo::preset_layer(
+  builder.apply(zoo::preset_assignments(
       {{"device", argc > 1 ? argv[1] : "auto"}, {"precision", argc > 2 ? argv[2] : "fp32"}}, "test"));
-  zoo::start_runtime(builder.finish());
+  zoo::claim_resources(builder.peek());
+  zoo::prepare_session(builder.finish());
   std::cout << "On " << zoo::describe_runtime() << '\n';
   const int code = RUN_ALL_TESTS();
   std::cout.flush();

@@ -44,7 +44,7 @@ void fuzz_table(const fs::path& path) {
 void fuzz_settings(const fs::path& path) {
   Problems problems;
   SettingsBuilder builder(model_settings({.inputs = {{"table"}}, .cost_unit = CostUnit::Tokens}), problems);
-  builder.apply(read_layer(path, Origin::Kind::Saved, problems));
+  builder.apply(read_assignments(path, Origin::Kind::Saved, problems));
   to_yaml("name", builder.finish(), true);
 }
 

@@ -15,7 +15,7 @@
 #include <set>
 
 #include "core/base/environment.h"
-#include "core/runtime/back_ends.h"
+#include "core/device/back_ends.h"
 #include "models/teams/kernels.h"
 
 namespace zoo::testing {

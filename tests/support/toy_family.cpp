@@ -194,6 +194,13 @@ class ToyFamily : public Family {
     return std::make_unique<ToyTask>(context.settings);
   }
 
+  Upgrade upgrade_from(const std::string& plugin_version) const override {
+    if (plugin_version != "0") return {};
+    return {.keys = {{"model.size", "model.width"}, {"model.gone", ""}},
+            .tensors = {{"out", "unused"}, {"outer", "output"}},
+            .assets = [](Assets& assets) { assets["note"] += ", upgraded"; }};
+  }
+
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {
     Random random({seed});
     const auto write = [&](const char* name, int lines) {

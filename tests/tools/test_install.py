@@ -50,6 +50,23 @@ def test_a_new_plugin_builds_and_passes_the_checks(installed):
     assert "already a family" in installed("new-plugin", "tabular", code=2).err
 
 
+def test_the_c_example_builds_both_ways_trains_and_predicts(installed):
+    example = installed.root / "docs/examples/embed"
+    installed.write("line.csv", "x,y\n" + "".join(f"{i / 500},{3 * i / 500 + 1}\n" for i in range(-999, 999)))
+    out = shell(
+        installed,
+        f"""ln -s 'moved é' prefix
+        flags=$(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs zoo)
+        cc -std=c99 -pedantic -Wall -Werror '{example}/embed.c' $flags -o embed
+        cmake -S '{example}' -B embed-build -DCMAKE_PREFIX_PATH="$PWD/moved é" >&2
+        cmake --build embed-build >&2
+        ./embed line.csv line 2>progress""",
+    )
+    assert [float(line.split()[-1]) for line in out.splitlines()] == pytest.approx([-2, 1, 4], abs=0.2)
+    assert "100%" in (installed.folder / "progress").read_text()
+    assert "absent.csv" in shell(installed, "embed-build/embed absent.csv other 2>&1 || test $? = 2")
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [

@@ -2,13 +2,13 @@
 
 #include <fstream>
 
-#include "core/model/inputs.h"
 #include "core/model/resolve.h"
+#include "core/recipe/inputs.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
 #include "core/train/history.h"
 #include "core/train/run_folder.h"
-#include "tools/zoo/saved_model.h"
+#include "tools/api/models.h"
 #include "zoo/outputs.h"
 #include "zoo/text.h"
 
@@ -40,11 +40,11 @@ void read_curves(const fs::path& file, Run& run) {
 
 }  // namespace
 
-Run read_run(const fs::path& folder, const Catalogue& catalogue) {
+Run read_run(const fs::path& folder, const api::Runtime& runtime) {
   if (!fs::exists(RunFolder::config_in(folder)) || !fs::exists(folder / "last")) {
     throw InputError(cat(folder.native(), " holds no run. Name the folder that zoo train wrote."));
   }
-  const SavedModel saved = cli::open_saved_model(folder / "last", catalogue, Use::Inspect, {}, {});
+  const SavedModel saved = api::find_model(runtime, {folder / "last"}, Use::Inspect);
   note_reading(RunFolder::config_in(folder));
   Run run{folder, saved.recipe.name, Json::object()};
   if (fs::exists(RunFolder::summary_in(folder))) {
@@ -58,7 +58,7 @@ Run read_run(const fs::path& folder, const Catalogue& catalogue) {
   for (const char* prefix : {"data.train", "data.valid"}) {
     note_reading(gather_inputs(saved.recipe.family->spec, saved.recipe.settings, prefix));
   }
-  const Preset* preset = catalogue.find_preset(run.model);
+  const Preset* preset = runtime.catalogue().find_preset(run.model);
   const Settings usual = resolve_preset(saved.recipe.family->spec, preset != nullptr ? *preset : Preset());
   for (const Settings::Entry& entry : saved.recipe.settings.entries()) {
     if (entry.setting.scope == Scope::Command || !is_in_force(saved.recipe.settings, entry.setting)) continue;

@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/io/files.h"
-#include "registry/catalogue.h"
+#include "tools/api/runtime.h"
 #include "zoo/task.h"
 
 namespace zoo::report {
@@ -29,6 +29,6 @@ struct Run {
 };
 
 /// All but the views.
-Run read_run(const fs::path& folder, const Catalogue& catalogue);
+Run read_run(const fs::path& folder, const api::Runtime& runtime);
 
 }  // namespace zoo::report

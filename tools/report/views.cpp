@@ -2,12 +2,12 @@
 
 #include <ATen/ATen.h>
 
-#include "core/model/inputs.h"
+#include "core/device/device.h"
 #include "core/model/model.h"
-#include "core/runtime/device.h"
+#include "core/recipe/inputs.h"
 #include "core/settings/builder.h"
 #include "core/train/stored_data.h"
-#include "tools/zoo/saved_model.h"
+#include "tools/api/models.h"
 #include "zoo/memory.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
@@ -68,16 +68,15 @@ View sample_texts(Task& task, const Subset& data) {
 
 }  // namespace
 
-std::vector<View> views_of(const fs::path& folder, const Catalogue& catalogue, const Layer& runtime_flags,
-                           bool shows_examples) {
-  const Model model = Model::for_inference(
-      cli::open_saved_model(fs::path(".") / folder, catalogue, Use::Inspect, {runtime_flags}, {}));
+std::vector<View> views_of(const fs::path& folder, const api::Runtime& runtime,
+                           const Assignments& runtime_flags, bool shows_examples) {
+  const Model model =
+      Model::for_inference(api::find_model(runtime, {fs::path(".") / folder, {runtime_flags}}, Use::Inspect));
   const Progress progress = read_progress(Checkpoint(folder / "last"));
   const Subset data = stored_validation_data(model, &progress);
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
   Task& task = model.task();
-  task.network().eval();
 
   std::vector<View> views;
   if (const std::size_t classes = task.traits().classes.size(); classes > 0 && classes <= most_classes) {

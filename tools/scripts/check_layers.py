@@ -1,4 +1,4 @@
-"""Checks that includes follow the arrows: tools -> registry -> core, and plugins -> models -> core."""
+"""Checks that includes follow the arrows: tools -> registry -> core, plugins -> models -> core."""
 
 import re
 import sys
@@ -10,6 +10,7 @@ LAYERS = ("core", "registry", "models", "plugins", "tools", "tests")
 # Of the SDK, networks may use only what has nothing to do with files, settings or the log.
 SDK_FOR_MODELS = {
     "zoo/device.h",
+    "zoo/kernels.h",
     "zoo/parallel.h",
     "zoo/random.h",
     "zoo/text.h",
@@ -17,7 +18,15 @@ SDK_FOR_MODELS = {
     "zoo/weights.h",
 }
 # Back ends are plugins that implement the host's private interfaces.
-BACK_ENDS = {("plugins", "cuda"), ("plugins", "mpi")}
+BACK_ENDS = ("plugins", "back_ends")
+# Within these two, a folder may include only itself and those before it.
+FOLDERS = {
+    "core": (
+        *("base", "io", "text", "records", "settings", "device", "memory", "runtime", "metrics"),
+        *("checkpoint", "recipe", "import", "model", "predict", "train", "check"),
+    ),
+    "tools": ("api", "report", "serve", "c_api", "zoo"),
+}
 PLUGIN_TEMPLATE = Path("tools/share/zoo/new-plugin")
 
 
@@ -36,8 +45,13 @@ def objection(source: Path, header: str) -> str | None:
         return "the SDK's headers include only each other"
     if source.is_relative_to(PLUGIN_TEMPLATE):
         return None if target == "models" else "a user's plugin sees only zoo/ and models/"
-    if source.parts[:2] in BACK_ENDS and target == "core":
+    if source.parts[:2] == BACK_ENDS and target == "core":
         return None
+    if target == layer and layer in FOLDERS:
+        order, own, other = FOLDERS[layer], source.parts[1], header.split("/")[1]
+        if own not in order or other not in order:
+            return "each folder needs its place in FOLDERS"
+        return None if order.index(other) <= order.index(own) else f"{other} lies above {own}"
     allowed = {
         "core": ("core/",),
         "registry": ("core/", "registry/"),

@@ -1,16 +1,15 @@
 #include "tools/serve/batcher.h"
 
 #include <ATen/Parallel.h>
-#include <sys/mman.h>
 
 #include <limits>
 #include <sstream>
 
 #include "core/base/clock.h"
 #include "core/base/console.h"
-#include "core/predict/formats.h"
 #include "core/predict/window.h"
 #include "core/runtime/runtime.h"
+#include "tools/api/uploads.h"
 #include "zoo/log.h"
 #include "zoo/turns.h"
 
@@ -19,6 +18,7 @@ namespace {
 
 constexpr std::size_t batches_per_round = 4;
 constexpr std::size_t max_own_predictors = 8;
+constexpr std::size_t max_kept_inferences = 16;
 constexpr unsigned client_has_left = 499;  // As in nginx.
 constexpr std::streamoff max_answer_bytes = std::streamoff{128} << 20U;
 
@@ -38,12 +38,6 @@ constexpr double max_undisturbed = 0.25;
 /// Ends a round that nobody waits for. It is no std::exception, so that no predictor takes it for a failure.
 struct Abandoned {};
 
-File in_memory(const std::string& name, const std::string& content) {
-  File file(memfd_create("upload", MFD_CLOEXEC), name);
-  file.write(content);
-  return file;
-}
-
 Response response_to(const std::exception& error) {
   if (dynamic_cast<const InputError*>(&error) != nullptr) return error_response(400, error.what());
   return error_response(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? 503 : 500,
@@ -58,11 +52,11 @@ struct Batcher::Job {
   std::vector<std::string> warnings;
   std::optional<Response> answer;
   Query query;
-  std::vector<File> uploads;
-  std::unique_ptr<Predictor> own_predictor;
-  Predictor* predictor = nullptr;
+  std::unique_ptr<api::Uploads> uploads;
+  std::shared_ptr<const Inference> inference;
   std::size_t batch_size = 0;
   std::ostringstream written;
+  std::unique_ptr<records::Sink> collected;  // In its place, for Query::answer.
   std::unique_ptr<ResultWriter> writer;
   std::unique_ptr<ItemReader> reader;
   bool shows_partial = false;
@@ -120,20 +114,23 @@ struct Batcher::Job {
       Response response = error_response(422, error.what());
       if (!shows_partial) return response;
       Json body = Json::parse(response.body);
-      body.update(Json::parse(query.respond(std::move(written).str()).body));
+      body.update(Json::parse(respond().body));
       response.body = to_text(body);
       return response;
     }
-    return query.respond(std::move(written).str());
+    return respond();
+  }
+
+  Response respond() {
+    return collected ? query.answer(collected->batch) : query.respond(std::move(written).str());
   }
 };
 
-Batcher::Batcher(const Model& model, Predictor& predictor, Corpus fixed, std::size_t batch_size)
+Batcher::Batcher(const Model& model, std::size_t sharers)
     : _model(model),
-      _predictor(predictor),
-      _fixed(std::move(fixed)),
-      _batch_size(batch_size),
-      _window_bytes(spare_memory() / 8) {}
+      _mixes_readers(model.task().predictor()->mixes_readers()),
+      _batch_size(batch_size_of(model.recipe())),
+      _window_bytes(spare_memory() / (8 * sharers)) {}
 
 Batcher::~Batcher() = default;
 
@@ -147,7 +144,7 @@ void Batcher::submit(Order order) {
 }
 
 std::size_t Batcher::most_jobs() const {
-  return _predictor.mixes_readers() ? _batch_size * batches_per_round : max_own_predictors;
+  return _mixes_readers ? _batch_size * batches_per_round : max_own_predictors;
 }
 
 void Batcher::wait_for_orders() {
@@ -173,23 +170,36 @@ void Batcher::take_orders() {
   }
 }
 
-void Batcher::open(Job& job, const Order& order) const {
+std::shared_ptr<const Inference> Batcher::inference_for(const Fields& settings,
+                                                        const std::string& extension) {
+  // The host's formats are all made of the same records.
+  const bool is_own = std::ranges::count(_model.recipe().family->spec.formats, extension) > 0;
+  const std::pair key(settings, is_own ? extension : "");
+  if (const auto kept = _inferences.find(key); kept != _inferences.end()) return kept->second;
+  auto made = std::make_shared<const Inference>(_model, settings, OutputName{"", key.second});
+  if (_inferences.size() == max_kept_inferences) _inferences.clear();
+  if (_mixes_readers) _inferences[key] = made;
+  return made;
+}
+
+void Batcher::open(Job& job, const Order& order) {
   job.query = order.read(job.warnings);
-  if (job.query.inputs.empty() && _fixed.empty()) {
-    job.answer = job.query.respond("");
+  Query& query = job.query;
+  job.uploads = std::make_unique<api::Uploads>(_model);
+  for (const auto& [name, content] : std::exchange(query.inputs, {})) job.uploads->add(name, content, name);
+  for (const auto& [name, table] : query.tables) job.uploads->add(name, table);
+  job.inference = inference_for(take_settings(query.options), query.extension);
+  if (query.answer) job.collected = std::make_unique<records::Sink>(job.inference->schemas().results);
+  if (job.uploads->corpus().empty()) {
+    job.answer = job.respond();
     return;
   }
-  Corpus corpus = _fixed;
-  for (const auto& [name, content] : std::exchange(job.query.inputs, {})) {
-    corpus[name] = {job.uploads.emplace_back(in_memory(name, content)).reopening_path(), name,
-                    /*is_upload=*/true};
-  }
-  if (!_predictor.mixes_readers()) job.own_predictor = _model.predictor();
-  job.predictor = job.own_predictor ? job.own_predictor.get() : &_predictor;
-  job.batch_size = job.predictor->plan_batches(_batch_size);
-  job.writer =
-      open_writer(_model.recipe().family->spec, *job.predictor, {job.written, "", job.query.extension});
-  job.reader = job.predictor->open_with(corpus, job.query.options);
+
+  Predictor& predictor = job.inference->predictor();
+  job.batch_size = predictor.plan_batches(_batch_size);
+  job.writer = job.collected ? predictor.recorder(*job.collected)
+                             : job.inference->writer(job.written, query.extension);
+  job.reader = predictor.open_with(job.uploads->corpus(), query.options);
 }
 
 Batcher::Jobs Batcher::choose_round(std::optional<double> limit) {
@@ -204,9 +214,13 @@ Batcher::Jobs Batcher::choose_round(std::optional<double> limit) {
   }
   // The others go first all the same, at this round's first pause.
   std::erase_if(jobs, [&](const Job* job) { return job->work() < largest / size_ratio; });
-  if (jobs.empty() || _predictor.mixes_readers()) return jobs;
-  _jobs.splice(_jobs.end(), _jobs, std::ranges::find(_jobs, jobs[0], [](Job& job) { return &job; }));
-  return {jobs[0]};
+  if (jobs.empty()) return jobs;
+  const Inference* const first = jobs[0]->inference.get();
+  if (std::erase_if(jobs, [&](const Job* job) { return job->inference.get() != first; }) == 0) return jobs;
+  // Those with other settings get the next round.
+  for (Job* chosen : jobs)
+    _jobs.splice(_jobs.end(), _jobs, std::ranges::find(_jobs, chosen, [](Job& job) { return &job; }));
+  return jobs;
 }
 
 void Batcher::run_round(std::optional<double> limit) {
@@ -257,7 +271,8 @@ void Batcher::predict(const Jobs& jobs, Splitter& splitter, bool is_nested) {
   for (const Job* job : jobs) std::copy_n(job->items.begin(), job->share, std::back_inserter(items));
   std::vector<std::any> results;
   try {
-    results = predict_window(*jobs[0]->predictor, std::move(items), jobs[0]->batch_size, splitter);
+    results =
+        predict_window(jobs[0]->inference->predictor(), std::move(items), jobs[0]->batch_size, splitter);
   } catch (const std::exception& error) {
     if (jobs.size() > 1) {
       // Halving finds the request at fault, and the others get their answers.
@@ -278,7 +293,7 @@ void Batcher::predict(const Jobs& jobs, Splitter& splitter, bool is_nested) {
   }
 }
 
-void Batcher::work() {
+void Batcher::step() {
   if (_jobs.empty()) wait_for_orders();
   run_round(std::nullopt);
 }

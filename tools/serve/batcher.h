@@ -4,10 +4,11 @@
 #include <condition_variable>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
 
 #include "core/memory/splitter.h"
-#include "core/model/model.h"
+#include "core/predict/inference.h"
 #include "tools/serve/http_server.h"
 
 namespace zoo::serve {
@@ -22,13 +23,13 @@ struct Order {
   bool shows_partial = false;  ///< Its answer is a JSON object, to which an error can be added.
 };
 
-/// Runs requests through the readers, the predictor and the writers of `zoo predict`. Whatever arrives while
-/// the model is busy shares its next round with requests of like size. A round pauses, wherever the model
-/// calls `give_way`, for rounds of much smaller requests.
+/// One replica of a model. It runs requests through the readers, the predictor and the writers of `zoo
+/// predict`. Whatever arrives while the model is busy shares its next round with requests of like size. A
+/// round pauses, wherever the model calls `give_way`, for rounds of much smaller requests.
 class Batcher {
  public:
-  /// `fixed` holds the inputs that the command line gave.
-  Batcher(const Model& model, Predictor& predictor, Corpus fixed, std::size_t batch_size);
+  /// It refers to the model. `sharers` counts all batchers of the process, which share its memory.
+  Batcher(const Model& model, std::size_t sharers);
   ~Batcher();
 
   /// These three are for any thread.
@@ -37,8 +38,8 @@ class Batcher {
   /// The items predicted so far, and in how many rounds.
   std::pair<std::int64_t, std::int64_t> work_done() const { return {_items, _rounds}; }
 
-  /// Predicts one window of items, or waits a moment for some.
-  void work();
+  /// Predicts one round of items, or waits a moment for some. Call it within a ModelScope.
+  void step();
 
  private:
   struct Job;
@@ -48,7 +49,8 @@ class Batcher {
   std::size_t most_jobs() const;
   void wait_for_orders();
   void take_orders();
-  void open(Job& job, const Order& order) const;
+  std::shared_ptr<const Inference> inference_for(const Fields& settings, const std::string& extension);
+  void open(Job& job, const Order& order);
   /// `limit` is the work that a request must stay under to go before a round that is paused, if one is.
   Jobs choose_round(std::optional<double> limit);
   void run_round(std::optional<double> limit);
@@ -56,8 +58,9 @@ class Batcher {
   void send_answers();
 
   const Model& _model;
-  Predictor& _predictor;
-  Corpus _fixed;
+  bool _mixes_readers;
+  /// By their settings and format. Only requests with the same one share a batch.
+  std::map<std::pair<Fields, std::string>, std::shared_ptr<const Inference>> _inferences;
   std::size_t _batch_size;
   std::size_t _window_bytes;
   Splitter _splitter{"prediction"};

@@ -103,7 +103,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     const auto& message = _parser->get();
     const std::string target(message.target());
     HttpRequest request{std::string(message.method_string()), target.substr(0, target.find('?'))};
-    request.has_query = target.size() > request.path.size() + 1;
+    request.query = target.substr(std::min(request.path.size() + 1, target.size()));
     for (const auto& field : message) {
       const auto [entry, is_new] =
           request.headers.try_emplace(boost::algorithm::to_lower_copy(std::string(field.name_string())));

@@ -14,7 +14,7 @@ struct HttpRequest {
   std::string method;
   std::string path;  ///< Without its query.
   Fields headers;    ///< By their names in lower case. The values of a repeated one are joined by commas.
-  bool has_query = false;
+  std::string query;
   std::string body;
   /// Becomes true if the client leaves before its answer.
   std::shared_ptr<std::atomic<bool>> is_abandoned;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/io/typed_rows.h"
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -59,12 +60,16 @@ class LosslessBuilder : public json::json_sax_t {
   std::vector<json*> _open;
 };
 
-/// In quotes, so that a row of empty cells is a row too.
-void add_cell(std::string& table, const std::string& text) {
-  if (!table.empty() && table.back() != '\n') table += ',';
-  table += '"';
-  for (const char c : text) table.append(c == '"' ? 2 : 1, c);
-  table += '"';
+records::Type type_of_column(const json& rows, const std::string& column) {
+  const auto are_all = [&](const auto& holds) {
+    return std::ranges::all_of(rows,
+                               [&](const json& row) { return row[column].is_null() || holds(row[column]); });
+  };
+  if (are_all([](const json& cell) { return cell.is_boolean(); })) return records::Type::Boolean;
+  const auto is_integer = [](const json& cell) {
+    return cell.is_number_unsigned() ? cell.get<std::uint64_t>() <= INT64_MAX : cell.is_number_integer();
+  };
+  return are_all(is_integer) ? records::Type::Integer : records::Type::Text;
 }
 
 void require_same_keys(const json& rows, const std::string& name) {
@@ -126,26 +131,32 @@ std::string text_of(const json& scalar, const std::string& name) {
   return scalar.is_string() ? scalar.get<std::string>() : scalar.dump();
 }
 
-std::string table_of(const json& rows, const std::string& name) {
+std::shared_ptr<const records::Batch> table_of(const json& rows, const std::string& name) {
   require_same_keys(rows, name);
-  if (rows.empty()) return "";
-  std::string table;
-  for (const auto& [column, value] : rows[0].items()) add_cell(table, column);
-  if (table.find_first_of("\t;|") != std::string::npos) table.insert(0, "sep=,\n");
-  table += " \n";  // The blank keeps any row from being taken for a repeat of the header.
-
+  records::Schema schema;
+  if (!rows.empty()) {
+    for (const auto& [column, value] : rows[0].items())
+      schema.push_back({column, type_of_column(rows, column)});
+  }
+  const auto table = std::make_shared<records::Batch>(std::move(schema));
   const bool may_have_commas = std::ranges::any_of(rows, may_show_decimal_comma);
   for (const json& row : rows) {
-    for (const auto& [column, value] : row.items()) {
-      std::string text = text_of(value, column);
-      // Beside a string such as "2,5", the number 1.234 would be read as thousands, and 1.2340 is not.
-      if (may_have_commas && value.is_binary() && text.size() > 4 &&
-          text.find_last_not_of("0123456789") == text.size() - 4 && text[text.size() - 4] == '.') {
-        text += '0';
+    auto column = table->rows().children.begin();
+    for (const json& value : row) {
+      const records::Field& field = *column->field;
+      if (value.is_null()) {
+        column->add({});
+      } else if (field.type == records::Type::Text) {
+        std::string text = text_of(value, field.name);
+        if (may_have_commas && value.is_binary()) clarify_point(text);
+        column->add_text(text);
+      } else {
+        column->add(value.is_boolean() ? records::Value(value.get<bool>())
+                                       : records::Value(value.get<std::int64_t>()));
       }
-      add_cell(table, text);
+      ++column;
     }
-    table += '\n';
+    table->rows().end_cell();
   }
   return table;
 }

@@ -2,6 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include <memory>
+
+#include "zoo/records.h"
+
 namespace zoo::serve {
 
 /// Parsed JSON can take 70 times its text, so a body that starts as JSON may hold only so many values.
@@ -14,7 +18,8 @@ nlohmann::json parse_object(const std::string& body);
 /// A string, number, boolean or null of that object, as it would stand in a file.
 std::string text_of(const nlohmann::json& scalar, const std::string& name);
 
-/// A list of rows of that object, as CSV that the table reader can read in only one way.
-std::string table_of(const nlohmann::json& rows, const std::string& name);
+/// A list of rows of that object. A column of numbers that are not all whole is text, so that no digit is
+/// lost.
+std::shared_ptr<const records::Batch> table_of(const nlohmann::json& rows, const std::string& name);
 
 }  // namespace zoo::serve

@@ -3,6 +3,8 @@
 #include <iomanip>
 #include <sstream>
 
+#include "zoo/text.h"
+
 namespace zoo::serve {
 
 void Meters::note_answer(const std::string& path, unsigned status, double seconds) {
@@ -13,15 +15,11 @@ void Meters::note_answer(const std::string& path, unsigned status, double second
   durations.sum += seconds;
 }
 
-std::string Meters::text(const Batcher& batcher) const {
+std::string Meters::text(const ServedModels& models) const {
   std::ostringstream out;
   out << std::setprecision(12);
   const auto declare = [&](const char* name, const char* type, const char* help) {
     out << "# HELP " << name << ' ' << help << "\n# TYPE " << name << ' ' << type << '\n';
-  };
-  const auto single = [&](const char* name, const char* type, const char* help, auto value) {
-    declare(name, type, help);
-    out << name << ' ' << value << '\n';
   };
 
   declare("zoo_requests_total", "counter", "Answers, by path and status.");
@@ -41,12 +39,21 @@ std::string Meters::text(const Batcher& batcher) const {
     line("sum") << "} " << durations.sum << '\n';
     line("count") << "} " << durations.count << '\n';
   }
-  const auto [items, rounds] = batcher.work_done();
-  single("zoo_items_total", "counter", "Rows, lines or stretches predicted.", items);
-  single("zoo_rounds_total", "counter", "Rounds in which waiting requests were predicted together.", rounds);
-  single("zoo_queued_requests", "gauge", "Requests that wait for the model or are being predicted.",
-         batcher.unanswered());
-  single("process_resident_memory_bytes", "gauge", "Resident memory.", resident_bytes());
+  const auto by_model = [&](const char* name, const char* type, const char* help, const auto& value_of) {
+    declare(name, type, help);
+    for (const ServedModel& model : models) {
+      out << name << (models.size() == 1 ? "" : cat("{model=", std::quoted(model.name()), '}')) << ' '
+          << value_of(model) << '\n';
+    }
+  };
+  by_model("zoo_items_total", "counter", "Rows, lines or stretches predicted.",
+           [](const ServedModel& model) { return model.work_done().first; });
+  by_model("zoo_rounds_total", "counter", "Rounds in which waiting requests were predicted together.",
+           [](const ServedModel& model) { return model.work_done().second; });
+  by_model("zoo_queued_requests", "gauge", "Requests that wait for the model or are being predicted.",
+           std::mem_fn(&ServedModel::unanswered));
+  declare("process_resident_memory_bytes", "gauge", "Resident memory.");
+  out << "process_resident_memory_bytes " << resident_bytes() << '\n';
   return std::move(out).str();
 }
 

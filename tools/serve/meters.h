@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "tools/serve/batcher.h"
+#include "tools/serve/served_model.h"
 
 namespace zoo::serve {
 
@@ -14,7 +14,7 @@ class Meters {
   /// `path` must be one of few.
   void note_answer(const std::string& path, unsigned status, double seconds);
 
-  std::string text(const Batcher& batcher) const;
+  std::string text(const ServedModels& models) const;
 
  private:
   static constexpr std::array bounds{0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0};

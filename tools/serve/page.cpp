@@ -20,6 +20,7 @@ const std::string_view trial_page = R"html(<!doctype html>
 <h1 id="model">zoo</h1>
 <form id="form">
   <label id="secret" hidden>Token <input id="token" type="password"></label>
+  <label id="several" hidden>Model <select id="choice"></select></label>
   <div id="inputs"></div>
   <button id="go">Predict</button>
 </form>
@@ -29,22 +30,35 @@ const std::string_view trial_page = R"html(<!doctype html>
 const byId = id => document.getElementById(id);
 const add = (parent, tag, more) => parent.appendChild(Object.assign(document.createElement(tag), more));
 const fields = [];
+let models = [];
 const authorization = () => byId("token").value ? {Authorization: "Bearer " + byId("token").value} : {};
 async function learnOfModel() {
   const health = await (await fetch("health", {headers: authorization()})).json();
   byId("secret").hidden = !health.needs_token;
-  if (!health.inputs || fields.length) return;
-  byId("model").textContent = health.model;
-  for (const input of health.inputs) {
+  if (!health.inputs || models.length) return;
+  models = health.models ?? [health];
+  for (const model of models) add(byId("choice"), "option", {textContent: model.model, value: model.model});
+  byId("several").hidden = models.length < 2;
+  showInputs();
+}
+
+function showInputs() {
+  const model = models[byId("choice").selectedIndex];
+  byId("model").textContent = model.model;
+  byId("inputs").replaceChildren();
+  fields.length = 0;
+  for (const input of model.inputs) {
     const label = add(byId("inputs"), "label", {textContent: input.name + (input.is_text ? ": type it, or choose a file" : " ")});
     fields.push([input.name, input.is_text && add(label, "textarea", {rows: 6}), add(label, "input", {type: "file"})]);
   }
 }
 learnOfModel();
 byId("token").oninput = learnOfModel;
+byId("choice").onchange = showInputs;
 byId("form").onsubmit = async event => {
   event.preventDefault();
   const body = new FormData();
+  if (models.length > 1) body.append("model", byId("choice").value);
   for (const [name, text, file] of fields) {
     if (file.files.length || text.value) body.append(name, file.files[0] ?? text.value);
   }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/records/describe.h"
 #include "tools/serve/json_body.h"
+#include "tools/serve/openapi.h"
 #include "tools/serve/page.h"
 #include "tools/serve/uploads.h"
 #include "zoo/text.h"
@@ -26,20 +28,54 @@ Response answer_prediction(std::string written, const std::string& extension,
               Json(warnings).dump(-1, ' ', false, Json::error_handler_t::replace), "}\n")};
 }
 
+const Route* route_of(const ServedModel& model, const std::string& path) {
+  const auto found = std::ranges::find(model.routes(), path, &Route::path);
+  return found == model.routes().end() ? nullptr : &*found;
+}
+
+Json inputs_json(const ServedModel& model) {
+  Json inputs = Json::array();
+  for (const records::Field& input : model.schemas().inputs) {
+    inputs.push_back({{"name", input.name}, {"is_text", input.type != records::Type::Bytes}});
+  }
+  return inputs;
+}
+
+Order order_for(HttpRequest request, Reply reply, const ServedModel& model) {
+  const Route* const route = route_of(model, request.path);
+  auto is_abandoned = request.is_abandoned;
+  auto read = [&model, route, own = std::move(request)](std::vector<std::string>& warnings) mutable {
+    if (route != nullptr) {
+      require_modest_json(own.body);
+      return route->read(read_request(std::move(own)));
+    }
+    Query query = read_prediction(std::move(own), model.recipe().family->spec, model.name());
+    query.respond = [&warnings, extension = query.extension](const std::string& written) {
+      return answer_prediction(written, extension, std::exchange(warnings, {}));
+    };
+    return query;
+  };
+  return {std::move(read), std::move(reply), std::move(is_abandoned), /*shows_partial=*/route == nullptr};
+}
+
 }  // namespace
 
-Service::Service(const Recipe& recipe, std::vector<Route> routes, Batcher& batcher, Access access,
-                 std::size_t max_queue)
-    : _recipe(recipe),
+Service::Service(ServedModels& models, Access access, std::size_t max_queue)
+    : _models(models),
       _routes{{"POST", "/predict", nullptr},
               {"GET", "/health", nullptr},
+              at_once("/v1/models", [this] { return list_models(); }),
+              at_once("/openapi.json",
+                      [this] { return Response{to_text(describe_api(_models, _access.needs_token()))}; }),
               at_once("/metrics",
-                      [this] { return Response{_meters.text(_batcher), "text/plain; version=0.0.4"}; }),
+                      [this] { return Response{_meters.text(_models), "text/plain; version=0.0.4"}; }),
               at_once("/", [] { return Response{std::string(trial_page), "text/html; charset=utf-8"}; })},
-      _batcher(batcher),
       _access(std::move(access)),
       _max_queue(max_queue) {
-  std::ranges::move(routes, std::back_inserter(_routes));
+  for (const ServedModel& model : models) {
+    std::ranges::copy_if(model.routes(), std::back_inserter(_routes),
+                         [&](const Route& route) { return find(route.path) == nullptr; });
+  }
 }
 
 const Route* Service::find(const std::string& path) const {
@@ -57,16 +93,57 @@ std::string Service::describe() const {
 Response Service::health(const HttpRequest& request) const {
   Json health{{"status", "ready"}, {"needs_token", _access.needs_token()}};
   if (!_access.is_authorised(request)) return {to_text(health)};
-  Json inputs = Json::array();
-  for (const InputSpec& input : uploadable_inputs(_recipe.family->spec)) {
-    inputs.push_back({{"name", input.name}, {"is_text", input.upload != InputSpec::Upload::Bytes}});
-  }
-  health.update({{"model", _recipe.name}, {"inputs", inputs}});
+  health.update({{"model", _models[0].recipe().name}, {"inputs", inputs_json(_models[0])}});
+  if (_models.size() == 1) return {to_text(health)};
+  for (const ServedModel& model : _models)
+    health["models"].push_back({{"model", model.name()}, {"inputs", inputs_json(model)}});
   return {to_text(health)};
 }
 
-std::optional<Response> Service::refusal_if_full() const {
-  if (_batcher.unanswered() < _max_queue) return std::nullopt;
+Response Service::list_models() const {
+  Json data = Json::array();
+  for (const ServedModel& model : _models) {
+    data.push_back({{"id", model.name()},
+                    {"object", "model"},
+                    {"created", _started},
+                    {"owned_by", "zoo"},
+                    {"family", model.recipe().family->spec.name},
+                    {"inputs", records::schema_json(model.schemas().inputs)},
+                    {"results", records::schema_json(model.schemas().results)}});
+  }
+  return {to_text({{"object", "list"}, {"data", data}})};
+}
+
+std::vector<ServedModel*> Service::models_at(const std::string& path) const {
+  std::vector<ServedModel*> offering;
+  for (ServedModel& model : _models) {
+    if (path == "/predict" || route_of(model, path) != nullptr) offering.push_back(&model);
+  }
+  return offering;
+}
+
+std::variant<ServedModel*, Response> Service::choose_model(const HttpRequest& request) const {
+  // Other servers' clients must name a model, and a server of one takes whatever they call it.
+  if (_models.size() == 1 && request.query.empty()) return &_models[0];
+  std::string named;
+  try {
+    named = model_named_by(request);
+  } catch (const InputError& error) {
+    return error_response(400, error.what());
+  }
+  const std::vector<ServedModel*> offering = models_at(request.path);
+  if (named.empty() && offering.size() == 1) return offering[0];
+  std::vector<std::string> names;
+  for (ServedModel* model : offering) {
+    if (model->name() == named) return model;
+    names.push_back(model->name());
+  }
+  if (named.empty()) return error_response(400, cat("'model' is missing. Give one of ", join(names), '.'));
+  return error_response(404, cat(request.path, " has no model ", quote(named), '.',
+                                 did_you_mean(named, names), " It has ", join(names), '.'));
+}
+
+Response Service::queue_is_full() const {
   return error_response(503, cat("the queue is full (--queue ", _max_queue, "). Try again."));
 }
 
@@ -84,7 +161,9 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
   if (route->method != (request.method == "HEAD" ? "GET" : request.method)) {
     return error_response(405, cat(request.path, " takes ", route->method, '.'));
   }
-  if (route->method == "POST" && request.has_query) {
+  const bool only_names_model =
+      request.query.starts_with("model=") && request.query.find('&') == std::string::npos;
+  if (route->method == "POST" && !request.query.empty() && !only_names_model) {
     return error_response(
         400, "the address has a query, which would have no effect. Put options in the JSON or the form.");
   }
@@ -92,7 +171,10 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
       !coding.empty() && coding != "identity") {
     return error_response(415, cat("the body is compressed with ", quote(coding), ". Send it as it is."));
   }
-  return route->method == "POST" ? refusal_if_full() : std::nullopt;
+  const auto is_full = [&](const ServedModel* model) { return model->unanswered() >= _max_queue; };
+  if (route->method == "POST" && std::ranges::all_of(models_at(request.path), is_full))
+    return queue_is_full();
+  return std::nullopt;
 }
 
 void Service::handle(HttpRequest request, Reply reply) {
@@ -101,24 +183,17 @@ void Service::handle(HttpRequest request, Reply reply) {
     reply(route.read ? route.read({}).respond("") : health(request));
     return;
   }
-  if (std::optional<Response> refusal = refusal_if_full()) {
-    reply(*std::move(refusal));
+  std::variant<ServedModel*, Response> choice = choose_model(request);
+  if (auto* refusal = std::get_if<Response>(&choice)) {
+    reply(std::move(*refusal));
     return;
   }
-  auto is_abandoned = request.is_abandoned;
-  auto read = [this, &route, own = std::move(request)](std::vector<std::string>& warnings) mutable {
-    if (route.read) {
-      require_modest_json(own.body);
-      return route.read(read_request(std::move(own)));
-    }
-    Query query = read_prediction(std::move(own), _recipe.family->spec);
-    query.respond = [&warnings, extension = query.extension](const std::string& written) {
-      return answer_prediction(written, extension, std::exchange(warnings, {}));
-    };
-    return query;
-  };
-  _batcher.submit(
-      {std::move(read), std::move(reply), std::move(is_abandoned), /*shows_partial=*/!route.read});
+  ServedModel& model = *std::get<ServedModel*>(choice);
+  if (model.unanswered() >= _max_queue) {
+    reply(queue_is_full());
+    return;
+  }
+  model.submit(order_for(std::move(request), std::move(reply), model));
 }
 
 Fields Service::headers_for(const HttpRequest& request, unsigned status) const {

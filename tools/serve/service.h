@@ -1,15 +1,17 @@
 #pragma once
 
+#include <ctime>
+#include <variant>
+
 #include "tools/serve/access.h"
 #include "tools/serve/meters.h"
 
 namespace zoo::serve {
 
-/// The addresses of `zoo serve`: what is answered at once or handed to the batcher.
+/// The addresses of `zoo serve`: what is answered at once or handed to a model.
 class Service : public HttpHandler {
  public:
-  Service(const Recipe& recipe, std::vector<Route> routes, Batcher& batcher, Access access,
-          std::size_t max_queue);
+  Service(ServedModels& models, Access access, std::size_t max_queue);
 
   std::optional<Response> screen(const HttpRequest& request) override;
   void handle(HttpRequest request, Reply reply) override;
@@ -21,15 +23,18 @@ class Service : public HttpHandler {
 
  private:
   const Route* find(const std::string& path) const;
-  std::optional<Response> refusal_if_full() const;
+  std::vector<ServedModel*> models_at(const std::string& path) const;
+  std::variant<ServedModel*, Response> choose_model(const HttpRequest& request) const;
+  Response queue_is_full() const;
   Response health(const HttpRequest& request) const;
+  Response list_models() const;
 
-  const Recipe& _recipe;
-  std::vector<Route> _routes;
-  Batcher& _batcher;
+  ServedModels& _models;
+  std::vector<Route> _routes;  // Each path once.
   Access _access;
   std::size_t _max_queue;
   Meters _meters;
+  std::time_t _started = std::time(nullptr);
 };
 
 }  // namespace zoo::serve

@@ -1,9 +1,10 @@
 #include "tools/serve/uploads.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
-#include "core/model/inputs.h"
+#include "core/recipe/inputs.h"
 #include "tools/serve/json_body.h"
 #include "tools/serve/multipart.h"
 #include "zoo/text.h"
@@ -25,7 +26,7 @@ std::string content_of(const json& value, const InputSpec& input) {
     return *std::move(bytes);
   }
   if (value.is_string()) return value;
-  if (input.upload == Upload::Table && value.is_array()) return table_of(value, input.name);
+
   if (input.upload == Upload::Table) {
     throw InputError(cat(quote(input.name), ": expected a list of rows, or CSV in a string."));
   }
@@ -33,11 +34,20 @@ std::string content_of(const json& value, const InputSpec& input) {
     throw InputError(cat(quote(input.name), ": expected a string, or a list of them."));
   }
   std::string lines;
-  for (std::string line : value) {
-    std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-    lines += line + '\n';
-  }
+  for (const json& line : value) add_line(lines, line.get_ref<const std::string&>());
   return lines;
+}
+
+std::string decode_percent(const std::string& text) {
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned char byte = text[i] == '+' ? ' ' : text[i];
+    if (byte == '%' && i + 2 < text.size() &&
+        std::from_chars(&text[i + 1], &text[i + 3], byte, 16).ptr == &text[i + 3])
+      i += 2;
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
 }
 
 /// `curl -d` calls its body a form, whatever it is. So one that is not declared as text is JSON by its look.
@@ -56,13 +66,22 @@ Request read_request(HttpRequest request) {
   return {.form = read_form(type, request.body)};
 }
 
-std::vector<InputSpec> uploadable_inputs(const FamilySpec& family) {
-  std::vector<InputSpec> inputs = family.inputs;
-  std::erase_if(inputs, [](const InputSpec& input) { return !is_uploaded(input); });
-  return inputs;
+std::string model_named_by(const HttpRequest& request) {
+  if (request.query.starts_with("model="))
+    return decode_percent(request.query.substr(request.query.find('=') + 1));
+  const std::string type = request.header("content-type");
+  if (fold(type).starts_with("multipart/form-data")) return read_form(type, request.body)["model"];
+  if (!is_json(fold(type), request.body)) return "";
+  require_modest_json(request.body);
+  const auto is_wanted = [](int depth, json::parse_event_t event, const json& parsed) {
+    return depth == 0 || (depth == 1 && (event != json::parse_event_t::key || parsed == "model"));
+  };
+  const json body = json::parse(request.body, is_wanted, /*allow_exceptions=*/false);
+  if (body.is_discarded()) parse_object(request.body);  // It says what is wrong.
+  return body.is_object() && body.contains("model") ? text_of(body["model"], "model") : "";
 }
 
-Query read_prediction(HttpRequest request, const FamilySpec& family) {
+Query read_prediction(HttpRequest request, const FamilySpec& family, const std::string& model) {
   const std::vector<InputSpec> inputs = uploadable_inputs(family);
   std::vector<std::string> names;
   std::ranges::transform(inputs, std::back_inserter(names), &InputSpec::name);
@@ -73,13 +92,27 @@ Query read_prediction(HttpRequest request, const FamilySpec& family) {
   const std::string type = fold(request.header("content-type"));
   Request given = read_request(std::move(request));
   Query query{.extension = family.served_as};
-  const auto add_input = [&](const InputSpec& input, std::string content) {
-    if (query.inputs.emplace(input.name, std::move(content)).second) return;
-    throw InputError(cat(quote(input.name), " is given twice: 'input' stands for it too."));
+  const auto is_given = [&](const InputSpec& input) {
+    return query.inputs.contains(input.name) || query.tables.contains(input.name);
   };
+  const auto unused_name = [&](const InputSpec& input) {
+    if (is_given(input))
+      throw InputError(cat(quote(input.name), " is given twice: 'input' stands for it too."));
+    return input.name;
+  };
+  const auto add_input = [&](const InputSpec& input, std::string content) {
+    query.inputs.emplace(unused_name(input), std::move(content));
+  };
+  const auto check_model = [&](const std::string& named) {
+    if (named != model)
+      throw InputError(cat("model: this request goes to ", quote(model), ", not ", quote(named), '.'));
+  };
+
   for (auto& [name, content] : given.form) {
     if (const auto input = input_named(name); input != inputs.end()) {
       add_input(*input, std::move(content));
+    } else if (name == "model") {
+      check_model(content);
     } else {
       query.options[name] = std::move(content);
     }
@@ -97,7 +130,13 @@ Query read_prediction(HttpRequest request, const FamilySpec& family) {
   const json body = has_json ? parse_object(given.body) : json::object();
   for (const auto& [name, value] : body.items()) {
     if (const auto input = input_named(name); input != inputs.end()) {
-      add_input(*input, content_of(value, *input));
+      if (input->upload == Upload::Table && value.is_array()) {
+        query.tables.emplace(unused_name(*input), table_of(value, input->name));
+      } else {
+        add_input(*input, content_of(value, *input));
+      }
+    } else if (name == "model") {
+      check_model(text_of(value, name));
     } else if (name == "options" && value.is_object()) {
       for (const auto& [option, setting] : value.items()) query.options[option] = text_of(setting, option);
     } else {
@@ -106,10 +145,8 @@ Query read_prediction(HttpRequest request, const FamilySpec& family) {
     }
   }
   for (const InputSpec& input : inputs) {
-    if (query.inputs.contains(input.name) ||
-        (input.need != InputSpec::Need::Always && !query.inputs.empty())) {
+    if (is_given(input) || (input.need != InputSpec::Need::Always && std::ranges::any_of(inputs, is_given)))
       continue;
-    }
     throw InputError(cat("the input ", quote(input.name), " is missing."));
   }
   return query;

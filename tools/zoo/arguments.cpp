@@ -116,7 +116,7 @@ void Arguments::add_flag(const std::string& name, const std::optional<std::strin
   own.reserve(command.options.size());
   for (const Option& option : command.options) own.push_back("--" + option.name);
   const std::vector<Setting> run_time = runtime_flags();
-  const bool is_setting = key.find('.') != std::string::npos || key == "seed" ||
+  const bool is_setting = key.find_first_of(".:") != std::string::npos || key == "seed" ||
                           std::ranges::count(run_time, key, &Setting::key) > 0;
   const std::string suggestion = is_setting ? "" : did_you_mean(name, own);
   if (!command.computes || !suggestion.empty()) {

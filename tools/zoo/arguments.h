@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/settings/layer.h"
+#include "core/settings/assignments.h"
 #include "tools/zoo/commands.h"
 
 namespace zoo::cli {
@@ -28,7 +28,7 @@ class Arguments {
 
   const Command& command;
   std::vector<std::string> plain;
-  Layer settings;
+  Assignments settings;
   Problems problems;  ///< Not thrown yet, so that mistakes in the settings can join them.
 
  private:

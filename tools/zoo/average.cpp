@@ -2,8 +2,9 @@
 
 #include "core/train/average.h"
 #include "core/train/run_folder.h"
+#include "tools/zoo/engine.h"
 #include "tools/zoo/options.h"
-#include "tools/zoo/saved_model.h"
+#include "tools/zoo/requests.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
@@ -38,11 +39,11 @@ fs::path checked_output(const Arguments& arguments) {
 
 }  // namespace
 
-int run_average(const Arguments& arguments, const Catalogue& catalogue) {
+int run_average(const Arguments& arguments, api::Runtime& runtime) {
   arguments.require_words(1, SIZE_MAX);
   if (!arguments.has("output")) throw InputError("-o is missing: name the checkpoint folder to write.");
   const fs::path output = checked_output(arguments);
-  start_plain_runtime(arguments);
+  start_plain_runtime(arguments, runtime);
 
   const bool is_one_run = arguments.plain.size() == 1 && fs::exists(fs::path(arguments.plain[0]) / "last");
   const std::vector<std::string> models =
@@ -60,7 +61,7 @@ int run_average(const Arguments& arguments, const Catalogue& catalogue) {
     throw InputError(cat("-o ", output.native(),
                          " would replace one of the checkpoints to average. Choose another folder."));
   }
-  average_saved(open_saved_model(models.back(), catalogue, Use::Inspect, {}, {}).recipe, checkpoints, output);
+  average_saved(api::find_model(runtime, {models.back()}, Use::Inspect).recipe, checkpoints, output);
 
   print(arguments.has("json") ? to_text({{"model", output.native()}, {"averaged", models}}, 2)
                               : cat("Wrote ", output.native(), ", the average of ", join(models), '\n'));

@@ -1,4 +1,4 @@
-#include "core/base/signals.h"
+#include "core/base/session.h"
 #include "core/check/conformance.h"
 #include "tools/zoo/engine.h"
 #include "tools/zoo/options.h"
@@ -6,10 +6,11 @@
 
 namespace zoo::cli {
 
-int run_check(const Arguments& arguments, const Catalogue& catalogue) {
+int run_check(const Arguments& arguments, api::Runtime& runtime) {
+  const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(1, SIZE_MAX);
   for (const std::string& name : arguments.plain) catalogue.preset(name);
-  const Settings flags = start_plain_runtime(arguments);
+  const Settings flags = start_plain_runtime(arguments, runtime);
   if (flags.text("precision") != "fp32") {
     throw InputError("--precision: zoo check compares results closely, so it needs fp32.");
   }
@@ -30,7 +31,7 @@ int run_check(const Arguments& arguments, const Catalogue& catalogue) {
     });
   }
   if (arguments.has("json")) print(to_text(results, 2));
-  if (const int signal = StopSignals::received()) return 128 + signal;
+  if (const int signal = Session::current().signal()) return 128 + signal;
   return all_passed ? 0 : 1;
 }
 

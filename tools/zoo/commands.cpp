@@ -89,16 +89,20 @@ const std::vector<Command>& commands() {
         plugin_dir},
        true},
       {"serve",
-       "MODEL",
+       "[NAME=]MODEL...",
        "Answer predictions over HTTP.",
-       "POST /predict takes the inputs of zoo predict as JSON, and / is a page to try it.\n\n"
+       "POST /predict takes the inputs of zoo predict as JSON, and / is a page to try it. With several "
+       "models,\n"
+       "a request names one as 'model'. A setting goes to the models that have it, and --NAME:KEY to one "
+       "alone.\n\n"
        "  zoo serve asr.whisper_tiny\n  curl localhost:8000/predict -F audio=@talk.mp3",
        {{"host", "ADDRESS", "Listen here, in place of 127.0.0.1. Any but a loopback address needs a token."},
         {"port", "N", "In place of 8000; 0 takes any free one."},
         {"token", "TOKEN", "Require this bearer token. ZOO_TOKEN keeps it out of the list of processes."},
         {"allow-host", "NAME", "Answer to this name too, as behind a proxy. May be repeated.", true},
         {"allow-origin", "ORIGIN", "Let this site's pages call the server. May be repeated.", true},
-        {"queue", "N", "Answer 503 while this many requests wait, in place of 256."},
+        {"replicas", "N", "Answer with N sessions of each model, which share its weights and the threads."},
+        {"queue", "N", "Answer 503 while this many requests wait for a model, in place of 256."},
         {"max-body", "SIZE", "Answer 413 beyond this, in place of 32M."},
         {"timeout", "TIME", "Drop a client that takes longer to send or to read, in place of 30s."},
         ensemble,

@@ -78,7 +78,7 @@ Candidates candidates_after(std::span<const std::string> before, const std::stri
     return values_of(before.back().substr(2), settings, family, catalogue.extensions());
   }
   for (const ListedModel& model : before.size() == 1 ? catalogue.listing() : std::vector<ListedModel>()) {
-    const bool needs_weights = command->arguments.starts_with("MODEL");
+    const bool needs_weights = command->arguments.starts_with("MODEL") || command->name == "serve";
     if (needs_weights ? !typed.empty() && catalogue.extensions().names_model(model.name)
                       : command->arguments.starts_with("NAME")) {
       candidates.insert(model.name);
@@ -89,7 +89,8 @@ Candidates candidates_after(std::span<const std::string> before, const std::stri
 
 }  // namespace
 
-int run_complete(const Arguments& arguments, const Catalogue& catalogue) {
+int run_complete(const Arguments& arguments, api::Runtime& runtime) {
+  const Catalogue& catalogue = runtime.catalogue();
   std::vector<std::string> words = arguments.plain;
   if (words.empty() || words.back() == "=") words.emplace_back();
   std::string lines;

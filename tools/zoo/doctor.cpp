@@ -2,13 +2,13 @@
 
 #include <cmath>
 
+#include "core/base/budget.h"
 #include "core/base/format.h"
 #include "core/base/version.h"
 #include "core/check/conformance.h"
+#include "core/device/device_choice.h"
+#include "core/device/machine.h"
 #include "core/io/files.h"
-#include "core/memory/budget.h"
-#include "core/runtime/device_choice.h"
-#include "core/runtime/machine.h"
 #include "core/runtime/runtime.h"
 #include "tools/zoo/engine.h"
 #include "tools/zoo/options.h"
@@ -18,9 +18,10 @@
 
 namespace zoo::cli {
 
-int run_doctor(const Arguments& arguments, const Catalogue& catalogue) {
+int run_doctor(const Arguments& arguments, api::Runtime& runtime) {
+  const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(0, 0);
-  const fs::path cache_dir = cache_dir_of(start_plain_runtime(arguments));
+  const fs::path cache_dir = cache_dir_of(start_plain_runtime(arguments, runtime));
   const PluginStamp host;
   utsname system{};
   uname(&system);

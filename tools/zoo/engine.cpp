@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/base/signals.h"
+#include "core/base/session.h"
 #include "core/runtime/runtime.h"
-#include "registry/search_path.h"
 #include "tools/zoo/list.h"
+#include "tools/zoo/signals.h"
 #include "zoo/log.h"
 #include "zoo/outputs.h"
 
@@ -16,7 +16,7 @@ namespace zoo::cli {
 namespace {
 
 int run(const Arguments& arguments) {
-  static const std::map<std::string, int (*)(const Arguments&, const Catalogue&)> subcommands{
+  static const std::map<std::string, int (*)(const Arguments&, api::Runtime&)> subcommands{
       {"average", run_average},   {"check", run_check},           {"doctor", run_doctor},
       {"eval", run_eval},         {"explain", run_explain},       {"export", run_export},
       {"info", run_info},         {"plugins", run_plugins},       {"predict", run_predict},
@@ -25,17 +25,18 @@ int run(const Arguments& arguments) {
 
   for (const std::string& output : arguments.values("output")) declare_output(output);
   declare_output("-");
-  const std::vector<std::filesystem::path> files =
-      plugin_files(plugin_folders(arguments.values("plugin-dir")));
-  const Catalogue catalogue(files);
+  api::Runtime runtime({arguments.values("plugin-dir"), /*tries_plugins=*/true});
+  const Catalogue& catalogue = runtime.catalogue();
   const std::string& name = arguments.command.name;
   const auto refused = static_cast<std::int64_t>(catalogue.refused_count());
   if (refused > 0 && name != "plugins" && name != "doctor") {
     warn("refused ", count_of(refused, "plugin file"), "; 'zoo plugins' says why.");
   }
-  if (name != "list") return subcommands.at(name)(arguments, catalogue);
+  if (name != "list") return subcommands.at(name)(arguments, runtime);
 
   // A refusal may pass with no file changing, for example once a missing library is installed.
+  std::vector<std::filesystem::path> files;
+  std::ranges::transform(catalogue.plugins(), std::back_inserter(files), &PluginReport::file);
   if (refused == 0) remember_listing(files, catalogue.listing());
   return print_listing(arguments, catalogue.listing());
 }
@@ -45,7 +46,8 @@ int run(const Arguments& arguments) {
 }  // namespace zoo::cli
 
 int main(int argc, char** argv) {
-  zoo::install_default_signal_handlers();
+  zoo::Session::current().clock.advance(zoo::process_age());
+  zoo::cli::handle_signals(zoo::Session::current());
   const int code = zoo::cli::run_command_line(argc, argv, zoo::cli::run, zoo::message_of);
   // Unregistering libtorch's operators at exit takes a tenth of a second and serves nobody.
   (void)std::fflush(nullptr);

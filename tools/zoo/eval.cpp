@@ -2,10 +2,10 @@
 
 #include "core/base/format.h"
 #include "core/import/import.h"
-#include "core/model/inputs.h"
-#include "core/predict/inference.h"
-#include "core/runtime/runtime.h"
-#include "tools/zoo/saved_model.h"
+#include "core/recipe/inputs.h"
+#include "tools/api/evaluate.h"
+#include "tools/zoo/engine.h"
+#include "tools/zoo/requests.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
@@ -29,7 +29,8 @@ const Preset& preset_for_flags(const Arguments& arguments, const Catalogue& cata
 }
 
 /// The first word is a MODEL, a name without weights, or already an input.
-EvaluationResult score_file(const Arguments& arguments, const Catalogue& catalogue, const std::string& path) {
+api::EvaluationResult score_file(const Arguments& arguments, api::Runtime& runtime, const std::string& path) {
+  const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(1, SIZE_MAX);
   if (arguments.has("ensemble")) throw InputError("--ensemble has no effect with --predictions.");
   const std::string& first = arguments.plain[0];
@@ -40,24 +41,25 @@ EvaluationResult score_file(const Arguments& arguments, const Catalogue& catalog
     named.plain.insert(named.plain.begin(), preset->name);
   }
   if (preset == nullptr) {
-    const SavedModel saved = open_for_inference(arguments, catalogue, Use::Evaluate);
-    return evaluate_predictions(saved.recipe, &saved.checkpoint, input_file(path));
+    const SavedModel saved = api::find_model(runtime, model_request(arguments), Use::Evaluate);
+    runtime.start(saved.recipe.settings);
+    return api::evaluate_predictions(saved.recipe, &saved.checkpoint, input_file(path));
   }
-  Problems problems = arguments.problems;
+  api::ModelRequest request = model_request(named);
   Recipe recipe = catalogue.recipe(*preset);
-  resolve_untrained(recipe, *preset, Use::Score, inference_layers(named, problems), problems);
-  problems.raise();
-  start_runtime(recipe.settings);
-  return evaluate_predictions(recipe, nullptr, input_file(path));
+  resolve_untrained(recipe, *preset, Use::Score, request.settings, request.problems);
+  request.problems.raise();
+  runtime.start(recipe.settings);
+  return api::evaluate_predictions(recipe, nullptr, input_file(path));
 }
 
 }  // namespace
 
-int run_eval(const Arguments& arguments, const Catalogue& catalogue) {
+int run_eval(const Arguments& arguments, api::Runtime& runtime) {
   const std::optional<std::string> predictions = arguments.value("predictions");
-  const EvaluationResult result =
-      predictions ? score_file(arguments, catalogue, *predictions)
-                  : evaluate_saved(open_for_inference(arguments, catalogue, Use::Evaluate));
+  const api::EvaluationResult result =
+      predictions ? score_file(arguments, runtime, *predictions)
+                  : api::evaluate(*load_named_model(arguments, runtime, Use::Evaluate));
 
   Json json = result.scores;
   json["examples"] = result.examples;

@@ -1,10 +1,11 @@
-#include "core/predict/inference.h"
-#include "tools/zoo/saved_model.h"
+#include "tools/api/predict.h"
+#include "tools/zoo/engine.h"
+#include "tools/zoo/requests.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
 
-int run_explain(const Arguments& arguments, const Catalogue& catalogue) {
+int run_explain(const Arguments& arguments, api::Runtime& runtime) {
   fs::path details;
   fs::path picture;
   for (const fs::path output : arguments.values("output")) {
@@ -16,8 +17,7 @@ int run_explain(const Arguments& arguments, const Catalogue& catalogue) {
     if (!role.empty()) throw InputError("-o: give at most one .png file, and one other for the details.");
     role = output;
   }
-  explain_saved(open_for_inference(arguments, catalogue, Use::Predict), details, picture,
-                arguments.has("json"));
+  api::explain(*load_named_model(arguments, runtime, Use::Predict), details, picture, arguments.has("json"));
   return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/console.h"
-#include "core/runtime/ranks.h"
+#include "core/device/ranks.h"
 #include "core/runtime/runtime.h"
 
 namespace zoo::cli {

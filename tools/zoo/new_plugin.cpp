@@ -24,11 +24,11 @@ std::string family_named_after(const fs::path& folder) {
 
 }  // namespace
 
-int run_new_plugin(const Arguments& arguments, const Catalogue& catalogue) {
+int run_new_plugin(const Arguments& arguments, api::Runtime& runtime) {
   arguments.require_words(1, 1);
   const fs::path folder = arguments.plain[0];
   const std::string name = family_named_after(folder);
-  if (catalogue.extensions().families.contains(name)) {
+  if (runtime.catalogue().extensions().families.contains(name)) {
     throw InputError(cat("there is already a family named ", name, ". Choose another folder."));
   }
   if (fs::exists(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder))) {

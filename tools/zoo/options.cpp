@@ -11,7 +11,7 @@ namespace zoo::cli {
 
 Settings checked_options(const Arguments& arguments, const std::vector<Setting>& declared,
                          Problems& problems) {
-  Layer given;
+  Assignments given;
   for (const Setting& setting : declared) {
     if (arguments.has(setting.key)) {
       given.push_back({.key = setting.key,
@@ -24,7 +24,7 @@ Settings checked_options(const Arguments& arguments, const std::vector<Setting>&
   return builder.finish();
 }
 
-Settings start_plain_runtime(const Arguments& arguments) {
+Settings start_plain_runtime(const Arguments& arguments, api::Runtime& runtime) {
   Problems problems;
   const std::vector<Setting> flags = runtime_flags();
   SettingsBuilder builder(flags, problems);
@@ -39,7 +39,7 @@ Settings start_plain_runtime(const Arguments& arguments) {
   Settings settings = builder.finish();
   check_runtime_flags(settings, problems);
   problems.raise();
-  start_runtime(settings);
+  runtime.start(settings);
   return settings;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/api/runtime.h"
 #include "tools/zoo/arguments.h"
 #include "zoo/settings.h"
 
@@ -10,6 +11,6 @@ Settings checked_options(const Arguments& arguments, const std::vector<Setting>&
                          Problems& problems);
 
 /// For a command that takes no settings but the run-time flags: checks those and puts them into force.
-Settings start_plain_runtime(const Arguments& arguments);
+Settings start_plain_runtime(const Arguments& arguments, api::Runtime& runtime);
 
 }  // namespace zoo::cli

@@ -43,7 +43,8 @@ std::string plugins_text(const Catalogue& catalogue) {
   return text;
 }
 
-int run_plugins(const Arguments& arguments, const Catalogue& catalogue) {
+int run_plugins(const Arguments& arguments, api::Runtime& runtime) {
+  const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(0, 0);
   std::vector<std::string> folders;
   for (const auto& folder : plugin_folders(arguments.values("plugin-dir"))) {

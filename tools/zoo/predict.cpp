@@ -1,14 +1,15 @@
-#include "core/predict/inference.h"
-#include "tools/zoo/saved_model.h"
+#include "tools/api/predict.h"
+#include "tools/zoo/engine.h"
+#include "tools/zoo/requests.h"
 #include "zoo/log.h"
 
 namespace zoo::cli {
 
-int run_predict(const Arguments& arguments, const Catalogue& catalogue) {
+int run_predict(const Arguments& arguments, api::Runtime& runtime) {
   const Shard shard = Shard::parse(arguments.value("shard").value_or("0/1"));
-  const SavedModel saved = open_for_inference(arguments, catalogue, Use::Predict);
+  const auto model = load_named_model(arguments, runtime, Use::Predict);
   const std::string output = arguments.value("output").value_or("-");
-  const Predicted predicted = predict_saved(saved, output, arguments.has("json"), shard);
+  const Predicted predicted = api::predict(*model, output, arguments.has("json"), shard);
   if (arguments.has("json")) {
     std::error_code ignored;
     // Among the predictions it would be taken for one.

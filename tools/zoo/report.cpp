@@ -8,19 +8,19 @@
 
 namespace zoo::cli {
 
-int run_report(const Arguments& arguments, const Catalogue& catalogue) {
+int run_report(const Arguments& arguments, api::Runtime& runtime) {
   arguments.require_words(1, report::most_runs);
   if (arguments.has("examples") && arguments.has("no-examples")) {
     throw InputError("--examples and --no-examples contradict each other. Keep one.");
   }
-  start_plain_runtime(arguments);
+  start_plain_runtime(arguments, runtime);
   std::vector<report::Run> runs;
   for (fs::path folder : arguments.plain) {
     if (!fs::exists(folder / "last") && fs::exists(folder / "first_stage")) folder /= "first_stage";
-    report::Run& run = runs.emplace_back(report::read_run(folder, catalogue));
+    report::Run& run = runs.emplace_back(report::read_run(folder, runtime));
     if (arguments.has("no-examples")) continue;
     try {
-      run.views = report::views_of(folder, catalogue, arguments.settings, arguments.has("examples"));
+      run.views = report::views_of(folder, runtime, arguments.settings, arguments.has("examples"));
     } catch (const InputError& error) {
       if (arguments.has("examples")) {
         throw InputError(cat("--examples: ", folder.native(), ": ", error.what()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -20,7 +21,7 @@ class Account {
   struct Counts;
 
  private:
-  Counts* _counts;
+  std::shared_ptr<Counts> _counts;
 };
 
 }  // namespace zoo

@@ -22,6 +22,13 @@ class PartialResult : public InputError {
   ~PartialResult() override;
 };
 
+/// Ends work that its caller no longer wants. Let it pass.
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled();
+  ~Cancelled() override;
+};
+
 /// Collects mistakes, so that the user hears of all of them at once.
 class Problems {
  public:

@@ -2,16 +2,20 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "zoo/error.h"
 #include "zoo/inputs.h"
 #include "zoo/loss.h"
+#include "zoo/metric.h"
+#include "zoo/records.h"
 #include "zoo/settings.h"
 
 namespace zoo {
@@ -63,9 +67,15 @@ struct FamilySpec {
   std::size_t batch_size = 64;       ///< The default of `--batch-size` in evaluation and prediction.
   bool has_int8 = false;             ///< Whether its predictors heed `wants_int8`.
   std::string served_as = ".jsonl";  ///< The Destination::extension of answers to `POST /predict`.
-  /// The endings of `-o` whose format its writers know. For others the host makes JSON, JSON Lines, CSV and
-  /// TSV from what they write, and refuses the formats that it cannot make.
+  /// The endings of `-o` that Predictor::writer knows. The host writes JSON, JSON Lines, CSV, TSV and
+  /// Parquet, and refuses other formats.
   std::vector<std::string> formats;
+  /// What Predictor::recorder gives. Without it, the host makes its formats of the lines of
+  /// Predictor::writer.
+  records::Schema results;
+  /// The host's format, if that and not the writer is the default: ".csv", ".jsonl", or ".txt" for plain
+  /// lines.
+  std::string usual_format;
 };
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.
@@ -108,6 +118,23 @@ struct FirstStage {
   double time_share;     ///< Of `trainer.max_time`.
 };
 
+/// Another tool's output beside the labels, as metrics need it.
+struct GivenPredictions {
+  std::vector<std::string> outputs;  ///< The names of the numbers and texts that `read` passes on.
+  std::vector<std::string> metrics;  ///< Reported unless `trainer.metrics` is set.
+  /// Passes on all examples, some at a time, and returns their number. It is called once.
+  std::function<std::size_t(const std::function<void(const Observations&)>& observe)> read;
+  /// What is no metric of examples, as Scorer::figures.
+  std::vector<std::pair<std::string, double>> figures;
+};
+
+/// What has changed since an older version of a plugin stored a model.
+struct Upgrade {
+  std::map<std::string, std::string> keys;     ///< Each old setting's new key, or "" if it is gone.
+  std::map<std::string, std::string> tensors;  ///< How names started, and how they start now.
+  std::function<void(Assets& assets)> assets;  ///< It may be empty.
+};
+
 /// A kind of model: its inputs, settings and tasks.
 class Family {
  public:
@@ -138,6 +165,16 @@ class Family {
   /// refuses.
   virtual void export_examples(const Context& context, const Inputs& inputs,
                                const std::filesystem::path& output) const;
+
+  /// For `zoo eval --predictions`, where that needs no task. `assets` gives the model's, or none for a name
+  /// without weights, and may download the model. The default leaves it to Task::load_predictions.
+  virtual std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
+                                                           const InputFile& file,
+                                                           const std::function<Assets()>& assets) const;
+
+  /// For a checkpoint that this version of the plugin stored. Its files stay as they are. The default changes
+  /// nothing.
+  virtual Upgrade upgrade_from(const std::string& plugin_version) const;
 
   virtual Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const = 0;
 };

@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "zoo/inputs.h"
+#include "zoo/records.h"
 #include "zoo/route.h"
+#include "zoo/settings.h"
 
 namespace zoo {
 
@@ -34,6 +36,9 @@ class ItemReader {
   /// items are costly to make.
   virtual bool skip();
 };
+
+/// Each line of the file is an item, as a std::string.
+std::unique_ptr<ItemReader> read_lines(const InputFile& file);
 
 /// Formats results, in the order of their items. A result may give any number of lines, or none.
 class ResultWriter {
@@ -73,6 +78,20 @@ struct Explanation {
   std::size_t batch_size = 1;            ///< From `--batch-size`: the most items to explain at once.
 };
 
+/// What goes into a prediction, and what comes out.
+struct Schemas {
+  records::Schema inputs;  ///< A field for each input that a call may bring. A table's is a struct.
+  records::Schema results;
+};
+
+/// What one call asks of a model. Copy what a predictor needs later.
+struct CallOptions {
+  const Settings& settings;       ///< The model's, under the call's own of Scope::Inference.
+  bool has_own_settings = false;  ///< Whether it has any.
+  std::string output_name;        ///< These two are as in Destination, and empty for records in memory.
+  std::string extension;
+};
+
 /// Inference, in three parts that the host drives, so that batching and the memory budget are its job.
 class Predictor {
  public:
@@ -102,8 +121,15 @@ class Predictor {
   /// examples keeps that size, and batches them itself.
   virtual std::size_t plan_batches(std::size_t batch_size) { return batch_size; }
 
-  /// It is asked for before any input is opened.
-  virtual std::unique_ptr<ResultWriter> writer(const Destination& destination) = 0;
+  /// Turns results into rows of FamilySpec::results. `sink` outlives it. By default each result is a
+  /// records::Row already.
+  virtual std::unique_ptr<ResultWriter> recorder(records::Sink& sink);
+
+  /// Puts in the fields that depend on the model, such as a table's columns.
+  virtual void complete(Schemas& /*schemas*/) const {}
+
+  /// For the family's own formats, such as VCF or plain lines. The default is none.
+  virtual std::unique_ptr<ResultWriter> writer(const Destination& destination);
 
   /// What `zoo eval` reports beside the metrics, if anything, for these inputs.
   virtual std::unique_ptr<Scorer> scorer(const Inputs& inputs);

@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include "zoo/records.h"
+
 namespace zoo {
 
 using Fields = std::map<std::string, std::string, std::less<>>;
@@ -21,11 +23,14 @@ struct Response {
 
 /// What a request asks of the model, in the terms of `zoo predict`.
 struct Query {
-  Fields inputs;   ///< The content of each, by the family's input names. With none, the model is not run.
-  Fields options;  ///< For Predictor::open_with.
+  Fields inputs;   ///< The content of each, by the family's input names. With none at all, no model runs.
+  Fields options;  ///< Settings by their keys, and others for Predictor::open_with.
   std::string extension = ".jsonl";
   /// Makes the answer from what the ResultWriter wrote.
   std::function<Response(const std::string& written)> respond;
+  /// In place of those two: makes it from the results' records.
+  std::function<Response(const records::Batch& results)> answer;
+  std::map<std::string, std::shared_ptr<const records::Batch>> tables;  ///< Inputs that come as rows.
 };
 
 /// An address of `zoo serve` that a family adds, to speak another server's protocol.
@@ -34,6 +39,11 @@ struct Route {
   std::string path;
   /// An InputError becomes a 400 with its message.
   std::function<Query(const Request& request)> read;
+
+  /// The rest is for /openapi.json.
+  std::string summary;
+  records::Schema request;  ///< It is a form if a field is of Bytes, and else JSON.
+  records::Schema response;
 };
 
 }  // namespace zoo

@@ -42,6 +42,14 @@ struct Setting {
   std::string condition_key;
   std::vector<std::string> condition_values;
 
+  /// What the host must know of a setting beside its scope. It fills this in itself.
+  enum class Role : std::uint8_t {
+    Other,
+    Input,     ///< It lists the files of one input.
+    Examples,  ///< It says what examples are made of the inputs, as all of a family's section `data` does.
+  };
+  Role role = Role::Other;
+
   static Setting boolean(std::string key, bool default_value, std::string help);
   static Setting integer(std::string key, std::string default_value, std::string help);
   static Setting real(std::string key, std::string default_value, std::string help);

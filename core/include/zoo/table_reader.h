@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -59,7 +60,7 @@ struct TableFormat {
   std::vector<std::string> columns;
   /// Unnamed ones at the end of the header. Notes may stand in them, if an empty cell sets them apart.
   std::size_t spare_columns = 0;
-  char separator = ',';
+  char separator = ',';  ///< Zero for InputFile::rows, whose cells are never in quotes.
   DecimalMark decimal_mark = DecimalMark::LikelyPoint;
   std::vector<std::string> missing;  ///< What stands for no value, beside NA and the like.
 
@@ -86,7 +87,8 @@ struct TableHints {
 };
 
 /// Streams a CSV or TSV file with a header. It finds the separator and the decimal mark, and passes over
-/// blank rows, a title above the header and repeats of the header.
+/// blank rows, a title above the header and repeats of the header. It also reads InputFile::rows, all of
+/// which are rows.
 class TableReader {
  public:
   explicit TableReader(const InputFile& file, const TableHints& hints = {});
@@ -104,7 +106,9 @@ class TableReader {
   bool is_passed_over(const Record& line);
   void complete_quoted_cell(Record& record);
 
-  LineReader _lines;
+  std::unique_ptr<LineReader> _lines;
+  std::shared_ptr<const records::Batch> _rows;  // In place of lines.
+  std::size_t _next_row = 0;
   std::deque<Record> _sampled_lines;
   TableFormat _format;
   std::string _header;

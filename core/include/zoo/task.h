@@ -111,8 +111,15 @@ class Task {
   virtual NamedTensors baseline(const Batch& batch) const;
   virtual NamedTexts baseline_texts(const Batch& batch) const;
 
-  /// It may refer to this task, which outlives it.
+  /// Called once if the weights will never change again, so that the network can pack them.
+  virtual void freeze();
+
+  /// It may refer to this task, which outlives it. Several may work at once, each on a thread of its own, so
+  /// neither they nor this call may change the task.
   virtual std::unique_ptr<Predictor> predictor() = 0;
+
+  /// The same for a call that may bring settings, or want a certain format. The default refuses settings.
+  virtual std::unique_ptr<Predictor> predictor_for(const CallOptions& call);
 
   /// For `--ensemble`: a task that evaluates and predicts with this one and `others` of its family, which
   /// outlive it. The default refuses.

@@ -5,7 +5,7 @@
 namespace zoo {
 
 /// Marks a place in a long prediction, such as between two layers, where `zoo serve` may first predict
-/// shorter requests on this thread, or throw because the client has left. Elsewhere it does nothing.
+/// shorter requests on this thread, and where cancelled work ends, by an exception.
 /// Call it only where the predictor could be entered again.
 void give_way();
 

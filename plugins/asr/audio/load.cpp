@@ -12,7 +12,7 @@ constexpr std::size_t ffmpeg_resident_bytes = std::size_t{25} << 20U;
 
 const FfmpegLibrary& load_ffmpeg() {
   require_memory(ffmpeg_resident_bytes);
-  const void* const table = load_companion(reinterpret_cast<void*>(&load_ffmpeg), "zoo_ffmpeg");
+  const void* const table = load_companion("zoo_ffmpeg");
   if (table == nullptr) throw std::runtime_error(cat("FFmpeg's libraries cannot be loaded: ", dlerror()));
   return *static_cast<const FfmpegLibrary*>(table);
 }

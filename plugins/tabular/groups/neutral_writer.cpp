@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include <set>
+
 #include "plugins/tabular/groups/exposures.h"
 #include "plugins/tabular/output/writer.h"
 #include "zoo/memory.h"
@@ -21,8 +23,8 @@ class NeutralWriter : public ResultWriter {
     if (!result.has_value()) return;
     const auto& estimates = std::any_cast<const Estimates&>(result);
     require_memory(0);
-    _plain->write(
-        Estimates{.file = estimates.file, .notes = estimates.notes, .text_ids = estimates.text_ids});
+    _plain->write(Estimates{.file = estimates.file, .notes = estimates.notes});
+    _text_ids.insert(estimates.text_ids.begin(), estimates.text_ids.end());
     _exposures.append(estimates.exposures);
     _values.insert(_values.end(), estimates.values.begin(), estimates.values.end());
     for (const std::string& group : estimates.groups) _groups[group].push_back(_rows++);
@@ -41,7 +43,10 @@ class NeutralWriter : public ResultWriter {
       std::string ids(bytes, ' ');
       _ids.read(std::exchange(offset, offset + bytes), std::span(ids));
       const auto first = std::exchange(value, value + (static_cast<std::int64_t>(rows) * _width));
-      _plain->write(Estimates{.rows = rows, .values = {first, value}, .ids = split(ids, '\0')});
+      _plain->write(Estimates{.rows = rows,
+                              .values = {first, value},
+                              .ids = split(ids, '\0'),
+                              .text_ids = {_text_ids.begin(), _text_ids.end()}});
     }
     _plain->finish();
   }
@@ -69,6 +74,7 @@ class NeutralWriter : public ResultWriter {
   std::uint32_t _rows = 0;
   std::vector<double> _values;
   std::map<std::string, std::vector<std::uint32_t>> _groups;
+  std::set<std::size_t> _text_ids;
   Spool _ids;
   std::vector<std::pair<std::size_t, std::size_t>> _runs;  // Each result's rows, and the bytes of its ids.
 };

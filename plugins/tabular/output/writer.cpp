@@ -10,29 +10,9 @@ std::string suffix_of(const Schema& schema, const Target& target) {
   return schema.targets.size() > 1 ? '_' + target.name : "";
 }
 
-std::vector<Field> prediction_fields(const Setup& setup) {
-  const Schema& schema = setup.schema;
-  std::vector<Field> fields = id_fields(setup);
-  for (const Target& target : schema.targets) {
-    // Enough digits for a float's precision of the target's spread, however far it lies from zero.
-    const int digits =
-        std::min(7 + static_cast<int>(std::log10(1 + (std::abs(target.centre) / target.scale))), 17);
-    fields.push_back({prediction_column(schema, target), target.has_classes(), digits});
-    fields.back().values = target.classes;
-    for (const std::string& label : target.classes) {
-      fields.push_back({.name = probability_column(schema, target, label),
-                        .json_object = "probabilities" + suffix_of(schema, target),
-                        .json_key = label});
-    }
-  }
-  for (std::int64_t i = 0; i < setup.representation_width; ++i) fields.push_back({cat("representation_", i)});
-  return fields;
-}
-
-class TableWriter : public ResultWriter {
+class TableRecorder : public ResultWriter {
  public:
-  TableWriter(const Setup& setup, const Destination& destination)
-      : _setup(setup), _sink(make_sink(destination, prediction_fields(setup))) {}
+  TableRecorder(const Setup& setup, records::Sink& sink) : _setup(setup), _sink(sink) {}
 
   void write(const std::any& result) override {
     if (!result.has_value()) return;
@@ -41,30 +21,34 @@ class TableWriter : public ResultWriter {
       throw std::runtime_error("the model gave a prediction that is not a number; its training had failed.");
     }
     _notes[estimates.file].merge(estimates.notes);
-    auto id = estimates.ids.begin();
     auto value = estimates.values.begin();
-    for (const std::size_t column : estimates.text_ids) _sink->keep_as_text(column);
     for (std::size_t row = 0; row < estimates.rows; ++row) {
-      for (std::size_t i = 0; i < _setup.ids.size(); ++i) _sink->add(*id++);
+      std::size_t column = _setup.ids.size();
+      add_ids(estimates, row, column, _sink);
       for (const Target& target : _setup.schema.targets) {
-        const auto end = value + target.width();
-        if (target.has_classes()) _sink->add(target.classes[std::max_element(value, end) - value]);
-        while (value != end) _sink->add(*value++);
+        if (!target.has_classes()) {
+          _sink.column(column++).add_real(*value++);
+          continue;
+        }
+        _sink.column(column++).add_text(
+            target.classes[std::max_element(value, value + target.width()) - value]);
+        records::Column& probabilities = _sink.column(column++);
+        for (records::Column& of_class : probabilities.children) of_class.add_real(*value++);
+        probabilities.end_cell();
       }
-      for (std::int64_t i = 0; i < _setup.representation_width; ++i) _sink->add(*value++);
-      _sink->end_row();
+      for (std::int64_t i = 0; i < _setup.representation_width; ++i)
+        _sink.column(column++).add_real(*value++);
+      _sink.end_row();
     }
-    _sink->flush();
   }
 
   void finish() override {
-    _sink->finish();
     for (const auto& [file, notes] : _notes) notes.report(file);
   }
 
  private:
   const Setup& _setup;
-  std::unique_ptr<RowSink> _sink;
+  records::Sink& _sink;
   std::map<std::string, Notes> _notes;
 };
 
@@ -78,15 +62,47 @@ std::string probability_column(const Schema& schema, const Target& target, const
   return cat("probability", suffix_of(schema, target), '_', label);
 }
 
-std::vector<Field> id_fields(const Setup& setup) {
-  std::vector<Field> fields;
-  fields.reserve(setup.ids.size());
-  for (const std::string& name : setup.ids) fields.push_back({name, /*is_text=*/true});
+records::Schema id_fields(const Setup& setup) {
+  records::Schema fields;
+  for (const std::string& name : setup.ids) fields.push_back({.name = name, .may_be_typed = true});
   return fields;
 }
 
-std::unique_ptr<ResultWriter> make_writer(const Setup& setup, const Destination& destination) {
-  return std::make_unique<TableWriter>(setup, destination);
+void add_ids(const Estimates& estimates, std::size_t row, std::size_t id_count, records::Sink& sink) {
+  for (const std::size_t column : estimates.text_ids) sink.column(column).stays_text = true;
+  for (std::size_t i = 0; i < id_count; ++i) sink.column(i).add_text(estimates.ids[(row * id_count) + i]);
+}
+
+records::Schema prediction_fields(const Setup& setup) {
+  using records::Field;
+  using records::Type;
+  const auto as_float = [](std::string name) {
+    return Field{.name = std::move(name), .type = Type::Real, .digits = Field::as_float};
+  };
+  const Schema& schema = setup.schema;
+  records::Schema fields = id_fields(setup);
+  for (const Target& target : schema.targets) {
+    const std::string name = prediction_column(schema, target);
+    if (!target.has_classes()) {
+      // Enough digits for a float's precision of the target's spread, however far it lies from zero.
+      const int digits =
+          std::min(7 + static_cast<int>(std::log10(1 + (std::abs(target.centre) / target.scale))), 17);
+      fields.push_back({.name = name, .type = Type::Real, .digits = digits});
+      continue;
+    }
+    fields.push_back({.name = name, .may_be_typed = true, .values = target.classes});
+    fields.push_back({.name = "probabilities" + suffix_of(schema, target),
+                      .type = Type::Struct,
+                      .flat_prefix = probability_column(schema, target, "")});
+    std::ranges::transform(target.classes, std::back_inserter(fields.back().children), as_float);
+  }
+  for (std::int64_t i = 0; i < setup.representation_width; ++i)
+    fields.push_back(as_float(cat("representation_", i)));
+  return fields;
+}
+
+std::unique_ptr<ResultWriter> make_recorder(const Setup& setup, records::Sink& sink) {
+  return std::make_unique<TableRecorder>(setup, sink);
 }
 
 }  // namespace zoo::tabular

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "plugins/tabular/encoder.h"
-#include "plugins/tabular/output/sink.h"
 #include "plugins/tabular/setup.h"
+#include "zoo/predictor.h"
 
 namespace zoo::tabular {
 
@@ -25,9 +25,14 @@ std::string prediction_column(const Schema& schema, const Target& target);
 std::string probability_column(const Schema& schema, const Target& target, const std::string& label);
 
 /// The columns of `data.id`, which start every line.
-std::vector<Field> id_fields(const Setup& setup);
+records::Schema id_fields(const Setup& setup);
 
-/// Writes Estimates, and passes over empty results. It refers to `setup`.
-std::unique_ptr<ResultWriter> make_writer(const Setup& setup, const Destination& destination);
+/// Adds one row's cells of those.
+void add_ids(const Estimates& estimates, std::size_t row, std::size_t id_count, records::Sink& sink);
+
+records::Schema prediction_fields(const Setup& setup);
+
+/// Takes Estimates, and passes over empty results. It refers to both arguments.
+std::unique_ptr<ResultWriter> make_recorder(const Setup& setup, records::Sink& sink);
 
 }  // namespace zoo::tabular

@@ -170,6 +170,6 @@ std::unique_ptr<ParquetReader> open_with_arrow(const InputFile& file) {
 
 }  // namespace
 
-extern "C" const ParquetLibrary zoo_parquet{open_with_arrow, make_arrow_sink};
+extern "C" const ParquetLibrary zoo_parquet{open_with_arrow};
 
 }  // namespace zoo::tabular

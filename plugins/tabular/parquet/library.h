@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
-#include "plugins/tabular/output/sink.h"
 #include "zoo/inputs.h"
 
 namespace zoo::tabular {
@@ -36,13 +38,9 @@ class ParquetReader {
 /// All that libzoo_parquet offers.
 struct ParquetLibrary {
   std::unique_ptr<ParquetReader> (*open)(const InputFile& file);
-  std::unique_ptr<RowSink> (*create)(std::ostream& out, const std::vector<Field>& fields);
 };
 
 /// Loads it, with Arrow, the first time.
 const ParquetLibrary& parquet_library();
-
-// Inside the library.
-std::unique_ptr<RowSink> make_arrow_sink(std::ostream& out, const std::vector<Field>& fields);
 
 }  // namespace zoo::tabular

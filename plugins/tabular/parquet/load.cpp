@@ -9,7 +9,7 @@ namespace zoo::tabular {
 namespace {
 
 const ParquetLibrary& load_library() {
-  const void* const table = load_companion(reinterpret_cast<void*>(&load_library), "zoo_parquet");
+  const void* const table = load_companion("zoo_parquet");
   if (table == nullptr) {
     throw InputError(cat("this zoo cannot read or write Parquet (", dlerror(), "). Use CSV."));
   }

@@ -2,50 +2,41 @@
 
 #include <utility>
 
+#include "plugins/variant/settings.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
 
 namespace zoo::variant {
-namespace {
 
-CallFormat format_of(const Destination& destination, const Settings& settings) {
-  const std::filesystem::path name = fold(destination.name);
-  const bool is_gvcf =
-      settings.boolean("call.gvcf") || name.native().ends_with(".g.vcf") || name.extension() == ".gvcf";
-  const bool is_json = destination.extension == ".jsonl";
+CallSource::CallSource(const std::string& output_name, const Settings& settings) : _settings(settings) {
+  const std::filesystem::path name = fold(output_name);
+  is_gvcf = read_settings<CallSettings>(settings).writes_gvcf || name.native().ends_with(".g.vcf") ||
+            name.extension() == ".gvcf";
   const std::array others{".bam", ".bed", ".bgz", ".cram", ".sam", ".tfrecord"};
   if (std::ranges::count(others, name.extension()) > 0) {
-    throw InputError(cat("-o ", destination.name,
+    throw InputError(cat("-o ", output_name,
                          ": name the calls .vcf, .vcf.gz, .g.vcf.gz, .jsonl or .csv. For ",
                          "examples, use zoo export."));
   }
-  if (is_json && is_gvcf) throw InputError(settings.locate("call.gvcf") + ": a gVCF is written only as VCF.");
-  if (is_json) return CallFormat::JsonLines;
-  return is_gvcf ? CallFormat::Gvcf : CallFormat::Vcf;
 }
 
-}  // namespace
-
-VcfOutput::VcfOutput(const Destination& destination, const Settings& settings)
-    : _out(destination.stream), _settings(settings), _format(format_of(destination, settings)) {}
-
-void VcfOutput::require_first() {
-  if (std::exchange(_has_begun, true)) {
+void CallSource::require_first() const {
+  if (sample || caller) {
     throw InputError("a VCF holds one sample here. Call each by itself, and join them with bcftools merge.");
   }
 }
 
-void VcfOutput::begin(std::shared_ptr<const Sample> sample) {
+void CallSource::begin(std::shared_ptr<const Sample> opened) {
   require_first();
-  sample->require_all_contigs();
-  _contigs = sample->reference().contigs();
-  _sample_name = sample->name();
-  _sample = std::move(sample);
+  opened->require_all_contigs();
+  contigs = opened->reference().contigs();
+  sample_name = opened->name();
+  sample = std::move(opened);
 }
 
-void VcfOutput::begin_records(const Contigs* contigs) {
+void CallSource::begin_records(const Contigs* known) {
   require_first();
-  if (is_gvcf()) throw InputError("a gVCF needs the reads, and examples hold only the candidates.");
+  if (is_gvcf) throw InputError("a gVCF needs the reads, and examples hold only the candidates.");
   for (const Settings::Entry& entry : _settings.entries()) {
     const std::string& key = entry.setting.key;
     if (entry.origin.is_users() && (key.starts_with("reads.") || key.starts_with("candidates.")) &&
@@ -53,8 +44,8 @@ void VcfOutput::begin_records(const Contigs* contigs) {
       throw InputError(_settings.locate(key) + ": has no effect on examples, which are already made.");
     }
   }
-  if (contigs != nullptr) _contigs = *contigs;
-  _caller = std::make_unique<Caller>(_settings, contigs);
+  if (known != nullptr) contigs = *known;
+  caller = std::make_unique<Caller>(_settings, known);
 }
 
 void VcfOutput::write(const std::any& result) {
@@ -63,7 +54,7 @@ void VcfOutput::write(const std::any& result) {
     ++_windows;
     // Nothing is written while there is nothing to say, so an early error leaves standard output empty.
     if (!_vcf && window->calls.empty() && window->blocks.empty()) return;
-    if (!_vcf) _vcf = std::make_unique<VcfWriter>(_out, _format, _sample_name, _contigs.list);
+    if (!_vcf) _vcf = std::make_unique<VcfWriter>(_to, _source.sample_name, _source.contigs.list);
     _vcf->write(window->window.contig, window->calls, window->blocks);
     return;
   }
@@ -72,12 +63,13 @@ void VcfOutput::write(const std::any& result) {
 
 void VcfOutput::hold(const Record& record) {
   const Site& site = record.example.site;
-  if (!_contigs.lengths.contains(site.contig)) {
-    if (!_contigs.file_name.empty()) throw InputError(_contigs.explain_missing(site.contig, "an example"));
-    _contigs.add(site.contig, 0);
+  if (!_source.contigs.lengths.contains(site.contig)) {
+    if (!_source.contigs.file_name.empty())
+      throw InputError(_source.contigs.explain_missing(site.contig, "an example"));
+    _source.contigs.add(site.contig, 0);
   }
-  if (!_held.empty() && record.sample_name != _sample_name) {
-    throw InputError(cat("the examples are of several samples: ", quote(_sample_name), " and ",
+  if (!_held.empty() && record.sample_name != _source.sample_name) {
+    throw InputError(cat("the examples are of several samples: ", quote(_source.sample_name), " and ",
                          quote(record.sample_name), '.'));
   }
   if (_settings.has("reads.sample") && !record.sample_name.empty() &&
@@ -86,7 +78,7 @@ void VcfOutput::hold(const Record& record) {
                          quote(record.sample_name),
                          ". To rename a sample, use bcftools reheader on the calls."));
   }
-  _sample_name = record.sample_name;
+  _source.sample_name = record.sample_name;
   if (_held[site.contig].size() % 4096 == 0) require_memory(std::size_t{2} << 20U);
   HeldSite& held = _held[site.contig][{site.position, site.alleles}];
   held.site = site;
@@ -96,15 +88,15 @@ void VcfOutput::hold(const Record& record) {
 
 void VcfOutput::write_held() {
   for (const std::string& contig : _settings.list("call.haploid_contigs")) {
-    if (_contigs.lengths.contains(contig)) continue;
+    if (_source.contigs.lengths.contains(contig)) continue;
     const std::string place = _settings.locate("call.haploid_contigs");
-    if (const std::optional<std::string> twin = _contigs.twin_of(contig)) {
+    if (const std::optional<std::string> twin = _source.contigs.twin_of(contig)) {
       throw InputError(
           cat(place, ": the examples name the contig ", quote(*twin), ", not ", quote(contig), '.'));
     }
     warn(place, ": no example is on ", quote(contig), '.');
   }
-  for (const Contig& contig : _contigs.list) {
+  for (const Contig& contig : _source.contigs.list) {
     std::vector<Call> calls;
     require_memory(_held[contig.name].size() * 2 * sizeof(Call));
     for (const auto& [key, held] : _held[contig.name]) {
@@ -113,8 +105,8 @@ void VcfOutput::write_held() {
                              " are missing. Are all shards given?"));
       }
       calls.push_back(
-          (*_caller)(held.site, held.images,
-                     held.is_deepvariants ? std::optional(MergeRule::DeepVariant) : std::nullopt));
+          (*_source.caller)(held.site, held.images,
+                            held.is_deepvariants ? std::optional(MergeRule::DeepVariant) : std::nullopt));
     }
     resolve_overlaps(calls);
     _vcf->write(contig.name, calls);
@@ -122,13 +114,14 @@ void VcfOutput::write_held() {
 }
 
 void VcfOutput::finish() {
-  if (!_has_begun) examples_of({}, false);  // Says what is missing.
-  if (_sample) {
-    _counts.report(_sample->file_name(), _sample->is_whole() && _windows == _sample->windows().size());
+  if (!_source.sample && !_source.caller) examples_of({}, false);  // Says what is missing.
+  if (_source.sample) {
+    _counts.report(_source.sample->file_name(),
+                   _source.sample->is_whole() && _windows == _source.sample->windows().size());
   }
-  if (_caller && _settings.has("reads.sample")) _sample_name = _settings.text("reads.sample");
-  if (!_vcf) _vcf = std::make_unique<VcfWriter>(_out, _format, _sample_name, _contigs.list);
-  if (_caller) write_held();
+  if (_source.caller && _settings.has("reads.sample")) _source.sample_name = _settings.text("reads.sample");
+  if (!_vcf) _vcf = std::make_unique<VcfWriter>(_to, _source.sample_name, _source.contigs.list);
+  if (_source.caller) write_held();
 }
 
 std::string VcfOutput::describe(std::int64_t /*items*/) const {
@@ -136,7 +129,7 @@ std::string VcfOutput::describe(std::int64_t /*items*/) const {
 }
 
 void VcfOutput::published(const std::filesystem::path& file) {
-  if (file.extension() == ".gz" && _format != CallFormat::JsonLines) index_vcf(file, _contigs.list);
+  if (file.extension() == ".gz") index_vcf(file, _source.contigs.list);
 }
 
 }  // namespace zoo::variant

@@ -9,17 +9,35 @@
 
 namespace zoo::variant {
 
+/// The one sample, or set of examples, whose calls are to be written. A predictor notes it as it opens the
+/// input, and its writer, made before or after, finds it here.
+class CallSource {
+ public:
+  /// It refers to the settings. Throws an InputError for a name that promises something else than calls.
+  CallSource(const std::string& output_name, const Settings& settings);
+
+  /// Records may come without a reference.
+  void begin(std::shared_ptr<const Sample> opened);
+  void begin_records(const Contigs* known);
+
+  bool is_gvcf;
+  Contigs contigs;
+  std::string sample_name;
+  std::shared_ptr<const Sample> sample;
+  std::unique_ptr<Caller> caller;  ///< For records.
+
+ private:
+  void require_first() const;
+
+  const Settings& _settings;
+};
+
 /// What `zoo predict` writes. It takes WindowCalls in order, or lists of Records with probabilities in any
 /// order.
 class VcfOutput : public ResultWriter {
  public:
-  VcfOutput(const Destination& destination, const Settings& settings);
-
-  bool is_gvcf() const { return _format == CallFormat::Gvcf; }
-
-  /// One of these comes before any result. Records may come without a reference.
-  void begin(std::shared_ptr<const Sample> sample);
-  void begin_records(const Contigs* contigs);
+  VcfOutput(CallSource& source, const CallDestination& destination, const Settings& settings)
+      : _source(source), _to(destination), _settings(settings) {}
 
   void write(const std::any& result) override;
   void finish() override;
@@ -33,20 +51,15 @@ class VcfOutput : public ResultWriter {
     bool is_deepvariants = false;  ///< Its network gave the probabilities, so its rule merges them.
   };
 
-  void require_first();
   void hold(const Record& record);
   void write_held();
 
-  std::ostream& _out;
+  CallSource& _source;
+  CallDestination _to;
   const Settings& _settings;
-  CallFormat _format;
-  bool _has_begun = false;
-  Contigs _contigs;
-  std::string _sample_name;
-  std::shared_ptr<const Sample> _sample;
+
   std::size_t _windows = 0;
   ReadCounts _counts;
-  std::unique_ptr<Caller> _caller;  // For records.
   std::map<std::string, std::map<std::pair<Position, std::vector<std::string>>, HeldSite>> _held;
   std::unique_ptr<VcfWriter> _vcf;
 };

@@ -4,7 +4,6 @@
 #include <unistd.h>
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "plugins/variant/genome/hts.h"
 #include "zoo/text.h"
@@ -54,23 +53,38 @@ double rounded_quality(const Call& call) {
   return std::round(10 * call.quality()) / 10;
 }
 
-std::string json_record(const Call& call) {
+records::Row row_of(const Call& call) {
   const Site& site = call.site;
-  return nlohmann::ordered_json{{"chrom", site.contig},
-                                {"pos", site.position + 1},
-                                {"ref", site.alleles[0]},
-                                {"alt", with_separator(std::span(site.alleles).subspan(1))},
-                                {"qual", rounded_quality(call)},
-                                {"filter", filter_of(call)},
-                                {"gt", genotype_text(call)},
-                                {"gq", call.genotype_quality()},
-                                {"dp", site.depth},
-                                {"ad", site.counts},
-                                {"pl", call.likelihoods()}}
-      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return {site.contig,
+          site.position + 1,
+          site.alleles[0],
+          with_separator(std::span(site.alleles).subspan(1)),
+          rounded_quality(call),
+          filter_of(call),
+          genotype_text(call),
+          call.genotype_quality(),
+          site.depth,
+          site.counts,
+          call.likelihoods()};
 }
 
 }  // namespace
+
+records::Schema result_fields() {
+  using records::Field;
+  using records::Type;
+  return {{"chrom"},
+          {"pos", Type::Integer},
+          {"ref"},
+          {"alt"},
+          {"qual", Type::Real},
+          {"filter"},
+          {"gt"},
+          {"gq", Type::Integer},
+          {"dp", Type::Integer},
+          Field::list("ad", Type::Integer),
+          Field::list("pl", Type::Integer)};
+}
 
 std::string vcf_record(const Call& call, bool is_gvcf) {
   const Site& site = call.site;
@@ -93,18 +107,18 @@ std::string vcf_record(const Call& call, bool is_gvcf) {
              ':', with_separator(counts), ':', with_separator(fractions), ':', with_separator(likelihoods));
 }
 
-VcfWriter::VcfWriter(std::ostream& out, CallFormat format, const std::string& sample_name,
+VcfWriter::VcfWriter(const CallDestination& destination, const std::string& sample_name,
                      const std::vector<Contig>& contigs)
-    : _out(out), _format(format) {
-  if (_format == CallFormat::JsonLines) return;
-  _out << fixed_header;
+    : _to(destination) {
+  if (_to.out == nullptr) return;
+  *_to.out << fixed_header;
   for (const Contig& contig : contigs) {
-    _out << "##contig=<ID=" << contig.name << (contig.length > 0 ? cat(",length=", contig.length) : "")
-         << ">\n";
+    *_to.out << "##contig=<ID=" << contig.name << (contig.length > 0 ? cat(",length=", contig.length) : "")
+             << ">\n";
   }
   const std::string name = tidy(sample_name);
-  _out << "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t" << (name.empty() ? "sample" : name)
-       << '\n';
+  *_to.out << "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t" << (name.empty() ? "sample" : name)
+           << '\n';
 }
 
 void VcfWriter::write(const std::string& contig, std::span<const Call> calls,
@@ -114,9 +128,11 @@ void VcfWriter::write(const std::string& contig, std::span<const Call> calls,
     for (; block != blocks.end() && block->span.begin < call.site.position; ++block) {
       write_block(contig, *block);
     }
-    _out << (_format == CallFormat::JsonLines ? json_record(call)
-                                              : vcf_record(call, _format == CallFormat::Gvcf))
-         << '\n';
+    if (_to.sink != nullptr) {
+      _to.sink->add(row_of(call));
+    } else {
+      *_to.out << vcf_record(call, _to.is_gvcf) << '\n';
+    }
     ++_sites;
     _variants += call.passes() ? 1 : 0;
   }
@@ -124,10 +140,11 @@ void VcfWriter::write(const std::string& contig, std::span<const Call> calls,
 }
 
 void VcfWriter::write_block(const std::string& contig, const ReferenceBlock& block) {
-  _out << contig << '\t' << block.span.begin + 1 << "\t.\t" << block.base
-       << "\t<*>\t0\t.\tEND=" << block.span.end << "\tGT:GQ:MIN_DP:PL\t"
-       << (block.is_reference() ? "0/0:" : "./.:") << block.genotype_quality << ':' << block.min_depth << ':'
-       << block.likelihoods[0] << ',' << block.likelihoods[1] << ',' << block.likelihoods[2] << '\n';
+  *_to.out << contig << '\t' << block.span.begin + 1 << "\t.\t" << block.base
+           << "\t<*>\t0\t.\tEND=" << block.span.end << "\tGT:GQ:MIN_DP:PL\t"
+           << (block.is_reference() ? "0/0:" : "./.:") << block.genotype_quality << ':' << block.min_depth
+           << ':' << block.likelihoods[0] << ',' << block.likelihoods[1] << ',' << block.likelihoods[2]
+           << '\n';
 }
 
 std::string VcfWriter::describe() const {

@@ -5,15 +5,23 @@
 
 #include "plugins/variant/calls/call.h"
 #include "plugins/variant/calls/reference_blocks.h"
+#include "zoo/records.h"
 
 namespace zoo::variant {
 
-enum class CallFormat : std::uint8_t { Vcf, Gvcf, JsonLines };
+/// It has either a stream, for a VCF or a gVCF, or a sink of `result_fields`.
+struct CallDestination {
+  std::ostream* out = nullptr;
+  records::Sink* sink = nullptr;
+  bool is_gvcf = false;
+};
 
-/// Writes a VCF, a gVCF, or a VCF's records as JSON, a stretch at a time.
+records::Schema result_fields();
+
+/// Writes calls a stretch at a time.
 class VcfWriter {
  public:
-  VcfWriter(std::ostream& out, CallFormat format, const std::string& sample_name,
+  VcfWriter(const CallDestination& destination, const std::string& sample_name,
             const std::vector<Contig>& contigs);
 
   void write(const std::string& contig, std::span<const Call> calls,
@@ -25,8 +33,7 @@ class VcfWriter {
  private:
   void write_block(const std::string& contig, const ReferenceBlock& block);
 
-  std::ostream& _out;
-  CallFormat _format;
+  CallDestination _to;
   std::int64_t _sites = 0;
   std::int64_t _variants = 0;
 };

@@ -83,7 +83,7 @@ TEST(DecoderSteps, AllocateNoTensorOnceUnderWay) {
   const transformer::LayerConfig config{.width = 32, .heads = 2, .feed_forward = 48, .is_gated = true};
   transformer::Decoder decoder(config, 2, std::make_shared<transformer::Embedding>(50, config), true);
   decoder.eval();
-  const transformer::PackedWeights packed(decoder);
+  const transformer::TemporaryPacking packed(decoder);
   transformer::DecoderSteps steps(decoder, {at::randn({9, 32}), ops::Ragged({4, 5})});
   const std::vector<Row> rows{{0, 0, 7}, {0, 0, 8}, {1, 2, 9}};
   for (int step = 0; step < 3; ++step) steps.step(rows, false);

@@ -6,7 +6,7 @@
 #include <hwy/targets.h>
 
 #include "core/checkpoint/safetensors.h"
-#include "core/runtime/device.h"
+#include "core/device/device.h"
 
 namespace zoo::tabnet {
 namespace {

@@ -6,6 +6,7 @@
 #include <zoo/line_reader.h>
 #include <zoo/plugin.h>
 #include <zoo/random.h>
+#include <zoo/setting_group.h>
 #include <zoo/task.h>
 #include <zoo/text.h>
 
@@ -22,6 +23,14 @@ at::Tensor count_bytes(std::string_view line) {
   for (const unsigned char byte : line.substr(line.find('\t') + 1)) ++counts[byte];
   return at::tensor(counts);
 }
+
+struct ModelSettings {
+  std::int64_t width = 0;
+
+  void declare(const SettingBinder& bind) {
+    bind(width, Setting::integer("model.width", "64", "Hidden units.").at_least(1).in(Scope::Architecture));
+  }
+};
 
 struct Network : transformer::Layer {
   explicit Network(std::int64_t width)
@@ -53,35 +62,15 @@ struct Examples : Dataset {
   std::vector<float> scores;
 };
 
-struct Reader : ItemReader {
-  explicit Reader(const InputFile& file) : lines(file) {}
-  std::optional<Item> next() override {
-    const auto line = lines.next();
-    return line ? std::optional(Item{std::string(*line)}) : std::nullopt;
-  }
-  LineReader lines;
-};
-
-struct Writer : ResultWriter {
-  explicit Writer(std::ostream& stream) : out(stream) {}
-  void write(const std::any& result) override { out << std::any_cast<float>(result) << '\n'; }
-  void finish() override {}
-  std::ostream& out;
-};
-
 struct Predicting : Predictor {
   explicit Predicting(const Network& trained) : network(trained) {}
-  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
-    return std::make_unique<Reader>(corpus.at("text"));
-  }
-  std::unique_ptr<ResultWriter> writer(const Destination& to) override {
-    return std::make_unique<Writer>(to.stream);
-  }
+  std::unique_ptr<ItemReader> open(const Corpus& corpus) override { return read_lines(corpus.at("text")); }
   std::vector<std::any> predict(std::span<const Item> items) override {
     std::vector<at::Tensor> counts;
     for (const Item& item : items) counts.push_back(count_bytes(locate(item)));
     const at::Tensor scores = network(to_device(at::stack(counts))).to(at::kCPU, at::kFloat);
-    std::vector<std::any> results(scores.data_ptr<float>(), scores.data_ptr<float>() + items.size());
+    std::vector<std::any> results(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) results[i] = records::Row{scores.data_ptr<float>()[i]};
     return results;
   }
   std::string locate(const Item& item) const override { return std::any_cast<std::string>(item.value); }
@@ -89,7 +78,7 @@ struct Predicting : Predictor {
 };
 
 struct Scoring : Task {
-  explicit Scoring(const Settings& settings) : model(settings.integer("model.width")) {}
+  explicit Scoring(const ModelSettings& settings) : model(settings.width) {}
   torch::nn::Module& network() override { return model; }
   TaskTraits traits() const override {
     return {.outputs = {"target", "prediction"}, .metrics = {"rmse", "r2"}};
@@ -105,20 +94,26 @@ struct Scoring : Task {
     return {{{"mse", (prediction - target).square().sum()}},
             {{"target", target}, {"prediction", prediction}}};
   }
+  void freeze() override { transformer::pack_weights(model); }
   std::unique_ptr<Predictor> predictor() override { return std::make_unique<Predicting>(model); }
   Network model;
 };
 
 struct MyFamily : Family {
   FamilySpec spec() const override {
-    const auto width = Setting::integer("model.width", "64", "Units.").at_least(1).in(Scope::Architecture);
-    return {"my_family", {{"text", "Lines of text."}}, {width}, {"target", "prediction"}};
+    return {
+        .name = "my_family",
+        .inputs = {{"text", "Lines of text."}},
+        .settings = declarations_of<ModelSettings>(),
+        .outputs = {"target", "prediction"},
+        .results = {{.name = "prediction", .type = records::Type::Real, .digits = records::Field::as_float}},
+        .usual_format = ".txt"};
   }
   Assets prepare(const Context& /*context*/, const Inputs& /*train*/, const Assets* /*old*/) const override {
     return {};
   }
   std::unique_ptr<Task> create_task(const Context& context, const Assets& /*assets*/) const override {
-    return std::make_unique<Scoring>(context.settings);
+    return std::make_unique<Scoring>(read_settings<ModelSettings>(context.settings));
   }
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {
     Random random({seed});

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/base/session.h"
+#include "core/device/ranks.h"
+#include "zoo/device.h"
+#include "zoo/task.h"
+
+namespace zoo {
+
+/// Of tensors, in bytes.
+struct DeviceMemory {
+  std::size_t live = 0;
+  std::size_t peak = 0;  ///< Since the last `limit_memory`.
+  std::size_t limit = 0;
+};
+
+/// Where tensors live and are computed. Private to the host, so that back ends can change it freely. The
+/// defaults suit a device that has done each piece of work when the call returns.
+class Device {
+ public:
+  virtual ~Device();
+
+  virtual at::Device torch_device() const = 0;
+  virtual std::string describe() const = 0;
+  /// For the progress line: "GPU 93%, 4.1 GB". May be empty.
+  virtual std::string status() const { return ""; }
+
+  /// Restarts libtorch's random numbers, here and in the session's generator.
+  virtual void seed(std::uint64_t value) const;
+
+  /// Moves a batch here from the CPU, where datasets make it. Any thread may call it.
+  virtual Batch place(Batch batch) const;
+  /// See `to_device`.
+  virtual at::Tensor upload(const at::Tensor& tensor) const;
+  /// Queues a copy to the CPU. Calling the result waits for that alone, and not for what was queued later.
+  virtual std::function<at::Tensor()> download(const at::Tensor& tensor) const;
+
+  /// Runs `work`, and returns what does the same again on the same memory; or nothing if that cannot be done.
+  virtual std::function<void()> record(const std::function<void()>& work) const;
+
+  /// Runs `work`, and counts the times that the host has to wait for the device.
+  virtual int waits_in(const std::function<void()>& work) const;
+
+  /// See `find_kernel`.
+  virtual void* kernel(std::string_view /*name*/) const { return nullptr; }
+
+  /// Nothing if its tensors count against `--memory`.
+  virtual std::optional<DeviceMemory> memory() const { return std::nullopt; }
+  /// Beyond this, allocating throws c10::OutOfMemoryError.
+  virtual void limit_memory(std::size_t /*bytes*/) const {}
+
+  /// The same ranks, able to reduce this device's tensors; null if `hosts` can do that. `hosts` outlives it.
+  virtual std::unique_ptr<Collective> connect(const Collective& /*hosts*/) const { return nullptr; }
+};
+
+/// Those of the session's Placement. `precision` is the type of its matrix products.
+const Device& device();
+at::ScalarType precision();
+
+/// The accelerator of that number. The first to ask opens it, for good.
+const Device& open_accelerator(int index, const std::function<std::unique_ptr<Device>()>& open);
+
+/// While it lives, this thread computes in `precision()` where that is safe. It is for forward passes alone.
+class PrecisionScope {
+ public:
+  PrecisionScope();
+  PrecisionScope(const PrecisionScope&) = delete;
+  PrecisionScope& operator=(const PrecisionScope&) = delete;
+  ~PrecisionScope();
+
+ private:
+  bool _is_outermost;
+};
+
+}  // namespace zoo

@@ -1,0 +1,109 @@
+#include "core/device/device_choice.h"
+
+#include <charconv>
+
+#include "core/device/nvidia.h"
+#include "zoo/error.h"
+#include "zoo/log.h"
+
+namespace zoo {
+namespace {
+
+constexpr int bf16_capability = 80;
+
+std::optional<std::string> objection_to_gpu(std::size_t index) {
+  const BackEndFile* file = find_back_end("cuda");
+  if (auto why = NvidiaDriver::get().objection(
+          index, file != nullptr ? std::optional(file->version) : std::nullopt)) {
+    return why;
+  }
+  try {
+    file->load();
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    return cat("the CUDA back end needs libtorch's GPU libraries, and ", error.what(),
+               ". Build zoo again on this machine, or install the torch wheel with its dependencies");
+  }
+}
+
+/// The ranks on one machine take a GPU each, unless the launcher has left each only its own.
+DeviceChoice choose_gpu(const Settings& settings, std::optional<int> named_index) {
+  const std::vector<Gpu>& gpus = NvidiaDriver::get().gpus;
+  const bool is_demanded = settings.text("device") != "auto";
+  if (gpus.empty() && !is_demanded) return {};
+  const int index = named_index.value_or(ranks().seat.local_rank % std::max<std::size_t>(gpus.size(), 1));
+  if (const std::optional<std::string> why = objection_to_gpu(index)) {
+    if (is_demanded) {
+      throw InputError(
+          cat(settings.locate("device"), ": no GPU can be used: ", *why, ". Or use --device cpu."));
+    }
+    warn("computing on the CPU, though the machine has a GPU: ", *why, '.');
+    return {};
+  }
+  if (settings.text("precision") == "bf16" && gpus[index].capability < bf16_capability) {
+    throw InputError(cat(settings.locate("precision"), ": the card (", gpus[index].describe(),
+                         ") has no bf16. Use fp16."));
+  }
+  return {&find_back_end("cuda")->load(), index};
+}
+
+DeviceChoice choose_named(const Settings& settings) {
+  const std::string& text = settings.text("device");
+  if (text == "cpu") return {};
+  if (text == "auto") {
+    return settings.text("precision") == "int8" ? DeviceChoice() : choose_gpu(settings, std::nullopt);
+  }
+
+  const std::string name = text.substr(0, text.find(':'));
+  const bool has_index = name != text;
+  int index = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(has_index ? &text[name.size() + 1] : end, end, index);
+  if (!has_index || (parsed.ec == std::errc() && parsed.ptr == end && index >= 0)) {
+    if (name == "cuda") return choose_gpu(settings, has_index ? std::optional(index) : std::nullopt);
+    if (const BackEndFile* file = find_back_end(name); file != nullptr && name != "mpi") {
+      return {&file->load(), index};
+    }
+  }
+  throw InputError(
+      cat(settings.locate("device"), ": expected auto, cpu, cuda or cuda:N; found ", quote(text), '.'));
+}
+
+}  // namespace
+
+DeviceChoice choose_device(const Settings& settings) {
+  DeviceChoice choice = choose_named(settings);
+  const std::string& precision = settings.text("precision");
+  if (precision == "bf16") choice.precision = Precision::Bf16;
+  if (precision == "fp16") choice.precision = Precision::Fp16;
+  if (precision == "int8") choice.precision = Precision::Int8;
+  if (choice.back_end != nullptr && precision == "int8") {
+    throw InputError(settings.locate("precision") + ": int8 is for the CPU. On a GPU use bf16 or fp16.");
+  }
+  if (choice.back_end != nullptr) return choice;
+
+  Problems problems;
+  if (choice.precision == Precision::Bf16 || choice.precision == Precision::Fp16) {
+    problems.add(
+        cat(settings.locate("precision"), ": ", precision, " needs a GPU, and the device is the CPU."));
+  }
+  if (settings.has("device-memory")) {
+    problems.add(cat(settings.locate("device-memory"), ": has no effect on the CPU. Use --memory."));
+  }
+  problems.raise();
+  return choice;
+}
+
+std::string describe_gpus() {
+  const NvidiaDriver& driver = NvidiaDriver::get();
+  if (driver.gpus.empty()) return "none: " + driver.why_none;
+  std::vector<std::string> lines;
+  for (std::size_t index = 0; index < driver.gpus.size(); ++index) {
+    const std::optional<std::string> why = objection_to_gpu(index);
+    lines.push_back(
+        cat("cuda:", index, " (", driver.gpus[index].describe(), ')', why ? " cannot be used: " + *why : ""));
+  }
+  return join(lines, "; ");
+}
+
+}  // namespace zoo

@@ -1,0 +1,47 @@
+#include "core/model/upgrade.h"
+
+#include <algorithm>
+
+namespace zoo {
+namespace {
+
+Upgrade upgrade_of(const FamilyEntry& family, const Checkpoint& checkpoint) {
+  const std::string& stored_by = checkpoint.manifest().plugin_version;
+  return stored_by == family.plugin_version ? Upgrade() : family.family->upgrade_from(stored_by);
+}
+
+}  // namespace
+
+void upgrade_settings(const FamilyEntry& family, const Checkpoint& checkpoint, Assignments& stored) {
+  const Upgrade upgrade = upgrade_of(family, checkpoint);
+  for (Assignment& assignment : stored) {
+    if (upgrade.keys.contains(assignment.key)) assignment.key = upgrade.keys.at(assignment.key);
+  }
+  std::erase_if(stored, [](const Assignment& assignment) { return assignment.key.empty(); });
+}
+
+Assets upgraded_assets(const FamilyEntry& family, const Checkpoint& checkpoint) {
+  Assets assets = checkpoint.assets();
+  if (const Upgrade upgrade = upgrade_of(family, checkpoint); upgrade.assets) upgrade.assets(assets);
+  return assets;
+}
+
+SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& checkpoint,
+                                 const std::string& file) {
+  SafetensorsFile tensors(checkpoint.verified(file));
+  const Upgrade upgrade = upgrade_of(family, checkpoint);
+  if (upgrade.tensors.empty()) return tensors;
+  tensors.rename([&](std::string name) {
+    const std::size_t start = name.find('/') + 1;  // The trainer's state has "KIND/" before a weight's name.
+    // Of two starts that fit, the longer comes later.
+    for (auto change = upgrade.tensors.rbegin(); change != upgrade.tensors.rend();
+         ++change) {  // NOLINT(modernize-loop-convert)
+      if (name.compare(start, change->first.size(), change->first) == 0)
+        return name.replace(start, change->first.size(), change->second);
+    }
+    return name;
+  });
+  return tensors;
+}
+
+}  // namespace zoo

@@ -1,0 +1,101 @@
+#include "core/predict/inference.h"
+
+#include <algorithm>
+
+#include "core/model/resolve.h"
+#include "core/predict/line_formats.h"
+#include "core/recipe/inputs.h"
+#include "core/records/formats.h"
+#include "zoo/text.h"
+
+namespace zoo {
+namespace {
+
+/// A family's recorder, with the host's writer of a format behind it.
+class RecordWriter : public ResultWriter {
+ public:
+  RecordWriter(Predictor& predictor, std::unique_ptr<records::Sink> sink)
+      : _sink(std::move(sink)), _recorder(predictor.recorder(*_sink)) {}
+
+  void write(const std::any& result) override {
+    _recorder->write(result);
+    _sink->flush();
+  }
+
+  void finish() override {
+    try {
+      _recorder->finish();
+    } catch (const PartialResult&) {
+      _sink->finish();
+      throw;
+    }
+    _sink->finish();
+  }
+
+  bool needs_all() const override { return _recorder->needs_all(); }
+  std::string describe(std::int64_t items) const override { return _recorder->describe(items); }
+
+ private:
+  std::unique_ptr<records::Sink> _sink;
+  std::unique_ptr<ResultWriter> _recorder;
+};
+
+}  // namespace
+
+Schemas declared_schemas(const FamilySpec& family) {
+  using records::Type;
+  Schemas schemas{.results = family.results};
+  for (const InputSpec& input : family.inputs) {
+    if (!is_uploaded(input)) continue;
+    Type type = input.upload == InputSpec::Upload::Bytes ? Type::Bytes : Type::Text;
+    if (input.upload == InputSpec::Upload::Table) type = Type::Struct;
+    schemas.inputs.push_back(
+        {.name = input.name, .type = type, .is_optional = input.need != InputSpec::Need::Always});
+  }
+  return schemas;
+}
+
+Inference::Inference(const Model& model, const Fields& settings, OutputName output)
+    : _family(model.recipe().family->spec), _output(std::move(output)), _schemas(declared_schemas(_family)) {
+  std::optional<Settings> own;
+  if (!settings.empty()) own = resolve_call(model.settings(), settings);
+  _predictor = model.task().predictor_for(
+      {own ? *own : model.settings(), own.has_value(), _output.name, records::format_of(_output.extension)});
+  _predictor->complete(_schemas);
+}
+
+std::unique_ptr<ResultWriter> Inference::writer(std::ostream& out, const std::string& extension) const {
+  std::string format = records::format_of(extension);
+  if (!records::names_format(format) && !_family.usual_format.empty() &&
+      std::ranges::count(_family.formats, format) == 0) {
+    format = _family.usual_format;
+    if (format == ".txt")
+      return std::make_unique<RecordWriter>(*_predictor, records::make_line_sink(out, _schemas.results));
+  }
+  std::vector<std::string> known = records::formats_for(_schemas.results);
+  const bool is_own = std::ranges::count(_family.formats, format) > 0;
+  if (!is_own && std::ranges::count(known, format) > 0) {
+    if (!has_records()) return reformat_lines(_family, *_predictor, {out, _output.name, format});
+    return std::make_unique<RecordWriter>(*_predictor, records::open_sink(out, format, _schemas.results));
+  }
+  if (is_own || !records::names_format(format) || format == _family.served_as) {
+    return _predictor->writer({out, _output.name, format});
+  }
+  known.insert(known.begin(), _family.formats.begin(), _family.formats.end());
+  throw InputError(cat("-o ", _output.name, ": the ", _family.name, " family cannot write ", format,
+                       " files. Choose another ending, such as ", join(known), '.'));
+}
+
+Fields take_settings(Fields& options) {
+  Fields settings;
+  std::erase_if(options, [&](const auto& option) {
+    return option.first.find('.') != std::string::npos && settings.insert(option).second;
+  });
+  return settings;
+}
+
+std::size_t batch_size_of(const Recipe& recipe) {
+  return recipe.settings.optional_integer("batch-size").value_or(recipe.family->spec.batch_size);
+}
+
+}  // namespace zoo

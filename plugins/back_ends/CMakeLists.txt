@@ -1,0 +1,1 @@
+zoo_add_subdirectories()

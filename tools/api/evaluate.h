@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tools/api/models.h"
+
+namespace zoo::api {
+
+struct EvaluationResult {
+  std::size_t examples = 0;
+  Scores scores;
+  std::map<std::string, std::string> signatures;  ///< Of the metrics that have one.
+  Statements inputs;
+};
+
+/// Scores a model on its recipe's `input.*`. No other session may use the model meanwhile.
+EvaluationResult evaluate(const Model& model);
+
+/// Scores a file of predictions for them instead. Without a checkpoint, the task is learnt from those inputs.
+EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* checkpoint,
+                                      const InputFile& file);
+
+}  // namespace zoo::api

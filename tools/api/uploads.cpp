@@ -1,0 +1,51 @@
+#include "tools/api/uploads.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "core/recipe/inputs.h"
+
+namespace zoo::api {
+
+Uploads::Uploads(const Model& model) {
+  Inputs fixed = gather_inputs(model.recipe().family->spec, model.settings(), "input");
+  if (fixed.size() > 1) throw InputError("a model that answers requests takes one set of inputs.");
+  if (!fixed.empty()) _corpus = std::move(fixed[0]);
+}
+
+void Uploads::add(const std::string& input, std::string_view content, const std::string& name) {
+  // A file, since a family may hand it to a library.
+  const int descriptor = memfd_create("upload", MFD_CLOEXEC);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot hold " + name);
+  const File& file = _files.emplace_back(descriptor, name);
+  file.write(content);
+  _corpus[input] = {file.reopening_path(), name, /*is_upload=*/true};
+}
+
+void Uploads::add(const std::string& input, std::shared_ptr<const records::Batch> table) {
+  _corpus[input] = {.name = input, .is_upload = true, .rows = std::move(table)};
+}
+
+void check_for_calls(const Model& model) {
+  const std::vector<InputSpec>& inputs = model.recipe().family->spec.inputs;
+  const auto has = [&](InputSpec::Upload upload) {
+    return std::ranges::count(inputs, upload, &InputSpec::upload) > 0;
+  };
+  for (const Settings::Entry& entry : model.settings().entries()) {
+    if (!has(InputSpec::Upload::Table) || entry.setting.scope != Scope::Files || !entry.origin.is_users())
+      continue;
+    throw InputError(model.settings().locate(entry.setting.key) +
+                     ": has no effect in zoo serve, where each request stands alone.");
+  }
+
+  const Uploads none(model);
+  const auto is_left_to_calls = [](const InputSpec& input) {
+    return input.need == InputSpec::Need::Always && is_uploaded(input);
+  };
+  const std::unique_ptr<Predictor> predictor = model.task().predictor();
+  if (has(InputSpec::Upload::Fixed) && std::ranges::none_of(inputs, is_left_to_calls))
+    predictor->open(none.corpus());
+}
+
+}  // namespace zoo::api

@@ -1,0 +1,246 @@
+#include "zoo/c_api.h"
+
+#include <c10/util/ScopeExit.h>
+
+#include <mutex>
+
+#include "core/base/version.h"
+#include "core/runtime/runtime.h"
+#include "tools/api/predict.h"
+#include "tools/api/train.h"
+#include "tools/api/uploads.h"
+#include "tools/c_api/arrow.h"
+#include "tools/c_api/options.h"
+#include "zoo/log.h"
+
+using namespace zoo;  // NOLINT(google-build-using-namespace)
+
+// NOLINTBEGIN(readability-identifier-naming): C names them.
+struct zoo_runtime {
+  std::shared_ptr<api::Runtime> engine;
+  Assignments defaults;  // Run-time flags, for each model and training.
+};
+
+struct zoo_model {
+  std::shared_ptr<api::Runtime> engine;  // It holds the model's family.
+  std::shared_ptr<const Model> model;
+  Schemas schemas;
+};
+
+/// Each call gets a fresh Session, so that no warning, account or output of one shows in the next.
+struct zoo_session {
+  zoo_runtime runtime;
+  zoo_listener listener;
+  void* context;
+  std::string summary;
+
+  std::mutex mutex;
+  bool is_cancelled = false;
+  Session* at_work = nullptr;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+thread_local std::string last_error;
+
+template <typename T>
+T& given(T* argument, const char* name) {
+  if (argument == nullptr) throw InputError(cat("the argument '", name, "' is NULL."));
+  return *argument;
+}
+
+zoo_status status_of(const std::exception& error) {
+  if (dynamic_cast<const PartialResult*>(&error) != nullptr) return ZOO_PARTIAL;
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return ZOO_INVALID_INPUT;
+  if (dynamic_cast<const Cancelled*>(&error) != nullptr) return ZOO_CANCELLED;
+  const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                            dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr;
+  return lacks_memory ? ZOO_OUT_OF_MEMORY : ZOO_FAILED;
+}
+
+/// No exception may reach C.
+template <typename Work>
+zoo_status guarded(const Work& work) noexcept {  // NOLINT(bugprone-exception-escape)
+  try {
+    work();
+    last_error.clear();
+    return ZOO_OK;
+  } catch (const std::exception& error) {
+    last_error = message_of(error);
+    return status_of(error);
+  } catch (...) {
+    last_error = "a plugin threw something that is not an exception.";
+    return ZOO_FAILED;
+  }
+}
+
+void tell(zoo_session& handle, const Event& event) {
+  std::vector<const char*> names;
+  std::vector<double> figures;
+  for (const auto& [name, value] : event.figures) {
+    names.push_back(name.c_str());
+    figures.push_back(value);
+  }
+  const zoo_event plain{static_cast<zoo_event_kind>(event.kind),
+                        event.text.c_str(),
+                        event.done,
+                        event.step,
+                        names.size(),
+                        names.data(),
+                        figures.data()};
+  if (handle.listener(&plain, handle.context) != 0) zoo_session_cancel(&handle);
+}
+
+template <typename Work>
+zoo_status in_session(zoo_session* pointer, const Work& work) {
+  return guarded([&] {
+    zoo_session& handle = given(pointer, "session");
+    Session session;
+    if (handle.listener != nullptr) session.listener = [&](const Event& event) { tell(handle, event); };
+    {
+      const std::scoped_lock lock(handle.mutex);
+      if (handle.is_cancelled) throw Cancelled();
+      if (handle.at_work != nullptr)
+        throw InputError("the session is in another call. Open one for each thread.");
+      handle.at_work = &session;
+    }
+    const auto leave = c10::make_scope_exit([&] {
+      const std::scoped_lock lock(handle.mutex);
+      handle.at_work = nullptr;
+    });
+    const Session::Scope scope(session);
+    work(handle);
+  });
+}
+
+}  // namespace
+
+const char* zoo_last_error() {
+  return last_error.c_str();
+}
+
+const char* zoo_version() {
+  return version();
+}
+
+zoo_status zoo_runtime_open(const char* const* options, zoo_runtime** runtime) {
+  return guarded([&] {
+    given(runtime, "runtime") = nullptr;
+    Session session;
+    const Session::Scope scope(session);
+    c_api::Options own(options);
+    const auto engine = std::make_shared<api::Runtime>(
+        api::Runtime::Options{own.take_all("plugin-dir"), own.take_switch("try-plugins")});
+    for (const PluginReport& plugin : engine->catalogue().plugins()) {
+      if (!plugin.refusal.empty()) warn("refused ", plugin.file.native(), ": ", plugin.refusal);
+    }
+
+    Problems problems;
+    SettingsBuilder builder(runtime_flags(), problems);
+    builder.apply(own.settings());
+    const Settings flags = builder.finish();
+    check_runtime_flags(flags, problems);
+    problems.raise();
+    engine->start(flags);
+    for (const char* shared : {"threads", "memory"}) own.take_all(shared);
+    *runtime = new zoo_runtime{engine, own.settings()};
+  });
+}
+
+void zoo_runtime_close(zoo_runtime* runtime) {
+  delete runtime;
+}
+
+zoo_status zoo_session_open(zoo_runtime* runtime, zoo_listener listener, void* context,
+                            zoo_session** session) {
+  return guarded([&] {
+    given(session, "session") = nullptr;
+    *session = new zoo_session{given(runtime, "runtime"), listener, context};
+  });
+}
+
+void zoo_session_close(zoo_session* session) {
+  delete session;
+}
+
+void zoo_session_cancel(zoo_session* session) {
+  if (session == nullptr) return;
+  const std::scoped_lock lock(session->mutex);
+  session->is_cancelled = true;
+  if (session->at_work != nullptr) session->at_work->cancel();
+}
+
+zoo_status zoo_model_open(zoo_session* session, const char* name, const char* const* options,
+                          zoo_model** model) {
+  if (model != nullptr) *model = nullptr;
+  return in_session(session, [&](const zoo_session& handle) {
+    given(model, "model");
+    c_api::Options own(options);
+    api::ModelRequest request{.model = &given(name, "name"), .ensemble = own.take_all("ensemble")};
+    Assignments defaults = handle.runtime.defaults;
+    std::erase_if(defaults,
+                  [](const Assignment& usual) { return usual.key == "encoding"; });  // Arrays have none.
+    request.settings = {own.settings_over(defaults)};
+
+    api::Runtime& engine = *handle.runtime.engine;
+    const std::shared_ptr<const Model> loaded =
+        api::load_model(engine, api::find_model(engine, request, Use::Serve));
+    const api::ModelScope scope(*loaded);
+    api::check_for_calls(*loaded);
+    *model = new zoo_model{handle.runtime.engine, loaded, api::row_schemas(*loaded)};
+  });
+}
+
+void zoo_model_close(zoo_model* model) {
+  delete model;
+}
+
+zoo_status zoo_model_schemas(const zoo_model* model, ArrowSchema* inputs, ArrowSchema* results) {
+  return guarded([&] {
+    const Schemas& schemas = given(model, "model").schemas;
+    if (inputs != nullptr) c_api::export_schema(schemas.inputs, *inputs);
+    if (results != nullptr) c_api::export_schema(schemas.results, *results);
+  });
+}
+
+zoo_status zoo_predict(zoo_session* session, const zoo_model* model, const ArrowSchema* schema,
+                       const ArrowArray* rows, const char* const* options, ArrowSchema* results_schema,
+                       ArrowArray* results) {
+  if (results_schema != nullptr) results_schema->release = nullptr;
+  if (results != nullptr) results->release = nullptr;
+  return in_session(session, [&](const zoo_session& /*handle*/) {
+    given(results_schema, "results_schema");
+    given(results, "results");
+    api::PredictedRecords predicted = api::predict(
+        *given(model, "model").model, c_api::import_rows(given(schema, "schema"), given(rows, "rows")),
+        c_api::Options(options).fields());
+    c_api::export_schema(predicted.results.schema(), *results_schema);
+    c_api::export_rows(std::move(predicted.results), *results);
+    if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
+  });
+}
+
+zoo_status zoo_train(zoo_session* session, const char* name, const char* run, const char* const* options,
+                     const char** summary) {
+  if (summary != nullptr) *summary = "";
+  return in_session(session, [&](zoo_session& handle) {
+    c_api::Options own(options);
+    api::TrainRequest request{.words = own.take_all("config"),
+                              .run = &given(run, "run"),
+                              .resume_from = own.take("resume-from"),
+                              .resumes = own.take_switch("resume"),
+                              .overwrites = own.take_switch("overwrite"),
+                              .uses_demo = own.take_switch("demo")};
+    if (name != nullptr) request.words.insert(request.words.begin(), name);
+    request.settings = own.settings_over(handle.runtime.defaults);
+
+    const RunSummary ended = api::train(*handle.runtime.engine, request);
+    handle.summary = to_text(ended.json());
+    if (summary != nullptr) *summary = handle.summary.c_str();
+    if (ended.status == RunSummary::Status::Interrupted) throw Cancelled();
+    if (ended.status == RunSummary::Status::Finished) return;
+    if (ended.is_users_mistake) throw InputError(ended.reason);
+    throw std::runtime_error(ended.reason);
+  });
+}
