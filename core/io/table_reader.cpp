@@ -175,11 +175,12 @@ bool TableReader::next(Record& record) {
     record = record_of_row(*_rows, _next_row++, _format);
     return true;
   }
-  while (next_line(record)) {
+  while (_lines && next_line(record)) {
     if (is_passed_over(record)) continue;
     complete_quoted_cell(record);
     return true;
   }
+  _lines.reset();  // Whoever keeps this for its counts need not keep the file open.
   _blank_rows.report(_format.name, "passed over for having only empty cells", "row");
   _repeated_headers.report(_format.name, "passed over for repeating the header", "row");
   return false;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "plugins/asr/audio.h"
 #include "zoo/inputs.h"
+#include "zoo/table_reader.h"
 
 namespace zoo::asr {
 
@@ -13,13 +16,20 @@ struct Utterance {
 };
 
 struct Listing {
+  /// A spreadsheet that was read to its end, and knows what it passed over.
+  struct Table {
+    std::shared_ptr<TableReader> reader;
+    std::int64_t rows = 0;
+  };
+
   std::vector<Utterance> utterances;
   bool is_single_file = false;
   std::vector<std::string> other_files;  ///< In a folder: neither recordings nor transcripts.
+  std::vector<Table> tables;
 
   /// It counts against `--memory`.
   void add(Utterance utterance);
-  /// Logs and accounts for the other files.
+  /// Logs and accounts for the other files, and for the tables' rows.
   void report(const InputFile& input) const;
 };
 

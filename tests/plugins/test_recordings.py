@@ -57,6 +57,14 @@ def accounts(report, role="input"):
     return {entry["unit"]: entry for entry in report["inputs"] if entry["role"] == role}
 
 
+def test_a_spreadsheets_rows_without_a_recording_are_accounted_for(zoo):
+    soundfile.write(zoo.folder / "a.wav", tunes(1, 0), 16000)
+    for name, source in (("list.csv", "list.csv"), ("metadata.csv", ".")):
+        zoo.write(name, "file_name,text\n,\na.wav,do\nfile_name,text\n")
+        rows = heard(zoo, source)[1]["rows"]
+        assert (rows["read"], rows["used"], len(rows["left_out"])) == (3, 1, 2)
+
+
 def notes_heard(line):
     """Which of the notes at 0.5 s, 2 s... lie in a segment."""
     times = np.arange(0.55, line["duration"], 1.5)

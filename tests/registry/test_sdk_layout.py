@@ -21,7 +21,9 @@ SCOPES = ("CXXRecordDecl", "EnumDecl")
 def layout_of(dump):
     """Classes with their bases, fields and virtual functions, enums and aliases, in order."""
     lines = []
-    for line in dump.splitlines():
+    # Clang's filter also matches nameless classes of libtorch's by their path.
+    sections = re.findall(r"(?ms)^Dumping zoo:.*?(?=^Dumping |\Z)", dump)
+    for line in "".join(sections).splitlines():
         if base := BASE.match(line):
             lines.append(" " * len(base[1]) + base[2])
         elif node := NODE.match(line):

@@ -76,8 +76,10 @@ def assert_same(found, expected):
     elif isinstance(expected, list):
         for one, other in zip(found, expected, strict=True):
             assert_same(one, other)
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=1e-5, abs=1e-6)
+    else:
+        assert found == expected
 
 
 def predicted(zoo, *words, **flags):

@@ -59,6 +59,11 @@ void Listing::add(Utterance utterance) {
 }
 
 void Listing::report(const InputFile& input) const {
+  for (const Table& table : tables) {
+    const Account rows(input.name, "rows");
+    rows.use(static_cast<double>(table.rows));
+    table.reader->count_passed_over(rows);
+  }
   if (other_files.empty()) return;
   inform(input.name, ": passed over, as neither audio nor video: ", join(other_files, ", ", 3));
   const Account files(input.name, "files");

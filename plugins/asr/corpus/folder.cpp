@@ -99,7 +99,9 @@ class FolderWalker {
       if (_transcripts == Transcripts::Wanted) read_by_id(file, _texts[file.parent_path()]);
     } else if (file.stem() == "metadata" && has_ending(file, ".csv .tsv .jsonl ") &&
                names_recordings({file, file})) {
-      for (Listing rows = list_rows({file, file}); Utterance& utterance : rows.utterances) {
+      Listing rows = list_rows({file, file});
+      std::ranges::move(rows.tables, std::back_inserter(_found.tables));
+      for (Utterance& utterance : rows.utterances) {
         _listed_files.insert(utterance.clip.file.lexically_normal());
         _listed.add(std::move(utterance));
       }

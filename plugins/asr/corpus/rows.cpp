@@ -139,8 +139,9 @@ void read_tabbed_lines(const InputFile& file, RowCollector& rows) {
   }
 }
 
-void read_table(const InputFile& file, RowCollector& rows) {
-  TableReader table(file);
+Listing::Table read_table(const InputFile& file, RowCollector& rows) {
+  Listing::Table read{std::make_shared<TableReader>(file)};
+  TableReader& table = *read.reader;
   const Columns columns(table.format().columns);
   if (!columns.has_file()) {
     throw InputError(
@@ -149,10 +150,11 @@ void read_table(const InputFile& file, RowCollector& rows) {
             quote(join(columns.names())), '.'));
   }
   Cells cells;
-  for (Record record; table.next(record);) {
+  for (Record record; table.next(record); ++read.rows) {
     table.format().split(record, cells);
     rows.add(columns, row_of(cells.text), record.line);
   }
+  return read;
 }
 
 }  // namespace
@@ -166,14 +168,17 @@ bool names_recordings(const InputFile& file) {
 
 Listing list_rows(const InputFile& file) {
   RowCollector rows(file);
+  std::vector<Listing::Table> tables;
   if (LineReader lines(file); trim(next_filled_line(lines)).starts_with('{')) {
     read_json_lines(file, rows);
   } else if (is_cut_by_tabs_alone(file)) {
     read_tabbed_lines(file, rows);
   } else {
-    read_table(file, rows);
+    tables.push_back(read_table(file, rows));
   }
-  return std::move(rows).finish();
+  Listing listing = std::move(rows).finish();
+  listing.tables = std::move(tables);
+  return listing;
 }
 
 }  // namespace zoo::asr
