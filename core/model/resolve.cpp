@@ -1,6 +1,7 @@
 #include "core/model/resolve.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/model/open_model.h"
 #include "core/model/upgrade.h"
@@ -98,13 +99,12 @@ bool check_names(const Recipe& recipe, Problems& problems) {
   return check_each("trainer.loss", [&](const std::string& name) { recipe.extensions->loss(name); });
 }
 
-void check_limits(const Settings& settings, Problems& problems) {
-  const auto is_set = [&](const std::string& key) { return settings.declares(key) && settings.has(key); };
-  if (std::ranges::none_of(batch_keys, is_set)) problems.add("trainer.batch_size: a batch needs a size.");
-  if (std::ranges::any_of(limit_keys, is_set)) return;
-  const std::string& schedule = settings.text("optimizer.schedule");
-  if (schedule == "linear" || schedule == "cosine" || schedule == "one_cycle" ||
-      !settings.has("trainer.patience")) {
+void check_limits(const Recipe& recipe, Problems& problems) {
+  const auto batch = read_settings<BatchSettings>(recipe.settings, recipe.family->spec.cost_unit);
+  if (batch.examples == 0 && !batch.cost) problems.add("trainer.batch_size: a batch needs a size.");
+  const auto trainer = read_settings<TrainerSettings>(recipe.settings);
+  if (trainer.max_steps || trainer.max_epochs || trainer.max_seconds) return;
+  if (read_settings<ScheduleSettings>(recipe.settings).needs_end() || !trainer.patience) {
     problems.add(cat("the run has no end to plan for. Set one of ", join(limit_keys), '.'));
   }
 }
@@ -116,7 +116,7 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
   bool is_given_wrongly = false;
   for (const Settings::Entry& entry : settings.entries()) {
     const std::string& key = entry.setting.key;
-    if (!key.starts_with("data.train.") && !key.starts_with("data.valid.")) continue;
+    if (entry.setting.role != Setting::Role::Input) continue;
     is_given_wrongly = is_given_wrongly || (builder.is_mistaken(key) && entry.values.empty());
     if (entry.origin.is_users()) continue;  // The builder has looked at those.
     for (const std::string& path : entry.values) {
@@ -134,10 +134,9 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
   }
 
   Inputs readable = gather_inputs(family, settings, "data.train");
-  if (family.weighs_corpora && settings.has("data.weights") && !readable.empty() &&
-      settings.list("data.weights").size() != readable.size()) {
-    problems.add(cat(settings.locate("data.weights"), ": ",
-                     count_of(std::ssize(settings.list("data.weights")), "weight"), " for ",
+  const std::vector<double> weights = read_settings<DataSettings>(settings, family).corpus_weights;
+  if (!weights.empty() && !readable.empty() && weights.size() != readable.size()) {
+    problems.add(cat(settings.locate("data.weights"), ": ", count_of(std::ssize(weights), "weight"), " for ",
                      count_of(std::ssize(readable), "corpus", "corpora"), ". Give one for each."));
   }
   for (Corpus& corpus : readable) {
@@ -150,18 +149,16 @@ void check_training_data(const Recipe& recipe, const SettingsBuilder& builder, b
 }
 
 std::string why_not_in_inference(const Setting& setting, Use use) {
+  const bool is_about_examples = setting.role == Setting::Role::Examples;
   const bool shapes_examples =
-      setting.scope == Scope::Assets || (setting.scope == Scope::Run && setting.key.starts_with("data."));
-  if (use == Use::Export && shapes_examples && setting.key != "data.holdout" &&
-      setting.key != "data.weights") {
-    return "";
-  }
-  const bool defines_task = setting.scope == Scope::Architecture && setting.key.starts_with("data.");
-  if (use == Use::Score && (defines_task || setting.scope == Scope::Assets)) return "";
+      setting.scope == Scope::Assets || (is_about_examples && setting.scope == Scope::Run);
+  const bool defines_task =
+      setting.scope == Scope::Assets || (is_about_examples && setting.scope == Scope::Architecture);
+  if ((use == Use::Export && shapes_examples) || (use == Use::Score && defines_task)) return "";
   const bool is_scoring = use == Use::Evaluate || use == Use::Score;
   if (setting.key == "seed" || (setting.key == "trainer.metrics" && is_scoring)) return "";
   if (setting.key == "trainer.batch_size") return "has no effect outside training. Use --batch-size.";
-  if (setting.key.starts_with("data.train.") || setting.key.starts_with("data.valid.")) {
+  if (setting.role == Setting::Role::Input) {
     return cat("has no effect outside training. Use --input.", split(setting.key, '.').back(), '.');
   }
   if (setting.scope == Scope::Architecture || setting.scope == Scope::Assets) {
@@ -219,7 +216,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
     problems.add(recipe.settings.locate("precision") +
                  ": int8 cannot train. Give it to zoo predict, eval or serve.");
   }
-  check_limits(recipe.settings, problems);
+  check_limits(recipe, problems);
   const bool has_usable_loss = check_names(recipe, problems);
   check_training_data(recipe, builder, has_usable_loss, problems);
 
@@ -235,14 +232,15 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
 Recipe resolve_first_stage(const Recipe& recipe, const FirstStage& stage) {
   const Settings& settings = recipe.settings;
   SettingValues values = stage.values;
-  if (settings.has("trainer.max_time")) {
-    values["trainer.max_time"] = cat(stage.time_share * settings.real("trainer.max_time"), 's');
-  }
-  if (settings.has("trainer.max_steps")) values["trainer.max_steps"] = settings.text("trainer.max_steps");
+  const auto trainer = read_settings<TrainerSettings>(settings);
+  if (trainer.max_seconds) values["trainer.max_time"] = cat(stage.time_share * *trainer.max_seconds, 's');
+  if (trainer.max_steps) values["trainer.max_steps"] = std::to_string(*trainer.max_steps);
+  std::set<std::string> kept{"seed"};
+  for (const InputSpec& input : recipe.family->spec.inputs) kept.insert("data.train." + input.name);
   Assignments shared;
   for (const auto& [setting, own, origin] : settings.entries()) {
     const bool is_own = setting.scope == Scope::Run || setting.scope == Scope::Training;
-    if (is_own && setting.key != "seed" && !setting.key.starts_with("data.train.")) continue;
+    if (is_own && !kept.contains(setting.key)) continue;
     if (!own.empty() || setting.is_list) {
       shared.push_back({.key = setting.key,
                         .values = own,

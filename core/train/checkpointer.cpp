@@ -14,8 +14,7 @@ Checkpointer::Checkpointer(const RunFolder& folder, const Model& model, Monitor 
       _monitor(std::move(monitor)),
       _progress(progress),
       _inputs(std::move(inputs)),
-      _every_steps(model.settings().optional_integer("trainer.save_every_steps")),
-      _every_seconds(model.settings().optional_real("trainer.save_every")),
+      _settings(read_settings<TrainerSettings>(model.settings())),
       _needed_by_last(progress.to_average) {
   if (resumed == nullptr) return;
   std::error_code ignored;
@@ -34,7 +33,8 @@ Checkpointer::Checkpointer(const RunFolder& folder, const Model& model, Monitor 
 bool Checkpointer::is_save_due() const {
   if (_progress.step == _last_step || !_folder.is_written()) return false;
   if (is_on_schedule(_progress.step)) return true;
-  return _since_save.seconds() >= _every_seconds.value_or(std::clamp(100 * _save_seconds, 2.0, 900.0));
+  return _since_save.seconds() >=
+         _settings.save_every_seconds.value_or(std::clamp(100 * _save_seconds, 2.0, 900.0));
 }
 
 void Checkpointer::save_last(const NamedTensors& trainer_state) {
@@ -54,7 +54,7 @@ void Checkpointer::save_last(const NamedTensors& trainer_state) {
 
   writer.publish(std::move(manifest), place_for_last());
   _last_step = _progress.step;
-  _keeps_last = !_every_steps || _every_seconds || is_on_schedule(_progress.step);
+  _keeps_last = !_settings.save_every_steps || _settings.save_every_seconds || is_on_schedule(_progress.step);
   _needed_by_last = _progress.to_average;
 
   // Stopped now, the run would otherwise stand for a model that it has not trained.
@@ -96,7 +96,7 @@ fs::path Checkpointer::set_aside_later_checkpoints() const {
 
 void Checkpointer::remove_unwanted() const {
   if (!_folder.is_written()) return;
-  const std::int64_t keep = _model.settings().optional_integer("trainer.keep_last").value_or(INT64_MAX);
+  const std::int64_t keep = _settings.keep_last;
   std::int64_t kept_by_steps = 1;
   std::int64_t kept_by_time = 1;
   for (const std::int64_t step : RunFolder::steps_in(_folder.older_checkpoints())) {
@@ -148,15 +148,15 @@ void Checkpointer::correct_best(const Scores& scores) {
 }
 
 void Checkpointer::offer_for_average(const Evaluation& evaluation) {
-  const std::string& rule = _model.settings().text("trainer.average");
-  if (rule == "none" || evaluation.step == 0) return;
+  using enum TrainerSettings::Averaging;
+  if (_settings.averaging == None || evaluation.step == 0) return;
   std::vector<Evaluation> kept = _progress.to_average;
   kept.push_back(evaluation);
-  if (std::ssize(kept) > _model.settings().integer("trainer.average_count")) {
+  if (std::ssize(kept) > _settings.average_count) {
     const auto is_worse = [&](const Evaluation& a, const Evaluation& b) {
       return _monitor.prefers(b.scores, a.scores);
     };
-    kept.erase(rule == "last" ? kept.begin() : std::ranges::min_element(kept, is_worse));
+    kept.erase(_settings.averaging == Last ? kept.begin() : std::ranges::min_element(kept, is_worse));
   }
   if (kept.back().step != evaluation.step) return;
   save_model(_folder.to_average() / RunFolder::step_name(evaluation.step), evaluation);

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/model/model.h"
+#include "core/settings/declarations.h"
 #include "core/train/progress.h"
 #include "core/train/run_folder.h"
 
@@ -42,7 +43,9 @@ class Checkpointer {
  private:
   void save_model(const fs::path& target, const Evaluation& evaluation,
                   const std::vector<std::string>& averaged = {}, const fs::path& retired = {});
-  bool is_on_schedule(std::int64_t step) const { return _every_steps && step % *_every_steps == 0; }
+  bool is_on_schedule(std::int64_t step) const {
+    return _settings.save_every_steps && step % *_settings.save_every_steps == 0;
+  }
   fs::path place_for_last() const;
   fs::path set_aside_later_checkpoints() const;
   void remove_unwanted() const;
@@ -52,8 +55,7 @@ class Checkpointer {
   Monitor _monitor;
   Progress& _progress;
   Statements _inputs;
-  std::optional<std::int64_t> _every_steps;
-  std::optional<double> _every_seconds;
+  TrainerSettings _settings;
 
   std::optional<std::int64_t> _last_step;  // Absent while last/ is not this run's latest state.
   bool _keeps_last = true;  // False if it is only a precaution between the checkpoints that were asked for.

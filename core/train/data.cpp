@@ -26,7 +26,7 @@ Subset Subset::whole(std::shared_ptr<const Dataset> dataset, std::string_view wh
 }
 
 TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<const Dataset> valid,
-                         const Settings& settings, HoldoutRule rule) {
+                         double holdout, std::optional<std::int64_t> valid_examples, HoldoutRule rule) {
   TrainingData data{.train = Subset::whole(std::move(train), "The training data")};
   if (valid) {
     data.valid = Subset::whole(std::move(valid), "The validation data");
@@ -37,18 +37,17 @@ TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<c
           cat(count_of(size, "example"),
               " cannot be divided into training and validation. Add more, or give --data.valid."));
     }
-    const std::int64_t count = std::clamp<std::int64_t>(
-        std::llround(static_cast<double>(size) * settings.real("data.holdout")), 1, size - 2);
+    const std::int64_t count =
+        std::clamp<std::int64_t>(std::llround(static_cast<double>(size) * holdout), 1, size - 2);
     data.valid = {data.train.dataset, hold_out(*data.train.dataset, data.train.examples, count, rule)};
     inform("There is no data.valid, so ", with_commas(std::ssize(data.valid.examples)), " of the ",
            count_of(size, "training example"), " are held out for validation (data.holdout).");
   }
 
   const auto available = std::ssize(data.valid.examples);
-  if (const auto wanted = settings.optional_integer("trainer.valid_examples");
-      wanted && *wanted < available) {
-    data.valid.examples = draw_examples(data.valid.examples, *wanted);
-    inform("Validating on ", with_commas(*wanted), " of ", count_of(available, "example"),
+  if (valid_examples && *valid_examples < available) {
+    data.valid.examples = draw_examples(data.valid.examples, *valid_examples);
+    inform("Validating on ", with_commas(*valid_examples), " of ", count_of(available, "example"),
            " (trainer.valid_examples).");
   }
   if (const auto count = std::ssize(data.valid.examples); count < 20) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -9,7 +10,6 @@
 #include "core/train/holdout.h"
 #include "zoo/dataset.h"
 #include "zoo/inputs.h"
-#include "zoo/settings.h"
 
 namespace zoo {
 
@@ -29,10 +29,11 @@ struct TrainingData {
   Statements inputs;
 };
 
-/// Applies `data.holdout` if `valid` is null, and `trainer.valid_examples`. The choice does not depend on the
-/// seed, so runs that differ in it are scored on the same examples.
+/// Applies `holdout` if `valid` is null, and keeps `valid_examples` at most. The choice does not depend on
+/// the seed, so runs that differ in it are scored on the same examples.
 TrainingData divide_data(std::shared_ptr<const Dataset> train, std::shared_ptr<const Dataset> valid,
-                         const Settings& settings, HoldoutRule rule = HoldoutRule::Format2);
+                         double holdout, std::optional<std::int64_t> valid_examples,
+                         HoldoutRule rule = HoldoutRule::Format2);
 
 /// See TrainingData::checksums.
 std::vector<std::string> checksums_of(const Inputs& train, const Inputs& valid);

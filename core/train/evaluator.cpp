@@ -7,6 +7,7 @@
 
 #include "core/base/format.h"
 #include "core/memory/allocator.h"
+#include "core/settings/declarations.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -15,11 +16,10 @@ namespace {
 constexpr std::size_t max_shown_bytes = 300;
 
 std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTraits& traits) {
-  const Settings& settings = recipe.settings;
-  std::vector<std::string> names =
-      settings.has("trainer.metrics") ? settings.list("trainer.metrics") : traits.metrics;
-  if (settings.has("trainer.monitor")) names.push_back(settings.text("trainer.monitor"));
-  if (!settings.has("trainer.metrics") && !traits.monitor.empty()) names.push_back(traits.monitor);
+  const auto trainer = read_settings<TrainerSettings>(recipe.settings);
+  std::vector<std::string> names = trainer.metrics.empty() ? traits.metrics : trainer.metrics;
+  if (trainer.monitor) names.push_back(*trainer.monitor);
+  if (trainer.metrics.empty() && !traits.monitor.empty()) names.push_back(traits.monitor);
   std::erase(names, "loss");
 
   std::vector<std::string> outputs = traits.outputs;
@@ -44,11 +44,11 @@ std::vector<const MetricSpec*> choose_metrics(const Recipe& recipe, const TaskTr
 
 Monitor choose_monitor(const Recipe& recipe, const TaskTraits& traits,
                        const std::vector<const MetricSpec*>& metrics) {
-  const Settings& settings = recipe.settings;
+  const auto trainer = read_settings<TrainerSettings>(recipe.settings);
   std::string name = metrics.empty() ? "loss" : metrics.front()->name;
   if (!traits.monitor.empty()) name = traits.monitor;
-  if (settings.has("trainer.metrics")) name = settings.list("trainer.metrics").front();
-  if (settings.has("trainer.monitor")) name = settings.text("trainer.monitor");
+  if (!trainer.metrics.empty()) name = trainer.metrics.front();
+  if (trainer.monitor) name = *trainer.monitor;
   return {name, name == "loss" ? Goal::Minimise : recipe.extensions->metric(name).goal};
 }
 

@@ -20,6 +20,11 @@ bool scales_loss() {
   return precision() == at::kHalf;
 }
 
+std::int64_t pieces_per_rank(const Model& model, std::int64_t rank_count) {
+  const auto batch = read_settings<BatchSettings>(model.settings(), model.recipe().family->spec.cost_unit);
+  return (batch.pieces + rank_count - 1) / rank_count;
+}
+
 }  // namespace
 
 Learner::Learner(const Model& model, const Dataset& dataset, const Collective& job)
@@ -28,18 +33,15 @@ Learner::Learner(const Model& model, const Dataset& dataset, const Collective& j
       _ranks(job),
       _seed(model.settings().integer("seed")),
       _granule(_task.traits().smallest_piece),
-      _clip_norm(model.settings().optional_real("optimizer.clip_norm")),
-      _skip_norm(model.settings().optional_real("optimizer.skip_norm").value_or(INFINITY)),
-      _weight_noise(model.settings().optional_real("optimizer.weight_noise")),
-      _weight_noise_start(model.settings().integer("optimizer.weight_noise_start")),
-
-      _weights(_task.network(), model.settings().list("trainer.freeze")),
-      _optimizer(make_optimizer(model.settings(), _weights)),
+      _settings(read_settings<OptimizerSettings>(model.settings())),
+      _weights(_task.network(), read_settings<TrainerSettings>(model.settings()).frozen),
+      _optimizer(make_optimizer(_settings, _weights)),
       _loss_scale(at::full({}, first_loss_scale, _weights.gradient().options())),
       _backprop(_task, dataset, _figures, scales_loss() ? _loss_scale : at::Tensor()),
-      _feeder(dataset, _granule,
-              (model.settings().integer("trainer.accumulate") + job.seat.size - 1) / job.seat.size) {
-  if (const auto decay = model.settings().optional_real("trainer.ema")) _average.emplace(_weights, *decay);
+      _feeder(dataset, _granule, pieces_per_rank(model, job.seat.size)) {
+  if (const auto decay = read_settings<TrainerSettings>(model.settings()).ema_decay) {
+    _average.emplace(_weights, *decay);
+  }
   if (!job.is_alone()) _reducer.emplace(_weights, job);
 }
 
@@ -48,10 +50,10 @@ PendingResult Learner::start(const Update& update) {
   _weights.remember_buffers();
   const at::Tensor& values = _weights.trainable().flat();
   at::Tensor clean;
-  if (_weight_noise && update.step >= _weight_noise_start) {
+  if (_settings.weight_noise && update.step >= _settings.weight_noise_start) {
     device().seed(Random({_seed, static_cast<std::uint64_t>(update.step)}).next());
     clean = values.clone();
-    values.normal_(0, *_weight_noise).add_(clean);
+    values.normal_(0, *_settings.weight_noise).add_(clean);
   }
   // A backward pass that broke off has added part of its gradient, so the whole update starts again.
   while (!find_gradient(update)) _weights.restore_buffers(/*only_frozen=*/false);
@@ -65,7 +67,7 @@ PendingResult Learner::start(const Update& update) {
     if (measures_movement) _figures.movement().copy_(_weights.take_movement());
   }
   return [this, measures_movement, copy = device().download(_figures.all())] {
-    return _figures.read(copy(), _skip_norm, measures_movement);
+    return _figures.read(copy(), _settings.skip_norm, measures_movement);
   };
 }
 
@@ -82,16 +84,19 @@ void Learner::unscale_and_measure() {
 std::optional<Gate> Learner::judge() {
   const at::Tensor& gradient = _weights.gradient();
   if (gradient.is_cpu()) {
-    const StepResult result = _figures.read(_figures.all(), _skip_norm, false);
+    const StepResult result = _figures.read(_figures.all(), _settings.skip_norm, false);
     const bool is_sound = result.outcome == StepResult::Outcome::Applied;
     _weights.restore_buffers(/*only_frozen=*/is_sound);
     if (!is_sound) return std::nullopt;
-    if (_clip_norm && result.gradient_norm > *_clip_norm) gradient.mul_(*_clip_norm / result.gradient_norm);
+    if (_settings.clip_norm && result.gradient_norm > *_settings.clip_norm) {
+      gradient.mul_(*_settings.clip_norm / result.gradient_norm);
+    }
     return Gate();
   }
-  const at::Tensor is_sound = (_figures.loss().abs() < INFINITY) & (_figures.gradient_norm() < _skip_norm);
+  const at::Tensor is_sound =
+      (_figures.loss().abs() < INFINITY) & (_figures.gradient_norm() < _settings.skip_norm);
   _weights.restore_buffers(/*only_frozen=*/is_sound);
-  if (_clip_norm) gradient.div_((_figures.gradient_norm() / *_clip_norm).clamp_min_(1));
+  if (_settings.clip_norm) gradient.div_((_figures.gradient_norm() / *_settings.clip_norm).clamp_min_(1));
   gradient.masked_fill_(~is_sound, 0);
   return Gate(is_sound);
 }

@@ -59,10 +59,7 @@ class Learner {
   std::uint64_t _seed;
 
   std::size_t _granule;
-  std::optional<double> _clip_norm;
-  double _skip_norm;
-  std::optional<double> _weight_noise;
-  std::int64_t _weight_noise_start;
+  OptimizerSettings _settings;
 
   Weights _weights;
   std::unique_ptr<Optimizer> _optimizer;

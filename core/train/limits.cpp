@@ -10,12 +10,12 @@
 
 namespace zoo {
 
-Limits::Limits(const Settings& settings, Progress& progress)
+Limits::Limits(const TrainerSettings& settings, Progress& progress)
     : _progress(progress),
-      _steps(settings.optional_integer("trainer.max_steps")),
-      _epochs(settings.optional_integer("trainer.max_epochs")),
-      _patience(settings.optional_integer("trainer.patience")),
-      _seconds(settings.optional_real("trainer.max_time")),
+      _steps(settings.max_steps),
+      _epochs(settings.max_epochs),
+      _patience(settings.patience),
+      _seconds(settings.max_seconds),
       _seconds_before(progress.seconds) {
   if (_seconds.value_or(0) != progress.time_limit) {
     progress.time_done = _seconds ? std::min(progress.seconds / *_seconds, 1.0) : 0;

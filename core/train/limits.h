@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "core/settings/declarations.h"
 #include "core/train/progress.h"
-#include "zoo/settings.h"
 
 namespace zoo {
 
@@ -12,7 +12,7 @@ namespace zoo {
 class Limits {
  public:
   /// Rescales the time already used if `trainer.max_time` has changed.
-  Limits(const Settings& settings, Progress& progress);
+  Limits(const TrainerSettings& settings, Progress& progress);
 
   /// Moves the run's clock on. `reserve` is the time that closing the run will take.
   void tick(double reserve);

@@ -8,12 +8,11 @@ namespace {
 /// What all the rules share: the weights, and decay that spares biases and gains.
 class FlatOptimizer : public Optimizer {
  public:
-  FlatOptimizer(const Settings& settings, const Weights& weights)
+  FlatOptimizer(const OptimizerSettings& settings, const Weights& weights)
       : _weights(weights),
         _matrices(values().narrow(0, 0, weights.matrix_size())),
         _matrix_gradient(gradient().narrow(0, 0, weights.matrix_size())),
-        _decay(settings.real(settings.text("optimizer.name") == "adamw" ? "optimizer.weight_decay"
-                                                                        : "optimizer.l2")) {}
+        _decay(settings.rule == OptimizerSettings::Rule::AdamW ? settings.weight_decay : settings.l2) {}
 
   void name_state(NamedTensors& state) const override {
     for (const auto& [name, slot] : _slots) _weights.trainable().name_parts(slot, name + '/', state);
@@ -50,8 +49,8 @@ class FlatOptimizer : public Optimizer {
 
 class Sgd : public FlatOptimizer {
  public:
-  Sgd(const Settings& settings, const Weights& weights)
-      : FlatOptimizer(settings, weights), _momentum(settings.real("optimizer.momentum")) {}
+  Sgd(const OptimizerSettings& settings, const Weights& weights)
+      : FlatOptimizer(settings, weights), _momentum(settings.momentum) {}
 
   void update(double learning_rate, const Gate& gate) override {
     add_l2_penalty(gate);
@@ -65,11 +64,11 @@ class Sgd : public FlatOptimizer {
 
 class RmsProp : public FlatOptimizer {
  public:
-  RmsProp(const Settings& settings, const Weights& weights)
+  RmsProp(const OptimizerSettings& settings, const Weights& weights)
       : FlatOptimizer(settings, weights),
-        _momentum(settings.real("optimizer.momentum")),
-        _rho(settings.real("optimizer.rho")),
-        _eps(at::full({}, settings.real("optimizer.eps"), values().options())) {}
+        _momentum(settings.momentum),
+        _rho(settings.rho),
+        _eps(at::full({}, settings.eps, values().options())) {}
 
   void update(double learning_rate, const Gate& gate) override {
     add_l2_penalty(gate);
@@ -91,12 +90,12 @@ class RmsProp : public FlatOptimizer {
 
 class Adam : public FlatOptimizer {
  public:
-  Adam(const Settings& settings, const Weights& weights)
+  Adam(const OptimizerSettings& settings, const Weights& weights)
       : FlatOptimizer(settings, weights),
-        _is_decoupled(settings.text("optimizer.name") == "adamw"),
-        _beta1(settings.real("optimizer.beta1")),
-        _beta2(settings.real("optimizer.beta2")),
-        _eps(settings.real("optimizer.eps")) {}
+        _is_decoupled(settings.rule == OptimizerSettings::Rule::AdamW),
+        _beta1(settings.beta1),
+        _beta2(settings.beta2),
+        _eps(settings.eps) {}
 
   void update(double learning_rate, const Gate& gate) override {
     if (_is_decoupled) {
@@ -128,10 +127,9 @@ class Adam : public FlatOptimizer {
 
 }  // namespace
 
-std::unique_ptr<Optimizer> make_optimizer(const Settings& settings, const Weights& weights) {
-  const std::string& name = settings.text("optimizer.name");
-  if (name == "sgd") return std::make_unique<Sgd>(settings, weights);
-  if (name == "rmsprop") return std::make_unique<RmsProp>(settings, weights);
+std::unique_ptr<Optimizer> make_optimizer(const OptimizerSettings& settings, const Weights& weights) {
+  if (settings.rule == OptimizerSettings::Rule::Sgd) return std::make_unique<Sgd>(settings, weights);
+  if (settings.rule == OptimizerSettings::Rule::RmsProp) return std::make_unique<RmsProp>(settings, weights);
   return std::make_unique<Adam>(settings, weights);
 }
 

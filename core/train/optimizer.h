@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "core/settings/declarations.h"
 #include "core/train/weights.h"
-#include "zoo/settings.h"
 
 namespace zoo {
 
@@ -20,6 +20,6 @@ class Optimizer {
   virtual void name_state(NamedTensors& state) const = 0;
 };
 
-std::unique_ptr<Optimizer> make_optimizer(const Settings& settings, const Weights& weights);
+std::unique_ptr<Optimizer> make_optimizer(const OptimizerSettings& settings, const Weights& weights);
 
 }  // namespace zoo

@@ -1,5 +1,6 @@
 #include "core/train/resume.h"
 
+#include "core/settings/declarations.h"
 #include "zoo/log.h"
 
 namespace zoo {
@@ -51,7 +52,7 @@ Progress starting_progress(const TrainingJob& job, const TrainingData& data) {
   if (has_other_examples) migrate_examples(progress, fresh, data);
   if (job.changes.empty()) return progress;
   progress.health.give_fresh_start();
-  const auto patience = job.recipe.settings.optional_integer("trainer.patience");
+  const auto patience = read_settings<TrainerSettings>(job.recipe.settings).patience;
   if (patience && progress.validations_since_best >= *patience) progress.validations_since_best = 0;
   return progress;
 }

@@ -13,47 +13,40 @@ double glide(double from, double to, double share) {
 }
 
 /// The rate as a share of its peak, before warm-up.
-std::function<double(double step, double done)> make_shape(const Settings& settings) {
-  const std::string& name = settings.text("optimizer.schedule");
-  const double period = settings.real("optimizer.decay_steps");
-  const double decay = settings.real("optimizer.decay_rate");
-  const double last = settings.real("optimizer.final_ratio");
-
-  if (name == "step" || name == "exponential") {
-    return [=, start = settings.real("optimizer.decay_start"), jumps = name == "step"](double step, double) {
-      const double periods = std::max(step - start, 0.0) / period;
-      return std::max(std::pow(decay, jumps ? std::floor(periods) : periods), last);
-    };
+double shape_at(const ScheduleSettings& schedule, double step, double done) {
+  using enum ScheduleSettings::Shape;
+  const double last = schedule.final_ratio;
+  switch (schedule.shape) {
+    case Step:
+    case Exponential: {
+      const double periods = std::max(step - schedule.decay_start, 0.0) / schedule.decay_steps;
+      return std::max(std::pow(schedule.decay_rate, schedule.shape == Step ? std::floor(periods) : periods),
+                      last);
+    }
+    case InverseSqrt: {
+      const double knee = std::max(schedule.warmup_steps, 1.0);
+      return std::sqrt(knee / std::max(step + 1, knee));
+    }
+    case Linear:
+      return std::lerp(1.0, last, std::max(done - schedule.hold, 0.0) / (1 - schedule.hold));
+    case Cosine:
+      return done < 1 ? glide(1, last, std::fmod(done * (schedule.restarts + 1), 1)) : last;
+    case OneCycle:
+      return done < schedule.peak_at ? glide(1.0 / 25, 1, done / schedule.peak_at)
+                                     : glide(1, last, (done - schedule.peak_at) / (1 - schedule.peak_at));
+    case Constant:
+      break;
   }
-  if (name == "inverse_sqrt") {
-    const double knee = std::max(settings.real("optimizer.warmup_steps"), 1.0);
-    return [=](double step, double) { return std::sqrt(knee / std::max(step + 1, knee)); };
-  }
-  if (name == "linear") {
-    const double hold = settings.real("optimizer.hold");
-    return [=](double, double done) { return std::lerp(1.0, last, std::max(done - hold, 0.0) / (1 - hold)); };
-  }
-  if (name == "cosine") {
-    const double cycles = settings.real("optimizer.restarts") + 1;
-    return [=](double, double done) { return done < 1 ? glide(1, last, std::fmod(done * cycles, 1)) : last; };
-  }
-  if (name == "one_cycle") {
-    const double peak_at = settings.real("optimizer.peak_at");
-    return [=](double, double done) {
-      return done < peak_at ? glide(1.0 / 25, 1, done / peak_at)
-                            : glide(1, last, (done - peak_at) / (1 - peak_at));
-    };
-  }
-  return [](double, double) { return 1.0; };
+  return 1;
 }
 
 }  // namespace
 
-Schedule make_schedule(const Settings& settings) {
-  return [peak = settings.real("optimizer.lr"), warmup = settings.real("optimizer.warmup_steps"),
-          shape = make_shape(settings)](std::int64_t step, double done) {
+Schedule make_schedule(const OptimizerSettings& settings) {
+  return [peak = settings.learning_rate, schedule = settings.schedule](std::int64_t step, double done) {
     const auto at = static_cast<double>(step);
-    return peak * std::min(1.0, (at + 1) / std::max(warmup, 1.0)) * shape(at, std::min(done, 1.0));
+    return peak * std::min(1.0, (at + 1) / std::max(schedule.warmup_steps, 1.0)) *
+           shape_at(schedule, at, std::min(done, 1.0));
   };
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "zoo/settings.h"
+#include "core/settings/declarations.h"
 
 namespace zoo {
 
@@ -11,6 +11,6 @@ namespace zoo {
 /// there is nothing to save.
 using Schedule = std::function<double(std::int64_t step, double done)>;
 
-Schedule make_schedule(const Settings& settings);
+Schedule make_schedule(const OptimizerSettings& settings);
 
 }  // namespace zoo

@@ -1,6 +1,7 @@
 #include "core/train/stored_data.h"
 
 #include "core/recipe/inputs.h"
+#include "core/settings/declarations.h"
 #include "zoo/random.h"
 
 namespace zoo {
@@ -19,18 +20,18 @@ Subset stored_validation_data(const Model& model, const Progress* progress) {
   if (train.empty()) throw InputError("it names no data that it was trained on.");
   if (progress != nullptr) require_same(checksums_of(train, valid) == progress->data_checksums);
 
+  const auto holdout = read_settings<DataSettings>(model.settings(), model.recipe().family->spec).holdout;
+  const auto valid_examples = read_settings<TrainerSettings>(model.settings()).valid_examples;
   Subset data;
   if (valid.empty()) {
-    data = divide_data(model.task().load(train, Purpose::Training), nullptr, model.settings(),
+    data = divide_data(model.task().load(train, Purpose::Training), nullptr, holdout, valid_examples,
                        progress != nullptr ? progress->holdout_rule : HoldoutRule::Format2)
                .valid;
   } else {
     data = Subset::whole(model.task().load(valid, Purpose::Evaluation), "The validation data");
   }
   // A folder has no checksum.
-  if (progress != nullptr && !model.settings().has("trainer.valid_examples")) {
-    require_same(data.examples.size() == progress->valid_examples);
-  }
+  if (progress != nullptr && !valid_examples) require_same(data.examples.size() == progress->valid_examples);
   Random({0}).shuffle(std::span(data.examples));
   return data;
 }

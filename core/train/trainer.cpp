@@ -33,29 +33,26 @@ class Averaged {
 
 Sampler::Options sampler_options(const Model& model) {
   const Settings& settings = model.settings();
-  Batching batching;
-  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds"}) {
-    if (settings.declares(key) && settings.has(key)) batching = {settings.real(key), true};
-  }
-  if (!batching.by_cost) batching.size = settings.real("trainer.batch_size");
+  const FamilySpec& family = model.recipe().family->spec;
+  const auto batch = read_settings<BatchSettings>(settings, family.cost_unit);
+  const Batching batching{batch.cost.value_or(batch.examples), batch.cost.has_value()};
   const std::size_t smallest = model.task().traits().smallest_piece;
   if (smallest > 1 && batching == Batching{1, false}) {
     throw InputError(cat(settings.locate("trainer.batch_size"),
                          ": this network normalises over its batch, so it needs 2 or more."));
   }
-  if (const double pieces = settings.real("trainer.accumulate");
+  if (const auto pieces = static_cast<double>(batch.pieces);
       pieces > 1 && !batching.by_cost && batching.size / pieces < static_cast<double>(smallest)) {
     throw InputError(cat(settings.locate("trainer.accumulate"), ": a batch of ", batching.size,
                          " cannot be cut into ", pieces, " pieces, since this network's smallest is ",
                          smallest, '.'));
   }
-  Mixture::Options mixture{.epoch_size = settings.optional_integer("trainer.epoch_size")};
-  if (settings.declares("data.weights")) mixture.weights = settings.reals("data.weights");
   return {.batching = batching,
-          .uses_buckets = settings.declares("trainer.bucketing") && settings.boolean("trainer.bucketing"),
+          .uses_buckets = batch.uses_buckets,
           .smallest_batch = smallest,
           .seed = static_cast<std::uint64_t>(settings.integer("seed")),
-          .mixture = mixture};
+          .mixture = {.weights = read_settings<DataSettings>(settings, family).corpus_weights,
+                      .epoch_size = read_settings<TrainerSettings>(settings).epoch_size}};
 }
 
 }  // namespace
@@ -63,17 +60,14 @@ Sampler::Options sampler_options(const Model& model) {
 Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData& data)
     : _job(job),
       _model(model),
-      _settings(model.settings()),
+      _settings(read_settings<TrainerSettings>(model.settings())),
       _progress(starting_progress(job, data)),
       _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
       _learner(model, *data.train.dataset),
       _evaluator(model, data.valid, model.recipe().family->spec.batch_size),
       _checkpointer(job.folder, model, _evaluator.monitor(), _progress, data.inputs, job.resumed),
       _limits(_settings, _progress),
-      _schedule(make_schedule(_settings)),
-      _valid_every(_settings.optional_integer("trainer.valid_every")),
-      _log_every(_settings.integer("trainer.log_every")),
-      _max_bad_steps(_settings.real("trainer.max_bad_steps")) {
+      _schedule(make_schedule(read_settings<OptimizerSettings>(model.settings()))) {
   if (job.resumed != nullptr) restore();
   // A fault in validation should show now, not after the first epoch.
   const Stopwatch watch;
@@ -114,8 +108,8 @@ void Trainer::score_best_again() {
 }
 
 void Trainer::plan_memory() {
-  const auto memory_flag = static_cast<std::size_t>(_settings.optional_integer("memory").value_or(0));
-  const auto device_flag = _settings.optional_integer("device-memory");
+  const auto memory_flag = static_cast<std::size_t>(_model.settings().optional_integer("memory").value_or(0));
+  const auto device_flag = _model.settings().optional_integer("device-memory");
   const std::string arithmetic = cat(compute_device().type(), ' ', precision(), ' ', thread_count(), ' ',
                                      ranks().seat.size, device_flag ? cat(' ', *device_flag) : "");
   const bool is_resumed = _job.resumed != nullptr;
@@ -153,8 +147,8 @@ void Trainer::announce() {
   inform("Plan: ", _limits.describe_plan(_sampler.batches_per_epoch()), ", ",
          with_commas(std::ssize(_sampler.batch())), " examples in the first; best/ follows ",
          _evaluator.monitor().name);
-  if (const auto limit = _settings.optional_integer("trainer.max_steps");
-      limit && *limit < _settings.integer("optimizer.warmup_steps")) {
+  if (const double warmup = read_settings<ScheduleSettings>(_model.settings()).warmup_steps;
+      _settings.max_steps && static_cast<double>(*_settings.max_steps) < warmup) {
     warn("the run ends during optimizer.warmup_steps, so the learning rate never reaches optimizer.lr.");
   }
   if (_job.resumed == nullptr) return;
@@ -166,7 +160,7 @@ RunSummary Trainer::run() {
   const Session::GracefulStop saves_first;
   std::optional<LogFile> log_file;
   if (_job.folder.is_written()) {
-    _job.folder.begin(to_yaml(_model.recipe().name, _settings, false));
+    _job.folder.begin(to_yaml(_model.recipe().name, _model.settings(), false));
     log_file.emplace(_job.folder.log());
   }
   announce();
@@ -246,12 +240,13 @@ std::optional<std::string> Trainer::step() {
   ++_progress.step;
   _progress.cursor = _sampler.cursor();
   _progress.examples_seen += static_cast<std::int64_t>(examples);
-  _progress.is_validation_due = _valid_every ? _progress.step % *_valid_every == 0 : ends_epoch;
+  _progress.is_validation_due =
+      _settings.valid_every ? _progress.step % *_settings.valid_every == 0 : ends_epoch;
 
   // A GPU's result is read one update late, so that it has the next to work on meanwhile.
   std::optional<std::string> failure = settle();
   _queued = {std::move(result), _limits.done(_sampler.epochs_done())};
-  const bool ends_window = _progress.is_validation_due || _progress.step % _log_every == 0;
+  const bool ends_window = _progress.is_validation_due || _progress.step % _settings.log_every == 0;
   if (!failure && (ends_window || compute_device().is_cpu())) failure = settle();
 
   _step_seconds = watch.seconds();
@@ -271,7 +266,7 @@ std::optional<std::string> Trainer::settle() {
   _window.sums.add("gradient_norm",
                    result.outcome == StepResult::Outcome::ScaleTooLarge ? 0 : result.gradient_norm);
   _window.steps += 1;
-  return _progress.health.observe(result, _max_bad_steps, queued->done);
+  return _progress.health.observe(result, _settings.max_bad_steps, queued->done);
 }
 
 void Trainer::show_progress(std::size_t examples) {
@@ -385,7 +380,7 @@ Trainer::Ending Trainer::close(Ending end) {
 }
 
 bool Trainer::average_at_end() {
-  if (_settings.text("trainer.average") == "none") return true;
+  if (_settings.averaging == TrainerSettings::Averaging::None) return true;
   synchronise_ranks();  // Nobody reads before the leader has written.
   const std::vector<Checkpoint> checkpoints = _checkpointer.to_average();
   const auto count = static_cast<double>(checkpoints.size());
@@ -432,7 +427,7 @@ RunSummary Trainer::summarize(const Ending& end) const {
           .best = _checkpointer.best(),
           .best_is_average = _checkpointer.best_is_average(),
           .last_step = _checkpointer.last_step(),
-          .is_fine_tune = _settings.has("trainer.init_from"),
+          .is_fine_tune = _settings.init_from.has_value(),
           .predicts = _model.task().traits().predicts,
           .baseline_rule = _model.task().traits().baseline,
           .baseline_monitor = baseline_monitor,

@@ -68,7 +68,7 @@ class Trainer {
 
   const TrainingJob& _job;
   const Model& _model;
-  const Settings& _settings;
+  TrainerSettings _settings;
   Progress _progress;
   Sampler _sampler;
   Learner _learner;
@@ -76,9 +76,6 @@ class Trainer {
   Checkpointer _checkpointer;
   Limits _limits;
   Schedule _schedule;
-  std::optional<std::int64_t> _valid_every;
-  std::int64_t _log_every;
-  double _max_bad_steps;
 
   std::unique_ptr<History> _history;  // Opened once the folder is ours, by the rank that writes.
   std::optional<Queued> _queued;

@@ -61,10 +61,10 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
   const auto assets = [&](const Assets* inherited) {
     return job.assets != nullptr ? *job.assets : prepare_assets(recipe, train_inputs, inherited);
   };
-  if (!recipe.settings.has("trainer.init_from")) return std::make_shared<Model>(recipe, assets(nullptr));
+  const std::optional<std::string> init_from = read_settings<TrainerSettings>(recipe.settings).init_from;
+  if (!init_from) return std::make_shared<Model>(recipe, assets(nullptr));
 
-  const Checkpoint parent =
-      open_model(recipe.settings.text("trainer.init_from"), *recipe.extensions, recipe.context().cache_dir);
+  const Checkpoint parent = open_model(*init_from, *recipe.extensions, recipe.context().cache_dir);
   const Settings& settings = recipe.settings;
   if (parent.is_imported() && settings.entry("trainer.init_from").origin.is_users() &&
       !settings.entry("optimizer.lr").origin.is_users() &&
@@ -135,13 +135,15 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
     train_set = load(train_inputs, Purpose::Training, "train");
     if (!valid_inputs.empty()) valid_set = load(valid_inputs, Purpose::Evaluation, "valid");
   });
+  const auto trainer = read_settings<TrainerSettings>(settings);
+  const double holdout = read_settings<DataSettings>(settings, job.recipe.family->spec).holdout;
   TrainingData data =
-      divide_data(std::move(train_set), std::move(valid_set), settings,
+      divide_data(std::move(train_set), std::move(valid_set), holdout, trainer.valid_examples,
                   job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
   data.checksums = checksums_of(train_inputs, valid_inputs);
   data.inputs = std::move(statements);
   if (!ranks().is_alone()) require_same_job(job, data);
-  if (!job.is_first_stage && job.resumed == nullptr && !settings.has("trainer.init_from")) {
+  if (!job.is_first_stage && job.resumed == nullptr && !trainer.init_from) {
     if (std::optional<RunSummary> unfinished = train_first_stage(job, *model, data, train_inputs)) {
       return {*std::move(unfinished), model};
     }

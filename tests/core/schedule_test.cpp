@@ -15,7 +15,8 @@ double rate_at(std::int64_t step, SettingValues values) {
   SettingsBuilder builder(model_settings({.inputs = {{"x"}}}), problems);
   builder.apply(preset_assignments(values, "test"));
   problems.raise();
-  return make_schedule(builder.finish())(step, static_cast<double>(step) / 1000);
+  return make_schedule(read_settings<OptimizerSettings>(builder.finish()))(step,
+                                                                           static_cast<double>(step) / 1000);
 }
 
 TEST(Schedules, FollowTheirFormulas) {

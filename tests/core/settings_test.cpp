@@ -32,6 +32,78 @@ class Configs : public ScratchTest {
   }
 };
 
+struct Sampling {
+  enum class Method : std::uint8_t { Greedy, Random };
+
+  Method method = Method::Random;
+  int top_k = -1;
+  std::optional<double> temperature;
+  std::optional<double> timeout;
+  bool echoes = false;
+  std::vector<std::string> stops;
+  std::vector<int> lengths;
+
+  void declare(const SettingBinder& bind) {
+    const SettingBinder decode = bind.in(Scope::Inference);
+    const SettingBinder random = decode.only_with("decode.method", {"random"});
+    decode.choice(method, "decode.method", {{"greedy", Method::Greedy}, {"random", Method::Random}}, "");
+    random(top_k, Setting::integer("decode.top_k", "all", "").at_least(1).or_word("all"));
+    random(temperature,
+           Setting::real("decode.temperature", "auto", "").or_word("auto").only_with("decode.top_k"));
+    decode(timeout, Setting::duration("decode.timeout", "2m", "").in(Scope::Command));
+    bind(echoes, Setting::boolean("decode.echo", true, ""));
+    bind(stops, Setting::text("decode.stops", "a,b", "").list());
+    bind(lengths, Setting::integer("decode.lengths", "3,5", "").list());
+  }
+};
+
+Sampling read_sampling(const SettingValues& values) {
+  Problems problems;
+  SettingsBuilder builder(declarations_of<Sampling>(), problems);
+  builder.apply(preset_assignments(values, "test"));
+  const Settings settings = builder.finish();
+  problems.raise();
+  return read_settings<Sampling>(settings);
+}
+
+TEST(SettingGroups, DeclareWithTheBindersScopeAndConditionUnlessASettingHasItsOwn) {
+  const std::vector<Setting> declared = declarations_of<Sampling>();
+  ASSERT_EQ(declared.size(), 7);
+  EXPECT_EQ(declared[0].choices, (std::vector<std::string>{"greedy", "random"}));
+  EXPECT_EQ(declared[0].scope, Scope::Inference);
+  EXPECT_EQ(declared[1].condition_key, "decode.method");
+  EXPECT_EQ(declared[2].condition_key, "decode.top_k");
+  EXPECT_TRUE(declared[2].condition_values.empty());
+  EXPECT_EQ(declared[3].scope, Scope::Command);
+  EXPECT_EQ(declared[4].scope, Scope::Training);
+}
+
+TEST(SettingGroups, FillMembersAndLeaveThoseWithoutAValue) {
+  const Sampling usual = read_sampling({});
+  EXPECT_EQ(usual.method, Sampling::Method::Greedy);
+  EXPECT_EQ(usual.top_k, -1);
+  EXPECT_EQ(usual.temperature, std::nullopt);
+  EXPECT_EQ(usual.timeout, 120);
+  EXPECT_TRUE(usual.echoes);
+  EXPECT_EQ(usual.stops, (std::vector<std::string>{"a", "b"}));
+  EXPECT_EQ(usual.lengths, (std::vector{3, 5}));
+
+  const Sampling given =
+      read_sampling({{"decode.method", "Random"}, {"decode.top_k", "1e2"}, {"decode.temperature", "0.5"}});
+  EXPECT_EQ(given.method, Sampling::Method::Random);
+  EXPECT_EQ(given.top_k, 100);
+  EXPECT_EQ(given.temperature, 0.5);
+}
+
+TEST(SettingGroups, RefuseAMemberThatCannotHoldItsSetting) {
+  std::vector<Setting> declared;
+  const SettingBinder bind(declared);
+  Sampling sampling;
+  EXPECT_THROW(bind(sampling.top_k, Setting::real("a", "0.5", "")), std::logic_error);
+  EXPECT_THROW(bind(sampling.top_k, Setting::integer("a", "1", "").list()), std::logic_error);
+  EXPECT_THROW(bind(sampling.echoes, Setting::integer("a", "1", "")), std::logic_error);
+}
+
 TEST_F(Configs, LaterSourcesWinAndRememberTheirPlace) {
   const Settings settings =
       resolve("seed: 1\ntrainer:\n  patience: 1e3\n  max_time: 1h30m\n", {{"seed", "2"}});

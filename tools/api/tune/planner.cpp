@@ -5,6 +5,7 @@
 #include "core/model/resolve.h"
 #include "core/recipe/inputs.h"
 #include "core/settings/builder.h"
+#include "core/settings/declarations.h"
 #include "tools/api/training_choice.h"
 #include "tools/api/tune/space.h"
 #include "zoo/atomic_file.h"
@@ -39,8 +40,8 @@ class Planner {
     std::vector<Assignments> drawn =
         space.draw(trials, Random({static_cast<std::uint64_t>(base.integer("seed"))}));
     Search search{rounds, space.keys(), {}, std::vector<Trial>(drawn.size())};
-    if (std::ranges::count(search.keys, "trainer.loss") > 0 && !base.has("trainer.monitor") &&
-        !base.has("trainer.metrics")) {
+    const auto trainer = read_settings<TrainerSettings>(base);
+    if (std::ranges::count(search.keys, "trainer.loss") > 0 && !trainer.monitor && trainer.metrics.empty()) {
       throw InputError(
           "trials with different losses need one metric to be compared by. Set trainer.monitor.");
     }
@@ -51,9 +52,9 @@ class Planner {
       for (const Assignment& assignment : drawn[i]) {
         search.trials[i].values[assignment.key] = assignment.values[0];
       }
-      if (const auto seconds = base.optional_real("trainer.max_time")) {
+      if (trainer.max_seconds) {
         drawn[i].push_back({.key = "trainer.max_time",
-                            .values = {cat(plannable_time * *seconds / search.total_runs(), 's')},
+                            .values = {cat(plannable_time * *trainer.max_seconds / search.total_runs(), 's')},
                             .origin = base.entry("trainer.max_time").origin});
       }
       configs.push_back(to_yaml(_recipe.name, resolve(drawn[i], _problems), false));
