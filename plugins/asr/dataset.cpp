@@ -3,6 +3,7 @@
 #include "plugins/asr/augmenter.h"
 #include "plugins/asr/records.h"
 #include "zoo/cached_dataset.h"
+#include "zoo/packing.h"
 #include "zoo/text.h"
 
 namespace zoo::asr {
@@ -50,9 +51,7 @@ class UtteranceDataset : public CachedDataset {
               const std::optional<Augmentation>& augmentation) const override {
     Batch batch;
     std::vector<at::Tensor> frames;
-    std::vector<Token> target;
-    std::vector<Token> target_input;
-    std::vector<std::int64_t> lengths;
+    PackedTargets targets;
     std::vector<double> clips;
     for (const ExampleId example : examples) {
       CachedUtterance utterance = CachedUtterance::from_record(record(example));
@@ -68,22 +67,16 @@ class UtteranceDataset : public CachedDataset {
       }
       if (!utterance.has_loss()) continue;
       frames.push_back(utterance.frames);
-      std::vector<Token> tokens = _prompt;
-      tokens.insert(tokens.end(), utterance.tokens.begin(), utterance.tokens.end());
-      target_input.insert(target_input.end(), tokens.begin(), tokens.end());
-      target.insert(target.end(), tokens.begin() + 1, tokens.end());
-      target.push_back(_end);
-      lengths.push_back(std::ssize(tokens));
+      utterance.tokens.push_back(_end);
+      targets.add(_prompt, utterance.tokens);
     }
     if (!augmentation) batch.on_cpu["clips"] = at::tensor(clips, at::kDouble);
     if (frames.empty()) return batch;
 
     const transformer::Sequences features = pack_features(frames);
-    batch.tensors = {{"features", features.rows},
-                     {"target", at::tensor(target)},
-                     {"target_input", at::tensor(target_input)}};
+    batch.tensors["features"] = features.rows;
     batch.on_cpu["frame_counts"] = at::tensor(features.spans.lengths());
-    batch.on_cpu["target_lengths"] = at::tensor(lengths);
+    targets.store(batch);
     return batch;
   }
 

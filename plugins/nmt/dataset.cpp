@@ -2,7 +2,10 @@
 
 #include <ATen/ATen.h>
 
+#include <array>
+
 #include "zoo/cached_dataset.h"
+#include "zoo/packing.h"
 #include "zoo/random.h"
 #include "zoo/task.h"
 #include "zoo/text.h"
@@ -37,11 +40,8 @@ class PairDataset : public CachedDataset {
   Batch batch(std::span<const ExampleId> examples,
               const std::optional<Augmentation>& augmentation) const override {
     Batch batch;
-    std::vector<Token> source;
-    std::vector<Token> target;
-    std::vector<Token> target_input;
-    std::vector<std::int64_t> source_lengths;
-    std::vector<std::int64_t> target_lengths;
+    PackedTokens sources;
+    PackedTargets targets;
     for (const ExampleId example : examples) {
       const EncodedPair pair = read(example);
       if (!augmentation) {
@@ -51,18 +51,12 @@ class PairDataset : public CachedDataset {
                                                                     : pair.target_text);
       }
       if (pair.target.empty()) continue;
-      source.insert(source.end(), pair.source.begin(), pair.source.end());
-      target.insert(target.end(), pair.target.begin(), pair.target.end());
-      target_input.push_back(_target.start());
-      target_input.insert(target_input.end(), pair.target.begin(), pair.target.end() - 1);
-      source_lengths.push_back(std::ssize(pair.source));
-      target_lengths.push_back(std::ssize(pair.target));
+      sources.add(pair.source);
+      sources.end_sequence();
+      targets.add(std::array{_target.start()}, pair.target);
     }
-    batch.tensors = {{"source", at::tensor(source)},
-                     {"target", at::tensor(target)},
-                     {"target_input", at::tensor(target_input)}};
-    batch.on_cpu = {{"source_lengths", at::tensor(source_lengths)},
-                    {"target_lengths", at::tensor(target_lengths)}};
+    sources.store("source", batch);
+    targets.store(batch);
     return batch;
   }
 

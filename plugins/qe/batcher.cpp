@@ -29,19 +29,19 @@ float certain_hter(const Segment& segment) {
 }
 
 void Batcher::add(const Window& window, const Trust& trust) {
-  for (const std::string& word : window.source) _source.push_back(_lexicon.source.id_of(word));
-  _source.push_back(WordList::end);
-  _target.push_back(WordList::start);
+  for (const std::string& word : window.source) _source.add(_lexicon.source.id_of(word));
+  _source.add(WordList::end);
+  _target.add(WordList::start);
   _is_fair.push_back(0);
   for (const std::string& word : window.target) {
-    _words.push_back(std::ssize(_target));
-    _target.push_back(_lexicon.target.id_of(word));
+    _words.push_back(_target.size());
+    _target.add(_lexicon.target.id_of(word));
     _is_fair.push_back(trust.is_fair && _lexicon.trusts_expert() ? 1 : 0);
   }
-  _target.push_back(WordList::end);
+  _target.add(WordList::end);
   _is_fair.push_back(0);
-  _source_lengths.push_back(std::ssize(window.source) + 1);
-  _target_lengths.push_back(std::ssize(window.target) + 2);
+  _source.end_sequence();
+  _target.end_sequence();
   if (_counts != nullptr) _counts->describe(window, trust.left_out, _source_features, _target_features);
 }
 
@@ -71,26 +71,24 @@ void Batcher::add(const Segment& segment, const Trust& trust) {
 }
 
 Batch Batcher::finish() const {
-  const auto by_token = [](const std::vector<float>& values, const std::vector<std::int64_t>& tokens) {
-    return values.empty() ? at::zeros({std::ssize(tokens), 1})
-                          : at::tensor(values).view({std::ssize(tokens), -1});
+  const auto by_token = [](const std::vector<float>& values, const PackedTokens& tokens) {
+    return values.empty() ? at::zeros({tokens.size(), 1}) : at::tensor(values).view({tokens.size(), -1});
   };
-  return {.tensors = {{"source", at::tensor(_source)},
-                      {"target", at::tensor(_target)},
-                      {"words", at::tensor(_words)},
-                      {"source_features", by_token(_source_features, _source)},
-                      {"target_features", by_token(_target_features, _target)},
-                      {"is_fair", by_token(_is_fair, _target)},
-                      {"word_label", at::tensor(_word_labels)},
-                      {"gap_label", at::tensor(_gap_labels)},
-                      {"segment_of", at::tensor(_segment_of)},
-                      {"shares", at::tensor(_shares)},
-                      {"hter", at::tensor(_hter)},
-                      {"rough_hter", at::tensor(_rough_hter)},
-                      {"certain_hter", at::tensor(_certain_hter)},
-                      {"certain_gaps", at::tensor(_certain_gaps)}},
-          .on_cpu = {{"source_lengths", at::tensor(_source_lengths)},
-                     {"target_lengths", at::tensor(_target_lengths)}}};
+  Batch batch{.tensors = {{"words", at::tensor(_words)},
+                          {"source_features", by_token(_source_features, _source)},
+                          {"target_features", by_token(_target_features, _target)},
+                          {"is_fair", by_token(_is_fair, _target)},
+                          {"word_label", at::tensor(_word_labels)},
+                          {"gap_label", at::tensor(_gap_labels)},
+                          {"segment_of", at::tensor(_segment_of)},
+                          {"shares", at::tensor(_shares)},
+                          {"hter", at::tensor(_hter)},
+                          {"rough_hter", at::tensor(_rough_hter)},
+                          {"certain_hter", at::tensor(_certain_hter)},
+                          {"certain_gaps", at::tensor(_certain_gaps)}}};
+  _source.store("source", batch);
+  _target.store("target", batch);
+  return batch;
 }
 
 quality::Estimator::Input input_of(const Batch& batch) {

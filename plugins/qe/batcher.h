@@ -2,6 +2,7 @@
 
 #include "models/quality/estimator.h"
 #include "plugins/qe/lexicon.h"
+#include "zoo/packing.h"
 #include "zoo/task.h"
 
 namespace zoo::qe {
@@ -27,8 +28,8 @@ class Batcher {
  private:
   const Lexicon& _lexicon;
   const CountFeatures* _counts;
-  std::vector<std::int64_t> _source;  // By token.
-  std::vector<std::int64_t> _target;
+  PackedTokens _source;  // By token.
+  PackedTokens _target;
   std::vector<std::int64_t> _words;  // The target's rows that are no markers.
   std::vector<float> _source_features;
   std::vector<float> _target_features;
@@ -36,9 +37,7 @@ class Batcher {
   std::vector<float> _word_labels;
   std::vector<float> _gap_labels;
   std::vector<float> _certain_gaps;
-  std::vector<std::int64_t> _source_lengths;  // By window.
-  std::vector<std::int64_t> _target_lengths;
-  std::vector<std::int64_t> _segment_of;
+  std::vector<std::int64_t> _segment_of;  // By window.
   std::vector<float> _shares;
   std::vector<float> _hter;  // By segment.
   std::vector<float> _rough_hter;

@@ -1,7 +1,7 @@
 """A plugin's binary depends on the layout of the SDK's classes, so each major version has exactly one.
 
-After a change that this test reports, raise `sdk_major` in stamp.h and run it with ZOO_NEW_LAYOUT=1.
-That writes the new version's file, and never replaces an older one's.
+If a stored class has changed, raise `sdk_major` in stamp.h. Then, or for a new class, run this with
+ZOO_NEW_LAYOUT=1, which adds to the version's file and changes nothing in it.
 """
 
 import json
@@ -9,32 +9,37 @@ import os
 import re
 import shlex
 import subprocess
+import textwrap
 from pathlib import Path
 
 # A line of clang's dump: its depth, its kind, and what follows its place in the source.
 NODE = re.compile(r"([|` -]*)(\w+) 0x\w+ (?:(?:parent|prev) 0x\w+ )*<.*?> (?:\S*:\d+|<invalid sloc>) ?(.*)")
 BASE = re.compile(r"([|` -]*)((?:virtual )?(?:public|protected|private) '.*?')")
 NOISE = re.compile(r"\b(referenced|used|implicit|implicit-inline|inline|constexpr) ?|:'[^']*'|0x\w+")
-SCOPES = ("CXXRecordDecl", "EnumDecl")
+PARTS = ("FieldDecl", "EnumDecl", "EnumConstantDecl", "TypeAliasDecl")
+
+
+def lines_of(namespace):
+    """Classes with their bases, fields and virtual functions, enums and aliases, in order."""
+    for line in namespace.splitlines():
+        if base := BASE.match(line):
+            yield " " * len(base[1]) + base[2]
+        elif node := NODE.match(line):
+            depth, kind, rest = node.groups()
+            is_class = kind == "CXXRecordDecl" and "implicit" not in rest and "definition" in rest
+            is_virtual = kind in ("CXXMethodDecl", "CXXDestructorDecl") and " virtual" in rest
+            if is_class or is_virtual or kind in PARTS:
+                yield " " * len(depth) + NOISE.sub("", rest).strip()
+
+
+def types_in(text):
+    return re.findall(r"(?m)^\S.*\n(?: .*\n)*", text)
 
 
 def layout_of(dump):
-    """Classes with their bases, fields and virtual functions, enums and aliases, in order."""
-    lines = []
-    # Clang's filter also matches nameless classes of libtorch's by their path.
-    sections = re.findall(r"(?ms)^Dumping zoo:.*?(?=^Dumping |\Z)", dump)
-    for line in "".join(sections).splitlines():
-        if base := BASE.match(line):
-            lines.append(" " * len(base[1]) + base[2])
-        elif node := NODE.match(line):
-            depth, kind, rest = node.groups()
-            is_scope = (
-                kind in SCOPES and "implicit" not in rest and (kind == "EnumDecl" or "definition" in rest)
-            )
-            is_virtual = kind in ("CXXMethodDecl", "CXXDestructorDecl") and " virtual" in rest
-            if is_scope or is_virtual or kind in ("FieldDecl", "EnumConstantDecl", "TypeAliasDecl"):
-                lines.append(" " * len(depth) + NOISE.sub("", rest).strip())
-    return "\n".join(lines) + "\n"
+    # Clang's filter also matches nameless classes of libtorch's, by their path.
+    namespaces = re.findall(r"(?ms)^Dumping zoo:.*?(?=^Dumping |\Z)", dump)
+    return types_in("".join(textwrap.dedent("".join(f"{x}\n" for x in lines_of(one))) for one in namespaces))
 
 
 def dump_of(zoo, source):
@@ -49,12 +54,15 @@ def dump_of(zoo, source):
 def test_the_layout_is_that_of_the_stamps_major_version(zoo):
     headers = sorted((zoo.root / "core/include/zoo").glob("*.h"))
     found = layout_of(dump_of(zoo, "".join(f'#include "{header}"\n' for header in headers)))
-    assert "predictor_for" in found
+    assert any("predictor_for" in one for one in found)
     major = re.search(r"sdk_major = (\d+)", (zoo.root / "core/include/zoo/stamp.h").read_text())[1]
-    stored = Path(__file__).with_name(f"sdk_{major}.layout")
-    if os.environ.get("ZOO_NEW_LAYOUT") and not stored.exists():
-        stored.write_text(found)
-    assert found == stored.read_text()
+    file = Path(__file__).with_name(f"sdk_{major}.layout")
+    stored = types_in(file.read_text()) if file.exists() else []
+    assert [one for one in stored if one not in found] == [], "the layout has changed, so raise sdk_major"
+    if os.environ.get("ZOO_NEW_LAYOUT"):
+        stored += [one for one in found if one not in stored]
+        file.write_text("".join(stored))
+    assert [one for one in found if one not in stored] == []
 
 
 def test_only_what_moves_memory_changes_a_layout(zoo):

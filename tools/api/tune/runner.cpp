@@ -98,7 +98,7 @@ class Runner {
       const bool picks_parts =
           entry.setting.scope == Scope::Architecture &&
           (entry.setting.type == Setting::Type::Boolean || entry.setting.type == Setting::Type::Choice);
-      if (entry.setting.scope == Scope::Assets || picks_parts || name.starts_with("data.") ||
+      if (entry.setting.scope == Scope::Assets || picks_parts || entry.setting.role != Setting::Role::Other ||
           name == "trainer.loss" || name == "trainer.init_from") {
         key += spell(entry) + '\n';
       }
