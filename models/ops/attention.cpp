@@ -21,7 +21,7 @@ struct AttentionTensors {
   at::Tensor queries;
   at::Tensor keys_values;
   at::Tensor distance_scores;
-  Attended out;
+  AttentionOutput out;
 
   std::int64_t width() const { return queries.size(1) / (keys_values.defined() ? 1 : 3); }
 
@@ -148,8 +148,9 @@ at::Tensor contiguous_if_defined(const at::Tensor& tensor) {
   return tensor.defined() ? tensor.contiguous() : tensor;
 }
 
-Attended fused_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
-                         const Ragged& key_spans, const AttentionOptions& options) {
+AttentionOutput fused_attention(const at::Tensor& queries, const Ragged& query_spans,
+                                const at::Tensor& keys_values, const Ragged& key_spans,
+                                const AttentionOptions& options) {
   const auto plan = c10::make_intrusive<AttentionPlan>();
   plan->queries = query_spans;
   plan->keys = key_spans;
@@ -165,16 +166,17 @@ Attended fused_attention(const at::Tensor& queries, const Ragged& query_spans, c
 
 }  // namespace
 
-Attended self_attention(const at::Tensor& projected, const Ragged& sequences,
-                        const AttentionOptions& options) {
+AttentionOutput self_attention(const at::Tensor& projected, const Ragged& sequences,
+                               const AttentionOptions& options) {
   if (is_fused(projected)) return fused_attention(projected, sequences, {}, sequences, options);
   const std::int64_t width = projected.size(1) / 3;
   const std::vector<at::Tensor> parts = projected.split_with_sizes({width, 2 * width}, 1);
   return plain_attention(parts[0], sequences, parts[1], sequences, options);
 }
 
-Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
-                         const Ragged& key_spans, const AttentionOptions& options) {
+AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_spans,
+                                const at::Tensor& keys_values, const Ragged& key_spans,
+                                const AttentionOptions& options) {
   if (is_fused(queries)) return fused_attention(queries, query_spans, keys_values, key_spans, options);
   return plain_attention(queries, query_spans, keys_values, key_spans, options);
 }
@@ -202,9 +204,9 @@ PackedMemory::PackedMemory(const at::Tensor& keys_values, const Ragged& spans, s
                 });
 }
 
-Attended PackedMemory::attend(const at::Tensor& queries, const Ragged& query_spans,
-                              const std::vector<std::int64_t>& sequences,
-                              const AttentionOptions& options) const {
+AttentionOutput PackedMemory::attend(const at::Tensor& queries, const Ragged& query_spans,
+                                     const std::vector<std::int64_t>& sequences,
+                                     const AttentionOptions& options) const {
   if (_starts.empty()) {
     Ragged chosen;
     for (const std::int64_t sequence : sequences) chosen.add(_spans[sequence]);
@@ -212,7 +214,7 @@ Attended PackedMemory::attend(const at::Tensor& queries, const Ragged& query_spa
                            options);
   }
   const std::int64_t heads = options.heads;
-  Attended out{.context = scratch(queries.sizes())};
+  AttentionOutput out{.context = scratch(queries.sizes())};
   if (options.returns_weights) out.weights = at::zeros({queries.size(0), heads, _spans.longest()});
   const kernels::Kernels kernels = kernels::best_kernels();
   const kernels::HeadTensors all{
@@ -229,8 +231,8 @@ Attended PackedMemory::attend(const at::Tensor& queries, const Ragged& query_spa
   return out;
 }
 
-Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,
-                          const AttentionOptions& options) {
+AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& cache,
+                                 const at::Tensor& history, const AttentionOptions& options) {
   const std::int64_t count = queries.size(0);
   if (!is_fused(queries)) {
     return plain_step_attention(

@@ -15,23 +15,24 @@ struct AttentionOptions {
   /// query to the key, which is clipped at the limit. The last query stands at the last key.
   at::Tensor distance_scores;
   bool returns_weights = false;
-  bool sums_by_distance = true;  ///< False if Attended::distance_weights is not needed.
+  bool sums_by_distance = true;  ///< False if AttentionOutput::distance_weights is not needed.
 };
 
-struct Attended {
+struct AttentionOutput {
   at::Tensor context;           ///< [queries, width]
   at::Tensor distance_weights;  ///< With `distance_scores`, in their shape: the weights summed by distance.
   at::Tensor weights;           ///< If asked for, [queries, heads, longest keys], without a gradient.
 };
 
 /// Within each sequence. `projected` is [elements, 3 * width]: queries, keys and values side by side.
-Attended self_attention(const at::Tensor& projected, const Ragged& sequences,
-                        const AttentionOptions& options);
+AttentionOutput self_attention(const at::Tensor& projected, const Ragged& sequences,
+                               const AttentionOptions& options);
 
 /// From each sequence of `queries` [.., width] to its own, not empty, part of `keys_values` [.., 2 * width].
 /// The query spans cover their tensor in order; the key spans do not overlap.
-Attended cross_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
-                         const Ragged& key_spans, const AttentionOptions& options);
+AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_spans,
+                                const at::Tensor& keys_values, const Ragged& key_spans,
+                                const AttentionOptions& options);
 
 /// An encoder's keys and values, laid out for the many steps of decoding that read them all. It has no
 /// gradient.
@@ -40,8 +41,8 @@ class PackedMemory {
   PackedMemory(const at::Tensor& keys_values, const Ragged& spans, std::int64_t heads);
 
   /// The queries of span i attend to sequence `sequences[i]`.
-  Attended attend(const at::Tensor& queries, const Ragged& query_spans,
-                  const std::vector<std::int64_t>& sequences, const AttentionOptions& options) const;
+  AttentionOutput attend(const at::Tensor& queries, const Ragged& query_spans,
+                         const std::vector<std::int64_t>& sequences, const AttentionOptions& options) const;
 
  private:
   Ragged _spans;
@@ -51,7 +52,7 @@ class PackedMemory {
 
 /// One step of decoding: query i attends to the rows `history[i]` of `cache` [.., 2 * width], so that beams
 /// share their past and nothing is copied when they are reordered. It has no gradient.
-Attended cached_attention(const at::Tensor& queries, const at::Tensor& cache, const at::Tensor& history,
-                          const AttentionOptions& options);
+AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& cache,
+                                 const at::Tensor& history, const AttentionOptions& options);
 
 }  // namespace zoo::ops

@@ -68,7 +68,7 @@ struct FusedDepthwise : torch::autograd::Function<FusedDepthwise> {
 
 at::Tensor depthwise_convolution(const at::Tensor& x, const Ragged& sequences, const at::Tensor& weight) {
   if (is_fused(x)) return FusedDepthwise::apply(x.contiguous(), weight.contiguous(), sequences);
-  if (teams::serve(x)) return teams::depthwise_convolution(x, weight, sequences.owners(x.device()));
+  if (teams::supports(x)) return teams::depthwise_convolution(x, weight, sequences.owners(x.device()));
   return sequences.unpad(
       at::conv1d(sequences.pad(x).mT(), weight.t().unsqueeze(1), {}, 1, weight.size(0) / 2, 1, x.size(1))
           .mT());

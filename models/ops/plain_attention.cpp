@@ -31,8 +31,9 @@ at::Tensor attend_packed(const at::Tensor& queries, const Ragged& query_spans, c
 
 /// The tensors are [sequences, longest, ...], and so is the result. `is_visible` may be undefined. It and
 /// `distances` are [sequences, 1, queries, keys], or broadcast to that.
-Attended attend_padded(const at::Tensor& queries, const at::Tensor& keys_values, const at::Tensor& is_visible,
-                       const at::Tensor& distances, const AttentionOptions& options) {
+AttentionOutput attend_padded(const at::Tensor& queries, const at::Tensor& keys_values,
+                              const at::Tensor& is_visible, const at::Tensor& distances,
+                              const AttentionOptions& options) {
   const auto by_head = [&](const at::Tensor& x) {
     return x.unflatten(2, {options.heads, -1}).transpose(1, 2);
   };
@@ -56,7 +57,7 @@ Attended attend_padded(const at::Tensor& queries, const at::Tensor& keys_values,
   if (is_visible.defined()) scores = scores.masked_fill(is_visible.logical_not(), -INFINITY);
   const at::Tensor weights = at::dropout(scores.softmax(3), options.dropout, true);
 
-  Attended result{.context = at::matmul(weights, by_head(halves[1])).transpose(1, 2).flatten(2)};
+  AttentionOutput result{.context = at::matmul(weights, by_head(halves[1])).transpose(1, 2).flatten(2)};
   if (slots.defined() && options.sums_by_distance) {
     result.distance_weights = weights.new_zeros(options.distance_scores.transpose(1, 2).sizes())
                                   .scatter_add(3, slots, weights)
@@ -67,7 +68,7 @@ Attended attend_padded(const at::Tensor& queries, const at::Tensor& keys_values,
 }
 
 template <typename Change>
-Attended change_each(Attended attended, const Change& change) {
+AttentionOutput change_each(AttentionOutput attended, const Change& change) {
   for (at::Tensor* tensor : {&attended.context, &attended.distance_weights, &attended.weights}) {
     if (tensor->defined()) *tensor = change(*tensor);
   }
@@ -76,8 +77,9 @@ Attended change_each(Attended attended, const Change& change) {
 
 }  // namespace
 
-Attended plain_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
-                         const Ragged& key_spans, const AttentionOptions& options) {
+AttentionOutput plain_attention(const at::Tensor& queries, const Ragged& query_spans,
+                                const at::Tensor& keys_values, const Ragged& key_spans,
+                                const AttentionOptions& options) {
   if (const at::Tensor context = attend_packed(queries, query_spans, keys_values, key_spans, options);
       context.defined()) {
     return {context.flatten(1)};
@@ -99,8 +101,8 @@ Attended plain_attention(const at::Tensor& queries, const Ragged& query_spans, c
       [&](const at::Tensor& tensor) { return query_spans.unpad(tensor); });
 }
 
-Attended plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
-                              const AttentionOptions& options) {
+AttentionOutput plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
+                                     const AttentionOptions& options) {
   AttentionOptions padded = options;
   at::Tensor distances;
   if (options.distance_scores.defined()) {

@@ -5,11 +5,12 @@
 namespace zoo::ops {
 
 /// Attention in plain libtorch over padded sequences, or in a back end's kernel where that applies.
-Attended plain_attention(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
-                         const Ragged& key_spans, const AttentionOptions& options);
+AttentionOutput plain_attention(const at::Tensor& queries, const Ragged& query_spans,
+                                const at::Tensor& keys_values, const Ragged& key_spans,
+                                const AttentionOptions& options);
 
 /// The same for one query [rows, width] against keys and values [rows, steps, 2 * width].
-Attended plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
-                              const AttentionOptions& options);
+AttentionOutput plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
+                                     const AttentionOptions& options);
 
 }  // namespace zoo::ops

@@ -95,8 +95,8 @@ void plain_cross_entropy(const at::Tensor& logits, const at::Tensor& targets, do
 
 void plain_chunk(const LossChunk& chunk) {
   const at::Tensor logits = at::linear(chunk.x, chunk.weight, chunk.bias);
-  (teams::serve(logits) ? teams::cross_entropy : plain_cross_entropy)(logits, chunk.targets, chunk.smoothing,
-                                                                      chunk.figures);
+  (teams::supports(logits) ? teams::cross_entropy : plain_cross_entropy)(logits, chunk.targets,
+                                                                         chunk.smoothing, chunk.figures);
   if (chunk.x_gradient.defined()) chunk.x_gradient.copy_(logits.mm(chunk.weight));
   if (chunk.weight_gradient.defined()) chunk.weight_gradient.add_(logits.t().mm(chunk.x));
   if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(logits.sum(0));

@@ -20,19 +20,26 @@ bool has_kernel(const at::Tensor& x) {
   return is_fused_inference(x) && x.dim() == 2 && x.is_contiguous();
 }
 
-}  // namespace
-
-at::Tensor layer_norm(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias, double epsilon) {
-  if (!has_kernel(x)) {
-    return bias.defined() ? at::layer_norm(x, weight.sizes(), weight, bias, epsilon)
-                          : at::rms_norm(x.to(weight.scalar_type()), weight.sizes(), weight, epsilon);
-  }
+at::Tensor normalise_rows(const at::Tensor& x, const kernels::Norm& norm) {
   at::Tensor y = scratch(x.sizes());
-  const kernels::Norm norm{x.size(1), data_or_null(weight), data_or_null(bias), static_cast<float>(epsilon)};
   for_each_row(x, [&, in = rows_of(x), out = rows_of(y)](const kernels::Kernels& kernels, std::int64_t row) {
     kernels.normalise(norm, in[row], out[row]);
   });
   return y;
+}
+
+}  // namespace
+
+at::Tensor layer_norm(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias, double epsilon) {
+  TORCH_CHECK(bias.defined(), "layer_norm needs a bias; see rms_norm");
+  if (!has_kernel(x)) return at::layer_norm(x, weight.sizes(), weight, bias, epsilon);
+  return normalise_rows(x,
+                        {x.size(1), data_or_null(weight), data_or_null(bias), static_cast<float>(epsilon)});
+}
+
+at::Tensor rms_norm(const at::Tensor& x, const at::Tensor& weight, double epsilon) {
+  if (!has_kernel(x)) return at::rms_norm(x.to(weight.scalar_type()), weight.sizes(), weight, epsilon);
+  return normalise_rows(x, {x.size(1), data_or_null(weight), nullptr, static_cast<float>(epsilon)});
 }
 
 at::Tensor activate(const at::Tensor& x, Activation activation, bool is_gated) {

@@ -65,12 +65,12 @@ Estimator::Judgement Estimator::operator()(const Input& input, const Expert* exp
   at::Tensor source = (*_source_features)(embed(_source_embedding, input.source.rows, input.source_features));
   at::Tensor x = (*_target_features)(embed(_target_embedding, input.target.rows, input.target_features));
   if (expert != nullptr) {
-    const Expert::Reading reading = expert->read(input.source, input.target);
-    const at::Tensor agreement = expert->agreement(reading, input.target.rows) * input.is_fair;
+    const Expert::Features features = expert->read(input.source, input.target);
+    const at::Tensor agreement = expert->agreement(features, input.target.rows) * input.is_fair;
     const at::Tensor mismatch =
-        at::cat({expert->mismatch(reading, input.target.rows) * input.is_fair, input.is_fair}, 1);
-    source = source + (*_expert_memory)(drop(reading.memory.rows));
-    x = x + (*_expert_states)(drop(at::cat({reading.states, agreement}, 1))) + (*_expert_mismatch)(mismatch);
+        at::cat({expert->mismatch(features, input.target.rows) * input.is_fair, input.is_fair}, 1);
+    source = source + (*_expert_memory)(drop(features.memory.rows));
+    x = x + (*_expert_states)(drop(at::cat({features.states, agreement}, 1))) + (*_expert_mismatch)(mismatch);
   }
   source = (*_source_mixer)(source);
   x = (*_target_mixer)(x);

@@ -23,7 +23,7 @@ Expert::Expert(const Config& config)
       _norm(add<transformer::LayerNorm>("norm", config.layer)),
       _output(add<transformer::Linear>("output", _target_embedding->weight)) {}
 
-Expert::Reading Expert::read(const Sequences& source, const Sequences& target) const {
+Expert::Features Expert::read(const Sequences& source, const Sequences& target) const {
   const ops::Ragged& spans = target.spans;
   const Sequences memory = (*_encoder)({(*_source_embedding)(source.rows, source.spans), source.spans});
   const at::Tensor left = (*_forward)(target, memory);
@@ -36,23 +36,23 @@ Expert::Reading Expert::read(const Sequences& source, const Sequences& target) c
   return {memory, at::cat({left, right}, 1), (*_norm)(at::gelu((*_join)(around)))};
 }
 
-ops::SequenceLoss Expert::loss(const Reading& reading, const at::Tensor& tokens, const at::Tensor& words,
+ops::SequenceLoss Expert::loss(const Features& features, const at::Tensor& tokens, const at::Tensor& words,
                                double smoothing) const {
-  return ops::projected_loss(reading.latent.index_select(0, words), _output->weight, _output->bias,
+  return ops::projected_loss(features.latent.index_select(0, words), _output->weight, _output->bias,
                              tokens.index_select(0, words), smoothing);
 }
 
-at::Tensor Expert::agreement(const Reading& reading, const at::Tensor& tokens) const {
-  return reading.latent * _output->weight.index_select(0, tokens) * std::sqrt(reading.latent.size(1));
+at::Tensor Expert::agreement(const Features& features, const at::Tensor& tokens) const {
+  return features.latent * _output->weight.index_select(0, tokens) * std::sqrt(features.latent.size(1));
 }
 
-at::Tensor Expert::mismatch(const Reading& reading, const at::Tensor& tokens) const {
+at::Tensor Expert::mismatch(const Features& features, const at::Tensor& tokens) const {
   const at::NoGradGuard no_gradients;
   std::vector<at::Tensor> parts;
   const std::int64_t step = std::max<std::int64_t>(logits_at_once / _output->weight.size(0), 32);
   for (std::int64_t first = 0; first < tokens.size(0); first += step) {
     const at::Tensor scores =
-        (*_output)(reading.latent.slice(0, first, first + step)).log_softmax(1, at::kFloat);
+        (*_output)(features.latent.slice(0, first, first + step)).log_softmax(1, at::kFloat);
     parts.push_back(at::cat(
         {scores.gather(1, tokens.slice(0, first, first + step).unsqueeze(1)), scores.amax(1, true)}, 1));
   }

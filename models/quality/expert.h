@@ -19,7 +19,7 @@ class Expert : public transformer::Layer {
   };
 
   /// Each has a row for each token. Those of the markers mean nothing.
-  struct Reading {
+  struct Features {
     Sequences memory;   ///< Of the source.
     at::Tensor states;  ///< [tokens, 2 * width]: both decoders' at the token, which they have seen.
     at::Tensor latent;  ///< [tokens, width]: what is expected there, without having seen it.
@@ -29,17 +29,17 @@ class Expert : public transformer::Layer {
 
   explicit Expert(const Config& config);
 
-  Reading read(const Sequences& source, const Sequences& target) const;
+  Features read(const Sequences& source, const Sequences& target) const;
 
   /// `words` lists the rows that are no markers.
-  ops::SequenceLoss loss(const Reading& reading, const at::Tensor& tokens, const at::Tensor& words,
+  ops::SequenceLoss loss(const Features& features, const at::Tensor& tokens, const at::Tensor& words,
                          double smoothing) const;
 
   /// [tokens, width]: the latent times the token's embedding.
-  at::Tensor agreement(const Reading& reading, const at::Tensor& tokens) const;
+  at::Tensor agreement(const Features& features, const at::Tensor& tokens) const;
   /// [tokens, mismatch_width]: the token's log probability, the highest one, their difference, and whether
   /// that is 0. Only a few rows of logits exist at a time, and there is no gradient.
-  at::Tensor mismatch(const Reading& reading, const at::Tensor& tokens) const;
+  at::Tensor mismatch(const Features& features, const at::Tensor& tokens) const;
 
  private:
   std::shared_ptr<transformer::Embedding> _source_embedding;

@@ -20,18 +20,18 @@ class Beam {
  public:
   Beam(const Input& input, const Options& options) : _input(input), _options(options), _alive(1) {
     if (options.coverage_penalty != 0) _alive[0].coverage.resize(input.source_length);
-    for (const Token token : options.opening) _demands.push_back({token, true});
+    for (const Token token : options.opening) _constraints.push_back({token, true});
     for (const std::vector<Token>& phrase : input.required) {
-      for (std::size_t i = 0; i < phrase.size(); ++i) _demands.push_back({phrase[i], i > 0});
+      for (std::size_t i = 0; i < phrase.size(); ++i) _constraints.push_back({phrase[i], i > 0});
     }
   }
 
-  bool has_demands() const { return !_demands.empty(); }
+  bool has_constraints() const { return !_constraints.empty(); }
 
   /// Adds, for each of its rows, the token that it owes next.
   void add_owed(std::vector<Token>& owed) const {
     for (const Prefix& prefix : _alive) {
-      owed.push_back(prefix.met < _demands.size() ? _demands[prefix.met].token : _options.end);
+      owed.push_back(prefix.met < _constraints.size() ? _constraints[prefix.met].token : _options.end);
     }
   }
 
@@ -47,14 +47,14 @@ class Beam {
   /// `owed` has the log-probabilities of what `add_owed` gave. Both tensors are on the CPU.
   void advance(Shortlists& shortlists, const at::Tensor& owed, const at::Tensor& attention) {
     if (_alive.empty()) return;
-    const bool is_at_limit = std::ssize(_alive[0].tokens) - std::ssize(_demands) >= _input.max_length;
+    const bool is_at_limit = std::ssize(_alive[0].tokens) - std::ssize(_constraints) >= _input.max_length;
     std::vector<Candidate> candidates;
     for (std::int64_t i = 0; i < std::ssize(_alive); ++i) {
       for (std::size_t position = 0; position < _alive[i].coverage.size(); ++position) {
         _alive[i].coverage[position] +=
             attention.const_data_ptr<float>()[((_first_row + i) * attention.size(1)) + position];
       }
-      if (has_demands()) {
+      if (has_constraints()) {
         propose(i, shortlists[_first_row + i], owed.const_data_ptr<float>()[_first_row + i], candidates);
         continue;
       }
@@ -63,7 +63,7 @@ class Beam {
                      candidates);
       }
     }
-    if (has_demands()) allocate(candidates);
+    if (has_constraints()) allocate(candidates);
     std::vector<Prefix> next = extend(candidates, is_at_limit);
     // Only a hypothesis that cannot go on ends without the end token.
     if (next.empty() && std::ssize(_finished) < _options.n_best) {
@@ -87,7 +87,7 @@ class Beam {
     float log_probability = 0;
     std::int64_t parent = 0;
     std::vector<float> coverage;
-    std::size_t met = 0;  // How many of the demands.
+    std::size_t met = 0;  // How many of the constraints.
   };
 
   struct Candidate {
@@ -97,18 +97,18 @@ class Beam {
     std::size_t met = 0;
   };
 
-  struct Demand {
+  struct Constraint {
     Token token;
     bool is_urgent;  // Nothing may come between it and the one before.
   };
 
-  /// The continuations of one prefix that can still meet all demands.
+  /// The continuations of one prefix that can still meet all constraints.
   void propose(std::int64_t parent, std::span<const Choice> choices, float owed,
                std::vector<Candidate>& candidates) const {
     const Prefix& prefix = _alive[parent];
-    const bool owes = prefix.met < _demands.size();
+    const bool owes = prefix.met < _constraints.size();
     if (owes) {
-      const auto [token, is_urgent] = _demands[prefix.met];
+      const auto [token, is_urgent] = _constraints[prefix.met];
       candidates.push_back(
           {prefix.log_probability + std::max(least_owed, owed), parent, token, prefix.met + 1});
       if (is_urgent || std::cmp_greater_equal(prefix.tokens.size() - prefix.met, _input.max_length)) return;
@@ -121,8 +121,8 @@ class Beam {
     }
   }
 
-  /// Only candidates that have met as many demands compete. The best of each such bank come first, then the
-  /// second best, and so on; among equals, those that have met more.
+  /// Only candidates that have met as many constraints compete. The best of each such bank come first, then
+  /// the second best, and so on; among equals, those that have met more.
   static void allocate(std::vector<Candidate>& candidates) {
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
     std::map<std::size_t, std::vector<Candidate>, std::greater<>> banks;
@@ -215,7 +215,7 @@ class Beam {
 
   const Input& _input;
   const Options& _options;
-  std::vector<Demand> _demands;
+  std::vector<Constraint> _constraints;
   std::vector<Prefix> _alive;         // The likeliest first, of those that have met the most.
   std::vector<Hypothesis> _finished;  // The best first.
   std::int64_t _first_row = 0;
@@ -244,7 +244,7 @@ std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<con
   beams.reserve(inputs.size());
   for (const Input& input : inputs) beams.emplace_back(input, options);
 
-  const bool has_demands = std::ranges::any_of(beams, &Beam::has_demands);
+  const bool has_constraints = std::ranges::any_of(beams, &Beam::has_constraints);
   std::vector<Row> rows;
   for (std::int64_t steps_done = 0;; ++steps_done) {
     rows.clear();
@@ -254,7 +254,7 @@ std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<con
     Shortlists shortlists(step.scores, step.is_final, shortlist_length(options, steps_done));
     const at::Tensor attention =
         options.coverage_penalty != 0 ? step.attention.to(at::kCPU, at::kFloat).contiguous() : at::Tensor();
-    const at::Tensor owed = has_demands ? owed_log_probabilities(beams, step) : at::Tensor();
+    const at::Tensor owed = has_constraints ? owed_log_probabilities(beams, step) : at::Tensor();
     for (Beam& beam : beams) beam.advance(shortlists, owed, attention);
   }
 

@@ -40,7 +40,7 @@ std::int64_t ctc_frames_needed(std::span<const Token> tokens) {
 
 at::Tensor ctc_loss(const transformer::Sequences& frames, const transformer::Sequences& targets,
                     Token blank) {
-  if (teams::serve(frames.rows)) return ctc_loss_by_teams(frames, targets, blank);
+  if (teams::supports(frames.rows)) return ctc_loss_by_teams(frames, targets, blank);
   std::vector<std::int64_t> lengths = targets.spans.lengths();
   for (std::int64_t& length : lengths) --length;
   return at::ctc_loss(frames.spans.pad(frames.rows).transpose(0, 1), targets.spans.pad(targets.rows),

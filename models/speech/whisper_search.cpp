@@ -15,7 +15,7 @@ using search::Token;
 constexpr double latest_first_timestamp = 1;  // In seconds.
 
 /// What the rules need to know of a hypothesis.
-struct Past {
+struct TokenHistory {
   std::int64_t length = 0;
   Token last = 0;
   Token before_last = 0;
@@ -47,17 +47,17 @@ class WhisperSteps : public search::StepModel {
   }
 
   search::Step step(std::span<const search::Row> rows, bool /*with_attention*/) override {
-    const bool is_first = _pasts.empty();
+    const bool is_first = _histories.empty();
     const at::Tensor logits = is_first ? run_prompt() : logits_of(rows);
-    std::vector<Past> pasts(rows.size());
+    std::vector<TokenHistory> histories(rows.size());
     parallel_parts(rows.size(), part_count(rows.size(), 2),
                    [&](std::size_t, std::int64_t begin, std::int64_t end) {
                      for (std::int64_t i = begin; i < end; ++i) {
-                       if (!is_first) pasts[i] = extended(_pasts[rows[i].parent], rows[i].token);
-                       restrict_scores(pasts[i], row_of(logits, i));
+                       if (!is_first) histories[i] = extended(_histories[rows[i].parent], rows[i].token);
+                       restrict_scores(histories[i], row_of(logits, i));
                      }
                    });
-    _pasts = std::move(pasts);
+    _histories = std::move(histories);
     return {.scores = logits, .is_final = _request.temperature > 0};
   }
 
@@ -109,41 +109,42 @@ class WhisperSteps : public search::StepModel {
     return logits_of(rest.back());
   }
 
-  Past extended(const Past& past, Token token) const {
-    return {past.length + 1, token, past.last, _tokens.is_timestamp(token) ? token : past.latest_timestamp,
-            Random({past.hash, static_cast<std::uint64_t>(token)}).next()};
+  TokenHistory extended(const TokenHistory& history, Token token) const {
+    return {history.length + 1, token, history.last,
+            _tokens.is_timestamp(token) ? token : history.latest_timestamp,
+            Random({history.hash, static_cast<std::uint64_t>(token)}).next()};
   }
 
-  void restrict_scores(const Past& past, std::span<float> logits) const {
+  void restrict_scores(const TokenHistory& history, std::span<float> logits) const {
     forbid(logits, _tokens.end + 1, _request.has_timestamps ? _tokens.no_timestamps + 1 : INT64_MAX);
     for (const Token token : _tokens.suppressed) logits[token] = -INFINITY;
-    if (past.length == 0) {
+    if (history.length == 0) {
       for (const Token token : _tokens.suppressed_first) logits[token] = -INFINITY;
     }
-    if (_request.has_timestamps) order_timestamps(past, logits);
-    if (_request.temperature > 0) sample(past, logits);
+    if (_request.has_timestamps) order_timestamps(history, logits);
+    if (_request.temperature > 0) sample(history, logits);
   }
 
   /// Timestamps open and close each phrase, and never go back.
-  void order_timestamps(const Past& past, std::span<float> logits) const {
+  void order_timestamps(const TokenHistory& history, std::span<float> logits) const {
     const Token first = _tokens.no_timestamps + 1;
-    if (past.length == 0) {
+    if (history.length == 0) {
       forbid(logits, 0, first);
       forbid(logits, first + 1 + std::llround(latest_first_timestamp / WhisperTokens::seconds_per_timestamp),
              INT64_MAX);
       return;
     }
-    const bool is_after_timestamp = _tokens.is_timestamp(past.last);
+    const bool is_after_timestamp = _tokens.is_timestamp(history.last);
     const bool has_opened =
-        is_after_timestamp && (past.length == 1 || _tokens.is_timestamp(past.before_last));
+        is_after_timestamp && (history.length == 1 || _tokens.is_timestamp(history.before_last));
     const bool has_closed = is_after_timestamp && !has_opened;
     if (has_closed) forbid(logits, 0, _tokens.end);
-    forbid(logits, first, has_opened ? INT64_MAX : past.latest_timestamp + (has_closed ? 0 : 1));
+    forbid(logits, first, has_opened ? INT64_MAX : history.latest_timestamp + (has_closed ? 0 : 1));
     if (log_sum_exp(logits.subspan(first)) > std::ranges::max(logits.first(first))) forbid(logits, 0, first);
   }
 
   /// Leaves only the drawn token, with its log-probability.
-  void sample(const Past& past, std::span<float> logits) const {
+  void sample(const TokenHistory& history, std::span<float> logits) const {
     const float normaliser = log_sum_exp(logits);
     const float top = std::ranges::max(logits);
     const auto weight = [&](float logit) {
@@ -151,7 +152,7 @@ class WhisperSteps : public search::StepModel {
     };
     double left = 0;
     for (const float logit : logits) left += weight(logit);
-    left *= Random({past.hash, static_cast<std::uint64_t>(100 * _request.temperature)}).uniform();
+    left *= Random({history.hash, static_cast<std::uint64_t>(100 * _request.temperature)}).uniform();
     for (float& logit : logits) {
       const bool is_drawn = left >= 0 && (left -= weight(logit)) < 0;
       logit = is_drawn ? logit - normaliser : -INFINITY;
@@ -161,7 +162,7 @@ class WhisperSteps : public search::StepModel {
   search::StepModel& _decoder;
   const WhisperTokens& _tokens;
   const WhisperRequest& _request;
-  std::vector<Past> _pasts;  // By row.
+  std::vector<TokenHistory> _histories;  // By row.
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ struct BatchNorm {
 };
 
 /// A linear map without bias, and the ghost batch norm behind it.
-struct Layer {
+struct LinearBatchNorm {
   at::Tensor weight;  ///< [outputs, inputs]. The shared layers of all transformers hold the same tensor.
   BatchNorm norm;
 };
@@ -29,8 +29,8 @@ struct Encoder {
   tables::Constant group_of;  ///< [columns], as `share_of`: what `groups` says, by column.
   tables::Constant share_of;
   BatchNorm input_norm;
-  std::vector<std::vector<Layer>> transformers;  ///< The initial splitter, then one per step.
-  std::vector<Layer> attention;                  ///< One per step.
+  std::vector<std::vector<LinearBatchNorm>> transformers;  ///< The initial splitter, then one per step.
+  std::vector<LinearBatchNorm> attention;                  ///< One per step.
 };
 
 struct EncodingOptions {
@@ -55,10 +55,11 @@ Encoding encode_reference(const Encoder& encoder, const at::Tensor& x, const Enc
 Encoding encode_fused(const Encoder& encoder, const at::Tensor& x, const EncodingOptions& options);
 
 /// One feature transformer, in plain operators.
-at::Tensor transform(const std::vector<Layer>& layers, at::Tensor x, const Config& config, bool is_training);
+at::Tensor transform(const std::vector<LinearBatchNorm>& layers, at::Tensor x, const Config& config,
+                     bool is_training);
 
 /// The same in training, for float32 on the CPU.
-at::Tensor transform_fused(const std::vector<Layer>& layers, at::Tensor x, const Config& config);
+at::Tensor transform_fused(const std::vector<LinearBatchNorm>& layers, at::Tensor x, const Config& config);
 
 /// running = (1 - momentum) * running + momentum * batch's, for each batch's means followed by its variances.
 void update_running(const BatchNorm& norm, const float* statistics, std::size_t stride, std::size_t batches,

@@ -118,8 +118,8 @@ struct GhostGlu : torch::autograd::Function<GhostGlu> {
 
 }  // namespace
 
-at::Tensor transform_fused(const std::vector<Layer>& layers, at::Tensor x, const Config& config) {
-  for (const Layer& layer : layers) {
+at::Tensor transform_fused(const std::vector<LinearBatchNorm>& layers, at::Tensor x, const Config& config) {
+  for (const LinearBatchNorm& layer : layers) {
     const at::Tensor gated = GhostGlu::apply(ops::linear(x, layer.weight), layer.norm.weight, layer.norm.bias,
                                              &layer.norm, &config);
     x = &layer == layers.data() ? gated : (x + gated).mul_(residual_scale);

@@ -37,10 +37,11 @@ void PackedEncoder::Slot::add_to_gradient(const float* buffer) const {
 PackedEncoder::PackedEncoder(const Encoder& encoder, bool is_training)
     : network{.config = encoder.config, .groups = &encoder.groups, .is_training = is_training} {
   network.input = add_norm(encoder.input_norm);
-  for (const std::vector<Layer>& transformer : encoder.transformers) {
-    for (const Layer& layer : transformer) network.glu.push_back(add_layer(layer, /*is_transposed=*/true));
+  for (const std::vector<LinearBatchNorm>& transformer : encoder.transformers) {
+    for (const LinearBatchNorm& layer : transformer)
+      network.glu.push_back(add_layer(layer, /*is_transposed=*/true));
   }
-  for (const Layer& layer : encoder.attention) {
+  for (const LinearBatchNorm& layer : encoder.attention) {
     network.attention.push_back(add_layer(layer, /*is_transposed=*/false));
   }
   pack_matrices();
@@ -63,7 +64,7 @@ kernels::PackedLayer PackedEncoder::add_norm(const BatchNorm& norm) {
   return layer;
 }
 
-kernels::PackedLayer PackedEncoder::add_layer(const Layer& layer, bool is_transposed) {
+kernels::PackedLayer PackedEncoder::add_layer(const LinearBatchNorm& layer, bool is_transposed) {
   kernels::PackedLayer packed = add_norm(layer.norm);
   packed.matrix.width = layer.weight.size(is_transposed ? 0 : 1);
   packed.matrix.stride = kernels.padded(packed.matrix.width);

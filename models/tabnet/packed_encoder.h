@@ -36,7 +36,7 @@ class PackedEncoder {
 
  private:
   kernels::PackedLayer add_norm(const BatchNorm& norm);
-  kernels::PackedLayer add_layer(const Layer& layer, bool is_transposed);
+  kernels::PackedLayer add_layer(const LinearBatchNorm& layer, bool is_transposed);
   void pack_matrices();
 
   at::Tensor _matrices;

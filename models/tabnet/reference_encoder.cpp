@@ -14,15 +14,15 @@ at::Tensor batch_norm(const BatchNorm& norm, const at::Tensor& x, bool is_traini
                         norm_epsilon, /*cudnn_enabled=*/true);
 }
 
-at::Tensor apply_layer(const Layer& layer, const at::Tensor& x, const Config& config, bool is_training,
-                       bool is_gated) {
+at::Tensor apply_layer(const LinearBatchNorm& layer, const at::Tensor& x, const Config& config,
+                       bool is_training, bool is_gated) {
   const BatchNorm& norm = layer.norm;
   const at::Tensor mapped = at::linear(x, layer.weight);
   const auto gate = [&](const at::Tensor& normed) { return is_gated ? at::glu(normed) : normed; };
   if (!is_training) return gate(batch_norm(norm, mapped, false, 0));
 
   const std::vector<std::size_t> bounds = ghost_bounds(x.size(0), config.virtual_batch_size);
-  if (teams::serve(mapped)) {
+  if (teams::supports(mapped)) {
     return teams::ghost_norm(
         mapped, norm.weight, norm.bias,
         {std::ssize(bounds) - 1, static_cast<std::int64_t>(bounds[1]), config.momentum, norm_epsilon,
@@ -37,8 +37,9 @@ at::Tensor apply_layer(const Layer& layer, const at::Tensor& x, const Config& co
 
 }  // namespace
 
-at::Tensor transform(const std::vector<Layer>& layers, at::Tensor x, const Config& config, bool is_training) {
-  for (const Layer& layer : layers) {
+at::Tensor transform(const std::vector<LinearBatchNorm>& layers, at::Tensor x, const Config& config,
+                     bool is_training) {
+  for (const LinearBatchNorm& layer : layers) {
     const at::Tensor gated = apply_layer(layer, x, config, is_training, /*is_gated=*/true);
     x = &layer == layers.data() ? gated : (x + gated) / std::numbers::sqrt2;
   }
@@ -46,7 +47,7 @@ at::Tensor transform(const std::vector<Layer>& layers, at::Tensor x, const Confi
 }
 
 at::Tensor select_features(const at::Tensor& logits, Mask mask) {
-  if (teams::serve(logits)) return teams::sparse_select(logits, mask == Mask::Entmax);
+  if (teams::supports(logits)) return teams::sparse_select(logits, mask == Mask::Entmax);
   const at::Tensor z = (logits - logits.detach().amax(-1, true)) * (mask == Mask::Entmax ? 0.5 : 1.0);
   const at::Tensor sorted = std::get<0>(z.detach().sort(-1, /*descending=*/true));
   const at::Tensor ranks = at::arange(1, z.size(-1) + 1, z.options());

@@ -135,10 +135,11 @@ BatchNorm TabNet::add_norm(const std::string& name, std::int64_t size) {
           add(name + ".num_batches_tracked", at::zeros({}, at::kLong), false)};
 }
 
-std::vector<Layer> TabNet::add_transformer(const std::string& name, const std::vector<at::Tensor>& shared,
-                                           std::size_t layer_count, std::int64_t inputs,
-                                           std::int64_t hidden) {
-  std::vector<Layer> layers;
+std::vector<LinearBatchNorm> TabNet::add_transformer(const std::string& name,
+                                                     const std::vector<at::Tensor>& shared,
+                                                     std::size_t layer_count, std::int64_t inputs,
+                                                     std::int64_t hidden) {
+  std::vector<LinearBatchNorm> layers;
   for (std::size_t i = 0; i < layer_count; ++i) {
     const bool is_shared = i < shared.size();
     const std::string layer = is_shared ? cat(name, ".shared.glu_layers.", i)

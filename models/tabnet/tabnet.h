@@ -43,8 +43,9 @@ class TabNet : public torch::nn::Module {
  private:
   at::Tensor add(const std::string& name, const at::Tensor& tensor, bool is_parameter = true);
   BatchNorm add_norm(const std::string& name, std::int64_t size);
-  std::vector<Layer> add_transformer(const std::string& name, const std::vector<at::Tensor>& shared,
-                                     std::size_t layer_count, std::int64_t inputs, std::int64_t hidden);
+  std::vector<LinearBatchNorm> add_transformer(const std::string& name, const std::vector<at::Tensor>& shared,
+                                               std::size_t layer_count, std::int64_t inputs,
+                                               std::int64_t hidden);
   Encoding encode(const at::Tensor& x, EncodingOptions options) const;
   Prediction finish(const Encoding& encoding) const;
 
@@ -52,7 +53,7 @@ class TabNet : public torch::nn::Module {
   tables::Lookup _lookup;
   Encoder _encoder;
   at::Tensor _final_mapping;
-  std::vector<std::vector<Layer>> _decoder;  // One transformer per step.
+  std::vector<std::vector<LinearBatchNorm>> _decoder;  // One transformer per step.
   at::Tensor _reconstruction;
 };
 

@@ -158,7 +158,7 @@ struct DepthwiseFunction : torch::autograd::Function<DepthwiseFunction> {
 
 }  // namespace
 
-bool serve(const at::Tensor& tensor) {
+bool supports(const at::Tensor& tensor) {
   return !tensor.is_cpu() && tensor.scalar_type() != at::kDouble && launcher_for(tensor) != nullptr;
 }
 

@@ -8,7 +8,7 @@
 namespace zoo::teams {
 
 /// Whether the tensor is on a device whose back end runs team kernels, and is not float64.
-bool serve(const at::Tensor& tensor);
+bool supports(const at::Tensor& tensor);
 
 /// Sparsemax or entmax 1.5 of each row of `logits` [rows, width].
 at::Tensor sparse_select(const at::Tensor& logits, bool is_entmax);

@@ -50,7 +50,7 @@ ops::AttentionOptions SelfAttention::options_for(const at::Tensor& projected,
   return options;
 }
 
-at::Tensor SelfAttention::finish(const at::Tensor& x, const ops::Attended& attended) const {
+at::Tensor SelfAttention::finish(const at::Tensor& x, const ops::AttentionOutput& attended) const {
   at::Tensor context = attended.context;
   if (_distance_values.defined()) {
     context = context + ops::linear(attended.distance_weights, _distance_values.t()).flatten(1);
@@ -93,7 +93,7 @@ ops::PackedMemory CrossAttention::pack(const Sequences& memory) const {
 
 at::Tensor CrossAttention::step(const Sequences& x, const ops::PackedMemory& memory,
                                 const std::vector<std::int64_t>& sequences, at::Tensor* weights) const {
-  const ops::Attended attended = memory.attend(
+  const ops::AttentionOutput attended = memory.attend(
       (*_queries)(enter(x.rows)), x.spans, sequences,
       {.heads = config.heads, .scale = score_scale(config), .returns_weights = weights != nullptr});
   if (weights != nullptr) *weights = attended.weights.mean(1);

@@ -37,7 +37,7 @@ class SelfAttention : public ResidualBlock {
 
  private:
   ops::AttentionOptions options_for(const at::Tensor& projected, const at::Tensor& distance_bias) const;
-  at::Tensor finish(const at::Tensor& x, const ops::Attended& attended) const;
+  at::Tensor finish(const at::Tensor& x, const ops::AttentionOutput& attended) const;
 
   bool _is_causal;
   std::shared_ptr<Linear> _projection;  // Queries, keys and values in one product.

@@ -47,7 +47,7 @@ LayerNorm::LayerNorm(const LayerConfig& config)
       _epsilon(config.norm_epsilon) {}
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
-  return ops::layer_norm(x, _weight, _bias, _epsilon);
+  return _bias.defined() ? ops::layer_norm(x, _weight, _bias, _epsilon) : ops::rms_norm(x, _weight, _epsilon);
 }
 
 ResidualBlock::ResidualBlock(const LayerConfig& layer_config)

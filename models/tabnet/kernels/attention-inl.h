@@ -217,7 +217,7 @@ class AttentionBackward {
     const Tile gradient = scratch.per_group;
     const Tile d_prior = scratch.prior.tile(tile);
     const std::size_t first = _step.starts[tile];
-    const Picks groups{_step.groups + first, _step.starts[tile + 1] - first};
+    const RowIndices groups{_step.groups + first, _step.starts[tile + 1] - first};
     const Vec d_entropy = splat(_io.entropy_gradient) * load(_work.tape.live + (tile * lanes));
     const Vec per_gamma = splat(1 / _work.network.config.gamma);
 

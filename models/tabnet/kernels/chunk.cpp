@@ -37,7 +37,7 @@ HWY_INLINE Vec feature(const PackedLayer& norm, Tile x, std::size_t column) {
 
 /// Puts the columns that a tile's masks select, times those masks, in scratch.masked. The initial splitter,
 /// transformer 0, sees every column as it is.
-Picks mask_features(const Workspace& work, std::size_t transformer, std::size_t tile) {
+RowIndices mask_features(const Workspace& work, std::size_t transformer, std::size_t tile) {
   const PackedLayer norm = work.network.input;
   const Tile x = work.tape.x.tile(tile);
   const Tile masked = work.scratch.masked;
@@ -91,7 +91,7 @@ Plane transformer_forward(const Workspace& work, std::size_t transformer, float*
     const PackedLayer& layer = work.network.glu[i];
     const GluTape& tape = work.tape.glu[i];
     for (std::size_t tile = 0; tile < work.sizes.tiles; ++tile) {
-      const Picks picks =
+      const RowIndices picks =
           input != nullptr ? work.scratch.first(config.hidden()) : mask_features(work, transformer, tile);
       expand(layer.matrix, picks, input != nullptr ? input->tile(tile) : work.scratch.masked,
              tape.mapped.tile(tile));
@@ -111,7 +111,7 @@ void transformer_backward(const Workspace& work, std::size_t transformer, const 
   const std::size_t stride = work.network.glu[first].matrix.stride;
   for (std::size_t i = first + config.layers() - 1; i > first; --i) {
     const PackedLayer& layer = work.network.glu[i];
-    const Picks all = scratch.first(config.hidden());
+    const RowIndices all = scratch.first(config.hidden());
     glu_backward(work, layer, work.tape.glu[i], /*has_residual=*/true, io.gradients);
     for (std::size_t tile = 0; tile < work.sizes.tiles; ++tile) {
       add_outer(io.gradients + layer.matrix_gradient, stride, all, work.tape.glu[i - 1].output.tile(tile),
@@ -125,7 +125,7 @@ void transformer_backward(const Workspace& work, std::size_t transformer, const 
   std::optional<AttentionBackward> attention;
   if (transformer > 0) attention.emplace(work, transformer - 1, io);
   for (std::size_t tile = 0; tile < work.sizes.tiles; ++tile) {
-    const Picks picks = mask_features(work, transformer, tile);
+    const RowIndices picks = mask_features(work, transformer, tile);
     add_outer(io.gradients + layer.matrix_gradient, stride, picks, scratch.masked,
               scratch.d_mapped_by_row + (tile * lanes * stride));
     if (attention) {

@@ -61,13 +61,13 @@ struct Tile {
 };
 
 /// Rows of a matrix, by number.
-struct Picks {
+struct RowIndices {
   const std::int32_t* rows;
   std::size_t count;
 };
 
 /// out[o] = sum over i of matrix[picks[i]][o] * in[i]. Also writes the padding up to a multiple of `block`.
-HWY_INLINE void expand(const Matrix& matrix, Picks picks, Tile in, Tile out) {
+HWY_INLINE void expand(const Matrix& matrix, RowIndices picks, Tile in, Tile out) {
   for (std::size_t first = 0; first < matrix.width; first += block) {
     Vec sums[block];  // NOLINT(*-avoid-c-arrays): std::array would drop the vector's attributes.
     for (Vec& sum : sums) sum = hn::Zero(tag);
@@ -102,7 +102,7 @@ HWY_INLINE void contract_block(const Matrix& matrix, const std::int32_t* rows, T
 
 /// out[i] = sum over o of matrix[picks[i]][o] * in[o], added to `out` if `Adds`.
 template <bool Adds>
-HWY_INLINE void contract(const Matrix& matrix, Picks picks, Tile in, Tile out) {
+HWY_INLINE void contract(const Matrix& matrix, RowIndices picks, Tile in, Tile out) {
   std::size_t i = 0;
   for (; i + block <= picks.count; i += block) {
     contract_block<block, Adds>(matrix, picks.rows + i, in, {out[i], out.stride});
@@ -142,7 +142,8 @@ HWY_INLINE void outer_block(float* gradient, std::size_t stride, const std::int3
 }
 
 template <std::size_t Vectors>
-HWY_INLINE void outer_band(float* gradient, std::size_t stride, Picks picks, Tile in, const float* by_row) {
+HWY_INLINE void outer_band(float* gradient, std::size_t stride, RowIndices picks, Tile in,
+                           const float* by_row) {
   constexpr std::size_t count = block / Vectors;
   std::size_t i = 0;
   for (; i + count <= picks.count; i += count) {
@@ -154,7 +155,8 @@ HWY_INLINE void outer_band(float* gradient, std::size_t stride, Picks picks, Til
 }
 
 /// gradient[picks[i]][o] += sum over lanes of in[i][lane] * by_row[lane][o]. Rows of both are `stride` apart.
-HWY_INLINE void add_outer(float* gradient, std::size_t stride, Picks picks, Tile in, const float* by_row) {
+HWY_INLINE void add_outer(float* gradient, std::size_t stride, RowIndices picks, Tile in,
+                          const float* by_row) {
   std::size_t first = 0;
   for (; first + (2 * lanes) <= stride; first += 2 * lanes) {
     outer_band<2>(gradient + first, stride, picks, in, by_row + first);

@@ -17,9 +17,9 @@ HWY_BEFORE_NAMESPACE();
 namespace zoo::tabnet::kernels::HWY_NAMESPACE {
 
 /// Hands out consecutive parts of an area, or only adds up their sizes if there is none.
-class Carver {
+class BumpAllocator {
  public:
-  explicit Carver(std::byte* area) : _area(area) {}
+  explicit BumpAllocator(std::byte* area) : _area(area) {}
 
   template <typename T = float>
   T* take(std::size_t count) {
@@ -64,11 +64,13 @@ struct Sizes {
   std::size_t span = tiles * lanes;  ///< The rows, with the last tile's padding.
 
   /// The extra cache line keeps a tile's features from all falling into the same few cache sets.
-  Plane plane(Carver& area, std::size_t features) const {
+  Plane plane(BumpAllocator& area, std::size_t features) const {
     const std::size_t stride = round_up(span, 32) + 16;
     return {area.take(padded(features) * stride), stride};
   }
-  Tiled tiled(Carver& area, std::size_t features) const { return {area.take(features * span), features}; }
+  Tiled tiled(BumpAllocator& area, std::size_t features) const {
+    return {area.take(features * span), features};
+  }
 };
 
 struct GluTape {
@@ -118,7 +120,7 @@ struct Tape {
     }
   }
 
-  Carver area;
+  BumpAllocator area;
   float* live;  ///< [span]: 1 for a row, 0 for padding.
   Tiled x;      ///< The input, standardised but without the norm's gain and bias.
   std::vector<GluTape> glu;
@@ -153,9 +155,9 @@ struct Scratch {
     d_x = sizes.tiled(area, sizes.columns);
   }
 
-  Picks first(std::size_t count) const { return {counting, count}; }
+  RowIndices first(std::size_t count) const { return {counting, count}; }
 
-  Carver area;
+  BumpAllocator area;
   std::size_t counting_size;
   std::int32_t* counting;  ///< 0, 1, 2...
   std::int32_t* picked;    ///< One tile's columns or candidate groups.

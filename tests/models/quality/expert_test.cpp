@@ -31,10 +31,10 @@ TEST(Expert, ATokenCannotSeeItselfButSeesAllTheOthersOfItsSentence) {
 TEST(Expert, MismatchInChunksEqualsThatOfTheFullLogits) {
   Expert expert({{.width = 8, .heads = 2, .feed_forward = 8}, 1, 5, 40'000});
   const at::Tensor tokens = at::randint(40'000, {100}, at::kLong);
-  const Expert::Reading reading{.latent = at::randn({100, 8})};
+  const Expert::Features features{.latent = at::randn({100, 8})};
   const at::Tensor scores =
-      reading.latent.mm(expert.named_parameters()["target_embedding.weight"].t()).log_softmax(1);
-  const at::Tensor mismatch = expert.mismatch(reading, tokens);
+      features.latent.mm(expert.named_parameters()["target_embedding.weight"].t()).log_softmax(1);
+  const at::Tensor mismatch = expert.mismatch(features, tokens);
   EXPECT_TRUE(at::allclose(2 * mismatch.slice(1, 0, 1), scores.gather(1, tokens.unsqueeze(1)), 1e-4));
   EXPECT_TRUE(at::allclose(mismatch.select(1, 1), scores.amax(1), 1e-4));
 }

@@ -106,7 +106,8 @@ TEST(Rowwise, NormsAndActivationsMatchLibtorchs) {
   on_each_target([&] {
     const at::Tensor exact = weight.to(at::kDouble);
     expect_close(layer_norm(x, weight, weight, 1e-5), layer_norm(x.to(at::kDouble), exact, exact, 1e-5));
-    expect_close(layer_norm(x, weight, {}, 1e-6), layer_norm(x.to(at::kDouble), exact, {}, 1e-6));
+    expect_close(rms_norm(x, weight, 1e-6), rms_norm(x.to(at::kDouble), exact, 1e-6));
+    EXPECT_THROW(layer_norm(x, weight, {}, 1e-6), c10::Error);
     for (const Activation kind :
          {Activation::Relu, Activation::Gelu, Activation::Swish, Activation::TanhGelu}) {
       expect_close(activate(x.clone(), kind), activate(x.to(at::kDouble), kind));
@@ -148,14 +149,14 @@ TEST(Attention, MatchesLibtorchsOwnSequenceBySequence) {
 
 TEST(Attention, WithDistancesAndAcrossSequencesMatchesThePlainVersion) {
   const Operator relative = [](const Tensors& t) {
-    const Attended result = self_attention(
+    const AttentionOutput result = self_attention(
         t[0], Ragged({9, 100}), {.heads = 2, .scale = 0.2, .is_causal = true, .distance_scores = t[1]});
     return at::cat({result.context, result.distance_weights.flatten(1)}, 1);
   };
   expect_like(relative, relative, {at::randn({109, 96}), at::randn({109, 2, 7})});
   const Operator cross = [](const Tensors& t) {
-    const Attended result = cross_attention(t[0], Ragged({4, 30}), t[1], Ragged({35, 2}),
-                                            {.heads = 2, .scale = 0.2, .returns_weights = true});
+    const AttentionOutput result = cross_attention(t[0], Ragged({4, 30}), t[1], Ragged({35, 2}),
+                                                   {.heads = 2, .scale = 0.2, .returns_weights = true});
     return at::cat({result.context, result.weights.flatten(1)}, 1);
   };
   expect_like(cross, cross, {at::randn({34, 64}), at::randn({37, 128})});
