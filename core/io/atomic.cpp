@@ -1,8 +1,8 @@
 #include "core/io/atomic.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <cstdio>
@@ -35,25 +35,24 @@ constexpr std::size_t buffers_between_syncs = 32;
 /// BGZF's members are at most 64 KB, packed or not.
 constexpr std::size_t max_member_bytes = 0xFF00;
 
+/// The empty member that marks a whole BGZF file. Every member's header starts as this one's.
+constexpr std::string_view bgzf_end{
+    "\x1F\x8B\x08\x04\0\0\0\0\0\xFF\x06\0BC\x02\0\x1B\0\x03\0\0\0\0\0\0\0\0\0", 28};
+
 /// One gzip member, whose header gives its size as BGZF asks. Members in a row make a valid gzip file.
 std::string gzip(std::string_view bytes) {
-  z_stream stream{};
-  if (deflateInit2(&stream, 3, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  std::array<Bytef, 6> size_field{'B', 'C', 2, 0, 0, 0};
-  gz_header header{.os = 255, .extra = size_field.data(), .extra_len = size_field.size()};
-  deflateSetHeader(&stream, &header);
-  std::string packed(deflateBound(&stream, bytes.size()) + 16, '\0');
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-  stream.avail_in = bytes.size();
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = packed.size();
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  packed[16] = static_cast<char>((packed.size() - 1) & 0xFFU);
-  packed[17] = static_cast<char>((packed.size() - 1) >> 8U);
+  constexpr std::size_t extra_field_bytes = 8;
+  constexpr std::size_t size_offset = 16;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(3), &libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  const std::size_t room = libdeflate_gzip_compress_bound(compressor.get(), bytes.size());
+  std::string packed(extra_field_bytes + room, '\0');
+  packed.resize(extra_field_bytes + libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(),
+                                                             &packed[extra_field_bytes], room));
+  bgzf_end.copy(packed.data(), size_offset);
+  packed[size_offset] = static_cast<char>((packed.size() - 1) & 0xFFU);
+  packed[size_offset + 1] = static_cast<char>((packed.size() - 1) >> 8U);
   return packed;
 }
 
@@ -75,7 +74,7 @@ class AtomicFile::Impl : public std::streambuf {
 
   void commit() {
     write_buffer();
-    if (_compress) _file.write(gzip(""));  // BGZF's mark of a whole file.
+    if (_compress) _file.write(bgzf_end);
     if (_target.empty()) return;
     require_unread(_target);
     _file.sync();
