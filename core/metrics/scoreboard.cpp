@@ -67,6 +67,10 @@ void Scoreboard::update(const NamedTensors& outputs, const NamedTexts& texts, bo
   }
 }
 
+void Scoreboard::update(const Observations& observations) {
+  for (const Entry& entry : _entries) update_metric(*entry.metric, entry.spec->name, observations);
+}
+
 void Scoreboard::merge(const Collective& job) {
   for (Entry& entry : _entries) {
     const std::vector<std::string> states = job.gather(entry.metric->state());

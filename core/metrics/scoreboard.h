@@ -19,6 +19,8 @@ class Scoreboard {
 
   /// With `may_lack_some`, a metric whose outputs are not there is passed over.
   void update(const NamedTensors& outputs, const NamedTexts& texts, bool may_lack_some = false);
+  /// For a board without parts.
+  void update(const Observations& observations);
   /// Takes in what the other ranks have seen.
   void merge(const Collective& job);
 

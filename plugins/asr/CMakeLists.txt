@@ -4,8 +4,8 @@ zoo_add_plugin(asr
           whisper/english.cpp whisper/languages.cpp whisper/numbers.cpp
           demo.cpp metrics.cpp pauses.cpp routes.cpp spelling.cpp text.cpp transcript.cpp writer.cpp
   TORCH_SOURCES whisper/conventions.cpp whisper/importer.cpp whisper/rechecker.cpp whisper/transcriber.cpp
-                augmenter.cpp dataset.cpp features.cpp listening.cpp plugin.cpp predictor.cpp records.cpp settings.cpp
-                task.cpp transcriber.cpp
+                augmenter.cpp dataset.cpp features.cpp given_transcripts.cpp listening.cpp plugin.cpp predictor.cpp
+                records.cpp settings.cpp task.cpp transcriber.cpp
   LIBRARIES zoo_speech PkgConfig::sndfile PkgConfig::soxr ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # A library of its own, so that FFmpeg and the hundred libraries that it needs are loaded only when they are used.

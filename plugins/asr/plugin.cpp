@@ -1,6 +1,7 @@
 #include "zoo/plugin.h"
 
 #include "plugins/asr/demo.h"
+#include "plugins/asr/given_transcripts.h"
 #include "plugins/asr/metrics.h"
 #include "plugins/asr/settings.h"
 #include "plugins/asr/task.h"
@@ -24,6 +25,12 @@ class SpeechFamily : public Family {
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
     return make_task(context, assets);
+  }
+
+  std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
+                                                   const InputFile& file,
+                                                   const std::function<Assets()>& assets) const override {
+    return open_transcripts(context.settings, inputs, file, assets);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

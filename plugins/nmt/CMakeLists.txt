@@ -1,5 +1,6 @@
 zoo_add_plugin(nmt
-  SOURCES alphabet.cpp demo.cpp generation.cpp import/opennmt.cpp import/opennmt_training.cpp import/wizard.cpp
+  SOURCES alphabet.cpp demo.cpp generation.cpp given_translations.cpp
+          import/opennmt.cpp import/opennmt_training.cpp import/wizard.cpp
           metrics/bleu.cpp metrics/chrf.cpp metrics/ter.cpp pairs.cpp parallel_text.cpp passage.cpp placeholders.cpp
           prefix.cpp pretrained/generation_config.cpp routes.cpp segments.cpp settings.cpp stand_ins.cpp translation.cpp
           unspellable.cpp vocabularies.cpp

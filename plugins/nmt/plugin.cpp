@@ -1,6 +1,7 @@
 #include "zoo/plugin.h"
 
 #include "plugins/nmt/demo.h"
+#include "plugins/nmt/given_translations.h"
 #include "plugins/nmt/import/import.h"
 #include "plugins/nmt/metrics/metrics.h"
 #include "plugins/nmt/pretrained/importers.h"
@@ -30,6 +31,12 @@ class TranslationFamily : public Family {
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
     return make_task(context, assets);
+  }
+
+  std::optional<GivenPredictions> open_predictions(const Context& /*context*/, const Inputs& inputs,
+                                                   const InputFile& file,
+                                                   const std::function<Assets()>& /*assets*/) const override {
+    return open_translations(inputs, file);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

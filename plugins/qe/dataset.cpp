@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plugins/qe/batcher.h"
+#include "plugins/qe/labels.h"
 #include "zoo/aligned_lines.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/log.h"
@@ -58,11 +59,8 @@ class EstimatorData : public Segments {
       if (example < counted && lexicon.is_counted(own) && _counted.count(twins) < most_counted_twins) {
         _counted.emplace(twins, example);
       }
-      if (own.hter == Segment::unknown && own.word_tags.empty() && own.gap_tags.empty()) {
-        accounts[corpus(example)].leave_out("no label");
-      } else {
-        accounts[corpus(example)].use();
-      }
+      const LineAccounts& account = accounts[corpus(example)];
+      own.has_label() ? account.use() : account.leave_out("no label");
     }
   }
 
@@ -205,19 +203,7 @@ std::unique_ptr<Dataset> load_for_expert(const Inputs& inputs, const Lexicon& le
 
 std::unique_ptr<Dataset> load_for_estimator(const Inputs& inputs, const Lexicon& lexicon, Purpose purpose,
                                             const std::filesystem::path& cache_dir, double spoil) {
-  for (const Corpus& corpus : inputs) {
-    if (purpose == Purpose::Evaluation && corpus.contains("target")) {
-      throw InputError(
-          "the input 'target' is only for an expert to learn from, and has no effect in scoring an "
-          "estimator.");
-    }
-    if (corpus.contains("translation") &&
-        (corpus.contains("hter") || corpus.contains("tags") || corpus.contains("post_edit"))) {
-      continue;
-    }
-    throw InputError(
-        "an estimator is scored on --translation, with one or more of --hter, --tags and --post_edit.");
-  }
+  for (const Corpus& corpus : inputs) require_estimator_labels(corpus, purpose == Purpose::Evaluation);
   return std::make_unique<EstimatorData>(inputs, lexicon, purpose, cache_dir, spoil);
 }
 

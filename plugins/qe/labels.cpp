@@ -34,6 +34,19 @@ void derive_from_post_edit(Segment& segment) {
 
 }  // namespace
 
+void require_estimator_labels(const Corpus& corpus, bool is_scored) {
+  if (is_scored && corpus.contains("target")) {
+    throw InputError(
+        "the input 'target' is only for an expert to learn from, and has no effect in scoring an estimator.");
+  }
+  if (corpus.contains("translation") &&
+      (corpus.contains("hter") || corpus.contains("tags") || corpus.contains("post_edit"))) {
+    return;
+  }
+  throw InputError(
+      "an estimator is scored on --translation, with one or more of --hter, --tags and --post_edit.");
+}
+
 std::string LabelReader::locate(const char* input, const Segment& segment) const {
   return cat(_corpus.at(input).name, ':', segment.line, ": ");
 }

@@ -7,6 +7,9 @@
 
 namespace zoo::qe {
 
+/// Throws an InputError unless the corpus has translations and some labels for them.
+void require_estimator_labels(const Corpus& corpus, bool is_scored);
+
 /// Gives a corpus's segments their labels, one after the other.
 class LabelReader {
  public:

@@ -1,5 +1,6 @@
 #include "zoo/plugin.h"
 #include "plugins/qe/demo.h"
+#include "plugins/qe/given_estimates.h"
 #include "plugins/qe/metrics.h"
 #include "plugins/qe/settings.h"
 #include "plugins/qe/tasks.h"
@@ -26,6 +27,12 @@ class QualityFamily : public Family {
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
     return read_settings<ModelSettings>(context.settings).is_expert ? make_expert_task(context, assets)
                                                                     : make_estimator_task(context, assets);
+  }
+
+  std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
+                                                   const InputFile& file,
+                                                   const std::function<Assets()>& /*assets*/) const override {
+    return open_estimates(inputs, file, context.cache_dir);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

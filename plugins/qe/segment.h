@@ -26,6 +26,8 @@ struct Segment {
   std::string word_tags;  ///< One for each word of the translation,
   std::string gap_tags;   ///< and one more than that.
 
+  bool has_label() const { return hter != unknown || !word_tags.empty() || !gap_tags.empty(); }
+
   /// A translation that is known to be good.
   const Words& reference() const { return post_edit.empty() ? target : post_edit; }
 

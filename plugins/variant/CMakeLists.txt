@@ -3,8 +3,8 @@ target_link_libraries(zoo_variant_dependencies INTERFACE PkgConfig::htslib)
 target_include_directories(zoo_variant_dependencies SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR})
 
 zoo_add_plugin(variant
-  SOURCES calls/call.cpp calls/caller.cpp calls/output.cpp calls/reference_blocks.cpp calls/scorer.cpp
-          calls/vcf_writer.cpp calls/window.cpp
+  SOURCES calls/call.cpp calls/caller.cpp calls/given_calls.cpp calls/output.cpp calls/reference_blocks.cpp
+          calls/scorer.cpp calls/vcf_writer.cpp calls/window.cpp
           deepvariant/flags.cpp deepvariant/messages.cpp deepvariant/shards.cpp
           genome/alignment_file.cpp genome/alignments.cpp genome/depth_cap.cpp genome/hts.cpp genome/read.cpp
           genome/read_counts.cpp genome/reference.cpp genome/region_file.cpp genome/regions.cpp genome/survey.cpp

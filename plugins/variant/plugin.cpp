@@ -1,5 +1,6 @@
 #include "zoo/plugin.h"
 
+#include "plugins/variant/calls/given_calls.h"
 #include "plugins/variant/deepvariant/flags.h"
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/demo.h"
@@ -88,6 +89,12 @@ class VariantFamily : public Family {
   void export_examples(const Context& context, const Inputs& inputs,
                        const std::filesystem::path& output) const override {
     export_shards(context.settings, inputs, output);
+  }
+
+  std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
+                                                   const InputFile& file,
+                                                   const std::function<Assets()>& /*assets*/) const override {
+    return score_vcf(inputs, file, read_settings<SampleSettings>(context.settings).truth_samples);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

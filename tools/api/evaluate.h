@@ -17,7 +17,8 @@ struct EvaluationResult {
 /// Scores a model on its recipe's `input.*`. No other session may use the model meanwhile.
 EvaluationResult evaluate(const Model& model);
 
-/// Scores a file of predictions for them instead. Without a checkpoint, the task is learnt from those inputs.
+/// Scores a file of predictions for them instead. Without a checkpoint, the recipe's name stands for a model,
+/// which is opened only if the family needs it, or else a task is learnt from those inputs.
 EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* checkpoint,
                                       const InputFile& file);
 

@@ -69,9 +69,10 @@ const std::vector<Command>& commands() {
        "Score a model on labelled data.",
        "Inputs other than the first are written --input.NAME PATH or --NAME PATH; - is standard input.\n\n"
        "  zoo eval runs/price test.csv --metrics rmse,spearman\n"
-       "  zoo eval test.csv --data.target price --predictions catboost.csv",
+       "  zoo eval test.csv --data.target price --predictions catboost.csv\n"
+       "  zoo eval nmt.transformer_small test.en --target test.de --predictions other.de",
        {ensemble,
-        {"predictions", "FILE", "Score this file in place of the model's own predictions, for tables."},
+        {"predictions", "FILE", "Score another tool's output. MODEL may then be any name in zoo list."},
         config,
         json,
         plugin_dir},

@@ -28,13 +28,13 @@ const Preset& preset_for_flags(const Arguments& arguments, const Catalogue& cata
       "--data.target.");
 }
 
-/// The first word is a MODEL, a name without weights, or already an input.
+/// The first word is a MODEL, a preset's name, or already an input.
 api::EvaluationResult score_file(const Arguments& arguments, api::Runtime& runtime, const std::string& path) {
   const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(1, SIZE_MAX);
   if (arguments.has("ensemble")) throw InputError("--ensemble has no effect with --predictions.");
   const std::string& first = arguments.plain[0];
-  const Preset* preset = catalogue.extensions().names_model(first) ? nullptr : catalogue.find_preset(first);
+  const Preset* preset = catalogue.find_preset(first);
   Arguments named = arguments;
   if (std::error_code ignored; first == "-" || (fs::is_regular_file(first, ignored) && !is_foreign(first))) {
     preset = &preset_for_flags(arguments, catalogue);

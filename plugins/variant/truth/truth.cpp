@@ -13,25 +13,6 @@ constexpr Position truth_margin = 2000;
 /// People differ from the reference every thousand bases or so.
 constexpr Position most_bases_without_variant = 200'000;
 
-void check_ref(const Locus& start, const std::string& allele, const Reference& reference,
-               const std::string& name) {
-  const bool is_inside = start.span.begin < reference.contigs().lengths.at(start.contig);
-  const char base = reference.fetch(start)[start.span.begin];
-  if (is_inside && (base == 'N' || !is_plain_base(allele[0]) || allele[0] == base)) return;
-  throw InputError(cat(name, " has REF ", quote(allele), " at ", start.contig, ':', start.span.end,
-                       ", where ", reference.file().name, " has ", is_inside ? cat(base) : "ended",
-                       ". Are they for the same build?"));
-}
-
-/// Why a record that passes does not say which bases the sample has; null if it does.
-const char* vagueness_of(const std::vector<std::string>& alleles, const std::vector<int>& genotype) {
-  if (genotype.empty()) return "no genotype of one or two alleles";
-  const auto is_spelt = [&](int index) {
-    return index == 0 || alleles[index] == "*" || !changes_of(0, alleles, {&index, 1}).empty();
-  };
-  return std::ranges::all_of(genotype, is_spelt) ? nullptr : "symbolic or unknown allele";
-}
-
 /// Joining truth sets that overlap repeats records, and each copy would count as a missed variant.
 class RepeatFinder {
  public:
@@ -56,6 +37,24 @@ class RepeatFinder {
 };
 
 }  // namespace
+
+void check_ref(const Locus& start, const std::string& allele, const Reference& reference,
+               const std::string& name) {
+  const bool is_inside = start.span.begin < reference.contigs().lengths.at(start.contig);
+  const char base = reference.fetch(start)[start.span.begin];
+  if (is_inside && (base == 'N' || !is_plain_base(allele[0]) || allele[0] == base)) return;
+  throw InputError(cat(name, " has REF ", quote(allele), " at ", start.contig, ':', start.span.end,
+                       ", where ", reference.file().name, " has ", is_inside ? cat(base) : "ended",
+                       ". Are they for the same build?"));
+}
+
+const char* vagueness_of(const std::vector<std::string>& alleles, const std::vector<int>& genotype) {
+  if (genotype.empty()) return "no genotype of one or two alleles";
+  const auto is_spelt = [&](int index) {
+    return index == 0 || alleles[index] == "*" || !changes_of(0, alleles, {&index, 1}).empty();
+  };
+  return std::ranges::all_of(genotype, is_spelt) ? nullptr : "symbolic or unknown allele";
+}
 
 Truth::Truth(const InputFile& vcf, const InputFile& confident, const Reference& reference,
              const Regions* regions, const SampleChoice& choice)

@@ -5,6 +5,13 @@
 
 namespace zoo::variant {
 
+/// Throws an InputError if the file `name` has a REF at `start` that the reference does not.
+void check_ref(const Locus& start, const std::string& allele, const Reference& reference,
+               const std::string& name);
+
+/// Why a record that passes does not say which bases the sample has; null if it does.
+const char* vagueness_of(const std::vector<std::string>& alleles, const std::vector<int>& genotype);
+
 /// A sample's known genotypes, and the regions in which they are complete.
 class Truth {
  public:

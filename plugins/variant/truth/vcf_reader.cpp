@@ -48,9 +48,11 @@ VcfReader::VcfReader(const InputFile& file, const SampleChoice& choice) : _name(
   _file.reset(hts_open(std::filesystem::absolute(file.path).c_str(), "r"));
   if (_file && hts_get_format(_file.get())->category == variant_data) {
     _header.reset(bcf_hdr_read(_file.get()));
+  } else {
+    read_marked_header(file);
   }
   if (!_header) throw InputError(cat(_name, " is not a VCF or BCF file."));
-  if (hts_check_EOF(_file.get()) == 0) throw InputError(cat(_name, " is cut short. Copy it again."));
+  if (_file && hts_check_EOF(_file.get()) == 0) throw InputError(cat(_name, " is cut short. Copy it again."));
   const int samples = bcf_hdr_nsamples(_header);
   if (samples == 0) throw InputError(cat(_name, " has no sample column, so it has no genotypes."));
   _column = choose_column({_header->samples, _header->samples + samples}, choice, _name);
@@ -59,8 +61,41 @@ VcfReader::VcfReader(const InputFile& file, const SampleChoice& choice) : _name(
   }
 }
 
+void VcfReader::read_marked_header(const InputFile& file) {
+  std::string text;
+  try {
+    LineReader& lines = _lines.emplace(file, LineReader::Encoding::Unicode);
+    for (std::string_view line = "##"; line.starts_with("##");) {
+      line = lines.next().value_or("");
+      text += cat(line, '\n');
+    }
+  } catch (const InputError&) {
+    return;  // It is not text.
+  }
+  if (!text.starts_with("##fileformat=VCF")) return;
+  _header.reset(bcf_hdr_init("r"));
+  if (_header && bcf_hdr_parse(_header.get(), text.data()) != 0) _header.reset();
+}
+
+int VcfReader::read_record() {
+  if (!_lines && hts_get_format(_file.get())->format != vcf)
+    return bcf_read(_file.get(), _header.get(), _record.get());
+  for (ks_clear(&_line); trim({_line.s, _line.l}).empty();) {
+    if (_lines) {
+      const std::optional<std::string_view> line = _lines->next();
+      if (!line) return -1;
+      if (kputsn(line->data(), line->size(), ks_clear(&_line)) < 0) throw std::bad_alloc();
+    } else if (const int length = hts_getline(_file.get(), '\n', &_line); length < 0) {
+      return length;
+    }
+  }
+  // A line that was cut short parses, but has no sample.
+  const bool is_whole = vcf_parse(&_line, _header.get(), _record.get()) == 0 && _record->n_sample > 0;
+  return is_whole ? 0 : -2;
+}
+
 bool VcfReader::next() {
-  const int status = bcf_read(_file.get(), _header.get(), _record.get());
+  const int status = read_record();
   ++_count;
   if (status < -1 || (status >= 0 && bcf_unpack(_record.get(), BCF_UN_ALL) < 0)) {
     throw InputError(

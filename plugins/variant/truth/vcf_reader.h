@@ -6,7 +6,7 @@
 
 #include "plugins/variant/genome/hts.h"
 #include "plugins/variant/genome/regions.h"
-#include "zoo/inputs.h"
+#include "zoo/line_reader.h"
 
 namespace zoo::variant {
 
@@ -21,9 +21,14 @@ struct SampleChoice {
 class VcfReader {
  public:
   VcfReader(const InputFile& file, const SampleChoice& choice);
+  VcfReader(const VcfReader&) = delete;
+  VcfReader& operator=(const VcfReader&) = delete;
+  ~VcfReader() { ks_free(&_line); }
 
   /// Those of the header.
   const std::set<std::string>& declared_contigs() const { return _declared; }
+
+  std::string sample() const { return _header->samples[_column]; }
 
   bool next();
 
@@ -36,8 +41,14 @@ class VcfReader {
   std::vector<int> genotype() const;
 
  private:
+  void read_marked_header(const InputFile& file);
+  /// As bcf_read, but it passes over blank lines.
+  int read_record();
+
   std::string _name;
   Owned<htsFile, hts_close> _file;
+  std::optional<LineReader> _lines;  // For text with a byte-order mark, which htslib does not know.
+  kstring_t _line{};
   Owned<bcf_hdr_t, bcf_hdr_destroy> _header;
   Owned<bcf1_t, bcf_destroy> _record{bcf_init()};
   std::set<std::string> _declared;
