@@ -114,6 +114,14 @@ def test_mistakes_in_the_models_stop_the_start(zoo):
     assert "all models share" in zoo("serve", f"a={NMT}", f"b={TABM}", "--a:memory=1G", code=2).err
 
 
+def test_health_gives_the_page_each_models_inputs(server):
+    models = server("/health")["models"]
+    assert [(one["model"], one["inputs"][0]["name"]) for one in models][2:] == [
+        ("churn/v1", "table"),
+        ("ears", "audio"),
+    ]
+
+
 def test_info_shows_both_schemas(zoo):
     schemas = zoo("info", TABM, "--json").json()["schemas"]
     assert {"name": "age", "type": "real"} in schemas["inputs"][0]["fields"]
