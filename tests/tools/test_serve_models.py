@@ -1,6 +1,8 @@
 """zoo serve with several models, with replicas, and with a request's own settings."""
 
 import base64
+import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -105,6 +107,21 @@ def test_the_description_is_valid_and_holds_for_real_requests(server):
         for schema, wrong in ((request, {"model": "wide"}), (answer, {"predictions": [{}], "warnings": []})):
             with pytest.raises(jsonschema.ValidationError):
                 jsonschema.validate(wrong, schema)
+
+
+def test_costly_settings_hold_up_nobody_and_end_when_their_client_leaves(zoo):
+    options = {"decode.beam_size": 200, "decode.min_length": 900, "decode.max_length": 900}
+    body = json.dumps({"source": LINES * 5, "options": options})
+    with serving(zoo, NMT) as server:
+        with server.connect() as slow:
+            slow.sendall(f"POST /predict HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+            while server.figure("zoo_queued_requests") == 0:
+                time.sleep(0.01)
+            assert len(server("/predict", {"source": LINES * 5})["predictions"]) == 15
+            assert server.figure("zoo_queued_requests") == 1
+        while server.figure("zoo_queued_requests") > 0:
+            time.sleep(0.01)
+        assert server.figure("zoo_items_total") == 15
 
 
 def test_mistakes_in_the_models_stop_the_start(zoo):

@@ -35,6 +35,10 @@ constexpr std::size_t least_look_ahead = 16;
 // After a pause, a round goes on for as long as that took, up to these seconds, so it always gets ahead.
 constexpr double max_undisturbed = 0.25;
 
+// A request's own settings, such as a wide beam, may make any work of few items. After these seconds, its
+// round pauses for requests of any known size.
+constexpr double trusted_seconds = 1;
+
 /// Ends a round that nobody waits for. It is no std::exception, so that no predictor takes it for a failure.
 struct Abandoned {};
 
@@ -60,6 +64,7 @@ struct Batcher::Job {
   std::unique_ptr<ResultWriter> writer;
   std::unique_ptr<ItemReader> reader;
   bool shows_partial = false;
+  bool has_own_settings = false;
   std::deque<Item> items;  // Read, and not yet predicted.
   bool is_read = false;
   std::size_t share = 0;  // How many of the items are in the present round.
@@ -188,7 +193,9 @@ void Batcher::open(Job& job, const Order& order) {
   job.uploads = std::make_unique<api::Uploads>(_model);
   for (const auto& [name, content] : std::exchange(query.inputs, {})) job.uploads->add(name, content, name);
   for (const auto& [name, table] : query.tables) job.uploads->add(name, table);
-  job.inference = inference_for(take_settings(query.options), query.extension);
+  const Fields settings = take_settings(query.options);
+  job.has_own_settings = !settings.empty();
+  job.inference = inference_for(settings, query.extension);
   if (query.answer) job.collected = std::make_unique<records::Sink>(job.inference->schemas().results);
   if (job.uploads->corpus().empty()) {
     job.answer = job.respond();
@@ -245,7 +252,8 @@ void Batcher::run_round(std::optional<double> limit) {
       }
       if (watch.seconds() < undisturbed) return;
       watch.restart();
-      run_round(largest / size_ratio);
+      const bool has_proved_long = jobs[0]->has_own_settings && whole.seconds() > trusted_seconds;
+      run_round(has_proved_long ? HUGE_VAL : largest / size_ratio);
       undisturbed = std::min(watch.seconds(), max_undisturbed);
       watch.restart();
     });
