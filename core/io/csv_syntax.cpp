@@ -119,7 +119,7 @@ bool has_text_after_quote(std::string_view line, char separator) {
 void split_cells(std::string_view text, char separator, Cells& cells) {
   cells.text.clear();
   cells.storage.assign(text).append(cell_overread, '\n');
-  if (separator == '\0' || text.find('"') == std::string_view::npos) {
+  if (separator == typed_separator || text.find('"') == std::string_view::npos) {
     split_plain({cells.storage.data(), text.size()}, separator, cells.text);
   } else {
     split_quoted(text, separator, cells.text, cells.storage.data());

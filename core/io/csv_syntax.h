@@ -6,6 +6,9 @@
 
 namespace zoo {
 
+/// Between the cells of InputFile::rows. UTF-8 never has it.
+inline constexpr char typed_separator = '\xFF';
+
 /// This many bytes behind the start of any cell in Cells::storage can be read.
 inline constexpr std::size_t cell_overread = 64;
 

@@ -5,12 +5,14 @@
 #include <cmath>
 #include <set>
 
+#include "core/io/csv_syntax.h"
 #include "core/io/table_layout.h"
 #include "zoo/error.h"
 
 namespace zoo {
 namespace {
 
+constexpr std::string_view never_in_text("\0\xFF", 2);
 constexpr std::size_t rows_to_sample = 1000;
 constexpr std::size_t bytes_to_sample = std::size_t{1} << 20U;
 
@@ -44,7 +46,9 @@ TableFormat format_of_rows(const records::Batch& rows, const std::string& name, 
   if (rows.schema().size() > TableFormat::max_columns) {
     throw InputError(cat(name, " has over ", with_commas(TableFormat::max_columns), " columns, the limit."));
   }
-  TableFormat format{.name = name, .separator = '\0'};
+  if (hints.separator)
+    throw InputError(cat("data.separator has no effect on ", name, ", which came as rows."));
+  TableFormat format{.name = name, .separator = typed_separator};
   std::set<std::string_view> names;
   for (const records::Field& field : rows.schema()) {
     format.columns.emplace_back(trim(field.name));
@@ -64,7 +68,7 @@ Record record_of_row(const records::Batch& rows, std::size_t row, const TableFor
   using records::Type;
   Record record{.line = static_cast<std::int64_t>(row) + 2};  // As below a header.
   for (const records::Column& column : rows.rows().children) {
-    if (&column != rows.rows().children.data()) record.text += '\0';
+    if (&column != rows.rows().children.data()) record.text += typed_separator;
     if (column.is_null(row)) continue;
     const records::Field& field = *column.field;
     if (field.type == Type::Real) {
@@ -73,11 +77,13 @@ Record record_of_row(const records::Batch& rows, std::size_t row, const TableFor
       record.text += std::to_string(column.integers[row]);
     } else if (field.type == Type::Boolean) {
       record.text += column.integers[row] != 0 ? "true" : "false";
-    } else if (field.type == Type::Text && column.text(row).find('\0') == std::string_view::npos) {
+    } else if (field.type == Type::Text &&
+               column.text(row).find_first_of(never_in_text) == std::string_view::npos) {
       record.text += column.text(row);
     } else {
-      throw InputError(cat(format.name, ": row ", row + 1, " of the column ", quote(field.name),
-                           " holds a zero byte, or is neither a number nor text."));
+      throw InputError(cat(format.locate(record, &column - rows.rows().children.data()), ": ",
+                           field.type == Type::Text ? "holds a zero byte, or is not UTF-8."
+                                                    : "holds bytes. Cast it to text, or leave it out."));
     }
   }
   return record;

@@ -258,11 +258,16 @@ Recipe resolve_first_stage(const Recipe& recipe, const FirstStage& stage) {
   return first;
 }
 
-Settings resolve_call(const Settings& model, const Fields& given) {
+bool may_differ_by_call(const FamilySpec& family, const Setting& setting) {
+  if (setting.type == Setting::Type::Path) return false;  // A request names no file.
+  return setting.scope == Scope::Inference || (setting.scope == Scope::Files && uploads_table(family));
+}
+
+Settings resolve_call(const Recipe& model, const Fields& given) {
   Problems problems;
-  SettingsBuilder builder(model, problems);
-  for (const Settings::Entry& entry : model.entries()) {
-    if (!may_differ_by_call(entry.setting))
+  SettingsBuilder builder(model.settings, problems);
+  for (const Settings::Entry& entry : model.settings.entries()) {
+    if (!may_differ_by_call(model.family->spec, entry.setting))
       builder.refuse(entry.setting.key, "cannot differ from call to call.");
   }
   Assignments own;

@@ -36,12 +36,10 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use,
 void resolve_untrained(Recipe& recipe, const Preset& preset, Use use, const std::vector<Assignments>& users,
                        Problems& problems);
 
-inline bool may_differ_by_call(const Setting& setting) {
-  return setting.scope == Scope::Inference &&
-         setting.type != Setting::Type::Path;  // A request names no file.
-}
+/// Whether a call may bring it: a setting of prediction, or of how the call's own table is written.
+bool may_differ_by_call(const FamilySpec& family, const Setting& setting);
 
 /// A model's settings under those of one call.
-Settings resolve_call(const Settings& model, const Fields& given);
+Settings resolve_call(const Recipe& model, const Fields& given);
 
 }  // namespace zoo

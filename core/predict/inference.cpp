@@ -1,6 +1,7 @@
 #include "core/predict/inference.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/model/resolve.h"
 #include "core/predict/line_formats.h"
@@ -40,6 +41,21 @@ class RecordWriter : public ResultWriter {
   std::unique_ptr<ResultWriter> _recorder;
 };
 
+/// A reader would keep only one of two.
+void require_distinct_names(const records::Schema& results) {
+  std::set<std::string> names;
+  const auto add = [&](const std::string& name) {
+    if (!names.insert(name).second)
+      throw InputError(
+          cat("two columns of the results would be named ", quote(name), ". Rename the input's."));
+  };
+  for (const records::Field& field : results) {
+    add(field.name);
+    if (field.flat_prefix.empty()) continue;
+    for (const records::Field& member : field.children) add(field.flat_prefix + member.name);
+  }
+}
+
 }  // namespace
 
 Schemas declared_schemas(const FamilySpec& family) {
@@ -58,10 +74,11 @@ Schemas declared_schemas(const FamilySpec& family) {
 Inference::Inference(const Model& model, const Fields& settings, OutputName output)
     : _family(model.recipe().family->spec), _output(std::move(output)), _schemas(declared_schemas(_family)) {
   std::optional<Settings> own;
-  if (!settings.empty()) own = resolve_call(model.settings(), settings);
+  if (!settings.empty()) own = resolve_call(model.recipe(), settings);
   _predictor = model.task().predictor_for(
       {own ? *own : model.settings(), own.has_value(), _output.name, records::format_of(_output.extension)});
   _predictor->complete(_schemas);
+  require_distinct_names(_schemas.results);
 }
 
 std::unique_ptr<ResultWriter> Inference::writer(std::ostream& out, const std::string& extension) const {
@@ -81,6 +98,7 @@ std::unique_ptr<ResultWriter> Inference::writer(std::ostream& out, const std::st
   if (is_own || !records::names_format(format) || format == _family.served_as) {
     return _predictor->writer({out, _output.name, format});
   }
+  std::erase_if(known, [&](const std::string& one) { return std::ranges::count(_family.formats, one) > 0; });
   known.insert(known.begin(), _family.formats.begin(), _family.formats.end());
   throw InputError(cat("-o ", _output.name, ": the ", _family.name, " family cannot write ", format,
                        " files. Choose another ending, such as ", join(known), '.'));
@@ -91,6 +109,11 @@ Fields take_settings(Fields& options) {
   std::erase_if(options, [&](const auto& option) {
     return option.first.find('.') != std::string::npos && settings.insert(option).second;
   });
+  for (const auto& [key, value] : settings) {
+    const std::string name = key.substr(key.rfind('.') + 1);
+    if (options.contains(name))
+      throw InputError(cat(quote(name), " and ", quote(key), " say the same thing. Keep one."));
+  }
   return settings;
 }
 

@@ -15,6 +15,10 @@ bool is_uploaded(const InputSpec& input) {
          input.upload != InputSpec::Upload::Unused;
 }
 
+bool uploads_table(const FamilySpec& family) {
+  return std::ranges::count(family.inputs, InputSpec::Upload::Table, &InputSpec::upload) > 0;
+}
+
 std::vector<InputSpec> uploadable_inputs(const FamilySpec& family) {
   std::vector<InputSpec> inputs = family.inputs;
   std::erase_if(inputs, [](const InputSpec& input) { return !is_uploaded(input); });

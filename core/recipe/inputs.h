@@ -15,6 +15,8 @@ bool is_label(const InputSpec& input);
 /// Whether a request to `zoo serve` brings it.
 bool is_uploaded(const InputSpec& input);
 
+bool uploads_table(const FamilySpec& family);
+
 /// The inputs that a call may bring, the first of which needs no name.
 std::vector<InputSpec> uploadable_inputs(const FamilySpec& family);
 

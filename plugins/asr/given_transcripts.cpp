@@ -31,6 +31,7 @@ class UtteranceIndex {
   /// Those with this id, or else with a recording of this name.
   std::span<const std::size_t> find(const std::string& id) const {
     if (const auto found = _by_id.find(id); found != _by_id.end()) return found->second;
+    if (const auto found = _by_folded_id.find(fold(id)); found != _by_folded_id.end()) return found->second;
     const auto found = _by_file.find(std::filesystem::path(id).filename());
     return found == _by_file.end() ? std::span<const std::size_t>() : found->second;
   }
@@ -52,6 +53,7 @@ class UtteranceIndex {
         without_text.add([&] { return quote(utterance.id); });
       }
       _by_id[utterance.id].push_back(all.size());
+      _by_folded_id[fold(utterance.id)].push_back(all.size());
       if (!utterance.clip.file.empty()) {
         _by_file[utterance.clip.file.filename()].push_back(all.size());
         recorded.push_back(all.size());
@@ -65,6 +67,7 @@ class UtteranceIndex {
   }
 
   std::map<std::string, std::vector<std::size_t>> _by_id;
+  std::map<std::string, std::vector<std::size_t>> _by_folded_id;
   std::map<std::string, std::vector<std::size_t>> _by_file;
 };
 
@@ -136,30 +139,40 @@ GivenTranscript cut_at_leading_id(const GivenTranscript& line) {
   return {line.line, line.text.substr(0, end), std::string(trim(line.text.substr(end)))};
 }
 
-/// sclite's "TEXT (ID)".
+/// "ID|TEXT", as LJSpeech has it, or with a comma, a semicolon or a colon.
+GivenTranscript cut_at_separator(const GivenTranscript& line) {
+  const std::size_t end = line.text.find_first_of("|,;:");
+  if (end == std::string::npos) return {line.line, "", line.text};
+  return {line.line, std::string(trim(line.text.substr(0, end))),
+          std::string(trim(line.text.substr(end + 1)))};
+}
+
+/// sclite's "TEXT (ID)", or Sphinx's "TEXT (ID SCORE)".
 GivenTranscript cut_at_trailing_id(const GivenTranscript& line) {
   const std::size_t open = line.text.rfind('(');
   if (open == std::string::npos || !line.text.ends_with(')')) return {line.line, "", line.text};
-  return {line.line, line.text.substr(open + 1, line.text.size() - open - 2), line.text.substr(0, open)};
+  static const Pattern score(R"( -?\d+$)");
+  return {line.line, score.replace(line.text.substr(open + 1, line.text.size() - open - 2), ""),
+          line.text.substr(0, open)};
 }
 
 /// An id that the inputs lack must be refused, and not scored as a word. But yes.wav may well say "yes".
-bool seems_an_id(const std::string& word, const UtteranceIndex& utterances, bool is_only_line) {
+bool seems_an_id(const std::string& word, const UtteranceIndex& utterances, bool must_be_known) {
   static const Pattern code(R"(^\S*(?:\p{L}\d|\d[_-]|[_-]\d)\S*$)");
   const std::span<const std::size_t> found = utterances.find(word);
-  if (found.empty()) return !is_only_line && !code.find_all(word).empty();
+  if (found.empty()) return !must_be_known && !code.find_all(word).empty();
   return !(normalise(utterances.all[found[0]].text.value_or("")) + ' ').starts_with(normalise(word) + ' ');
 }
 
 std::vector<GivenTranscript> transcripts_in_text(std::vector<GivenTranscript> lines,
                                                  const UtteranceIndex& utterances) {
-  for (const auto cut : {cut_at_leading_id, cut_at_trailing_id}) {
+  for (const auto cut : {cut_at_separator, cut_at_leading_id, cut_at_trailing_id}) {
     std::vector<GivenTranscript> named;
     for (const GivenTranscript& line : lines) {
       if (!line.text.empty()) named.push_back(cut(line));
     }
     const auto ids = std::ranges::count_if(named, [&](const GivenTranscript& line) {
-      return seems_an_id(line.id.value_or(""), utterances, named.size() == 1);
+      return seems_an_id(line.id.value_or(""), utterances, named.size() == 1 || cut == cut_at_separator);
     });
     if (2 * ids > std::ssize(named)) return named;
   }

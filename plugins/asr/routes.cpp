@@ -54,6 +54,7 @@ void refuse_if_missing_here(const std::string& name, const std::string& value) {
   static const Fields missing{
       {"timestamp_granularities", "only segments are timed, and not words"},
       {"chunking_strategy", "recordings are cut at their pauses, so give auto or leave it out"},
+      {"decode.task", "the route says whether to transcribe or to translate"},
       {"include", "for log-probabilities, ask for verbose_json"},
       {"keywords", "give names and jargon in the prompt"},
       {"languages", "give one language, or none to detect it"},

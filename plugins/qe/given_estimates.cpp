@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 #include "plugins/qe/labels.h"
 #include "zoo/aligned_lines.h"
@@ -173,6 +174,12 @@ class PooledEstimates {
     };
     if (!_hter.found.empty()) {
       require_all(_hter.first_lacking, "HTER");
+      if (const double mean =
+              std::reduce(_hter.found.begin(), _hter.found.end()) / static_cast<double>(_hter.found.size());
+          mean > 2) {
+        throw InputError(cat("--predictions: the estimates average ", mean,
+                             ", and HTER goes from 0 to 1. If they are in per cent, divide them by 100."));
+      }
       given.outputs = {"target", "prediction"};
       given.metrics = {"pearson", "spearman", "mae", "rmse"};
     }

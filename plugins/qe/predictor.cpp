@@ -181,6 +181,11 @@ class QualityPredictor : public Predictor {
     return results;
   }
 
+  void complete(Schemas& schemas) const override {
+    for (records::Field& input : schemas.inputs)
+      input.is_optional = false;  // Only an expert does without one.
+  }
+
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
     return std::make_unique<VerdictWriter>(sink, _lexicon, _thresholds);
   }

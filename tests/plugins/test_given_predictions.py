@@ -130,6 +130,8 @@ def test_transcripts_score_as_in_jiwer(zoo):
         "lines.gz": untidy(found),
         "kaldi": text_of(f"u{i} {line.title()}" for i, line in rows),
         "out.trn": text_of(f"{line} (u{i})" for i, line in rows),
+        "piped": text_of(f"U{i}|{line}" for i, line in rows),
+        "sphinx": text_of(f"{line} (u{i} -123)" for i, line in rows),
         "out.csv": "Text;ID\n" + text_of(f"{line};u{i}" for i, line in rows),
         "tabs": "id\ttext\n" + text_of(f"u{i}\t{line}" for i, line in rows),
         "nemo.json": text_of(
@@ -193,6 +195,7 @@ def test_estimates_score_as_in_scipy_and_scikit_learn(zoo):
         inputs = {"translation": "mt", "hter": "hter", "tags": "tags", "predictions": "out"}
         return zoo("eval", "qe.estimator", "mt", "--json", code=code, **inputs, **flags)
 
+    assert "per cent" in score(map(str, 100 * guesses), code=2).err
     assert figures(score(map(str, guesses))) == pytest.approx(
         {
             "pearson": stats.pearsonr(hter, guesses)[0],

@@ -124,10 +124,34 @@ def test_costly_settings_hold_up_nobody_and_end_when_their_client_leaves(zoo):
         assert server.figure("zoo_items_total") == 15
 
 
+def test_a_request_says_how_its_own_table_is_written(server):
+    def answer(spend, **options):
+        body = {"model": "churn/v1", "table": [ROW | {"monthly_spend": spend}], "options": options}
+        return server("/predict", body)["predictions"]
+
+    comma = {"data.decimal": "comma"}
+    assert answer("1.234", **comma) == answer(1234) != answer(1.234) == answer(1.234, **comma)
+    refused = {"model": "churn/v1", "table": [ROW], "options": {"data.separator": "tab"}}
+    assert "came as rows" in server("/predict", refused, 400)["message"]
+    refused |= {"table": [ROW | {"prediction": 1}], "options": {"data.id": "prediction"}}
+    assert "two columns" in server("/predict", refused, 400)["message"]
+
+
+def test_a_setting_cannot_contradict_a_route_or_an_option(server):
+    client = openai.OpenAI(base_url=server.url + "/v1", api_key="none", max_retries=0)
+    for extra, message in (
+        ({"decode.task": "translate"}, "the route says"),
+        ({"decode.prompt": "b"}, "Keep one"),
+    ):
+        with pytest.raises(openai.BadRequestError, match=message):
+            client.audio.transcriptions.create(model="ears", file=SOUND, prompt="a", extra_body=extra)
+
+
 def test_mistakes_in_the_models_stop_the_start(zoo):
     assert "NAME=MODEL" in zoo("serve", NMT, TABM, code=2).err
     assert "nowhere" in zoo("serve", NMT, "nowhere", code=2).err
     assert "call.gvcf" in zoo("serve", f"a={NMT}", f"b={TABM}", call__gvcf="true", code=2).err
+    assert "no model is called 'c'" in zoo("serve", f"a={NMT}", "--c:precision=int8", code=2).err
     assert "all models share" in zoo("serve", f"a={NMT}", f"b={TABM}", "--a:memory=1G", code=2).err
 
 

@@ -72,9 +72,13 @@ Uploads uploads_of(const Model& model, const ColumnsByInput& columns, std::size_
 }
 
 /// Calls `run` with some corpora at a time.
-void for_corpora(const Model& model, const std::shared_ptr<const records::Batch>& rows,
+void for_corpora(const Model& model, const records::Schema& fields,
+                 const std::shared_ptr<const records::Batch>& rows,
                  const std::function<void(std::span<const Uploads>)>& run) {
-  const std::vector<InputSpec> inputs = uploadable_inputs(model.recipe().family->spec);
+  std::vector<InputSpec> inputs = uploadable_inputs(model.recipe().family->spec);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!fields.at(i).is_optional) inputs[i].need = InputSpec::Need::Always;
+  }
   if (inputs.empty()) throw InputError("this model has no input that a call could bring.");
   std::vector<Uploads> corpora;
   if (inputs[0].upload == Upload::Table) {
@@ -117,7 +121,7 @@ PredictedRecords predict(const Model& model, const std::shared_ptr<const records
 
   Pipeline pipeline(model, predictor, batch_size_of(model.recipe()), *writer);
   std::vector<std::unique_ptr<ItemReader>> readers;
-  for_corpora(model, rows, [&](std::span<const Uploads> corpora) {
+  for_corpora(model, inference.schemas().inputs, rows, [&](std::span<const Uploads> corpora) {
     readers.clear();
     for (const Uploads& uploads : corpora) {
       readers.push_back(predictor.open_with(uploads.corpus(), options));

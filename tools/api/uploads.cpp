@@ -28,15 +28,13 @@ void Uploads::add(const std::string& input, std::shared_ptr<const records::Batch
 }
 
 void check_for_calls(const Model& model) {
-  const std::vector<InputSpec>& inputs = model.recipe().family->spec.inputs;
-  const auto has = [&](InputSpec::Upload upload) {
-    return std::ranges::count(inputs, upload, &InputSpec::upload) > 0;
-  };
+  const FamilySpec& family = model.recipe().family->spec;
+  const std::vector<InputSpec>& inputs = family.inputs;
   for (const Settings::Entry& entry : model.settings().entries()) {
-    if (!has(InputSpec::Upload::Table) || entry.setting.scope != Scope::Files || !entry.origin.is_users())
-      continue;
-    throw InputError(model.settings().locate(entry.setting.key) +
-                     ": has no effect in zoo serve, where each request stands alone.");
+    if (!uploads_table(family) || entry.setting.scope != Scope::Files || !entry.origin.is_users()) continue;
+    throw InputError(
+        model.settings().locate(entry.setting.key) +
+        ": has no effect here, where each request stands alone. Give it in a request's options.");
   }
 
   const Uploads none(model);
@@ -44,7 +42,8 @@ void check_for_calls(const Model& model) {
     return input.need == InputSpec::Need::Always && is_uploaded(input);
   };
   const std::unique_ptr<Predictor> predictor = model.task().predictor();
-  if (has(InputSpec::Upload::Fixed) && std::ranges::none_of(inputs, is_left_to_calls))
+  if (std::ranges::count(inputs, InputSpec::Upload::Fixed, &InputSpec::upload) > 0 &&
+      std::ranges::none_of(inputs, is_left_to_calls))
     predictor->open(none.corpus());
 }
 

@@ -131,7 +131,7 @@ std::string text_of(const json& scalar, const std::string& name) {
   return scalar.is_string() ? scalar.get<std::string>() : scalar.dump();
 }
 
-std::shared_ptr<const records::Batch> table_of(const json& rows, const std::string& name) {
+std::shared_ptr<const records::Batch> table_of(const json& rows, const std::string& name, bool names_comma) {
   require_same_keys(rows, name);
   records::Schema schema;
   if (!rows.empty()) {
@@ -139,7 +139,7 @@ std::shared_ptr<const records::Batch> table_of(const json& rows, const std::stri
       schema.push_back({column, type_of_column(rows, column)});
   }
   const auto table = std::make_shared<records::Batch>(std::move(schema));
-  const bool may_have_commas = std::ranges::any_of(rows, may_show_decimal_comma);
+  const bool may_have_commas = names_comma || std::ranges::any_of(rows, may_show_decimal_comma);
   for (const json& row : rows) {
     auto column = table->rows().children.begin();
     for (const json& value : row) {

@@ -18,8 +18,9 @@ nlohmann::json parse_object(const std::string& body);
 /// A string, number, boolean or null of that object, as it would stand in a file.
 std::string text_of(const nlohmann::json& scalar, const std::string& name);
 
-/// A list of rows of that object. A column of numbers that are not all whole is text, so that no digit is
-/// lost.
-std::shared_ptr<const records::Batch> table_of(const nlohmann::json& rows, const std::string& name);
+/// A list of rows of that object. `names_comma` is whether the request says that its texts have decimal
+/// commas. A column of numbers that are not all whole is text, so that no digit is lost.
+std::shared_ptr<const records::Batch> table_of(const nlohmann::json& rows, const std::string& name,
+                                               bool names_comma);
 
 }  // namespace zoo::serve

@@ -60,10 +60,10 @@ Json input_schema(const Field& input) {
   return any_of({list_of(item), string_type});
 }
 
-Json options_schema(const Settings& settings) {
+Json options_schema(const Recipe& recipe) {
   Json options{{"type", "object"}};
-  for (const Settings::Entry& entry : settings.entries()) {
-    if (!may_differ_by_call(entry.setting)) continue;
+  for (const Settings::Entry& entry : recipe.settings.entries()) {
+    if (!may_differ_by_call(recipe.family->spec, entry.setting)) continue;
     options["properties"][entry.setting.key] = {
         {"description", cat(entry.setting.help, " It takes ", describe_values(entry.setting), '.')},
         {"type", {"number", "string", "boolean"}},
@@ -80,7 +80,7 @@ Json prediction_request(const ServedModel& model, bool needs_name) {
     request["properties"][input.name] = input_schema(input);
     if (!input.is_optional) request["required"].push_back(input.name);
   }
-  request["properties"]["options"] = options_schema(model.recipe().settings);
+  request["properties"]["options"] = options_schema(model.recipe());
   return request;
 }
 

@@ -128,10 +128,14 @@ Query read_prediction(HttpRequest request, const FamilySpec& family, const std::
     add_input(inputs[0], std::exchange(given.body, {}));
   }
   const json body = has_json ? parse_object(given.body) : json::object();
+  const json options = body.value("options", json());
+  const bool names_comma = std::ranges::any_of(options, [](const json& option) {
+    return option.is_string() && fold(option.get<std::string>()) == "comma";
+  });
   for (const auto& [name, value] : body.items()) {
     if (const auto input = input_named(name); input != inputs.end()) {
       if (input->upload == Upload::Table && value.is_array()) {
-        query.tables.emplace(unused_name(*input), table_of(value, input->name));
+        query.tables.emplace(unused_name(*input), table_of(value, input->name, names_comma));
       } else {
         add_input(*input, content_of(value, *input));
       }

@@ -51,7 +51,11 @@ std::vector<Assignments> settings_for(const std::string& name, const FamilySpec&
     std::erase_if(source, [&](const Assignment& given) {
       const std::size_t colon = given.key.rfind(':');
       const std::string prefix = given.key.substr(0, colon);
-      if (colon == std::string::npos || std::ranges::count(names, prefix) == 0) {
+      if (colon != std::string::npos && std::ranges::count(names, prefix) == 0) {
+        throw InputError(
+            cat(given.locate(), ": no model is called ", quote(prefix), ". These are: ", join(names), '.'));
+      }
+      if (colon == std::string::npos) {
         return !takes(family, given) &&
                std::ranges::any_of(all, [&](const FamilySpec* other) { return takes(*other, given); });
       }

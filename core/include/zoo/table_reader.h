@@ -60,7 +60,7 @@ struct TableFormat {
   std::vector<std::string> columns;
   /// Unnamed ones at the end of the header. Notes may stand in them, if an empty cell sets them apart.
   std::size_t spare_columns = 0;
-  char separator = ',';  ///< Zero for InputFile::rows, whose cells are never in quotes.
+  char separator = ',';  ///< For InputFile::rows, a byte that no text has; no cell is then in quotes.
   DecimalMark decimal_mark = DecimalMark::LikelyPoint;
   std::vector<std::string> missing;  ///< What stands for no value, beside NA and the like.
 

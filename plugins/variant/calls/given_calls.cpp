@@ -2,6 +2,7 @@
 
 #include "plugins/variant/calls/scorer.h"
 #include "plugins/variant/genome/region_file.h"
+#include "plugins/variant/truth/repeat_finder.h"
 #include "zoo/account.h"
 #include "zoo/log.h"
 
@@ -31,6 +32,7 @@ class ClaimedChanges {
     const Contigs& contigs = benchmark.reference->contigs();
     Tally foreign;
     Tally vague;
+    RepeatFinder repeats;
     std::string foreign_name;
     bool has_genotypes = false;
     std::map<std::string, std::int64_t> taken;
@@ -63,10 +65,12 @@ class ClaimedChanges {
       if (changes.empty()) {
         _account.leave_out(vagueness != nullptr ? vagueness : "not a variant");
       } else {
+        repeats.add(start.contig, start.span.begin, alleles, genotype);
         add(start, changes, benchmark);
       }
     }
     store.close_page();
+    repeats.refuse_any(name);
     if (taken.empty() && foreign.count() > 0) throw InputError(contigs.explain_missing(foreign_name, name));
     if (!has_genotypes && vague.count() > 0) {
       throw InputError(name +
