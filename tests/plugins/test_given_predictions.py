@@ -273,6 +273,7 @@ def test_a_vcf_is_scored_by_haplotype_without_reads(zoo):
         (calls.vcf(records, sample="bob"), "'bob'"),
         (calls.vcf([(1000, "G", "T", "0/1")]), "same build"),
         (tidy[:-12], "record 8"),
+        (calls.vcf(records * 2), "same record twice"),
         (calls.vcf([calls.snp(3000, "./.")]), "no diploid genotype"),
         (gzip.compress(calls.vcf([calls.snp(at, "0/1") for at in range(1, 20_000)]).encode())[:-99], "calls"),
     ):
