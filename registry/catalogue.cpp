@@ -89,8 +89,9 @@ void Catalogue::load(const std::vector<fs::path>& files, bool tries_first) {
     _reports[i].version = printable(stamps[i].version);
     require_compatible(stamps[i]);
     _reports[i].is_back_end = stamps[i].is_back_end != 0;
-    if (tries_first && !_reports[i].is_back_end)
+    if (tries_first && !_reports[i].is_back_end) {
       trials[i] = std::make_unique<Trial>([&] { Offer(files[i], stamps[i]); });
+    }
   });
   for_each_unrefused([&](std::size_t i) {
     if (trials[i]) trials[i]->require_success(seconds);

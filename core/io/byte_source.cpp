@@ -184,8 +184,9 @@ constexpr std::array byte_order_marks{
 }  // namespace
 
 std::unique_ptr<ByteSource> open_bytes(const InputFile& file) {
-  if (file.rows)
+  if (file.rows) {
     throw InputError(file.name + " came as rows, and this model reads it only as a file's text.");
+  }
   auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(file));
   if (!source->head().starts_with("\x1F\x8B")) return source;
   if (file.is_upload) {

@@ -46,8 +46,9 @@ TableFormat format_of_rows(const records::Batch& rows, const std::string& name, 
   if (rows.schema().size() > TableFormat::max_columns) {
     throw InputError(cat(name, " has over ", with_commas(TableFormat::max_columns), " columns, the limit."));
   }
-  if (hints.separator)
+  if (hints.separator) {
     throw InputError(cat("data.separator has no effect on ", name, ", which came as rows."));
+  }
   TableFormat format{.name = name, .separator = typed_separator};
   std::set<std::string_view> names;
   for (const records::Field& field : rows.schema()) {

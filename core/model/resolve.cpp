@@ -267,12 +267,14 @@ Settings resolve_call(const Recipe& model, const Fields& given) {
   Problems problems;
   SettingsBuilder builder(model.settings, problems);
   for (const Settings::Entry& entry : model.settings.entries()) {
-    if (!may_differ_by_call(model.family->spec, entry.setting))
+    if (!may_differ_by_call(model.family->spec, entry.setting)) {
       builder.refuse(entry.setting.key, "cannot differ from call to call.");
+    }
   }
   Assignments own;
-  for (const auto& [key, value] : given)
+  for (const auto& [key, value] : given) {
     own.push_back({.key = key, .values = {value}, .origin = {Origin::Kind::File, "options"}});
+  }
   builder.apply(own);
   Settings settings = builder.finish();
   problems.raise();

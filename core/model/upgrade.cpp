@@ -36,8 +36,9 @@ SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& ch
     // Of two starts that fit, the longer comes later.
     for (auto change = upgrade.tensors.rbegin(); change != upgrade.tensors.rend();
          ++change) {  // NOLINT(modernize-loop-convert)
-      if (name.compare(start, change->first.size(), change->first) == 0)
+      if (name.compare(start, change->first.size(), change->first) == 0) {
         return name.replace(start, change->first.size(), change->second);
+      }
     }
     return name;
   });

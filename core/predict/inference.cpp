@@ -45,9 +45,10 @@ class RecordWriter : public ResultWriter {
 void require_distinct_names(const records::Schema& results) {
   std::set<std::string> names;
   const auto add = [&](const std::string& name) {
-    if (!names.insert(name).second)
+    if (!names.insert(name).second) {
       throw InputError(
           cat("two columns of the results would be named ", quote(name), ". Rename the input's."));
+    }
   };
   for (const records::Field& field : results) {
     add(field.name);
@@ -86,8 +87,9 @@ std::unique_ptr<ResultWriter> Inference::writer(std::ostream& out, const std::st
   if (!records::names_format(format) && !_family.usual_format.empty() &&
       std::ranges::count(_family.formats, format) == 0) {
     format = _family.usual_format;
-    if (format == ".txt")
+    if (format == ".txt") {
       return std::make_unique<RecordWriter>(*_predictor, records::make_line_sink(out, _schemas.results));
+    }
   }
   std::vector<std::string> known = records::formats_for(_schemas.results);
   const bool is_own = std::ranges::count(_family.formats, format) > 0;
@@ -111,8 +113,9 @@ Fields take_settings(Fields& options) {
   });
   for (const auto& [key, value] : settings) {
     const std::string name = key.substr(key.rfind('.') + 1);
-    if (options.contains(name))
+    if (options.contains(name)) {
       throw InputError(cat(quote(name), " and ", quote(key), " say the same thing. Keep one."));
+    }
   }
   return settings;
 }

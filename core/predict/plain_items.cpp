@@ -31,8 +31,9 @@ class RowRecorder : public ResultWriter {
 
   void write(const std::any& result) override {
     const auto* row = std::any_cast<records::Row>(&result);
-    if (row == nullptr)
+    if (row == nullptr) {
       throw std::logic_error("a result must be a records::Row, unless its predictor has a recorder");
+    }
     _sink.add(*row);
   }
 

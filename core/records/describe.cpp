@@ -22,8 +22,9 @@ std::string describe_type(const Field& field) {
   if (field.children.empty()) return name_of(field.type);
   std::vector<std::string> members;
   members.reserve(field.children.size());
-  for (const Field& member : field.children)
+  for (const Field& member : field.children) {
     members.push_back(cat(printable(member.name), ": ", describe_type(member)));
+  }
   return cat('{', join(members, ", ", members_shown), '}');
 }
 

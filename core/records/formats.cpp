@@ -25,8 +25,9 @@ bool is_flat(const Field& field) {
 std::unique_ptr<Sink> make_parquet_sink(std::ostream& out, Schema schema) {
   // In a library of its own, so that Arrow is loaded only for Parquet.
   const auto* make = static_cast<const MakeParquetSink*>(load_companion("zoo_parquet_writer"));
-  if (make == nullptr)
+  if (make == nullptr) {
     throw InputError(cat("this zoo cannot read or write Parquet (", dlerror(), "). Use CSV."));
+  }
   return (*make)(out, std::move(schema));
 }
 
@@ -56,8 +57,9 @@ std::vector<FlatColumn> flat_columns(const Batch& batch) {
       flat.push_back({field.name, &column});
       continue;
     }
-    for (const Column& member : column.children)
+    for (const Column& member : column.children) {
       flat.push_back({field.flat_prefix + member.field->name, &member});
+    }
   }
   return flat;
 }
@@ -70,8 +72,9 @@ std::unique_ptr<Sink> open_sink(std::ostream& out, const std::string& ending, Sc
                          ". Choose another ending, such as ", join(known), '.'));
   }
   if (format == ".parquet") return make_parquet_sink(out, std::move(schema));
-  if (format == ".json" || format == ".jsonl")
+  if (format == ".json" || format == ".jsonl") {
     return make_json_sink(out, std::move(schema), format == ".json");
+  }
   return make_csv_sink(out, std::move(schema), format == ".tsv" ? '\t' : ',');
 }
 

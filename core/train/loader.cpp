@@ -18,8 +18,9 @@ Batch make_batch(const Dataset& dataset, std::span<const ExampleId> examples,
 }  // namespace
 
 Loader::Loader(const Dataset& dataset, std::size_t workers) : _dataset(dataset) {
-  while (_workers.size() < workers)
+  while (_workers.size() < workers) {
     _workers.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  }
 }
 
 void Loader::prefetch(std::span<const std::span<const ExampleId>> batches, const Augmentation& augmentation) {

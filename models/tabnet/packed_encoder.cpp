@@ -38,8 +38,9 @@ PackedEncoder::PackedEncoder(const Encoder& encoder, bool is_training)
     : network{.config = encoder.config, .groups = &encoder.groups, .is_training = is_training} {
   network.input = add_norm(encoder.input_norm);
   for (const std::vector<LinearBatchNorm>& transformer : encoder.transformers) {
-    for (const LinearBatchNorm& layer : transformer)
+    for (const LinearBatchNorm& layer : transformer) {
       network.glu.push_back(add_layer(layer, /*is_transposed=*/true));
+    }
   }
   for (const LinearBatchNorm& layer : encoder.attention) {
     network.attention.push_back(add_layer(layer, /*is_transposed=*/false));

@@ -194,8 +194,9 @@ std::vector<GivenTranscript> read_transcripts(const InputFile& file, const Utter
   static const Pattern table_name(R"((?i)\.[ct]sv(?:\.gz)?$)");
   const std::vector<std::string_view> cells = cell.find_all(first);
   const TranscriptColumns header(std::vector<std::string>(cells.begin(), cells.end()));
-  if ((header.id && header.text) || !table_name.find_all(file.name).empty())
+  if ((header.id && header.text) || !table_name.find_all(file.name).empty()) {
     return transcripts_in_table(file);
+  }
   return transcripts_in_text(std::move(lines), utterances);
 }
 

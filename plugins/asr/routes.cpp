@@ -106,8 +106,9 @@ std::vector<Route> openai_routes() {
   using records::Field;
   using records::Type;
   records::Schema form{{"file", Type::Bytes}, Field::optional("temperature", Type::Real)};
-  for (const char* name : {"model", "response_format", "language", "prompt"})
+  for (const char* name : {"model", "response_format", "language", "prompt"}) {
     form.push_back(Field::optional(name, Type::Text));
+  }
   const auto route = [&](const char* path, const char* task, const char* summary) {
     return Route{"POST",  path, [task](const Request& request) { return read_audio_form(request, task); },
                  summary, form, {{"text"}}};

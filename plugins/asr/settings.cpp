@@ -251,8 +251,9 @@ void check_settings(const Settings& settings, Problems& problems) {
         problems.add(settings.locate(key) + ": Whisper hears at most 30s at a time.");
       }
     }
-    if (model.ctc_weight > 0)
+    if (model.ctc_weight > 0) {
       problems.add(settings.locate("model.ctc_weight") + ": Whisper has no CTC head.");
+    }
     if (settings.entry("decode.length_penalty").origin.is_users() && decode.options.length_penalty != 0) {
       problems.add(settings.locate("decode.length_penalty") +
                    ": has no effect on Whisper, which ranks by the mean log-probability.");

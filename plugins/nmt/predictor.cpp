@@ -86,11 +86,13 @@ class SourceReader : public ItemReader {
 
 records::Row row_of(const Translation& translation) {
   records::Row n_best;
-  for (const Translation::Candidate& candidate : translation.candidates)
+  for (const Translation::Candidate& candidate : translation.candidates) {
     n_best.emplace_back(records::Row{candidate.text, candidate.score});
+  }
   records::Row flags;
-  for (const Flag flag : translation.flags)
+  for (const Flag flag : translation.flags) {
     flags.emplace_back(flag_specs[static_cast<std::size_t>(flag)].name);
+  }
   const auto& [text, score, tokens] = translation.candidates[0];
   return {text, score, tokens, n_best, flags};
 }

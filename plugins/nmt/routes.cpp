@@ -15,8 +15,9 @@ Response answer_translations(const records::Batch& results) {
   json all = json::array();
   for (std::size_t row = 0; row < results.size(); ++row) {
     all.push_back(results[row]["n_best"].to<json>());
-    if (const json flags = results[row]["flags"].to<json>(); !flags.empty())
+    if (const json flags = results[row]["flags"].to<json>(); !flags.empty()) {
       all.back().front()["flags"] = flags;
+    }
   }
   return {json{{"tgt", all}}.dump(-1, ' ', false, json::error_handler_t::replace)};
 }

@@ -119,8 +119,9 @@ Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const
   for (const auto& [key, file, name] : {std::tuple("vocab.source", wanted.source_file, source_asset),
                                         std::tuple("vocab.target", wanted.target_file, target_asset)}) {
     if (inherited == nullptr || !file) continue;
-    if (Vocabulary::read({*file, *file}) == asset(assets, assets.contains(name) ? name : source_asset))
+    if (Vocabulary::read({*file, *file}) == asset(assets, assets.contains(name) ? name : source_asset)) {
       continue;
+    }
     throw InputError(
         settings.locate(key) +
         ": this is not the vocabulary of trainer.init_from, which a fine-tuned model keeps. Remove one.");

@@ -67,8 +67,9 @@ class EstimateFile {
       const Words words = split_words(fold(*line));
       if (words.empty()) continue;
       if (words[0].starts_with('{')) return Format::Json;
-      if (words[0] != "0" && words[0] != "1")
+      if (words[0] != "0" && words[0] != "1") {
         return words[0] == "ok" || words[0] == "bad" ? Format::Tags : Format::Hter;
+      }
       if (words.size() > 1) return Format::Tags;
     }
     return Format::Hter;
@@ -94,8 +95,9 @@ class EstimateFile {
     }
     if (object.contains("tokens")) {
       std::string text;
-      for (const nlohmann::json& token : object.at("tokens"))
+      for (const nlohmann::json& token : object.at("tokens")) {
         text += token.is_string() ? token.get<std::string>() + ' ' : "";
+      }
       if (tidy_words(text) != segment.translation) {
         throw InputError(cat(locate(), ": judges ", quote(trim(text)), " where the input has ",
                              quote(join(segment.translation, " ")), ". Put both in one order."));
@@ -104,8 +106,9 @@ class EstimateFile {
     const std::size_t words = segment.translation.size();
     GivenEstimate estimate{.word_tags = tags_in(object, "words", words),
                            .gap_tags = tags_in(object, "gaps", words + 1)};
-    if (object.contains("hter") && object.at("hter").is_number())
+    if (object.contains("hter") && object.at("hter").is_number()) {
       estimate.hter = object.at("hter").get<double>();
+    }
     return estimate;
   }
 
@@ -186,8 +189,9 @@ class PooledEstimates {
     const auto add_tags = [&](const std::string& kind, const LabelledEstimates<std::string>& tags) {
       require_all(tags.first_lacking, cat(kind, " tags").c_str());
       given.outputs.insert(given.outputs.end(), {kind + "_label", kind + "_tag"});
-      for (const char* metric : {"_f1_mult", "_f1_bad", "_f1_ok", "_mcc"})
+      for (const char* metric : {"_f1_mult", "_f1_bad", "_f1_ok", "_mcc"}) {
         given.metrics.push_back(kind + metric);
+      }
     };
     if (!_words.found.empty()) add_tags("word", _words);
     if (_has_gaps) add_tags("gap", _gaps);

@@ -116,8 +116,9 @@ class VerdictWriter : public ResultWriter {
 
   static records::Row tags(const std::vector<float>& probabilities, float threshold, bool is_known) {
     records::Row names(probabilities.size());
-    for (std::size_t i = 0; is_known && i < names.size(); ++i)
+    for (std::size_t i = 0; is_known && i < names.size(); ++i) {
       names[i] = std::string_view(probabilities[i] > threshold ? "BAD" : "OK");
+    }
     return names;
   }
 
@@ -182,8 +183,9 @@ class QualityPredictor : public Predictor {
   }
 
   void complete(Schemas& schemas) const override {
-    for (records::Field& input : schemas.inputs)
+    for (records::Field& input : schemas.inputs) {
       input.is_optional = false;  // Only an expert does without one.
+    }
   }
 
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {

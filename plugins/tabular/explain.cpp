@@ -72,8 +72,9 @@ class Explainer {
         explanation.report.stream, explanation.report.extension,
         {{"column"},
          {.name = "importance", .type = records::Type::Real, .digits = records::Field::as_float}});
-    for (ColumnUse& column : _columns)
+    for (ColumnUse& column : _columns) {
       report->add({column.name, column.importance /= std::max(total, 1e-30)});
+    }
     report->finish();
     if (!explanation.picture.empty()) draw_importances(_columns, explanation.picture);
     inform("Explained ", count_of(static_cast<std::int64_t>(_rows), "row"),
@@ -86,8 +87,9 @@ class Explainer {
       for (std::size_t i = 0; i < shares.size(); ++i) _columns[i].masks.push_back(shares[i]);
     }
     if (!_details) return;
-    for (std::size_t column = _setup.ids.size(); const float share : shares)
+    for (std::size_t column = _setup.ids.size(); const float share : shares) {
       _details->column(column++).add_real(share);
+    }
     _details->end_row();
   }
 

@@ -59,8 +59,9 @@ class TablePredictor : public Predictor {
     std::set<std::string> named;
     for (const Column& column : _setup.schema.columns) {
       const bool is_text = column.is_categorical() || column.part != DatePart::None;
-      if (named.insert(column.name).second)
+      if (named.insert(column.name).second) {
         columns.push_back({column.name, is_text ? records::Type::Text : records::Type::Real});
+      }
     }
     for (const std::string& id : _setup.ids) {
       if (named.insert(id).second) columns.push_back({.name = id, .is_optional = !_setup.needs_ids});

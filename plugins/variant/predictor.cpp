@@ -64,8 +64,9 @@ class VariantPredictor : public Predictor {
   }
 
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
-    if (_output->is_gvcf)
+    if (_output->is_gvcf) {
       throw InputError(_settings.locate("call.gvcf") + ": a gVCF is written only as VCF.");
+    }
     return std::make_unique<VcfOutput>(*_output, CallDestination{.sink = &sink}, _settings);
   }
 

@@ -36,8 +36,9 @@ class TextRows {
     const std::int64_t length = std::ssize(columns[0].second);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       Column& column = _columns[i];
-      for (const std::string& cell : columns[i].second)
+      for (const std::string& cell : columns[i].second) {
         column.offsets.push_back(static_cast<int>((column.bytes += cell).size()));
+      }
       column.buffers = {nullptr, column.offsets.data(), column.bytes.data()};
       column.schema = {.format = "u", .name = columns[i].first, .release = keep};
       column.array = {.length = length, .n_buffers = 3, .buffers = column.buffers.data(), .release = keep};
@@ -79,9 +80,10 @@ std::string contents(const ArrowSchema& schema, const ArrowArray& array) {
   const std::string_view format = schema.format;
   std::string bytes = schema.name;
   if (format != "+s") bytes.append(static_cast<const char*>(array.buffers[1]), 8 * array.length);
-  if (format == "U")
+  if (format == "U") {
     bytes.append(static_cast<const char*>(array.buffers[2]),
                  static_cast<const std::int64_t*>(array.buffers[1])[array.length]);
+  }
   for (int i = 0; i < array.n_children; ++i) bytes += contents(*schema.children[i], *array.children[i]);
   return bytes;
 }
@@ -143,8 +145,9 @@ class Library : public testing::Test {
     options.push_back(nullptr);
     ArrowSchema schema{};
     ArrowArray results{};
-    if (zoo_predict(worker, with, &rows.schema, &rows.array, options.data(), &schema, &results) != ZOO_OK)
+    if (zoo_predict(worker, with, &rows.schema, &rows.array, options.data(), &schema, &results) != ZOO_OK) {
       return zoo_last_error();
+    }
     EXPECT_EQ(results.length, rows.array.length);
     std::string bytes = contents(schema, results);
     results.release(&results);

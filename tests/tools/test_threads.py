@@ -1,18 +1,19 @@
 """Several threads give what one does. `tools/dev races` runs this under TSan."""
 
+import base64
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from urllib.request import Request, urlopen
 
 import pytest
+from test_serve import serving
 
 THREADS = 4
+MODELS = ["tabular.tabnet", "nmt.transformer_small", "asr.conformer_small", "variant.cnn", "qe.estimator"]
 
 
-@pytest.mark.parametrize(
-    "name", ["tabular.tabnet", "nmt.transformer_small", "asr.conformer_small", "variant.cnn", "qe.estimator"]
-)
+@pytest.mark.parametrize("name", MODELS)
 def test_training_and_predicting(zoo, name):
     settings = {"trainer__max_steps": 2, "trainer__log_every": 1, "trainer__valid_examples": 4}
     settings |= {"model__expert": "none"} if name.startswith("qe") else {}
@@ -73,3 +74,24 @@ def test_the_loader_and_the_server_under_load(zoo):
         max(abs(value - json.loads(line)["prediction"]) for value, line in zip(found, expected, strict=False))
         < 1e-4
     )
+
+
+def test_replicas_of_every_family_share_their_weights(zoo):
+    cases = {name: zoo.root / "tests/compatibility/models" / name for name in MODELS}
+    files = {file.name: file for case in cases.values() for file in (case / "inputs").iterdir()}
+    pairs = {name: files[f"{name}.txt"].read_text() for name in ("source", "translation")}
+    bodies = [
+        {"model": "tabular.tabnet", "table": files["table.csv"].read_text()},
+        {"model": "nmt.transformer_small", "source": "the red house"},
+        {"model": "asr.conformer_small", "audio": base64.b64encode(files["tune.flac"].read_bytes()).decode()},
+        {"model": "qe.estimator", **pairs},
+        {"model": "variant.cnn", "regions": "demo"},
+    ]
+    fixed = {"reads": next(file for file in files.values() if file.suffix in (".bam", ".cram"))}
+    fixed["reference"] = next(file for file in files.values() if file.suffix in (".fa", ".fasta"))
+    names = [f"{name}={case / 'model'}" for name, case in cases.items()]
+    with serving(zoo, *names, replicas=2, threads=THREADS, **fixed) as server:
+        alone = [server("/predict", body) for body in bodies]
+        assert all(answer.get("predictions") or "PASS" in answer["output"] for answer in alone)
+        with ThreadPoolExecutor(20) as pool:
+            assert list(pool.map(lambda body: server("/predict", body), bodies * 8)) == alone * 8

@@ -13,8 +13,9 @@ std::atomic<bool> is_runtime_open = false;
 }  // namespace
 
 Runtime::Claim::Claim() {
-  if (is_runtime_open.exchange(true))
+  if (is_runtime_open.exchange(true)) {
     throw InputError("this process already has a runtime. Share it, or close it first.");
+  }
 }
 
 Runtime::Claim::~Claim() {
@@ -34,8 +35,9 @@ void Runtime::start(const Settings& flags, std::size_t workers) {
     _first_flags = flags;
   });
   for (const char* shared : {"threads", "memory"}) {
-    if (!flags.has(shared) || (_first_flags.has(shared) && flags.real(shared) == _first_flags.real(shared)))
+    if (!flags.has(shared) || (_first_flags.has(shared) && flags.real(shared) == _first_flags.real(shared))) {
       continue;
+    }
     throw InputError(flags.locate(shared) + ": the whole process shares that, and it is already set.");
   }
   prepare_session(flags);

@@ -43,8 +43,9 @@ void check_for_calls(const Model& model) {
   };
   const std::unique_ptr<Predictor> predictor = model.task().predictor();
   if (std::ranges::count(inputs, InputSpec::Upload::Fixed, &InputSpec::upload) > 0 &&
-      std::ranges::none_of(inputs, is_left_to_calls))
+      std::ranges::none_of(inputs, is_left_to_calls)) {
     predictor->open(none.corpus());
+  }
 }
 
 }  // namespace zoo::api

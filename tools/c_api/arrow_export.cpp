@@ -59,8 +59,9 @@ void export_field(const Field& field, ArrowSchema& out) {
   constexpr std::array formats{"b", "l", "g", "U", "Z", "+L", "+s"};
   std::unique_ptr<OwnedSchema> owned(
       new OwnedSchema{Children<ArrowSchema>(field.children.size()), field.name});
-  for (std::size_t i = 0; i < field.children.size(); ++i)
+  for (std::size_t i = 0; i < field.children.size(); ++i) {
     export_field(field.children[i], owned->children.members[i]);
+  }
   out = {.format = formats.at(static_cast<std::size_t>(field.type)),
          .name = owned->name.c_str(),
          .flags = ARROW_FLAG_NULLABLE,
@@ -74,11 +75,13 @@ void export_field(const Field& field, ArrowSchema& out) {
 void mend_texts(Column& column) {
   std::ranges::for_each(column.children, mend_texts);
   if (column.field->type != Type::Text ||
-      std::ranges::all_of(column.bytes, [](unsigned char c) { return c < 0x80; }))
+      std::ranges::all_of(column.bytes, [](unsigned char c) { return c < 0x80; })) {
     return;
+  }
   Column mended(*column.field);
-  for (std::size_t row = 0; row < column.size; ++row)
+  for (std::size_t row = 0; row < column.size; ++row) {
     mended.add_text(to_utf8(to_code_points(column.text(row))));
+  }
   mended.nulls = column.nulls;
   column = std::move(mended);
 }
@@ -86,10 +89,12 @@ void mend_texts(Column& column) {
 void export_column(const std::shared_ptr<const records::Batch>& batch, const Column& column,
                    ArrowArray& out) {
   std::unique_ptr<OwnedArray> owned(new OwnedArray{Children<ArrowArray>(column.children.size()), batch});
-  for (std::size_t i = 0; i < column.children.size(); ++i)
+  for (std::size_t i = 0; i < column.children.size(); ++i) {
     export_column(batch, column.children[i], owned->children.members[i]);
-  if (!column.nulls.empty())
+  }
+  if (!column.nulls.empty()) {
     owned->validity = bitmap(column.size, [&](std::size_t row) { return !column.is_null(row); });
+  }
 
   std::vector<const void*>& buffers =
       owned->buffers = {column.nulls.empty() ? nullptr : owned->validity.data()};
@@ -100,8 +105,9 @@ void export_column(const std::shared_ptr<const records::Batch>& batch, const Col
   }
   if (type == Type::Integer) buffers.push_back(column.integers.data());
   if (type == Type::Real) buffers.push_back(column.reals.data());
-  if (type == Type::Text || type == Type::Bytes || type == Type::List)
+  if (type == Type::Text || type == Type::Bytes || type == Type::List) {
     buffers.push_back(column.offsets.data());
+  }
   if (type == Type::Text || type == Type::Bytes) buffers.push_back(column.bytes.data());
   out = {.length = static_cast<std::int64_t>(column.size),
          .null_count = std::ranges::count(column.nulls, true),

@@ -45,8 +45,9 @@ bool is_null_at(const ArrowArray& array, std::int64_t index) {
 }
 
 void require_sound(bool is_sound, const std::string& what) {
-  if (!is_sound)
+  if (!is_sound) {
     throw InputError(what + " is not a valid Arrow array: it is released, too short, or lacks a part.");
+  }
 }
 
 /// Null if the format is no integer's.
@@ -126,9 +127,10 @@ std::optional<Source> bytes_source(const std::string& name, std::string_view for
   if (!formats.contains(format)) return std::nullopt;
   require_sound(array.n_buffers >= 3, "the column " + quote(name));
   const Field field{name, format.back() == 'u' || format.back() == 'U' ? Type::Text : Type::Bytes};
-  if (format[0] == 'v')
+  if (format[0] == 'v') {
     return Source{
         field, [&array](std::int64_t index, Column& column) { column.add_text(viewed_bytes(array, index)); }};
+  }
   return Source{
       field, [&array, offset = integer_reader(format == "u" || format == "z" ? "i" : "l", array.buffers[1])](
                  std::int64_t index, Column& column) {
@@ -141,13 +143,15 @@ std::optional<Source> bytes_source(const std::string& name, std::string_view for
 }
 
 std::optional<Source> number_source(const std::string& name, std::string_view format, const void* values) {
-  if (format == "b")
+  if (format == "b") {
     return Source{{name, Type::Boolean},
                   [values](std::int64_t index, Column& column) { column.add(bit_at(values, index)); }};
-  if (format == "g")
+  }
+  if (format == "g") {
     return Source{{name, Type::Real}, [values](std::int64_t index, Column& column) {
                     column.add_real(value_at<double>(values, index));
                   }};
+  }
   if (format == "f") {
     return Source{
         {.name = name, .type = Type::Real, .digits = Field::as_float},
@@ -221,8 +225,9 @@ std::shared_ptr<const records::Batch> import_rows(const ArrowSchema& schema, con
     Column& column = batch->rows().children[i];
     require_memory(2 * sizeof(double) * rows.length);
     for (std::int64_t row = rows.offset; row < rows.offset + rows.length; ++row) {
-      if (is_null_at(rows, row))
+      if (is_null_at(rows, row)) {
         throw InputError(cat("row ", row - rows.offset + 1, " of the input is null as a whole."));
+      }
       copy_cell(sources[i], *rows.children[i], row, column);
     }
   }

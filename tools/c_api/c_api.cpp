@@ -101,8 +101,9 @@ zoo_status in_session(zoo_session* pointer, const Work& work) {
     {
       const std::scoped_lock lock(handle.mutex);
       if (handle.is_cancelled) throw Cancelled();
-      if (handle.at_work != nullptr)
+      if (handle.at_work != nullptr) {
         throw InputError("the session is in another call. Open one for each thread.");
+      }
       handle.at_work = &session;
     }
     const auto leave = c10::make_scope_exit([&] {

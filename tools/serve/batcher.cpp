@@ -225,8 +225,9 @@ Batcher::Jobs Batcher::choose_round(std::optional<double> limit) {
   const Inference* const first = jobs[0]->inference.get();
   if (std::erase_if(jobs, [&](const Job* job) { return job->inference.get() != first; }) == 0) return jobs;
   // Those with other settings get the next round.
-  for (Job* chosen : jobs)
+  for (Job* chosen : jobs) {
     _jobs.splice(_jobs.end(), _jobs, std::ranges::find(_jobs, chosen, [](Job& job) { return &job; }));
+  }
   return jobs;
 }
 

@@ -135,8 +135,9 @@ std::shared_ptr<const records::Batch> table_of(const json& rows, const std::stri
   require_same_keys(rows, name);
   records::Schema schema;
   if (!rows.empty()) {
-    for (const auto& [column, value] : rows[0].items())
+    for (const auto& [column, value] : rows[0].items()) {
       schema.push_back({column, type_of_column(rows, column)});
+    }
   }
   const auto table = std::make_shared<records::Batch>(std::move(schema));
   const bool may_have_commas = names_comma || std::ranges::any_of(rows, may_show_decimal_comma);

@@ -53,8 +53,9 @@ Json input_schema(const Field& input) {
     item = records::json_schema(input);
     // As in a file, a number may be spelt in a string, and a category may be a number.
     if (!input.children.empty()) {
-      for (Json& cell : item["properties"])
+      for (Json& cell : item["properties"]) {
         cell = {{"description", cell["type"][0]}, {"type", {"number", "string", "boolean", "null"}}};
+      }
     }
   }
   return any_of({list_of(item), string_type});

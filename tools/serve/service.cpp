@@ -95,8 +95,9 @@ Response Service::health(const HttpRequest& request) const {
   if (!_access.is_authorised(request)) return {to_text(health)};
   health.update({{"model", _models[0].recipe().name}, {"inputs", inputs_json(_models[0])}});
   if (_models.size() == 1) return {to_text(health)};
-  for (const ServedModel& model : _models)
+  for (const ServedModel& model : _models) {
     health["models"].push_back({{"model", model.name()}, {"inputs", inputs_json(model)}});
+  }
   return {to_text(health)};
 }
 
@@ -172,8 +173,9 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
     return error_response(415, cat("the body is compressed with ", quote(coding), ". Send it as it is."));
   }
   const auto is_full = [&](const ServedModel* model) { return model->unanswered() >= _max_queue; };
-  if (route->method == "POST" && std::ranges::all_of(models_at(request.path), is_full))
+  if (route->method == "POST" && std::ranges::all_of(models_at(request.path), is_full)) {
     return queue_is_full();
+  }
   return std::nullopt;
 }
 

@@ -43,8 +43,9 @@ std::string decode_percent(const std::string& text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     unsigned char byte = text[i] == '+' ? ' ' : text[i];
     if (byte == '%' && i + 2 < text.size() &&
-        std::from_chars(&text[i + 1], &text[i + 3], byte, 16).ptr == &text[i + 3])
+        std::from_chars(&text[i + 1], &text[i + 3], byte, 16).ptr == &text[i + 3]) {
       i += 2;
+    }
     decoded += static_cast<char>(byte);
   }
   return decoded;
@@ -67,8 +68,9 @@ Request read_request(HttpRequest request) {
 }
 
 std::string model_named_by(const HttpRequest& request) {
-  if (request.query.starts_with("model="))
+  if (request.query.starts_with("model=")) {
     return decode_percent(request.query.substr(request.query.find('=') + 1));
+  }
   const std::string type = request.header("content-type");
   if (fold(type).starts_with("multipart/form-data")) return read_form(type, request.body)["model"];
   if (!is_json(fold(type), request.body)) return "";
@@ -96,16 +98,18 @@ Query read_prediction(HttpRequest request, const FamilySpec& family, const std::
     return query.inputs.contains(input.name) || query.tables.contains(input.name);
   };
   const auto unused_name = [&](const InputSpec& input) {
-    if (is_given(input))
+    if (is_given(input)) {
       throw InputError(cat(quote(input.name), " is given twice: 'input' stands for it too."));
+    }
     return input.name;
   };
   const auto add_input = [&](const InputSpec& input, std::string content) {
     query.inputs.emplace(unused_name(input), std::move(content));
   };
   const auto check_model = [&](const std::string& named) {
-    if (named != model)
+    if (named != model) {
       throw InputError(cat("model: this request goes to ", quote(model), ", not ", quote(named), '.'));
+    }
   };
 
   for (auto& [name, content] : given.form) {
@@ -149,8 +153,9 @@ Query read_prediction(HttpRequest request, const FamilySpec& family, const std::
     }
   }
   for (const InputSpec& input : inputs) {
-    if (is_given(input) || (input.need != InputSpec::Need::Always && std::ranges::any_of(inputs, is_given)))
+    if (is_given(input) || (input.need != InputSpec::Need::Always && std::ranges::any_of(inputs, is_given))) {
       continue;
+    }
     throw InputError(cat("the input ", quote(input.name), " is missing."));
   }
   return query;

@@ -39,8 +39,9 @@ void run_replicas(serve::ServedModels& models, serve::HttpServer& server) {
     if (command.is_cancelled()) {
       std::call_once(drained, [&] {
         std::int64_t in_hand = 0;
-        for (const serve::ServedModel& model : models)
+        for (const serve::ServedModel& model : models) {
           in_hand += static_cast<std::int64_t>(model.unanswered());
+        }
         inform("Stopping, once the ", count_of(in_hand, "request"), " in hand have their answers.");
         server.drain();
       });

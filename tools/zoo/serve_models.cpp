@@ -60,8 +60,9 @@ std::vector<Assignments> settings_for(const std::string& name, const FamilySpec&
                std::ranges::any_of(all, [&](const FamilySpec* other) { return takes(*other, given); });
       }
       const std::string key = given.key.substr(colon + 1);
-      if (key == "threads" || key == "memory")
+      if (key == "threads" || key == "memory") {
         throw InputError(cat(given.locate(), ": all models share that. Give --", key, '.'));
+      }
       if (prefix == name) own.emplace_back(given).key = key;
       return true;
     });
@@ -86,15 +87,17 @@ std::vector<std::pair<std::string, SavedModel>> find_served_models(const Argumen
     }
   }
   api::ModelRequest request = model_request(first);
-  if (models.size() > 1 && !request.ensemble.empty())
+  if (models.size() > 1 && !request.ensemble.empty()) {
     request.problems.add("--ensemble: it takes one model, and there are several.");
+  }
 
   std::vector<std::string> names;
   std::vector<const FamilySpec*> families;
   Problems unfound;
   for (const auto& [name, model] : models) {
-    if (std::ranges::count(names, name) > 0)
+    if (std::ranges::count(names, name) > 0) {
       request.problems.add(cat("two models are called ", quote(name), ". Name each, as NAME=MODEL."));
+    }
     names.push_back(name);
     request.model = model;
     unfound.attempt([&] {

@@ -46,7 +46,7 @@ struct Value {
   Value() = default;
   template <typename T>
     requires(!std::same_as<T, Value>)
-  Value(const T& given) {
+  Value(const T& given) {  // NOLINT(*-explicit-constructor): a row is written as its plain values.
     if constexpr (std::same_as<T, bool>) {
       held = given;
     } else if constexpr (std::integral<T>) {

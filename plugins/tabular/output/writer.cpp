@@ -36,8 +36,9 @@ class TableRecorder : public ResultWriter {
         for (records::Column& of_class : probabilities.children) of_class.add_real(*value++);
         probabilities.end_cell();
       }
-      for (std::int64_t i = 0; i < _setup.representation_width; ++i)
+      for (std::int64_t i = 0; i < _setup.representation_width; ++i) {
         _sink.column(column++).add_real(*value++);
+      }
       _sink.end_row();
     }
   }
@@ -96,8 +97,9 @@ records::Schema prediction_fields(const Setup& setup) {
                       .flat_prefix = probability_column(schema, target, "")});
     std::ranges::transform(target.classes, std::back_inserter(fields.back().children), as_float);
   }
-  for (std::int64_t i = 0; i < setup.representation_width; ++i)
+  for (std::int64_t i = 0; i < setup.representation_width; ++i) {
     fields.push_back(as_float(cat("representation_", i)));
+  }
   return fields;
 }
 

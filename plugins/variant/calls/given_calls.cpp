@@ -18,8 +18,9 @@ const Corpus& corpus_to_score(const Inputs& inputs) {
     if (inputs.empty() || !inputs[0].contains(name)) missing.push_back("--" + name);
   }
   if (!missing.empty()) throw InputError(cat("--predictions: a VCF is scored with ", join(missing), " too."));
-  if (inputs[0].contains("examples"))
+  if (inputs[0].contains("examples")) {
     throw InputError("the input 'examples' has no effect with --predictions.");
+  }
   if (inputs[0].contains("reads")) inform("The reads are not needed to score a VCF, and are not opened.");
   return inputs[0];
 }

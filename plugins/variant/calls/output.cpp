@@ -64,8 +64,9 @@ void VcfOutput::write(const std::any& result) {
 void VcfOutput::hold(const Record& record) {
   const Site& site = record.example.site;
   if (!_source.contigs.lengths.contains(site.contig)) {
-    if (!_source.contigs.file_name.empty())
+    if (!_source.contigs.file_name.empty()) {
       throw InputError(_source.contigs.explain_missing(site.contig, "an example"));
+    }
     _source.contigs.add(site.contig, 0);
   }
   if (!_held.empty() && record.sample_name != _source.sample_name) {

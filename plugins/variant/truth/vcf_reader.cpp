@@ -78,8 +78,9 @@ void VcfReader::read_marked_header(const InputFile& file) {
 }
 
 int VcfReader::read_record() {
-  if (!_lines && hts_get_format(_file.get())->format != vcf)
+  if (!_lines && hts_get_format(_file.get())->format != vcf) {
     return bcf_read(_file.get(), _header.get(), _record.get());
+  }
   for (ks_clear(&_line); trim({_line.s, _line.l}).empty();) {
     if (_lines) {
       const std::optional<std::string_view> line = _lines->next();
