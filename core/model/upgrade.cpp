@@ -31,16 +31,15 @@ SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& ch
   SafetensorsFile tensors(checkpoint.verified(file));
   const Upgrade upgrade = upgrade_of(family, checkpoint);
   if (upgrade.tensors.empty()) return tensors;
-  tensors.rename([&](std::string name) {
+  tensors.rename([&](const std::string& name) {
     const std::size_t start = name.find('/') + 1;  // The trainer's state has "KIND/" before a weight's name.
+    std::string renamed = name;
     // Of two starts that fit, the longer comes later.
-    for (auto change = upgrade.tensors.rbegin(); change != upgrade.tensors.rend();
-         ++change) {  // NOLINT(modernize-loop-convert)
-      if (name.compare(start, change->first.size(), change->first) == 0) {
-        return name.replace(start, change->first.size(), change->second);
-      }
+    for (const auto& [before, now] : upgrade.tensors) {
+      if (name.compare(start, before.size(), before) == 0)
+        renamed = std::string(name).replace(start, before.size(), now);
     }
-    return name;
+    return renamed;
   });
   return tensors;
 }

@@ -116,7 +116,7 @@ std::vector<GivenTranscript> transcripts_in_json(std::vector<GivenTranscript> li
 }
 
 std::vector<GivenTranscript> transcripts_in_table(const InputFile& file) {
-  TableReader table(file);
+  TableReader table(file, {.known_column = "text"});
   const TranscriptColumns columns(table.format().columns);
   if (!columns.text) {
     throw InputError(cat(file.name, ": expected a header with the columns id and text; found ",

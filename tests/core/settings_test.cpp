@@ -32,7 +32,7 @@ class Configs : public ScratchTest {
   }
 };
 
-struct Sampling {
+struct DrawSettings {
   enum class Method : std::uint8_t { Greedy, Random };
 
   Method method = Method::Random;
@@ -57,17 +57,17 @@ struct Sampling {
   }
 };
 
-Sampling read_sampling(const SettingValues& values) {
+DrawSettings read_sampling(const SettingValues& values) {
   Problems problems;
-  SettingsBuilder builder(declarations_of<Sampling>(), problems);
+  SettingsBuilder builder(declarations_of<DrawSettings>(), problems);
   builder.apply(preset_assignments(values, "test"));
   const Settings settings = builder.finish();
   problems.raise();
-  return read_settings<Sampling>(settings);
+  return read_settings<DrawSettings>(settings);
 }
 
 TEST(SettingGroups, DeclareWithTheBindersScopeAndConditionUnlessASettingHasItsOwn) {
-  const std::vector<Setting> declared = declarations_of<Sampling>();
+  const std::vector<Setting> declared = declarations_of<DrawSettings>();
   ASSERT_EQ(declared.size(), 7);
   EXPECT_EQ(declared[0].choices, (std::vector<std::string>{"greedy", "random"}));
   EXPECT_EQ(declared[0].scope, Scope::Inference);
@@ -79,8 +79,8 @@ TEST(SettingGroups, DeclareWithTheBindersScopeAndConditionUnlessASettingHasItsOw
 }
 
 TEST(SettingGroups, FillMembersAndLeaveThoseWithoutAValue) {
-  const Sampling usual = read_sampling({});
-  EXPECT_EQ(usual.method, Sampling::Method::Greedy);
+  const DrawSettings usual = read_sampling({});
+  EXPECT_EQ(usual.method, DrawSettings::Method::Greedy);
   EXPECT_EQ(usual.top_k, -1);
   EXPECT_EQ(usual.temperature, std::nullopt);
   EXPECT_EQ(usual.timeout, 120);
@@ -88,9 +88,9 @@ TEST(SettingGroups, FillMembersAndLeaveThoseWithoutAValue) {
   EXPECT_EQ(usual.stops, (std::vector<std::string>{"a", "b"}));
   EXPECT_EQ(usual.lengths, (std::vector{3, 5}));
 
-  const Sampling given =
+  const DrawSettings given =
       read_sampling({{"decode.method", "Random"}, {"decode.top_k", "1e2"}, {"decode.temperature", "0.5"}});
-  EXPECT_EQ(given.method, Sampling::Method::Random);
+  EXPECT_EQ(given.method, DrawSettings::Method::Random);
   EXPECT_EQ(given.top_k, 100);
   EXPECT_EQ(given.temperature, 0.5);
 }
@@ -98,7 +98,7 @@ TEST(SettingGroups, FillMembersAndLeaveThoseWithoutAValue) {
 TEST(SettingGroups, RefuseAMemberThatCannotHoldItsSetting) {
   std::vector<Setting> declared;
   const SettingBinder bind(declared);
-  Sampling sampling;
+  DrawSettings sampling;
   EXPECT_THROW(bind(sampling.top_k, Setting::real("a", "0.5", "")), std::logic_error);
   EXPECT_THROW(bind(sampling.top_k, Setting::integer("a", "1", "").list()), std::logic_error);
   EXPECT_THROW(bind(sampling.echoes, Setting::integer("a", "1", "")), std::logic_error);

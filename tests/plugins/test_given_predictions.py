@@ -132,7 +132,7 @@ def test_transcripts_score_as_in_jiwer(zoo):
         "out.trn": text_of(f"{line} (u{i})" for i, line in rows),
         "piped": text_of(f"U{i}|{line}" for i, line in rows),
         "sphinx": text_of(f"{line} (u{i} -123)" for i, line in rows),
-        "out.csv": "Text;ID\n" + text_of(f"{line};u{i}" for i, line in rows),
+        "out.csv": "Results;\n;\nText;ID\n" + text_of(f"{line};u{i}" for i, line in rows),
         "tabs": "id\ttext\n" + text_of(f"u{i}\t{line}" for i, line in rows),
         "nemo.json": text_of(
             json.dumps({"audio_filepath": f"/x/u{i}.wav", "text": references[i], "pred_text": line})

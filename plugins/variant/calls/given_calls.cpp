@@ -34,7 +34,7 @@ class ClaimedChanges {
     Tally foreign;
     Tally vague;
     RepeatFinder repeats;
-    std::string foreign_name;
+    std::string unknown_contig;
     bool has_genotypes = false;
     std::map<std::string, std::int64_t> taken;
     while (reader.next()) {
@@ -42,10 +42,10 @@ class ClaimedChanges {
       const auto where = [&] { return cat("at ", start.contig, ':', start.span.end); };
       const std::vector<std::string> alleles = reader.alleles();
       if (!contigs.lengths.contains(start.contig)) {
-        if (start.contig != foreign_name && contigs.twin_of(start.contig)) {
+        if (start.contig != unknown_contig && contigs.twin_of(start.contig)) {
           throw InputError(contigs.explain_missing(start.contig, name));
         }
-        foreign_name = start.contig;
+        unknown_contig = start.contig;
         foreign.add(where);
         _account.leave_out("contig not in the reference");
         continue;
@@ -72,7 +72,7 @@ class ClaimedChanges {
     }
     store.close_page();
     repeats.refuse_any(name);
-    if (taken.empty() && foreign.count() > 0) throw InputError(contigs.explain_missing(foreign_name, name));
+    if (taken.empty() && foreign.count() > 0) throw InputError(contigs.explain_missing(unknown_contig, name));
     if (!has_genotypes && vague.count() > 0) {
       throw InputError(name +
                        " has no diploid genotype (GT) in any record, and genotypes are what is scored.");

@@ -139,7 +139,7 @@ void VcfWriter::write(const std::string& contig, std::span<const Call> calls,
   for (; block != blocks.end(); ++block) write_block(contig, *block);
 }
 
-void VcfWriter::write_block(const std::string& contig, const ReferenceBlock& block) {
+void VcfWriter::write_block(const std::string& contig, const ReferenceBlock& block) const {
   *_to.out << contig << '\t' << block.span.begin + 1 << "\t.\t" << block.base
            << "\t<*>\t0\t.\tEND=" << block.span.end << "\tGT:GQ:MIN_DP:PL\t"
            << (block.is_reference() ? "0/0:" : "./.:") << block.genotype_quality << ':' << block.min_depth

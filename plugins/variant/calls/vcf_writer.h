@@ -31,7 +31,7 @@ class VcfWriter {
   std::string describe() const;
 
  private:
-  void write_block(const std::string& contig, const ReferenceBlock& block);
+  void write_block(const std::string& contig, const ReferenceBlock& block) const;
 
   CallDestination _to;
   std::int64_t _sites = 0;
