@@ -20,7 +20,7 @@ class RecordWriter : public ResultWriter {
 
   void write(const std::any& result) override {
     _recorder->write(result);
-    _sink->flush();
+    if (_sink->batch.size() > 0) _sink->flush();
   }
 
   void finish() override {

@@ -14,6 +14,7 @@ namespace {
 
 /// Items of varying cost are sorted within a window of this many batches, so that little is padded.
 constexpr std::size_t batches_per_window = 16;
+constexpr std::size_t most_items_reserved = 4096;
 
 }  // namespace
 
@@ -74,6 +75,7 @@ Predicted Pipeline::finish() {
 
 std::vector<Item> Pipeline::read_window() {
   std::vector<Item> items;
+  items.reserve(std::min(_window_size, most_items_reserved));
   for (std::size_t bytes = 0; !_readers.empty() && items.size() < _window_size && bytes <= _window_bytes;) {
     if (!items.empty() && !_readers.front()->is_ready()) break;
     if (std::optional<Item> item = _readers.front()->next()) {
