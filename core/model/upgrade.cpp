@@ -36,8 +36,9 @@ SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& ch
     std::string renamed = name;
     // Of two starts that fit, the longer comes later.
     for (const auto& [before, now] : upgrade.tensors) {
-      if (name.compare(start, before.size(), before) == 0)
+      if (name.compare(start, before.size(), before) == 0) {
         renamed = std::string(name).replace(start, before.size(), now);
+      }
     }
     return renamed;
   });

@@ -28,8 +28,8 @@ const Corpus& corpus_to_score(const Inputs& inputs) {
 /// The changes that a caller's file claims for one sample.
 class ClaimedChanges {
  public:
-  ClaimedChanges(VcfReader& reader, const std::string& name, const Benchmark& benchmark)
-      : _account(name, "records") {
+  ClaimedChanges(VcfReader& reader, const std::string& vcf_file, const Benchmark& benchmark)
+      : _account(vcf_file, "records") {
     const Contigs& contigs = benchmark.reference->contigs();
     Tally foreign;
     Tally vague;
@@ -43,16 +43,16 @@ class ClaimedChanges {
       const std::vector<std::string> alleles = reader.alleles();
       if (!contigs.lengths.contains(start.contig)) {
         if (start.contig != unknown_contig && contigs.twin_of(start.contig)) {
-          throw InputError(contigs.explain_missing(start.contig, name));
+          throw InputError(contigs.explain_missing(start.contig, vcf_file));
         }
         unknown_contig = start.contig;
         foreign.add(where);
         _account.leave_out("contig not in the reference");
         continue;
       }
-      if (alleles.empty()) throw InputError(cat(name, " has a record without REF, ", where(), '.'));
+      if (alleles.empty()) throw InputError(cat(vcf_file, " has a record without REF, ", where(), '.'));
       if (const std::int64_t count = taken[start.contig]++; count < 20 || count % 1000 == 0) {
-        check_ref(start, alleles[0], *benchmark.reference, name);
+        check_ref(start, alleles[0], *benchmark.reference, vcf_file);
       }
       const std::vector<int> genotype = reader.genotype();
       has_genotypes = has_genotypes || !genotype.empty();
@@ -71,14 +71,16 @@ class ClaimedChanges {
       }
     }
     store.close_page();
-    repeats.refuse_any(name);
-    if (taken.empty() && foreign.count() > 0) throw InputError(contigs.explain_missing(unknown_contig, name));
+    repeats.refuse_any(vcf_file);
+    if (taken.empty() && foreign.count() > 0) {
+      throw InputError(contigs.explain_missing(unknown_contig, vcf_file));
+    }
     if (!has_genotypes && vague.count() > 0) {
-      throw InputError(name +
+      throw InputError(vcf_file +
                        " has no diploid genotype (GT) in any record, and genotypes are what is scored.");
     }
-    foreign.report(name, "not scored, on contigs that " + contigs.file_name + " does not have", "record");
-    vague.report(name, "not counted as calls where they do not say which bases the sample has", "record");
+    foreign.report(vcf_file, "not scored, on contigs that " + contigs.file_name + " does not have", "record");
+    vague.report(vcf_file, "not counted as calls where they do not say which bases the sample has", "record");
   }
 
   ChangeStore store;
