@@ -8,8 +8,8 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <fstream>
 
+#include "core/base/control_groups.h"
 #include "core/base/format.h"
 #include "zoo/text.h"
 
@@ -20,35 +20,6 @@ constexpr std::size_t megabyte = std::size_t{1} << 20U;
 
 std::atomic<std::size_t> budget_bytes{no_memory_budget};
 std::atomic<void (*)()> reclaimer{nullptr};
-
-/// The number behind `label` in a file of "label number" lines, or the file's first word without a label.
-std::optional<std::size_t> read_figure(const std::filesystem::path& path, std::string_view label = {}) {
-  std::ifstream file(path);
-  for (std::string word; !label.empty() && file >> word && word != label;) {
-  }
-  std::size_t figure = 0;
-  return file >> figure ? std::optional(figure) : std::nullopt;
-}
-
-struct CgroupFiles {
-  const char* mount;
-  const char* limit;
-  const char* anonymous;  // The line of memory.stat that counts what cannot be reclaimed.
-};
-
-/// The least room in the group and those above it.
-std::size_t cgroup_room(const std::filesystem::path& root, const CgroupFiles& files,
-                        std::filesystem::path group) {
-  std::size_t room = SIZE_MAX;
-  for (;; group = group.parent_path()) {
-    const std::filesystem::path folder = root / files.mount / group.relative_path();
-    if (const auto limit = read_figure(folder / files.limit)) {
-      const std::size_t used = read_figure(folder / "memory.stat", files.anonymous).value_or(0);
-      room = std::min(room, *limit - std::min(*limit, used));
-    }
-    if (!group.has_relative_path()) return room;
-  }
-}
 
 }  // namespace
 
@@ -103,19 +74,8 @@ std::size_t peak_resident_bytes() {
 
 std::size_t available_memory(const std::filesystem::path& root) {
   const auto free_kilobytes = read_figure(root / "proc/meminfo", "MemAvailable:");
-  std::size_t room = free_kilobytes ? *free_kilobytes * 1024 : SIZE_MAX / 2;
-
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::vector<std::string> fields = split(line, ':');  // id:controllers:path
-    if (fields.size() < 3) continue;
-    if (fields[1].empty()) {
-      room = std::min(room, cgroup_room(root, {"sys/fs/cgroup", "memory.max", "anon"}, fields[2]));
-    } else if (fields[1].find("memory") != std::string::npos) {
-      const CgroupFiles version_1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"};
-      room = std::min(room, cgroup_room(root, version_1, fields[2]));
-    }
-  }
+  const std::size_t room =
+      std::min(free_kilobytes ? *free_kilobytes * 1024 : SIZE_MAX / 2, memory_left_by_groups(root));
   // What this process already holds was counted as used.
   return room + (read_figure(root / "proc/self/status", "RssAnon:").value_or(0) * 1024);
 }

@@ -5,14 +5,13 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <mutex>
 #include <set>
 #include <thread>
 
 #include "core/base/console.h"
+#include "core/base/control_groups.h"
 #include "core/base/format.h"
 #include "core/device/device_choice.h"
 #include "core/device/generator.h"
@@ -39,17 +38,6 @@ class WarningsToLogFile : public c10::WarningHandler {
   std::mutex _mutex;
   std::set<std::string> _seen;
 };
-
-/// The machine's, cut to the control group's quota.
-int machine_cpus() {
-  auto count = static_cast<int>(std::thread::hardware_concurrency());
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    count = std::min(count, static_cast<int>(std::ceil(quota / period)));
-  }
-  return count;
-}
 
 void start_device(const Settings& settings) {
   const DeviceChoice choice = choose_device(settings);
@@ -149,7 +137,9 @@ std::string message_of(const std::exception& error) {
 int usable_cpus() {
   cpu_set_t allowed;
   const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::max(std::min(count, machine_cpus() / static_cast<int>(ranks().seat.local_size)), 1);
+  const int machine =
+      std::min(static_cast<int>(std::thread::hardware_concurrency()), cpus_allowed_by_groups());
+  return std::max(std::min(count, machine / static_cast<int>(ranks().seat.local_size)), 1);
 }
 
 void keep_thread_serial() {

@@ -1,4 +1,5 @@
 #include "core/base/budget.h"
+#include "core/base/control_groups.h"
 #include "core/base/session.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/io/atomic.h"
@@ -107,6 +108,24 @@ TEST_F(Files, TheDefaultBudgetIsTheLeastThatFreeMemoryAndControlGroupsLeave) {
   write("proc/self/cgroup", "4:memory:/docker\n");
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "300000\n");
   EXPECT_EQ(available_memory(folder()), 300'000);
+}
+
+TEST_F(Files, TheProcessorsAreTheFewestThatAnyControlGroupAllows) {
+  write("proc/self/cgroup", "0::/pods/one:a/mine\n");
+  write("sys/fs/cgroup/pods/one:a/mine/cpu.max", "max 100000\n");
+  EXPECT_GT(cpus_allowed_by_groups(folder()), 10'000);
+  write("sys/fs/cgroup/pods/one:a/cpu.max", "250000 100000\n");
+  write("sys/fs/cgroup/pods/cpu.max", "800000 100000\n");
+  EXPECT_EQ(cpus_allowed_by_groups(folder()), 3);
+
+  write("proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/abc\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "50000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  write("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "50000\n");
+  write("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "50000\n");
+  EXPECT_GT(cpus_allowed_by_groups(folder()), 10'000);
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");  // A container sees its own group as the root.
+  EXPECT_EQ(cpus_allowed_by_groups(folder()), 2);
 }
 
 }  // namespace
