@@ -186,12 +186,16 @@ class Suite {
     std::string split;
     const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
     const std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
-    if (most_to_predict + 1 >= least_to_predict + least_squeeze()) {
-      squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
-      expect_same_predictions(whole, split, "when memory is short");
+    const std::string outcome =
+        cat("a training batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
+            format_bytes(static_cast<double>(least + most) / 2));
+    if (most_to_predict + 1 < least_to_predict + least_squeeze()) {
+      return outcome + "; prediction was NOT tried, since its batches need hardly more than one item";
     }
-    return cat("a batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
-               format_bytes(static_cast<double>(least + most) / 2));
+    squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
+    expect_same_predictions(whole, split, "when memory is short");
+    return cat(outcome, ", and predictions were the same in ",
+               format_bytes(static_cast<double>(least_to_predict + most_to_predict) / 2));
   }
 
  private:

@@ -167,6 +167,17 @@ TEST(Kernels, AttentionDropsTheSameWeightsInBothPasses) {
                            precision() == at::kFloat ? 1e-3 : 0.15));
 }
 
+TEST(Kernels, AttentionDropsItsShareOfTheWeights) {
+  // With equal scores and values of one, a context is the share of its 150 weights that is left, over 0.75.
+  const at::Tensor projected = to_device(at::cat({at::zeros({150, 128}), at::ones({150, 64})}, 1));
+  const at::Tensor contexts =
+      ops::self_attention(shortened(projected), ops::Ragged(std::vector<std::int64_t>{150}),
+                          {2, 0.2, false, 0.25})
+          .context.to(at::kCPU, at::kDouble);
+  EXPECT_NEAR(contexts.mean().item<double>(), 1, 0.015);
+  EXPECT_NEAR(contexts.std().item<double>(), std::sqrt(0.25 / (0.75 * 150)), 0.01);
+}
+
 TEST(Kernels, AJobOfOneGpuReducesThroughNccl) {
   const std::unique_ptr<Collective> connected = device().connect(ranks());
   if (!connected) GTEST_SKIP() << "this device needs no library of its own for that";

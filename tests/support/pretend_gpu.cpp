@@ -4,6 +4,8 @@
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/NativeFunctions.h>
+#include <ATen/Operators.h>
+#include <ATen/autocast_mode.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <ATen/native/CPUFallback.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
@@ -174,7 +176,20 @@ void register_operators() {
   library("aten", c10::DispatchKey::AutogradPrivateUse1).impl("_thnn_fused_lstm_cell", lstm_cell);
   library("_", c10::DispatchKey::PrivateUse1)
       .fallback(torch::CppFunction::makeFromBoxedFunction<fall_back>());
+}
+
+/// By CUDA's lists, so that each tensor has the type that it would have there.
+void register_autocast() {
   library("_", c10::DispatchKey::AutocastPrivateUse1).fallback(torch::CppFunction::makeFallthrough());
+  torch::Library& m = library("aten", c10::DispatchKey::AutocastPrivateUse1);  // The macros call it that.
+#define ZOO_SHORTEN(...) KERNEL_PRIVATEUSEONE(__VA_ARGS__, lower_precision_fp)
+#define ZOO_KEEP_FLOAT(...) KERNEL_PRIVATEUSEONE(__VA_ARGS__, fp32)
+#define ZOO_GIVE_FLOAT(...) KERNEL_PRIVATEUSEONE(__VA_ARGS__, fp32_set_opt_dtype)
+#define ZOO_PROMOTE(...) KERNEL_PRIVATEUSEONE(__VA_ARGS__, promote)
+  AT_FORALL_LOWER_PRECISION_FP(ZOO_SHORTEN)
+  AT_FORALL_FP32(ZOO_KEEP_FLOAT)
+  AT_FORALL_FP32_SET_OPT_DTYPE(ZOO_GIVE_FLOAT)
+  AT_FORALL_PROMOTE(ZOO_PROMOTE)
 }
 
 class PretendDevice : public Device {
@@ -215,6 +230,7 @@ struct PretendBackEnd : BackEnd {
     at::RegisterPrivateUse1HooksInterface(new PretendHooks);
     c10::SetAllocator(at::kPrivateUse1, &allocator);
     register_operators();
+    register_autocast();
     return std::make_unique<PretendDevice>();
   }
 };
