@@ -6,14 +6,23 @@ usage: tools/dev bench asr [speed] [an4] [an4_at_once] [las] [full_size]
 import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import jiwer
 import numpy as np
 import torch
 from common import DATA, Finished, chosen_parts, print_table, scratch, zoo
-from peer_training import PlainNetwork, bucketed_batches, print_agreement, sinusoids, train, train_zoo
+from peer_training import (
+    PlainNetwork,
+    bucketed_batches,
+    print_agreement,
+    print_speeds,
+    pytorch_ways,
+    sinusoids,
+    train,
+    train_zoo,
+    zoo_ways,
+)
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -101,19 +110,16 @@ def speed(folder: Path) -> None:
         )
     audio = sum(costs[i] for batch in batches[WARM_STEPS:] for i in batch)
 
-    ours = partial(train_zoo, MODEL, folder, common, batches)
-
-    def theirs(rate: float, steps: int) -> tuple[list[float], list[float]]:
-        network = PlainConformer(folder / "start/last", 4, rate)
-        return train(network, lambda step: network.loss(*padded[step]), steps)
-
-    print_agreement(ours(0, 20)[0], theirs(0, 20)[0])
-    rounds = [[audio / sum(run(0.1, STEPS)[1][WARM_STEPS:]) for run in (ours, theirs)] for _ in range(3)]
-    best, plain = (max(speeds) for speeds in zip(*rounds, strict=True))
-    print_table(
-        ["training", "audio seconds/s", "times PyTorch"],
-        [[name, f"{v:,.0f}", f"{v / plain:.2f}"] for name, v in (("zoo", best), ("plain PyTorch", plain))],
+    exact = PlainConformer(folder / "start/last", 4, 0)
+    print_agreement(
+        train_zoo(MODEL, folder, common, batches, 0, 20)[0],
+        train(exact, lambda step: exact.loss(*padded[step]), 20)[0],
     )
+
+    network = PlainConformer(folder / "start/last", 4, 0.1)
+    seconds = zoo_ways(lambda own: train_zoo(MODEL, folder, common | own, batches, 0.1, STEPS)[1], WARM_STEPS)
+    seconds |= pytorch_ways(network, network.loss, padded, WARM_STEPS)
+    print_speeds("audio seconds/s", {name: audio / time for name, time in seconds.items()})
 
 
 def train_on_an4(run: Path, model: str, settings: dict[str, object]) -> Finished:

@@ -1,161 +1,181 @@
 """Pretrained models beside transformers, CTranslate2 and faster-whisper, and Whisper fine-tuned on AN4.
 
 Each runs as a process of its own, on the same weights and cores, with the same beam and batch size.
-zoo is timed as a whole command, and a peer without its start-up, on its better way to use the cores.
+zoo is timed as a whole command, and a peer without its start-up, in the fastest of its ways.
 
-usage: tools/dev bench inference [translation] [whisper] [translation_beam] [whisper_beam] [fine_tune]
+usage: tools/dev bench inference [t5] [marian] [whisper] [t5_float] [whisper_float] [t5_bleu] [fine_tune]
 """
 
 import gzip
 import json
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from itertools import cycle, islice
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import jiwer
 import sacrebleu
-from common import DATA, chosen_parts, print_table, scratch, zoo
+import torch
+import transformers
+from common import DATA, chosen_parts, print_table, processor, scratch, zoo
 from ctranslate2.converters import TransformersConverter
 from huggingface_hub import hf_hub_download
-from transformers import AutoTokenizer
+from peer_inference import THREADS, Job
+from sentencepiece import SentencePieceProcessor
 
 T5 = "google-t5/t5-small"
-WHISPER = "openai/whisper-tiny"
-SENTENCES = 200
+WHISPER = "openai/whisper-base"
+MARIAN_TOKENS = 16  # About what Multi30k's German takes.
+Tokens = list[list[int]]
 
 
 @dataclass
 class Run:
-    tokens: list[list[int]]
+    tokens: Tokens
     seconds: float
     peak_mb: float
-    whole_seconds: float
+    way: str = ""
 
 
 @dataclass
 class Contest:
-    model: str
-    peers: dict[str, list[tuple[str, str]]]  # By title: ways to run it, each a function and its model.
-    items: list[str]
-    batch: int
-    run_zoo: Callable[[list[str], dict[str, object]], Run]
-    score: Callable[[list[list[int]]], float]
+    title: str
+    engine: Job  # CTranslate2's or faster-whisper's, with all the items.
+    run_zoo: Callable[[Job], Run]
     metric: str
+    score: Callable[[Tokens], float]
+    reference: Job | None = None  # That of transformers, for float32.
 
 
-def run_peer(folder: Path, way: tuple[str, str], items: list[str], *options: object) -> Run:
-    (folder / "items").write_text("".join(f"{item}\n" for item in items))
+def run_peer(folder: Path, job: Job) -> Run:
+    (folder / "job").write_text(json.dumps(asdict(job)))
     script = Path(__file__).with_name("peer_inference.py")
-    words = [
-        "/usr/bin/time",
-        "--format=%M",
-        sys.executable,
-        script,
-        *way,
-        *map(str, options),
-        folder / "items",
-    ]
-    start = time.perf_counter()
-    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
+    words = ["/usr/bin/time", "--format=%M", sys.executable, str(script), str(folder / "job")]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(done.stderr)
     found = json.loads(done.stdout)
-    return Run(
-        found["tokens"], found["seconds"], int(done.stderr.split()[-1]) / 1024, time.perf_counter() - start
-    )
-
-
-def converted(folder: Path, model: str, extra_file: str) -> str:
-    target = folder / model.split("/")[1]
-    if not target.exists():
-        TransformersConverter(model).convert(str(target))
-        (target / extra_file).symlink_to(hf_hub_download(model, extra_file))
-    return str(target)
+    way = ("workers" if job.workers > 1 else "threads") + (", MKL" if job.uses_mkl else "")
+    return Run(found["tokens"], found["seconds"], int(done.stderr.split()[-1]) / 1024, way)
 
 
 def fastest(runs: Iterable[Run]) -> Run:
     return min(runs, key=lambda run: run.seconds)
 
 
-def hold(contest: Contest, folder: Path, beam: int) -> None:
+def race(contest: Contest, job: Job, folder: Path) -> dict[str, Run]:
+    """A short trial picks the engine's library. Then both have two runs, the engine one of each threading."""
+    few = job.items[: len(job.items) // 8]
+    job = min(job, replace(job, uses_mkl=True), key=lambda j: run_peer(folder, replace(j, items=few)).seconds)
+    pairs = [(contest.run_zoo(job), run_peer(folder, replace(job, workers=n))) for n in (1, THREADS)]
+    runs = {"zoo": fastest(ours for ours, _ in pairs), job.peer: fastest(theirs for _, theirs in pairs)}
+    if job.precision == "fp32" and contest.reference:
+        runs["transformers"] = run_peer(
+            folder, replace(job, peer=contest.reference.peer, model=contest.reference.model)
+        )
+    return runs
+
+
+def hold(contest: Contest, folder: Path, precision: str, cases: list[tuple[int, int, int]]) -> None:
+    """Each case is a beam, a batch size and a number of items."""
+    contest.run_zoo(replace(contest.engine, items=contest.engine.items[:1]))  # Imports it, as the peer's is.
     rows = []
-    tries = max(map(len, contest.peers.values()))  # As many for all, since the best of them counts.
-    contest.run_zoo(contest.items[:1], {})  # Imports the model, as the peers' is converted beforehand.
-    for precision in ("fp32", "int8"):
-        settings: dict[str, object] = {
-            "precision": precision,
-            "decode.beam_size": beam,
-            "batch-size": contest.batch,
-        }
-        runs = {"zoo": fastest(contest.run_zoo(contest.items, settings) for _ in range(tries))}
-        firsts = {"zoo": contest.run_zoo(contest.items[:1], settings)} if beam == 1 else {}
-        for title, ways in contest.peers.items():
-            runs[title] = fastest(
-                run_peer(folder, way, contest.items, precision, beam, contest.batch)
-                for way in islice(cycle(ways), tries)
-            )
-            if firsts:
-                firsts[title] = run_peer(folder, ways[0], contest.items[:1], precision, beam, 1)
-        for title, run in runs.items():
+    for beam, batch, count in cases:
+        job = replace(
+            contest.engine, precision=precision, beam=beam, batch=batch, items=contest.engine.items[:count]
+        )
+        runs = race(contest, job, folder)
+        for name, run in runs.items():
             same = sum(a == b for a, b in zip(run.tokens, runs["zoo"].tokens, strict=True))
-            rows.append(
-                [
-                    *(precision, title, f"{run.seconds:.1f}", f"{run.seconds / runs['zoo'].seconds:.2f}"),
-                    *(
-                        f"{contest.score(run.tokens):.2f}",
-                        f"{same} of {len(run.tokens)}",
-                        f"{run.peak_mb:,.0f}",
-                    ),
-                    f"{firsts[title].whole_seconds:.1f}" if firsts else "",
-                ]
+            ratio = run.seconds / runs["zoo"].seconds
+            figures = (
+                f"{run.seconds:.1f}",
+                f"{ratio:.2f}",
+                f"{run.peak_mb:,.0f}",
+                f"{contest.score(run.tokens):.2f}",
             )
-    print(f"{contest.model}, beam {beam}, batches of {contest.batch}")
+            rows.append([str(beam), str(batch), name, run.way, *figures, f"{same} of {len(run.tokens)}"])
+    print(f"{contest.title} in {precision}, on {processor()}")
     print_table(
-        [
-            "precision",
-            "",
-            "seconds",
-            "over zoo's",
-            contest.metric,
-            "tokens as zoo's",
-            "peak MB",
-            "first result, s",
-        ],
-        rows,
+        ["beam", "batch", "", "way", "seconds", "over zoo's", "peak MB", contest.metric, "as zoo's"], rows
     )
 
 
-def translation_contest(folder: Path) -> Contest:
-    def lines(code: str) -> list[str]:
-        file = next((DATA / "translation/multi30k").glob(f"test*2016*.{code}.gz"))
-        return gzip.decompress(file.read_bytes()).decode().splitlines()[:SENTENCES]
+def converted(folder: Path, model: str, extra_file: str) -> str:
+    """A folder for each precision, since converting at load would add to the engine's peak."""
+    target = folder / f"{Path(model).name}-converted"
+    for precision, kind in (("int8", "int8"), ("fp32", None)):
+        if not (target / precision).exists():
+            TransformersConverter(model).convert(str(target / precision), quantization=kind)
+            (target / precision / Path(extra_file).name).symlink_to(extra_file)
+    return str(target)
 
-    def run_zoo(items: list[str], settings: dict[str, object]) -> Run:
-        (folder / "source").write_text("".join(f"{item}\n" for item in items))
-        done = zoo(
-            "predict", f"hf:{T5}", folder / "source", "--json", settings=settings | {"decode.split": "long"}
-        )
-        return Run(
-            [json.loads(line)["tokens"] for line in done.out.splitlines()],
-            done.seconds,
-            done.peak_mb,
-            done.seconds,
-        )
 
-    def bleu(tokens: list[list[int]]) -> float:
-        texts = AutoTokenizer.from_pretrained(T5).batch_decode(tokens, skip_special_tokens=True)
-        return float(sacrebleu.corpus_bleu(texts, [lines("de")]).score)
+def zoo_settings(job: Job) -> dict[str, object]:
+    return {"precision": job.precision, "decode.beam_size": job.beam, "batch-size": job.batch}
 
-    engine = converted(folder, T5, "spiece.model")
-    peers = {
-        "transformers": [("transformers_t5", T5)],
-        "CTranslate2": [("ctranslate2_t5", engine), ("ctranslate2_t5_workers", engine)],
+
+def multi30k(code: str) -> list[str]:
+    file = next((DATA / "translation/multi30k").glob(f"test*2016*.{code}.gz"))
+    return gzip.decompress(file.read_bytes()).decode().splitlines()
+
+
+def zoo_translator(folder: Path, model: str) -> Callable[[Job], Run]:
+    def run(job: Job) -> Run:
+        (folder / "source").write_text("".join(f"{item}\n" for item in job.items))
+        settings = zoo_settings(job) | {"decode.split": "long", "decode.protect": "none"}
+        if job.length:
+            settings |= {"decode.min_length": job.length, "decode.max_length": job.length}
+        done = zoo("predict", model, folder / "source", "--json", settings=settings)
+        return Run([json.loads(line)["tokens"] for line in done.out.splitlines()], done.seconds, done.peak_mb)
+
+    return run
+
+
+def t5_contest(folder: Path) -> Contest:
+    def bleu(tokens: Tokens) -> float:
+        texts = transformers.AutoTokenizer.from_pretrained(T5).batch_decode(tokens, skip_special_tokens=True)
+        return float(sacrebleu.corpus_bleu(texts, [multi30k("de")[: len(texts)]]).score)
+
+    model = converted(folder, T5, hf_hub_download(T5, "spiece.model"))
+    engine = Job("ctranslate2", model, multi30k("en"), prefix="translate English to German: ")
+    return Contest(
+        T5, engine, zoo_translator(folder, f"hf:{T5}"), "BLEU", bleu, Job("transformers_t5", T5, [])
+    )
+
+
+def marian_contest(folder: Path) -> Contest:
+    """Random weights in the shape of OPUS-MT's English to German, with T5's pieces to cut the text."""
+    target, size = folder / "marian", 58101
+    target.mkdir()
+    cutter = hf_hub_download(T5, "spiece.model")
+    pieces = SentencePieceProcessor(cutter)
+    words = [word for word in pieces.id_to_piece(list(range(len(pieces)))) if word != "<pad>"]
+    words += [f"▁word{number}" for number in range(len(words), size - 1)] + ["<pad>"]
+    (target / "vocab.json").write_text(json.dumps({word: number for number, word in enumerate(words)}))
+    for name in ("source.spm", "target.spm"):
+        (target / name).symlink_to(cutter)
+    (target / "tokenizer_config.json").write_text('{"tokenizer_class": "MarianTokenizer"}')
+    stacks = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
+    shape: dict[str, Any] = {
+        f"{stack}_{key}": n for stack in ("encoder", "decoder") for key, n in stacks.items()
     }
-    return Contest(T5, peers, lines("en"), 64, run_zoo, bleu, "BLEU")
+    shape |= {"vocab_size": size, "d_model": 512, "activation_function": "swish", "scale_embedding": True}
+    shape |= {"pad_token_id": size - 1, "decoder_start_token_id": size - 1, "forced_eos_token_id": None}
+    torch.manual_seed(0)
+    network: Any = transformers.MarianMTModel
+    network(transformers.MarianConfig(max_position_embeddings=512, **shape)).save_pretrained(target)
+
+    engine = Job("ctranslate2", converted(folder, str(target), cutter), multi30k("en"), length=MARIAN_TOKENS)
+    return Contest(
+        "A Marian-shaped model",
+        engine,
+        zoo_translator(folder, str(target)),
+        "mean tokens",
+        lambda tokens: sum(map(len, tokens)) / len(tokens),
+    )
 
 
 def whisper_contest(folder: Path) -> Contest:
@@ -167,47 +187,70 @@ def whisper_contest(folder: Path) -> Contest:
         for line in listing.read_text().splitlines()
     )
 
-    def run_zoo(items: list[str], settings: dict[str, object]) -> Run:
+    def run_zoo(job: Job) -> Run:
         (folder / "audio.jsonl").write_text(
-            "".join(json.dumps({"audio_filepath": item}) + "\n" for item in items)
+            "".join(json.dumps({"audio_filepath": item}) + "\n" for item in job.items)
         )
-        settings = settings | {"decode.language": "en", "decode.fallback": False}
+        settings = zoo_settings(job) | {"decode.language": "en", "decode.fallback": False}
         done = zoo("predict", f"hf:{WHISPER}", folder / "audio.jsonl", "--json", settings=settings)
         tokens = [
             [token for part in json.loads(line)["segments"] for token in part["tokens"]]
             for line in done.out.splitlines()
         ]
-        return Run(tokens, done.seconds, done.peak_mb, done.seconds)
+        return Run(tokens, done.seconds, done.peak_mb)
 
-    def wer(tokens: list[list[int]]) -> float:
-        tokenizer = AutoTokenizer.from_pretrained(WHISPER)
+    def wer(tokens: Tokens) -> float:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(WHISPER)
         tokenizer.english_spelling_normalizer = json.loads(
             Path(hf_hub_download(WHISPER, "normalizer.json")).read_text()
         )
         texts = [tokenizer.normalize(text) for text in tokenizer.batch_decode(tokens)]
-        return 100 * float(jiwer.wer([tokenizer.normalize(said[file.stem]) for file in files], texts))
+        truths = [tokenizer.normalize(said[file.stem]) for file in files[: len(texts)]]
+        return 100 * float(jiwer.wer(truths, texts))
 
-    peers = {
-        "transformers": [("transformers_whisper", WHISPER)],
-        "faster-whisper": [("faster_whisper", converted(folder, WHISPER, "tokenizer.json"))],
-    }
-    return Contest(WHISPER, peers, list(map(str, files)), 16, run_zoo, wer, "WER")
+    model = converted(folder, WHISPER, hf_hub_download(WHISPER, "tokenizer.json"))
+    engine = Job("faster_whisper", model, list(map(str, files)))
+    return Contest(WHISPER, engine, run_zoo, "WER", wer, Job("transformers_whisper", WHISPER, []))
 
 
-def translation(folder: Path) -> None:
-    hold(translation_contest(folder), folder, 1)
+TRANSLATION_CASES = [(1, 1, 160), (1, 32, 640), (4, 1, 128), (4, 32, 256)]
+
+
+def t5(folder: Path) -> None:
+    hold(t5_contest(folder), folder, "int8", TRANSLATION_CASES)
+
+
+def marian(folder: Path) -> None:
+    hold(marian_contest(folder), folder, "int8", TRANSLATION_CASES)
 
 
 def whisper(folder: Path) -> None:
-    hold(whisper_contest(folder), folder, 1)
+    hold(whisper_contest(folder), folder, "int8", [(1, 4, 24), (5, 4, 24)])
 
 
-def translation_beam(folder: Path) -> None:
-    hold(translation_contest(folder), folder, 4)
+def t5_float(folder: Path) -> None:
+    hold(t5_contest(folder), folder, "fp32", [(1, 32, 256)])
 
 
-def whisper_beam(folder: Path) -> None:
-    hold(whisper_contest(folder), folder, 5)
+def whisper_float(folder: Path) -> None:
+    hold(whisper_contest(folder), folder, "fp32", [(1, 4, 24)])
+
+
+def t5_bleu(folder: Path) -> None:
+    contest, rows = t5_contest(folder), []
+    for beam in (1, 4):
+        job = replace(contest.engine, beam=beam, workers=THREADS)
+        exact = contest.run_zoo(replace(job, precision="fp32"))
+        for name, run in (
+            ("zoo, fp32", exact),
+            ("zoo, int8", contest.run_zoo(job)),
+            ("ctranslate2, int8", run_peer(folder, job)),
+        ):
+            same = sum(a == b for a, b in zip(run.tokens, exact.tokens, strict=True))
+            rows.append(
+                [str(beam), name, f"{contest.score(run.tokens):.2f}", f"{same} of {len(run.tokens):,}"]
+            )
+    print_table(["beam", "", "BLEU", "as in fp32"], rows)
 
 
 def fine_tune(folder: Path) -> None:
@@ -221,5 +264,5 @@ def fine_tune(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as scratch_folder:
-        for part in chosen_parts(translation, whisper, translation_beam, whisper_beam, fine_tune):
+        for part in chosen_parts(t5, marian, whisper, t5_float, whisper_float, t5_bleu, fine_tune):
             part(Path(scratch_folder))

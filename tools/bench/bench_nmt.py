@@ -9,13 +9,21 @@ import random
 import re
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import sacrebleu
 import torch
 from common import DATA, chosen_parts, print_table, scratch, zoo
-from peer_training import PlainTranslator, bucketed_batches, print_agreement, train, train_zoo
+from peer_training import (
+    PlainTranslator,
+    bucketed_batches,
+    print_agreement,
+    print_speeds,
+    pytorch_ways,
+    train,
+    train_zoo,
+    zoo_ways,
+)
 from sentencepiece import SentencePieceProcessor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -89,6 +97,10 @@ def eole_speed(folder: Path, pieces: list[list[list[str]]], dropout: float) -> f
     return float(speeds[-1])
 
 
+def padded_side(lines: list[list[int]], batch: list[int]) -> torch.Tensor:
+    return pad_sequence([torch.tensor(lines[i]) for i in batch], batch_first=True, padding_value=-1)
+
+
 def speed(folder: Path) -> None:
     common = files("data.train", MULTI30K / "train", "de") | files("data.valid", MULTI30K / "val", "de")
     common |= {"trainer.metrics": "perplexity", "trainer.batch_tokens": BATCH_TOKENS}
@@ -104,32 +116,24 @@ def speed(folder: Path) -> None:
         [max(len(s), len(t)) for s, t in zip(sources, targets, strict=True)], BATCH_TOKENS
     )
     padded = [
-        [
-            pad_sequence([torch.tensor(side[i]) for i in batch], batch_first=True, padding_value=-1)
-            for side in (sources, targets)
-        ]
+        (padded_side(sources, batch), padded_side(targets, batch), vocabulary.eos_id())
         for batch in batches[:STEPS]
     ]
     tokens = sum(len(targets[i]) for batch in batches[WARM_STEPS:STEPS] for i in batch)
 
-    ours = partial(train_zoo, MODEL, folder, common, batches)
-
-    def theirs(rate: float, steps: int) -> tuple[list[float], list[float]]:
-        network = PlainTranslator(start, 4, rate)
-        return train(
-            network, lambda step: network.loss(padded[step][0], padded[step][1], vocabulary.eos_id()), steps
-        )
-
-    print_agreement(ours(0, 20)[0], theirs(0, 20)[0])
-
-    rounds = [[tokens / sum(run(dropout, STEPS)[1][WARM_STEPS:]) for run in (ours, theirs)] for _ in range(2)]
-    best, plain = (max(speeds) for speeds in zip(*rounds, strict=True))
-    eole = eole_speed(folder, [vocabulary.encode(lines, out_type=str) for lines in texts], dropout)
-    rows = {"zoo": best, "plain PyTorch": plain, "Eole": eole}
-    print_table(
-        ["training", "target tokens/s", "times PyTorch"],
-        [[name, f"{v:,.0f}", f"{v / plain:.2f}"] for name, v in rows.items()],
+    exact = PlainTranslator(start, 4, 0)
+    print_agreement(
+        train_zoo(MODEL, folder, common, batches, 0, 20)[0],
+        train(exact, lambda step: exact.loss(*padded[step]), 20)[0],
     )
+
+    network = PlainTranslator(start, 4, dropout)
+    seconds = zoo_ways(
+        lambda own: train_zoo(MODEL, folder, common | own, batches, dropout, STEPS)[1], WARM_STEPS
+    )
+    seconds |= pytorch_ways(network, network.loss, padded, WARM_STEPS)
+    eole = eole_speed(folder, [vocabulary.encode(lines, out_type=str) for lines in texts], dropout)
+    print_speeds("target tokens/s", {name: tokens / time for name, time in seconds.items()} | {"Eole": eole})
 
 
 def memory(folder: Path) -> None:

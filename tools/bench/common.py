@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,16 @@ def zoo(*words: object, settings: dict[str, object] | None = None, binary: Path 
         raise SystemExit(f"zoo {words[0]} exited with {result.returncode}:\n{result.stderr}")
     return Finished(
         result.stdout, result.stderr, time.perf_counter() - start, int(result.stderr.split()[-1]) / 1024
+    )
+
+
+def processor() -> str:
+    """Its name and the vector units that matter here, and the cores in use."""
+    facts = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    flags = (facts.get("flags") or facts.get("Features", "")).split()
+    units = [unit for unit in ("avx2", "avx512f", "avx512_vnni", "amx_int8", "asimddp") if unit in flags]
+    return (
+        f"{facts.get('model name', 'a processor')} ({', '.join(units)}), {len(os.sched_getaffinity(0))} cores"
     )
 
 

@@ -1,6 +1,6 @@
 """One peer as a process of its own, which prints what it found as JSON.
 
-usage: PEER MODEL PRECISION BEAM BATCH INPUT
+usage: JOB, a JSON file with the fields of `Job`
 """
 
 import json
@@ -8,123 +8,143 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-PREFIX = "translate English to German: "
 THREADS = len(os.sched_getaffinity(0))
-Decoder = Callable[[list[Any]], list[list[int]]]
-
-# Each imports only its own libraries, since start-up and memory are measured too.
+Decoder = Callable[[list[str]], list[list[int]]]
 
 
-def torch_model(kind: Any, model: str, precision: str) -> Any:
-    import torch
-
-    torch.set_grad_enabled(False)
-    network = kind.from_pretrained(model).eval()
-    return (
-        network if precision == "fp32" else torch.ao.quantization.quantize_dynamic(network, {torch.nn.Linear})
+@dataclass
+class Job:
+    peer: str
+    model: str
+    items: list[str]
+    precision: str = "int8"
+    beam: int = 1
+    batch: int = 32
+    workers: int = 1  # Batches at a time, which share the threads.
+    uses_mkl: bool = (
+        False  # With packed weights. By itself, CTranslate2 takes MKL only on Intel, and unpacked.
     )
+    prefix: str = ""
+    length: int = 0  # Of every translation, unless it is 0.
+
+    @property
+    def compute_type(self) -> str:
+        return "float32" if self.precision == "fp32" else "int8"
+
+    @property
+    def converted(self) -> str:
+        return f"{self.model}/{self.precision}"
 
 
-def transformers_t5(model: str, precision: str, beam: int) -> Decoder:
+def in_batches(job: Job, decode: Decoder, size_of: Callable[[str], int]) -> Decoder:
+    def decode_all(items: list[str]) -> list[list[int]]:
+        order = sorted(range(len(items)), key=lambda i: -size_of(items[i]))
+        batches = [[items[i] for i in order[at : at + job.batch]] for at in range(0, len(order), job.batch)]
+        with ThreadPoolExecutor(job.workers) as pool:
+            found = [tokens for batch in pool.map(decode, batches) for tokens in batch]
+        return [tokens for _, tokens in sorted(zip(order, found, strict=True))]
+
+    return decode_all
+
+
+# Each imports only its own libraries, since memory is measured too.
+
+
+def transformers_t5(job: Job) -> Decoder:
     from transformers import AutoTokenizer, T5ForConditionalGeneration
 
-    tokenizer, network = (
-        AutoTokenizer.from_pretrained(model),
-        torch_model(T5ForConditionalGeneration, model, precision),
+    tokenizer = AutoTokenizer.from_pretrained(job.model)
+    network: Any = T5ForConditionalGeneration.from_pretrained(job.model)
+
+    def decode(lines: list[str]) -> list[list[int]]:
+        batch = tokenizer([job.prefix + line for line in lines], padding=True, return_tensors="pt")
+        rows = network.generate(**batch, num_beams=job.beam, max_new_tokens=256).tolist()
+        return [row[1 : [*row, 1].index(1)] for row in rows]
+
+    return in_batches(job, decode, len)
+
+
+def ctranslate2(job: Job) -> Decoder:
+    sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]  # For converting only.
+    from ctranslate2 import Translator
+    from sentencepiece import SentencePieceProcessor
+
+    pieces = SentencePieceProcessor(f"{job.converted}/spiece.model")
+    translator = Translator(
+        job.converted,
+        compute_type=job.compute_type,
+        inter_threads=job.workers,
+        intra_threads=THREADS // job.workers,
     )
 
     def decode(lines: list[str]) -> list[list[int]]:
-        batch = tokenizer([PREFIX + line for line in lines], padding=True, return_tensors="pt")
-        rows = network.generate(**batch, num_beams=beam, max_new_tokens=256).tolist()
-        return [row[1 : [*row, 1].index(1)] for row in rows]
-
-    return decode
-
-
-def ctranslate2_options(precision: str, workers: int) -> dict[str, Any]:
-    kind = "float32" if precision == "fp32" else "int8"
-    return {"compute_type": kind, "inter_threads": workers, "intra_threads": THREADS // workers}
-
-
-def ctranslate2_t5(model: str, precision: str, beam: int, workers: int = 1) -> Decoder:
-    import ctranslate2
-    from sentencepiece import SentencePieceProcessor
-
-    pieces = SentencePieceProcessor(f"{model}/spiece.model")
-    translator = ctranslate2.Translator(model, **ctranslate2_options(precision, workers))
-
-    def decode(lines: list[str]) -> list[list[int]]:
-        sources = [[*pieces.encode(PREFIX + line, out_type=str), "</s>"] for line in lines]
         results = translator.translate_batch(
-            sources, beam_size=beam, max_batch_size=-(-len(lines) // workers)
+            [[*pieces.encode(job.prefix + line, out_type=str), "</s>"] for line in lines],
+            beam_size=job.beam,
+            max_batch_size=job.batch,
+            min_decoding_length=job.length or 1,
+            max_decoding_length=job.length or 256,
         )
         return [pieces.piece_to_id(result.hypotheses[0]) for result in results]
 
     return decode
 
 
-def ctranslate2_t5_workers(model: str, precision: str, beam: int) -> Decoder:
-    """A batch on each core, as its documentation advises for throughput."""
-    return ctranslate2_t5(model, precision, beam, THREADS)
-
-
-def transformers_whisper(model: str, precision: str, beam: int) -> Decoder:
+def transformers_whisper(job: Job) -> Decoder:
     import soundfile
     from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
-    extractor, network = (
-        WhisperFeatureExtractor.from_pretrained(model),
-        torch_model(WhisperForConditionalGeneration, model, precision),
-    )
+    extractor = WhisperFeatureExtractor.from_pretrained(job.model)
+    network: Any = WhisperForConditionalGeneration.from_pretrained(job.model)
 
     def decode(files: list[str]) -> list[list[int]]:
         clips = [soundfile.read(file, dtype="float32")[0] for file in files]
         features = extractor(clips, sampling_rate=16000, return_tensors="pt").input_features
         rows = network.generate(
-            features, language="en", task="transcribe", num_beams=beam, max_new_tokens=224
+            features, language="en", task="transcribe", num_beams=job.beam, max_new_tokens=224
         )
         return [[token for token in row if token < network.config.eos_token_id] for row in rows.tolist()]
 
-    return decode
+    return in_batches(job, decode, os.path.getsize)
 
 
-def faster_whisper(model: str, precision: str, beam: int) -> Decoder:
+def faster_whisper(job: Job) -> Decoder:
     """Its own features and engine, called on whole batches as its batched pipeline does."""
+    sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
     import numpy as np
     from faster_whisper import WhisperModel, decode_audio
     from faster_whisper.audio import pad_or_trim
 
     whisper = WhisperModel(
-        model, "cpu", compute_type=ctranslate2_options(precision, 1)["compute_type"], cpu_threads=THREADS
+        job.converted,
+        "cpu",
+        compute_type=job.compute_type,
+        cpu_threads=THREADS // job.workers,
+        num_workers=job.workers,
     )
     prompt = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
 
     def decode(files: list[str]) -> list[list[int]]:
         features = np.stack([pad_or_trim(whisper.feature_extractor(decode_audio(file))) for file in files])
-        results = whisper.model.generate(whisper.encode(features), [prompt] * len(files), beam_size=beam)
+        results = whisper.model.generate(whisper.encode(features), [prompt] * len(files), beam_size=job.beam)
         return [result.sequences_ids[0] for result in results]
 
-    return decode
+    return in_batches(job, decode, os.path.getsize)
 
 
-def main(peer: str, model: str, precision: str, beam: str, batch: str, listing: str) -> None:
-    decode = globals()[peer](model, precision, int(beam))
-    items = Path(listing).read_text().splitlines()
+def main(job: Job) -> None:
+    if job.uses_mkl:
+        os.environ.update(CT2_USE_MKL="1", CT2_USE_EXPERIMENTAL_PACKED_GEMM="1")
+    decode = globals()[job.peer](job)
     start = time.perf_counter()
-    order = sorted(
-        range(len(items)), key=lambda i: os.path.getsize(items[i]) if "whisper" in peer else len(items[i])
-    )
-    tokens: dict[int, list[int]] = {}
-    for first in range(0, len(order), int(batch)):
-        chosen = order[first : first + int(batch)]
-        tokens.update(zip(chosen, decode([items[i] for i in chosen]), strict=True))
-    print(
-        json.dumps({"seconds": time.perf_counter() - start, "tokens": [tokens[i] for i in range(len(items))]})
-    )
+    tokens = decode(job.items)
+    print(json.dumps({"seconds": time.perf_counter() - start, "tokens": tokens}))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Job(**json.loads(Path(sys.argv[1]).read_text())))

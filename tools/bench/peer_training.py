@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import torch
-from common import history, zoo
+from common import history, print_table, processor, zoo
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -72,6 +72,13 @@ def sinusoids(count: int, width: int, device: torch.device | None = None) -> Ten
     return torch.cat([angles.sin(), angles.cos()], 1).to(device)
 
 
+def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """As a convolution, which is how PyTorch trains with oneDNN in place of MKL."""
+    image = x.reshape(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)
+    product = functional.conv2d(image, weight[:, :, None, None], bias)
+    return product.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+
+
 class PlainNetwork:
     """Pre-norm layers over padded batches, on the weights of a zoo checkpoint."""
 
@@ -84,12 +91,13 @@ class PlainNetwork:
         }
         self.heads = heads
         self.rate = dropout
+        self.product: Callable[[Tensor, Tensor, Tensor], Tensor] = functional.linear
 
     def drop(self, x: Tensor) -> Tensor:
         return functional.dropout(x, self.rate)
 
     def linear(self, name: str, x: Tensor) -> Tensor:
-        return functional.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+        return self.product(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
     def norm(self, name: str, x: Tensor) -> Tensor:
         return functional.layer_norm(
@@ -139,7 +147,7 @@ class PlainNetwork:
         if states.is_cpu:  # On a GPU, picking them would make the host wait.
             states, targets = states[targets >= 0], targets[targets >= 0]
         output = self.weights.get("decoder.output.weight", self.weights["embedding.weight"])
-        logits = functional.linear(states, output, self.weights["decoder.output.bias"])
+        logits = self.product(states, output, self.weights["decoder.output.bias"])
         return functional.cross_entropy(
             logits.flatten(0, -2), targets.flatten(), ignore_index=-1, reduction="sum", label_smoothing=0.1
         )
@@ -225,3 +233,42 @@ def train(
         losses.append(loss.item())
         seconds.append(time.perf_counter() - start)
     return losses, seconds
+
+
+def pytorch_ways(
+    network: PlainNetwork, loss: Callable[..., Tensor], batches: Sequence[Sequence[object]], warm_steps: int
+) -> dict[str, float]:
+    """Seconds for the batches after `warm_steps`: with each library, then compiled with the faster one."""
+
+    def seconds(function: Callable[..., Tensor]) -> float:
+        rounds = (train(network, lambda step: function(*batches[step]), len(batches)) for _ in range(2))
+        return min(sum(times[warm_steps:]) for _, times in rounds)
+
+    libraries = {"MKL": functional.linear, "oneDNN": onednn_linear}
+    eager = {}
+    for name, product in libraries.items():
+        network.product = product
+        eager[name] = seconds(loss)
+    faster = min(eager, key=eager.__getitem__)
+    network.product = libraries[faster]
+    compiled = seconds(torch.compile(loss, dynamic=True))
+    return {f"PyTorch, {name}": time for name, time in eager.items()} | {
+        f"PyTorch, {faster}, compiled": compiled
+    }
+
+
+def zoo_ways(run: Callable[[dict[str, object]], list[float]], warm_steps: int) -> dict[str, float]:
+    """Seconds as for `pytorch_ways`, in each precision that this processor has. `run` gives every step's."""
+    precisions = ["fp32", "bf16"] if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else ["fp32"]
+    return {
+        f"zoo, {precision}": min(sum(run({"precision": precision})[warm_steps:]) for _ in range(2))
+        for precision in precisions
+    }
+
+
+def print_speeds(unit: str, speeds: dict[str, float]) -> None:
+    best = max(speed for name, speed in speeds.items() if name.startswith("PyTorch"))
+    print_table(
+        [f"training on {processor()}", unit, "times PyTorch's best"],
+        [[name, f"{speed:,.0f}", f"{speed / best:.2f}"] for name, speed in speeds.items()],
+    )
