@@ -19,6 +19,10 @@ void give_way() {
   pause();
 }
 
+bool takes_turns() {
+  return current_pause != nullptr;
+}
+
 Turn::Turn(std::function<void()> pause)
     : _pause(std::move(pause)), _outer(std::exchange(current_pause, &_pause)) {}
 

@@ -42,7 +42,7 @@ class SafetensorsFile {
   const Entry& entry(const std::string& name) const;
 
   fs::path _path;
-  File _file;
+  std::shared_ptr<const File> _file;  // Mapped tensors keep it open.
   std::map<std::string, Entry> _entries;
 };
 

@@ -79,6 +79,11 @@ bool wants_int8() {
   return Session::current().placement.precision == Precision::Int8;
 }
 
+bool wants_cpu_bf16() {
+  const Placement& placement = Session::current().placement;
+  return placement.precision == Precision::Bf16 && placement.device == nullptr;
+}
+
 const Device& open_accelerator(int index, const std::function<std::unique_ptr<Device>()>& open) {
   static std::mutex opening;
   const std::scoped_lock lock(opening);
@@ -102,7 +107,7 @@ void* find_kernel(std::string_view name, at::Device device) {
 }
 
 PrecisionScope::PrecisionScope()
-    : _is_outermost(precision() != at::kFloat &&
+    : _is_outermost(precision() != at::kFloat && !wants_cpu_bf16() &&
                     !at::autocast::is_autocast_enabled(compute_device().type())) {
   if (!_is_outermost) return;
   at::autocast::set_autocast_dtype(compute_device().type(), precision());

@@ -1,7 +1,9 @@
 #include "core/device/device_choice.h"
 
+#include <algorithm>
 #include <charconv>
 
+#include "core/device/machine.h"
 #include "core/device/nvidia.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
@@ -83,9 +85,12 @@ DeviceChoice choose_device(const Settings& settings) {
   if (choice.back_end != nullptr) return choice;
 
   Problems problems;
-  if (choice.precision == Precision::Bf16 || choice.precision == Precision::Fp16) {
-    problems.add(
-        cat(settings.locate("precision"), ": ", precision, " needs a GPU, and the device is the CPU."));
+  if (choice.precision == Precision::Fp16) {
+    problems.add(settings.locate("precision") + ": fp16 needs a GPU, and the device is the CPU.");
+  }
+  if (choice.precision == Precision::Bf16 && std::ranges::count(cpu_features(), "avx512_bf16") == 0) {
+    problems.add(cat(settings.locate("precision"),
+                     ": bf16 needs a GPU, or a CPU with AVX-512 BF16 or AMX. This is ", cpu_name(), '.'));
   }
   if (settings.has("device-memory")) {
     problems.add(cat(settings.locate("device-memory"), ": has no effect on the CPU. Use --memory."));

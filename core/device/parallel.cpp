@@ -86,6 +86,10 @@ std::size_t part_count(std::size_t size, std::size_t grain) {
 
 void parallel_parts(std::size_t size, std::size_t parts,
                     const std::function<void(std::size_t, std::size_t, std::size_t)>& body) {
+  if (parts == 1) {
+    body(0, 0, size);
+    return;
+  }
   std::vector<std::exception_ptr> errors(parts);
   Session& session = Session::current();
   auto run = [&](std::size_t first, std::size_t last) {

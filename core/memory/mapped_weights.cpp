@@ -16,6 +16,9 @@ thread_local bool do_weights_come_next = false;
 struct Mapping {
   void* start;
   std::size_t bytes;
+  std::shared_ptr<const File> file;
+  std::uint64_t offset;  // Of `start`.
+  std::int64_t version;  // The tensor's, while it still equals the file.
 };
 
 void unmap(void* context) {
@@ -25,16 +28,30 @@ void unmap(void* context) {
 
 }  // namespace
 
-at::Tensor map_tensor(const File& file, std::uint64_t offset, at::IntArrayRef shape, at::ScalarType type) {
+void map_tensor(std::shared_ptr<const File> file, std::uint64_t offset, const at::Tensor& tensor) {
   const std::size_t lead = offset % sysconf(_SC_PAGESIZE);
-  const std::size_t bytes = lead + (c10::multiply_integers(shape) * c10::elementSize(type));
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE, file.descriptor(),
+  const std::size_t bytes = lead + tensor.nbytes();
+  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->descriptor(),
                      static_cast<off_t>(offset - lead));
   if (start == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map the weights");
-  return at::for_blob(static_cast<char*>(start) + lead, shape)
-      .options(at::dtype(type))
-      .context(new Mapping{start, bytes}, unmap)
-      .make_tensor();
+  tensor.set_data(
+      at::for_blob(static_cast<char*>(start) + lead, tensor.sizes())
+          .options(at::dtype(tensor.scalar_type()))
+          .context(new Mapping{start, bytes, std::move(file), offset - lead, tensor._version()}, unmap)
+          .make_tensor());
+}
+
+void read_rows(const at::Tensor& weight, std::int64_t first, std::int64_t count, float* out) {
+  TORCH_CHECK_INDEX(first >= 0 && first + count <= weight.size(0), "there is no row ", first + count - 1,
+                    " in ", weight.sizes());
+  const std::span rows(weight.const_data_ptr<float>() + (first * weight.size(1)), count * weight.size(1));
+  const Mapping* mapping = weight.storage().data_ptr().cast_context<Mapping>(unmap);
+  if (mapping == nullptr || mapping->version != weight._version()) {
+    std::ranges::copy(rows, out);
+    return;
+  }
+  const std::ptrdiff_t place = std::as_bytes(rows).data() - static_cast<const std::byte*>(mapping->start);
+  mapping->file->read_at(mapping->offset + place, std::as_writable_bytes(std::span(out, rows.size())));
 }
 
 void replace_weight(const at::Tensor& weight, const std::function<void()>& pack) {

@@ -5,8 +5,9 @@
 
 namespace zoo {
 
-/// A tensor whose memory is a part of the file. Changes to it stay in this process.
-at::Tensor map_tensor(const File& file, std::uint64_t offset, at::IntArrayRef shape, at::ScalarType type);
+/// Makes a part of the file the memory of `tensor`, which keeps its shape and type. Changes to it stay in
+/// this process.
+void map_tensor(std::shared_ptr<const File> file, std::uint64_t offset, const at::Tensor& tensor);
 
 /// While it lives, `initial_weight` gives this thread stand-ins.
 class WeightsComeNext {

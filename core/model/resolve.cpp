@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/device/device_choice.h"
 #include "core/model/open_model.h"
 #include "core/model/upgrade.h"
 #include "core/recipe/inputs.h"
@@ -196,6 +197,17 @@ SettingsBuilder make_inference_builder(const FamilySpec& family, Use use, Proble
   return builder;
 }
 
+void check_cpu_bf16(const Recipe& recipe, Problems& problems) {
+  const FamilySpec& family = recipe.family->spec;
+  if (recipe.settings.text("precision") != "bf16" || family.has_cpu_bf16) return;
+  Problems reported;  // By check_runtime_flags.
+  reported.attempt([&] {
+    if (choose_device(recipe.settings).back_end != nullptr) return;
+    problems.add(
+        cat(recipe.settings.locate("precision"), ": the ", family.name, " family has bf16 only on a GPU."));
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources& sources,
@@ -212,6 +224,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   SettingsBuilder builder = lay_for_training(family, base, sources.users, problems);
   recipe.settings = builder.finish();
   check_runtime_flags(recipe.settings, problems);
+  check_cpu_bf16(recipe, problems);
   if (recipe.settings.text("precision") == "int8") {
     problems.add(recipe.settings.locate("precision") +
                  ": int8 cannot train. Give it to zoo predict, eval or serve.");
@@ -311,6 +324,7 @@ void resolve_inference(Recipe& recipe, const Checkpoint& model, Use use,
   if (use == Use::Inspect) return;
 
   check_runtime_flags(recipe.settings, problems);
+  check_cpu_bf16(recipe, problems);
   if (recipe.settings.text("precision") == "int8" && !family.has_int8) {
     problems.add(cat(recipe.settings.locate("precision"), ": the ", family.name, " family has no int8."));
   }

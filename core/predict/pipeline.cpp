@@ -25,8 +25,9 @@ Pipeline::Pipeline(const Model& model, Predictor& predictor, std::size_t batch_s
       _writer(writer),
       _out(out),
       _batch_size(predictor.plan_batches(batch_size)),
-      _window_size(_batch_size *
-                   (model.recipe().family->spec.cost_unit == CostUnit::None ? 1 : batches_per_window)) {}
+      _window_size(
+          window_size(batch_size, _batch_size,
+                      model.recipe().family->spec.cost_unit == CostUnit::None ? 1 : batches_per_window)) {}
 
 void Pipeline::run(std::span<const std::unique_ptr<ItemReader>> readers) {
   const std::size_t workers = _predictor.is_thread_safe() ? thread_count() : 1;

@@ -8,6 +8,10 @@
 
 namespace zoo {
 
+std::size_t window_size(std::size_t batch_size, std::size_t planned, std::size_t batches) {
+  return std::max(planned, std::min(planned, batch_size) * batches);
+}
+
 std::vector<std::any> predict_window(Predictor& predictor, std::vector<Item> items, std::size_t batch_size,
                                      Splitter& splitter) {
   std::vector<std::size_t> order(items.size());

@@ -190,7 +190,7 @@ std::vector<Setting> runtime_flags() {
       count_or("all", "threads", "CPU threads.").at_most(1024),
       Setting::choice(
           "precision", {"fp32", "bf16", "fp16", "int8"},
-          "Number format of matrix products: fp32; on a GPU bf16 or fp16; to predict on the CPU, int8."),
+          "Number format of matrix products: fp32 or bf16; on a GPU, fp16; to predict on the CPU, int8."),
       Setting::boolean(
           "deterministic", false,
           "true makes a GPU compute the same bits each time, as the CPU does, at some cost in speed."),

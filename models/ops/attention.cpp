@@ -2,9 +2,9 @@
 
 #include <torch/autograd.h>
 
-#include <atomic>
-
+#include "models/ops/attention_heads.h"
 #include "models/ops/fused.h"
+#include "models/ops/int8_attention.h"
 #include "models/ops/plain_attention.h"
 #include "models/ops/workspace.h"
 #include "zoo/parallel.h"
@@ -46,38 +46,11 @@ struct AttentionTensors {
   }
 };
 
-kernels::HeadTensors select_head(const kernels::HeadTensors& all, std::int64_t head, std::int64_t heads,
-                                 std::int64_t size, std::int64_t query_row, std::int64_t key_row) {
-  const auto part = [&](kernels::Rows rows, std::int64_t row, std::int64_t head_width) {
-    return rows.data == nullptr ? rows : kernels::Rows{rows[row] + (head * head_width), rows.stride};
-  };
-  const auto shared_out = [&](kernels::Rows rows) { return part(rows, query_row, rows.stride / heads); };
-  return {part(all.queries, query_row, size),
-          part(all.keys, key_row, size),
-          part(all.values, key_row, size),
-          part(all.context, query_row, size),
-          shared_out(all.distance_scores),
-          shared_out(all.distance_weights),
-          shared_out(all.weights)};
-}
-
 kernels::HeadShape head_shape(const AttentionTensors& tensors, const AttentionOptions& options) {
   return {.size = tensors.width() / options.heads,
           .scale = static_cast<float>(options.scale),
           .is_causal = options.is_causal,
           .max_distance = tensors.distance_scores.defined() ? tensors.distance_scores.size(2) / 2 : 0};
-}
-
-/// Lengths differ, so threads take a few heads at a time as they become free. `scores` measures the work.
-void for_each_head(std::size_t tasks, std::size_t scores, const std::function<void(std::size_t)>& run) {
-  const std::size_t parts = part_count(scores, 512);
-  const std::size_t stride = std::max<std::size_t>(tasks / (16 * parts), 1);
-  std::atomic<std::size_t> taken = 0;
-  parallel_parts(parts, parts, [&](std::size_t, std::size_t, std::size_t) {
-    for (std::size_t first = taken.fetch_add(stride); first < tasks; first = taken.fetch_add(stride)) {
-      for (std::size_t task = first; task < std::min(first + stride, tasks); ++task) run(task);
-    }
-  });
 }
 
 /// All that the backward pass needs beside the tensors.
@@ -86,6 +59,7 @@ struct AttentionPlan : torch::CustomClassHolder {
   Ragged keys;
   AttentionOptions options;
   std::uint64_t dropout_key = 0;
+  bool may_use_int8 = false;
 
   /// Runs the forward pass, or with `gradients` the backward one.
   void run(const AttentionTensors& tensors, const AttentionTensors* gradients) const {
@@ -105,7 +79,9 @@ struct AttentionPlan : torch::CustomClassHolder {
                       return select_head(all, task % options.heads, options.heads, shape.size, from.begin,
                                          to.begin);
                     };
-                    if (gradients == nullptr) {
+                    if (may_use_int8 && Int8Head::suits(shape.keys)) {
+                      Int8Head(shape, own(values)).attend(shape, own(values));
+                    } else if (gradients == nullptr) {
                       kernels.attend(shape, own(values));
                     } else {
                       kernels.attend_backward(shape, own(values), own(changes));
@@ -157,6 +133,8 @@ AttentionOutput fused_attention(const at::Tensor& queries, const Ragged& query_s
   plan->options = options;
   plan->options.distance_scores.reset();
   plan->dropout_key = options.dropout > 0 ? draw_key() : 0;
+  plan->may_use_int8 = is_fused_inference(queries) && !options.is_causal && options.dropout == 0 &&
+                       !options.distance_scores.defined();
   at::Tensor weights;
   const variable_list outputs =
       FusedAttention::apply(queries.contiguous(), if_defined(contiguous_if_defined(keys_values)),
@@ -181,78 +159,33 @@ AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_s
   return plain_attention(queries, query_spans, keys_values, key_spans, options);
 }
 
-PackedMemory::PackedMemory(const at::Tensor& keys_values, const Ragged& spans, std::int64_t heads)
-    : _spans(spans), _values(keys_values) {
-  if (!is_fused(keys_values)) return;
-  const kernels::Kernels kernels = kernels::best_kernels();
-  const std::int64_t width = keys_values.size(1) / 2;
-  const auto shape_of = [&](std::size_t task) {
-    return kernels::HeadShape{.keys = spans[task / heads].size, .size = width / heads};
-  };
-  _starts = {0};
-  for (std::size_t task = 0; task < spans.size() * heads; ++task) {
-    _starts.push_back(_starts.back() + kernels.pack_head(shape_of(task), {}, nullptr));
-  }
-  _values = at::empty({_starts.back()});
-  const kernels::HeadTensors all{.keys = rows_of(keys_values), .values = rows_of(keys_values, width)};
-  for_each_head(spans.size() * heads, keys_values.size(0) * heads,
-                [&, packed = _values.data_ptr<float>()](std::size_t task) {
-                  kernels.pack_head(
-                      shape_of(task),
-                      select_head(all, task % heads, heads, width / heads, 0, spans[task / heads].begin),
-                      packed + _starts[task]);
-                });
-}
-
-AttentionOutput PackedMemory::attend(const at::Tensor& queries, const Ragged& query_spans,
-                                     const std::vector<std::int64_t>& sequences,
-                                     const AttentionOptions& options) const {
-  if (_starts.empty()) {
-    Ragged chosen;
-    for (const std::int64_t sequence : sequences) chosen.add(_spans[sequence]);
-    return cross_attention(queries, query_spans, _values, sequences.size() == _spans.size() ? _spans : chosen,
-                           options);
-  }
-  const std::int64_t heads = options.heads;
-  AttentionOutput out{.context = scratch(queries.sizes())};
-  if (options.returns_weights) out.weights = at::zeros({queries.size(0), heads, _spans.longest()});
-  const kernels::Kernels kernels = kernels::best_kernels();
-  const kernels::HeadTensors all{
-      .queries = rows_of(queries), .context = rows_of(out.context), .weights = rows_of(out.weights)};
-  for_each_head(sequences.size() * heads, queries.size(0) * _spans.longest() * heads, [&](std::size_t task) {
-    const Ragged::Span from = query_spans[task / heads];
-    const std::int64_t sequence = sequences[task / heads];
-    const kernels::HeadShape shape{from.size, _spans[sequence].size, queries.size(1) / heads,
-                                   static_cast<float>(options.scale)};
-    kernels::HeadTensors head = select_head(all, task % heads, heads, shape.size, from.begin, 0);
-    head.packed = _values.const_data_ptr<float>() + _starts[(sequence * heads) + (task % heads)];
-    kernels.attend(shape, head);
-  });
-  return out;
-}
-
 AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& cache,
                                  const at::Tensor& history, const AttentionOptions& options) {
   const std::int64_t count = queries.size(0);
   if (!is_fused(queries)) {
-    return plain_step_attention(
-        queries, cache.index_select(0, history.flatten()).unflatten(0, history.sizes()), options);
+    const at::Tensor past =
+        cache.index_select(0, history.flatten().clamp_min(0)).unflatten(0, history.sizes());
+    return plain_step_attention(queries, past, history.ge(0), options);
   }
 
   AttentionTensors tensors{queries, cache, contiguous_if_defined(options.distance_scores)};
   tensors.make_outputs(options, 0);
   const kernels::Kernels kernels = kernels::best_kernels();
   const kernels::HeadTensors all = tensors.all_rows();
-  kernels::HeadShape shape = head_shape(tensors, options);
-  shape.queries = 1;
-  shape.keys = history.size(1);
+  const kernels::HeadShape common = head_shape(tensors, options);
+  const std::int64_t longest = history.size(1);
   const std::int64_t* key_rows = history.const_data_ptr<std::int64_t>();
   const std::size_t parts = part_count(history.numel() * options.heads, 512);
   parallel_parts(count * options.heads, parts, [&](std::size_t, std::int64_t begin, std::int64_t end) {
     for (std::int64_t task = begin; task < end; ++task) {
       const std::int64_t query = task / options.heads;
+      const std::span own(key_rows + (query * longest), longest);
+      const auto first = std::ranges::partition_point(own, [](std::int64_t row) { return row < 0; });
+      kernels::HeadShape shape = common;
+      shape.queries = 1;
+      shape.keys = own.end() - first;
       kernels.attend_rows(shape, select_head(all, task % options.heads, options.heads, shape.size, query, 0),
-                          key_rows + (query * shape.keys));
+                          &*first);
     }
   });
   return tensors.out;

@@ -34,24 +34,9 @@ AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_s
                                 const at::Tensor& keys_values, const Ragged& key_spans,
                                 const AttentionOptions& options);
 
-/// An encoder's keys and values, laid out for the many steps of decoding that read them all. It has no
-/// gradient.
-class PackedMemory {
- public:
-  PackedMemory(const at::Tensor& keys_values, const Ragged& spans, std::int64_t heads);
-
-  /// The queries of span i attend to sequence `sequences[i]`.
-  AttentionOutput attend(const at::Tensor& queries, const Ragged& query_spans,
-                         const std::vector<std::int64_t>& sequences, const AttentionOptions& options) const;
-
- private:
-  Ragged _spans;
-  at::Tensor _values;                 // As given, unless there are `_starts`.
-  std::vector<std::int64_t> _starts;  // Of each head of each sequence.
-};
-
 /// One step of decoding: query i attends to the rows `history[i]` of `cache` [.., 2 * width], so that beams
-/// share their past and nothing is copied when they are reordered. It has no gradient.
+/// share their past and nothing is copied when they are reordered. A shorter history has -1 before it. It has
+/// no gradient.
 AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& cache,
                                  const at::Tensor& history, const AttentionOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include <ATen/autocast_mode.h>
 
+#include "models/ops/bf16_product.h"
 #include "zoo/parallel.h"
 
 namespace zoo::ops {
@@ -15,9 +16,25 @@ constexpr Index products_per_thread = Index{1} << 18U;
 /// With fewer rows, a thread would spend its time packing the panels that every other thread packs too.
 constexpr Index rows_per_thread = 48;
 
+/// A kernel for one thread, and the layout of the weights that it takes packed.
+struct Multiplier {
+  void (*multiply)(const kernels::Product& product);
+  void (*pack)(kernels::MatrixView b, Index depth, Index columns, float* packed);
+  Index panel_width;
+  Index packed_depth;
+};
+
+Multiplier multiplier_for(Index columns, Index depth) {
+  if (suits_bf16(columns, depth)) {
+    return {multiply_bf16, pack_bf16, kernels::strip_width, packed_bf16_depth(depth)};
+  }
+  const kernels::Kernels kernels = kernels::best_kernels();
+  return {kernels.multiply, kernels.pack, kernels.panel_width, depth};
+}
+
 /// For a small result of a long sum, such as a weight's gradient. Each thread reads the rows that it made
 /// itself.
-void multiply_by_depth(const kernels::Kernels& kernels, const kernels::Product& product, std::size_t parts) {
+void multiply_by_depth(const Multiplier& multiplier, const kernels::Product& product, std::size_t parts) {
   const Index size = product.rows * product.columns;
   const at::Tensor room = at::empty({static_cast<Index>(parts) - 1, size});
   const kernels::Rows partial = rows_of(room);
@@ -29,10 +46,11 @@ void multiply_by_depth(const kernels::Kernels& kernels, const kernels::Product& 
     if (index > 0) {
       part = {part.rows, part.columns, part.depth, part.a, part.b, partial[index - 1], part.columns};
     }
-    kernels.multiply(part);
+    multiplier.multiply(part);
   });
   parallel_parts(size, parts, [&](std::size_t, Index begin, Index end) {
-    kernels.add_rows(partial.view().from(0, begin), room.size(0), end - begin, product.c + begin);
+    kernels::best_kernels().add_rows(partial.view().from(0, begin), room.size(0), end - begin,
+                                     product.c + begin);
   });
 }
 
@@ -44,20 +62,34 @@ at::ScalarType product_type(const at::Tensor& tensor) {
                                                    : tensor.scalar_type();
 }
 
+at::Tensor pack_transposed(const at::Tensor& weight) {
+  const Index outputs = weight.size(0);
+  const Multiplier multiplier = multiplier_for(outputs, weight.size(1));
+  const Index width = multiplier.panel_width;
+  const at::Tensor packed = at::empty({kernels::round_up(outputs, width), multiplier.packed_depth});
+  parallel_parts(packed.size(0) / width, part_count(weight.numel(), 1U << 16U),
+                 [&](std::size_t, Index begin, Index end) {
+                   multiplier.pack(rows_of(weight).view(begin * width).transposed(), weight.size(1),
+                                   std::min(end * width, outputs) - (begin * width),
+                                   rows_of(packed)[begin * width]);
+                 });
+  return packed;
+}
+
 void multiply(const kernels::Product& product) {
-  const kernels::Kernels kernels = kernels::best_kernels();
+  const Multiplier multiplier = multiplier_for(product.columns, product.depth);
   // Packed weights come from memory, which takes as long as multiplying them by a few rows.
   const Index effort = product.packed_b == nullptr ? product.rows : std::max<Index>(product.rows, 4);
   const std::size_t parts = part_count(effort * product.columns * product.depth, products_per_thread);
   if (parts == 1) {
-    kernels.multiply(product);
+    multiplier.multiply(product);
     return;
   }
-  const Index panels = (product.columns + kernels.panel_width - 1) / kernels.panel_width;
+  const Index panels = kernels::parts_of(product.columns, multiplier.panel_width);
   const auto threads = static_cast<Index>(parts);
   const bool sums_over_examples = product.a.column_stride != 1 && product.c_stride == product.columns;
   if (sums_over_examples && product.depth >= threads * product.rows / 2 && product.depth >= threads * 128) {
-    multiply_by_depth(kernels, product, parts);
+    multiply_by_depth(multiplier, product, parts);
     return;
   }
   const bool is_wide = product.packed_b != nullptr || product.columns >= 16 * product.rows ||
@@ -66,12 +98,12 @@ void multiply(const kernels::Product& product) {
   parallel_parts(by_columns ? panels : product.rows, parts, [&](std::size_t, Index begin, Index end) {
     kernels::Product part = product;
     if (by_columns) {
-      const Index first = begin * kernels.panel_width;
-      part.columns = std::min(end * kernels.panel_width, product.columns) - first;
+      const Index first = begin * multiplier.panel_width;
+      part.columns = std::min(end * multiplier.panel_width, product.columns) - first;
       part.c += first;
       if (part.bias != nullptr) part.bias += first;
       if (part.packed_b != nullptr) {
-        part.packed_b += first * product.depth;
+        part.packed_b += first * multiplier.packed_depth;
       } else {
         part.b = product.b.from(0, first);
       }
@@ -80,7 +112,7 @@ void multiply(const kernels::Product& product) {
       part.a = product.a.from(begin, 0);
       part.c += begin * product.c_stride;
     }
-    kernels.multiply(part);
+    multiplier.multiply(part);
   });
 }
 

@@ -18,7 +18,7 @@ inline bool is_fused_inference(const at::Tensor& tensor) {
   return is_fused(tensor) && !at::GradMode::is_enabled();
 }
 
-/// What matrix products with this tensor are computed in: a shorter type under `--precision bf16` or `fp16`.
+/// What libtorch computes products with this tensor in: on a GPU, that of `--precision bf16` or `fp16`.
 at::ScalarType product_type(const at::Tensor& tensor);
 
 /// The rows of a matrix, from `column` on. Null if the tensor is undefined.
@@ -35,6 +35,9 @@ inline const float* data_or_null(const at::Tensor& tensor) {
 inline std::optional<at::Tensor> if_defined(const at::Tensor& tensor) {
   return tensor.defined() ? std::optional(tensor) : std::nullopt;
 }
+
+/// The `packed_b` of products with the transpose of a contiguous `weight`, in the session's precision.
+at::Tensor pack_transposed(const at::Tensor& weight);
 
 /// Shares the product among the threads.
 void multiply(const kernels::Product& product);

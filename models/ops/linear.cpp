@@ -2,9 +2,11 @@
 
 #include <torch/autograd.h>
 
+#include "models/ops/dropout.h"
 #include "models/ops/fused.h"
+#include "models/ops/int8_linear.h"
+#include "models/ops/rowwise.h"
 #include "models/ops/workspace.h"
-#include "zoo/parallel.h"
 
 namespace zoo::ops {
 namespace {
@@ -84,6 +86,11 @@ at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
   return FusedLinear::apply(x.contiguous(), weight.contiguous(), if_defined(bias));
 }
 
+at::Tensor Epilogue::operator()(at::Tensor y) const {
+  if (activation) y = activate(y, *activation);
+  return dropout(y, /*rate=*/0, residual);
+}
+
 PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, bool in_int8)
     : _weight(weight.detach().contiguous()), _bias(bias) {
   if (!is_fused(weight)) {
@@ -91,24 +98,16 @@ PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, boo
     return;
   }
   if (in_int8) {
-    _quantised.emplace(weight, bias);
+    _int8 = std::make_shared<Int8Matrix>(quantise_weight(weight.contiguous(), bias));
     return;
   }
-  const kernels::Kernels kernels = kernels::best_kernels();
-  const std::int64_t width = kernels.panel_width;
-  _packed = at::empty({kernels::round_up(weight.size(0), width), weight.size(1)});
-  parallel_parts(_packed.size(0) / width, part_count(weight.numel(), 1U << 16U),
-                 [&](std::size_t, std::int64_t begin, std::int64_t end) {
-                   kernels.pack(rows_of(_weight).view(begin * width).transposed(), weight.size(1),
-                                std::min(end * width, weight.size(0)) - (begin * width),
-                                rows_of(_packed)[begin * width]);
-                 });
+  _packed = pack_transposed(_weight);
 }
 
-at::Tensor PackedLinear::operator()(const at::Tensor& x) const {
-  if (_quantised) return (*_quantised)(x);
-  if (!_packed.defined()) return at::linear(x, _weight, _bias);
-  return project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>());
+at::Tensor PackedLinear::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
+  if (_int8) return int8_linear(x, *_int8, epilogue);
+  return epilogue(_packed.defined() ? project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>())
+                                    : at::linear(x, _weight, _bias));
 }
 
 }  // namespace zoo::ops

@@ -1,14 +1,26 @@
 #pragma once
 
 #include <ATen/ATen.h>
+#include <memory>
 #include <optional>
 
-#include "models/ops/quantised.h"
+#include "models/ops/activation_kind.h"
 
 namespace zoo::ops {
 
+class Int8Matrix;
+
 /// x [..., in] x weight [out, in]^T + bias [out]. The bias may be undefined.
 at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias = {});
+
+/// What follows a linear layer: activation(y) + residual, each if it is given.
+struct Epilogue {
+  std::optional<Activation> activation;
+  at::Tensor residual;
+
+  /// As operators of their own. It may overwrite `y`.
+  at::Tensor operator()(at::Tensor y) const;
+};
 
 /// A linear layer with its weight in the order that the kernel reads it, which pays when few rows are
 /// multiplied at a time. It has no gradient. Unless it is in int8, it gives the bits that `linear` gives.
@@ -16,13 +28,13 @@ class PackedLinear {
  public:
   PackedLinear(const at::Tensor& weight, const at::Tensor& bias, bool in_int8 = false);
 
-  at::Tensor operator()(const at::Tensor& x) const;
+  at::Tensor operator()(const at::Tensor& x, const Epilogue& epilogue = {}) const;
 
  private:
   at::Tensor _weight;
   at::Tensor _bias;
   at::Tensor _packed;  // Undefined in int8, and where there is no fused kernel.
-  std::optional<QuantisedLinear> _quantised;
+  std::shared_ptr<const Int8Matrix> _int8;
 };
 
 }  // namespace zoo::ops

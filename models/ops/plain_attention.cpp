@@ -102,14 +102,15 @@ AttentionOutput plain_attention(const at::Tensor& queries, const Ragged& query_s
 }
 
 AttentionOutput plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
-                                     const AttentionOptions& options) {
+                                     const at::Tensor& is_key, const AttentionOptions& options) {
   AttentionOptions padded = options;
   at::Tensor distances;
   if (options.distance_scores.defined()) {
     padded.distance_scores = options.distance_scores.unsqueeze(1);
     distances = at::arange(1 - keys_values.size(1), 1, queries.options().dtype(at::kLong));
   }
-  return change_each(attend_padded(queries.unsqueeze(1), keys_values, {}, distances, padded),
+  return change_each(attend_padded(queries.unsqueeze(1), keys_values, is_key.view({is_key.size(0), 1, 1, -1}),
+                                   distances, padded),
                      [](const at::Tensor& tensor) { return tensor.squeeze(1); });
 }
 

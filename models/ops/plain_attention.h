@@ -9,8 +9,9 @@ AttentionOutput plain_attention(const at::Tensor& queries, const Ragged& query_s
                                 const at::Tensor& keys_values, const Ragged& key_spans,
                                 const AttentionOptions& options);
 
-/// The same for one query [rows, width] against keys and values [rows, steps, 2 * width].
+/// The same for one query [rows, width] against keys and values [rows, steps, 2 * width], of which
+/// `is_key` [rows, steps] marks the real ones.
 AttentionOutput plain_step_attention(const at::Tensor& queries, const at::Tensor& keys_values,
-                                     const AttentionOptions& options);
+                                     const at::Tensor& is_key, const AttentionOptions& options);
 
 }  // namespace zoo::ops

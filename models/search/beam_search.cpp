@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <list>
 #include <map>
 #include <utility>
 
@@ -18,7 +19,8 @@ constexpr float least_owed = -100;
 /// The search for one input. Required phrases are met by dynamic beam allocation (Post and Vilar, 2018).
 class Beam {
  public:
-  Beam(const Input& input, const Options& options) : _input(input), _options(options), _alive(1) {
+  Beam(std::int64_t number, const Input& input, const Options& options)
+      : _number(number), _input(input), _options(options), _alive(1) {
     if (options.coverage_penalty != 0) _alive[0].coverage.resize(input.source_length);
     for (const Token token : options.opening) _constraints.push_back({token, true});
     for (const std::vector<Token>& phrase : input.required) {
@@ -26,7 +28,10 @@ class Beam {
     }
   }
 
+  std::int64_t number() const { return _number; }
   bool has_constraints() const { return !_constraints.empty(); }
+  bool has_ended() const { return _alive.empty(); }
+  std::int64_t length() const { return std::ssize(_alive[0].tokens); }
 
   /// Adds, for each of its rows, the token that it owes next.
   void add_owed(std::vector<Token>& owed) const {
@@ -36,18 +41,17 @@ class Beam {
   }
 
   /// Adds the rows that the next step must compute.
-  void add_rows(std::int64_t input, std::vector<Row>& rows) {
+  void add_rows(std::vector<Row>& rows) {
     const std::int64_t old_first = std::exchange(_first_row, std::ssize(rows));
     for (const Prefix& prefix : _alive) {
-      rows.push_back(
-          {input, old_first + prefix.parent, prefix.tokens.empty() ? _options.start : prefix.tokens.back()});
+      rows.push_back(prefix.tokens.empty() ? Row{_number, Row::none, _options.start}
+                                           : Row{_number, old_first + prefix.parent, prefix.tokens.back()});
     }
   }
 
   /// `owed` has the log-probabilities of what `add_owed` gave. Both tensors are on the CPU.
   void advance(Shortlists& shortlists, const at::Tensor& owed, const at::Tensor& attention) {
-    if (_alive.empty()) return;
-    const bool is_at_limit = std::ssize(_alive[0].tokens) - std::ssize(_constraints) >= _input.max_length;
+    const bool is_at_limit = length() - std::ssize(_constraints) >= _input.max_length;
     std::vector<Candidate> candidates;
     for (std::int64_t i = 0; i < std::ssize(_alive); ++i) {
       for (std::size_t position = 0; position < _alive[i].coverage.size(); ++position) {
@@ -76,7 +80,7 @@ class Beam {
     if (!_alive.empty() && is_settled()) _alive.clear();
   }
 
-  std::vector<Hypothesis> results() && {
+  std::vector<Hypothesis> take_results() {
     _finished.resize(std::min<std::size_t>(_finished.size(), _options.n_best));
     return std::move(_finished);
   }
@@ -213,6 +217,7 @@ class Beam {
     return score(best, best.log_probability, best.tokens.size()) <= _finished[_options.n_best - 1].score;
   }
 
+  std::int64_t _number;
   const Input& _input;
   const Options& _options;
   std::vector<Constraint> _constraints;
@@ -229,7 +234,7 @@ std::int64_t shortlist_length(const Options& options, std::int64_t steps_done) {
          (looks_back ? steps_done : 0);
 }
 
-at::Tensor owed_log_probabilities(const std::vector<Beam>& beams, const Step& step) {
+at::Tensor owed_log_probabilities(const std::list<Beam>& beams, const Step& step) {
   std::vector<Token> owed;
   for (const Beam& beam : beams) beam.add_owed(owed);
   const at::Tensor scores = step.is_final ? step.scores : step.scores.log_softmax(1, at::kFloat);
@@ -238,30 +243,44 @@ at::Tensor owed_log_probabilities(const std::vector<Beam>& beams, const Step& st
 
 }  // namespace
 
-std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<const Input> inputs,
-                                                 const Options& options) {
-  std::vector<Beam> beams;
-  beams.reserve(inputs.size());
-  for (const Input& input : inputs) beams.emplace_back(input, options);
-
-  const bool has_constraints = std::ranges::any_of(beams, &Beam::has_constraints);
+void beam_search(StepModel& model, Backlog& backlog, std::int64_t capacity, const Options& options) {
+  const std::int64_t total = std::ssize(backlog.inputs);
+  std::list<Beam> beams;
   std::vector<Row> rows;
-  for (std::int64_t steps_done = 0;; ++steps_done) {
+  while (!backlog.is_abandoned) {
+    // An encoder does better on several inputs at once.
+    if (const std::int64_t room = capacity - std::ssize(beams);
+        4 * room >= capacity && backlog.taken < total) {
+      const std::int64_t first = backlog.taken.fetch_add(room);
+      const std::int64_t end = std::min(first + room, total);
+      for (std::int64_t input = first; input < end; ++input)
+        beams.emplace_back(input, backlog.inputs[input], options);
+      if (first < end) model.admit(first, end);
+    }
+    if (beams.empty()) return;
+
     rows.clear();
-    for (std::int64_t input = 0; input < std::ssize(beams); ++input) beams[input].add_rows(input, rows);
-    if (rows.empty()) break;
+    for (Beam& beam : beams) beam.add_rows(rows);
     const Step step = model.step(rows, options.coverage_penalty != 0);
-    Shortlists shortlists(step.scores, step.is_final, shortlist_length(options, steps_done));
+    Shortlists shortlists(step.scores, step.is_final, shortlist_length(options, beams.front().length()));
     const at::Tensor attention =
         options.coverage_penalty != 0 ? step.attention.to(at::kCPU, at::kFloat).contiguous() : at::Tensor();
-    const at::Tensor owed = has_constraints ? owed_log_probabilities(beams, step) : at::Tensor();
-    for (Beam& beam : beams) beam.advance(shortlists, owed, attention);
+    const at::Tensor owed = std::ranges::any_of(beams, &Beam::has_constraints)
+                                ? owed_log_probabilities(beams, step)
+                                : at::Tensor();
+    for (Beam& beam : beams) {
+      beam.advance(shortlists, owed, attention);
+      if (beam.has_ended()) backlog.results[beam.number()] = beam.take_results();
+    }
+    beams.remove_if([](const Beam& beam) { return beam.has_ended(); });
   }
+}
 
-  std::vector<std::vector<Hypothesis>> results;
-  results.reserve(beams.size());
-  for (Beam& beam : beams) results.push_back(std::move(beam).results());
-  return results;
+std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<const Input> inputs,
+                                                 const Options& options) {
+  Backlog backlog(inputs);
+  beam_search(model, backlog, std::ssize(inputs), options);
+  return std::move(backlog.results);
 }
 
 }  // namespace zoo::search

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -11,9 +12,12 @@ namespace zoo::search {
 
 /// A hypothesis that is to be continued. Those of one input stand together, and inputs stay in order.
 struct Row {
+  static constexpr std::int64_t none = -1;
+
   std::int64_t input = 0;
-  std::int64_t parent = 0;  ///< The row of the step before that it extends. Unused in the first step.
-  Token token = 0;          ///< What it adds to that row.
+  std::int64_t parent =
+      0;            ///< The row of the step before that it extends, or `none` in its input's first step.
+  Token token = 0;  ///< What it adds to that row.
 };
 
 struct Step {
@@ -29,6 +33,8 @@ class StepModel {
   virtual Step step(std::span<const Row> rows, bool with_attention) = 0;
   /// A step whose scores nobody needs, as in a prompt.
   virtual void feed(std::span<const Row> rows) { step(rows, false); }
+  /// The inputs [first, end) join with the next step.
+  virtual void admit(std::int64_t /*first*/, std::int64_t /*end*/) {}
 };
 
 struct Input {
@@ -43,5 +49,18 @@ struct Input {
 /// result depends on the others.
 std::vector<std::vector<Hypothesis>> beam_search(StepModel& model, std::span<const Input> inputs,
                                                  const Options& options);
+
+/// Inputs that wait for a search, and their results. Searches on several threads may share them.
+struct Backlog {
+  explicit Backlog(std::span<const Input> all) : inputs(all), results(all.size()) {}
+
+  std::span<const Input> inputs;
+  std::vector<std::vector<Hypothesis>> results;
+  std::atomic<std::int64_t> taken = 0;
+  std::atomic<bool> is_abandoned = false;  ///< Ends each search within a step.
+};
+
+/// The same for `capacity` inputs at a time: those that finish make room for those that wait.
+void beam_search(StepModel& model, Backlog& backlog, std::int64_t capacity, const Options& options);
 
 }  // namespace zoo::search

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "models/ops/linear.h"
+#include "models/ops/fused.h"
 
 namespace zoo::speech {
 namespace {
@@ -76,8 +76,13 @@ at::Tensor LogMel::operator()(const at::Tensor& samples) const {
 at::Tensor LogMel::filtered(const at::Tensor& signal) const {
   const at::Tensor frames = signal.unfold(0, MelConfig::window, MelConfig::hop) * _window;
   const at::Tensor parts = at::view_as_real(at::fft_rfft(frames, _config.fft_size)).square();
-  return ops::linear((parts.select(2, 0) + parts.select(2, 1)).pow(_config.power / 2), _filters)
-      .clamp_min_(_config.floor);
+  const at::Tensor energies = (parts.select(2, 0) + parts.select(2, 1)).pow(_config.power / 2).contiguous();
+  // Not ops::linear, since features are cached and must not depend on --precision.
+  const at::Tensor levels = at::empty({energies.size(0), _config.bins});
+  ops::kernels::best_kernels().multiply(
+      {energies.size(0), _config.bins, energies.size(1), ops::rows_of(energies).view(),
+       ops::rows_of(_filters).view().transposed(), levels.data_ptr<float>(), _config.bins});
+  return levels.clamp_min_(_config.floor);
 }
 
 }  // namespace zoo::speech

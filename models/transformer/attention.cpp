@@ -1,6 +1,9 @@
 #include "models/transformer/attention.h"
 
 #include <cmath>
+#include <span>
+
+#include "models/ops/fused.h"
 
 namespace zoo::transformer {
 namespace {
@@ -9,19 +12,24 @@ double score_scale(const LayerConfig& config) {
   return std::sqrt(static_cast<double>(config.heads) / static_cast<double>(config.attention_width()));
 }
 
-}  // namespace
-
-const at::Tensor& KeyValueCache::append(const at::Tensor& keys_values) {
-  const std::int64_t count = keys_values.size(0);
-  if (!_rows.defined() || _size + count > _rows.size(0)) {
-    const at::Tensor larger = keys_values.new_empty({(2 * _size) + (16 * count), keys_values.size(1)});
-    if (_size > 0) larger.narrow(0, 0, _size).copy_(_rows.narrow(0, 0, _size));
-    _rows = larger;
+void store(at::Tensor& cache, const CacheRows& rows, const at::Tensor& keys_values) {
+  const std::int64_t width = keys_values.size(1);
+  if (!cache.defined() || cache.size(0) < rows.capacity) {
+    at::Tensor larger = keys_values.new_empty({rows.capacity, width});
+    if (cache.defined()) larger.narrow(0, 0, cache.size(0)).copy_(cache);
+    cache = std::move(larger);
   }
-  _rows.narrow(0, _size, count).copy_(keys_values);
-  _size += count;
-  return _rows;
+  if (!ops::is_fused(cache)) {
+    cache.index_copy_(0, rows.added, keys_values);
+    return;
+  }
+  const ops::kernels::Rows from = ops::rows_of(keys_values);
+  const ops::kernels::Rows to = ops::rows_of(cache);
+  const std::span added(rows.added.const_data_ptr<std::int64_t>(), rows.added.numel());
+  for (std::int64_t i = 0; i < std::ssize(added); ++i) std::copy_n(from[i], width, to[added[i]]);
 }
+
+}  // namespace
 
 SelfAttention::SelfAttention(const LayerConfig& layer_config, bool is_causal)
     : ResidualBlock(layer_config),
@@ -55,7 +63,7 @@ at::Tensor SelfAttention::finish(const at::Tensor& x, const ops::AttentionOutput
   if (_distance_values.defined()) {
     context = context + ops::linear(attended.distance_weights, _distance_values.t()).flatten(1);
   }
-  return leave(x, (*_output)(context));
+  return leave(x, *_output, context);
 }
 
 at::Tensor SelfAttention::operator()(const at::Tensor& x, const ops::Ragged& spans,
@@ -64,12 +72,12 @@ at::Tensor SelfAttention::operator()(const at::Tensor& x, const ops::Ragged& spa
   return finish(x, ops::self_attention(projected, spans, options_for(projected, distance_bias)));
 }
 
-at::Tensor SelfAttention::step(const at::Tensor& x, KeyValueCache& cache, const at::Tensor& history,
+at::Tensor SelfAttention::step(const at::Tensor& x, at::Tensor& cache, const CacheRows& rows,
                                const at::Tensor& distance_bias) const {
   const std::int64_t width = config.attention_width();
   const at::Tensor projected = (*_projection)(enter(x));
-  const at::Tensor& keys_values = cache.append(projected.narrow(1, width, 2 * width));
-  return finish(x, ops::cached_attention(projected.narrow(1, 0, width), keys_values, history,
+  store(cache, rows, projected.narrow(1, width, 2 * width));
+  return finish(x, ops::cached_attention(projected.narrow(1, 0, width), cache, rows.history,
                                          options_for(projected, distance_bias)));
 }
 
@@ -82,22 +90,34 @@ CrossAttention::CrossAttention(const LayerConfig& layer_config)
 at::Tensor CrossAttention::operator()(const Sequences& x, const Sequences& memory) const {
   const ops::AttentionOptions options{config.heads, score_scale(config), false,
                                       in_training(config.attention_dropout)};
-  return leave(x.rows, (*_output)(ops::cross_attention((*_queries)(enter(x.rows)), x.spans,
-                                                       (*_keys_values)(memory.rows), memory.spans, options)
-                                      .context));
+  const at::Tensor queries = (*_queries)(enter(x.rows));
+  return leave(
+      x.rows, *_output,
+      ops::cross_attention(queries, x.spans, (*_keys_values)(memory.rows), memory.spans, options).context);
 }
 
-ops::PackedMemory CrossAttention::pack(const Sequences& memory) const {
-  return {(*_keys_values)(memory.rows), memory.spans, config.heads};
+void CrossAttention::pack(const Sequences& memory, std::int64_t first, ops::PackedMemory& packed) const {
+  // A few sequences at a time, so that their keys and values are never all there twice.
+  constexpr std::int64_t enough_rows = 512;
+  const bool is_in_parts = ops::is_fused(memory.rows);
+  for (std::size_t next = 0; next < memory.spans.size();) {
+    const std::int64_t number = first + static_cast<std::int64_t>(next);
+    const std::int64_t begin = memory.spans[next].begin;
+    ops::Ragged part;
+    do {
+      part.add({memory.spans[next].begin - begin, memory.spans[next].size});
+    } while (++next < memory.spans.size() && (!is_in_parts || part.rows() < enough_rows));
+    packed.add(number, (*_keys_values)(memory.rows.narrow(0, begin, part.rows())), part);
+  }
 }
 
-at::Tensor CrossAttention::step(const Sequences& x, const ops::PackedMemory& memory,
+at::Tensor CrossAttention::step(const Sequences& x, ops::PackedMemory& memory,
                                 const std::vector<std::int64_t>& sequences, at::Tensor* weights) const {
   const ops::AttentionOutput attended = memory.attend(
       (*_queries)(enter(x.rows)), x.spans, sequences,
       {.heads = config.heads, .scale = score_scale(config), .returns_weights = weights != nullptr});
   if (weights != nullptr) *weights = attended.weights.mean(1);
-  return leave(x.rows, (*_output)(attended.context));
+  return leave(x.rows, *_output, attended.context);
 }
 
 }  // namespace zoo::transformer

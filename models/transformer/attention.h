@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/ops/attention.h"
+#include "models/ops/packed_memory.h"
 #include "models/transformer/basic_layers.h"
 
 namespace zoo::transformer {
@@ -11,15 +11,11 @@ struct Sequences {
   ops::Ragged spans;
 };
 
-/// The keys and values of every hypothesis so far, in the order they were computed.
-class KeyValueCache {
- public:
-  /// Returns the whole cache, [capacity, 2 * width].
-  const at::Tensor& append(const at::Tensor& keys_values);
-
- private:
-  at::Tensor _rows;
-  std::int64_t _size = 0;
+/// Where a step of decoding finds its hypotheses' pasts among the rows of a cache.
+struct CacheRows {
+  std::int64_t capacity = 0;
+  at::Tensor added;    ///< [hypotheses]: for the keys and values of this step.
+  at::Tensor history;  ///< [hypotheses, longest], ending with `added`. See ops::cached_attention.
 };
 
 class SelfAttention : public ResidualBlock {
@@ -30,9 +26,8 @@ class SelfAttention : public ResidualBlock {
   at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans,
                         const at::Tensor& distance_bias = {}) const;
 
-  /// One element per hypothesis. `history` [hypotheses, steps] lists each one's rows in the cache, with those
-  /// that this step adds.
-  at::Tensor step(const at::Tensor& x, KeyValueCache& cache, const at::Tensor& history,
+  /// One element per hypothesis. `cache` [capacity, 2 * width] starts undefined, and grows as needed.
+  at::Tensor step(const at::Tensor& x, at::Tensor& cache, const CacheRows& rows,
                   const at::Tensor& distance_bias) const;
 
  private:
@@ -52,13 +47,14 @@ class CrossAttention : public ResidualBlock {
 
   at::Tensor operator()(const Sequences& x, const Sequences& memory) const;
 
-  /// The keys and values of the encoder's output, which decoding computes once.
-  ops::PackedMemory pack(const Sequences& memory) const;
+  ops::PackedMemory empty_memory() const { return ops::PackedMemory(config.heads); }
+  /// Adds the keys and values of an encoder's output, which decoding computes once, as `first` and on.
+  void pack(const Sequences& memory, std::int64_t first, ops::PackedMemory& packed) const;
 
   /// Span i of `x` attends to sequence `sequences[i]`. Unless `weights` is null, it receives the mean over
   /// the heads: [queries, longest memory].
-  at::Tensor step(const Sequences& x, const ops::PackedMemory& memory,
-                  const std::vector<std::int64_t>& sequences, at::Tensor* weights) const;
+  at::Tensor step(const Sequences& x, ops::PackedMemory& memory, const std::vector<std::int64_t>& sequences,
+                  at::Tensor* weights) const;
 
  private:
   std::shared_ptr<Linear> _queries;

@@ -19,8 +19,8 @@ Linear::Linear(std::int64_t inputs, std::int64_t outputs, double gain) {
 Linear::Linear(at::Tensor shared_weight)
     : weight(std::move(shared_weight)), bias(register_parameter("bias", at::zeros({weight.size(0)}))) {}
 
-at::Tensor Linear::operator()(const at::Tensor& x) const {
-  return _packed ? (*_packed)(x) : ops::linear(x, weight, bias);
+at::Tensor Linear::operator()(const at::Tensor& x, const ops::Epilogue& epilogue) const {
+  return _packed ? (*_packed)(x, epilogue) : epilogue(ops::linear(x, weight, bias));
 }
 
 std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& module) {
@@ -30,7 +30,11 @@ std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& modul
   for (const auto& child : module.modules(/*include_self=*/false)) {
     auto layer = std::dynamic_pointer_cast<Linear>(child);
     if (!layer || layer->_packed) continue;
-    replace_weight(layer->weight, [&] { copies.emplace_back(layer->weight, layer->bias, wants_int8()); });
+    if (wants_int8()) {
+      copies.emplace_back(layer->weight, layer->bias, /*in_int8=*/true);
+    } else {
+      replace_weight(layer->weight, [&] { copies.emplace_back(layer->weight, layer->bias); });
+    }
     layers.push_back(std::move(layer));
   }
   for (std::size_t i = 0; i < copies.size(); ++i) layers[i]->_packed = std::move(copies[i]);
@@ -62,14 +66,22 @@ at::Tensor ResidualBlock::leave(const at::Tensor& x, const at::Tensor& change) c
   return config.is_pre_norm ? sum : (*_norm)(sum);
 }
 
+at::Tensor ResidualBlock::leave(const at::Tensor& x, const Linear& output, const at::Tensor& hidden) const {
+  if (in_training(config.dropout) > 0) return leave(x, output(hidden));
+  const at::Tensor sum = output(hidden, {.residual = x});
+  return config.is_pre_norm ? sum : (*_norm)(sum);
+}
+
 FeedForward::FeedForward(const LayerConfig& layer_config)
     : ResidualBlock(layer_config),
       _inner(add<Linear>("inner", config.width, (config.is_gated ? 2 : 1) * config.feed_forward)),
       _outer(add_output("outer", config.feed_forward)) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x) const {
-  const at::Tensor hidden = ops::activate((*_inner)(enter(x)), config.activation, config.is_gated);
-  return leave(x, (*_outer)(ops::dropout(hidden, in_training(config.feed_forward_dropout))));
+  const at::Tensor hidden = config.is_gated
+                                ? ops::activate((*_inner)(enter(x)), config.activation, /*is_gated=*/true)
+                                : (*_inner)(enter(x), {config.activation});
+  return leave(x, *_outer, ops::dropout(hidden, in_training(config.feed_forward_dropout)));
 }
 
 }  // namespace zoo::transformer

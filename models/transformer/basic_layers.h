@@ -41,7 +41,7 @@ class Linear : public Layer {
   /// With another layer's weight, which that layer saves.
   explicit Linear(at::Tensor shared_weight);
 
-  at::Tensor operator()(const at::Tensor& x) const;
+  at::Tensor operator()(const at::Tensor& x, const ops::Epilogue& epilogue = {}) const;
 
   at::Tensor weight;
   at::Tensor bias;
@@ -92,6 +92,8 @@ class ResidualBlock : public Layer {
 
   at::Tensor enter(const at::Tensor& x) const;
   at::Tensor leave(const at::Tensor& x, const at::Tensor& change) const;
+  /// The same with `output(hidden)` as the change, in one pass where that can be.
+  at::Tensor leave(const at::Tensor& x, const Linear& output, const at::Tensor& hidden) const;
 
   const LayerConfig config;
 

@@ -36,30 +36,44 @@ at::Tensor Embedding::places(std::int64_t count) const {
              : at::Tensor();
 }
 
+/// Without gradients on the CPU, where the table can stay in its file.
+at::Tensor Embedding::look_up(std::span<const std::int64_t> tokens) const {
+  at::Tensor x = ops::scratch({std::ssize(tokens), _config.width});
+  const ops::kernels::Rows rows = ops::rows_of(x);
+  const auto scale = static_cast<float>(_scale);
+  for (std::int64_t i = 0; i < std::ssize(tokens); ++i) {
+    read_rows(weight, tokens[i], 1, rows[i]);
+    for (float& value : std::span(rows[i], _config.width)) value *= scale;
+  }
+  return x;
+}
+
 at::Tensor Embedding::operator()(const at::Tensor& tokens, const ops::Ragged& spans) const {
-  const at::Tensor x = weight.index_select(0, tokens).mul_(_scale);
+  const at::Tensor x =
+      ops::is_fused_inference(weight) && tokens.scalar_type() == at::kLong && tokens.is_contiguous()
+          ? look_up({tokens.const_data_ptr<std::int64_t>(), static_cast<std::size_t>(tokens.numel())})
+          : weight.index_select(0, tokens).mul_(_scale);
   if (const at::Tensor table = places(spans.longest()); table.defined()) {
     x.add_(table.index_select(0, spans.positions(x.device())));
   }
   return ops::dropout(x, in_training(_config.dropout));
 }
 
-at::Tensor Embedding::step(std::span<const std::int64_t> tokens, const at::Tensor& place) const {
+at::Tensor Embedding::step(std::span<const std::int64_t> tokens, std::span<const std::int64_t> positions,
+                           const at::Tensor& table) const {
   if (!ops::is_fused_inference(weight)) {
-    const at::Tensor x =
-        weight.index_select(
-            0, to_device(at::tensor(at::IntArrayRef(tokens.data(), tokens.size())), weight.device())) *
-        _scale;
-    return place.defined() ? x + place : x;
+    const auto select = [](const at::Tensor& from, std::span<const std::int64_t> rows) {
+      return from.index_select(
+          0, to_device(at::tensor(at::IntArrayRef(rows.data(), rows.size())), from.device()));
+    };
+    const at::Tensor x = select(weight, tokens) * _scale;
+    return table.defined() ? x + select(table, positions) : x;
   }
-  at::Tensor x = ops::scratch({std::ssize(tokens), _config.width});
-  const float* added = ops::data_or_null(place);
-  const auto scale = static_cast<float>(_scale);
-  for (float* out = x.data_ptr<float>(); const std::int64_t token : tokens) {
-    const float* row = ops::rows_of(weight)[token];
-    for (std::int64_t i = 0; i < _config.width; ++i) {
-      *out++ = (row[i] * scale) + (added == nullptr ? 0 : added[i]);
-    }
+  at::Tensor x = look_up(tokens);
+  const ops::kernels::Kernels kernels = ops::kernels::best_kernels();
+  for (std::int64_t i = 0; i < std::ssize(positions) && table.defined(); ++i) {
+    TORCH_CHECK(positions[i] < table.size(0), "the model knows only ", table.size(0), " positions");
+    kernels.add_rows(ops::rows_of(table).view(positions[i]), 1, _config.width, ops::rows_of(x)[i]);
   }
   return x;
 }

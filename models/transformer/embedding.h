@@ -21,12 +21,15 @@ class Embedding : public Layer {
   /// What is added at each of the first positions, [count, width]. Undefined if nothing is.
   at::Tensor places(std::int64_t count) const;
 
-  /// For a step of decoding, where all tokens get the same row of `places`.
-  at::Tensor step(std::span<const std::int64_t> tokens, const at::Tensor& place) const;
+  /// For a step of decoding, where each token gets the row of `table`, from `places`, at its position.
+  at::Tensor step(std::span<const std::int64_t> tokens, std::span<const std::int64_t> positions,
+                  const at::Tensor& table) const;
 
   at::Tensor weight;
 
  private:
+  at::Tensor look_up(std::span<const std::int64_t> tokens) const;
+
   LayerConfig _config;
   double _scale;
   at::Tensor _places;  // If they are learnt.

@@ -210,7 +210,8 @@ FamilySpec family_spec() {
           .batch_size = 16,
           .has_int8 = true,
           .formats = {".srt", ".vtt"},
-          .results = result_fields()};
+          .results = result_fields(),
+          .has_cpu_bf16 = true};
 }
 
 std::vector<Preset> presets() {

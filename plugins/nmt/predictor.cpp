@@ -7,6 +7,7 @@
 #include "zoo/account.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
+#include "zoo/parallel.h"
 
 namespace zoo::nmt {
 namespace {
@@ -145,6 +146,12 @@ class TranslationPredictor : public Predictor {
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     return std::make_unique<SourceReader>(corpus.at("source"), _translator.segmenter());
+  }
+
+  /// Several batches for each thread, so that segments which wait can take the place of those that finish.
+  std::size_t plan_batches(std::size_t batch_size) override {
+    _translator.set_batch_size(static_cast<std::int64_t>(batch_size));
+    return 8 * std::max<std::size_t>(batch_size, 8) * thread_count();
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {

@@ -187,7 +187,8 @@ FamilySpec family_spec() {
           .weighs_corpora = true,
           .has_int8 = true,
           .formats = {".tsv"},
-          .results = result_fields()};
+          .results = result_fields(),
+          .has_cpu_bf16 = true};
 }
 
 std::vector<Preset> presets() {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "models/transformer/decoder_steps.h"
+#include "models/search/batched_search.h"
+#include "models/transformer/encoder_decoder_steps.h"
 #include "plugins/nmt/placeholders.h"
 #include "plugins/nmt/settings.h"
 #include "plugins/nmt/stand_ins.h"
-#include "zoo/device.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
@@ -129,15 +129,13 @@ bool Translator::suits(const Segment& segment, Help help) const {
 
 std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> trials,
                                                        const search::Options& options) const {
-  std::vector<Token> tokens;
-  ops::Ragged spans;
+  std::vector<std::vector<Token>> sources;
   std::vector<search::Input> inputs;
   for (const Trial* trial : trials) {
     const Prompt& prompt = trial->segment->prompt;
-    tokens.insert(tokens.end(), prompt.lead.begin(), prompt.lead.end());
+    std::vector<Token>& tokens = sources.emplace_back(prompt.lead);
     tokens.insert(tokens.end(), trial->tokens.begin(), trial->tokens.end());
     tokens.push_back(_source.end());
-    spans.append(std::ssize(tokens) - spans.rows());
     const DecodeSettings& decoding = decoding_of(*trial->segment);
     const auto by_ratio = std::max(
         10 + static_cast<std::int64_t>(decoding.max_ratio * static_cast<double>(trial->tokens.size())),
@@ -145,15 +143,17 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> t
     std::int64_t limit = decoding.max_length.value_or(by_ratio);
     if (prompt.is_translation) limit = std::min(limit, by_ratio);
     if (!trial->required.empty()) limit = std::min(limit, 2 + (trial->free_length * 5 / 4));
-    inputs.push_back({limit, spans[inputs.size()].size, trial->required});
+    inputs.push_back({limit, std::ssize(tokens), trial->required});
   }
-  transformer::DecoderSteps steps(_network.decoder(),
-                                  _network.encode({to_device(at::tensor(tokens)), spans}));
-  return search::beam_search(steps, inputs, options);
+  return search::batched_search(
+      [&] { return std::make_unique<transformer::EncoderDecoderSteps>(_network, sources); }, inputs,
+      _batch_size, options);
 }
 
 void Translator::run(std::vector<Trial*> trials, Help help, bool avoids_unknown) const {
-  std::ranges::stable_sort(trials, {}, [](const Trial* trial) { return trial->segment->prompt.task; });
+  std::ranges::stable_sort(trials, {}, [](const Trial* trial) {
+    return std::pair(trial->segment->prompt.task, -std::ssize(trial->tokens));
+  });
   for (std::span<Trial* const> rest = trials; !rest.empty();) {
     const DecodeSettings& decoding = decoding_of(*rest[0]->segment);
     const auto is_alike = [&](const Trial* trial) { return &decoding_of(*trial->segment) == &decoding; };

@@ -18,6 +18,8 @@ class Translator {
              const Settings& settings);
 
   const Segmenter& segmenter() const { return _segmenter; }
+  /// How many segments a thread decodes at a time. At first it is all that it is given.
+  void set_batch_size(std::int64_t segments) { _batch_size = segments; }
 
   /// None depends on the others. A flawed one is halved up to `halvings` times.
   std::vector<Translation> translate(std::span<const Segment* const> segments,
@@ -47,6 +49,7 @@ class Translator {
   std::vector<DecodeSettings> _decodings;  // By a checkpoint's task, and last for none.
   double _length_ratio;
   bool _mends;
+  std::int64_t _batch_size = INT32_MAX;
 };
 
 }  // namespace zoo::nmt

@@ -98,7 +98,8 @@ FamilySpec family_spec() {
                       "gap_probability", "gap_tag", "token_loss", "token_correct"},
           .cost_unit = CostUnit::Tokens,
           .results = result_fields(),
-          .usual_format = ".jsonl"};
+          .usual_format = ".jsonl",
+          .has_cpu_bf16 = true};
 }
 
 std::vector<Preset> presets() {

@@ -147,7 +147,8 @@ FamilySpec family_spec() {
           .batch_size = 1024,
           .results = {{"prediction"},
                       {.name = "probabilities", .type = records::Type::Struct, .is_optional = true}},
-          .usual_format = ".csv"};
+          .usual_format = ".csv",
+          .has_cpu_bf16 = true};
 }
 
 std::vector<Preset> presets() {

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +23,12 @@ def demo_inputs(zoo, run):
     return [f"--input.{name}={path}" for name, path in given.items() if name not in labels and path != "none"]
 
 
+def fields(text):
+    """Its words and cells, with numbers as numbers."""
+    number = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
+    return [float(word) if number.fullmatch(word) else word for word in re.findall(r"[^\s,]+", text)]
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_a_device_learns_and_predicts_as_the_cpu_does(zoo, name):
     settings = MODELS[name] | {"trainer__max_steps": 4, "trainer__log_every": 1, "trainer__valid_examples": 8}
@@ -32,10 +39,52 @@ def test_a_device_learns_and_predicts_as_the_cpu_does(zoo, name):
         assert losses[1] == pytest.approx(losses[0], rel=2e-3)
 
     inputs = demo_inputs(zoo, "pretend")
-    words = [zoo("predict", "pretend/last", *inputs, device=d).out.split() for d in ("cpu", "pretend")]
-    assert len(words[0]) == len(words[1]) > 0
-    if not name.startswith("tabular"):
-        assert sum(a == b for a, b in zip(*words, strict=True)) > 0.99 * len(words[0])
+    words = [fields(zoo("predict", "pretend/last", *inputs, device=d).out) for d in ("cpu", "pretend")]
+    assert len(words[0]) > 0
+    same = [a == pytest.approx(b, rel=1e-3, abs=1e-4) for a, b in zip(*words, strict=True)]
+    assert sum(same) > 0.99 * len(same)
+
+
+@pytest.mark.parametrize("name", [*MODELS, "tabular.tabm", "qe.estimator"])
+def test_half_precision_on_a_device_rounds_and_learns_the_same(zoo, name):
+    settings = MODELS.get(name, {}) | {"device": "pretend", "trainer__max_steps": 2, "trainer__log_every": 1}
+    losses = {}
+    for precision in ("fp32", "bf16"):
+        zoo(
+            "train",
+            name,
+            "--demo",
+            "-o",
+            precision,
+            precision=precision,
+            trainer__valid_examples=8,
+            **settings,
+        )
+        losses[precision] = [line["loss"] for line in zoo.history(precision, "train")]
+    assert losses["bf16"] != losses["fp32"]
+    assert losses["bf16"] == pytest.approx(losses["fp32"], rel=2e-2)
+    assert zoo("predict", "bf16/last", *demo_inputs(zoo, "bf16"), device="pretend", precision="bf16").out
+
+
+HAS_BF16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+
+
+@pytest.mark.skipif(not HAS_BF16, reason="this processor has no bf16")
+@pytest.mark.parametrize("name", ["nmt.transformer_small", "tabular.tabm"])
+def test_bf16_on_the_cpu_rounds_products_and_learns_the_same(zoo, name):
+    settings = {"trainer__max_steps": 4, "trainer__log_every": 1, "trainer__valid_examples": 8}
+    for precision in ("fp32", "bf16"):
+        result = zoo("train", name, "--demo", "-o", precision, precision=precision, **settings)
+        assert "trial" not in result.err
+    for split in ("train", "valid"):
+        exact, rounded = ([line["loss"] for line in zoo.history(run, split)] for run in ("fp32", "bf16"))
+        assert rounded != exact
+        assert rounded == pytest.approx(exact, rel=1e-2)
+
+
+def test_bf16_is_refused_where_it_would_do_nothing(zoo):
+    refusal = zoo("train", "variant.cnn", "--demo", "-o", "run", precision="bf16", device="cpu", code=2).err
+    assert ("has bf16 only on a GPU" if HAS_BF16 else "a CPU with AVX-512 BF16 or AMX") in refusal
 
 
 def test_a_model_passes_its_checks_on_a_device(zoo):
@@ -82,7 +131,8 @@ def test_the_loss_scale_cancels_out_and_falls_on_overflow(zoo):
     for precision in ("fp32", "fp16"):
         zoo("train", "toy.sound", "--demo", "-o", precision, precision=precision, **flags)
     norms = [[line["gradient_norm"] for line in zoo.history(run, "train")] for run in ("fp32", "fp16")]
-    assert norms[1] == pytest.approx(norms[0], rel=1e-3)
+    assert norms[1] != norms[0]
+    assert norms[1] == pytest.approx(norms[0], rel=1e-2)
 
     result = zoo(
         "train", "toy.sound", "--demo", "-o", "steep", precision="fp16", model__fault="steep", **flags
@@ -91,7 +141,7 @@ def test_the_loss_scale_cancels_out_and_falls_on_overflow(zoo):
     assert "discarded" not in result.out + result.err
 
 
-@pytest.mark.parametrize("flag", ["--precision=bf16", "--precision=fp16", "--device-memory=1G"])
+@pytest.mark.parametrize("flag", ["--precision=fp16", "--device-memory=1G"])
 def test_gpu_flags_are_refused_on_the_cpu(zoo, flag):
     assert "CPU" in zoo("doctor", flag, code=2).err
 

@@ -214,7 +214,8 @@ Batcher::Jobs Batcher::choose_round(std::optional<double> limit) {
   double largest = 0;
   for (Job& job : _jobs) {
     if (job.is_in_round) continue;
-    job.read_ahead(std::max(job.batch_size, least_look_ahead) + 1, _window_bytes / _jobs.size());
+    job.read_ahead(std::max(std::min(job.batch_size, _batch_size), least_look_ahead) + 1,
+                   _window_bytes / _jobs.size());
     if (job.answer || job.items.empty() || (limit && (job.must_not_nest || job.work() >= *limit))) continue;
     jobs.push_back(&job);
     largest = std::max(largest, job.work());
@@ -259,7 +260,8 @@ void Batcher::run_round(std::optional<double> limit) {
       watch.restart();
     });
     for (Job* job : jobs) {
-      const std::size_t share = std::max<std::size_t>(job->batch_size * batches_per_round / jobs.size(), 1);
+      const std::size_t share = std::max<std::size_t>(
+          window_size(_batch_size, job->batch_size, batches_per_round) / jobs.size(), 1);
       job->read_ahead(share + 1, _window_bytes / _jobs.size());
       job->share = job->answer ? 0 : std::min(share, job->items.size());
     }

@@ -76,6 +76,7 @@ struct FamilySpec {
   /// The host's format, if that and not the writer is the default: ".csv", ".jsonl", or ".txt" for plain
   /// lines.
   std::string usual_format;
+  bool has_cpu_bf16 = false;  ///< Whether its products heed `wants_cpu_bf16`.
 };
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.

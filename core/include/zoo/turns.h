@@ -9,6 +9,9 @@ namespace zoo {
 /// Call it only where the predictor could be entered again.
 void give_way();
 
+/// Whether `give_way` may let other work in on this thread.
+bool takes_turns();
+
 /// For the host: while it lives, `give_way` on this thread calls `pause`, except from within `pause`.
 class Turn {
  public:

@@ -16,7 +16,15 @@ at::Tensor initial_weight(at::IntArrayRef shape, const std::function<at::Tensor(
 /// its pages then leave memory until they are read again.
 void replace_weight(const at::Tensor& weight, const std::function<void()>& pack);
 
+/// Copies rows of a contiguous float32 matrix on the CPU. If it is mapped from a file they are read from
+/// there, so that its pages never enter memory.
+void read_rows(const at::Tensor& weight, std::int64_t first, std::int64_t count, float* out);
+
 /// Whether `--precision int8` asks for quantised weights. See FamilySpec::has_int8.
 bool wants_int8();
+
+/// Whether `--precision bf16` is on and the device is the CPU, where tensors stay float32 and only the
+/// operands of `ops::linear` and its like are rounded. See FamilySpec::has_cpu_bf16.
+bool wants_cpu_bf16();
 
 }  // namespace zoo

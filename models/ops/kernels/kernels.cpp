@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "models/ops/kernels/attention-inl.h"
+#include "models/ops/kernels/bfloat16-inl.h"
 #include "models/ops/kernels/inference-inl.h"
 #include "models/ops/kernels/quantised-inl.h"
 
@@ -12,9 +13,9 @@ HWY_BEFORE_NAMESPACE();
 namespace zoo::ops::kernels::HWY_NAMESPACE {
 
 Kernels target_kernels() {  // NOLINT(misc-use-internal-linkage): HWY_EXPORT takes its address.
-  return {panel_width,        multiply,    pack,         add_rows,      drop,      attend,
-          attend_backward,    attend_rows, add_products, cross_entropy, pack_head, quantise,
-          multiply_quantised, normalise,   activate,     log_sum_exp,   next_above};
+  return {panel_width, multiply,     pack,          add_rows,  drop,        attend,     attend_backward,
+          attend_rows, add_products, cross_entropy, pack_head, quantise,    dequantise, exponentiate_roughly,
+          pair_bf16,   place_sums,   normalise,     activate,  log_sum_exp, next_above};
 }
 
 }  // namespace zoo::ops::kernels::HWY_NAMESPACE

@@ -2,8 +2,10 @@
 
 // Single-threaded float32 kernels over plain memory, compiled once per instruction set.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "models/ops/activation_kind.h"
 
@@ -42,22 +44,49 @@ struct Product {
 /// Scratch rows are a multiple of this long, so that kernels need no loop for their ends.
 constexpr Index row_padding = 16;
 
-constexpr Index round_up(Index count, Index step) {
-  return (count + step - 1) / step * step;
+/// How many parts of `size` it takes to hold `count`.
+constexpr Index parts_of(Index count, Index size) {
+  return (count + size - 1) / size;
 }
 
-/// c [rows, columns] = a x b, times each row's and each column's scale, plus a bias. It is exact until then.
-struct QuantisedProduct {
+constexpr Index round_up(Index count, Index step) {
+  return parts_of(count, step) * step;
+}
+
+/// Products in int8 and bfloat16 are made this many columns at a time, and their depth is a multiple of it.
+constexpr Index strip_width = 64;
+constexpr Index run_depth = 32;
+
+/// What keeps the sums of an int8 product within 16 bits for a run of `run_depth` terms. AVX2 sums the first
+/// two of every four in one half and the rest in another. By Cauchy and Schwarz, a half's sum is at most the
+/// product of the operands' norms.
+struct Int8Limits {
+  float norm = 0;             ///< Of each half of a run, after rounding.
+  bool bounds_pairs = false;  ///< Whether two neighbours must also add up to a byte.
+};
+
+constexpr Int8Limits weight_limits{200, false};
+constexpr Int8Limits input_limits{163, true};
+static_assert(weight_limits.norm * input_limits.norm <= INT16_MAX);
+
+/// The size of the blocks that `quantise` rotates, each of which grows by its root.
+constexpr Index largest_rotation = 512;
+constexpr Index rotation_block(Index depth) {
+  return std::min(depth & -depth, largest_rotation);
+}
+
+/// out = activation(sums x their row's and their column's scale + bias) + residual
+struct Int8Results {
   Index rows = 0;
-  Index columns = 0;
-  Index depth = 0;  ///< A multiple of `row_padding`.
-  const std::int16_t* a = nullptr;
-  const float* a_scales = nullptr;
-  const std::int8_t* b = nullptr;   ///< Panels of [depth / 2, panel_width, 2].
-  const float* b_scales = nullptr;  ///< Padded to whole panels, as the bias.
+  Index columns = 0;                   ///< At most `strip_width`.
+  const std::int32_t* sums = nullptr;  ///< [rows, strip_width]
+  MatrixView row_scales;
+  const float* column_scales = nullptr;  ///< [strip_width], as the bias.
   const float* bias = nullptr;
-  float* c = nullptr;
-  Index c_stride = 0;
+  std::optional<Activation> activation;
+  MatrixView residual;  ///< May be null.
+  float* out = nullptr;
+  Index out_stride = 0;
 };
 
 /// Without a bias it does not centre either, which is the RMS norm.
@@ -139,10 +168,17 @@ struct Kernels {
   /// null.
   Index (*pack_head)(const HeadShape& shape, const HeadTensors& head, float* packed);
 
-  /// Rounds a row, times `factors`, to whole numbers up to `limit`, and returns their scale. It fills the
-  /// last vector with zeros.
-  float (*quantise)(const float* x, const float* factors, Index count, float limit, std::int16_t* out);
-  void (*multiply_quantised)(const QuantisedProduct& product);
+  /// Rotates a row, times `factors` unless that is null, rounds it to bytes within the limits, and returns
+  /// their scale. `out` and `factors` are padded to a multiple of `strip_width`.
+  float (*quantise)(const float* x, const float* factors, Index count, Int8Limits limits, std::int8_t* out);
+  void (*dequantise)(const Int8Results& results);
+  /// Replaces a padded row by exp(scale * (row - largest)), to one part in 500, and returns its sum.
+  float (*exponentiate_roughly)(float* row, Index count, float scale);
+
+  /// out [rows, columns] gets `low` and `high` in bfloat16, as the halves of each float.
+  void (*pair_bf16)(MatrixView low, MatrixView high, Index rows, Index columns, Rows out);
+  /// Ends a product whose sums were made elsewhere.
+  void (*place_sums)(const Product& product, MatrixView sums);
 
   void (*normalise)(const Norm& norm, const float* x, float* out);
   /// out = activation(x), times `gate` unless that is null.

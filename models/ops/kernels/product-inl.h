@@ -15,7 +15,7 @@
 #include <array>
 #include <vector>
 
-#include "models/ops/kernels/kernels.h"
+#include "models/ops/kernels/tiles.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace zoo::ops::kernels::HWY_NAMESPACE {
@@ -43,21 +43,6 @@ struct Tile {
   Index depth;
   MatrixView start;  // What the sums start from; null for zero.
   Rows c;
-};
-
-/// Hides from the compiler that rows are evenly spaced. It would reach each from the one before, in a chain
-/// of additions that takes longer than the products.
-template <int height, typename Number>
-struct RowStarts {
-  HWY_INLINE RowStarts(const Number* first, Index stride) {
-#pragma GCC unroll 6
-    for (int row = 0; row < height; ++row) {
-      rows[row] = first + (row * stride);
-      asm("" : "+r"(rows[row]));  // NOLINT(hicpp-no-assembler)
-    }
-  }
-
-  std::array<const Number*, height> rows;
 };
 
 template <int height, int vectors>
@@ -183,22 +168,6 @@ inline MatrixView compact(MatrixView a, Index rows, Index depth) {
   return {block.data(), 1, stride};
 }
 
-/// Fetches the next panel of packed weights from memory, a share before each tile of this one.
-class Prefetcher {
- public:
-  Prefetcher(const void* start, Index bytes, Index rows)
-      : _next(static_cast<const char*>(start)),
-        _lines(rows > tile_rows ? (bytes / 64 * tile_rows / rows) + 1 : 0) {}
-
-  HWY_INLINE void advance() {
-    for (Index line = 0; line < _lines; ++line, _next += 64) __builtin_prefetch(_next, 0, 2);
-  }
-
- private:
-  const char* _next;
-  Index _lines;
-};
-
 inline void multiply_block(const Product& product, Index first_row, Index rows, Index first_k, Index depth) {
   alignas(64) std::array<float, panel_depth * panel_width> panel;
   const bool is_small = rows <= 6 * tile_rows;
@@ -219,8 +188,9 @@ inline void multiply_block(const Product& product, Index first_row, Index rows, 
     const bool adds = product.accumulates || first_k > 0;
     const MatrixView bias{product.bias == nullptr ? nullptr : product.bias + column, 0};
     const bool is_edge = width % lanes != 0 && (!product.may_overrun || product.bias != nullptr);
-    Prefetcher next_panel(product.packed_b == nullptr ? nullptr : b.data + (panel_width * product.depth),
-                          depth * panel_width * 4, product.packed_b == nullptr ? 0 : rows);
+    const bool prefetches = product.packed_b != nullptr && rows > tile_rows;
+    Prefetcher next_panel(prefetches ? b.data + (panel_width * product.depth) : nullptr,
+                          prefetches ? depth * panel_width * 4 : 0, parts_of(rows, tile_rows));
     for (Index row = 0; row < rows; row += tile_rows) {
       next_panel.advance();
       const Rows c{product.c + ((first_row + row) * product.c_stride) + column, product.c_stride};

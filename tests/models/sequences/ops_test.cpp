@@ -7,10 +7,14 @@
 
 #include <functional>
 
+#include "core/device/machine.h"
 #include "models/ops/attention.h"
+#include "models/ops/bf16_product.h"
 #include "models/ops/depthwise.h"
 #include "models/ops/dropout.h"
-#include "models/ops/linear.h"
+#include "models/ops/fused.h"
+#include "models/ops/int8_attention.h"
+#include "models/ops/int8_linear.h"
 #include "models/ops/projected_loss.h"
 #include "models/ops/rowwise.h"
 #include "models/ops/windows.h"
@@ -67,34 +71,139 @@ void on_each_target(const std::function<void()>& check) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-TEST(Linear, Int8IsExactOnRoundedWeightsAndKeepsRowsApart) {
-  for (const auto& [rows, in, out] : {std::tuple{1, 1, 1}, {7, 301, 19}, {200, 4099, 70}}) {
+double relative_error(const at::Tensor& found, const at::Tensor& expected) {
+  return ((found - expected).norm(2, 1) / expected.norm(2, 1)).mean().item<double>();
+}
+
+at::Tensor int8_product(const at::Tensor& x, const at::Tensor& weight, const kernels::Int8Kernel& kernel) {
+  Int8Matrix matrix(weight.size(0), weight.size(1), {}, kernel);
+  for (std::int64_t i = 0; i < weight.size(0); ++i) matrix.set_row(i, rows_of(weight)[i]);
+  return int8_linear(x, matrix, {});
+}
+
+/// Rows that the rotation turns into the given ones, which can then be as awkward as they like.
+at::Tensor unrotated(const at::Tensor& rows) {
+  const at::Tensor units = at::eye(rows.size(1));
+  const at::Tensor turned = at::empty(units.sizes(), at::kChar);
+  for (std::int64_t i = 0; i < units.size(0); ++i) {
+    kernels::best_kernels().quantise(rows_of(units)[i], nullptr, units.size(1), kernels::weight_limits,
+                                     turned[i].data_ptr<std::int8_t>());
+  }
+  return at::matmul(rows, turned.sign().to(at::kFloat).t());
+}
+
+TEST(Int8, IsCloseToFloatAndKeepsRowsApart) {
+  for (const auto& [rows, in, out] : {std::tuple{30, 1, 9}, {7, 301, 19}, {400, 4099, 70}, {50, 512, 700}}) {
     const at::Tensor x = at::randn({rows, in}) * at::logspace(-3, 3, rows).unsqueeze(1);
     const at::Tensor weight = at::randn({out, in});
-    const at::Tensor sizes = weight.square().mean(0).pow(0.25);
-    const at::Tensor scales = (weight / sizes).abs().amax(1, true) / 127 * sizes;
-    const at::Tensor expected = at::linear(x, (weight / scales).round() * scales, weight.select(1, 0));
+    const at::Tensor bias = at::randn({out});
     on_each_target([&] {
-      const PackedLinear layer(weight, weight.select(1, 0), /*in_int8=*/true);
+      const PackedLinear layer(weight, bias, /*in_int8=*/true);
       const at::Tensor found = layer(x);
-      EXPECT_LT(((found - expected).abs() / expected.abs().amax(1, true)).max().item<double>(), 2e-3);
+      EXPECT_LT(relative_error(found - bias, at::linear(x, weight)), 0.02);
       EXPECT_TRUE(at::equal(layer(x.slice(0, -1)), found.slice(0, -1)));
+      EXPECT_TRUE(at::equal(layer(x * 0), bias.expand_as(found)));
       EXPECT_TRUE(layer(x * NAN).isnan().all().item<bool>());
+      const at::Tensor residual = at::randn_like(found);
+      EXPECT_TRUE(
+          at::allclose(layer(x, {Activation::Gelu, residual}), at::gelu(found) + residual, 1e-5, 1e-4));
     });
   }
 }
 
-TEST(Linear, Int8HoldsTheLargestSumAndWeightsOfUnlikeSizes) {
-  const at::Tensor ones = at::ones({3, 4099});
-  EXPECT_TRUE(at::allclose(PackedLinear(ones, {}, /*in_int8=*/true)(ones), at::full({3, 3}, 4099.0)));
+TEST(Int8, KeepsSmallInputsBesideAHugeOneAndWeightsOfUnlikeSizes) {
+  const at::NoGradGuard no_gradients;
+  at::Tensor x = at::randn({20, 512});
+  at::Tensor weight = at::randn({64, 512});
+  x.select(1, 7).fill_(200);  // Rounded as they are, most of the others would be zero.
+  weight.select(1, 7).mul_(0.02);
+  EXPECT_LT(relative_error(PackedLinear(weight, {}, /*in_int8=*/true)(x), at::linear(x, weight)), 0.04);
 
-  const at::Tensor sizes = at::logspace(-1, 1, 256);
-  const at::Tensor x = at::randn({5, 256}) / sizes;
-  const at::Tensor weight = at::randn({64, 256}) * sizes;
-  const at::Tensor expected = at::linear(x, weight);
-  EXPECT_LT(
-      ((PackedLinear(weight, {}, /*in_int8=*/true)(x) - expected).norm() / expected.norm()).item<double>(),
-      0.04);
+  const at::Tensor sizes = at::logspace(-1, 1, 512);
+  x = at::randn({20, 512}) / sizes;
+  weight = at::randn({64, 512}) * sizes;
+  EXPECT_LT(relative_error(PackedLinear(weight, {}, /*in_int8=*/true)(x), at::linear(x, weight)), 0.04);
+}
+
+TEST(Int8, EveryKernelGivesTheBitsOfThePlainOneAtTheLargestSums) {
+  const at::Tensor places = at::arange(256);
+  std::vector<at::Tensor> awkward{at::randn({41, 256})};
+  // Each meets itself and its opposite: equal values, pairs, a half of each run, and single ones.
+  for (const at::Tensor& is_set :
+       {places >= 0, places % 32 < 2, places % 4 < 2, places % 32 == 0, places < 8}) {
+    awkward.push_back(at::outer(at::tensor({1.0F, -1.0F}), is_set.to(at::kFloat)));
+  }
+  const at::Tensor rows = unrotated(at::cat(awkward));
+  const std::vector<kernels::Int8Kernel> all = int8_kernels();
+  on_each_target([&] {
+    for (const std::int64_t count : {1, 2, 3, 4, 5, 51}) {
+      const at::Tensor x = rows.slice(0, -count);
+      const at::Tensor expected = int8_product(x, rows, all.back());
+      EXPECT_LT(relative_error(expected, at::linear(x, rows)), 0.02);
+      for (const kernels::Int8Kernel& kernel : all) {
+        EXPECT_TRUE(at::equal(int8_product(x, rows, kernel), expected))
+            << kernel.name << ", " << count << " rows";
+      }
+    }
+  });
+}
+
+TEST(Int8, AKernelThatErrsOrThrowsIsPassedOver) {
+  std::vector<kernels::Int8Kernel> candidates = int8_kernels();
+  const std::string_view best = candidates.front().name;
+  kernels::Int8Kernel wrong = candidates.back();
+  wrong.name = "wrong";
+  wrong.b_offset = 1;
+  const kernels::Int8Kernel absent{
+      .name = "absent", .multiply = [](const kernels::Int8Strip&) { throw std::runtime_error("not here"); }};
+  candidates.insert(candidates.begin(), {wrong, absent});
+  EXPECT_EQ(first_sound_kernel(candidates).name, best);
+}
+
+TEST(Int8, AttentionIsCloseToFloatWhetherItIsSharpOrEven) {
+  for (const double sharpness : {0.05, 1.0, 3.0}) {
+    const at::Tensor queries = at::randn({50, 40}) * sharpness;
+    const at::Tensor keys = at::randn({700, 40}) + 30;
+    const at::Tensor values = at::randn({700, 40}) + 5;
+    const at::Tensor weights = (at::linear(queries.to(at::kDouble), keys.to(at::kDouble)) * 0.15).softmax(1);
+    on_each_target([&] {
+      const at::Tensor context = at::empty({50, 40});
+      const at::Tensor found = at::empty({50, 700});
+      const kernels::HeadShape shape{50, 700, 40, 0.15F};
+      const kernels::HeadTensors head{
+          rows_of(queries), rows_of(keys), rows_of(values), rows_of(context), {}, {}, rows_of(found)};
+      Int8Head(shape, head).attend(shape, head);
+      EXPECT_LT(relative_error(found, weights), 0.03);
+      EXPECT_LT(relative_error(context - 5, at::matmul(weights, values.to(at::kDouble)) - 5), 0.035);
+    });
+  }
+}
+
+TEST(Bf16, EqualsAProductOfOperandsThatLibtorchRounded) {
+  if (std::ranges::count(cpu_features(), "avx512_bf16") == 0) GTEST_SKIP() << "this processor has no bf16";
+  const auto view_of = [](const at::Tensor& m) {
+    return kernels::MatrixView{m.const_data_ptr<float>(), m.stride(0), m.stride(1)};
+  };
+  const auto rounded = [](const at::Tensor& m) { return m.to(at::kBFloat16).to(at::kDouble); };
+  for (const auto& [rows, depth, columns] : {std::tuple{2, 3, 5}, {1, 64, 64}, {401, 1027, 150}}) {
+    for (const int layout : {0, 1, 2, 3}) {
+      const at::Tensor a = layout % 2 == 0 ? at::randn({rows, depth}) : at::randn({depth, rows}).t();
+      const at::Tensor b = layout / 2 == 0 ? at::randn({depth, columns}) : at::randn({columns, depth}).t();
+      const at::Tensor bias = at::randn({columns});
+      const at::Tensor expected = at::matmul(rounded(a), rounded(b)) + bias;
+      const at::Tensor packed =
+          at::empty({kernels::round_up(columns, kernels::strip_width), packed_bf16_depth(depth)});
+      on_each_target([&] {
+        pack_bf16(view_of(b), depth, columns, packed.data_ptr<float>());
+        for (const float* packed_b : {data_or_null({}), data_or_null(packed)}) {
+          const at::Tensor c = at::empty({rows, columns});
+          multiply_bf16({rows, columns, depth, view_of(a), view_of(b), c.data_ptr<float>(), columns,
+                         data_or_null(bias), false, false, packed_b});
+          EXPECT_LT((c - expected).abs().max().item<double>(), 2e-4) << rows << " rows, layout " << layout;
+        }
+      });
+    }
+  }
 }
 
 TEST(Rowwise, NormsAndActivationsMatchLibtorchs) {

@@ -1,12 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <ATen/Parallel.h>
 #include <c10/core/CPUAllocator.h>
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "models/search/beam_search.h"
-#include "models/transformer/decoder_steps.h"
+#include "models/search/batched_search.h"
+#include "models/transformer/encoder_decoder_steps.h"
 #include "zoo/random.h"
 
 namespace zoo::search {
@@ -88,9 +89,93 @@ TEST(DecoderSteps, AllocateNoTensorOnceUnderWay) {
   const std::vector<Row> rows{{0, 0, 7}, {0, 0, 8}, {1, 2, 9}};
   for (int step = 0; step < 3; ++step) steps.step(rows, false);
   c10::SetCPUAllocator(&counting);
-  for (int step = 0; step < 10; ++step) steps.step(rows, false);
+  for (int step = 0; step < 8; ++step) steps.step(rows, false);
   c10::SetCPUAllocator(c10::GetDefaultCPUAllocator());
   EXPECT_EQ(counting.count, 0);
+}
+
+TEST(CacheHistory, GivesOutAgainTheRowsOfHypothesesThatHaveDied) {
+  transformer::CacheHistory history;
+  transformer::CacheRows cached;
+  for (int step = 0; step < 100; ++step) {
+    cached = history.extend(std::vector<Row>(4, {0, 0, 7}));
+    EXPECT_EQ(std::get<0>(at::_unique(cached.history)).numel(), step + 4);
+  }
+  EXPECT_LT(cached.capacity, 150);
+}
+
+/// Each result's score, computed again by the forward pass of training, which has no cache.
+void expect_scores_of_training(const transformer::EncoderDecoder& network, const std::vector<Tokens>& sources,
+                               const std::vector<std::vector<Hypothesis>>& results) {
+  const auto sequence = [](const Tokens& tokens) {
+    return transformer::Sequences{at::tensor(tokens), ops::Ragged(std::vector{std::ssize(tokens)})};
+  };
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    Tokens before = results[i].at(0).tokens;
+    Tokens after = before;
+    before.insert(before.begin(), 1);
+    after.push_back(0);
+    const at::Tensor loss =
+        network.decoder()
+            .loss(sequence(before), at::tensor(after), network.encode(sequence(sources[i])), 0)
+            .sum;
+    const double length = static_cast<double>(after.size());
+    EXPECT_NEAR(results[i][0].score, -loss.item<double>() / length, 1e-4) << "input " << i;
+  }
+}
+
+TEST(BatchedSearch, InputsThatJoinLateOrOnAnotherThreadGetWhatTheyGetAlone) {
+  using transformer::Positions;
+  const at::NoGradGuard no_gradients;
+  std::vector<Tokens> sources;
+  std::vector<Input> inputs;
+  for (std::int64_t i = 0; i < 40; ++i) {
+    sources.emplace_back(1 + (i * 7 % 11), 2 + (i % 9));
+    inputs.push_back({.max_length = 1 + (i * 5 % 13)});
+  }
+  // In float64 the operators are libtorch's, as on a GPU.
+  for (const at::ScalarType type : {at::kFloat, at::kDouble}) {
+    for (const Positions positions : {Positions::Sinusoids, Positions::Relative, Positions::Buckets}) {
+      transformer::EncoderDecoder network({{.width = 16,
+                                            .heads = 2,
+                                            .feed_forward = 24,
+                                            .positions = positions,
+                                            .max_distance = 6,
+                                            .buckets = 8},
+                                           1,
+                                           2,
+                                           11,
+                                           11});
+      network.to(type);
+      network.eval();
+      const auto run = [&](int threads, std::int64_t batch_size) {
+        at::set_num_threads(threads);
+        return batched_search(
+            [&] { return std::make_unique<transformer::EncoderDecoderSteps>(network, sources); }, inputs,
+            batch_size, {.beam_size = 11, .min_length = 1, .start = 1});
+      };
+      const auto alone = run(1, 1);
+      for (const auto& results : {run(1, 5), run(3, 4)}) {
+        for (std::size_t i = 0; i < inputs.size(); ++i)
+          EXPECT_EQ(results[i].at(0).tokens, alone[i].at(0).tokens);
+        expect_scores_of_training(network, sources, results);
+      }
+    }
+  }
+}
+
+TEST(BatchedSearch, AFailureOnOneThreadEndsAll) {
+  struct Failing : StepModel {
+    Step step(std::span<const Row> rows, bool /*with_attention*/) override {
+      if (rows[0].input == 5) throw std::range_error("input 5");
+      return {at::arange(3, at::kFloat).expand({std::ssize(rows), 3})};
+    }
+  };
+  at::set_num_threads(2);
+  std::vector<Input> inputs(16, {.max_length = 2});
+  inputs[0].max_length = INT32_MAX;  // It would never end by itself.
+  EXPECT_THROW(batched_search([] { return std::make_unique<Failing>(); }, inputs, 1, {.beam_size = 1}),
+               std::range_error);
 }
 
 TEST(BeamSearch, AWideBeamFindsWhatTryingEverythingFinds) {

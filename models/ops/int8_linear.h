@@ -1,0 +1,14 @@
+#pragma once
+
+#include "models/ops/int8_matrix.h"
+#include "models/ops/linear.h"
+
+namespace zoo::ops {
+
+/// `weight` is [out, in], and is read a few rows at a time. The bias may be undefined.
+Int8Matrix quantise_weight(const at::Tensor& weight, const at::Tensor& bias);
+
+/// Shares the work among the threads. It is for float32 on the CPU, and has no gradient.
+at::Tensor int8_linear(const at::Tensor& x, const Int8Matrix& weight, const Epilogue& epilogue);
+
+}  // namespace zoo::ops
