@@ -4,7 +4,7 @@
 add_library(zoo_base SHARED
   base/budget.cpp base/clock.cpp base/control_groups.cpp base/environment.cpp base/error.cpp base/format.cpp
   base/installation.cpp base/ledger.cpp base/log.cpp base/outputs.cpp base/progress_display.cpp base/random.cpp
-  base/session.cpp base/text.cpp base/turns.cpp base/unicode.cpp base/version.cpp
+  base/session.cpp base/start_up_pages.cpp base/text.cpp base/turns.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp checkpoint/writer.cpp
   device/machine.cpp device/nvidia.cpp
   import/pickle.cpp

@@ -24,6 +24,7 @@ namespace zoo {
 namespace {
 
 constexpr std::size_t page_bytes = 4096;
+constexpr std::size_t huge_page_bytes = std::size_t{2} << 20U;
 constexpr std::size_t mapped_from = std::size_t{32} << 10U;  // Smaller blocks come from malloc.
 constexpr std::size_t check_every = std::size_t{1} << 20U;   // Of growth in small blocks.
 constexpr std::size_t cache_slack = std::size_t{16} << 20U;
@@ -74,6 +75,20 @@ void mark_usable([[maybe_unused]] Header* header, [[maybe_unused]] std::size_t b
 #endif
 }
 
+/// Populated at once: that is faster than a fault per page, and resident memory then tells the truth.
+void* map_resident(std::size_t bytes) {
+  const bool takes_huge_pages = bytes >= 2 * huge_page_bytes;
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | (takes_huge_pages ? 0 : MAP_POPULATE), -1, 0);
+  if (block == MAP_FAILED) throw OutOfMemory(resident_bytes() + bytes);
+  if (!takes_huge_pages) return block;
+  constexpr int populate = 23;  // MADV_POPULATE_WRITE, which Linux has from 5.14 on.
+  madvise(block, bytes, MADV_HUGEPAGE);
+  if (madvise(block, bytes, populate) == 0) return block;
+  for (std::size_t at = 0; at < bytes; at += page_bytes) static_cast<volatile char*>(block)[at] = 0;
+  return block;
+}
+
 /// All sessions share it. Only mapped blocks take its lock.
 class BlockPool {
  public:
@@ -107,6 +122,7 @@ class BlockPool {
     mark_usable(header, 0);
     header->freed_at = ++_clock;
     mapped_in_use -= header->mapped_bytes;
+    _settled = std::min(_settled, mapped_in_use);
     cached += header->mapped_bytes;
     _cache.emplace(header->mapped_bytes, header);
   }
@@ -121,6 +137,11 @@ class BlockPool {
       munmap(oldest->second, oldest->first);
       _cache.erase(oldest);
     }
+  }
+
+  void settle() {
+    shrink_cache_to(0);
+    _settled = _most_in_use = mapped_in_use;
   }
 
   std::recursive_mutex mutex;  // require_memory may call back to empty the cache.
@@ -167,19 +188,16 @@ class BlockPool {
   Header* map_block(std::size_t bytes) {
     // Bounding the cache by the working set keeps memory flat when shapes keep changing.
     const std::size_t working_set = std::max(_most_in_use, mapped_in_use + bytes);
-    shrink_cache_to(working_set + (working_set / 2) + cache_slack - (mapped_in_use + bytes));
+    shrink_cache_to(working_set + ((working_set - _settled) / 2) + cache_slack - (mapped_in_use + bytes));
     make_room(bytes);
-    // Populated at once: that is faster than a fault per page, and resident memory then tells the truth.
-    void* block =
-        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (block == MAP_FAILED) throw OutOfMemory(resident_bytes() + bytes);
+    void* block = map_resident(bytes);
     ++mapped_blocks;
     return new (block) Header{.mapped_bytes = bytes};
   }
 
   std::multimap<std::size_t, Header*> _cache;
   std::size_t _most_in_use = 0;
-
+  std::size_t _settled = 0;  // The part of it that never changes hands.
   std::uint64_t _clock = 0;
 };
 
@@ -227,6 +245,11 @@ void reset_tensor_peak() {
 void release_tensor_cache() {
   const std::scoped_lock lock(pool().mutex);
   pool().shrink_cache_to(0);
+}
+
+void settle_tensor_memory() {
+  const std::scoped_lock lock(pool().mutex);
+  pool().settle();
 }
 
 TensorAllowance::TensorAllowance(std::size_t bytes) : _previous(session_account()->allowance) {

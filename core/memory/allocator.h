@@ -26,6 +26,9 @@ void reset_tensor_peak();
 /// Gives the cached blocks back to the system.
 void release_tensor_cache();
 
+/// The tensors that live now will stay, as frozen weights do, so the cache keeps no room on their account.
+void settle_tensor_memory();
+
 /// A bound on the session's TensorMemory::live for as long as this object lives. Resident memory differs a
 /// little from run to run; this bound is saved with a run, so a resumed one splits its batches as it would
 /// have unbroken.

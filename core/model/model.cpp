@@ -8,6 +8,7 @@
 #include "core/checkpoint/safetensors.h"
 #include "core/device/device.h"
 #include "core/device/generator.h"
+#include "core/memory/allocator.h"
 #include "core/memory/mapped_weights.h"
 #include "core/model/upgrade.h"
 #include "core/settings/assignments.h"
@@ -55,6 +56,7 @@ void Model::freeze() const {
   const PrecisionScope precision_scope;  // Weights are packed for it.
   _task->network().eval();
   _task->freeze();
+  settle_tensor_memory();
 }
 
 NamedTensors Model::tensors() const {

@@ -7,7 +7,6 @@
 #include "models/ops/int8_attention.h"
 #include "models/ops/plain_attention.h"
 #include "models/ops/workspace.h"
-#include "zoo/parallel.h"
 #include "zoo/random.h"
 
 namespace zoo::ops {
@@ -157,38 +156,6 @@ AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_s
                                 const AttentionOptions& options) {
   if (is_fused(queries)) return fused_attention(queries, query_spans, keys_values, key_spans, options);
   return plain_attention(queries, query_spans, keys_values, key_spans, options);
-}
-
-AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& cache,
-                                 const at::Tensor& history, const AttentionOptions& options) {
-  const std::int64_t count = queries.size(0);
-  if (!is_fused(queries)) {
-    const at::Tensor past =
-        cache.index_select(0, history.flatten().clamp_min(0)).unflatten(0, history.sizes());
-    return plain_step_attention(queries, past, history.ge(0), options);
-  }
-
-  AttentionTensors tensors{queries, cache, contiguous_if_defined(options.distance_scores)};
-  tensors.make_outputs(options, 0);
-  const kernels::Kernels kernels = kernels::best_kernels();
-  const kernels::HeadTensors all = tensors.all_rows();
-  const kernels::HeadShape common = head_shape(tensors, options);
-  const std::int64_t longest = history.size(1);
-  const std::int64_t* key_rows = history.const_data_ptr<std::int64_t>();
-  const std::size_t parts = part_count(history.numel() * options.heads, 512);
-  parallel_parts(count * options.heads, parts, [&](std::size_t, std::int64_t begin, std::int64_t end) {
-    for (std::int64_t task = begin; task < end; ++task) {
-      const std::int64_t query = task / options.heads;
-      const std::span own(key_rows + (query * longest), longest);
-      const auto first = std::ranges::partition_point(own, [](std::int64_t row) { return row < 0; });
-      kernels::HeadShape shape = common;
-      shape.queries = 1;
-      shape.keys = own.end() - first;
-      kernels.attend_rows(shape, select_head(all, task % options.heads, options.heads, shape.size, query, 0),
-                          &*first);
-    }
-  });
-  return tensors.out;
 }
 
 }  // namespace zoo::ops

@@ -34,10 +34,4 @@ AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_s
                                 const at::Tensor& keys_values, const Ragged& key_spans,
                                 const AttentionOptions& options);
 
-/// One step of decoding: query i attends to the rows `history[i]` of `cache` [.., 2 * width], so that beams
-/// share their past and nothing is copied when they are reordered. A shorter history has -1 before it. It has
-/// no gradient.
-AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& cache,
-                                 const at::Tensor& history, const AttentionOptions& options);
-
 }  // namespace zoo::ops

@@ -76,7 +76,8 @@ void Int8Matrix::multiply(const std::int8_t* x, Index rows, const Int8Output& ou
     for (Index row = 0; row < rows; row += rows_at_once) {
       const Index count = std::min(rows_at_once, rows - row);
       const std::int8_t* a = x + (row * stride);
-      _kernel.multiply({count, _depth, a, stride, panels + (column * _depth), sums.data()});
+      _kernel.multiply({count, _depth, a, stride, panels + (column * _depth), sums.data(),
+                        output.out.view().from(row, column)});
       _kernels.dequantise(
           {.rows = count,
            .columns = std::min(strip_width, _outputs - column),

@@ -3,9 +3,16 @@
 #include "models/ops/attention_heads.h"
 #include "models/ops/fused.h"
 #include "models/ops/int8_attention.h"
+#include "models/ops/key_cache.h"
 #include "models/ops/workspace.h"
 
 namespace zoo::ops {
+namespace {
+
+/// A sequence with this many keys is laid out by head, for products that serve a whole beam at once.
+constexpr std::int64_t long_from = 192;
+
+}  // namespace
 
 void PackedMemory::add(std::int64_t first, const at::Tensor& keys_values, const Ragged& spans) {
   const kernels::Kernels kernels = kernels::best_kernels();
@@ -17,17 +24,21 @@ void PackedMemory::add(std::int64_t first, const at::Tensor& keys_values, const 
     added.push_back(&sequence);
     if (!is_fused(keys_values)) {
       sequence.values = keys_values.narrow(0, begin, length);
+    } else if (length < long_from) {
+      sequence.values = empty_cache(keys_values, length);
+      store_in_cache(keys_values.narrow(0, begin, length), sequence.values);
     } else if (Int8Head::suits(length)) {
       sequence.int8_heads.resize(_heads);
     } else {
       sequence.values = at::empty({_heads, kernels.pack_head({.keys = length, .size = size}, {}, nullptr)});
     }
   }
-  if (!is_fused(keys_values)) return;
+  if (!is_fused(keys_values) || spans.longest() < long_from) return;
 
   const kernels::HeadTensors all{.keys = rows_of(keys_values), .values = rows_of(keys_values, width)};
   for_each_head(spans.size() * _heads, keys_values.size(0) * _heads, [&](std::int64_t task) {
     Sequence& sequence = *added[task / _heads];
+    if (sequence.length < long_from) return;
     const kernels::HeadShape shape{.keys = sequence.length, .size = size};
     const kernels::HeadTensors head =
         select_head(all, task % _heads, _heads, size, 0, spans[task / _heads].begin);
@@ -75,6 +86,15 @@ AttentionOutput PackedMemory::attend(const at::Tensor& queries, const Ragged& qu
   for_each_head(sequences.size() * _heads, queries.size(0) * longest * _heads, [&](std::int64_t task) {
     const Ragged::Span from = query_spans[task / _heads];
     const Sequence& sequence = *chosen[task / _heads];
+    if (sequence.length < long_from) {
+      // Its tasks share out the queries in place of the heads.
+      for (std::int64_t query = task % _heads; query < from.size; query += _heads) {
+        kernels.attend_past({1, sequence.length, size, static_cast<float>(options.scale)}, _heads,
+                            select_head(all, 0, _heads, size, from.begin + query, 0),
+                            past_in(sequence.values, _heads * size));
+      }
+      return;
+    }
     const kernels::HeadShape shape{from.size, sequence.length, size, static_cast<float>(options.scale)};
     kernels::HeadTensors head = select_head(all, task % _heads, _heads, size, from.begin, 0);
     if (sequence.values.defined()) {

@@ -25,7 +25,8 @@ class PackedMemory {
  private:
   struct Sequence {
     std::int64_t length = 0;
-    at::Tensor values;  // [heads, packed size] if fused, else as given. Undefined in int8.
+    at::Tensor
+        values;  // A key cache, or if long and fused, [heads, packed size]; undefined if that is in int8.
     std::vector<std::shared_ptr<const Int8Head>> int8_heads;
   };
 

@@ -1,9 +1,9 @@
 #include "models/transformer/attention.h"
 
 #include <cmath>
-#include <span>
 
 #include "models/ops/fused.h"
+#include "models/ops/key_cache.h"
 
 namespace zoo::transformer {
 namespace {
@@ -13,20 +13,12 @@ double score_scale(const LayerConfig& config) {
 }
 
 void store(at::Tensor& cache, const CacheRows& rows, const at::Tensor& keys_values) {
-  const std::int64_t width = keys_values.size(1);
   if (!cache.defined() || cache.size(0) < rows.capacity) {
-    at::Tensor larger = keys_values.new_empty({rows.capacity, width});
+    at::Tensor larger = ops::empty_cache(keys_values, rows.capacity);
     if (cache.defined()) larger.narrow(0, 0, cache.size(0)).copy_(cache);
     cache = std::move(larger);
   }
-  if (!ops::is_fused(cache)) {
-    cache.index_copy_(0, rows.added, keys_values);
-    return;
-  }
-  const ops::kernels::Rows from = ops::rows_of(keys_values);
-  const ops::kernels::Rows to = ops::rows_of(cache);
-  const std::span added(rows.added.const_data_ptr<std::int64_t>(), rows.added.numel());
-  for (std::int64_t i = 0; i < std::ssize(added); ++i) std::copy_n(from[i], width, to[added[i]]);
+  ops::store_in_cache(keys_values, cache, rows.added);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class SelfAttention : public ResidualBlock {
   at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans,
                         const at::Tensor& distance_bias = {}) const;
 
-  /// One element per hypothesis. `cache` [capacity, 2 * width] starts undefined, and grows as needed.
+  /// One element per hypothesis. `cache`, as in key_cache.h, starts undefined and grows as needed.
   at::Tensor step(const at::Tensor& x, at::Tensor& cache, const CacheRows& rows,
                   const at::Tensor& distance_bias) const;
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/session.h"
+#include "core/base/start_up_pages.h"
 #include "core/runtime/runtime.h"
 #include "tools/zoo/list.h"
 #include "tools/zoo/signals.h"
@@ -47,6 +48,7 @@ int run(const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   zoo::Session::current().clock.advance(zoo::process_age());
+  zoo::release_start_up_pages();
   zoo::cli::handle_signals(zoo::Session::current());
   const int code = zoo::cli::run_command_line(argc, argv, zoo::cli::run, zoo::message_of);
   // Unregistering libtorch's operators at exit takes a tenth of a second and serves nobody.

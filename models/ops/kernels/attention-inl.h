@@ -185,22 +185,6 @@ inline void attend_backward(const HeadShape& shape, const HeadTensors& head, con
   }
 }
 
-inline void attend_rows(const HeadShape& shape, const HeadTensors& head, const std::int64_t* key_rows) {
-  float* weights = score_rows(1, shape.keys).data;
-  for (Index key = 0; key < shape.keys; ++key) {
-    weights[key] = dot(head.queries.data, head.keys[key_rows[key]], shape.size);
-  }
-  if (head.distance_scores.data != nullptr) spread(shape, 0, head.distance_scores.data, shape.keys, weights);
-  softmax(weights, shape.keys, shape.scale);
-  if (head.distance_weights.data != nullptr) {
-    collect(shape, 0, weights, shape.keys, head.distance_weights.data);
-  }
-  std::fill_n(head.context.data, shape.size, 0.0F);
-  for (Index key = 0; key < shape.keys; ++key) {
-    add_scaled(head.values[key_rows[key]], weights[key], shape.size, head.context.data);
-  }
-}
-
 }  // namespace zoo::ops::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

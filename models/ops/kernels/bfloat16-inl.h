@@ -1,4 +1,4 @@
-// From floats to the operands of a bfloat16 product, whose instructions take two terms in each 32-bit word.
+// From floats to bfloat16, two in each 32-bit word, as the instructions for its products take them.
 
 // Highway compiles this once per instruction set, so the guard toggles.
 #if defined(ZOO_OPS_BFLOAT16_INL_H) == defined(HWY_TARGET_TOGGLE)

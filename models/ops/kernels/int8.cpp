@@ -52,6 +52,11 @@ void multiply_in_tiles(const Int8Strip& strip) {
     Prefetcher next_panel(panel + panel_bytes, panel_bytes, count * strip.depth / run_depth);
     for (Index row = 0; row < strip.rows; row += tile_rows) {
       const Index height = std::min<Index>(tile_rows, strip.rows - row);
+      for (Index i = 0; i < height && strip.destination.data != nullptr; ++i) {
+        for (Index line = 0; line < Kind::panel_width; line += row_padding) {
+          __builtin_prefetch(strip.destination.from(row + i, column + line).data, 1, 2);
+        }
+      }
       tiles[height - 1]({height, strip.depth, strip.a + (row * strip.a_stride), strip.a_stride, panel,
                          strip.sums + (row * strip_width) + column},
                         next_panel);

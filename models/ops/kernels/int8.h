@@ -18,6 +18,7 @@ struct Int8Strip {
   Index a_stride = 0;
   const std::int8_t* b = nullptr;  ///< Panels of [depth / 4, panel_width, 4]. The next strip follows.
   std::int32_t* sums = nullptr;
+  MatrixView destination;  ///< Where the sums go next, for a kernel to fetch meanwhile. May be null.
 };
 
 struct Int8Kernel {

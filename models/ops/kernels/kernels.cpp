@@ -8,13 +8,14 @@
 #include "models/ops/kernels/bfloat16-inl.h"
 #include "models/ops/kernels/inference-inl.h"
 #include "models/ops/kernels/quantised-inl.h"
+#include "models/ops/kernels/step_attention-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace zoo::ops::kernels::HWY_NAMESPACE {
 
 Kernels target_kernels() {  // NOLINT(misc-use-internal-linkage): HWY_EXPORT takes its address.
   return {panel_width, multiply,     pack,          add_rows,  drop,        attend,     attend_backward,
-          attend_rows, add_products, cross_entropy, pack_head, quantise,    dequantise, exponentiate_roughly,
+          attend_past, add_products, cross_entropy, pack_head, quantise,    dequantise, exponentiate_roughly,
           pair_bf16,   place_sums,   normalise,     activate,  log_sum_exp, next_above};
 }
 

@@ -134,6 +134,13 @@ struct HeadShape {
   DropoutMask dropout;
 };
 
+/// The keys and values of all heads, a row for each token; see key_cache.h.
+struct Past {
+  Rows rows;
+  bool is_paired = false;
+  const std::int64_t* picked = nullptr;  ///< The row of each key. Null if they stand in order.
+};
+
 struct TokenLoss {
   float smoothed = 0;
   float plain = 0;
@@ -155,8 +162,8 @@ struct Kernels {
   void (*attend)(const HeadShape& shape, const HeadTensors& head);
   /// Reads the gradients of the context and the distance weights, and adds to the others.
   void (*attend_backward)(const HeadShape& shape, const HeadTensors& head, const HeadTensors& gradients);
-  /// One query, which stands at the last key. `key_rows` picks the keys and values.
-  void (*attend_rows)(const HeadShape& shape, const HeadTensors& head, const std::int64_t* key_rows);
+  /// All heads of one query, which stands at the last key. Each head has an even share of the tensors' rows.
+  void (*attend_past)(const HeadShape& shape, Index heads, const HeadTensors& query, const Past& past);
 
   /// sums [count] += a * b
   void (*add_products)(const float* a, const float* b, Index count, float* sums);

@@ -21,17 +21,6 @@ HWY_INLINE float sum_of(Vec v) {
   return hn::GetLane(hn::SumOfLanes(floats, v));
 }
 
-HWY_INLINE float dot(const float* a, const float* b, Index count) {
-  Vec sums = hn::Zero(floats);
-  Index i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    sums = hn::MulAdd(hn::LoadU(floats, a + i), hn::LoadU(floats, b + i), sums);
-  }
-  float sum = sum_of(sums);
-  for (; i < count; ++i) sum += a[i] * b[i];
-  return sum;
-}
-
 /// A padded row's vector at `i`, with `filler` in the places from `count` on.
 HWY_INLINE Vec load_or(const float* row, Index i, Index count, float filler) {
   const Vec values = hn::LoadU(floats, row + i);

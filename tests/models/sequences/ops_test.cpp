@@ -7,6 +7,7 @@
 
 #include <functional>
 
+#include "core/base/session.h"
 #include "core/device/machine.h"
 #include "models/ops/attention.h"
 #include "models/ops/bf16_product.h"
@@ -15,6 +16,7 @@
 #include "models/ops/fused.h"
 #include "models/ops/int8_attention.h"
 #include "models/ops/int8_linear.h"
+#include "models/ops/key_cache.h"
 #include "models/ops/projected_loss.h"
 #include "models/ops/rowwise.h"
 #include "models/ops/windows.h"
@@ -177,6 +179,34 @@ TEST(Int8, AttentionIsCloseToFloatWhetherItIsSharpOrEven) {
       EXPECT_LT(relative_error(context - 5, at::matmul(weights, values.to(at::kDouble)) - 5), 0.035);
     });
   }
+}
+
+TEST(KeyCache, AttendsAsLibtorchDoesToKeysInFloatOrRoundedToBf16) {
+  const at::Tensor history = at::tensor({4, 0, 6, 2, -1, -1, 6, 3}, at::kLong).view({2, 4});
+  const at::Tensor places = at::randperm(7);
+  for (const auto& [precision, type] :
+       {std::pair{Precision::Fp32, at::kFloat}, {Precision::Int8, at::kBFloat16}}) {
+    Session::current().placement.precision = precision;
+    for (const std::int64_t size : {3, 64, 85}) {
+      const at::Tensor queries = at::randn({2, 3 * size});
+      const at::Tensor keys_values = at::randn({7, 6 * size});
+      const AttentionOptions options{.heads = 3, .scale = 0.2, .distance_scores = at::randn({2, 3, 5})};
+      AttentionOptions exact = options;
+      exact.distance_scores = options.distance_scores.to(at::kDouble);
+      const AttentionOutput expected = cached_attention(
+          queries.to(at::kDouble), keys_values.to(type).to(at::kDouble).index_select(0, places.argsort()),
+          history, exact);
+      on_each_target([&] {
+        const at::Tensor cache = empty_cache(keys_values, 7);
+        EXPECT_EQ(cache.nbytes(), keys_values.numel() * at::elementSize(type));
+        store_in_cache(keys_values, cache, places);
+        const AttentionOutput found = cached_attention(queries, cache, history, options);
+        EXPECT_LT((found.context - expected.context).abs().max().item<double>(), 1e-5);
+        EXPECT_LT((found.distance_weights - expected.distance_weights).abs().max().item<double>(), 1e-5);
+      });
+    }
+  }
+  Session::current().placement = {};
 }
 
 TEST(Bf16, EqualsAProductOfOperandsThatLibtorchRounded) {
