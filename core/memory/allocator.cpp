@@ -1,6 +1,7 @@
 #include "core/memory/allocator.h"
 
 #include <c10/core/CPUAllocator.h>
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -250,6 +251,7 @@ void release_tensor_cache() {
 void settle_tensor_memory() {
   const std::scoped_lock lock(pool().mutex);
   pool().settle();
+  malloc_trim(0);
 }
 
 TensorAllowance::TensorAllowance(std::size_t bytes) : _previous(session_account()->allowance) {

@@ -27,6 +27,7 @@ void reset_tensor_peak();
 void release_tensor_cache();
 
 /// The tensors that live now will stay, as frozen weights do, so the cache keeps no room on their account.
+/// What loading them has freed goes back to the system.
 void settle_tensor_memory();
 
 /// A bound on the session's TensorMemory::live for as long as this object lives. Resident memory differs a

@@ -241,7 +241,8 @@ std::vector<Setting> model_settings(const FamilySpec& family) {
 
 std::vector<Setting> inference_flags(const FamilySpec& family) {
   std::vector<Setting> flags{
-      count_or("auto", "batch-size", "Examples computed at once. Results do not depend on it.")
+      count_or("auto", "batch-size",
+               "Examples computed at once; in translating, by each thread. Results do not depend on it.")
           .in(Scope::Command)};
   for (const InputSpec& input : family.inputs) {
     flags.push_back(input_setting("input.", input, input.help).in(Scope::Command));

@@ -1,6 +1,7 @@
 #include "plugins/asr/listening.h"
 
 #include "zoo/memory.h"
+#include "zoo/parallel.h"
 
 namespace zoo::asr {
 namespace {
@@ -30,12 +31,19 @@ std::vector<Transcript> Listener::transcribe(std::span<const Excerpt* const> exc
     std::vector<std::size_t> places;
     std::vector<at::Tensor> frames;
   };
+  std::vector<at::Tensor> frames(excerpts.size());  // Undefined for silence.
+  parallel_parts(frames.size(), part_count(frames.size(), 1),
+                 [&](std::size_t, std::size_t begin, std::size_t end) {
+                   for (std::size_t i = begin; i < end; ++i) {
+                     if (!is_silent(excerpts[i]->samples)) frames[i] = frontend(excerpts[i]->samples);
+                   }
+                 });
   std::map<TranscriptionOptions, Group> groups;
   std::vector<Transcript> transcripts;
   for (const Excerpt* excerpt : excerpts) {
-    if (!is_silent(excerpt->samples)) {
-      groups[excerpt->options].places.push_back(transcripts.size());
-      groups[excerpt->options].frames.push_back(frontend(excerpt->samples));
+    if (const std::size_t place = transcripts.size(); frames[place].defined()) {
+      groups[excerpt->options].places.push_back(place);
+      groups[excerpt->options].frames.push_back(frames[place]);
     }
     transcripts.push_back(excerpt->transcript);
   }

@@ -67,7 +67,7 @@ def fastest(runs: Iterable[Run]) -> Run:
 
 def race(contest: Contest, job: Job, folder: Path) -> dict[str, Run]:
     """A short trial picks the engine's library. Then both have two runs, the engine one of each threading."""
-    few = job.items[: len(job.items) // 8]
+    few = job.items[: max(len(job.items) // 32, 2)]
     job = min(job, replace(job, uses_mkl=True), key=lambda j: run_peer(folder, replace(j, items=few)).seconds)
     pairs = [(contest.run_zoo(job), run_peer(folder, replace(job, workers=n))) for n in (1, THREADS)]
     runs = {"zoo": fastest(ours for ours, _ in pairs), job.peer: fastest(theirs for _, theirs in pairs)}
@@ -213,7 +213,7 @@ def whisper_contest(folder: Path) -> Contest:
     return Contest(WHISPER, engine, run_zoo, "WER", wer, Job("transformers_whisper", WHISPER, []))
 
 
-TRANSLATION_CASES = [(1, 1, 160), (1, 32, 640), (4, 1, 128), (4, 32, 256)]
+TRANSLATION_CASES = [(1, 1, 128), (1, 32, 1000), (4, 1, 96), (4, 32, 384)]
 
 
 def t5(folder: Path) -> None:
