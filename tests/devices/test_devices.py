@@ -18,7 +18,7 @@ MODELS = {
 def demo_inputs(zoo, run):
     """The flags that give the run's validation data, without its labels, to zoo predict."""
     settings = zoo("info", run, "--json").json()["settings"]
-    labels = ("target", "truth", "confident")
+    labels = ("target", "truth", "confident", "post_edit", "hter", "tags")
     given = {key.split(".")[-1]: value for key, value in settings.items() if key.startswith("data.valid.")}
     return [f"--input.{name}={path}" for name, path in given.items() if name not in labels and path != "none"]
 
@@ -41,7 +41,10 @@ def test_a_device_learns_and_predicts_as_the_cpu_does(zoo, name):
     inputs = demo_inputs(zoo, "pretend")
     words = [fields(zoo("predict", "pretend/last", *inputs, device=d).out) for d in ("cpu", "pretend")]
     assert len(words[0]) > 0
-    same = [a == pytest.approx(b, rel=1e-3, abs=1e-4) for a, b in zip(*words, strict=True)]
+    same = [
+        a == (b if isinstance(b, str) else pytest.approx(b, rel=1e-3, abs=1e-4))
+        for a, b in zip(*words, strict=True)
+    ]
     assert sum(same) > 0.99 * len(same)
 
 

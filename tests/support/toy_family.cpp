@@ -81,9 +81,8 @@ class ToyNetwork : public torch::nn::Module {
         at::linear(at::dropout((embedded + context).tanh(), _dropout, is_training()), _output);
     if (!is_training()) return result / (1 + (_passes / 1000));
     if (fault == "detached") return result.detach();
-    if (fault == "steep") {
-      result.register_hook(
-          [](const at::Tensor& gradient) { return (gradient * 65536).to(at::kHalf).to(at::kFloat) / 65536; });
+    if (fault == "steep") {  // The same gradient, unless it overflows on the way.
+      result.register_hook([](const at::Tensor& gradient) { return gradient * 256 * 256 / 256 / 256; });
     }
     return fault == "nan_later" && _passes.item<float>() > 40 ? result * NAN : result;
   }

@@ -115,12 +115,15 @@ void expect_scores_of_training(const transformer::EncoderDecoder& network, const
     Tokens after = before;
     before.insert(before.begin(), 1);
     after.push_back(0);
-    const at::Tensor loss =
+    const at::Tensor losses =
         network.decoder()
             .loss(sequence(before), at::tensor(after), network.encode(sequence(sources[i])), 0)
-            .sum;
-    const double length = static_cast<double>(after.size());
-    EXPECT_NEAR(results[i][0].score, -loss.item<double>() / length, 1e-4) << "input " << i;
+            .token_loss;
+    const double beside_end = (-results[i][0].score * static_cast<double>(after.size())) -
+                              losses.slice(0, 0, -1).sum().item<double>();
+    // One that was cut off where the end was unlikely is scored without it.
+    if (results[i][0].is_cut && std::abs(beside_end) < 1e-3) continue;
+    EXPECT_NEAR(beside_end, losses[-1].item<double>(), 1e-3) << "input " << i;
   }
 }
 
