@@ -66,10 +66,14 @@ def fastest(runs: Iterable[Run]) -> Run:
 
 
 def race(contest: Contest, job: Job, folder: Path) -> dict[str, Run]:
-    """A short trial picks the engine's library. Then both have two runs, the engine one of each threading."""
-    few = job.items[: max(len(job.items) // 32, 2)]
-    job = min(job, replace(job, uses_mkl=True), key=lambda j: run_peer(folder, replace(j, items=few)).seconds)
-    pairs = [(contest.run_zoo(job), run_peer(folder, replace(job, workers=n))) for n in (1, THREADS)]
+    """Short trials pick the engine's library and then its threading. Then both have two runs, in turns."""
+
+    def quicker(other: Job, items: int) -> Job:
+        return min(job, other, key=lambda j: run_peer(folder, replace(j, items=j.items[:items])).seconds)
+
+    job = quicker(replace(job, uses_mkl=True), min(job.batch, len(job.items) // 32) + 1)
+    job = quicker(replace(job, workers=THREADS), THREADS * max(job.batch, 4))
+    pairs = [(contest.run_zoo(job), run_peer(folder, job)) for _ in range(2)]
     runs = {"zoo": fastest(ours for ours, _ in pairs), job.peer: fastest(theirs for _, theirs in pairs)}
     if job.precision == "fp32" and contest.reference:
         runs["transformers"] = run_peer(
@@ -225,7 +229,7 @@ def marian(folder: Path) -> None:
 
 
 def whisper(folder: Path) -> None:
-    hold(whisper_contest(folder), folder, "int8", [(1, 4, 24), (5, 4, 24)])
+    hold(whisper_contest(folder), folder, "int8", [(1, 4, 16), (5, 4, 16)])
 
 
 def t5_float(folder: Path) -> None:
