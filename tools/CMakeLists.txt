@@ -12,13 +12,14 @@ target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers PkgConfig
 
 # The use cases, which the command, the server and the C interface share.
 add_library(zoo_api STATIC
-  api/evaluate.cpp api/models.cpp api/predict_files.cpp api/predict_rows.cpp api/runtime.cpp api/train.cpp
-  api/training_choice.cpp api/uploads.cpp
+  api/describe.cpp api/evaluate.cpp api/models.cpp api/predict_files.cpp api/predict_rows.cpp api/runtime.cpp
+  api/train.cpp api/training_choice.cpp api/uploads.cpp
   api/tune/planner.cpp api/tune/runner.cpp api/tune/search.cpp api/tune/space.cpp api/tune/tune.cpp)
 target_link_libraries(zoo_api PUBLIC zoo_registry)
 zoo_use_torch_pch(zoo_api)
 
-add_library(zoo_c SHARED c_api/arrow_export.cpp c_api/arrow_import.cpp c_api/c_api.cpp c_api/options.cpp)
+add_library(zoo_c SHARED
+  c_api/arrow_export.cpp c_api/arrow_import.cpp c_api/c_api.cpp c_api/metric.cpp c_api/options.cpp)
 target_include_directories(zoo_c PUBLIC c_api/include)
 target_link_libraries(zoo_c PRIVATE zoo_api)
 # Plugins are never unloaded, and neither is what they point into.

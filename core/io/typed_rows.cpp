@@ -56,12 +56,16 @@ TableFormat format_of_rows(const records::Batch& rows, const std::string& name, 
     if (field.name.empty() || names.insert(trim(field.name)).second) continue;
     throw InputError(cat(name, " has two columns named ", quote(field.name), ". Rename one."));
   }
+  if (hints.decimal_mark) {
+    format.decimal_mark = *hints.decimal_mark;
+    return format;
+  }
   std::deque<Record> sample;
   for (std::size_t bytes = 0;
        sample.size() < std::min(rows_to_sample, rows.size()) && bytes < bytes_to_sample;) {
     bytes += sample.emplace_back(record_of_row(rows, sample.size(), format)).text.size();
   }
-  format.decimal_mark = hints.decimal_mark.value_or(find_decimal_mark(sample, format.separator));
+  format.decimal_mark = find_decimal_mark(sample, format.separator);
   return format;
 }
 

@@ -34,6 +34,7 @@ Json schema_json(const Schema& schema) {
     Json& json = fields.emplace_back(Json{{"name", field.name}, {"type", name_of(field.type)}});
     if (!field.children.empty()) json["fields"] = schema_json(field.children);
     if (!field.values.empty()) json["values"] = field.values;
+    if (field.may_be_typed) json["may_be_typed"] = true;
   }
   return fields;
 }

@@ -176,6 +176,8 @@ std::optional<Scores> Evaluator::score(const std::vector<const MetricSpec*>& met
     board.merge(_ranks);
   }
   Scores scores = board.scores();
+  // A metric of the library's caller cancels the session if it fails.
+  if (_ranks.is_alone() && Session::current().is_cancelled()) return std::nullopt;
   _signatures = board.signatures();
   if (const std::optional<double> total = total_loss(loss, _ranks)) scores.add("loss", *total);
   return scores;

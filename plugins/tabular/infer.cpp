@@ -381,7 +381,14 @@ void check_columns(const Context& context, const Inputs& train, Problems& proble
 }
 
 Schema infer_schema(const Context& context, const Inputs& train, const Schema* inherited) {
-  const RowFormat first = open_table(train.at(0).at(table_input), table_options(context, inherited))->format;
+  std::unique_ptr<TableSource> source =
+      open_table(train.at(0).at(table_input), table_options(context, inherited));
+  const RowFormat first = source->format;
+  std::set<std::string> texts;
+  for (std::size_t column = 0; column < first.columns.size(); ++column) {
+    if (source->declares_text(column)) texts.insert(first.columns[column]);
+  }
+  source.reset();
   Problems problems;
   std::vector<Candidate> candidates = apply_settings(context.settings, first, problems);
   problems.raise();
@@ -394,6 +401,7 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
     }
   }
   Schema schema{.targets = Study(context, train, first, candidates, inherited).run(), .is_strict = true};
+  for (Target& target : schema.targets) target.is_text = texts.contains(target.name);
   if (inherited != nullptr) {
     schema.columns = inherited->columns;
     schema.is_imported = inherited->is_imported;

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include <cmath>
 #include <set>
 
 #include "plugins/tabular/explain.h"
@@ -24,6 +25,22 @@ class TablePredictor : public Predictor {
 
   std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
     return std::make_unique<RowReader>(corpus.at(table_input), _setup);
+  }
+
+  std::unique_ptr<ItemReader> open_with(const Corpus& corpus, const Fields& options) override {
+    const InputFile& table = corpus.at(table_input);
+    const auto given = options.find("first_row");
+    if (given == options.end() || !table.rows) return Predictor::open_with(corpus, options);
+    Fields others = options;
+    others.erase(given->first);
+    if (!others.empty()) return Predictor::open_with(corpus, others);
+    const NumericCell first = TableFormat().number(given->second);
+    if (!first.is_usable() || first.value < 1 || first.value > 1e15 ||
+        first.value != std::floor(first.value)) {
+      throw InputError(
+          cat("first_row: expected a whole number, at least 1; found ", quote(given->second), '.'));
+    }
+    return std::make_unique<RowReader>(table, _setup, static_cast<std::int64_t>(first.value));
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {

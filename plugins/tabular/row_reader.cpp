@@ -8,8 +8,9 @@ struct Row {
   Record record;
 };
 
-TableOptions without_target(const Setup& setup) {
+TableOptions without_target(const Setup& setup, std::optional<std::int64_t> first_row) {
   TableOptions options = setup.table;
+  options.first_row = first_row;
   options.hints.known_column = setup.schema.columns[0].name;
   return options;
 }
@@ -23,9 +24,9 @@ std::vector<std::string> columns_to_predict(const Setup& setup) {
 
 }  // namespace
 
-RowReader::RowReader(const InputFile& file, const Setup& setup)
+RowReader::RowReader(const InputFile& file, const Setup& setup, std::optional<std::int64_t> first_row)
     : _setup(setup),
-      _table(open_table(file, without_target(setup))),
+      _table(open_table(file, without_target(setup, first_row))),
       _layout(_table->format, columns_to_predict(setup)),
       _account(file.name, "rows") {
   for (const std::string& id : setup.ids) {

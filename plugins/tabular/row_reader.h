@@ -8,8 +8,8 @@ namespace zoo::tabular {
 /// Gives a table's rows as items. They are parsed only in `encode`, so that all threads share that work.
 class RowReader : public ItemReader {
  public:
-  /// It refers to `setup`, and its items refer to it.
-  RowReader(const InputFile& file, const Setup& setup);
+  /// It refers to `setup`, and its items refer to it. See TableOptions for `first_row`.
+  RowReader(const InputFile& file, const Setup& setup, std::optional<std::int64_t> first_row = {});
 
   std::optional<Item> next() override;
 

@@ -30,7 +30,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Notation, symbol, least, greates
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, categories, centre, scale, flags_missing, edges,
                                                 knots, width, unit, is_flag, part, date_order, notation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Target, name, classes, centre, scale, typical, unit, positive,
-                                                notation)
+                                                notation, is_text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, targets, is_imported, is_strict)
 
 std::string Column::title() const {

@@ -47,6 +47,7 @@ struct Target {
   std::string unit;
   std::size_t positive = 1;  ///< Of two classes, the one that f1 is about.
   Notation notation;
+  bool is_text = false;  ///< Its file said so, so a class such as 1 is no number.
 
   bool has_positive_first() const { return classes.size() == 2 && positive == 0; }
   bool has_classes() const { return !classes.empty(); }

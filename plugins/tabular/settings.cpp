@@ -91,6 +91,8 @@ void TableSettings::declare(const SettingBinder& bind) {
                         "A column, such as an era, whose rows are held out and scored together."));
   stored(neutral, list_or("all", "data.neutral",
                           "Numeric columns that fnc and predict.neutralise take out: names or * patterns."));
+  stored.choice(leaves_out_totals, "data.totals", {{"leave_out", true}, {"keep", false}},
+                "What training and scoring do with a row that sums up others.");
   files.choice(hints.separator, "data.separator",
                {{"auto", std::nullopt},
                 {"comma", ','},

@@ -33,6 +33,7 @@ struct TableSettings {
   std::vector<std::string> ids;
   std::optional<std::string> group;
   std::vector<std::string> neutral;
+  bool leaves_out_totals = true;
   TableHints hints;
   DateOrder date_order = DateOrder::Unknown;
   std::optional<double> neutralised_share;

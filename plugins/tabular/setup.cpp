@@ -124,6 +124,7 @@ TableOptions table_options(const Context& context, const Schema* known) {
   if (!columns.targets.empty()) options.hints.known_column = columns.targets[0];
   options.date_order = table.date_order;
   options.missing = table.missing;
+  options.leaves_out_totals = table.leaves_out_totals;
   std::vector<std::string>& named = options.as_written;
   for (const auto& names : {columns.targets, table.ids, as_list(table.group), as_list(columns.row_weight)}) {
     std::ranges::copy(names, std::back_inserter(named));

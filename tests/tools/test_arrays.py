@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 import pytest
 
 MODELS = Path(__file__).parents[1] / "compatibility/models"
@@ -121,9 +122,9 @@ def test_truths_days_and_times_mean_what_they_do_in_a_file(engine, zoo):
     )
     with engine.model(zoo.folder / "run") as model:
         assert_same(engine.predict(model, pa.record_batch(table)), predicted(zoo, "run", "times.csv"))
-        zoned = pa.array(times, pa.timestamp("s", "Europe/Oslo"))
-        with pytest.raises(ValueError, match="Europe/Oslo"):
-            engine.predict(model, pa.record_batch(table | {"time": zoned}))
+        zoned = pa.record_batch(table | {"time": pa.array(times, pa.timestamp("s", "Europe/Oslo"))})
+        pyarrow.parquet.write_table(pa.table(zoned), zoo.folder / "zoned.parquet")
+        assert_same(engine.predict(model, zoned), predicted(zoo, "run", "zoned.parquet"))
 
 
 def test_translations_and_their_estimates(engine, zoo):

@@ -60,6 +60,14 @@ EvaluationResult score_with_task(const Model& model, const Inputs& inputs, const
 
 }  // namespace
 
+Json EvaluationResult::json() const {
+  Json all = scores;
+  all["examples"] = examples;
+  all["inputs"] = inputs;
+  if (!signatures.empty()) all["signatures"] = signatures;
+  return all;
+}
+
 EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* checkpoint,
                                       const InputFile& file) {
   const Context context = recipe.context();

@@ -12,6 +12,8 @@ struct EvaluationResult {
   Scores scores;
   std::map<std::string, std::string> signatures;  ///< Of the metrics that have one.
   Statements inputs;
+
+  Json json() const;
 };
 
 /// Scores a model on its recipe's `input.*`. No other session may use the model meanwhile.

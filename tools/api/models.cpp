@@ -33,6 +33,7 @@ SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use u
   problems.attempt([&] {
     Checkpoint checkpoint = find_checkpoint(runtime, request);
     Recipe recipe = runtime.catalogue().recipe(checkpoint.manifest().model, checkpoint.manifest().family);
+    if (request.extensions != nullptr) recipe.extensions = request.extensions;
     resolve_inference(recipe, checkpoint, use, request.settings, problems);
     found.emplace(SavedModel{std::move(checkpoint), std::move(recipe)});
   });

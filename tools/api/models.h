@@ -17,7 +17,8 @@ struct ModelRequest {
   std::string model;
   std::vector<Assignments> settings;  ///< Weakest first.
   std::vector<std::string> ensemble;
-  Problems problems;  ///< The caller's own, to be thrown together with those found here.
+  Problems problems;                       ///< The caller's own, to be thrown together with those found here.
+  const Extensions* extensions = nullptr;  ///< In place of the catalogue's, to add the caller's metrics.
 };
 
 /// Fetches and imports it if need be.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -16,15 +17,27 @@ struct PredictedRecords {
   std::optional<PartialResult> shortfall;
 };
 
-/// Predicts rows in memory. They are a table, or else have a column for each input. `options` are this call's
-/// settings by key, and those of Predictor::open_with.
-PredictedRecords predict(const Model& model, const std::shared_ptr<const records::Batch>& rows,
-                         Fields options);
+/// Keeps the predictions for the recipe's `input.*` in memory.
+PredictedRecords predict(const Model& model);
+
+/// Gives the next rows, or null at the end.
+using RowStream = std::function<std::shared_ptr<const records::Batch>()>;
+
+/// Predicts rows in memory, a part at a time. They are a table, or else have a column for each input.
+/// `options` are this call's settings by key, and those of Predictor::open_with. One of those, `first_row`,
+/// moves on with each part.
+PredictedRecords predict(const Model& model, const RowStream& next_part, Fields options);
 
 /// The schemas of that function's rows, going in and coming out.
 Schemas row_schemas(const Model& model);
 
-/// Writes a report to standard output. Either path may be empty. See Explanation.
-void explain(const Model& model, const fs::path& details, const fs::path& picture, bool as_json);
+/// See Explanation. "-" is standard output, and the last two may be empty.
+struct ExplanationFiles {
+  fs::path report = "-";
+  fs::path details;
+  fs::path picture;
+};
+
+void explain(const Model& model, const ExplanationFiles& files, bool as_json);
 
 }  // namespace zoo::api

@@ -43,19 +43,20 @@ Predicted predict(const Model& model, const fs::path& output, bool as_json, cons
   return predicted;
 }
 
-void explain(const Model& model, const fs::path& details, const fs::path& picture, bool as_json) {
+void explain(const Model& model, const ExplanationFiles& files, bool as_json) {
+  const auto& [report_path, details, picture] = files;
   const Inputs inputs = inputs_to_read(model.recipe());
   if (inputs.size() != 1) throw InputError("zoo explain takes one set of inputs.");
 
-  AtomicFile report("-");
+  AtomicFile report(report_path);
   std::optional<AtomicFile> file;
   std::optional<Destination> for_details;
   if (!details.empty()) for_details.emplace(destination_of(file.emplace(details), details, false));
 
   const ModelScope scope(model);
   model.task().predictor()->explain(
-      inputs[0], {destination_of(report, "-", as_json), for_details ? &*for_details : nullptr, picture,
-                  batch_size_of(model.recipe())});
+      inputs[0], {destination_of(report, report_path, as_json), for_details ? &*for_details : nullptr,
+                  picture, batch_size_of(model.recipe())});
   if (file) file->commit();
   report.commit();
 }

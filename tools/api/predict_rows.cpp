@@ -97,6 +97,21 @@ void for_corpora(const Model& model, const records::Schema& fields,
   }
 }
 
+/// Collects the results of what `run` puts through the pipeline.
+PredictedRecords record(const Model& model, const Fields& settings,
+                        const std::function<std::optional<PartialResult>(const Inference&, Pipeline&)>& run) {
+  const ModelScope scope(model);
+  const Inference inference(model, settings);
+  records::Sink sink(inference.has_records() ? inference.schemas().results : schema_of_lines);
+  std::stringstream lines;
+  const std::unique_ptr<ResultWriter> writer =
+      inference.has_records() ? inference.predictor().recorder(sink) : inference.writer(lines);
+  Pipeline pipeline(model, inference.predictor(), batch_size_of(model.recipe()), *writer);
+  std::optional<PartialResult> shortfall = run(inference, pipeline);
+  for (std::string line; std::getline(lines, line);) sink.add({line});
+  return {std::move(sink.batch), std::move(shortfall)};
+}
+
 }  // namespace
 
 Schemas row_schemas(const Model& model) {
@@ -109,29 +124,34 @@ Schemas row_schemas(const Model& model) {
   return schemas;
 }
 
-PredictedRecords predict(const Model& model, const std::shared_ptr<const records::Batch>& rows,
-                         Fields options) {
-  const ModelScope scope(model);
-  const Inference inference(model, take_settings(options));
-  Predictor& predictor = inference.predictor();
-  records::Sink sink(inference.has_records() ? inference.schemas().results : schema_of_lines);
-  std::stringstream lines;
-  const std::unique_ptr<ResultWriter> writer =
-      inference.has_records() ? predictor.recorder(sink) : inference.writer(lines);
-
-  Pipeline pipeline(model, predictor, batch_size_of(model.recipe()), *writer);
-  std::vector<std::unique_ptr<ItemReader>> readers;
-  for_corpora(model, inference.schemas().inputs, rows, [&](std::span<const Uploads> corpora) {
-    readers.clear();
-    for (const Uploads& uploads : corpora) {
-      readers.push_back(predictor.open_with(uploads.corpus(), options));
-      if (!predictor.mixes_readers()) pipeline.run(std::span(readers).last(1));
-    }
-    if (predictor.mixes_readers()) pipeline.run(readers);
+PredictedRecords predict(const Model& model) {
+  const Inputs inputs = inputs_to_read(model.recipe());
+  return record(model, {}, [&](const Inference& /*inference*/, Pipeline& pipeline) {
+    return pipeline.run(inputs).shortfall;
   });
-  std::optional<PartialResult> shortfall = rows->size() > 0 ? pipeline.finish().shortfall : std::nullopt;
-  for (std::string line; std::getline(lines, line);) sink.add({line});
-  return {std::move(sink.batch), std::move(shortfall)};
+}
+
+PredictedRecords predict(const Model& model, const RowStream& next_part, Fields options) {
+  return record(model, take_settings(options), [&](const Inference& inference, Pipeline& pipeline) {
+    Predictor& predictor = inference.predictor();
+    std::vector<std::unique_ptr<ItemReader>> readers;
+    bool has_rows = false;
+    while (const std::shared_ptr<const records::Batch> rows = next_part()) {
+      for_corpora(model, inference.schemas().inputs, rows, [&](std::span<const Uploads> corpora) {
+        readers.clear();
+        for (const Uploads& uploads : corpora) {
+          readers.push_back(predictor.open_with(uploads.corpus(), options));
+          if (!predictor.mixes_readers()) pipeline.run(std::span(readers).last(1));
+        }
+        if (predictor.mixes_readers()) pipeline.run(readers);
+      });
+      has_rows = has_rows || rows->size() > 0;
+      if (const auto first = options.find("first_row"); first != options.end() && rows->size() > 0) {
+        first->second = std::to_string(std::stoull(first->second) + rows->size());
+      }
+    }
+    return has_rows ? pipeline.finish().shortfall : std::nullopt;
+  });
 }
 
 }  // namespace zoo::api

@@ -102,6 +102,7 @@ class TrainingPlan {
       _sources.presets = {preset_assignments(preset.values, preset.name)};
       if (_asked.uses_demo) add_demo();
     }
+    if (_asked.extensions != nullptr) _recipe.extensions = _asked.extensions;
     _changes = resolve_training(_recipe, _sources, _problems);
 
     const Settings& settings = _recipe.settings;

@@ -11,6 +11,9 @@ namespace zoo::c_api {
 /// spell.
 std::shared_ptr<const records::Batch> import_rows(const ArrowSchema& schema, const ArrowArray& rows);
 
+/// The same for a stream's next batch. Null at its end.
+std::shared_ptr<const records::Batch> import_next_rows(ArrowArrayStream& stream);
+
 /// As a struct. Texts, bytes and lists have Arrow's large types, with offsets of 64 bits.
 void export_schema(const records::Schema& schema, ArrowSchema& out);
 

@@ -1,3 +1,5 @@
+#include <c10/util/ScopeExit.h>
+
 #include <cstring>
 #include <ctime>
 #include <functional>
@@ -19,6 +21,7 @@ using records::Field;
 using records::Type;
 
 constexpr std::int64_t seconds_a_day = 86'400;
+constexpr std::size_t bytes_per_check = std::size_t{1} << 20U;
 
 /// One of Arrow's arrays, as a kind of column.
 struct Source {
@@ -99,11 +102,8 @@ std::optional<Source> time_source(const std::string& name, std::string_view form
       {"tdm", 1000}, {"tss:", 1}, {"tsm:", 1000}, {"tsu:", 1'000'000}, {"tsn:", 1'000'000'000}};
   const auto unit = units.find(format.substr(0, 4));
   if (unit == units.end()) return std::nullopt;
+  // Arrow counts in UTC whatever the zone, and that is how a file's times are read.
   const std::string_view zone = format.substr(unit->first.size());
-  if (!zone.empty() && zone != "UTC" && zone != "+00:00") {
-    throw InputError(cat("the column ", quote(name), " has times in the zone ", quote(zone),
-                         ". Cast it to text, which keeps their local hour."));
-  }
   return Source{
       {name},
       [values, per_second = unit->second, is_utc = !zone.empty()](std::int64_t index, Column& column) {
@@ -202,6 +202,24 @@ Source source_of(const std::string& name, const ArrowSchema& schema, const Arrow
           }};
 }
 
+/// The quick way for a column of plain numbers without nulls. False for any other.
+bool copy_plain_numbers(const ArrowSchema& schema, const ArrowArray& array, const ArrowArray& rows,
+                        Column& column) {
+  if (schema.dictionary != nullptr || array.null_count != 0 || rows.length == 0) return false;
+  const auto copy = [&]<typename From, typename To>(std::string_view format, From /*tag*/,
+                                                    std::vector<To>& values) {
+    if (format != schema.format) return false;
+    const void* const buffer = array.buffers[1];
+    const std::int64_t first = array.offset + rows.offset;
+    values.resize(column.size = rows.length);
+    for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_at<From>(buffer, first + row);
+    return true;
+  };
+  return copy("f", float{}, column.reals) || copy("g", double{}, column.reals) ||
+         copy("l", std::int64_t{}, column.integers) || copy("i", std::int32_t{}, column.integers) ||
+         copy("C", std::uint8_t{}, column.integers);
+}
+
 }  // namespace
 
 std::shared_ptr<const records::Batch> import_rows(const ArrowSchema& schema, const ArrowArray& rows) {
@@ -221,18 +239,42 @@ std::shared_ptr<const records::Batch> import_rows(const ArrowSchema& schema, con
   }
 
   const auto batch = std::make_shared<records::Batch>(std::move(fields));
+  for (std::int64_t row = 0; rows.null_count != 0 && row < rows.length; ++row) {
+    if (is_null_at(rows, rows.offset + row)) {
+      throw InputError(cat("row ", row + 1, " of the input is null as a whole."));
+    }
+  }
+  // Asking reads a file of the kernel's, which takes longer than copying a short column.
+  const std::size_t column_bytes = 2 * sizeof(double) * rows.length;
+  const std::size_t columns_per_check = (bytes_per_check / (column_bytes + 1)) + 1;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     Column& column = batch->rows().children[i];
-    require_memory(2 * sizeof(double) * rows.length);
+    if (i % columns_per_check == 0)
+      require_memory(column_bytes * std::min(columns_per_check, sources.size()));
+    if (copy_plain_numbers(*schema.children[i], *rows.children[i], rows, column)) continue;
     for (std::int64_t row = rows.offset; row < rows.offset + rows.length; ++row) {
-      if (is_null_at(rows, row)) {
-        throw InputError(cat("row ", row - rows.offset + 1, " of the input is null as a whole."));
-      }
       copy_cell(sources[i], *rows.children[i], row, column);
     }
   }
   batch->rows().size = rows.length;
   return batch;
+}
+
+std::shared_ptr<const records::Batch> import_next_rows(ArrowArrayStream& stream) {
+  require_sound(stream.release != nullptr, "the input");
+  ArrowSchema schema{};
+  ArrowArray rows{};
+  const auto release_both = c10::make_scope_exit([&] {
+    if (schema.release != nullptr) schema.release(&schema);
+    if (rows.release != nullptr) rows.release(&rows);
+  });
+  if (stream.get_next(&stream, &rows) != 0 ||
+      (rows.release != nullptr && stream.get_schema(&stream, &schema) != 0)) {
+    const char* const why = stream.get_last_error(&stream);
+    throw std::runtime_error(
+        cat("the input's stream failed: ", why != nullptr ? why : "it does not say why."));
+  }
+  return rows.release != nullptr ? import_rows(schema, rows) : nullptr;
 }
 
 }  // namespace zoo::c_api

@@ -6,12 +6,17 @@
 
 #include "core/base/version.h"
 #include "core/runtime/runtime.h"
+#include "tools/api/describe.h"
+#include "tools/api/evaluate.h"
 #include "tools/api/predict.h"
 #include "tools/api/train.h"
 #include "tools/api/uploads.h"
 #include "tools/c_api/arrow.h"
+#include "tools/c_api/metric.h"
 #include "tools/c_api/options.h"
 #include "zoo/log.h"
+#include "zoo/outputs.h"
+#include "zoo/text.h"
 
 using namespace zoo;  // NOLINT(google-build-using-namespace)
 
@@ -25,6 +30,8 @@ struct zoo_model {
   std::shared_ptr<api::Runtime> engine;  // It holds the model's family.
   std::shared_ptr<const Model> model;
   Schemas schemas;
+  std::string info;
+  Checkpoint checkpoint;  // The folder that `info` names may be a temporary one.
 };
 
 /// Each call gets a fresh Session, so that no warning, account or output of one shows in the next.
@@ -32,7 +39,8 @@ struct zoo_session {
   zoo_runtime runtime;
   zoo_listener listener;
   void* context;
-  std::string summary;
+  std::string json;                      // What the last call handed out.
+  std::optional<Extensions> extensions;  // With its own metrics, if it has any.
 
   std::mutex mutex;
   bool is_cancelled = false;
@@ -115,6 +123,55 @@ zoo_status in_session(zoo_session* pointer, const Work& work) {
   });
 }
 
+const Extensions* extensions_of(const zoo_session& handle) {
+  return handle.extensions ? &*handle.extensions : nullptr;
+}
+
+/// `work` gives the JSON.
+template <typename Work>
+zoo_status answer_in_json(zoo_session* session, const char** json, const Work& work) {
+  if (json != nullptr) *json = "";
+  return in_session(session, [&](zoo_session& handle) {
+    const char*& answer = given(json, "json");
+    handle.json = to_text(work(handle));
+    answer = handle.json.c_str();
+  });
+}
+
+/// `work` gives api::PredictedRecords, or nothing if they went elsewhere.
+template <typename Work>
+zoo_status answer_in_rows(zoo_session* session, ArrowSchema* results_schema, ArrowArray* results,
+                          const Work& work) {
+  if (results_schema != nullptr) results_schema->release = nullptr;
+  if (results != nullptr) results->release = nullptr;
+  return in_session(session, [&](const zoo_session& handle) {
+    given(results_schema, "results_schema");
+    given(results, "results");
+    std::optional<api::PredictedRecords> predicted = work(handle);
+    if (!predicted) return;
+    c_api::export_schema(predicted->results.schema(), *results_schema);
+    c_api::export_rows(std::move(predicted->results), *results);
+    if (predicted->shortfall) throw PartialResult(*predicted->shortfall);
+  });
+}
+
+/// For one call on files.
+std::shared_ptr<const Model> load_for(Use use, const zoo_session& handle, const char* name,
+                                      c_api::Options& options) {
+  api::ModelRequest request{.model = &given(name, "name"),
+                            .ensemble = options.take_all("ensemble"),
+                            .extensions = extensions_of(handle)};
+  request.settings = {options.settings_over(handle.runtime.defaults)};
+  return api::load_model(*handle.runtime.engine, api::find_model(*handle.runtime.engine, request, use));
+}
+
+/// Empty if the option is not given.
+fs::path take_output(c_api::Options& options, const std::string& key) {
+  const std::optional<std::string> file = options.take(key);
+  if (file) declare_output(*file);
+  return file.value_or("");
+}
+
 }  // namespace
 
 const char* zoo_last_error() {
@@ -172,6 +229,30 @@ void zoo_session_cancel(zoo_session* session) {
   if (session->at_work != nullptr) session->at_work->cancel();
 }
 
+zoo_status zoo_list(zoo_session* session, const char** json) {
+  return answer_in_json(session, json, [](const zoo_session& handle) {
+    return Json(handle.runtime.engine->catalogue().listing());
+  });
+}
+
+zoo_status zoo_info(zoo_session* session, const char* name, const char** json) {
+  return answer_in_json(session, json, [&](const zoo_session& handle) {
+    return api::describe(*handle.runtime.engine, &given(name, "name")).json;
+  });
+}
+
+zoo_status zoo_session_add_metric(zoo_session* session, const zoo_metric* metric) {
+  return in_session(session, [&](zoo_session& handle) {
+    MetricSpec spec = c_api::import_metric(given(metric, "metric"));
+    if (!handle.extensions) handle.extensions = handle.runtime.engine->catalogue().extensions();
+    std::vector<MetricSpec>& metrics = handle.extensions->metrics;
+    if (spec.name == "loss" || std::ranges::count(metrics, spec.name, &MetricSpec::name) > 0) {
+      throw InputError(cat("there is already a metric named ", quote(spec.name), ". Choose another name."));
+    }
+    metrics.push_back(std::move(spec));
+  });
+}
+
 zoo_status zoo_model_open(zoo_session* session, const char* name, const char* const* options,
                           zoo_model** model) {
   if (model != nullptr) *model = nullptr;
@@ -185,11 +266,13 @@ zoo_status zoo_model_open(zoo_session* session, const char* name, const char* co
     request.settings = {own.settings_over(defaults)};
 
     api::Runtime& engine = *handle.runtime.engine;
-    const std::shared_ptr<const Model> loaded =
-        api::load_model(engine, api::find_model(engine, request, Use::Serve));
+    const SavedModel saved = api::find_model(engine, request, Use::Serve);
+    const std::shared_ptr<const Model> loaded = api::load_model(engine, saved);
     const api::ModelScope scope(*loaded);
     api::check_for_calls(*loaded);
-    *model = new zoo_model{handle.runtime.engine, loaded, api::row_schemas(*loaded)};
+    const Schemas schemas = api::row_schemas(*loaded);
+    *model = new zoo_model{handle.runtime.engine, loaded, schemas, to_text(api::describe(saved, schemas)),
+                           saved.checkpoint};
   });
 }
 
@@ -205,20 +288,62 @@ zoo_status zoo_model_schemas(const zoo_model* model, ArrowSchema* inputs, ArrowS
   });
 }
 
+const char* zoo_model_info(const zoo_model* model) {
+  return model != nullptr ? model->info.c_str() : "";
+}
+
 zoo_status zoo_predict(zoo_session* session, const zoo_model* model, const ArrowSchema* schema,
                        const ArrowArray* rows, const char* const* options, ArrowSchema* results_schema,
                        ArrowArray* results) {
-  if (results_schema != nullptr) results_schema->release = nullptr;
-  if (results != nullptr) results->release = nullptr;
-  return in_session(session, [&](const zoo_session& /*handle*/) {
-    given(results_schema, "results_schema");
-    given(results, "results");
-    api::PredictedRecords predicted = api::predict(
-        *given(model, "model").model, c_api::import_rows(given(schema, "schema"), given(rows, "rows")),
+  return answer_in_rows(session, results_schema, results, [&](const zoo_session& /*handle*/) {
+    const Model& loaded = *given(model, "model").model;
+    auto only = c_api::import_rows(given(schema, "schema"), given(rows, "rows"));
+    return api::predict(
+        loaded, [&] { return std::exchange(only, nullptr); }, c_api::Options(options).fields());
+  });
+}
+
+zoo_status zoo_predict_stream(zoo_session* session, const zoo_model* model, ArrowArrayStream* rows,
+                              const char* const* options, ArrowSchema* results_schema, ArrowArray* results) {
+  return answer_in_rows(session, results_schema, results, [&](const zoo_session& /*handle*/) {
+    ArrowArrayStream& stream = given(rows, "rows");
+    return api::predict(
+        *given(model, "model").model, [&] { return c_api::import_next_rows(stream); },
         c_api::Options(options).fields());
-    c_api::export_schema(predicted.results.schema(), *results_schema);
-    c_api::export_rows(std::move(predicted.results), *results);
+  });
+}
+
+zoo_status zoo_predict_files(zoo_session* session, const char* name, const char* const* options,
+                             ArrowSchema* results_schema, ArrowArray* results) {
+  using Results = std::optional<api::PredictedRecords>;
+  return answer_in_rows(session, results_schema, results, [&](const zoo_session& handle) -> Results {
+    c_api::Options own(options);
+    const fs::path output = take_output(own, "output");
+    const std::shared_ptr<const Model> model = load_for(Use::Predict, handle, name, own);
+    if (output.empty()) return api::predict(*model);
+    const Predicted predicted = api::predict(*model, output, /*as_json=*/false);
     if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
+    return std::nullopt;
+  });
+}
+
+zoo_status zoo_evaluate(zoo_session* session, const char* name, const char* const* options,
+                        const char** json) {
+  return answer_in_json(session, json, [&](const zoo_session& handle) {
+    c_api::Options own(options);
+    const api::EvaluationResult result = api::evaluate(*load_for(Use::Evaluate, handle, name, own));
+    Session::current().throw_if_cancelled();  // It would have left the scores out.
+    return result.json();
+  });
+}
+
+zoo_status zoo_explain(zoo_session* session, const char* name, const char* const* options) {
+  return in_session(session, [&](const zoo_session& handle) {
+    c_api::Options own(options);
+    const api::ExplanationFiles files{take_output(own, "report"), take_output(own, "details"),
+                                      take_output(own, "picture")};
+    if (files.report.empty()) throw InputError("the option 'report' is missing: name a file.");
+    api::explain(*load_for(Use::Predict, handle, name, own), files, /*as_json=*/false);
   });
 }
 
@@ -232,13 +357,14 @@ zoo_status zoo_train(zoo_session* session, const char* name, const char* run, co
                               .resume_from = own.take("resume-from"),
                               .resumes = own.take_switch("resume"),
                               .overwrites = own.take_switch("overwrite"),
-                              .uses_demo = own.take_switch("demo")};
+                              .uses_demo = own.take_switch("demo"),
+                              .extensions = extensions_of(handle)};
     if (name != nullptr) request.words.insert(request.words.begin(), name);
     request.settings = own.settings_over(handle.runtime.defaults);
 
     const RunSummary ended = api::train(*handle.runtime.engine, request);
-    handle.summary = to_text(ended.json());
-    if (summary != nullptr) *summary = handle.summary.c_str();
+    handle.json = to_text(ended.json());
+    if (summary != nullptr) *summary = handle.json.c_str();
     if (ended.status == RunSummary::Status::Interrupted) throw Cancelled();
     if (ended.status == RunSummary::Status::Finished) return;
     if (ended.is_users_mistake) throw InputError(ended.reason);

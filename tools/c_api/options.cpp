@@ -9,7 +9,13 @@ namespace zoo::c_api {
 Options::Options(const char* const* keys_and_values) {
   for (const char* const* next = keys_and_values; next != nullptr && *next != nullptr; next += 2) {
     if (next[1] == nullptr) throw InputError(cat("options: ", quote(*next), " has no value."));
-    _given.push_back({.key = *next, .values = {next[1]}, .origin = {Origin::Kind::Flag, printable(*next)}});
+    std::string key = *next;
+    const bool is_item = key.ends_with("[]");
+    if (is_item) key.resize(key.size() - 2);
+    _given.push_back({.key = key,
+                      .values = {next[1]},
+                      .is_sequence = is_item,
+                      .origin = {Origin::Kind::Flag, printable(key)}});
   }
 }
 

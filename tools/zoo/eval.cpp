@@ -61,16 +61,12 @@ int run_eval(const Arguments& arguments, api::Runtime& runtime) {
       predictions ? score_file(arguments, runtime, *predictions)
                   : api::evaluate(*load_named_model(arguments, runtime, Use::Evaluate));
 
-  Json json = result.scores;
-  json["examples"] = result.examples;
-  json["inputs"] = result.inputs;
-  if (!result.signatures.empty()) json["signatures"] = result.signatures;
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : result.scores) {
     rows.push_back({name, std::isnan(value) ? "undefined" : cat(std::setprecision(7), value)});
     if (result.signatures.contains(name)) rows.back().push_back(result.signatures.at(name));
   }
-  print(arguments.has("json") ? to_text(json, 2) : format_table(rows));
+  print(arguments.has("json") ? to_text(result.json(), 2) : format_table(rows));
   return 0;
 }
 

@@ -1,38 +1,14 @@
-#include <algorithm>
-
 #include "core/base/format.h"
-#include "core/metrics/scoreboard.h"
-#include "core/predict/inference.h"
 #include "core/records/describe.h"
-#include "core/settings/builder.h"
-#include "core/settings/value.h"
+#include "tools/api/describe.h"
 #include "tools/zoo/engine.h"
-#include "tools/zoo/requests.h"
+#include "zoo/log.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
-
-Json describe_family(const Recipe& recipe, const Schemas& schemas) {
-  const FamilySpec& family = recipe.family->spec;
-  Json json{{"inputs", Json::array()}, {"metrics", Json::array()}, {"losses", Json::array()}};
-  json["schemas"] = {{"inputs", records::schema_json(schemas.inputs)},
-                     {"results", records::schema_json(schemas.results)}};
-  for (const InputSpec& input : family.inputs) {
-    json["inputs"].push_back({{"name", input.name}, {"help", input.help}});
-  }
-  for (const MetricSpec& metric : recipe.extensions->metrics) {
-    if (suits(metric, family.outputs)) {
-      json["metrics"].push_back({{"name", metric.name}, {"help", metric.summary}});
-    }
-  }
-  for (const Loss& loss : recipe.extensions->losses) {
-    if (family.takes_loss) json["losses"].push_back({{"name", loss.name}, {"help", loss.summary}});
-  }
-  return json;
-}
 
 std::string family_text(const Json& family) {
   std::string text;
@@ -59,92 +35,48 @@ std::string schemas_text(const Schemas& schemas) {
   return text;
 }
 
-Schemas schemas_of(SavedModel saved) {
-  // The loss is no part of a prediction, and its plugin may be absent.
-  std::vector<Settings::Entry> entries = saved.recipe.settings.entries();
-  for (Settings::Entry& entry : entries) {
-    if (entry.setting.key == "trainer.loss") entry.values.clear();
-  }
-  saved.recipe.settings = Settings(std::move(entries));
-  const Model model = Model::without_weights(saved);
-  return model.task().traits().predicts ? Inference(model).schemas() : Schemas();
-}
-
-std::string help_of(const Setting& setting) {
-  std::string help = setting.help;
-  if (!setting.choices.empty()) help += cat(" One of ", join(setting.choices), '.');
-  if (!setting.condition_key.empty()) {
-    help += cat(" Only with ", setting.condition_key, setting.condition_values.empty() ? "" : " ",
-                join(setting.condition_values, " or "), '.');
-  }
-  return help;
-}
-
-void print_preset(const Preset& preset, Recipe recipe, bool as_json) {
-  recipe.settings = resolve_preset(recipe.family->spec, preset);
-  const Schemas schemas = declared_schemas(recipe.family->spec);
-  const Json family = describe_family(recipe, schemas);
-  Json json{{"name", preset.name}, {"summary", preset.summary}, {"family", recipe.family->spec.name}};
-  json.update(family);
-  if (preset.weights) json["weights"] = preset.weights->provenance;
+std::string preset_text(const api::Description& preset) {
+  const Json& json = preset.json;
+  const FamilyEntry& family = *preset.recipe.family;
   Rows rows;
-  for (const Settings::Entry& entry : recipe.settings.entries()) {
-    const Setting& setting = entry.setting;
-    if (setting.scope == Scope::Command) continue;
-    rows.push_back({setting.key, spell(entry), help_of(setting)});
-    json["settings"].push_back({{"key", setting.key},
-                                {"default", spell(entry)},
-                                {"takes", describe_values(setting)},
-                                {"help", help_of(setting)}});
+  for (const Json& setting : json["settings"]) {
+    rows.push_back({setting["key"], setting["default"], setting["help"]});
   }
-  print(as_json
-            ? to_text(json, 2)
-            : cat(preset.name, ": ", preset.summary, "\nFamily ", recipe.family->spec.name,
-                  ", from the plugin ", recipe.family->plugin, ' ', recipe.family->plugin_version, '\n',
-                  preset.weights ? cat("\nIt comes with weights\n", preset.weights->provenance, '\n') : "",
-                  family_text(family), schemas_text(schemas), "\nSettings, with their defaults\n",
-                  format_table(rows, "  ")));
+  const std::string weights = json.value("weights", "");
+  return cat(preset.recipe.name, ": ", json.value("summary", ""), "\nFamily ", family.spec.name,
+             ", from the plugin ", family.plugin, ' ', family.plugin_version, '\n',
+             json.contains("weights") ? cat("\nIt comes with weights\n", weights, '\n') : "",
+             family_text(json), schemas_text(preset.schemas), "\nSettings, with their defaults\n",
+             format_table(rows, "  "));
 }
 
-void print_saved(const SavedModel& saved, bool as_json) {
-  saved.checkpoint.verify_all();
-  const Manifest& manifest = saved.checkpoint.manifest();
-  const Schemas schemas = schemas_of(saved);
-  const Json family = describe_family(saved.recipe, schemas);
-  Json json = manifest_json(manifest);
-  json.update(family);
+std::string saved_text(const api::Description& saved, const Checkpoint& checkpoint) {
+  const Manifest& manifest = checkpoint.manifest();
   Rows settings;
-  for (const Settings::Entry& entry : saved.recipe.settings.entries()) {
-    if (entry.setting.scope == Scope::Command || !is_in_force(saved.recipe.settings, entry.setting)) continue;
-    settings.push_back({entry.setting.key, printable(spell(entry))});
-    json["settings"][entry.setting.key] = spell(entry);
+  for (const auto& [key, value] : saved.json["settings"].items()) {
+    settings.push_back({key, printable(value.get<std::string>())});
   }
   const Rows facts{
       {"Model", printable(manifest.model)},
-      {"Folder", printable(saved.checkpoint.folder().native()) + " (all checksums match)"},
+      {"Folder", printable(checkpoint.folder().native()) + " (all checksums match)"},
       {"Made by", printable(cat("zoo ", manifest.zoo_version, " with the plugin ", manifest.plugin, ' ',
                                 manifest.plugin_version))},
       {"Made from", manifest.parents.empty() ? "scratch" : printable(join(manifest.parents))},
       {"Step", with_commas(manifest.step)},
       {"Validation", manifest.scores.empty() ? "not evaluated" : printable(manifest.scores.text())}};
-  print(as_json ? to_text(json, 2)
-                : cat(format_table(facts), family_text(family), schemas_text(schemas),
-                      "\nSettings it was trained with\n", format_table(settings, "  ")));
+  return cat(format_table(facts), family_text(saved.json), schemas_text(saved.schemas),
+             "\nSettings it was trained with\n", format_table(settings, "  "));
 }
 
 }  // namespace
 
 int run_info(const Arguments& arguments, api::Runtime& runtime) {
-  const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(1, 1);
-  const std::string& name = arguments.plain[0];
-  std::error_code ignored;
-  const bool is_path = name.find_first_of("/:") != std::string::npos || fs::exists(name, ignored);
-  if (is_path && catalogue.find_preset(name) == nullptr) {
-    print_saved(api::find_model(runtime, {name}, Use::Inspect), arguments.has("json"));
+  const api::Description found = api::describe(runtime, arguments.plain[0]);
+  if (arguments.has("json")) {
+    print(to_text(found.json, 2));
   } else {
-    const Preset& preset = catalogue.preset(name);
-    print_preset(preset, catalogue.recipe(preset), arguments.has("json"));
+    print(found.checkpoint ? saved_text(found, *found.checkpoint) : preset_text(found));
   }
   return 0;
 }

@@ -91,7 +91,7 @@ records::Schema prediction_fields(const Setup& setup) {
       fields.push_back({.name = name, .type = Type::Real, .digits = digits});
       continue;
     }
-    fields.push_back({.name = name, .may_be_typed = true, .values = target.classes});
+    fields.push_back({.name = name, .may_be_typed = !target.is_text, .values = target.classes});
     fields.push_back({.name = "probabilities" + suffix_of(schema, target),
                       .type = Type::Struct,
                       .flat_prefix = probability_column(schema, target, "")});

@@ -76,6 +76,7 @@ class TextPacker {
 }  // namespace
 
 ParsedTable::ParsedTable(const InputFile& file, const TableOptions& options) : _rows(parse(file, options)) {
+  if (!options.leaves_out_totals) return;
   const std::string record = _rows.read(size());
   std::int64_t line = 0;
   for (std::string_view rest = record; !rest.empty(); _totals.insert(line)) take_values(rest, &line, 1);
@@ -93,7 +94,8 @@ RecordCache ParsedTable::parse(const InputFile& file, const TableOptions& option
     flags = packer->is_as_written;
   }
   const std::vector<std::string> key{
-      cat("table rows 3 ", _format.separator, static_cast<int>(_format.decimal_mark)),
+      cat("table rows 3 ", _format.separator, static_cast<int>(_format.decimal_mark),
+          options.leaves_out_totals ? "" : " with totals"),
       file.name,
       fingerprint(file.path),
       std::string(flags.begin(), flags.end()),
@@ -105,7 +107,7 @@ RecordCache ParsedTable::parse(const InputFile& file, const TableOptions& option
             for (; !block.empty(); block = source->next_block()) {
               if (packer) packer->pack(block);
               for (const Record& record : block) add(record.text, {});
-              totals.add(std::move(block));
+              if (options.leaves_out_totals) totals.add(std::move(block));
             }
             std::string lines;
             for (const std::int64_t line : totals.finish()) put_values(lines, &line, 1);

@@ -1,0 +1,254 @@
+"""Reads frames, arrays and lists as Arrow's columns, in the types that the engine knows."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from modelzoo._errors import InputError
+
+_TRANSPOSED_CELLS = 1 << 14  # As many as stay in the processor's cache.
+
+
+@dataclasses.dataclass(frozen=True)
+class Rows:
+    """A table that is converted a part at a time, so that a large array is never copied whole."""
+
+    names: list[str]
+    count: int
+    columns: Callable[[int, int], list[Any]]  # Of the rows from one place up to another.
+    keeps_numbers: bool = False  # Every numeric column is a feature, even if it looks like an id.
+
+    def table(self, start: int, stop: int) -> pa.Table:
+        return pa.Table.from_arrays(self.columns(start, min(stop, self.count)), self.names)
+
+    def parts(self, cells: int) -> Iterator[tuple[pa.Table, bool]]:
+        """At least one, each with whether more follow."""
+        size = max(cells // max(len(self.names), 1) // 8192, 1) * 8192
+        for start in range(0, max(self.count, 1), size):
+            yield self.table(start, start + size).combine_chunks(), start + size < self.count
+
+    def beside(self, other: Rows, what: str) -> Rows:
+        if other.count != self.count:
+            raise InputError(f"the data has {self.count:,} rows, and {what} {other.count:,}.")
+        return dataclasses.replace(
+            self,
+            names=self.names + other.names,
+            columns=lambda start, stop: self.columns(start, stop) + other.columns(start, stop),
+        )
+
+    def named(self, names: Sequence[str]) -> Rows:
+        return dataclasses.replace(self, names=list(names))
+
+    def only(self, places: Sequence[int]) -> Rows:
+        def columns(start: int, stop: int) -> list[Any]:
+            every = self.columns(start, stop)
+            return [every[place] for place in places]
+
+        return dataclasses.replace(self, names=[self.names[place] for place in places], columns=columns)
+
+
+def stack(tables: Sequence[Rows]) -> Rows:
+    """Tables of numbers, one below the other."""
+
+    def columns(start: int, stop: int) -> list[Any]:
+        pieces = []
+        for rows in tables:
+            if start < rows.count and stop > 0:
+                pieces.append(rows.table(max(start, 0), stop))
+            start, stop = start - rows.count, stop - rows.count
+        return list(pa.concat_tables(pieces or [tables[0].table(0, 0)], promote_options="permissive").columns)
+
+    return dataclasses.replace(tables[0], count=sum(rows.count for rows in tables), columns=columns)
+
+
+def is_instance(value: Any, module: str, *classes: str) -> bool:
+    """It imports nothing: whoever has such a value has imported its module."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in classes))
+
+
+def is_sparse(data: Any) -> bool:
+    return is_instance(data, "scipy.sparse", "sparray", "spmatrix")
+
+
+def has_names(data: Any) -> bool:
+    """Whether it is a table that names its columns."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    if isinstance(data, list | tuple):
+        return len(data) > 0 and isinstance(data[0], Mapping)
+    return (
+        isinstance(data, pa.Table | pa.RecordBatch | pa.RecordBatchReader | Mapping)
+        or is_instance(data, "pandas", "DataFrame")
+        or is_instance(data, "polars", "DataFrame", "LazyFrame")
+    )
+
+
+def read(data: Any) -> Rows:
+    """Columns without names are called x0, x1 and so on."""
+    if not has_names(data):
+        return _read_array(data)
+    if is_instance(data, "pandas", "DataFrame"):
+        return _read_pandas(data)
+    if is_instance(data, "polars", "LazyFrame"):
+        data = data.collect()
+    if is_instance(data, "polars", "DataFrame"):
+        data = data.to_arrow()
+    if isinstance(data, pa.RecordBatchReader):
+        data = data.read_all()
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return of_columns(data.schema.names, data.columns)
+    if isinstance(data, np.ndarray):
+        data = {name: data[name] for name in data.dtype.names or ()}
+    elif not isinstance(data, Mapping):
+        names = dict.fromkeys(name for record in data for name in record)
+        data = {name: [record.get(name) for record in data] for name in names}
+    return of_columns(list(data), list(data.values()))
+
+
+def of_columns(names: Sequence[Any], columns: Sequence[Any]) -> Rows:
+    arrays = [_plain(_to_arrow(name, column)) for name, column in zip(names, columns, strict=True)]
+    count = len(arrays[0]) if arrays else 0
+    for name, array in zip(names, arrays, strict=True):
+        if len(array) != count:
+            raise InputError(f"the column {names[0]!r} has {count:,} rows, and {name!r} {len(array):,}.")
+
+    def part(start: int, stop: int) -> list[Any]:
+        return arrays if stop - start == count else [array.slice(start, stop - start) for array in arrays]
+
+    return Rows([str(name).strip() for name in names], count, part)
+
+
+def is_numbers(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _read_pandas(frame: Any) -> Rows:
+    names, dtypes = frame.columns.tolist(), set(frame.dtypes.tolist())
+    if len(dtypes) != 1 or not is_numbers(dtypes.pop()):
+        return of_columns(names, [column for _, column in frame.items()])
+
+    def part(start: int, stop: int) -> list[Any]:
+        return _matrix_columns((frame if stop - start == len(frame) else frame.iloc[start:stop]).to_numpy())
+
+    return Rows([str(name).strip() for name in names], len(frame), part)
+
+
+def _read_array(data: Any) -> Rows:
+    if is_sparse(data):
+        sparse = data.tocsr()
+        names = [f"x{index}" for index in range(sparse.shape[1])]
+        return Rows(names, sparse.shape[0], lambda a, b: _matrix_columns(sparse[a:b].toarray()), True)
+    if isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple):
+        data = np.array(data, dtype=object)  # Else one text would make texts of all the numbers.
+    matrix = np.asanyarray(data)
+    if matrix.ndim == 0:
+        raise InputError(f"expected a frame, an array, a list or a path; found {type(data).__name__}.")
+    if matrix.ndim != 2:
+        raise InputError(f"a table has rows and columns, and this array has the shape {matrix.shape}.")
+    if not np.ma.isMaskedArray(matrix):
+        matrix = np.asarray(matrix)
+    names = [f"x{index}" for index in range(matrix.shape[1])]
+    if not is_numbers(matrix.dtype) or np.ma.isMaskedArray(matrix):
+        return dataclasses.replace(of_columns(names, list(matrix.T)), keeps_numbers=True)
+    return Rows(names, len(matrix), lambda start, stop: _matrix_columns(matrix[start:stop]), True)
+
+
+def _matrix_columns(matrix: Any) -> list[Any]:
+    dtype = matrix.dtype.newbyteorder("=")
+    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+        dtype = np.dtype(np.float64)
+    columns = matrix.T
+    if not columns[:1].flags.c_contiguous or dtype != matrix.dtype:
+        columns = np.empty(columns.shape, dtype)
+        step = max(_TRANSPOSED_CELLS // max(len(columns), 1), 64)
+        for start in range(0, len(matrix), step):
+            columns[:, start : start + step] = matrix[start : start + step].T
+    return [pa.array(column) for column in columns]
+
+
+def _to_arrow(name: Any, column: Any) -> Any:
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column
+    if is_instance(column, "polars", "Series"):
+        return column.to_arrow()
+    if is_instance(column, "pandas", "Series"):
+        column = column.values if is_numbers(column.dtype) else _plain_pandas(column.array)
+    if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
+        raise InputError(f"the column {name!r} needs a value for each row; found {column!r:.40}.")
+    if getattr(column, "ndim", 1) != 1:
+        raise InputError(f"the column {name!r} has the shape {column.shape}, not a value for each row.")
+    dtype = getattr(column, "dtype", None)
+    if dtype is not None and dtype.kind == "c":
+        raise InputError(f"the column {name!r} holds complex numbers. Split it into two.")
+    try:
+        return pa.array(column, from_pandas=not is_numbers(dtype))
+    except (pa.ArrowException, OverflowError):
+        # Texts among numbers, say. They are then read as a file's cells would be.
+        return pa.array([None if _is_missing(cell) else str(cell) for cell in column], pa.string())
+
+
+def _plain_pandas(array: Any) -> Any:
+    """Arrow has no plain type for periods, intervals or sparse columns."""
+    if is_instance(array, "pandas.arrays", "SparseArray"):
+        return array.to_dense()
+    if is_instance(array, "pandas.arrays", "PeriodArray"):
+        return array.to_timestamp()
+    if is_instance(array, "pandas.arrays", "IntervalArray"):
+        array = sys.modules["pandas"].Categorical(array)
+    if is_instance(array, "pandas", "Categorical") and (
+        array.categories.dtype == object
+        or is_instance(array.categories, "pandas", "IntervalIndex", "PeriodIndex")
+    ):
+        return array.map(str, na_action="ignore")
+    return array
+
+
+def _is_missing(cell: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    is_marker = pandas is not None and (cell is pandas.NA or cell is pandas.NaT)
+    return cell is None or is_marker or (isinstance(cell, float) and np.isnan(cell))
+
+
+def _plain(array: Any) -> Any:
+    """What the engine reads alike from memory and from Parquet."""
+    kind = array.type
+    if pa.types.is_dictionary(kind):
+        if is_text(kind.value_type) or pa.types.is_integer(kind.value_type):
+            return array
+        return _plain(array.cast(kind.value_type)).dictionary_encode()
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return array.cast(pa.timestamp(kind.unit, "UTC"))
+    if pa.types.is_duration(kind):
+        import pyarrow.compute as pc
+
+        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return pc.divide(array.cast(pa.int64()).cast(pa.float64(), safe=False), per_second)
+    if pa.types.is_decimal(kind) or pa.types.is_float16(kind):
+        return array.cast(pa.float64())
+    if pa.types.is_time(kind) or pa.types.is_null(kind) or pa.types.is_string_view(kind):
+        return array.cast(pa.large_string())
+    if isinstance(kind, pa.BaseExtensionType):
+        return pa.array([None if cell is None else str(cell) for cell in array.to_pylist()], pa.string())
+    return array
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def without_nested(rows: Rows) -> tuple[Rows, list[str]]:
+    """A table's cell is no list, record or bytes. Also gives the names of such columns."""
+    tests = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view)
+    kinds = [column.type for column in rows.columns(0, min(rows.count, 1))]
+    odd = {kind for kind in set(kinds) if any(test(kind) for test in tests)}
+    if not odd:
+        return rows, []
+    left_out = [name for name, kind in zip(rows.names, kinds, strict=True) if kind in odd]
+    return rows.only([place for place, kind in enumerate(kinds) if kind not in odd]), left_out
