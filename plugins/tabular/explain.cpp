@@ -18,6 +18,7 @@ constexpr std::size_t drawn_rows = 100;
 struct Masks {
   Estimates rows;
   at::Tensor shares;  // [rows, columns]
+  at::Tensor written;  // Those, or what they were scaled from.
   at::Tensor sums;    // [columns], before each row is scaled to 1.
 };
 
@@ -26,10 +27,10 @@ class Explainer {
   Explainer(const Setup& setup, const RowFunction& importances, const Destination* details)
       : _setup(setup), _encoder(setup), _importances(importances) {
     records::Schema fields = id_fields(setup);
+    const int digits = setup.keeps_raw_masks ? records::Field::as_float : records::Field::millionths;
     for (const Column& column : setup.schema.columns) {
       _columns.push_back({column.title()});
-      fields.push_back(
-          {.name = column.title(), .type = records::Type::Real, .digits = records::Field::millionths});
+      fields.push_back({.name = column.title(), .type = records::Type::Real, .digits = digits});
     }
     if (details != nullptr) _details = records::open_sink(details->stream, details->extension, fields);
   }
@@ -46,6 +47,7 @@ class Explainer {
     masks.sums = raw.sum(0, false, at::kDouble);
     // A millionth is rounding's size, and fewer digits are quicker to write.
     masks.shares = (raw / raw.sum(1, true).clamp_min(1e-30)).mul_(1e6).round_().div_(1e6).contiguous();
+    masks.written = _setup.keeps_raw_masks ? raw.contiguous() : masks.shares;
     return masks;
   }
 
@@ -54,9 +56,10 @@ class Explainer {
     const std::size_t width = _columns.size();
     for (std::size_t i = 0; i < width; ++i) _columns[i].importance += masks.sums.const_data_ptr<double>()[i];
     const std::span shares(masks.shares.const_data_ptr<float>(), masks.rows.rows * width);
+    const std::span written(masks.written.const_data_ptr<float>(), shares.size());
     for (std::size_t row = 0; row < masks.rows.rows; ++row) {
       if (_details) add_ids(masks.rows, row, _setup.ids.size(), *_details);
-      add_row(shares.subspan(row * width, width));
+      add_row(shares.subspan(row * width, width), written.subspan(row * width, width));
     }
     if (_details) _details->flush();
   }
@@ -82,13 +85,13 @@ class Explainer {
   }
 
  private:
-  void add_row(std::span<const float> shares) {
+  void add_row(std::span<const float> shares, std::span<const float> written) {
     if (_rows++ < drawn_rows) {
       for (std::size_t i = 0; i < shares.size(); ++i) _columns[i].masks.push_back(shares[i]);
     }
     if (!_details) return;
-    for (std::size_t column = _setup.ids.size(); const float share : shares) {
-      _details->column(column++).add_real(share);
+    for (std::size_t column = _setup.ids.size(); const float mask : written) {
+      _details->column(column++).add_real(mask);
     }
     _details->end_row();
   }

@@ -86,6 +86,7 @@ class TablePredictor : public Predictor {
   }
 
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
+    _setup.refuse_raw_masks();
     std::unique_ptr<ResultWriter> plain = make_recorder(_setup, sink);
     return _setup.neutralised_share ? make_neutral_writer(_setup, std::move(plain)) : std::move(plain);
   }

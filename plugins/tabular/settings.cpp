@@ -113,6 +113,12 @@ void TableSettings::declare(const SettingBinder& bind) {
                 "Share of the predictions' linear fit to data.neutral to take out, in each group.")
             .above(0)
             .at_most(1));
+  files.choice(keeps_raw_masks, "explain.masks", {{"shares", false}, {"raw", true}},
+               "Whether zoo explain scales each row's masks to a sum of 1.");
+}
+
+void TableSettings::refuse_raw_masks() const {
+  if (keeps_raw_masks) throw InputError("explain.masks has no effect here. Give it to zoo explain.");
 }
 
 void ModelSettings::declare(const SettingBinder& bind) {
@@ -204,6 +210,7 @@ void check_settings(const Settings& settings, Problems& problems) {
     problems.add(settings.locate("predict.neutralise") +
                  ": has no effect in training. Give it to zoo predict.");
   }
+  problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
   if (!model.pretraining_ratio) return;
   if (model.is_tabm) problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
   for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {

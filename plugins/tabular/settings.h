@@ -37,8 +37,11 @@ struct TableSettings {
   TableHints hints;
   DateOrder date_order = DateOrder::Unknown;
   std::optional<double> neutralised_share;
+  bool keeps_raw_masks = false;
 
   void declare(const SettingBinder& bind);
+  /// For every command but explain.
+  void refuse_raw_masks() const;
 };
 
 struct ModelSettings {

@@ -64,12 +64,12 @@ class TableTask : public Task {
   }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
-    refuse_to_neutralise();
+    refuse_idle_settings();
     return std::make_unique<TableDataset>(inputs, setup, purpose);
   }
 
   std::unique_ptr<Dataset> load_predictions(const Inputs& inputs, const InputFile& file) override {
-    refuse_to_neutralise();
+    refuse_idle_settings();
     if (setup.schema.targets.empty()) {
       throw InputError(
           "--predictions: there is no target to score. Give --data.target, and no pretrained MODEL.");
@@ -100,7 +100,8 @@ class TableTask : public Task {
   const Setup setup;
 
  private:
-  void refuse_to_neutralise() const {
+  void refuse_idle_settings() const {
+    setup.refuse_raw_masks();
     if (!setup.neutralised_share) return;
     throw InputError(
         "predict.neutralise has no effect here. Give it to zoo predict, and score that file with zoo eval "

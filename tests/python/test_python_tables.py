@@ -103,6 +103,18 @@ def test_arrays_go_by_position():
         modelzoo.train("tabular.tabm", x, y[1:])
 
 
+def test_an_array_whose_columns_have_other_roles_keeps_their_places():
+    x = np.random.default_rng(0).standard_normal((500, 4))
+    x[:, 0] = np.arange(500)
+    model = modelzoo.train("tabular.tabm", x, x[:, 1], id="x0", ignore="x3", **QUICK)
+    expected = model.predict(pd.DataFrame(x).add_prefix("x"))["prediction"]
+    np.testing.assert_array_equal(model.predict(x), expected)
+    np.testing.assert_array_equal(model.predict(x[:, 1:3]), expected)
+    for width in (3, 5):
+        with pytest.raises(modelzoo.InputError, match="the model takes 2: x1, x2"):
+            model.predict(np.zeros((9, width)))
+
+
 @pytest.mark.parametrize("labels", [["1", "2"], [7, -1], [0.5, 1.5], ["007", "NO"]])
 def test_labels_and_ids_keep_their_type(labels):
     frame = pd.DataFrame({"key": [str(i) for i in range(200)], "x": np.linspace(0, 1, 200)})

@@ -108,6 +108,12 @@ def test_pytorch_tabnets_own_files_predict_as_they_did():
     np.testing.assert_allclose(regressor.predict(x), GOLDEN["regressor"], rtol=1e-4, atol=1e-5)
     assert classifier.classes_.tolist() == ["high", "low", "mid"]
     masks = np.array(GOLDEN["masks"])
+    matrix, steps = classifier.explain(x)
+    np.testing.assert_allclose(matrix, masks, rtol=1e-3, atol=1e-4)
+    with pytest.raises(modelzoo.InputError, match="not each step's"):
+        steps[0]
+    with pytest.raises(modelzoo.InputError, match="Give it to zoo explain"):
+        classifier.model_.predict(x, explain__masks="raw")
     expected = masks / masks.sum(1, keepdims=True).clip(1e-30)
     np.testing.assert_allclose(classifier.explain(x, normalize=True)[0], expected, atol=1e-4)
     with pytest.raises(modelzoo.InputError, match="does not hold a TabNetRegressor"):

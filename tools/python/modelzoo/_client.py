@@ -13,10 +13,10 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from modelzoo import _native, _scratch, _wire
-from modelzoo._errors import EngineError, InputError, warn
+from modelzoo._errors import EngineError, InputError, PartialResultError, warn
 from modelzoo._progress import Reporter
 from modelzoo._wire import Message, Status
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # An engine reads these when it starts, so a change to one calls for another.
 _VARIABLES = ("ZOO_", "XDG_", "HF_", "CUDA_", "OMP_")
+_Result = TypeVar("_Result")
 
 
 def _raise_for(status: int, error: str) -> None:
@@ -34,7 +35,9 @@ def _raise_for(status: int, error: str) -> None:
         raise InputError(error)
     if status == Status.OUT_OF_MEMORY:
         raise MemoryError(error)
-    if status not in (Status.OK, Status.PARTIAL):
+    if status == Status.PARTIAL:
+        raise PartialResultError(error)
+    if status != Status.OK:
         raise EngineError(error)
 
 
@@ -46,8 +49,13 @@ def _environment() -> dict[str, str]:
 def _stop(child: subprocess.Popen[bytes], log: IO[bytes], sockets: set[socket.socket]) -> None:
     child.kill()
     child.wait()
-    for resource in (log, *sockets):
-        resource.close()
+    _close(log, sockets)
+
+
+def _close(log: IO[bytes], sockets: set[socket.socket]) -> None:
+    log.close()
+    for peer in list(sockets):
+        peer.close()
 
 
 class Process:
@@ -90,8 +98,7 @@ class Process:
         """In a forked child, whose copies of the sockets would keep the engine alive."""
         self._stop.detach()
         self._child.returncode = 0
-        for resource in (self._log, *self._sockets):
-            resource.close()
+        _close(self._log, self._sockets)
 
     def close_model(self, number: int) -> None:
         with contextlib.suppress(OSError):
@@ -123,10 +130,11 @@ class Process:
                 else:
                     self._talk(_wire.send, peer, prepared)
                     prepared = with_next_part({})
-        _raise_for(message.fields["status"], reporter.tidy(message.fields["error"]))
+        if message.rows is None:  # Rows that are only some of the results go into the caller's exception.
+            _raise_for(message.fields["status"], reporter.tidy(message.fields["error"]))
         return message
 
-    def _talk(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _talk(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         try:
             return function(*arguments)
         except ConnectionError:

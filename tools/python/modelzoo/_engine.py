@@ -164,7 +164,7 @@ class Worker:
             options = strings(itertools.chain.from_iterable(fields.get("options", ())))
             reply: Message = getattr(self, "_" + fields["call"])(request, name, options)
             if self._failure:
-                reply.fields.update(status=Status.FAILED, error=self._failure)
+                return Message({"status": Status.FAILED, "error": self._failure})
             return reply
         except Exception:
             return Message({"status": Status.FAILED, "error": traceback.format_exc()})
@@ -183,7 +183,7 @@ class Worker:
 
         schema, array = arrow_struct(), arrow_struct()
         fields = outcome(function(self._session, *arguments, schema, array))
-        if not any(array):
+        if fields["status"] not in (Status.OK, Status.PARTIAL) or not any(array):
             return Message(fields)
         batch = pa.RecordBatch._import_from_c(addressof(array), addressof(schema))
         return Message(fields, pa.Table.from_batches([batch]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fnmatch
+import functools
 import json
 import os
 import re
@@ -21,6 +22,7 @@ from modelzoo._settings import Settings, items_of, put
 
 _CELLS_PER_ROW_GROUP = 1 << 25
 _ROLES = ("target", "id", "group", "row_weight", "ignore", "categorical", "numeric")
+_POSITION = re.compile(r"x\d+")
 
 
 def is_path(value: Any) -> bool:
@@ -46,9 +48,7 @@ class Inputs:
         self.is_audio = any(field["type"] == "bytes" for field in fields)
         self.keys = setting_keys(description)
         settings = description["settings"]
-        self._has_unused_columns = (
-            isinstance(settings, dict) and settings.get("data.ignore", "none") != "none"
-        )
+        self._settings: Settings = settings if isinstance(settings, dict) else {}
 
     def paths(self, data: Any) -> dict[str, list[str]] | None:
         """By input, if the data is files."""
@@ -83,14 +83,28 @@ class Inputs:
         rows = _rows.read(data)
         if has_names(data):
             return rows
-        if len(rows.names) == len(self.columns):
-            return rows.named(self.columns)
-        if self._has_unused_columns and all(re.fullmatch(r"x\d+", name) for name in self.columns):
+        features = self._features
+        if len(rows.names) == len(features):
+            return rows if rows.names == features else rows.named(features)
+        if len(rows.names) == self._width_in_training():
             return rows
         raise InputError(
-            f"the array has {len(rows.names):,} columns, and the model takes {len(self.columns):,}: "
-            f"{', '.join(self.columns[:12])}{', ...' if len(self.columns) > 12 else ''}."
+            f"the array has {len(rows.names):,} columns, and the model takes {len(features):,}: "
+            f"{', '.join(features[:12])}{', ...' if len(features) > 12 else ''}."
         )
+
+    @functools.cached_property
+    def _features(self) -> list[str]:
+        ids = {name.casefold() for name in items_of(self._settings.get("data.id"))}
+        return [name for name in self.columns if name.casefold() not in ids]
+
+    def _width_in_training(self) -> int | None:
+        """If it was trained on an array, some of whose columns had other roles."""
+        if not all(map(_POSITION.fullmatch, self.columns)):
+            return None
+        named = [name for role in _ROLES for name in items_of(self._settings.get("data." + role))]
+        places = [int(name[1:]) for name in self.columns + named if _POSITION.fullmatch(name)]
+        return max(places) + 1 if min(places) == 0 else None
 
     def _recordings(self, data: Any) -> list[Any]:
         if _audio.is_samples(data) or isinstance(data, bytes):

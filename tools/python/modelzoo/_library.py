@@ -46,7 +46,7 @@ class Metric(ctypes.Structure):
 
 
 def load() -> ctypes.CDLL:
-    library = ctypes.CDLL(_native.library())
+    library = ctypes.CDLL(str(_native.library()))
     library.zoo_last_error.restype = library.zoo_model_info.restype = c_char_p
     return library
 

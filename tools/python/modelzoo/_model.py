@@ -128,7 +128,7 @@ class Model:
             results = _results.convert(
                 columns, self._results.answers, kind, data.index if has_index else None
             )
-        if reply.fields["status"] == Status.PARTIAL:
+        if reply.fields["status"] != Status.OK:
             error = PartialResultError(reply.fields["error"])
             error.results = results
             raise error
@@ -139,8 +139,9 @@ class Model:
         import numpy as np
 
         count = len(self.classes)
-        results = self._predict(data, {}, progress)[0].rows
-        assert results is not None
+        fields, results = self._predict(data, {}, progress)[0]
+        if results is None or fields["status"] != Status.OK:
+            raise PartialResultError(fields["error"])
         shares = np.empty((len(results), count))
         for index, column in enumerate(results["probabilities"].flatten()):
             shares[:, index] = column.to_numpy()
@@ -168,12 +169,7 @@ class Model:
             request["metrics"] = scorer.declare(folder)
             reporter = Reporter(progress, scratch=folder)
             reply = self._engine.process().call(request, reporter, score=scorer).fields
-        if reply["status"] == Status.PARTIAL:
-            raise PartialResultError(reporter.tidy(reply["error"]))
-        for statement in reply["result"]["inputs"]:
-            statement.update(
-                (key, reporter.tidy(text)) for key, text in statement.items() if isinstance(text, str)
-            )
+        reporter.tidy_statements(reply["result"]["inputs"])
         return {name: float("nan") if value is None else value for name, value in reply["result"].items()}
 
     def explain(

@@ -28,6 +28,10 @@ class Reporter:
         """Leaves of a temporary file's path only its name, which is that of the argument that it holds."""
         return text.replace(f"{self._scratch}/", "") if self._scratch else text
 
+    def tidy_statements(self, statements: list[dict[str, Any]]) -> None:
+        for statement in statements:
+            statement.update({key: self.tidy(text) for key, text in statement.items() if isinstance(text, str)})
+
     def hear(self, event: int, text: str, done: float) -> None:
         text = self.tidy(text)
         if event in (EventKind.WARNING, EventKind.ERROR):

@@ -61,7 +61,7 @@ def train(
             _settings.put(given, "trainer.metrics", scorer.names)
         _add_data(subject, given, {"train": data, "valid": valid}, target, folder, resume)
         options = _settings.options_of(given | {"resume": resume, "overwrite": overwrite})
-        request = {"call": "train", "name": name, "run": str(run), "options": options}
+        request: dict[str, Any] = {"call": "train", "name": name, "run": str(run), "options": options}
         request["metrics"] = scorer.declare(folder)
         try:
             summary = engine.process().call(request, reporter, score=scorer).fields["result"]
@@ -71,10 +71,7 @@ def train(
                 if owner:
                     owner.keep_until_exit()
             raise
-    for statement in summary["inputs"]:
-        statement.update(
-            (key, reporter.tidy(text)) for key, text in statement.items() if isinstance(text, str)
-        )
+    reporter.tidy_statements(summary["inputs"])
     _tell_verdict(summary, progress)
     model = of_checkpoint(Path(summary["model"]), kept, process_options, owner)
     model.summary, model.run = summary, run

@@ -213,9 +213,8 @@ class _TabNet(BaseEstimator):  # type: ignore[misc]
             print(f"best_epoch = {self.best_epoch}, best_{board.name} = {self.best_cost}", file=sys.stderr)
 
     def explain(self, X: Any, normalize: bool = False) -> tuple[NDArray[Any], Mapping[int, NDArray[Any]]]:
-        if not normalize:
-            raise refuse("normalize=False", "Each row's shares add up to 1: pass normalize=True.")
-        return self.model_.explain(self._rows_to_predict(X), returns="numpy").masks, _StepMasks()
+        rows, scale = self._rows_to_predict(X), {"explain.masks": "shares" if normalize else "raw"}
+        return self.model_.explain(rows, scale, returns="numpy").masks, _StepMasks()
 
     def save_model(self, path: StrPath) -> str:
         """Writes PATH.zip, for `load_model`. pytorch-tabnet cannot read it."""
