@@ -85,7 +85,7 @@ def test_results_come_back_in_the_kind_of_the_data(customers, model):
         assert np.asarray(found["probability_true"]) == pytest.approx(expected, abs=1e-5)
     records = model.predict(table.to_pylist())
     assert [record["probability_true"] for record in records] == pytest.approx(expected, abs=1e-5)
-    assert model.predict_proba(customers)[:, 1].tolist() == expected
+    assert model.predict_proba(customers)[:, 1] == pytest.approx(expected, abs=1e-6)
 
 
 def test_arrays_go_by_position():

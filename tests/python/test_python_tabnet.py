@@ -70,6 +70,13 @@ def test_without_an_eval_set_all_rows_train_and_the_last_weights_stay(x):
     assert model.history["val_0_rmse"][-1] == pytest.approx(expected, rel=1e-4)
 
 
+def test_rows_without_weight_teach_nothing(x):
+    is_true = np.arange(len(x)) % 2 == 0
+    y = np.where(is_true, x[:, 0], -x[:, 0])[:, None]
+    model = TabNetRegressor(verbose=0).fit(x, y, [(x, x[:, :1])], weights=is_true * 1.0, max_epochs=5)
+    assert model.score(x, x[:, :1]) > 0.9
+
+
 class Pearson(Metric):
     def __init__(self):
         self._name, self._maximize = "pearson", True

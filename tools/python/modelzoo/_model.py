@@ -142,10 +142,11 @@ class Model:
         fields, results = self._predict(data, {}, progress)[0]
         if results is None or fields["status"] != Status.OK:
             raise PartialResultError(fields["error"])
-        shares = np.empty((len(results), count))
+        shares = np.empty((count, len(results)))
         for index, column in enumerate(results["probabilities"].flatten()):
-            shares[:, index] = column.to_numpy()
-        return shares
+            shares[index] = column.to_numpy()
+        shares /= shares.sum(axis=0)  # They were floats, and scikit-learn wants a sum of 1 in doubles.
+        return np.ascontiguousarray(shares.T)
 
     def evaluate(
         self,

@@ -146,7 +146,8 @@ def _add_tables(
         if paths[role] is None
     }
     train, target = tables.get("train"), labels["train"]
-    if train is not None and "valid" in tables and not _rows.has_names(sets["valid"]):
+    is_named = isinstance(sets.get("valid"), _rows.Rows) or _rows.has_names(sets.get("valid"))
+    if train is not None and "valid" in tables and not is_named:
         if len(tables["valid"].names) != len(train.names):
             counts = f"{len(tables['valid'].names):,} columns, and the data {len(train.names):,}"
             raise InputError(f"valid has {counts}.")
