@@ -60,6 +60,7 @@ RowEncoder::RowEncoder(const Setup& setup)
         static_cast<char>(!column.is_as_written() && column.feature_count() == 1 && column.knots.empty()));
     _is_repeated.push_back(static_cast<char>(!seen.insert(column.name).second));
   }
+  _are_all_bare = std::ranges::count(_is_bare_number, 0) == 0;
 }
 
 std::vector<std::string> RowEncoder::labelled_columns() const {
@@ -80,6 +81,11 @@ void RowEncoder::encode(const Layout& layout, const Record& record, std::span<fl
   buffers.scaled.resize(count);
   for (std::size_t i = 0; i < count; ++i) {
     buffers.scaled[i] = soft_clip((buffers.values[i] - _centres[i]) * _factors[i], _squeeze);
+  }
+
+  if (_are_all_bare && !has_nan(buffers.scaled)) {
+    std::ranges::copy(buffers.scaled, features.begin());
+    return;
   }
 
   float* feature = features.data();

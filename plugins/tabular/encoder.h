@@ -73,6 +73,7 @@ class RowEncoder {
   std::vector<CategoryIndex> _vocabularies;  // One per column.
   std::vector<CategoryIndex> _classes;       // One per target.
   std::vector<char> _is_repeated;            // For each member of an ensemble, or each part of a date.
+  bool _are_all_bare = false;
   float _squeeze;
   bool _is_strict;
 };

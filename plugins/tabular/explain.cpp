@@ -17,9 +17,9 @@ constexpr std::size_t drawn_rows = 100;
 /// Some rows, explained.
 struct Masks {
   Estimates rows;
-  at::Tensor shares;  // [rows, columns]
+  at::Tensor shares;   // [rows, columns]
   at::Tensor written;  // Those, or what they were scaled from.
-  at::Tensor sums;    // [columns], before each row is scaled to 1.
+  at::Tensor sums;     // [columns], before each row is scaled to 1.
 };
 
 class Explainer {
@@ -38,11 +38,8 @@ class Explainer {
   Masks explain(std::span<const Item> items) const {
     const std::size_t width = _setup.schema.feature_count();
     const at::Tensor features = at::empty({std::ssize(items), static_cast<std::int64_t>(width)}, at::kFloat);
-    Masks masks{RowReader::of(items[0]).no_estimates()};
-    RowEncoder::Buffers buffers;
-    for (float* row = features.data_ptr<float>(); const Item& item : items) {
-      RowReader::encode(item, _encoder, {std::exchange(row, row + width), width}, buffers, masks.rows);
-    }
+    const std::span values(features.data_ptr<float>(), items.size() * width);
+    Masks masks{RowReader::of(items[0]).encode(items, _encoder, values)};
     const at::Tensor raw = _importances(features);
     masks.sums = raw.sum(0, false, at::kDouble);
     // A millionth is rounding's size, and fewer digits are quicker to write.

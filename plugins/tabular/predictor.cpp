@@ -49,13 +49,12 @@ class TablePredictor : public Predictor {
     float* const values = features.data_ptr<float>();
     // A reader's rows keep their order, so the result of the first in a run can carry them all.
     std::vector<std::pair<std::size_t, Estimates>> runs;
-    RowEncoder::Buffers buffers;
-    const RowReader* reader = nullptr;
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (const RowReader* own = &RowReader::of(items[i]); std::exchange(reader, own) != own) {
-        runs.emplace_back(i, own->no_estimates());
-      }
-      RowReader::encode(items[i], _encoder, {values + (i * width), width}, buffers, runs.back().second);
+    for (std::size_t first = 0; first < items.size(); first += runs.back().second.rows) {
+      const RowReader& reader = RowReader::of(items[first]);
+      const auto end = std::ranges::partition_point(
+          items.subspan(first), [&](const Item& item) { return &RowReader::of(item) == &reader; });
+      const std::span<const Item> run(&items[first], std::to_address(end));
+      runs.emplace_back(first, reader.encode(run, _encoder, {values + (first * width), run.size() * width}));
     }
 
     const at::Tensor estimates = _estimate(features).cpu().contiguous();

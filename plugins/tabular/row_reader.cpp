@@ -8,9 +8,8 @@ struct Row {
   Record record;
 };
 
-TableOptions without_target(const Setup& setup, std::optional<std::int64_t> first_row) {
+TableOptions without_target(const Setup& setup) {
   TableOptions options = setup.table;
-  options.first_row = first_row;
   options.hints.known_column = setup.schema.columns[0].name;
   return options;
 }
@@ -26,14 +25,23 @@ std::vector<std::string> columns_to_predict(const Setup& setup) {
 
 RowReader::RowReader(const InputFile& file, const Setup& setup, std::optional<std::int64_t> first_row)
     : _setup(setup),
-      _table(open_table(file, without_target(setup, first_row))),
-      _layout(_table->format, columns_to_predict(setup)),
+      _part(first_row ? std::make_unique<TablePart>(file, without_target(setup), *first_row) : nullptr),
+      _table(_part ? nullptr : open_table(file, without_target(setup))),
+      _layout(_part ? _part->format() : _table->format, columns_to_predict(setup)),
       _account(file.name, "rows") {
+  if (_part) {
+    for (std::size_t index = 0; const Column& column : setup.schema.columns) {
+      _part->expect(_layout.positions[index++], column.centre, column.scale);
+    }
+    _layout.format.origins = _part->format().origins;
+    _handles.assign(_part->size(), {this});
+    _account.use(static_cast<double>(_part->size()));
+  }
   for (const std::string& id : setup.ids) {
     if (!_ids.emplace_back(_layout.find(id))) {
       warn(file.name, " has no column ", quote(id), " (data.id), so that is left empty.");
     }
-    if (const auto position = _ids.back(); position && _table->declares_text(*position)) {
+    if (const auto position = _ids.back(); position && _table && _table->declares_text(*position)) {
       _text_ids.push_back(_ids.size() - 1);
     }
   }
@@ -42,6 +50,11 @@ RowReader::RowReader(const InputFile& file, const Setup& setup, std::optional<st
 }
 
 std::optional<Item> RowReader::next() {
+  if (_part) {
+    if (_rows_given == _handles.size()) return std::nullopt;
+    const Handle* const handle = &_handles[_rows_given++];
+    return Item{.value = handle, .bytes = (sizeof(float) * _layout.format.columns.size()) + _result_bytes};
+  }
   Row row{this};
   const bool has_row = _table->next(row.record);
   _table->count_passed_over(_account);
@@ -52,29 +65,50 @@ std::optional<Item> RowReader::next() {
 }
 
 const RowReader& RowReader::of(const Item& item) {
-  return *std::any_cast<const Row&>(item.value).reader;
+  const auto* const handle = std::any_cast<const Handle*>(&item.value);
+  return handle != nullptr ? *(*handle)->reader : *std::any_cast<const Row&>(item.value).reader;
+}
+
+std::size_t RowReader::row_of(const Item& item) const {
+  return std::any_cast<const Handle*>(item.value) - _handles.data();
 }
 
 std::string RowReader::locate(const Item& item) {
-  return cat(of(item).file_name(), ':', std::any_cast<const Row&>(item.value).record.line);
+  const RowReader& reader = of(item);
+  return cat(reader.file_name(), ':',
+             reader._part ? reader._part->line_of(reader.row_of(item))
+                          : std::any_cast<const Row&>(item.value).record.line);
 }
 
-void RowReader::encode(const Item& item, const RowEncoder& encoder, std::span<float> features,
-                       RowEncoder::Buffers& buffers, Estimates& results) {
-  const auto& [reader, record] = std::any_cast<const Row&>(item.value);
-  encoder.split(reader->_layout, record, buffers);
-  encoder.encode(reader->_layout, record, features, buffers, results.notes);
-  ++results.rows;
-  for (const std::optional<std::size_t>& id : reader->_ids) {
-    results.ids.emplace_back(id ? buffers.cells.text[*id] : "");
+Estimates RowReader::encode(std::span<const Item> items, const RowEncoder& encoder,
+                            std::span<float> features) const {
+  Estimates results{.file = file_name(), .text_ids = _text_ids};
+  RowEncoder::Buffers buffers;
+  const std::size_t width = features.size() / items.size();
+  const auto encode_row = [&](const Record& record) {
+    encoder.split(_layout, record, buffers);
+    encoder.encode(_layout, record, features.subspan(results.rows * width, width), buffers, results.notes);
+    add_row(record, encoder, buffers, results);
+  };
+  if (_part) {
+    _part->read(row_of(items[0]), items.size(), encode_row);
+  } else {
+    for (const Item& item : items) encode_row(std::any_cast<const Row&>(item.value).record);
   }
-  if (!reader->_setup.neutralised_share) return;
-  results.groups.emplace_back(reader->_setup.group ? buffers.cells.text[reader->_layout.positions.back()]
-                                                   : "");
-  if (reader->_setup.group && results.groups.back().empty()) {
+  return results;
+}
+
+void RowReader::add_row(const Record& record, const RowEncoder& encoder, const RowEncoder::Buffers& buffers,
+                        Estimates& results) const {
+  ++results.rows;
+  for (const std::optional<std::size_t>& id : _ids)
+    results.ids.emplace_back(id ? buffers.cells.text[*id] : "");
+  if (!_setup.neutralised_share) return;
+  results.groups.emplace_back(_setup.group ? buffers.cells.text[_layout.positions.back()] : "");
+  if (_setup.group && results.groups.back().empty()) {
     results.notes.ungrouped.add([line = record.line] { return cat("on line ", line); });
   }
-  encoder.add_exposures(buffers, reader->_exposed, results.exposures);
+  encoder.add_exposures(buffers, _exposed, results.exposures);
 }
 
 }  // namespace zoo::tabular

@@ -75,10 +75,10 @@ def predict(folder: Path) -> None:
     for title, labelled in frames(1_000_000).items():
         frame = labelled.drop(columns="y")
         frame.to_parquet(folder / "new.parquet", compression=None)
-        for name in ("tabular.tabnet", "tabular.tabm"):
-            model = modelzoo.train(name, labelled[:20_000], "y", max_epochs=3, progress=False)
+        for name, rounds in (("tabular.tabnet", ROUNDS), ("tabular.tabm", 1)):
+            model = modelzoo.train(name, labelled[:20_000], "y", max_epochs=2, progress=False)
             ours, command = [], []
-            for _ in range(ROUNDS):
+            for _ in range(rounds):
                 ours.append(seconds_of(model.predict, frame, progress=False))
                 command.append(
                     zoo("predict", model.run, folder / "new.parquet", "-o", folder / "out.parquet").seconds
@@ -87,7 +87,7 @@ def predict(folder: Path) -> None:
             one = sorted(1000 * seconds_of(model.predict, row) for row in singles)
             figures = [min(ours), min(command), min(command) / min(ours), one[500], one[990]]
             lines.append([title, name, *(f"{figure:.2f}" for figure in figures)])
-    print(f"A million rows, best of {ROUNDS}; and 1,000 frames of one row")
+    print(f"A million rows, best of {ROUNDS} for TabNet; and 1,000 frames of one row")
     print_table(
         ["frame", "model", "frame, s", "command, s", "ratio", "one row, ms", "99th percentile"], lines
     )

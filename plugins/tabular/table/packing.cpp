@@ -21,7 +21,8 @@ void RowFormat::parse(const Record& record, Cells& cells, std::span<const std::s
     std::memcpy(&value, &floats[column * sizeof value], sizeof value);
     return value;
   };
-  cells.text.assign(origins.size(), {});
+  cells.text.clear();
+  cells.text.resize(origins.size());
   std::string_view texts = floats.substr(origins.size() * sizeof(float));
   for (std::size_t column = 0; !texts.empty(); ++column) {
     if (!std::isnan(float_at(column))) continue;
@@ -36,8 +37,7 @@ double origin_of(std::vector<double> sample) {
   if (sample.empty()) return 0;
   std::ranges::sort(sample);
   const double median = sample[sample.size() / 2];
-  const bool is_far = sample[3 * sample.size() / 4] - sample[sample.size() / 4] < std::abs(median) / 100;
-  return is_far ? median : 0;
+  return is_far_from_zero(median, sample[3 * sample.size() / 4] - sample[sample.size() / 4]) ? median : 0;
 }
 
 std::string pack_row(std::int64_t line, std::span<const float> floats,

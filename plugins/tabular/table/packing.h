@@ -21,6 +21,9 @@ struct RowFormat : TableFormat {
              std::span<double> values) const;
 };
 
+inline bool is_far_from_zero(double centre, double spread) {
+  return spread < std::abs(centre) / 100;
+}
 /// Keeps a float's digits for the differences in a column that lies far from zero. `sample` is its first
 /// numbers.
 double origin_of(std::vector<double> sample);
@@ -28,6 +31,13 @@ inline constexpr std::size_t origin_sample_rows = 256;
 /// False if a float added to the origin would lose the value's digits.
 inline bool suits_origin(double value, double origin) {
   return std::abs(value) < 1e38 && std::abs(value) >= std::abs(origin) / 2;
+}
+
+/// It has no branch, so that it vectorises.
+inline bool has_nan(std::span<const float> floats) {
+  unsigned found = 0;
+  for (const float value : floats) found |= static_cast<unsigned>(std::isnan(value));
+  return found != 0;
 }
 
 /// `texts` has one for each NaN among the `floats`. `record` only lends its memory.

@@ -66,7 +66,6 @@ std::vector<Record> TableSource::next_block() {
 }
 
 std::unique_ptr<TableSource> open_table(const InputFile& file, const TableOptions& options) {
-  if (options.first_row) return open_part(file, options, *options.first_row);
   return is_parquet(file) ? open_parquet(file, options) : std::make_unique<TextSource>(file, options);
 }
 

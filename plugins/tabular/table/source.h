@@ -17,8 +17,6 @@ struct TableOptions {
   std::vector<std::string> missing;  ///< See TableFormat.
   DateOrder date_order = DateOrder::Unknown;
   bool leaves_out_totals = true;
-  /// For InputFile::rows that are one part of a longer table: the number of the first.
-  std::optional<std::int64_t> first_row;
   /// For a model that knows its columns by position: gives them its names.
   std::function<void(TableFormat& table)> rename;
 
@@ -49,7 +47,5 @@ std::size_t block_rows(const TableFormat& table);
 
 std::unique_ptr<TableSource> open_table(const InputFile& file, const TableOptions& options);
 std::unique_ptr<TableSource> open_parquet(const InputFile& file, const TableOptions& options);
-std::unique_ptr<TableSource> open_part(const InputFile& file, const TableOptions& options,
-                                       std::int64_t first_row);
 
 }  // namespace zoo::tabular

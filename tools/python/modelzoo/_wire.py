@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _SIZES = struct.Struct("<QQ")
 _SMALL = 1 << 16
+_FEW_ROWS = 1024
 
 
 class Status(enum.IntEnum):
@@ -64,10 +65,16 @@ def receive(peer: socket.socket) -> Message:
 def _serialise(rows: pa.Table) -> Any:
     import pyarrow as pa
 
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, rows.schema) as writer:
-        writer.write_table(rows)
-    return sink.getvalue()
+    def write(sink: Any) -> Any:
+        with pa.ipc.new_stream(sink, rows.schema) as writer:
+            writer.write_table(rows)
+        return sink
+
+    if len(rows) < _FEW_ROWS:
+        return write(pa.BufferOutputStream()).getvalue()
+    buffer = pa.allocate_buffer(write(pa.MockOutputStream()).size())  # One that grew would be copied.
+    write(pa.FixedSizeBufferWriter(buffer))
+    return buffer
 
 
 def _fill(peer: socket.socket, buffer: Any) -> Any:
