@@ -112,8 +112,12 @@ std::string fold(std::string_view text) {
   utf8proc_uint8_t* mapped = nullptr;
   const auto options = static_cast<utf8proc_option_t>(  // NOLINT(*EnumCastOutOfRange)
       UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
-  const utf8proc_ssize_t size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                             std::ssize(text), &mapped, options);
+  const bool is_folded =
+      std::ranges::all_of(text, [](unsigned char c) { return c < 'A' || (c > 'Z' && c < 128); });
+  const utf8proc_ssize_t size = is_folded
+                                    ? -1
+                                    : utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                                   std::ssize(text), &mapped, options);
   const std::unique_ptr<void, decltype(&std::free)> owner(mapped, &std::free);
   if (size >= 0) text = {reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size)};
 

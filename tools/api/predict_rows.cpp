@@ -1,8 +1,12 @@
+#include <ATen/Parallel.h>
+#include <c10/util/ScopeExit.h>
+
 #include <algorithm>
 #include <sstream>
 
 #include "core/predict/inference.h"
 #include "core/recipe/inputs.h"
+#include "core/runtime/runtime.h"
 #include "tools/api/predict.h"
 #include "tools/api/uploads.h"
 #include "zoo/text.h"
@@ -15,6 +19,8 @@ using Upload = InputSpec::Upload;
 
 /// Each is an open file.
 constexpr std::size_t files_at_once = 64;
+/// So few rows of a table are done before another thread has woken.
+constexpr std::size_t rows_for_one_thread = 8;
 
 /// For a family that declares no results: each line that it writes is one.
 const records::Schema schema_of_lines{{"prediction"}};
@@ -135,9 +141,16 @@ PredictedRecords predict(const Model& model, const RowStream& next_part, Fields 
   return record(model, take_settings(options), [&](const Inference& inference, Pipeline& pipeline) {
     Predictor& predictor = inference.predictor();
     std::vector<std::unique_ptr<ItemReader>> readers;
+    const records::Schema& inputs = inference.schemas().inputs;
+    const bool is_table = !inputs.empty() && inputs[0].type == Type::Struct;
     bool has_rows = false;
     while (const std::shared_ptr<const records::Batch> rows = next_part()) {
-      for_corpora(model, inference.schemas().inputs, rows, [&](std::span<const Uploads> corpora) {
+      const bool is_serial = is_table && rows->size() <= rows_for_one_thread;
+      if (is_serial) keep_thread_serial();
+      const auto restore_threads = c10::make_scope_exit([&] {
+        if (is_serial) at::init_num_threads();
+      });
+      for_corpora(model, inputs, rows, [&](std::span<const Uploads> corpora) {
         readers.clear();
         for (const Uploads& uploads : corpora) {
           readers.push_back(predictor.open_with(uploads.corpus(), options));

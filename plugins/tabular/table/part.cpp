@@ -13,7 +13,8 @@ namespace {
 
 using records::Type;
 
-constexpr std::size_t rows_per_tile = 64;
+constexpr std::size_t rows_per_tile = 128;
+constexpr std::size_t doubles_per_cache_line = 8;
 
 double number_at(const records::Column& column, std::size_t row) {
   if (column.is_null(row)) return NAN;
@@ -94,6 +95,11 @@ void TablePart::load_tile(std::size_t first, std::size_t count, std::vector<floa
     for (std::size_t row = 0; !is_plain && row < count; ++row)
       converted[row] = number_at(column, first + row);
     const double* const values = is_plain ? &column.reals[first] : converted.data();
+    // The processor does not foresee so many streams, and would wait for memory at each.
+    const std::size_t next_end = std::min(first + (2 * count), column.reals.size());
+    for (std::size_t row = first + count; row < next_end; row += doubles_per_cache_line) {
+      __builtin_prefetch(&column.reals[row], /*rw=*/0, /*locality=*/2);
+    }
     const double origin = _format.origins[index];
     for (std::size_t row = 0; row < count; ++row) {
       floats[row] = static_cast<float>(suits_origin(values[row], origin) ? values[row] - origin : NAN);

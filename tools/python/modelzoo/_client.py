@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # An engine reads these when it starts, so a change to one calls for another.
 _VARIABLES = ("ZOO_", "XDG_", "HF_", "CUDA_", "OMP_")
+# Each part of a table then reuses the memory of the one before, since new pages are slow.
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(48 << 20)}
 _Result = TypeVar("_Result")
 
 
@@ -43,7 +45,9 @@ def _raise_for(status: int, error: str) -> None:
 
 def _environment() -> dict[str, str]:
     folders = [*filter(os.path.isabs, map(str, sys.path)), os.path.dirname(os.path.dirname(__file__))]
-    return _native.engine_environment() | {"PYTHONPATH": os.pathsep.join(folders)}
+    # Idle workers would spin for milliseconds, on cores on which the interpreter prepares their next rows.
+    spinning = {} if "OMP_WAIT_POLICY" in os.environ else {"GOMP_SPINCOUNT": "10000"}
+    return spinning | _MALLOC | _native.engine_environment() | {"PYTHONPATH": os.pathsep.join(folders)}
 
 
 def _stop(child: subprocess.Popen[bytes], log: IO[bytes], sockets: set[socket.socket]) -> None:
@@ -113,7 +117,7 @@ class Process:
     ) -> Message:
         """`parts` gives rows, and whether more follow. `score` answers for the request's metrics."""
         reporter = reporter or Reporter(is_shown=False)
-        request = request | {"directory": os.getcwd(), "progress": reporter.is_shown}
+        request = request | {"directory": os.getcwd(), "quiet_seconds": reporter.quiet_seconds}
 
         def with_next_part(fields: dict[str, Any]) -> Message | None:
             part = next(parts, None) if parts else None

@@ -14,6 +14,7 @@ import shutil
 import socket
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Iterator
 from ctypes import addressof, byref, c_char_p, c_void_p
@@ -103,7 +104,7 @@ class Worker:
         self._switching = threading.Lock()
         self._session = c_void_p()
         self._is_abandoned = False
-        self._wants_progress = False
+        self._quiet_until = math.inf
         self._failure = ""
         self._listener = _library.Listener(self._tell)
 
@@ -140,7 +141,7 @@ class Worker:
 
     def _tell(self, pointer: Any, _context: None) -> int:
         event = pointer.contents
-        if event.kind == EventKind.PROGRESS and not self._wants_progress:
+        if event.kind == EventKind.PROGRESS and time.monotonic() < self._quiet_until:
             return 0
         fields = {"event": event.kind, "text": event.text.decode(errors="replace"), "done": event.done}
         with self.cancelling_on_error():
@@ -149,7 +150,7 @@ class Worker:
 
     def _answer(self, request: Message) -> Message:
         fields = request.fields
-        self._wants_progress, self._failure = fields["progress"], ""
+        self._quiet_until, self._failure = time.monotonic() + fields["quiet_seconds"], ""
         with self._switching:
             zoo.zoo_session_open(runtime, self._listener, None, byref(self._session))
             if self._is_abandoned:
@@ -224,14 +225,11 @@ class Worker:
                 part = self.ask({"wants": "rows"}) if part.fields["has_more"] else Message({})
 
         assert request.rows is not None
-        stream = arrow_struct()
-        pa.RecordBatchReader.from_batches(request.rows.schema, batches(request))._export_to_c(
-            addressof(stream)
-        )
-        try:
-            return self._rows_from(zoo.zoo_predict_stream, models[request.fields["model"]], stream, options)
-        finally:
-            pa.RecordBatchReader._import_from_c(addressof(stream)).close()
+        capsule = pa.RecordBatchReader.from_batches(
+            request.rows.schema, batches(request)
+        ).__arrow_c_stream__()
+        stream = _library.stream_in(capsule)
+        return self._rows_from(zoo.zoo_predict_stream, models[request.fields["model"]], stream, options)
 
 
 def serve(control: socket.socket) -> None:

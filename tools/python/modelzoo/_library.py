@@ -57,6 +57,16 @@ def strings(words: Iterable[str]) -> Any:
     return (c_char_p * (len(encoded) + 1))(*encoded, None)
 
 
+_pointer_in = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def stream_in(capsule: object) -> c_void_p:
+    """The capsule still owns it."""
+    return c_void_p(_pointer_in(capsule, b"arrow_array_stream"))
+
+
 def arrow_struct() -> Any:
     """Room for any structure of Arrow's C interfaces."""
     return (c_void_p * 10)()

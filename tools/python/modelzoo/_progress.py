@@ -1,8 +1,8 @@
 """Turns the events of one call into warnings, log records and a progress bar."""
 
 import logging
+import math
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ class Reporter:
         self.has_validated = False
         self._is_training = is_training
         self._scratch = scratch
-        self._start = time.monotonic()
+        self.quiet_seconds = (0 if is_training else _QUIET_SECONDS) if is_shown else math.inf
         self._bar: Any = None
 
     def tidy(self, text: str) -> str:
@@ -30,7 +30,9 @@ class Reporter:
 
     def tidy_statements(self, statements: list[dict[str, Any]]) -> None:
         for statement in statements:
-            statement.update({key: self.tidy(text) for key, text in statement.items() if isinstance(text, str)})
+            statement.update(
+                {key: self.tidy(text) for key, text in statement.items() if isinstance(text, str)}
+            )
 
     def hear(self, event: int, text: str, done: float) -> None:
         text = self.tidy(text)
@@ -45,7 +47,7 @@ class Reporter:
             if self._bar is not None:
                 self._bar.set_postfix_str(text, refresh=False)
                 self._bar.n = done
-        elif self._is_training or time.monotonic() - self._start > _QUIET_SECONDS:
+        else:
             self._advance(text, done)
 
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from modelzoo import _audio
 from modelzoo._errors import InputError
-from modelzoo._rows import Rows, has_names, is_instance, is_sparse
+from modelzoo._rows import Rows, has_names, is_instance, is_sparse, is_text
 
 KINDS = ("pandas", "polars", "arrow", "numpy", "list", "dict", "records")
 
@@ -115,9 +116,16 @@ def _to_pandas(columns: dict[str, Any], index: Any) -> Any:
             return np.fromiter(column.to_pylist(), object, len(column))
         if column.null_count == 0 and (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
             return np.array(column.to_numpy())  # Arrow's own memory is read-only.
+        if is_text(column.type) and hasattr(_text_dtype(), "__from_arrow__"):
+            return _text_dtype().__from_arrow__(column)
         return column.to_pandas(integer_object_nulls=True).array
 
-    frame = pd.DataFrame({name: values(column) for name, column in columns.items()}, copy=False)
-    if index is not None:
-        frame.index = index
-    return frame
+    return pd.DataFrame({name: values(column) for name, column in columns.items()}, index, copy=False)
+
+
+@functools.cache
+def _text_dtype() -> Any:
+    """It depends on the version of pandas."""
+    import pandas as pd
+
+    return pd.Series([""]).dtype

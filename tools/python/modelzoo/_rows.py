@@ -13,6 +13,7 @@ import pyarrow as pa
 from modelzoo._errors import InputError
 
 _TRANSPOSED_CELLS = 1 << 14  # As many as stay in the processor's cache.
+_PLAIN_TYPES = {kind.id for kind in (pa.float32(), pa.float64(), pa.int64(), pa.string(), pa.large_string())}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Rows:
     count: int
     columns: Callable[[int, int], list[Any]]  # Of the rows from one place up to another.
     keeps_numbers: bool = False  # Every numeric column is a feature, even if it looks like an id.
+    is_numbers: bool = False  # That is known without a look at the columns.
 
     def table(self, start: int, stop: int) -> pa.Table:
         return pa.Table.from_arrays(self.columns(start, min(stop, self.count)), self.names)
@@ -31,7 +33,8 @@ class Rows:
         """At least one, each with whether more follow."""
         size = max(cells // max(len(self.names), 1) // 8192, 1) * 8192
         for start in range(0, max(self.count, 1), size):
-            yield self.table(start, start + size).combine_chunks(), start + size < self.count
+            part = self.table(start, start + size)
+            yield part if self.is_numbers else part.combine_chunks(), start + size < self.count
 
     def beside(self, other: Rows, what: str) -> Rows:
         if other.count != self.count:
@@ -39,6 +42,7 @@ class Rows:
         return dataclasses.replace(
             self,
             names=self.names + other.names,
+            is_numbers=self.is_numbers and other.is_numbers,
             columns=lambda start, stop: self.columns(start, stop) + other.columns(start, stop),
         )
 
@@ -132,19 +136,25 @@ def is_numbers(dtype: Any) -> bool:
 def _read_pandas(frame: Any) -> Rows:
     names, dtypes = frame.columns.tolist(), set(frame.dtypes.tolist())
     if len(dtypes) != 1 or not is_numbers(dtypes.pop()):
-        return of_columns(names, [column for _, column in frame.items()])
+        return of_columns(names, [_from_pandas(name, column) for name, column in frame.items()])
 
     def part(start: int, stop: int) -> list[Any]:
         return _matrix_columns((frame if stop - start == len(frame) else frame.iloc[start:stop]).to_numpy())
 
-    return Rows([str(name).strip() for name in names], len(frame), part)
+    return Rows([str(name).strip() for name in names], len(frame), part, is_numbers=True)
 
 
 def _read_array(data: Any) -> Rows:
     if is_sparse(data):
         sparse = data.tocsr()
         names = [f"x{index}" for index in range(sparse.shape[1])]
-        return Rows(names, sparse.shape[0], lambda a, b: _matrix_columns(sparse[a:b].toarray()), True)
+        return Rows(
+            names,
+            sparse.shape[0],
+            lambda a, b: _matrix_columns(sparse[a:b].toarray()),
+            keeps_numbers=True,
+            is_numbers=True,
+        )
     if isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple):
         data = np.array(data, dtype=object)  # Else one text would make texts of all the numbers.
     matrix = np.asanyarray(data)
@@ -157,7 +167,13 @@ def _read_array(data: Any) -> Rows:
     names = [f"x{index}" for index in range(matrix.shape[1])]
     if not is_numbers(matrix.dtype) or np.ma.isMaskedArray(matrix):
         return dataclasses.replace(of_columns(names, list(matrix.T)), keeps_numbers=True)
-    return Rows(names, len(matrix), lambda start, stop: _matrix_columns(matrix[start:stop]), True)
+    return Rows(
+        names,
+        len(matrix),
+        lambda start, stop: _matrix_columns(matrix[start:stop]),
+        keeps_numbers=True,
+        is_numbers=True,
+    )
 
 
 def _matrix_columns(matrix: Any) -> list[Any]:
@@ -170,7 +186,10 @@ def _matrix_columns(matrix: Any) -> list[Any]:
         step = max(_TRANSPOSED_CELLS // max(len(columns), 1), 64)
         for start in range(0, len(matrix), step):
             columns[:, start : start + step] = matrix[start : start + step].T
-    return [pa.array(column) for column in columns]
+    if dtype.kind == "b" or not columns.flags.c_contiguous:
+        return [pa.array(column) for column in columns]
+    whole, count = pa.array(columns.reshape(-1)), len(matrix)  # A slice is quicker to make than an array.
+    return [whole.slice(index * count, count) for index in range(len(columns))]
 
 
 def _to_arrow(name: Any, column: Any) -> Any:
@@ -179,7 +198,7 @@ def _to_arrow(name: Any, column: Any) -> Any:
     if is_instance(column, "polars", "Series"):
         return column.to_arrow()
     if is_instance(column, "pandas", "Series"):
-        column = column.values if is_numbers(column.dtype) else _plain_pandas(column.array)
+        return _from_pandas(name, column)
     if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
         raise InputError(f"the column {name!r} needs a value for each row; found {column!r:.40}.")
     if getattr(column, "ndim", 1) != 1:
@@ -194,8 +213,17 @@ def _to_arrow(name: Any, column: Any) -> Any:
         return pa.array([None if _is_missing(cell) else str(cell) for cell in column], pa.string())
 
 
+def _from_pandas(name: Any, series: Any) -> Any:
+    values = series.values
+    if is_numbers(values.dtype) and values.dtype.isnative:
+        return pa.array(values)
+    return _to_arrow(name, _plain_pandas(series.array))
+
+
 def _plain_pandas(array: Any) -> Any:
     """Arrow has no plain type for periods, intervals or sparse columns."""
+    if hasattr(array.dtype, "storage"):  # Texts, the usual case.
+        return array
     if is_instance(array, "pandas.arrays", "SparseArray"):
         return array.to_dense()
     if is_instance(array, "pandas.arrays", "PeriodArray"):
@@ -219,6 +247,8 @@ def _is_missing(cell: Any) -> bool:
 def _plain(array: Any) -> Any:
     """What the engine reads alike from memory and from Parquet."""
     kind = array.type
+    if kind.id in _PLAIN_TYPES:
+        return array
     if pa.types.is_dictionary(kind):
         if is_text(kind.value_type) or pa.types.is_integer(kind.value_type):
             return array
@@ -245,6 +275,8 @@ def is_text(kind: pa.DataType) -> bool:
 
 def without_nested(rows: Rows) -> tuple[Rows, list[str]]:
     """A table's cell is no list, record or bytes. Also gives the names of such columns."""
+    if rows.is_numbers:
+        return rows, []
     tests = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view)
     kinds = [column.type for column in rows.columns(0, min(rows.count, 1))]
     odd = {kind for kind in set(kinds) if any(test(kind) for test in tests)}
