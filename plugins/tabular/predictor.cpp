@@ -15,9 +15,8 @@ namespace {
 
 class TablePredictor : public Predictor {
  public:
-  TablePredictor(Setup setup, RowFunction estimate, RowFunction importances)
-      : _setup(std::move(setup)),
-        _encoder(_setup),
+  TablePredictor(std::shared_ptr<const Encoding> encoding, RowFunction estimate, RowFunction importances)
+      : _encoding(std::move(encoding)),
         _estimate(std::move(estimate)),
         _importances(std::move(importances)) {}
 
@@ -54,7 +53,8 @@ class TablePredictor : public Predictor {
       const auto end = std::ranges::partition_point(
           items.subspan(first), [&](const Item& item) { return &RowReader::of(item) == &reader; });
       const std::span<const Item> run(&items[first], std::to_address(end));
-      runs.emplace_back(first, reader.encode(run, _encoder, {values + (first * width), run.size() * width}));
+      runs.emplace_back(
+          first, reader.encode(run, _encoding->encoder, {values + (first * width), run.size() * width}));
     }
 
     const at::Tensor estimates = _estimate(features).cpu().contiguous();
@@ -97,16 +97,17 @@ class TablePredictor : public Predictor {
   std::string locate(const Item& item) const override { return RowReader::locate(item); }
 
  private:
-  Setup _setup;
-  RowEncoder _encoder;
+  std::shared_ptr<const Encoding> _encoding;
+  const Setup& _setup = _encoding->setup;
   RowFunction _estimate;
   RowFunction _importances;
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(Setup setup, RowFunction estimate, RowFunction importances) {
-  return std::make_unique<TablePredictor>(std::move(setup), std::move(estimate), std::move(importances));
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const Encoding> encoding, RowFunction estimate,
+                                          RowFunction importances) {
+  return std::make_unique<TablePredictor>(std::move(encoding), std::move(estimate), std::move(importances));
 }
 
 }  // namespace zoo::tabular

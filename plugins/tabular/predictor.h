@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "plugins/tabular/encoder.h"
 #include "plugins/tabular/setup.h"
 #include "zoo/predictor.h"
 
@@ -11,7 +12,18 @@ namespace zoo::tabular {
 /// From features [rows, features] on the CPU to so many values for each row.
 using RowFunction = std::function<at::Tensor(const at::Tensor& features)>;
 
+/// What predictors share, since indexing many categories takes longer than predicting a row.
+struct Encoding {
+  explicit Encoding(Setup given) : setup(std::move(given)), encoder(setup) {}
+  Encoding(const Encoding&) = delete;
+  Encoding& operator=(const Encoding&) = delete;
+
+  Setup setup;
+  RowEncoder encoder;
+};
+
 /// See Network for the two functions.
-std::unique_ptr<Predictor> make_predictor(Setup setup, RowFunction estimate, RowFunction importances);
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const Encoding> encoding, RowFunction estimate,
+                                          RowFunction importances);
 
 }  // namespace zoo::tabular

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "models/ops/dropout.h"
 #include "plugins/tabular/dataset.h"
@@ -89,8 +90,11 @@ class TableTask : public Task {
   std::unique_ptr<Predictor> predictor() override { return predictor_for({Settings()}); }
 
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
+    std::call_once(_encoding_made, [&] { _encoding = std::make_shared<Encoding>(setup); });
     return make_predictor(
-        call.has_own_settings ? Setup({call.settings, setup.table.cache_dir}, setup.schema) : setup,
+        call.has_own_settings
+            ? std::make_shared<Encoding>(Setup({call.settings, setup.table.cache_dir}, setup.schema))
+            : _encoding,
         [this](const at::Tensor& features) { return estimate(to_device(features)); },
         [this](const at::Tensor& features) { return importances(to_device(features)); });
   }
@@ -107,6 +111,9 @@ class TableTask : public Task {
         "predict.neutralise has no effect here. Give it to zoo predict, and score that file with zoo eval "
         "--predictions.");
   }
+
+  std::once_flag _encoding_made;
+  std::shared_ptr<const Encoding> _encoding;
 };
 
 class NetworkTask : public TableTask {

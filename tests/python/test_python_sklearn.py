@@ -28,8 +28,7 @@ EXCEPTIONS = {
 @pytest.mark.parametrize("kind", [Classifier, Regressor])
 def test_check_estimator(kind):
     results = check_estimator(kind(**SMALL), expected_failed_checks=EXCEPTIONS, on_fail=None, on_skip=None)
-    failed = {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"}
-    assert not failed
+    assert [f"{one['check_name']}: {one['exception']}" for one in results if one["status"] == "failed"] == []
     assert {one["check_name"] for one in results if one["status"] == "xfail"} == set(EXCEPTIONS)
 
 

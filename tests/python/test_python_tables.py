@@ -1,5 +1,6 @@
 """Frames and arrays, against the command on the same rows in a file, and against scikit-learn's metrics."""
 
+import decimal
 import json
 import os
 import pickle
@@ -86,6 +87,39 @@ def test_results_come_back_in_the_kind_of_the_data(customers, model):
     records = model.predict(table.to_pylist())
     assert [record["probability_true"] for record in records] == pytest.approx(expected, abs=1e-5)
     assert model.predict_proba(customers)[:, 1] == pytest.approx(expected, abs=1e-6)
+
+
+def test_columns_of_rarer_types_are_read_as_their_plain_twins():
+    random, rows = np.random.default_rng(0), 400
+    numbers, days = random.integers(0, 50, rows), pd.date_range("2024-01-01", periods=rows)
+    words = np.array([f"word {number}" for number in range(1000)])
+    pairs = {
+        "sparse": (pd.arrays.SparseArray(numbers, fill_value=0), numbers),
+        "half": (numbers.astype(np.float16), numbers),
+        "swapped": (numbers.astype(">f8"), numbers),
+        "decimal": ([decimal.Decimal(number) / 4 for number in numbers.tolist()], numbers / 4),
+        "duration": (pd.to_timedelta(numbers, "min"), numbers * 60),
+        "period": (days.to_period("D"), days),
+        "interval": (pd.cut(numbers, 3), pd.cut(numbers, 3).astype(str)),
+        "objects": (pd.Series(words[numbers % 5], dtype=object), words[numbers % 5]),
+        "many": (pd.Categorical(words[numbers], words), words[numbers]),
+    }
+    rare, plain = (pd.DataFrame({name: pair[side] for name, pair in pairs.items()}) for side in (0, 1))
+    model = modelzoo.train("tabular.tabm", rare, numbers / 7, **QUICK)
+    assert [field["name"] for field in model.info["schemas"]["inputs"]] == list(pairs)
+    expected = model.predict(plain)
+    pd.testing.assert_frame_equal(model.predict(rare), expected)
+    pd.testing.assert_frame_equal(model.predict(rare[5:6]), expected[5:6], atol=1e-5)
+
+
+def test_results_are_the_callers_to_change(customers, model):
+    rows = customers[:3].copy()
+    found = model.predict(rows)
+    expected = found.copy()
+    found.index.name = found.columns.name = "mine"
+    found.iloc[0, 1] = 7
+    assert rows.index.name is None
+    pd.testing.assert_frame_equal(model.predict(rows), expected)
 
 
 def test_arrays_go_by_position():

@@ -116,11 +116,27 @@ def _to_pandas(columns: dict[str, Any], index: Any) -> Any:
             return np.fromiter(column.to_pylist(), object, len(column))
         if column.null_count == 0 and (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
             return np.array(column.to_numpy())  # Arrow's own memory is read-only.
-        if is_text(column.type) and hasattr(_text_dtype(), "__from_arrow__"):
-            return _text_dtype().__from_arrow__(column)
+        if is_text(column.type) and getattr(_text_dtype(), "storage", None) == "pyarrow":
+            return pd.arrays.ArrowStringArray(column, dtype=_text_dtype())
         return column.to_pandas(integer_object_nulls=True).array
 
-    return pd.DataFrame({name: values(column) for name, column in columns.items()}, index, copy=False)
+    arrays = [values(column) for column in columns.values()]
+    is_plain = all(isinstance(array, np.ndarray | pd.arrays.ArrowStringArray) for array in arrays)
+    if index is None or not is_plain or not hasattr(pd.api, "internals"):
+        return pd.DataFrame(dict(zip(columns, arrays, strict=True)), index, copy=False)
+    # The constructor's checks take longer than predicting a row.
+    blocks = [
+        (array[None] if isinstance(array, np.ndarray) else array, np.array([place]))
+        for place, array in enumerate(arrays)
+    ]
+    return pd.api.internals.create_dataframe_from_blocks(blocks, index.view(), _header(*columns).view())
+
+
+@functools.lru_cache(64)
+def _header(*names: str) -> Any:
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 @functools.cache

@@ -74,7 +74,7 @@ def stack(tables: Sequence[Rows]) -> Rows:
 def is_instance(value: Any, module: str, *classes: str) -> bool:
     """It imports nothing: whoever has such a value has imported its module."""
     loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in classes))
+    return loaded is not None and any(isinstance(value, getattr(loaded, name)) for name in classes)
 
 
 def is_sparse(data: Any) -> bool:
@@ -134,14 +134,21 @@ def is_numbers(dtype: Any) -> bool:
 
 
 def _read_pandas(frame: Any) -> Rows:
-    names, dtypes = frame.columns.tolist(), set(frame.dtypes.tolist())
-    if len(dtypes) != 1 or not is_numbers(dtypes.pop()):
-        return of_columns(names, [_from_pandas(name, column) for name, column in frame.items()])
+    names, dtypes = np.asarray(frame.columns).tolist(), frame.dtypes.tolist()
+    if not (dtypes and is_numbers(dtypes[0]) and all(dtype is dtypes[0] for dtype in dtypes)):
+        return of_columns(names, list(map(_from_pandas, names, _arrays_of(frame))))
 
     def part(start: int, stop: int) -> list[Any]:
         return _matrix_columns((frame if stop - start == len(frame) else frame.iloc[start:stop]).to_numpy())
 
     return Rows([str(name).strip() for name in names], len(frame), part, is_numbers=True)
+
+
+def _arrays_of(frame: Any) -> Iterator[Any]:
+    # The public way makes a Series of each column, which takes longer than predicting a row.
+    if hasattr(type(frame), "_iter_column_arrays"):
+        return iter(frame._iter_column_arrays())
+    return (column.array for _, column in frame.items())
 
 
 def _read_array(data: Any) -> Rows:
@@ -198,12 +205,14 @@ def _to_arrow(name: Any, column: Any) -> Any:
     if is_instance(column, "polars", "Series"):
         return column.to_arrow()
     if is_instance(column, "pandas", "Series"):
-        return _from_pandas(name, column)
+        return _from_pandas(name, column.array)
     if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
         raise InputError(f"the column {name!r} needs a value for each row; found {column!r:.40}.")
     if getattr(column, "ndim", 1) != 1:
         raise InputError(f"the column {name!r} has the shape {column.shape}, not a value for each row.")
     dtype = getattr(column, "dtype", None)
+    if is_numbers(dtype) and not column.dtype.isnative:
+        column = column.astype(column.dtype.newbyteorder("="))
     if dtype is not None and dtype.kind == "c":
         raise InputError(f"the column {name!r} holds complex numbers. Split it into two.")
     try:
@@ -213,26 +222,28 @@ def _to_arrow(name: Any, column: Any) -> Any:
         return pa.array([None if _is_missing(cell) else str(cell) for cell in column], pa.string())
 
 
-def _from_pandas(name: Any, series: Any) -> Any:
-    values = series.values
-    if is_numbers(values.dtype) and values.dtype.isnative:
-        return pa.array(values)
-    return _to_arrow(name, _plain_pandas(series.array))
+def _from_pandas(name: Any, array: Any) -> Any:
+    if not isinstance(array, np.ndarray):
+        if isinstance(array, sys.modules["pandas"].arrays.ArrowStringArray):
+            return array.__arrow_array__()
+        array = _plain_pandas(array)
+    return pa.array(array) if is_numbers(array.dtype) and array.dtype.isnative else _to_arrow(name, array)
 
 
 def _plain_pandas(array: Any) -> Any:
     """Arrow has no plain type for periods, intervals or sparse columns."""
-    if hasattr(array.dtype, "storage"):  # Texts, the usual case.
-        return array
-    if is_instance(array, "pandas.arrays", "SparseArray"):
+    pd = sys.modules["pandas"]
+    if type(array) is pd.arrays.NumpyExtensionArray:
+        return np.asarray(array)
+    if isinstance(array, pd.arrays.SparseArray):
         return array.to_dense()
-    if is_instance(array, "pandas.arrays", "PeriodArray"):
+    if isinstance(array, pd.arrays.PeriodArray):
         return array.to_timestamp()
-    if is_instance(array, "pandas.arrays", "IntervalArray"):
-        array = sys.modules["pandas"].Categorical(array)
-    if is_instance(array, "pandas", "Categorical") and (
-        array.categories.dtype == object
-        or is_instance(array.categories, "pandas", "IntervalIndex", "PeriodIndex")
+    if isinstance(array, pd.arrays.IntervalArray):
+        array = pd.Categorical(array)
+    if isinstance(array, pd.Categorical) and (
+        array.categories.dtype.name == "object"
+        or isinstance(array.categories, pd.IntervalIndex | pd.PeriodIndex)
     ):
         return array.map(str, na_action="ignore")
     return array
@@ -250,7 +261,9 @@ def _plain(array: Any) -> Any:
     if kind.id in _PLAIN_TYPES:
         return array
     if pa.types.is_dictionary(kind):
-        if is_text(kind.value_type) or pa.types.is_integer(kind.value_type):
+        if (is_text(kind.value_type) or pa.types.is_integer(kind.value_type)) and not _is_mostly_unused(
+            array
+        ):
             return array
         return _plain(array.cast(kind.value_type)).dictionary_encode()
     if pa.types.is_timestamp(kind) and kind.tz:
@@ -269,6 +282,11 @@ def _plain(array: Any) -> Any:
     return array
 
 
+def _is_mostly_unused(array: Any) -> bool:
+    """A few rows of a frame still carry all of its categories."""
+    return isinstance(array, pa.Array) and len(array.dictionary) > len(array) + 100
+
+
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
@@ -279,8 +297,13 @@ def without_nested(rows: Rows) -> tuple[Rows, list[str]]:
         return rows, []
     tests = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view)
     kinds = [column.type for column in rows.columns(0, min(rows.count, 1))]
-    odd = {kind for kind in set(kinds) if any(test(kind) for test in tests)}
+    odd = [
+        place
+        for place, kind in enumerate(kinds)
+        if kind.id not in _PLAIN_TYPES and any(test(kind) for test in tests)
+    ]
     if not odd:
         return rows, []
-    left_out = [name for name, kind in zip(rows.names, kinds, strict=True) if kind in odd]
-    return rows.only([place for place, kind in enumerate(kinds) if kind not in odd]), left_out
+    return rows.only([place for place in range(len(kinds)) if place not in odd]), [
+        rows.names[at] for at in odd
+    ]
