@@ -15,7 +15,7 @@ namespace {
 
 class TablePredictor : public Predictor {
  public:
-  TablePredictor(std::shared_ptr<const Encoding> encoding, RowFunction estimate, RowFunction importances)
+  TablePredictor(std::shared_ptr<const RowEncoding> encoding, RowFunction estimate, RowFunction importances)
       : _encoding(std::move(encoding)),
         _estimate(std::move(estimate)),
         _importances(std::move(importances)) {}
@@ -97,7 +97,7 @@ class TablePredictor : public Predictor {
   std::string locate(const Item& item) const override { return RowReader::locate(item); }
 
  private:
-  std::shared_ptr<const Encoding> _encoding;
+  std::shared_ptr<const RowEncoding> _encoding;
   const Setup& _setup = _encoding->setup;
   RowFunction _estimate;
   RowFunction _importances;
@@ -105,7 +105,7 @@ class TablePredictor : public Predictor {
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const Encoding> encoding, RowFunction estimate,
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const RowEncoding> encoding, RowFunction estimate,
                                           RowFunction importances) {
   return std::make_unique<TablePredictor>(std::move(encoding), std::move(estimate), std::move(importances));
 }

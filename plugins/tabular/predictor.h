@@ -13,17 +13,17 @@ namespace zoo::tabular {
 using RowFunction = std::function<at::Tensor(const at::Tensor& features)>;
 
 /// What predictors share, since indexing many categories takes longer than predicting a row.
-struct Encoding {
-  explicit Encoding(Setup given) : setup(std::move(given)), encoder(setup) {}
-  Encoding(const Encoding&) = delete;
-  Encoding& operator=(const Encoding&) = delete;
+struct RowEncoding {
+  explicit RowEncoding(Setup given) : setup(std::move(given)), encoder(setup) {}
+  RowEncoding(const RowEncoding&) = delete;
+  RowEncoding& operator=(const RowEncoding&) = delete;
 
   Setup setup;
   RowEncoder encoder;
 };
 
 /// See Network for the two functions.
-std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const Encoding> encoding, RowFunction estimate,
+std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const RowEncoding> encoding, RowFunction estimate,
                                           RowFunction importances);
 
 }  // namespace zoo::tabular

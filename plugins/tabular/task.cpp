@@ -90,10 +90,10 @@ class TableTask : public Task {
   std::unique_ptr<Predictor> predictor() override { return predictor_for({Settings()}); }
 
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
-    std::call_once(_encoding_made, [&] { _encoding = std::make_shared<Encoding>(setup); });
+    std::call_once(_encoding_made, [&] { _encoding = std::make_shared<RowEncoding>(setup); });
     return make_predictor(
         call.has_own_settings
-            ? std::make_shared<Encoding>(Setup({call.settings, setup.table.cache_dir}, setup.schema))
+            ? std::make_shared<RowEncoding>(Setup({call.settings, setup.table.cache_dir}, setup.schema))
             : _encoding,
         [this](const at::Tensor& features) { return estimate(to_device(features)); },
         [this](const at::Tensor& features) { return importances(to_device(features)); });
@@ -113,7 +113,7 @@ class TableTask : public Task {
   }
 
   std::once_flag _encoding_made;
-  std::shared_ptr<const Encoding> _encoding;
+  std::shared_ptr<const RowEncoding> _encoding;
 };
 
 class NetworkTask : public TableTask {

@@ -160,6 +160,12 @@ def test_labels_and_ids_keep_their_type(labels):
     assert found["key"].equals(frame["key"])
 
 
+def test_categories_that_differ_only_in_their_spelling_stay_apart():
+    grades = pd.Categorical(["a", "A", "b"] * 50)
+    model = modelzoo.train("tabular.tabm", pd.DataFrame({"x": grades.codes, "y": grades}), "y", **QUICK)
+    assert sorted(model.classes) == ["A", "a", "b"]
+
+
 def test_a_long_table_goes_in_parts_with_one_count_of_its_rows(customers, model, monkeypatch):
     long = pd.concat([customers] * 7)
     whole = model.predict(long)

@@ -210,7 +210,8 @@ def declare_types(rows: Rows, settings: Settings) -> None:
     patterns = [pattern for role in _ROLES for pattern in items_of(settings.get("data." + role))]
     targets = items_of(settings.get("data.target"))
     found: dict[str, list[str]] = {"data.categorical": [], "data.numeric": []}
-    schema = rows.table(0, 1).schema
+    first = rows.table(0, 1)
+    schema = first.schema
     for field in schema:
         is_claimed = field.name in patterns or any(
             fnmatch.fnmatchcase(field.name.casefold(), pattern.casefold()) for pattern in patterns
@@ -224,9 +225,19 @@ def declare_types(rows: Rows, settings: Settings) -> None:
     for key, names in found.items():
         if names:
             settings[key] = [item for item in items_of(settings.get(key)) if item != "none"] + names
+    if any(map(_has_like_categories, first.columns)):
+        settings.setdefault("data.spelling", "exact")
     kinds = [field.type for field in schema if field.name in targets]
     if kinds and all(map(pa.types.is_dictionary, kinds)) and "trainer.loss" not in settings:
         settings.setdefault("data.task", "classification")
+
+
+def _has_like_categories(column: Any) -> bool:
+    """Whether it tells apart what the engine would take for two spellings of one, such as "a" and "A"."""
+    if not (pa.types.is_dictionary(column.type) and _rows.is_text(column.type.value_type)):
+        return False
+    names = {name for chunk in column.chunks for name in chunk.dictionary.drop_null().to_pylist()}
+    return len({" ".join(name.casefold().split()).lstrip("0") for name in names}) < len(names)
 
 
 def write_table(rows: Rows, file: Path) -> list[str]:

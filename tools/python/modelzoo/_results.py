@@ -114,13 +114,15 @@ def _to_pandas(columns: dict[str, Any], index: Any) -> Any:
     def values(column: Any) -> Any:
         if pa.types.is_nested(column.type):
             return np.fromiter(column.to_pylist(), object, len(column))
-        if column.null_count == 0 and (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
+        tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean)
+        if column.null_count == 0 and any(test(column.type) for test in tests):
             return np.array(column.to_numpy())  # Arrow's own memory is read-only.
         if is_text(column.type) and getattr(_text_dtype(), "storage", None) == "pyarrow":
             return pd.arrays.ArrowStringArray(column, dtype=_text_dtype())
         return column.to_pandas(integer_object_nulls=True).array
 
     arrays = [values(column) for column in columns.values()]
+    index = None if index is None else index.view()  # Its name is then the results' own.
     is_plain = all(isinstance(array, np.ndarray | pd.arrays.ArrowStringArray) for array in arrays)
     if index is None or not is_plain or not hasattr(pd.api, "internals"):
         return pd.DataFrame(dict(zip(columns, arrays, strict=True)), index, copy=False)
@@ -129,7 +131,7 @@ def _to_pandas(columns: dict[str, Any], index: Any) -> Any:
         (array[None] if isinstance(array, np.ndarray) else array, np.array([place]))
         for place, array in enumerate(arrays)
     ]
-    return pd.api.internals.create_dataframe_from_blocks(blocks, index.view(), _header(*columns).view())
+    return pd.api.internals.create_dataframe_from_blocks(blocks, index, _header(*columns).view())
 
 
 @functools.lru_cache(64)
