@@ -83,14 +83,24 @@ def predict(folder: Path) -> None:
                 command.append(
                     zoo("predict", model.run, folder / "new.parquet", "-o", folder / "out.parquet").seconds
                 )
-            singles = [frame.iloc[[row]] for row in range(1000)]
-            one = sorted(1000 * seconds_of(model.predict, row) for row in singles)
-            figures = [min(ours), min(command), min(command) / min(ours), one[500], one[990]]
+            figures = [min(ours), min(command), min(command) / min(ours)]
             lines.append([title, name, *(f"{figure:.2f}" for figure in figures)])
-    print(f"A million rows, best of {ROUNDS} for TabNet; and 1,000 frames of one row")
-    print_table(
-        ["frame", "model", "frame, s", "command, s", "ratio", "one row, ms", "99th percentile"], lines
-    )
+    print(f"A million rows, best of {ROUNDS} for TabNet")
+    print_table(["frame", "model", "frame, s", "command, s", "ratio"], lines)
+
+
+def one_row(_: Path) -> None:
+    lines = []
+    for title, labelled in frames(20_000).items():
+        singles = [labelled.iloc[[row], :-1] for row in range(500)]
+        for name in ("tabular.tabnet", "tabular.tabm"):
+            model = modelzoo.train(name, labelled, "y", max_epochs=1, progress=False)
+            rounds = [[1000 * seconds_of(model.predict, row) for row in singles] for _ in range(ROUNDS)]
+            medians = np.median(rounds, axis=1)
+            figures = [medians.min(), medians.max(), np.percentile(rounds, 99)]
+            lines.append([title, name, *(f"{figure:.2f}" for figure in figures)])
+    print(f"Milliseconds for a frame of one row: the medians of {ROUNDS} rounds of 500")
+    print_table(["frame", "model", "best round", "worst round", "99th percentile"], lines)
 
 
 def script(library: Any) -> tuple[float, float, float]:
@@ -139,6 +149,6 @@ def tabnet(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in chosen_parts(start, predict, tabnet):
+    for part in chosen_parts(start, predict, one_row, tabnet):
         with scratch() as temporary:
             part(Path(temporary))
