@@ -50,7 +50,7 @@ class TablePredictor : public Predictor {
     std::vector<std::pair<std::size_t, Estimates>> runs;
     for (std::size_t first = 0; first < items.size(); first += runs.back().second.rows) {
       const RowReader& reader = RowReader::of(items[first]);
-      const auto end = std::ranges::partition_point(
+      const auto end = std::ranges::find_if_not(
           items.subspan(first), [&](const Item& item) { return &RowReader::of(item) == &reader; });
       const std::span<const Item> run(&items[first], std::to_address(end));
       runs.emplace_back(

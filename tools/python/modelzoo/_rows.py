@@ -144,11 +144,11 @@ def _read_pandas(frame: Any) -> Rows:
     return Rows([str(name).strip() for name in names], len(frame), part, is_numbers=True)
 
 
-def _arrays_of(frame: Any) -> Iterator[Any]:
+def _arrays_of(frame: Any) -> list[Any]:
     # The public way makes a Series of each column, which takes longer than predicting a row.
     if hasattr(type(frame), "_iter_column_arrays"):
-        return iter(frame._iter_column_arrays())
-    return (column.array for _, column in frame.items())
+        return list(frame._iter_column_arrays())
+    return [column.array for _, column in frame.items()]
 
 
 def _read_array(data: Any) -> Rows:
