@@ -17,6 +17,8 @@ SDK_FOR_MODELS = {
     "zoo/turns.h",
     "zoo/weights.h",
 }
+# The one exception: a user must learn that a kernel has failed its trial.
+MAY_LOG = Path("models/ops/trial.h")
 # Back ends are plugins that implement the host's private interfaces.
 BACK_ENDS = ("plugins", "back_ends")
 # Within these two, a folder may include only itself and those before it.
@@ -37,7 +39,7 @@ def objection(source: Path, header: str) -> str | None:
         return "includes are written from the root"
     if header.startswith("boost/dll") and layer != "registry":
         return "only registry loads libraries"
-    if layer == "models" and target == "zoo" and header not in SDK_FOR_MODELS:
+    if layer == "models" and target == "zoo" and header not in SDK_FOR_MODELS and source != MAY_LOG:
         return "models take tensors and give tensors"
     if target not in LAYERS:
         return None
