@@ -100,7 +100,9 @@ def hold(contest: Contest, folder: Path, precision: str, cases: list[tuple[int, 
                 f"{run.peak_mb:,.0f}",
                 f"{contest.score(run.tokens):.2f}",
             )
-            rows.append([str(beam), str(batch), name, run.way, *figures, f"{same} of {len(run.tokens)}"])
+            # A forced length goes with random weights, whose tokens mean nothing.
+            agreement = "" if job.length else f"{same} of {len(run.tokens)}"
+            rows.append([str(beam), str(batch), name, run.way, *figures, agreement])
     print(f"{contest.title} in {precision}, on {processor()}")
     print_table(
         ["beam", "batch", "", "way", "seconds", "over zoo's", "peak MB", contest.metric, "as zoo's"], rows
