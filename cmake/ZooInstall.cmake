@@ -2,13 +2,20 @@
 #   program     zoo, its families and the SDK, with libtorch and Arrow, which distributions lack
 #   back_ends   CUDA and MPI. They keep using the libraries that they were built against, so no package has them.
 #   system      all other libraries but glibc, for the tarball alone
+# A wheel (SKBUILD) is the program with CUDA. It uses the wheels of libtorch and Arrow, and auditwheel adds the rest.
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+
+set(runtime_folders lib lib/zoo/runtime)
+if(SKBUILD)
+  set(runtime_folders lib ../../torch/lib ../../pyarrow ../../nvidia/cu13/lib ../../nvidia/nccl/lib)
+endif()
 
 # install_relocatable(DESTINATION TARGET...)
 function(install_relocatable destination)
   file(RELATIVE_PATH up /prefix/${destination} /prefix)
-  set_target_properties(${ARGN} PROPERTIES INSTALL_RPATH "$ORIGIN/${up}lib;$ORIGIN/${up}lib/zoo/runtime")
+  list(TRANSFORM runtime_folders PREPEND $ORIGIN/${up})
+  set_target_properties(${ARGN} PROPERTIES INSTALL_RPATH "${runtime_folders}")
   foreach(target IN LISTS ARGN)
     # Unlike the newer kind of search path, this one also serves the libraries that bundled libraries need.
     target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
@@ -18,7 +25,7 @@ endfunction()
 
 get_property(families GLOBAL PROPERTY ZOO_BUILT_IN_PLUGINS)
 foreach(back_end IN ITEMS zoo_plugin_cuda zoo_plugin_mpi)
-  if(TARGET ${back_end})
+  if(TARGET ${back_end} AND NOT SKBUILD)
     list(REMOVE_ITEM families ${back_end})
     set_target_properties(${back_end} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${back_end} DESTINATION lib/zoo/plugins COMPONENT back_ends)
@@ -36,20 +43,24 @@ install(DIRECTORY tools/share/ DESTINATION share)
 install(DIRECTORY docs DESTINATION share/doc/zoo)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/zoo)
 
-set(binaries "")
-foreach(target IN LISTS helpers families ITEMS zoo)
-  list(APPEND binaries $<TARGET_FILE:${target}>)
-endforeach()
-set(bundle "set(binaries \"${binaries}\")\ninclude(\"${CMAKE_CURRENT_LIST_DIR}/bundle.cmake\")")
-install(CODE "set(of_system OFF)\n${bundle}")
-install(CODE "set(of_system ON)\n${bundle}" COMPONENT system EXCLUDE_FROM_ALL)
+if(NOT SKBUILD)
+  set(binaries "")
+  foreach(target IN LISTS helpers families ITEMS zoo)
+    list(APPEND binaries $<TARGET_FILE:${target}>)
+  endforeach()
+  set(bundle "set(binaries \"${binaries}\")\ninclude(\"${CMAKE_CURRENT_LIST_DIR}/bundle.cmake\")")
+  install(CODE "set(of_system OFF)\n${bundle}")
+  install(CODE "set(of_system ON)\n${bundle}" COMPONENT system EXCLUDE_FROM_ALL)
+  foreach(folder IN ITEMS ATen c10 caffe2 torch)
+    install(DIRECTORY ${LibTorch_INCLUDE_DIR}/${folder} DESTINATION lib/zoo/include MESSAGE_NEVER)
+  endforeach()
+elseif(NOT TARGET zoo_plugin_cuda OR NOT TARGET zoo_parquet)
+  message(FATAL_ERROR "A wheel must have the CUDA back end and Parquet.")
+endif()
 
 # The SDK. Its headers stand apart, so that they shadow no other libtorch's.
 set(layers ops search tables teams transformer)
 install(DIRECTORY core/include/ DESTINATION lib/zoo/include)
-foreach(folder IN ITEMS ATen c10 caffe2 torch)
-  install(DIRECTORY ${LibTorch_INCLUDE_DIR}/${folder} DESTINATION lib/zoo/include MESSAGE_NEVER)
-endforeach()
 foreach(layer IN LISTS layers)
   install(TARGETS zoo_${layer} DESTINATION lib/zoo/layers)
   install(DIRECTORY models/${layer} DESTINATION lib/zoo/include/models FILES_MATCHING PATTERN *.h PATTERN *-inl.h EXCLUDE)

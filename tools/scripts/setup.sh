@@ -69,7 +69,7 @@ install_python_env() {
 # install_wheels DIR PIP_ARGUMENTS...: unpacks them, so that DIR appears whole or not at all.
 install_wheels() {
   rm -rf "$1.partial"
-  "$system_python" -m venv "$dev_cache/pip"
+  "$system_python" -m venv --clear "$dev_cache/pip"
   "$dev_cache/pip/bin/pip" install --quiet --no-compile --target "$1.partial" "${@:2}"
   mv "$1.partial" "$1"
 }

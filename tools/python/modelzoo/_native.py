@@ -57,9 +57,9 @@ def _linked_library(wheel: str) -> Path:
 
     wanted, file = LINKED_WHEELS[wheel]
     install = f"{shlex.quote(sys.executable)} -m pip install"
-    try:
-        installed = metadata.distribution(wheel)
-    except metadata.PackageNotFoundError:
+    # The loader looks beside this package first, whatever Python would import.
+    installed = next(iter(metadata.distributions(name=wheel, path=[str(_PACKAGE.parent), *sys.path])), None)
+    if installed is None:
         problem = "it is not installed"
     else:
         path = Path(str(installed.locate_file(file))).absolute()
