@@ -73,13 +73,16 @@ build_highway() {
 }
 
 build_htslib() {
+  local version
   enter_source htslib
   # Debian moves this folder of htslib's into a package of its own.
   private_apt source --tar-only htscodecs >/dev/null
   mkdir htscodecs
   tar -xf htscodecs_*.orig.tar.* -C htscodecs --strip-components=1
+  version=$(basename htscodecs_*.orig.tar.* | sed 's/^htscodecs_//; s/\.orig.*//')
+  echo "#define HTSCODECS_VERSION_TEXT \"$version\"" >htscodecs/htscodecs/version.h  # make would ask git.
   cp htscodecs/LICENSE.md "$libraries/licences/htslib/htscodecs.md"
-  quietly make -j"$(nproc)" install-so install-pkgconfig prefix="$libraries" CC="ccache $CC" LDFLAGS="$LDFLAGS" \
+  quietly make -s -j"$(nproc)" install-so install-pkgconfig prefix="$libraries" CC="ccache $CC" LDFLAGS="$LDFLAGS" \
     CFLAGS="$CFLAGS -O2 -fvisibility=hidden -DHAVE_LIBDEFLATE" LIBS="-lbz2 -lcurl -ldeflate -llzma -lm -lz"
   cp -r htslib "$libraries/include"
 }
@@ -93,7 +96,7 @@ build_ffmpeg() {
   quietly ./configure --prefix="$libraries" --cc="ccache $CC" --enable-shared --disable-static --disable-debug \
     --disable-autodetect --disable-programs --disable-doc --disable-network --disable-everything \
     --disable-{avdevice,avfilter,swscale} --enable-{zlib,demuxers,parsers} --enable-decoder="$decoders"
-  quietly make -j"$(nproc)" install
+  quietly make -s -j"$(nproc)" install
 }
 
 build_libraries() {
