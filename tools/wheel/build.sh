@@ -20,6 +20,7 @@ require_machine() {
   [[ $(uname -sm) == "Linux x86_64" ]] || fail "the wheel is for Linux on x86-64, and this is $(uname -sm)."
   command -v apt-get >/dev/null || fail "building the wheel needs Debian or Ubuntu, for the sources of some libraries."
   command -v dpkg-source >/dev/null || fail "building the wheel needs dpkg-source. Run: sudo apt-get install dpkg-dev"
+  [[ $work == /* && $work != *[[:space:]]* ]] || fail "set ZOO_DEV_CACHE to an absolute path without spaces."
 }
 
 # pip clones to a new folder each time. With the sources in one place, only what has changed is compiled.
@@ -30,7 +31,9 @@ mirror_sources() {
 
 compile() {
   cd "$work/source"
+  # The build runs the engine once, and CMake takes the folders in LDFLAGS for ones that the loader knows.
   CMAKE_PREFIX_PATH+=:$torch_prefix:$arrow_prefix CUDAToolkit_ROOT=$toolchain SKBUILD_BUILD_DIR=$work/build \
+    CMAKE_ARGS="-DCMAKE_BUILD_RPATH=$libraries/lib:$toolchain/lib" \
     "$python" -c 'import sys, scikit_build_core.build as b; b.build_wheel(sys.argv[1])' "$work/stages/compiled"
 }
 
