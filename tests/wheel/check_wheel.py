@@ -1,4 +1,4 @@
-"""The wheel that ZOO_WHEEL names, as users meet it. It installs torch twice, so only `tools/dev wheel --check` runs it."""
+"""The wheel that ZOO_WHEEL names, as users meet it. It is slow, so only `tools/dev wheel --check` runs it."""
 
 import os
 import re
@@ -89,13 +89,29 @@ def test_every_binary_loads_and_the_engine_runs_on_the_oldest_system(user):
     glibc = BUILT_WITH / "toolchain/x86_64-conda-linux-gnu/sysroot/lib64"
     folders = f"{glibc}:{BUILT_WITH}/gcc-7/lib"
     loader = [glibc / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", folders]
+    trace = 'LD_TRACE_LOADED_OBJECTS=1 LD_WARN=1 LD_BIND_NOW=1 "$@" 2>&1'
     for binary in [user.prefix / "bin/zoo", *user.prefix.rglob("*.so")]:
-        links = user("sh", "-c", '"$@" 2>&1', "-", "env", "LD_TRACE_LOADED_OBJECTS=1", "LD_WARN=1", "LD_BIND_NOW=1", *loader, binary)  # fmt: skip
+        links = user("sh", "-c", trace, "-", *loader, binary)
         assert not re.search("not found|undefined symbol|=> /(usr/)?lib", links), links
     engine = [*loader, user.prefix / "lib/zoo/zoo-engine"]
     user(*engine, "train", "tabular.tabnet", "--demo", "-o", "old", "--trainer.max_epochs=1")
     user(*engine, "predict", "old", "old/demo/valid.csv", "-o", "old.parquet")
     assert (user.home / "old.parquet").read_bytes().startswith(b"PAR1")
+
+
+@pytest.mark.parametrize("name", ["asr.conformer_small", "nmt.transformer_small", "variant.cnn"])
+def test_the_bundled_libraries_serve_a_training(user, name):
+    user("zoo", "train", name, "--demo", "-o", name, "--trainer.max_steps=2")
+    assert list((user.home / name / "last").glob("*.safetensors"))
+
+
+@pytest.mark.parametrize("ending", ["m4a", "mp3", "ogg", "webm"])
+def test_the_bundled_ffmpeg_decodes(user, ending):
+    model = ROOT / "tests/compatibility/models/asr.conformer_small"
+    user("ffmpeg", "-nostdin", "-i", model / "inputs/tune.flac", f"tune.{ending}")
+    heard = user("zoo", "predict", model / "model", model / "inputs/tune.flac")
+    assert heard.strip()
+    assert user("zoo", "predict", model / "model", f"tune.{ending}") == heard
 
 
 def test_a_new_plugin_builds_as_its_instructions_say(user):
@@ -122,7 +138,10 @@ def test_it_works_in_a_bare_debian_root(user):
     assert not [*root.glob("usr/bin/*cc"), *root.glob("usr/bin/ld")]
     user("cp", "--archive", "--link", "env", "hub", root)
     enter = 'mount -t proc proc "$0/proc" && exec chroot "$0" /usr/bin/env -i HOME=/root HF_HOME=/hub "$@"'
-    assert user("unshare", "--mount", "--net", "sh", "-c", enter, root, "/env/bin/python", "-c", FIRST_USE) == TRANSLATION
+    assert (
+        user("unshare", "--mount", "--net", "sh", "-c", enter, root, "/env/bin/python", "-c", FIRST_USE)
+        == TRANSLATION
+    )
 
 
 def test_an_install_from_git_does_the_same(new_user):

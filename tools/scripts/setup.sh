@@ -13,6 +13,8 @@ debian_packages=(
   libpcre2-dev libpng-dev libprotozero-dev libsentencepiece-dev libsndfile1-dev libsoxr-dev libspdlog-dev
   libutf8proc-dev libxxhash-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
 )
+# Ubuntu's sentencepiece.pc requires it, but its package does not.
+! grep -qsx ID=ubuntu /etc/os-release || debian_packages+=(libprotobuf-dev)
 # What the tests make and check files with.
 # shellcheck disable=SC2034  # read by tools/dev
 test_packages=(bcftools chromium ffmpeg samtools)

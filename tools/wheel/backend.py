@@ -11,7 +11,9 @@ from scikit_build_core.build import build_sdist, prepare_metadata_for_build_whee
 __all__ = ["build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 
 
-def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+def build_wheel(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
     if config_settings:
         raise SystemExit("This build takes no --config-settings.")
     with tempfile.TemporaryDirectory() as folder:
