@@ -31,6 +31,8 @@ mirror_sources() {
 
 compile() {
   cd "$work/source"
+  # Named first, since libtorch exports parts of std::filesystem by accident, and another build of it may not.
+  LDFLAGS+=" -lstdc++"
   # The build runs the engine once, and CMake takes the folders in LDFLAGS for ones that the loader knows.
   CMAKE_PREFIX_PATH+=:$torch_prefix:$arrow_prefix CUDAToolkit_ROOT=$toolchain SKBUILD_BUILD_DIR=$work/build \
     CMAKE_ARGS="-DCMAKE_BUILD_RPATH=$libraries/lib:$toolchain/lib" \

@@ -42,7 +42,7 @@ use_toolchain() {
   once toolchain conda_prefix "$toolchain" "${specs[@]}"
   export PATH=$toolchain/bin:$PATH
   once libstdc++ split_libstdcxx eh_ptr.o floating_from_chars.o floating_to_chars.o fs_dir.o fs_ops.o fs_path.o \
-    functexcept.o istream.o snprintf_lite.o sstream-inst.o string-inst.o
+    functexcept.o istream.o lt5-sstream-inst.o snprintf_lite.o sstream-inst.o string-inst.o
 
   system="--no-default-config --target=$target --gcc-toolchain=$toolchain --sysroot=$toolchain/$target/sysroot"
   export CC=$toolchain/bin/clang CXX=$toolchain/bin/clang++ NVCC_CCBIN=$toolchain/bin/$target-g++
