@@ -1,7 +1,7 @@
 #include "core/train/trainer.h"
 
 #include <cmath>
-#include <cstring>
+#include <csignal>
 
 #include "core/base/budget.h"
 #include "core/base/format.h"
@@ -18,6 +18,14 @@ namespace {
 using Status = RunSummary::Status;
 
 constexpr std::size_t trial_batches = 2;
+
+/// glibc has sigabbrev_np only from 2.32 on.
+std::string signal_name(int signal) {
+  if (signal == SIGHUP) return "SIGHUP";
+  if (signal == SIGINT) return "SIGINT";
+  if (signal == SIGTERM) return "SIGTERM";
+  return cat("signal ", signal);
+}
 
 /// While it lives, the network holds the moving average of its weights, if there is one.
 class Averaged {
@@ -208,7 +216,7 @@ bool Trainer::synchronise_ranks() {
 }
 
 std::optional<Trainer::Ending> Trainer::ending() const {
-  if (_signal != 0) return Ending{Status::Interrupted, cat("stopped by SIG", sigabbrev_np(_signal))};
+  if (_signal != 0) return Ending{Status::Interrupted, cat("stopped by ", signal_name(_signal))};
   if (_is_cancelled) return Ending{Status::Interrupted, "was cancelled"};
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
   if (std::optional<std::string> limit = _limits.reached()) {
