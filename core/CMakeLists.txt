@@ -26,8 +26,8 @@ target_include_directories(zoo_base SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zoo_base
   PUBLIC nlohmann_json::nlohmann_json
-  PRIVATE Boost::headers FastFloat::fast_float hwy::hwy PkgConfig::deflate PkgConfig::nettle PkgConfig::pcre2
-          PkgConfig::utf8proc PkgConfig::xxhash spdlog::spdlog
+  PRIVATE Boost::headers FastFloat::fast_float hwy::hwy Iconv::Iconv PkgConfig::deflate PkgConfig::nettle
+          PkgConfig::pcre2 PkgConfig::utf8proc PkgConfig::xxhash spdlog::spdlog
           yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
 zoo_highway_sources(io/plain_numbers.cpp)
 add_library(zoo::base ALIAS zoo_base)
