@@ -31,6 +31,8 @@ mirror_sources() {
 
 compile() {
   cd "$work/source"
+  # Configure anew, but keep the precompiled header, which scikit-build-core deletes in each new environment.
+  rm -f "$work"/build/{CMakeCache.txt,.skbuild-info.json}
   # Named first, since libtorch exports parts of std::filesystem by accident, and another build of it may not.
   LDFLAGS+=" -lstdc++"
   # The build runs the engine once, and CMake takes the folders in LDFLAGS for ones that the loader knows.
