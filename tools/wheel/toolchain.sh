@@ -30,7 +30,7 @@ split_libstdcxx() {
     cd "$folder" || exit
     "$target-ar" x "$("$target-g++" -print-file-name=libstdc++.a)" "$@"
     # The rest of this one reads the terminate handler, of which there must be only one.
-    "$target-objcopy" --wildcard --keep-global-symbol '*_M_addref*' --keep-global-symbol '*_M_release*' eh_ptr.o
+    "$target-objcopy" --wildcard --keep-global-symbol={'*_M_addref*','*_M_release*','DW.ref.*'} eh_ptr.o
     "$target-ar" rcs libstdc++_newer.a "$@"
     echo "INPUT(\"$work/gcc-7/lib/libstdc++.so.6\" -lstdc++_newer)" >libstdc++.so
   )
