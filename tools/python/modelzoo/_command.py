@@ -15,4 +15,4 @@ def main() -> None:
     # Python ignores these two, and a new program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execve(zoo, [zoo, *sys.argv[1:]], environment)
+    os.execve(zoo, [str(zoo), *sys.argv[1:]], environment)
