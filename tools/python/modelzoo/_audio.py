@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from modelzoo._errors import InputError
+from modelzoo._errors import InputError, warn
 
 _MOST_CHANNELS = 64
+_LOUDEST = 16  # Mixing or resampling may overshoot 1, but not by this.
 
 
 def is_samples(data: Any) -> bool:
-    return isinstance(data, tuple) and len(data) == 2 and isinstance(data[1], numbers.Real)
+    is_pair = isinstance(data, tuple) and len(data) == 2
+    return is_pair and isinstance(data[1], numbers.Real) and not isinstance(data[0], str)
 
 
 def file_of(recording: Any) -> bytes:
@@ -40,6 +42,8 @@ def file_of(recording: Any) -> bytes:
         raise InputError(f"samples are floats from -1 to 1, int16 or int32; found {samples.dtype}.")
     if not np.isfinite(samples).all():
         raise InputError("the samples hold NaN or infinity.")
+    if (peak := max(samples.max(initial=0), -samples.min(initial=0))) > _LOUDEST:
+        warn(f"float samples go from -1 to 1, and these reach {peak:.0f}. Scale them, or give them as int16.")
     if samples.size >= (1 << 30) - 16:
         raise InputError("the recording is too long to pass as samples. Give its file's path.")
 

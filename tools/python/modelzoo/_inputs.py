@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import functools
+import io
 import json
+import numbers
 import os
 import re
 from collections.abc import Mapping
@@ -71,8 +73,7 @@ class Inputs:
             return _rows.without_nested(self._table(data))[0]
         if self.is_audio:
             files = [
-                Path(one).read_bytes() if is_path(one) else _audio.file_of(one)
-                for one in self._recordings(data)
+                _read_file(one) if is_path(one) else _audio.file_of(one) for one in self._recordings(data)
             ]
             return _rows.of_columns(self.columns[:1], [pa.array(files, pa.large_binary())])
         return _rows.read(data) if has_names(data) else _rows.of_columns(self.columns[:1], [data])
@@ -115,10 +116,13 @@ class Inputs:
             data = data[self.names[0]]
         if getattr(getattr(data, "dtype", None), "kind", "O") in "fiu":
             raise InputError("samples need their rate: give (samples, rate).")
+        if isinstance(data, io.IOBase | bytearray | memoryview) or not hasattr(data, "__iter__"):
+            return [data]  # To be refused as one recording, and not piece by piece.
         return list(data.to_pylist() if hasattr(data, "to_pylist") else data)
 
     def write(self, data: Any, target: Any, file: Path) -> dict[str, list[str]]:
         """Texts or recordings, with any labels, as files whose names start like `file`."""
+        _rows.check_order(data, target, "the target")
         if self.is_audio:
             if target is not None or (paths := self.paths(data)) is None:
                 return {self.names[0]: [self._write_listing(data, target, file)]}
@@ -163,6 +167,13 @@ class Inputs:
         return str(listing)
 
 
+def _read_file(path: Any) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
 def _write_lines(name: str, values: Any, file: Path) -> str:
     rows = _rows.of_columns([name], [values])
     with file.open("w", encoding="utf-8") as out:
@@ -179,17 +190,18 @@ def names_columns(target: Any, data: Any) -> bool:
     if target is None or isinstance(target, str):
         return True
     if not isinstance(target, list | tuple):
-        return isinstance(target, int)
+        return isinstance(target, numbers.Integral)
     return (
         not isinstance(data, Rows)
-        or 0 < len(target) != data.count
+        or (0 < len(target) != data.count and len(target) <= len(data.names))
         or all(name in data.names for name in target)
     )
 
 
 def read_labels(target: Any, taken: list[str]) -> Rows:
     """Under their own names where those are free."""
-    if has_names(target) or getattr(target, "ndim", 1) == 2:
+    is_nested = isinstance(target, list) and len(target) > 0 and isinstance(target[0], list)
+    if has_names(target) or is_nested or getattr(target, "ndim", 1) == 2:
         labels = _rows.read(target)
         if not has_names(target):
             count = len(labels.names)
@@ -197,6 +209,8 @@ def read_labels(target: Any, taken: list[str]) -> Rows:
     else:
         name = getattr(target, "name", None)
         labels = _rows.of_columns([name if isinstance(name, str) and name.strip() else "target"], [target])
+    if _rows.without_nested(labels)[1]:
+        raise InputError("target: a label is a number or a text, not a tuple, a record or bytes.")
     for name in labels.names:
         if name in taken:
             raise InputError(

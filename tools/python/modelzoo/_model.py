@@ -160,7 +160,7 @@ class Model:
     ) -> dict[str, Any]:
         """As `zoo eval --json`. `target` is the labels, unless they are in the data."""
         given = self._expand(settings, keywords)
-        scorer = Scorer([metrics] if isinstance(metrics, str | Metric) else metrics, lambda: False)
+        scorer = Scorer([metrics] if isinstance(metrics, str | Metric) else metrics or (), lambda: False)
         if scorer.names:
             _settings.put(given, "trainer.metrics", scorer.names)
         elif "trainer.metrics" not in given | self._settings:
@@ -332,7 +332,7 @@ class Model:
 
     def _files(self, data: Any, target: Any, folder: Path, settings: Settings) -> Settings:
         """The settings that name the data, which is written to `folder` if it is in memory."""
-        from modelzoo import _inputs
+        from modelzoo import _inputs, _rows
 
         if not self._inputs.is_table:
             paths = self._inputs.write(data, target, folder / "data")
@@ -350,6 +350,7 @@ class Model:
             return {key: found[self._inputs.names[0]]}
         rows = self._inputs.rows(data)
         if has_labels:
+            _rows.check_order(data, target, "the target")
             labels = _inputs.read_labels(target, [])
             if len(labels.names) != len(known):
                 raise InputError(f"target: the model has {len(known)} targets, and this {len(labels.names)}.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from modelzoo._errors import InputError
+from modelzoo._errors import InputError, warn
 
 _TRANSPOSED_CELLS = 1 << 14  # As many as stay in the processor's cache.
 _PLAIN_TYPES = {kind.id for kind in (pa.float32(), pa.float64(), pa.int64(), pa.string(), pa.large_string())}
@@ -111,9 +111,26 @@ def read(data: Any) -> Rows:
     if isinstance(data, np.ndarray):
         data = {name: data[name] for name in data.dtype.names or ()}
     elif not isinstance(data, Mapping):
+        for number, record in enumerate(data, 1):
+            if not isinstance(record, Mapping):
+                raise InputError(f"row {number} is no record, as the first is; found {record!r:.40}.")
         names = dict.fromkeys(name for record in data for name in record)
         data = {name: [record.get(name) for record in data] for name in names}
-    return of_columns(list(data), list(data.values()))
+    columns = list(data.values())
+    for name, column in data.items():
+        check_order(columns[0], column, f"the column {name!r}")
+    return of_columns(list(data), columns)
+
+
+def check_order(data: Any, other: Any, what: str) -> None:
+    """Rows go by position, where pandas would align them."""
+    if not all(is_instance(one, "pandas", "DataFrame", "Series") for one in (data, other)):
+        return
+    ours, theirs = data.index, other.index
+    if len(ours) != len(theirs) or ours.nlevels != theirs.nlevels or ours.equals(theirs):
+        return
+    if theirs.isin(ours).all():
+        warn(f"{what} has the data's index in another order. Rows are matched by position: use reindex.")
 
 
 def of_columns(names: Sequence[Any], columns: Sequence[Any]) -> Rows:
@@ -206,7 +223,7 @@ def _to_arrow(name: Any, column: Any) -> Any:
         return column.to_arrow()
     if is_instance(column, "pandas", "Series"):
         return _from_pandas(name, column.array)
-    if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
+    if isinstance(column, str | bytes | set | frozenset) or not hasattr(column, "__len__"):
         raise InputError(f"the column {name!r} needs a value for each row; found {column!r:.40}.")
     if getattr(column, "ndim", 1) != 1:
         raise InputError(f"the column {name!r} has the shape {column.shape}, not a value for each row.")
@@ -217,6 +234,10 @@ def _to_arrow(name: Any, column: Any) -> Any:
         raise InputError(f"the column {name!r} holds complex numbers. Split it into two.")
     try:
         return pa.array(column, from_pandas=not is_numbers(dtype))
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"the column {name!r} has a text that is not Unicode: {error.object!r:.40}."
+        ) from None
     except (pa.ArrowException, OverflowError):
         # Texts among numbers, say. They are then read as a file's cells would be.
         return pa.array([None if _is_missing(cell) else str(cell) for cell in column], pa.string())

@@ -22,6 +22,8 @@ def gather(*sources: Mapping[str, Any] | None) -> Settings:
     """Flattens sections, and reads `optimizer__lr` as `optimizer.lr`."""
     settings: Settings = {}
     for source in sources:
+        if not (source is None or isinstance(source, Mapping)):
+            raise InputError(f"settings: expected a dict; found {type(source).__name__}.")
         for key, value in _flatten(source or {}, ""):
             flag = key.replace("_", "-")
             put(settings, flag if flag in _FLAGS else key, value)

@@ -41,6 +41,10 @@ def train(
     `target` names a table's label columns, or is the labels. `valid` is like `data`, or `(data, labels)`.
     Without `output`, the run's folder is temporary and goes with the model.
     """
+    if not (name is None or isinstance(name, str | os.PathLike)):
+        raise InputError(
+            f"the model's name comes first, such as 'tabular.tabm'; found {type(name).__name__}."
+        )
     given = _settings.gather(settings, keywords)
     process_options = _settings.take_process_options(given)
     engine = engine_for(process_options)
@@ -55,7 +59,7 @@ def train(
 
     with _scratch.Folder() as folder:
         reporter = Reporter(progress, is_training=True, scratch=folder)
-        metrics = [metrics] if isinstance(metrics, str | Metric) else metrics
+        metrics = [metrics] if isinstance(metrics, str | Metric) else metrics or ()
         scorer = Scorer(metrics, lambda: not reporter.has_validated and not resume)
         if scorer.names:
             _settings.put(given, "trainer.metrics", scorer.names)
@@ -112,13 +116,19 @@ def _add_data(
         if target is not None:
             _settings.put(settings, "data.target", target)
         return
-    from modelzoo import _audio, _inputs
+    from modelzoo import _audio, _inputs, _rows
 
     inputs = _inputs.Inputs(subject.description())
     labels = {"train": target, "valid": target if inputs.is_audio and isinstance(target, str) else None}
+    if inputs.is_table and isinstance(listed := sets.get("valid"), list) and listed:
+        first = listed[0][0] if isinstance(listed[0], tuple) and listed[0] else listed[0]
+        if len(getattr(first, "shape", ())) == 2:
+            raise InputError("valid: expected one table, or a tuple (data, labels); found a list of them.")
     if isinstance(pair := sets.get("valid"), tuple) and len(pair) == 2 and not _audio.is_samples(pair):
         sets["valid"], labels["valid"] = pair
     if inputs.is_table:
+        for role, data in sets.items():
+            _rows.check_order(data, labels[role], f"the target of {_ARGUMENTS[role]}")
         _add_tables(inputs, settings, sets, labels, folder, resume)
         return
     for role, data in sets.items():
@@ -146,6 +156,8 @@ def _add_tables(
         if paths[role] is None
     }
     train, target = tables.get("train"), labels["train"]
+    if _rows.is_instance(target, "pandas", "Index") and train is not None and len(target) != train.count:
+        target = target.tolist()
     is_named = isinstance(sets.get("valid"), _rows.Rows) or _rows.has_names(sets.get("valid"))
     if train is not None and "valid" in tables and not is_named:
         if len(tables["valid"].names) != len(train.names):
@@ -154,7 +166,7 @@ def _add_tables(
         tables["valid"] = tables["valid"].named(train.names)
 
     if _inputs.names_columns(target, train):
-        is_one = train is not None and not _settings.is_list(target) and str(target) in train.names
+        is_one = train is not None and not isinstance(target, list) and str(target) in train.names
         names = [str(target)] if is_one and target is not None else _settings.items_of(target)
     elif train is None:
         raise InputError("target: a file has its labels in a column of its own. Give that column's name.")

@@ -59,6 +59,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         rows = dataclasses.replace(_rows.read(X), keeps_numbers=True)
         if reset:
             self._columns = rows.names
+        elif _rows.has_names(X) and rows.names != self._columns:
+            # scikit-learn checks only the names of frames, and only if they are texts.
+            if sorted(rows.names) == sorted(self._columns):
+                rows = rows.only([rows.names.index(name) for name in self._columns])
+            elif not hasattr(X, "shape"):
+                raise InputError(f"X has the columns {rows.names}, and fit had {self._columns}.")
         return rows.named(self._columns)
 
     def _fit(
@@ -107,9 +113,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         pairs = [eval_set] if isinstance(eval_set, tuple) else eval_set
         if len(pairs) != 1 or len(pairs[0]) != 2:
             raise InputError("eval_set: expected one (X, y), alone or in a list.")
+        _rows.check_order(pairs[0][0], pairs[0][1], "the y of eval_set")
         return self._features(pairs[0][0], reset=False), np.asarray(pairs[0][1])
 
-    def _require(self, y: Any) -> None:
+    def _require(self, X: Any, y: Any) -> None:
+        _rows.check_order(X, y, "y")
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
 
@@ -119,7 +127,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
         """`eval_set` picks the best epoch. Without it, part of the data is held out for that."""
-        self._require(y)
+        self._require(X, y)
         rows = self._features(X, reset=True)
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         check_consistent_length(X, y)
@@ -177,7 +185,7 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
         """`eval_set` picks the best epoch. Without it, part of the data is held out for that."""
-        self._require(y)
+        self._require(X, y)
         rows = self._features(X, reset=True)
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         check_consistent_length(X, y)

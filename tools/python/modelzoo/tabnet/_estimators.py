@@ -113,7 +113,14 @@ class _TabNet(BaseEstimator):  # type: ignore[misc]
             raise refuse("from_unsupervised", "Use modelzoo.train, with init_from a saved pretrainer.")
         if (self.n_shared_decoder, self.n_indep_decoder) != (1, 1):
             raise refuse("n_shared_decoder, n_indep_decoder", "Only pretraining has a decoder.")
+        if any(not isinstance(pair, list | tuple) or len(pair) != 2 for pair in eval_set or ()):
+            raise InputError("eval_set: expected a list of (X, y).")
+        if isinstance(eval_metric, str):
+            raise InputError(f"eval_metric: expected a list, such as [{eval_metric!r}].")
+        _rows.check_order(X_train, y_train, "y_train")
         parent = getattr(self, "model_", None) if warm_start else None
+        if parent is None:
+            self._columns = list(getattr(X_train, "columns", ()))
         rows = self._features(X_train, None if parent is None else self.input_dim)
         self.input_dim = len(rows.names)
         labels = self._learn_labels(np.asarray(y_train), keeps_classes=parent is not None)
@@ -252,10 +259,14 @@ class _TabNet(BaseEstimator):  # type: ignore[misc]
         device = {"device": self.device_name}
         self.model_ = _model.of_files(files, device, []) if files else _model.load(Path(filepath), device)
         self.set_params(**parameters)
+        self._columns = []
         if classes is not None:
             self.classes_ = np.array(classes)
 
     def _features(self, X: Any, width: int | None) -> Rows:
+        columns, known = list(getattr(X, "columns", ())), getattr(self, "_columns", [])
+        if columns != known and set(columns) == set(known):
+            raise InputError("X has the columns of X_train in another order. They go by position.")
         if not (isinstance(X, np.ndarray) and X.ndim == 2 and _rows.is_numbers(X.dtype)):
             X = check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan")
         if width is not None and X.shape[1] != width:
