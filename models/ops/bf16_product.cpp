@@ -32,8 +32,9 @@ void pair_rows(MatrixView a, Index rows, Index depth, Rows out) {
   const auto pair = kernels::best_kernels().pair_bf16;
   const Index half = depth / 2;
   pair(a, a.from(0, half), rows, half, out);
-  for (Index row = 0; row < rows; ++row)
+  for (Index row = 0; row < rows; ++row) {
     std::fill(out[row] + half, out[row] + packed_bf16_depth(depth), 0.0F);
+  }
   pair(a.from(0, depth - 1), {&no_term, 0, 0}, rows, depth % 2, {out.data + half, out.stride});
 }
 

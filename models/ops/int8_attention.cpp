@@ -44,8 +44,9 @@ Int8Head::Int8Head(const kernels::HeadShape& shape, const kernels::HeadTensors& 
   for (kernels::Index first = 0; first < shape.size; first += line_floats) {
     const kernels::Index count = std::min(line_floats, shape.size - first);
     for (kernels::Index key = 0; key < shape.keys; ++key) {
-      for (kernels::Index i = 0; i < count; ++i)
+      for (kernels::Index i = 0; i < count; ++i) {
         columns[i][key] = head.values[key][first + i] - mean[first + i];
+      }
     }
     for (kernels::Index i = 0; i < count; ++i) _values.set_row(first + i, columns[i], mean[first + i]);
   }

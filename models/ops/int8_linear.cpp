@@ -74,8 +74,9 @@ at::Tensor int8_linear(const at::Tensor& x, const Int8Matrix& weight, const Epil
   const std::int64_t row_bytes = weight.row_bytes();
   const auto quantise = [&, in = plain.const_data_ptr<float>()](std::int64_t begin, std::int64_t end,
                                                                 std::int8_t* to) {
-    for (std::int64_t row = begin; row < end; ++row, to += row_bytes)
+    for (std::int64_t row = begin; row < end; ++row, to += row_bytes) {
       weight.quantise(in + (row * inputs), to);
+    }
   };
   const auto output_from = [&, out = y.data_ptr<float>(), added = data_or_null(residual)](std::int64_t row) {
     return Int8Output{{out + (row * outputs), outputs},

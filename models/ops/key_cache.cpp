@@ -46,8 +46,9 @@ AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& ca
   const at::Tensor distances =
       options.distance_scores.defined() ? options.distance_scores.contiguous() : at::Tensor();
   AttentionOutput out{.context = scratch(queries.sizes())};
-  if (distances.defined() && options.sums_by_distance)
+  if (distances.defined() && options.sums_by_distance) {
     out.distance_weights = scratch(distances.sizes()).zero_();
+  }
   const kernels::HeadTensors all{.queries = rows_of(queries),
                                  .context = rows_of(out.context),
                                  .distance_scores = rows_of(distances),

@@ -1,5 +1,7 @@
 #include "models/search/batched_search.h"
 
+#include <ATen/core/grad_mode.h>
+
 #include "zoo/device.h"
 #include "zoo/parallel.h"
 #include "zoo/turns.h"

@@ -253,8 +253,9 @@ void beam_search(StepModel& model, Backlog& backlog, std::int64_t capacity, cons
         4 * room >= capacity && backlog.taken < total) {
       const std::int64_t first = backlog.taken.fetch_add(room);
       const std::int64_t end = std::min(first + room, total);
-      for (std::int64_t input = first; input < end; ++input)
+      for (std::int64_t input = first; input < end; ++input) {
         beams.emplace_back(input, backlog.inputs[input], options);
+      }
       if (first < end) model.admit(first, end);
     }
     if (beams.empty()) return;

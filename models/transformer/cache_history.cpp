@@ -29,8 +29,9 @@ CacheRows CacheHistory::extend(std::span<const search::Row> rows) {
       _is_needed[*past++ = row] = true;
     }
   }
-  if (needed > std::ssize(_is_needed))
+  if (needed > std::ssize(_is_needed)) {
     _is_needed.resize(std::max(needed + (needed / 3), first_steps * count));
+  }
 
   auto* added = next.added.data_ptr<std::int64_t>();
   for (std::int64_t i = 0, row = 0; i < count; ++i) {

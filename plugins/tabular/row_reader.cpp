@@ -101,8 +101,9 @@ Estimates RowReader::encode(std::span<const Item> items, const RowEncoder& encod
 void RowReader::add_row(const Record& record, const RowEncoder& encoder, const RowEncoder::Buffers& buffers,
                         Estimates& results) const {
   ++results.rows;
-  for (const std::optional<std::size_t>& id : _ids)
+  for (const std::optional<std::size_t>& id : _ids) {
     results.ids.emplace_back(id ? buffers.cells.text[*id] : "");
+  }
   if (!_setup.neutralised_share) return;
   results.groups.emplace_back(_setup.group ? buffers.cells.text[_layout.positions.back()] : "");
   if (_setup.group && results.groups.back().empty()) {

@@ -18,7 +18,7 @@ import modelzoo, numpy as np, pandas as pd
 
 frame = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 2)), columns=["a", "b"])
 frame["side"] = np.where(frame.a > frame.b, "left", "right")
-model = modelzoo.train("tabular.tabm", frame[:1500], target="side", output="run")
+model = modelzoo.train("tabular.tabm", frame[:1500], target="side", output="trained")
 accuracy = (model.predict(frame[1500:])["prediction"] == frame.side[1500:]).mean()
 assert accuracy > 0.95, accuracy
 print(*modelzoo.load("nmt.t5_small").predict(["The house is wonderful."]))
@@ -87,7 +87,9 @@ def test_it_trains_on_a_frame_and_runs_a_pretrained_model(user):
 
 def test_every_binary_loads_and_the_engine_runs_on_the_oldest_system(user):
     glibc = BUILT_WITH / "toolchain/x86_64-conda-linux-gnu/sysroot/lib64"
-    folders = f"{glibc}:{BUILT_WITH}/gcc-7/lib"
+    for name in ("libgcc_s.so.1", "libz.so.1"):  # Every manylinux system has these too.
+        shutil.copy(BUILT_WITH / "toolchain/lib" / name, user.home)
+    folders = f"{glibc}:{BUILT_WITH}/gcc-7/lib:{user.home}"
     loader = [glibc / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", folders]
     trace = 'LD_TRACE_LOADED_OBJECTS=1 LD_WARN=1 LD_BIND_NOW=1 "$@" 2>&1'
     for binary in [user.prefix / "bin/zoo", *user.prefix.rglob("*.so")]:

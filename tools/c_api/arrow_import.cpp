@@ -249,8 +249,9 @@ std::shared_ptr<const records::Batch> import_rows(const ArrowSchema& schema, con
   const std::size_t columns_per_check = (bytes_per_check / (column_bytes + 1)) + 1;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     Column& column = batch->rows().children[i];
-    if (i % columns_per_check == 0)
+    if (i % columns_per_check == 0) {
       require_memory(column_bytes * std::min(columns_per_check, sources.size()));
+    }
     if (copy_plain_numbers(*schema.children[i], *rows.children[i], rows, column)) continue;
     for (std::int64_t row = rows.offset; row < rows.offset + rows.length; ++row) {
       copy_cell(sources[i], *rows.children[i], row, column);

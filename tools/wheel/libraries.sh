@@ -108,6 +108,8 @@ build_libraries() {
   once spdlog build_with_cmake spdlog -DSPDLOG_BUILD_EXAMPLE=OFF -DSPDLOG_FMT_EXTERNAL=ON
   once yaml-cpp build_with_cmake yaml-cpp -DYAML_CPP_BUILD_TOOLS=OFF
   once sentencepiece build_with_cmake sentencepiece -DSPM_ENABLE_TCMALLOC=OFF
+  # conda-forge's needs libgomp, which manylinux does not provide.
+  once soxr build_with_cmake libsoxr -DBUILD_TESTS=OFF -DWITH_LSR_BINDINGS=OFF -DWITH_OPENMP=OFF
   once htslib build_htslib
   once ffmpeg build_ffmpeg
 }

@@ -170,8 +170,9 @@ inline float exponentiate_roughly(float* row, Index count, float scale) {
   gathered.fill(hn::Set(floats, row[0]));
   for (Index i = 0; i < padded; i += row_padding) {
 #pragma GCC unroll 4
-    for (int v = 0; v < vectors; ++v)
+    for (int v = 0; v < vectors; ++v) {
       gathered[v] = hn::Max(gathered[v], hn::LoadU(floats, row + i + (v * lanes)));
+    }
   }
   for (const Vec& part : gathered) gathered[0] = hn::Max(gathered[0], part);
   const Vec largest = hn::MaxOfLanes(floats, gathered[0]);
@@ -216,8 +217,9 @@ HWY_INLINE void dequantise_with(const Int8Results& given, const Finish& finish) 
       hn::StoreU(finish(hn::MulAdd(sum, scale, hn::LoadU(floats, results.bias + i))), floats, whole + i);
     }
     if (whole != out) std::copy_n(whole, results.columns, out);
-    if (results.residual.data != nullptr)
+    if (results.residual.data != nullptr) {
       add_scaled(results.residual.from(row, 0).data, 1, results.columns, out);
+    }
   }
 }
 

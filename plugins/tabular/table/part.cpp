@@ -92,8 +92,9 @@ void TablePart::load_tile(std::size_t first, std::size_t count, std::vector<floa
   for (const std::size_t index : _numeric) {
     const records::Column& column = _rows->rows().children[index];
     const bool is_plain = column.field->type == Type::Real && column.nulls.size() <= first;
-    for (std::size_t row = 0; !is_plain && row < count; ++row)
+    for (std::size_t row = 0; !is_plain && row < count; ++row) {
       converted[row] = number_at(column, first + row);
+    }
     const double* const values = is_plain ? &column.reals[first] : converted.data();
     // The processor does not foresee so many streams, and would wait for memory at each.
     const std::size_t next_end = std::min(first + (2 * count), column.reals.size());

@@ -159,8 +159,9 @@ TEST(BatchedSearch, InputsThatJoinLateOrOnAnotherThreadGetWhatTheyGetAlone) {
       };
       const auto alone = run(1, 1);
       for (const auto& results : {run(1, 5), run(3, 4)}) {
-        for (std::size_t i = 0; i < inputs.size(); ++i)
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
           EXPECT_EQ(results[i].at(0).tokens, alone[i].at(0).tokens);
+        }
         expect_scores_of_training(network, sources, results);
       }
     }
