@@ -4,6 +4,7 @@
 // everything else, which is also what the tests compare it with.
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include "models/ops/kernels/kernels.h"
 

@@ -224,8 +224,11 @@ HWY_INLINE void dequantise_with(const Int8Results& given, const Finish& finish) 
 }
 
 inline void dequantise(const Int8Results& results) {
-  if (!results.activation) return dequantise_with(results, [](Vec v) { return v; });
-  dequantise_with(results, [activation = *results.activation](Vec v) { return activated(activation, v); });
+  if (const std::optional<Activation> activation = results.activation) {
+    dequantise_with(results, [kind = *activation](Vec v) { return activated(kind, v); });
+  } else {
+    dequantise_with(results, [](Vec v) { return v; });
+  }
 }
 
 }  // namespace zoo::ops::kernels::HWY_NAMESPACE
