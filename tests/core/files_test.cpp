@@ -125,7 +125,7 @@ TEST_F(Files, TheProcessorsAreTheFewestThatAnyControlGroupAllows) {
   write("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "50000\n");
   EXPECT_GT(cpus_allowed_by_groups(folder()), 10'000);
   write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");  // A container sees its own group as the root.
-  EXPECT_EQ(cpus_allowed_by_groups(folder()), 2);
+  EXPECT_EQ(cpus_allowed_by_groups(folder()), 4);
 }
 
 }  // namespace

@@ -152,16 +152,20 @@ def test_a_first_import_stays_within_the_memory_bound(zoo):
     folder = Path(shutil.copytree(HERE / "t5", zoo.folder / "wide"))
     config = json.loads((folder / "config.json").read_text())
     _, least = zoo.measured("info", folder)
-    inner = 2**22 // config["d_model"]
+    width = 64  # int8 pads narrower matrices, and then saves nothing.
+    inner = 2**22 // width
     tensors = load_file(folder / "model.safetensors")
-    for name in tensors:
+    for name, tensor in tensors.items():
+        shape = [width if size == config["d_model"] else size for size in tensor.shape]
         if ".DenseReluDense." in name:
-            shape = (inner, config["d_model"])
-            tensors[name] = np.zeros(shape[::-1] if ".wo." in name else shape, np.float16)
+            shape = [width, inner] if ".wo." in name else [inner, width]
+        tensors[name] = np.zeros(shape, np.float16)
     for name in [name for name in tensors if name.startswith("encoder.block.1.")]:
         tensors |= {name.replace(".1.", f".{block}.", 1): tensors[name] for block in range(2, 5)}
     save_file(tensors, folder / "model.safetensors")
-    (folder / "config.json").write_text(json.dumps(config | {"d_ff": inner, "num_layers": 5}))
+    (folder / "config.json").write_text(
+        json.dumps(config | {"d_model": width, "d_ff": inner, "num_layers": 5})
+    )
     bound = int(least) + 220
     assert sum(4 * tensor.size for tensor in tensors.values()) > 280 * 2**20
     assert "out of memory" in zoo("predict", folder, "-", memory=f"{int(least)}M", code=1).err
