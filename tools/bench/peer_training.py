@@ -238,23 +238,18 @@ def train(
 def pytorch_ways(
     network: PlainNetwork, loss: Callable[..., Tensor], batches: Sequence[Sequence[object]], warm_steps: int
 ) -> dict[str, float]:
-    """Seconds for the batches after `warm_steps`: with each library, then compiled with the faster one."""
+    """Seconds for the batches after `warm_steps`: with each library, and compiled."""
 
     def seconds(function: Callable[..., Tensor]) -> float:
         rounds = (train(network, lambda step: function(*batches[step]), len(batches)) for _ in range(2))
         return min(sum(times[warm_steps:]) for _, times in rounds)
 
-    libraries = {"MKL": functional.linear, "oneDNN": onednn_linear}
-    eager = {}
-    for name, product in libraries.items():
-        network.product = product
-        eager[name] = seconds(loss)
-    faster = min(eager, key=eager.__getitem__)
-    network.product = libraries[faster]
-    compiled = seconds(torch.compile(loss, dynamic=True))
-    return {f"PyTorch, {name}": time for name, time in eager.items()} | {
-        f"PyTorch, {faster}, compiled": compiled
-    }
+    network.product = onednn_linear
+    found = {"PyTorch, oneDNN": seconds(loss)}
+    network.product = functional.linear  # The compiler fails on those convolutions when shapes vary.
+    found["PyTorch, MKL"] = seconds(loss)
+    found["PyTorch, MKL, compiled"] = seconds(torch.compile(loss, dynamic=True))
+    return found
 
 
 def zoo_ways(run: Callable[[dict[str, object]], list[float]], warm_steps: int) -> dict[str, float]:
