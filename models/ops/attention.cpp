@@ -6,7 +6,6 @@
 #include "models/ops/fused.h"
 #include "models/ops/int8_attention.h"
 #include "models/ops/plain_attention.h"
-#include "models/ops/workspace.h"
 #include "zoo/random.h"
 
 namespace zoo::ops {
@@ -37,20 +36,10 @@ struct AttentionTensors {
   }
 
   void make_outputs(const AttentionOptions& options, std::int64_t longest_keys) {
-    out.context = scratch({queries.size(0), width()});
-    if (distance_scores.defined() && options.sums_by_distance) {
-      out.distance_weights = scratch(distance_scores.sizes()).zero_();
-    }
+    out = empty_output(queries.size(0), width(), distance_scores, options);
     if (options.returns_weights) out.weights = at::zeros({queries.size(0), options.heads, longest_keys});
   }
 };
-
-kernels::HeadShape head_shape(const AttentionTensors& tensors, const AttentionOptions& options) {
-  return {.size = tensors.width() / options.heads,
-          .scale = static_cast<float>(options.scale),
-          .is_causal = options.is_causal,
-          .max_distance = tensors.distance_scores.defined() ? tensors.distance_scores.size(2) / 2 : 0};
-}
 
 /// All that the backward pass needs beside the tensors.
 struct AttentionPlan : torch::CustomClassHolder {
@@ -65,7 +54,7 @@ struct AttentionPlan : torch::CustomClassHolder {
     const kernels::Kernels kernels = kernels::best_kernels();
     const kernels::HeadTensors values = tensors.all_rows();
     const kernels::HeadTensors changes = gradients == nullptr ? values : gradients->all_rows();
-    const kernels::HeadShape common = head_shape(tensors, options);
+    const kernels::HeadShape common = head_shape(tensors.width(), tensors.distance_scores, options);
     for_each_head(queries.size() * options.heads, tensors.queries.size(0) * keys.longest() * options.heads,
                   [&](std::size_t task) {
                     const Ragged::Span from = queries[task / options.heads];
@@ -118,10 +107,6 @@ struct FusedAttention : torch::autograd::Function<FusedAttention> {
     return {gradients.queries, gradients.keys_values, gradients.distance_scores, {}, {}};
   }
 };
-
-at::Tensor contiguous_if_defined(const at::Tensor& tensor) {
-  return tensor.defined() ? tensor.contiguous() : tensor;
-}
 
 AttentionOutput fused_attention(const at::Tensor& queries, const Ragged& query_spans,
                                 const at::Tensor& keys_values, const Ragged& key_spans,

@@ -2,9 +2,27 @@
 
 #include <atomic>
 
+#include "models/ops/workspace.h"
 #include "zoo/parallel.h"
 
 namespace zoo::ops {
+
+kernels::HeadShape head_shape(std::int64_t width, const at::Tensor& distance_scores,
+                              const AttentionOptions& options) {
+  return {.size = width / options.heads,
+          .scale = static_cast<float>(options.scale),
+          .is_causal = options.is_causal,
+          .max_distance = distance_scores.defined() ? distance_scores.size(2) / 2 : 0};
+}
+
+AttentionOutput empty_output(std::int64_t queries, std::int64_t width, const at::Tensor& distance_scores,
+                             const AttentionOptions& options) {
+  AttentionOutput out{.context = scratch({queries, width})};
+  if (distance_scores.defined() && options.sums_by_distance) {
+    out.distance_weights = scratch(distance_scores.sizes()).zero_();
+  }
+  return out;
+}
 
 kernels::HeadTensors select_head(const kernels::HeadTensors& all, std::int64_t head, std::int64_t heads,
                                  std::int64_t size, std::int64_t query_row, std::int64_t key_row) {

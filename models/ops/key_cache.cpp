@@ -3,7 +3,6 @@
 #include "models/ops/attention_heads.h"
 #include "models/ops/fused.h"
 #include "models/ops/plain_attention.h"
-#include "models/ops/workspace.h"
 #include "zoo/parallel.h"
 #include "zoo/weights.h"
 
@@ -43,20 +42,14 @@ AttentionOutput cached_attention(const at::Tensor& queries, const at::Tensor& ca
     return plain_step_attention(queries, past, history.ge(0), options);
   }
 
-  const at::Tensor distances =
-      options.distance_scores.defined() ? options.distance_scores.contiguous() : at::Tensor();
-  AttentionOutput out{.context = scratch(queries.sizes())};
-  if (distances.defined() && options.sums_by_distance) {
-    out.distance_weights = scratch(distances.sizes()).zero_();
-  }
+  const at::Tensor distances = contiguous_if_defined(options.distance_scores);
+  AttentionOutput out = empty_output(queries.size(0), queries.size(1), distances, options);
   const kernels::HeadTensors all{.queries = rows_of(queries),
                                  .context = rows_of(out.context),
                                  .distance_scores = rows_of(distances),
                                  .distance_weights = rows_of(out.distance_weights)};
-  const kernels::HeadShape common{.queries = 1,
-                                  .size = queries.size(1) / options.heads,
-                                  .scale = static_cast<float>(options.scale),
-                                  .max_distance = distances.defined() ? distances.size(2) / 2 : 0};
+  kernels::HeadShape common = head_shape(queries.size(1), distances, options);
+  common.queries = 1;
   const auto attend = kernels::best_kernels().attend_past;
   const std::int64_t longest = history.size(1);
   parallel_parts(queries.size(0), std::min<std::size_t>(part_count(history.numel(), 64), queries.size(0)),
