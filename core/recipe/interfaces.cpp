@@ -46,6 +46,10 @@ std::uint32_t Dataset::stratum(ExampleId /*example*/) const {
   return 0;
 }
 
+std::optional<double> Dataset::time(ExampleId /*example*/) const {
+  return std::nullopt;
+}
+
 std::string Dataset::locate(ExampleId example) const {
   return cat("example ", with_commas(example + 1));
 }
@@ -54,6 +58,11 @@ void Family::check(const Context& /*context*/, const Inputs& /*train*/, Problems
 
 std::optional<FirstStage> Family::first_stage(const Context& /*context*/) const {
   return std::nullopt;
+}
+
+std::vector<Candidate> Family::portfolio(const Context& /*context*/, const Assets& /*assets*/,
+                                         std::size_t /*examples*/) const {
+  return {};
 }
 
 void Family::import_settings(ForeignSettings& /*settings*/) const {}

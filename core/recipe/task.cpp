@@ -2,11 +2,25 @@
 
 #include "zoo/task.h"
 
+#include <ATen/ATen.h>
+
 #include "zoo/error.h"
+#include "zoo/family.h"
 
 namespace zoo {
 
+Grower::~Grower() = default;
+
+std::unique_ptr<Task> Family::blend(const Context& /*context*/, const Assets& /*assets*/,
+                                    const std::vector<Member>& /*members*/) const {
+  throw std::logic_error("a family that sets FamilySpec::blends must override Family::blend.");
+}
+
 Task::~Task() = default;
+
+std::unique_ptr<Grower> Task::grower(const Dataset& /*dataset*/, std::span<const ExampleId> /*examples*/) {
+  throw std::logic_error("a task that sets TaskTraits::grows must override Task::grower.");
+}
 
 NamedTexts Task::generate(const Batch& /*batch*/) {
   return {};
@@ -16,6 +30,38 @@ void Task::calibrate(const std::vector<double>& /*values*/) {}
 
 std::vector<View> Task::views(const Batch& /*batch*/) {
   return {};
+}
+
+std::vector<Plot> Task::plots(const Batch& /*batch*/) {
+  return {};
+}
+
+Assets Task::finish(const std::function<const HeldOut&()>& /*held_out*/) const {
+  return {};
+}
+
+void Task::write_held_out(const HeldOut& held_out, std::ostream& out) const {
+  records::Schema fields{{"example"}, {"fold", records::Type::Integer}};
+  std::vector<at::Tensor> numbers;
+  for (const auto& [name, output] : held_out.outputs) {
+    const std::int64_t width = numbers.emplace_back(output.reshape({output.size(0), -1}).to(at::kDouble)).size(1);
+    for (std::int64_t column = 0; column < width; ++column) {
+      fields.push_back({width == 1 ? name : cat(name, '_', column), records::Type::Real});
+    }
+  }
+  for (const auto& [name, texts] : held_out.texts) fields.push_back({name});
+
+  const std::unique_ptr<records::Sink> sink = records::open_sink(out, ".csv", std::move(fields));
+  for (std::int64_t row = 0; row < std::ssize(held_out.examples); ++row) {
+    records::Row cells{held_out.dataset->locate(held_out.examples[row]), held_out.folds[row]};
+    for (const at::Tensor& output : numbers) {
+      const auto values = output.accessor<double, 2>()[row];
+      for (std::int64_t column = 0; column < values.size(0); ++column) cells.emplace_back(values[column]);
+    }
+    for (const auto& [name, texts] : held_out.texts) cells.emplace_back(texts[row]);
+    sink->add(cells);
+  }
+  sink->finish();
 }
 
 NamedTexts Task::baseline_texts(const Batch& /*batch*/) const {

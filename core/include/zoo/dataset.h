@@ -49,6 +49,9 @@ class Dataset {
   /// Its class, if it has one. Each is held out in the same share.
   virtual std::uint32_t stratum(ExampleId example) const;
 
+  /// When it happened, in any unit, for all examples or none. Only later ones then validate a model.
+  virtual std::optional<double> time(ExampleId example) const;
+
   /// Where the user finds the example: "train.en:1207".
   virtual std::string locate(ExampleId example) const;
 };

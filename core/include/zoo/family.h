@@ -22,6 +22,7 @@ namespace zoo {
 
 class ForeignSettings;
 class Task;  // See task.h. This header stays free of libtorch.
+struct Member;
 
 /// Values as a user would write them, by key.
 using SettingValues = std::map<std::string, std::string>;
@@ -77,6 +78,7 @@ struct FamilySpec {
   /// lines.
   std::string usual_format;
   bool has_cpu_bf16 = false;  ///< Whether its products heed `wants_cpu_bf16`.
+  bool blends = false;        ///< Whether it has Family::blend.
 };
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.
@@ -95,6 +97,7 @@ struct Preset {
   SettingValues values;
   SettingValues reduced;  ///< Laid over `values` by `zoo check`, to make a big network small.
   std::optional<ShippedWeights> weights;
+  SettingValues search;  ///< For `zoo tune` when it is given no space: {"optimizer.lr.log", "0.001,0.03"}.
 };
 
 /// What the host hands to a family. Copy what a task needs later.
@@ -117,6 +120,16 @@ struct FirstStage {
   std::string name;      ///< "FAMILY.something"
   SettingValues values;  ///< Laid over the family's defaults.
   double time_share;     ///< Of `trainer.max_time`.
+};
+
+/// One of the models that a run trains on each fold, to select an ensemble from.
+struct Candidate {
+  std::string name;
+  /// Laid over the family's defaults. The run's assets serve it too, so these must not change them.
+  SettingValues values;
+  double seconds = 1;  ///< A guess at one pass over the examples on one thread, to plan the time with.
+  double passes = 1;   ///< How many of those it usually takes.
+  double bytes_per_example = 0;  ///< What its training keeps in memory.
 };
 
 /// Another tool's output beside the labels, as metrics need it.
@@ -161,6 +174,16 @@ class Family {
 
   /// A task with fresh weights; the host has seeded libtorch, and loads saved weights afterwards.
   virtual std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const = 0;
+
+  /// What to train on each of `trainer.folds`, in the order of their worth. By default there are none, and
+  /// the run trains the one model that its settings describe.
+  virtual std::vector<Candidate> portfolio(const Context& context, const Assets& assets,
+                                           std::size_t examples) const;
+
+  /// A task that gives the weighted mean of the members' outputs. They were made from the same assets, and
+  /// outlive it. The host stores their weights, so its own network may be empty. See FamilySpec::blends.
+  virtual std::unique_ptr<Task> blend(const Context& context, const Assets& assets,
+                                      const std::vector<Member>& members) const;
 
   /// For `zoo export`: writes the examples that training would see, in another tool's format. The default
   /// refuses.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace at {
@@ -20,9 +21,12 @@ struct Loss {
   std::string summary;
   Kind kind = Kind::Regression;
   /// Gives [rows], which the task may weigh. A regression's target is standardised.
-  at::Tensor (*of_rows)(const at::Tensor& prediction, const at::Tensor& target) = nullptr;
+  std::function<at::Tensor(const at::Tensor& prediction, const at::Tensor& target)> of_rows;
   /// True if a row's loss depends on the other rows, as a correlation's does.
   bool couples_batch = false;
+  /// True if the prediction is the logarithm of the mean. The target is then only scaled, to a mean of 1.
+  bool has_log_link = false;
+  double parameter = 0;  ///< A quantile's level, or Tweedie's power.
 };
 
 /// Squared error or cross-entropy.

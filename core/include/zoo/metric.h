@@ -20,6 +20,7 @@ class Observations {
   void add(std::string name, std::vector<double> values, std::size_t columns = 1);
   void add(NamedTexts texts);
 
+  bool contains(std::string_view name) const { return _outputs.contains(name); }
   std::span<const double> values(std::string_view name) const;
   std::size_t columns(std::string_view name) const;
   std::span<const std::string> texts(std::string_view name) const;
@@ -75,6 +76,7 @@ struct MetricSpec {
   Goal goal = Goal::Maximise;
   std::vector<std::string> needs;
   std::function<std::unique_ptr<Metric>()> create;
+  std::vector<std::string> may_use;  ///< Outputs that it heeds if the task gives them.
 };
 
 }  // namespace zoo

@@ -5,6 +5,8 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <ostream>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -66,6 +68,8 @@ struct TaskTraits {
   bool predicts = true;
   /// The metric, or "loss", that picks best/ unless the user names metrics. Empty for the first of `metrics`.
   std::string monitor;
+  /// True if it learns through Task::grower, and not by gradients. Its buffers then change their shapes.
+  bool grows = false;
 };
 
 /// A table in `zoo report`, or without a header, lines of running text.
@@ -78,6 +82,46 @@ struct View {
   std::string title;
   std::vector<std::string> header;
   std::vector<std::vector<Cell>> rows;
+};
+
+/// A chart in `zoo report`.
+struct Plot {
+  struct Series {
+    std::string name;
+    std::vector<double> x;
+    std::vector<double> y;
+    bool is_line = true;  ///< Or separate points.
+  };
+
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+  std::vector<Series> series;
+  std::vector<std::string> x_names;  ///< If x numbers categories.
+};
+
+/// Adds to a model that is built up, as boosted trees are. An update sees all the training examples.
+class Grower {
+ public:
+  virtual ~Grower();
+
+  /// One update, which depends only on the arguments and the task's buffers. Returns the training loss.
+  virtual double grow(std::uint64_t seed, double learning_rate) = 0;
+};
+
+/// What was predicted for examples by a model that had not been trained on them.
+struct HeldOut {
+  std::shared_ptr<const Dataset> dataset;
+  std::vector<ExampleId> examples;   ///< In order.
+  NamedTensors outputs;              ///< As Forward::outputs, on the CPU, with a row for each example.
+  NamedTexts texts;                  ///< As Task::generate gives them.
+  std::vector<std::uint16_t> folds;  ///< Of each example, from 1, if there were folds.
+};
+
+/// A part of an ensemble. The weights add up to 1.
+struct Member {
+  Task* task;
+  double weight;
 };
 
 /// A network with its loss and its data. It has no loop, optimiser or checkpoint code. All state that
@@ -95,6 +139,9 @@ class Task {
   /// The network's mode tells training from evaluation.
   virtual Forward forward(const Batch& batch) = 0;
 
+  /// See TaskTraits::grows. It may refer to the task and the dataset, which outlive it.
+  virtual std::unique_ptr<Grower> grower(const Dataset& dataset, std::span<const ExampleId> examples);
+
   /// Decodes for real, giving a text per example under each name. It is slow, so the host calls it only if a
   /// metric needs one of them; it then logs a few examples.
   virtual NamedTexts generate(const Batch& batch);
@@ -103,9 +150,18 @@ class Task {
   /// decide in a buffer.
   virtual void calibrate(const std::vector<double>& values);
 
+  /// Called once training has ended, for what only held-out examples can tell, such as the width of an
+  /// interval. `held_out` computes them. The finished model gets these assets beside its others, with
+  /// "calibration-" before their names.
+  virtual std::map<std::string, std::string> finish(const std::function<const HeldOut&()>& held_out) const;
+
+  /// Writes a run's out_of_fold.csv. By default it has each example's place, fold, outputs and texts.
+  virtual void write_held_out(const HeldOut& held_out, std::ostream& out) const;
+
   /// What `zoo report` shows of some validation examples, beside a confusion matrix and the texts of
   /// `generate`.
   virtual std::vector<View> views(const Batch& batch);
+  virtual std::vector<Plot> plots(const Batch& batch);
 
   /// The outputs of a trivial rule that a useful model must beat.
   virtual NamedTensors baseline(const Batch& batch) const;
