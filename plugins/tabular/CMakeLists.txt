@@ -8,7 +8,7 @@ zoo_add_plugin(tabular
           settings.cpp setup.cpp target.cpp
   TORCH_SOURCES groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
                 dataset.cpp explain.cpp given_predictions.cpp importer.cpp network.cpp outputs.cpp plugin.cpp
-                predictor.cpp task.cpp
+                predictor.cpp table_task.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 
 # A library of its own, so that Arrow is loaded only for Parquet.

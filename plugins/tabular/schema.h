@@ -14,7 +14,7 @@ namespace zoo::tabular {
 /// How one column's cells become numbers.
 struct Column {
   std::string name;
-  std::vector<std::string> categories;  ///< As written. Empty for a numeric column.
+  std::vector<std::string> categories;  ///< As written. Empty for numbers and free text.
   double centre = 0;
   double scale = 1;
   bool flags_missing = false;  ///< One more feature says whether the cell was empty.
@@ -30,12 +30,21 @@ struct Column {
   DateOrder date_order = DateOrder::Unknown;
   Notation notation;
 
+  /// Of free text. A cell's features are its n-grams' numbers from 1, and zeros in the remaining `slots`.
+  std::vector<std::string> ngrams;
+  std::vector<float> rarities;  ///< Their inverse document frequencies.
+  std::size_t slots = 0;
+
   /// Its name, with any part of a date.
   std::string title() const;
   /// Whether its cells are needed as text, even where they look like numbers.
-  bool is_as_written() const { return is_categorical() || part != DatePart::None || notation.is_percent(); }
+  bool is_as_written() const { return !is_numeric() || part != DatePart::None || notation.is_percent(); }
   bool is_categorical() const { return !categories.empty(); }
-  std::size_t feature_count() const { return 1 + (flags_missing ? 1 : 0) + (edges.empty() ? 0 : 1); }
+  bool is_free_text() const { return !ngrams.empty(); }
+  bool is_numeric() const { return !is_categorical() && !is_free_text(); }
+  std::size_t feature_count() const {
+    return is_free_text() ? slots : 1 + (flags_missing ? 1 : 0) + (edges.empty() ? 0 : 1);
+  }
 };
 
 struct Target {

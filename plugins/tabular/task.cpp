@@ -3,15 +3,12 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "models/ops/dropout.h"
-#include "plugins/tabular/dataset.h"
-#include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/network.h"
 #include "plugins/tabular/outputs.h"
-#include "plugins/tabular/predictor.h"
 #include "plugins/tabular/settings.h"
+#include "plugins/tabular/table_task.h"
 #include "zoo/random.h"
 
 namespace zoo::tabular {
@@ -20,101 +17,6 @@ namespace {
 constexpr std::int64_t viewed_rows = 40;
 constexpr std::int64_t viewed_columns = 20;
 constexpr double unknown_label_loss = 36.04;  // As in the metric logloss.
-
-/// What every task on tables does alike: its data, and scoring and writing its estimates.
-class TableTask : public Task {
- public:
-  explicit TableTask(Setup given) : setup(std::move(given)) {}
-
-  /// See Network. `features` is on the device.
-  virtual at::Tensor estimate(const at::Tensor& features) const = 0;
-  virtual at::Tensor importances(const at::Tensor& features) const = 0;
-
-  TaskTraits traits() const override {
-    const Schema& schema = setup.schema;
-    TaskTraits traits{.replaceable = {"model.decoder.", "model.tabnet.final_mapping."}};
-    if (schema.targets.size() > 1) traits.parts = schema.target_names();
-    if (schema.has_classes()) {
-      const Target& first = schema.targets[0];
-      traits.outputs = {"label", "probabilities"};
-      if (traits.parts.empty()) traits.classes = scored_classes(first);
-      traits.metrics = {"accuracy", "auc", "logloss", "f1"};
-      // Its memory grows with the number of classes.
-      if (std::ranges::any_of(schema.targets, [](const Target& target) { return target.width() > 2; })) {
-        std::erase(traits.metrics, "auc");
-      }
-      // Accuracy is coarse, and goes on rising while a model grows too sure. But weights skew the
-      // probabilities on purpose, which log loss would undo by picking an early model.
-      traits.monitor = "logloss";
-      if (!setup.class_weights.empty()) {
-        traits.monitor = std::ranges::count(traits.metrics, "auc") > 0 ? "auc" : "f1";
-      }
-      traits.baseline =
-          "always answering " +
-          (traits.parts.empty()
-               ? quote(first.classes[std::ranges::max_element(first.typical) - first.typical.begin()])
-               : "the commonest class");
-    } else if (!schema.targets.empty()) {
-      traits.outputs = {"target", "prediction"};
-      traits.metrics = {"rmse", "mae", "r2", "pearson", "spearman"};
-      traits.baseline = "always answering the mean";
-      if (setup.group) traits.metrics = {"group_pearson", "group_spearman", "rmse", "pearson"};
-    }
-    if (setup.group) traits.outputs.insert(traits.outputs.end(), {"group", "features"});
-    return traits;
-  }
-
-  std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
-    refuse_idle_settings();
-    return std::make_unique<TableDataset>(inputs, setup, purpose);
-  }
-
-  std::unique_ptr<Dataset> load_predictions(const Inputs& inputs, const InputFile& file) override {
-    refuse_idle_settings();
-    if (setup.schema.targets.empty()) {
-      throw InputError(
-          "--predictions: there is no target to score. Give --data.target, and no pretrained MODEL.");
-    }
-    return load_given_predictions(inputs, file, setup);
-  }
-
-  NamedTensors baseline(const Batch& batch) const override {
-    std::vector<double> typical;
-    for (const Target& target : setup.schema.targets) {
-      typical.insert(typical.end(), target.typical.begin(), target.typical.end());
-    }
-    return metric_outputs(setup, batch,
-                          at::tensor(typical).expand({batch.tensors.at("targets").size(0), -1}));
-  }
-
-  std::unique_ptr<Predictor> predictor() override { return predictor_for({Settings()}); }
-
-  std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
-    std::call_once(_encoding_made, [&] { _encoding = std::make_shared<RowEncoding>(setup); });
-    return make_predictor(
-        call.has_own_settings
-            ? std::make_shared<RowEncoding>(Setup({call.settings, setup.table.cache_dir}, setup.schema))
-            : _encoding,
-        [this](const at::Tensor& features) { return estimate(to_device(features)); },
-        [this](const at::Tensor& features) { return importances(to_device(features)); });
-  }
-
-  std::unique_ptr<Task> ensemble(const std::vector<Task*>& others) override;
-
-  const Setup setup;
-
- private:
-  void refuse_idle_settings() const {
-    setup.refuse_raw_masks();
-    if (!setup.neutralised_share) return;
-    throw InputError(
-        "predict.neutralise has no effect here. Give it to zoo predict, and score that file with zoo eval "
-        "--predictions.");
-  }
-
-  std::once_flag _encoding_made;
-  std::shared_ptr<const RowEncoding> _encoding;
-};
 
 class NetworkTask : public TableTask {
  public:
@@ -129,7 +31,9 @@ class NetworkTask : public TableTask {
   at::Tensor estimate(const at::Tensor& features) const override {
     return _network.estimates(_network.forward(features).output);
   }
-  at::Tensor importances(const at::Tensor& features) const override { return _network.importances(features); }
+  RowFunction importances() const override {
+    return [this](const at::Tensor& features) { return _network.importances(to_device(features)); };
+  }
 
   TaskTraits traits() const override {
     TaskTraits traits = TableTask::traits();
@@ -138,7 +42,7 @@ class NetworkTask : public TableTask {
   }
 
   std::vector<View> views(const Batch& batch) override {
-    const at::Tensor raw = importances(batch.tensors.at("features"));
+    const at::Tensor raw = _network.importances(batch.tensors.at("features"));
     const at::Tensor shares = raw.sum(0) / raw.sum().clamp_min(1e-30);
     const at::Tensor masks = raw / raw.sum(1, true).clamp_min(1e-30);
     const at::Tensor order = shares.argsort(0, /*descending=*/true);
@@ -259,55 +163,6 @@ class PretrainingTask : public NetworkTask {
 
   double _ratio;
 };
-
-/// Its features are those of all its members, side by side.
-class EnsembleTask : public TableTask {
- public:
-  EnsembleTask(Setup joined, std::vector<const TableTask*> members)
-      : TableTask(std::move(joined)), _members(std::move(members)) {}
-
-  torch::nn::Module& network() override { return _nothing; }
-  Forward forward(const Batch& batch) override {
-    return {.outputs = metric_outputs(setup, batch, estimate(batch.tensors.at("features")))};
-  }
-
-  at::Tensor estimate(const at::Tensor& features) const override {
-    std::vector<at::Tensor> estimates;
-    estimates.reserve(_members.size());
-    for (std::int64_t first = 0; const TableTask* member : _members) {
-      const auto count = static_cast<std::int64_t>(member->setup.schema.feature_count());
-      estimates.push_back(member->estimate(features.narrow(1, std::exchange(first, first + count), count)));
-    }
-    return at::stack(estimates).mean(0);
-  }
-
-  at::Tensor importances(const at::Tensor& /*features*/) const override {
-    throw InputError("explain an ensemble's members one by one.");
-  }
-
- private:
-  std::vector<const TableTask*> _members;
-  torch::nn::Module _nothing;
-};
-
-std::unique_ptr<Task> TableTask::ensemble(const std::vector<Task*>& others) {
-  std::vector<const TableTask*> members{this};
-  std::vector<Column> columns = setup.schema.columns;
-  for (const Task* task : others) {
-    const Schema& other = members.emplace_back(dynamic_cast<const TableTask*>(task))->setup.schema;
-    const auto is_same = [](const Target& a, const Target& b) {
-      return fold(a.name) == fold(b.name) && a.classes == b.classes;
-    };
-    if (other.targets.empty() || other.is_imported != setup.schema.is_imported ||
-        !std::ranges::equal(other.targets, setup.schema.targets, is_same)) {
-      throw InputError(
-          cat("--ensemble: model ", members.size(),
-              " does not have the first one's targets and classes, or only one of them is imported."));
-    }
-    columns.insert(columns.end(), other.columns.begin(), other.columns.end());
-  }
-  return std::make_unique<EnsembleTask>(setup.with_columns(std::move(columns)), std::move(members));
-}
 
 }  // namespace
 
