@@ -65,6 +65,11 @@ std::vector<Candidate> Family::portfolio(const Context& /*context*/, const Asset
   return {};
 }
 
+std::unique_ptr<Task> Family::blend(const Context& /*context*/, const Assets& /*assets*/,
+                                    const std::vector<Member>& /*members*/) const {
+  throw std::logic_error("a family that sets FamilySpec::blends must override Family::blend.");
+}
+
 void Family::import_settings(ForeignSettings& /*settings*/) const {}
 
 void Family::export_examples(const Context& /*context*/, const Inputs& /*inputs*/,

@@ -11,11 +11,6 @@ namespace zoo {
 
 Grower::~Grower() = default;
 
-std::unique_ptr<Task> Family::blend(const Context& /*context*/, const Assets& /*assets*/,
-                                    const std::vector<Member>& /*members*/) const {
-  throw std::logic_error("a family that sets FamilySpec::blends must override Family::blend.");
-}
-
 Task::~Task() = default;
 
 std::unique_ptr<Grower> Task::grower(const Dataset& /*dataset*/, std::span<const ExampleId> /*examples*/) {
