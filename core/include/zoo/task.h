@@ -17,6 +17,8 @@
 
 namespace zoo {
 
+class Task;
+
 using NamedTensors = std::map<std::string, at::Tensor, std::less<>>;
 
 struct Batch {
