@@ -1,5 +1,5 @@
 # What `cmake --install` and CPack put where. The components:
-#   program     zoo, its families and the SDK, with libtorch and Arrow, which distributions lack
+#   program     zoo, its families and the SDK, with libtorch, Arrow and LightGBM, which distributions lack
 #   back_ends   CUDA and MPI. They keep using the libraries that they were built against, so no package has them.
 #   system      all other libraries but glibc, for the tarball alone
 # A wheel (SKBUILD) is the program with CUDA. It uses the wheels of libtorch and Arrow, and auditwheel adds the rest.
@@ -35,6 +35,9 @@ set(helpers zoo-engine zoo_ffmpeg)
 if(TARGET zoo_parquet)
   list(APPEND helpers zoo_parquet zoo_parquet_writer)
 endif()
+if(TARGET zoo_lightgbm)
+  list(APPEND helpers zoo_lightgbm)
+endif()
 install_relocatable(bin zoo)
 install_relocatable(lib zoo_base zoo_c zoo_core)
 install_relocatable(lib/zoo ${helpers})
@@ -54,8 +57,8 @@ if(NOT SKBUILD)
   foreach(folder IN ITEMS ATen c10 caffe2 torch)
     install(DIRECTORY ${LibTorch_INCLUDE_DIR}/${folder} DESTINATION lib/zoo/include MESSAGE_NEVER)
   endforeach()
-elseif(NOT TARGET zoo_plugin_cuda OR NOT TARGET zoo_parquet)
-  message(FATAL_ERROR "A wheel must have the CUDA back end and Parquet.")
+elseif(NOT TARGET zoo_plugin_cuda OR NOT TARGET zoo_parquet OR NOT TARGET zoo_lightgbm)
+  message(FATAL_ERROR "A wheel must have the CUDA back end, Parquet and LightGBM.")
 endif()
 
 # The SDK. Its headers stand apart, so that they shadow no other libtorch's.

@@ -19,6 +19,7 @@ add_library(zoo_base SHARED
   settings/assignments.cpp settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
   text/edits.cpp text/pattern.cpp
+  train/folds/folds.cpp train/folds/time_plan.cpp
   train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
   train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
 target_include_directories(zoo_base PUBLIC include ${PROJECT_SOURCE_DIR})
@@ -42,11 +43,13 @@ add_library(zoo_core SHARED
   io/png.cpp io/zip.cpp
   memory/allocator.cpp memory/mapped_weights.cpp memory/splitter.cpp
   metrics/losses.cpp metrics/scoreboard.cpp
-  model/model.cpp model/open_model.cpp model/resolve.cpp model/upgrade.cpp
+  model/members.cpp model/model.cpp model/open_model.cpp model/resolve.cpp model/upgrade.cpp
   predict/inference.cpp predict/pipeline.cpp predict/window.cpp
   recipe/recipe.cpp recipe/task.cpp
   runtime/runtime.cpp
   text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
+  train/folds/contest.cpp train/folds/crew.cpp train/folds/cross_validation.cpp train/folds/fit.cpp
+  train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp train/updater.cpp
   train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/gradient_reducer.cpp
   train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp train/piece_feeder.cpp
   train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp train/training.cpp train/weights.cpp)

@@ -15,6 +15,7 @@ dependencies:
   - libcurl
   - libdeflate
   - libhwy
+  - liblightgbm
   - libpng
   - libsentencepiece
   - libsndfile

@@ -179,7 +179,7 @@ class Suite {
     expect(most > least,
            "a batch needs no more tensor memory than its smallest piece, so it cannot be tested");
     squeezed(least, most, [&] { learn(batch); });
-    expect(learner.splitter().limit() != Splitter::unlimited, "the batch was not split");
+    expect(learner.splitter()->limit() != Splitter::unlimited, "the batch was not split");
 
     model.freeze();
     std::string whole;

@@ -4,6 +4,7 @@
 
 #include "zoo/loss.h"
 #include "zoo/metric.h"
+#include "zoo/settings.h"
 
 namespace zoo {
 
@@ -17,5 +18,7 @@ std::vector<MetricSpec> regression_metrics();
 std::vector<MetricSpec> sequence_metrics();
 
 std::vector<Loss> built_in_losses();
+/// The loss with the parameter that the settings give it, if it has one.
+const Loss& with_parameter(const Loss& loss, const Settings& settings);
 
 }  // namespace zoo

@@ -1,5 +1,8 @@
 #include <ATen/ATen.h>
 
+#include <map>
+#include <mutex>
+
 #include "core/metrics/built_in.h"
 
 namespace zoo {
@@ -30,7 +33,46 @@ at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& target) {
   return at::cross_entropy_loss(logits, target, {}, at::Reduction::None);
 }
 
+/// Half the deviance, as the next: 0 for a perfect prediction.
+at::Tensor poisson(const at::Tensor& log_mean, const at::Tensor& target) {
+  return log_mean.exp() - (target * (log_mean + 1)) + at::xlogy(target, target);
+}
+
+Loss tweedie(double power) {
+  const auto of_rows = [power](const at::Tensor& log_mean, const at::Tensor& target) {
+    return ((log_mean * (2 - power)).exp() / (2 - power)) - (target * (log_mean * (1 - power)).exp() / (1 - power)) +
+           (target.pow(2 - power) / ((1 - power) * (2 - power)));
+  };
+  return {.name = "tweedie",
+          .summary = "Tweedie's deviance, for amounts that are often 0. See trainer.tweedie_power.",
+          .of_rows = of_rows,
+          .has_log_link = true,
+          .parameter = power};
+}
+
+Loss quantile(double level) {
+  const auto of_rows = [level](const at::Tensor& prediction, const at::Tensor& target) {
+    const at::Tensor shortfall = target - prediction;
+    return at::maximum(shortfall * level, shortfall * (level - 1));
+  };
+  return {.name = "quantile",
+          .summary = "The pinball loss, whose best prediction is a quantile. See trainer.quantile.",
+          .of_rows = of_rows,
+          .parameter = level};
+}
+
 }  // namespace
+
+const Loss& with_parameter(const Loss& loss, const Settings& settings) {
+  const bool is_quantile = loss.name == "quantile";
+  if (!is_quantile && loss.name != "tweedie") return loss;
+  const double value = settings.real(is_quantile ? "trainer.quantile" : "trainer.tweedie_power");
+  // Tasks refer to their loss for as long as they live.
+  static std::mutex mutex;
+  static std::map<std::pair<bool, double>, Loss> made;
+  const std::scoped_lock lock(mutex);
+  return made.try_emplace({is_quantile, value}, is_quantile ? quantile(value) : tweedie(value)).first->second;
+}
 
 const Loss& default_loss(Loss::Kind kind) {
   static const Loss regression{"mse", "Squared error.", Loss::Kind::Regression, squared_error};
@@ -46,7 +88,10 @@ std::vector<Loss> built_in_losses() {
           {"huber", "Squared error within one standard deviation of the target, and absolute beyond.",
            Loss::Kind::Regression, huber},
           {"correlation", "One less Pearson's correlation over the batch.", Loss::Kind::Regression,
-           lack_of_correlation, true}};
+           lack_of_correlation, true},
+          {.name = "poisson", .summary = "Poisson's deviance, for counts.", .of_rows = poisson, .has_log_link = true},
+          tweedie(1.5),
+          quantile(0.5)};
 }
 
 }  // namespace zoo

@@ -10,6 +10,7 @@
 #include "core/device/generator.h"
 #include "core/memory/allocator.h"
 #include "core/memory/mapped_weights.h"
+#include "core/model/members.h"
 #include "core/model/upgrade.h"
 #include "core/settings/assignments.h"
 #include "core/settings/builder.h"
@@ -17,10 +18,35 @@
 #include "zoo/memory.h"
 
 namespace zoo {
+namespace {
+
+/// Only the first dimension grows, so a stored tensor of another kind is still refused.
+void grow_to(const at::Tensor& buffer, at::IntArrayRef shape) {
+  std::vector<std::int64_t> sizes = buffer.sizes().vec();
+  if (sizes.empty() || shape.empty()) return;
+  sizes[0] = shape[0];
+  buffer.set_data(at::empty(sizes, buffer.options()));
+}
+
+}  // namespace
 
 Model::Model(Recipe recipe, Assets assets) : _recipe(std::move(recipe)), _assets(std::move(assets)) {
   seed_session(settings().integer("seed"));
-  _task = _recipe.family->family->create_task(_recipe.context(), _assets);
+  const Family& family = *_recipe.family->family;
+  const std::vector<MemberSpec> specs = members_in(_assets);
+  const Assets shared = specs.empty() ? Assets() : assets_of_members(_assets);
+  std::vector<Member> members;
+  Recipe own;
+  for (const MemberSpec* before = nullptr; const MemberSpec& spec : specs) {
+    if (before == nullptr || before->values != spec.values) own = member_recipe(_recipe, spec.values);
+    before = &spec;
+    Task& task = *_members.emplace_back(family.create_task(own.context(), shared));
+    task.network().to(device().torch_device());
+    task.network().eval();
+    members.push_back({&task, spec.weight});
+  }
+  _task = members.empty() ? family.create_task(_recipe.context(), _assets)
+                          : family.blend(_recipe.context(), _assets, members);
   _task->network().to(device().torch_device());
 }
 
@@ -44,9 +70,10 @@ Model Model::for_inference(const SavedModel& saved) {
   std::vector<Task*> others;
   others.reserve(saved.ensemble.size());
   for (const SavedModel& other : saved.ensemble) {
-    others.push_back(model._members.emplace_back(for_inference(other)._task).get());
+    others.push_back(&model._others.emplace_back(for_inference(other)).task());
   }
-  model._task = model._members.emplace_back(std::move(model._task))->ensemble(others);
+  model._own_task = std::move(model._task);
+  model._task = model._own_task->ensemble(others);
   model.freeze();
   return model;
 }
@@ -55,20 +82,39 @@ void Model::freeze() const {
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;  // Weights are packed for it.
   _task->network().eval();
+  if (!_own_task) {
+    for (const auto& member : _members) member->freeze();
+  }
   _task->freeze();
   settle_tensor_memory();
 }
 
-NamedTensors Model::tensors() const {
+NamedTensors Model::tensors(bool only_growing) const {
   NamedTensors tensors;
-  for (const auto& named : {_task->network().named_parameters(), _task->network().named_buffers()}) {
-    for (const auto& item : named) tensors.emplace(item.key(), item.value());
-  }
+  const auto add = [&](Task& task, const std::string& prefix) {
+    if (only_growing && !task.traits().grows) return;
+    for (const auto& named : {task.network().named_parameters(), task.network().named_buffers()}) {
+      for (const auto& item : named) tensors.emplace(prefix + item.key(), item.value());
+    }
+  };
+  add(*_task, "");
+  for (std::size_t index = 0; index < _members.size(); ++index) add(*_members[index], member_prefix(index));
   return tensors;
 }
 
+void Model::set_weights(const NamedTensors& weights) const {
+  for (const auto& [name, tensor] : tensors(/*only_growing=*/true)) grow_to(tensor, weights.at(name).sizes());
+  for (const auto& [name, tensor] : tensors()) tensor.detach().copy_(weights.at(name));
+}
+
 void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
+  if (!checkpoint.manifest().files.contains(Checkpoint::weights_file)) {
+    throw InputError(cat(checkpoint.folder().native(), " is only for resuming a run with folds. Use its best/."));
+  }
   const SafetensorsFile file = upgraded_tensors(*_recipe.family, checkpoint);
+  for (const auto& [name, tensor] : tensors(/*only_growing=*/true)) {
+    if (file.entries().contains(name)) grow_to(tensor, file.entries().at(name).shape);
+  }
   const NamedTensors own = tensors();
   for (const auto& [name, entry] : file.entries()) {
     if (own.contains(name)) continue;
@@ -124,6 +170,9 @@ void Model::inherit_weights(const Checkpoint& parent) const {
 }
 
 void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
+  if (!_members.empty() || _task->traits().grows) {
+    throw InputError("ensembles and trees have no weights that could be averaged. See --ensemble.");
+  }
   for (const Checkpoint& checkpoint : checkpoints) {
     if (upgraded_assets(*_recipe.family, checkpoint) != _assets) {
       throw InputError(cat(checkpoint.folder().native(), " has other vocabularies or statistics than ",
@@ -154,6 +203,12 @@ bool Model::is_finite() const {
 }
 
 Manifest Model::save(CheckpointWriter& writer) const {
+  writer.add_streamed(Checkpoint::weights_file,
+                      [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });
+  return save_without_weights(writer);
+}
+
+Manifest Model::save_without_weights(CheckpointWriter& writer) const {
   Manifest manifest{.model = _recipe.name,
                     .family = _recipe.family->spec.name,
                     .plugin = _recipe.family->plugin,
@@ -164,8 +219,6 @@ Manifest Model::save(CheckpointWriter& writer) const {
                             ? parent
                             : fs::absolute(parent).native()};
   }
-  writer.add_streamed(Checkpoint::weights_file,
-                      [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });
   writer.add(Checkpoint::settings_file, to_yaml(_recipe.name, settings(), false));
   for (const auto& [name, bytes] : _assets) {
     writer.add(name, bytes);

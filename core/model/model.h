@@ -37,7 +37,10 @@ class Model {
   void freeze() const;
 
   /// Parameters and buffers by their saved names. A tensor with several names appears under each.
-  NamedTensors tensors() const;
+  NamedTensors tensors(bool only_growing = false) const;
+
+  /// Copies those of a model like it.
+  void set_weights(const NamedTensors& weights) const;
 
   void load_weights(const Checkpoint& checkpoint) const { load_weights(checkpoint, /*maps=*/false); }
 
@@ -51,6 +54,7 @@ class Model {
 
   /// Adds the weights, settings and assets to `writer`, and returns the manifest that describes them.
   Manifest save(CheckpointWriter& writer) const;
+  Manifest save_without_weights(CheckpointWriter& writer) const;
 
  private:
   void load_weights(const Checkpoint& checkpoint, bool maps) const;
@@ -58,7 +62,9 @@ class Model {
   Placement _placement = Session::current().placement;
   Recipe _recipe;
   Assets _assets;
-  std::vector<std::unique_ptr<Task>> _members;  // If the task is an ensemble.
+  std::vector<std::unique_ptr<Task>> _members;  // If it was stored as an ensemble.
+  std::vector<Model> _others;                   // These two are for `--ensemble`.
+  std::unique_ptr<Task> _own_task;
   std::unique_ptr<Task> _task;
 };
 

@@ -10,6 +10,7 @@
 #include "core/runtime/runtime.h"
 #include "core/settings/builder.h"
 #include "core/settings/declarations.h"
+#include "core/settings/fold_settings.h"
 #include "core/settings/value.h"
 #include "zoo/text.h"
 
@@ -107,6 +108,21 @@ void check_limits(const Recipe& recipe, Problems& problems) {
   if (trainer.max_steps || trainer.max_epochs || trainer.max_seconds) return;
   if (read_settings<ScheduleSettings>(recipe.settings).needs_end() || !trainer.patience) {
     problems.add(cat("the run has no end to plan for. Set one of ", join(limit_keys), '.'));
+  }
+}
+
+void check_folds(const Recipe& recipe, Problems& problems) {
+  const Settings& settings = recipe.settings;
+  const auto folds = read_settings<FoldSettings>(settings);
+  if (!folds.count) return;
+  for (const char* key : {"data.holdout", "trainer.average", "trainer.save_every_steps", "trainer.keep_last", "trainer.log_every"}) {
+    if (settings.entry(key).origin.is_users() && settings.text(key) != "none") {
+      problems.add(settings.locate(key) + ": has no effect with trainer.folds.");
+    }
+  }
+  if (!folds.refits.value_or(true) && !recipe.family->spec.blends) {
+    problems.add(cat(settings.locate("trainer.refit"), ": the ", recipe.family->spec.name,
+                     " family cannot join the folds' models into one."));
   }
 }
 
@@ -230,6 +246,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
                  ": int8 cannot train. Give it to zoo predict, eval or serve.");
   }
   check_limits(recipe, problems);
+  check_folds(recipe, problems);
   const bool has_usable_loss = check_names(recipe, problems);
   check_training_data(recipe, builder, has_usable_loss, problems);
 

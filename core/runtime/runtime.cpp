@@ -142,12 +142,19 @@ int usable_cpus() {
   return std::max(std::min(count, machine / static_cast<int>(ranks().seat.local_size)), 1);
 }
 
-void keep_thread_serial() {
+void limit_own_threads(int count) {
   at::internal::lazy_init_num_threads();
-  // at::set_num_threads would change every thread. This is whichever OpenMP runtime libtorch loaded.
+  // at::set_num_threads would change every thread. These are of whichever runtimes libtorch loaded.
   if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads")) {
-    reinterpret_cast<void (*)(int)>(set_threads)(1);
+    reinterpret_cast<void (*)(int)>(set_threads)(count);
   }
+  if (void* set_threads = dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local")) {
+    reinterpret_cast<int (*)(int)>(set_threads)(count);
+  }
+}
+
+void keep_thread_serial() {
+  limit_own_threads(1);
 }
 
 }  // namespace zoo

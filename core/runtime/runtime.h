@@ -35,6 +35,9 @@ std::string message_of(const std::exception& error);
 /// The CPUs that this process may use: its affinity, cut to its share of the machine or control group.
 int usable_cpus();
 
+/// Of the operators that the calling thread runs.
+void limit_own_threads(int count);
+
 /// Makes libtorch's operators run on the calling thread alone. For helper threads, whose own team of
 /// workers would fight the main one.
 void keep_thread_serial();

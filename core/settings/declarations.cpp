@@ -1,6 +1,7 @@
 #include "core/settings/declarations.h"
 
 #include "core/io/files.h"
+#include "core/settings/fold_settings.h"
 
 namespace zoo {
 namespace {
@@ -233,8 +234,19 @@ std::vector<Setting> model_settings(const FamilySpec& family) {
   BatchSettings().declare(bind, family.cost_unit);
   if (family.takes_loss) {
     settings.push_back(text_or("auto", "trainer.loss", "The loss; auto follows the task.").in(Scope::Run));
+    settings.push_back(Setting::real("trainer.quantile", "0.5", "The share of targets below the prediction.")
+                           .above(0)
+                           .below(1)
+                           .in(Scope::Run)
+                           .only_with("trainer.loss", {"quantile"}));
+    settings.push_back(Setting::real("trainer.tweedie_power", "1.5", "Near 1 it is like Poisson's, and near 2 like gamma.")
+                           .above(1)
+                           .below(2)
+                           .in(Scope::Run)
+                           .only_with("trainer.loss", {"tweedie"}));
   }
   TrainerSettings().declare(bind);
+  FoldSettings().declare(bind);
   OptimizerSettings().declare(bind);
   return settings;
 }

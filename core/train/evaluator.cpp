@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/base/format.h"
@@ -63,18 +64,19 @@ std::optional<double> total_loss(std::optional<double> own, const Collective& jo
 
 }  // namespace
 
-Evaluator::Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& job)
-    : _task(model.task()),
+Evaluator::Evaluator(Task& task, const Recipe& recipe, const Subset& data, std::size_t batch_size,
+                     const Collective& job)
+    : _task(task),
       _dataset(*data.dataset),
       _ranks(job),
       _examples(data.examples),
       _batch_size(batch_size),
-      _metrics(choose_metrics(model.recipe(), _task.traits())),
-      _monitor(choose_monitor(model.recipe(), _task.traits(), _metrics)) {
+      _metrics(choose_metrics(recipe, _task.traits())),
+      _monitor(choose_monitor(recipe, _task.traits(), _metrics)) {
   for (const std::string& name : _task.traits().calibration) {
-    _calibration.push_back(&model.recipe().extensions->metric(name));
+    _calibration.push_back(&recipe.extensions->metric(name));
   }
-  if (model.recipe().family->spec.cost_unit == CostUnit::None) return;
+  if (recipe.family->spec.cost_unit == CostUnit::None) return;
   std::ranges::stable_sort(_examples, {}, [&](ExampleId example) { return _dataset.cost(example); });
 }
 
@@ -102,6 +104,20 @@ void Evaluator::calibrate() {
 std::optional<Scores> Evaluator::evaluate_baseline() {
   if (_task.traits().baseline.empty()) return Scores();
   return score(_metrics, SIZE_MAX, Source::Baseline);
+}
+
+Monitor Evaluator::baseline_monitor(const Scores& baseline) const {
+  Monitor chosen;
+  for (const MetricSpec* metric : _metrics) {
+    const bool is_preferred = chosen.name.empty() || metric->name == _monitor.name;
+    if (is_preferred && std::isfinite(baseline.get(metric->name))) chosen = {metric->name, metric->goal};
+  }
+  return chosen;
+}
+
+bool Evaluator::needs_texts(const std::vector<const MetricSpec*>& metrics) const {
+  const std::vector<std::string> outputs = _task.traits().outputs;
+  return !std::ranges::all_of(metrics, [&](const MetricSpec* metric) { return suits(*metric, outputs); });
 }
 
 void Evaluator::keep_samples(const NamedTexts& texts, std::span<const ExampleId> examples) {
@@ -146,8 +162,7 @@ std::vector<LossTerm> Evaluator::observe(std::span<const ExampleId> examples, So
 std::optional<Scores> Evaluator::score(const std::vector<const MetricSpec*>& metrics, std::size_t max_batches,
                                        Source source) {
   _samples.clear();
-  _needs_texts = !std::ranges::all_of(
-      metrics, [&](const MetricSpec* metric) { return suits(*metric, _task.traits().outputs); });
+  _needs_texts = needs_texts(metrics);
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
   Scoreboard board(metrics, _task.traits().parts);

@@ -15,10 +15,18 @@ class Evaluator {
  public:
   /// Throws an InputError if `trainer.metrics` or `trainer.monitor` names a metric that does not suit the
   /// task.
-  Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& job = ranks());
+  Evaluator(const Model& model, const Subset& data, std::size_t batch_size, const Collective& job = ranks())
+      : Evaluator(model.task(), model.recipe(), data, batch_size, job) {}
+  Evaluator(Task& task, const Recipe& recipe, const Subset& data, std::size_t batch_size,
+            const Collective& job = ranks());
 
   const Monitor& monitor() const { return _monitor; }
   const std::vector<const MetricSpec*>& metrics() const { return _metrics; }
+
+  /// The monitor, or another metric if the baseline has no value for it.
+  Monitor baseline_monitor(const Scores& baseline) const;
+  /// Whether any of them needs Task::generate.
+  bool needs_texts(const std::vector<const MetricSpec*>& metrics) const;
 
   /// The metrics, then the loss. Nothing if the session was cancelled meanwhile.
   std::optional<Scores> evaluate(std::size_t max_batches = SIZE_MAX);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <span>
-#include <tuple>
-
 #include <set>
+#include <span>
+
+#include "core/train/lots.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
@@ -14,47 +14,6 @@
 
 namespace zoo {
 namespace {
-
-/// With fewer different inputs, equal ones are the nature of the data and not copies.
-constexpr std::size_t least_distinct_inputs = 10;
-
-/// Examples that must stay together have the same lot.
-struct Ticket {
-  std::uint64_t lot;
-  ExampleId example;
-  std::uint32_t stratum = 0;
-};
-
-/// Sorted by lot.
-template <typename Key>
-std::vector<Ticket> issue_tickets(const Dataset& dataset, std::span<const ExampleId> examples,
-                                  const Key& key) {
-  require_memory(examples.size() * sizeof(Ticket));
-  std::vector<Ticket> tickets;
-  tickets.reserve(examples.size());
-  for (const ExampleId example : examples) {
-    tickets.push_back({Random({key(example)}).next(), example, dataset.stratum(example)});
-  }
-  std::ranges::sort(tickets, {}, [](const Ticket& ticket) { return std::tie(ticket.lot, ticket.example); });
-  return tickets;
-}
-
-/// Calls `visit` with the tickets of each lot in turn.
-template <typename Visit>
-void for_each_lot(std::span<const Ticket> tickets, const Visit& visit) {
-  while (!tickets.empty()) {
-    std::size_t size = 1;
-    while (size < tickets.size() && tickets[size].lot == tickets[0].lot) ++size;
-    visit(tickets.first(size));
-    tickets = tickets.subspan(size);
-  }
-}
-
-std::size_t count_lots(std::span<const Ticket> tickets) {
-  std::size_t lots = 0;
-  for_each_lot(tickets, [&](std::span<const Ticket> /*lot*/) { ++lots; });
-  return lots;
-}
 
 void take(std::span<const Ticket> lot, std::vector<ExampleId>& drawn) {
   for (const Ticket& ticket : lot) drawn.push_back(ticket.example);
@@ -128,27 +87,6 @@ void cover_classes(std::span<const Ticket> tickets, std::vector<ExampleId>& draw
   }
 }
 
-/// Copies may lie in different groups. Such an example is trained on anyway, by way of its copy.
-void drop_copies_of(const Dataset& dataset, std::span<const ExampleId> train, std::vector<ExampleId>& valid) {
-  require_memory(train.size() * sizeof(std::uint64_t));
-  std::vector<std::uint64_t> known;
-  known.reserve(train.size());
-  for (const ExampleId example : train) known.push_back(dataset.content(example));
-  std::ranges::sort(known);
-  std::vector<ExampleId> unseen = valid;
-  const std::size_t copies = std::erase_if(
-      unseen, [&](ExampleId example) { return std::ranges::binary_search(known, dataset.content(example)); });
-  if (copies == 0) return;
-  if (unseen.empty()) {
-    throw InputError(
-        "every example of the held-out groups has a copy in another group, so nothing is left to "
-        "validate on. Remove the copies, or give --data.valid.");
-  }
-  inform("Not scored, for having a copy in training: ",
-         count_of(static_cast<std::int64_t>(copies), "held-out example"), '.');
-  valid = std::move(unseen);
-}
-
 struct Stratum {
   std::size_t size = 0;
   std::size_t wanted = 0;
@@ -172,11 +110,7 @@ std::map<std::uint32_t, Stratum> share_out(std::span<const Ticket> tickets, std:
 
 std::vector<ExampleId> hold_out_by_class(const Dataset& dataset, std::vector<ExampleId>& examples,
                                          std::size_t count) {
-  std::vector<Ticket> tickets =
-      issue_tickets(dataset, examples, [&](ExampleId one) { return dataset.content(one); });
-  if (const std::size_t lots = count_lots(tickets); lots < tickets.size() && lots < least_distinct_inputs) {
-    tickets = issue_tickets(dataset, examples, [](ExampleId one) { return one; });
-  }
+  const std::vector<Ticket> tickets = tickets_by_content(dataset, examples);
   const std::size_t copies = tickets.size() - count_lots(tickets);
   std::map<std::uint32_t, Stratum> strata = share_out(tickets, count);
   if (copies == 0 && strata.size() == 1) return draw_examples(examples, count);
@@ -199,7 +133,49 @@ std::vector<ExampleId> hold_out_by_class(const Dataset& dataset, std::vector<Exa
   return move_out(examples, drawn.empty() ? small_groups(tickets, count) : std::move(drawn));
 }
 
+std::vector<ExampleId> hold_out_latest(const Dataset& dataset, std::vector<ExampleId>& examples, std::size_t count) {
+  const std::vector<ExampleId> order = in_time_order(dataset, examples);
+  const std::vector<std::size_t> changes = time_changes(dataset, order);
+  if (changes.empty()) throw InputError("all the examples are of one time, so no later ones can be held out.");
+  const std::size_t first = *std::lower_bound(changes.begin(), changes.end() - 1, order.size() - count);
+  inform("The latest examples are held out.");
+  return move_out(examples, {order.begin() + static_cast<std::ptrdiff_t>(first), order.end()});
+}
+
 }  // namespace
+
+void drop_copies_of(const Dataset& dataset, std::span<const ExampleId> train, std::vector<ExampleId>& valid) {
+  require_memory(train.size() * sizeof(std::uint64_t));
+  std::vector<std::uint64_t> known;
+  known.reserve(train.size());
+  for (const ExampleId example : train) known.push_back(dataset.content(example));
+  std::ranges::sort(known);
+  std::vector<ExampleId> unseen = valid;
+  const std::size_t copies = std::erase_if(
+      unseen, [&](ExampleId example) { return std::ranges::binary_search(known, dataset.content(example)); });
+  if (copies == 0) return;
+  if (unseen.empty()) {
+    throw InputError(
+        "every example of the held-out groups has a copy in another group, so nothing is left to "
+        "validate on. Remove the copies, or give --data.valid.");
+  }
+  inform("Not scored, for having a copy in training: ",
+         count_of(static_cast<std::int64_t>(copies), "held-out example"), '.');
+  valid = std::move(unseen);
+}
+
+std::vector<ExampleId> in_time_order(const Dataset& dataset, std::vector<ExampleId> examples) {
+  std::ranges::stable_sort(examples, {}, [&](ExampleId example) { return dataset.time(example); });
+  return examples;
+}
+
+std::vector<std::size_t> time_changes(const Dataset& dataset, std::span<const ExampleId> in_order) {
+  std::vector<std::size_t> changes;
+  for (std::size_t place = 1; place < in_order.size(); ++place) {
+    if (dataset.time(in_order[place]) != dataset.time(in_order[place - 1])) changes.push_back(place);
+  }
+  return changes;
+}
 
 bool has_groups(const Dataset& dataset, std::span<const ExampleId> examples) {
   return std::ranges::any_of(examples, [&](ExampleId example) { return dataset.group(example) != example; });
@@ -216,6 +192,7 @@ std::vector<ExampleId> draw_examples(std::vector<ExampleId>& examples, std::size
 
 std::vector<ExampleId> hold_out(const Dataset& dataset, std::vector<ExampleId>& examples, std::size_t count,
                                 HoldoutRule rule) {
+  if (dataset.time(examples[0])) return hold_out_latest(dataset, examples, count);
   std::vector<Ticket> groups;
   if (has_groups(dataset, examples)) {
     groups = issue_tickets(dataset, examples, [&](ExampleId example) { return dataset.group(example); });

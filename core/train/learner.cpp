@@ -122,12 +122,12 @@ bool Learner::find_gradient(const Update& update) {
   if (_reducer) {
     const double share = static_cast<double>(own.size()) / static_cast<double>(update.batch.size());
     const std::vector<double> agreed =
-        _reducer->finish(share, _figures.losses(), {has_failed ? 1.0 : 0.0, -splitter().limit()});
+        _reducer->finish(share, _figures.losses(), {has_failed ? 1.0 : 0.0, -splitter()->limit()});
     has_failed = agreed[0] > 0;
-    splitter().set_limit(-agreed[1]);
+    splitter()->set_limit(-agreed[1]);
   }
   if (has_failed) return false;
-  splitter().announce(shape_of(_dataset, own),
+  splitter()->announce(shape_of(_dataset, own),
                       _granule > 1 || _backprop.couples_batch()
                           ? " Batch statistics now come from each piece, so results differ a little."
                           : " The gradient is the same, but for the draws of any dropout.");

@@ -10,39 +10,24 @@
 #include "core/train/optimizer.h"
 #include "core/train/piece_feeder.h"
 #include "core/train/step_figures.h"
+#include "core/train/updater.h"
 
 namespace zoo {
 
-struct Update {
-  std::span<const ExampleId> batch;            ///< Of all ranks together.
-  std::span<const ExampleId> following_batch;  ///< Loaded meanwhile; may be empty.
-  std::int64_t step = 0;
-  std::int64_t epoch = 0;
-  double learning_rate = 0;
-  std::size_t tensor_allowance = SIZE_MAX;
-};
-
-/// Calling it waits until the device has done the update.
-using PendingResult = std::function<StepResult()>;
-
 /// Makes one update at a time: forward and backward in pieces that fit in memory, then the optimiser.
-class Learner {
+class Learner : public Updater {
  public:
   Learner(const Model& model, const Dataset& dataset, const Collective& job = ranks());
 
-  /// Queues an update without waiting for a GPU. A discarded one leaves the weights and buffers as they were.
-  PendingResult start(const Update& update);
+  PendingResult start(const Update& update) override;
   StepResult learn(const Update& update) { return start(update)(); }
 
   Weights& weights() { return _weights; }
-  Splitter& splitter() { return _feeder.splitter(); }
-
-  /// Exchanges the training weights with their moving average, if there is one. Outside `learn`, the network
-  /// is meant to hold the average, which is what gets evaluated and saved.
-  void swap_average() const;
-
-  /// What a checkpoint holds beside the model, while the network holds the average. Loading writes into it.
-  NamedTensors state() const;
+  std::string describe() const override { return _weights.describe(); }
+  std::optional<double> take_movement() override { return _weights.take_movement().item<double>(); }
+  Splitter* splitter() override { return &_feeder.splitter(); }
+  void swap_average() const override;
+  NamedTensors state() const override;
 
  private:
   std::span<const ExampleId> own_share(std::span<const ExampleId> batch) const;

@@ -1,15 +1,8 @@
 #include "core/train/progress.h"
 
-namespace zoo {
+#include "core/base/json_fields.h"
 
-// NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, for the ordered JSON that keeps scores in order.
-#define ZOO_JSON_FIELDS(Type, ...)                                             \
-  static void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {    \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))   \
-  }                                                                            \
-  static void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) {  \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__)) \
-  }
+namespace zoo {
 
 // NOLINTBEGIN(misc-use-anonymous-namespace): they are found by argument-dependent lookup.
 ZOO_JSON_FIELDS(Batching, size, by_cost)

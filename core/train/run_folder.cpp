@@ -56,6 +56,10 @@ void remove_results(const fs::path& run) {
     }
     rmdir(folder.c_str());
   };
+  // Only in a run with folds are these not the user's.
+  if (fs::exists(run / "last/folds.json")) {
+    for (const char* name : {"out_of_fold.csv", "out_of_fold.safetensors"}) fs::remove(run / name);
+  }
   std::error_code ignored;
   for (const fs::path& aside : fs::directory_iterator(run / "checkpoints", ignored)) {
     if (!aside.filename().native().starts_with(RunFolder::set_aside_prefix)) continue;

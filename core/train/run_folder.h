@@ -35,6 +35,7 @@ class RunFolder {
   fs::path demo() const { return _path / "demo"; }
   fs::path config() const { return config_in(_path); }
   fs::path log() const { return _path / "train.log"; }
+  fs::path out_of_fold(const char* ending) const { return _path / (std::string("out_of_fold") + ending); }
   fs::path older_checkpoints() const { return _path / "checkpoints"; }
   fs::path to_average() const { return _path / "to_average"; }
 

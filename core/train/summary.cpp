@@ -1,6 +1,8 @@
 #include "core/train/summary.h"
 
+#include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <iomanip>
 
 #include "core/base/format.h"
@@ -78,7 +80,65 @@ const char* status_word(Status status) {
   return status == Status::Interrupted ? "interrupted" : "failed";
 }
 
+/// glibc has sigabbrev_np only from 2.32 on.
+std::string signal_name(int signal) {
+  if (signal == SIGHUP) return "SIGHUP";
+  if (signal == SIGINT) return "SIGINT";
+  if (signal == SIGTERM) return "SIGTERM";
+  return cat("signal ", signal);
+}
+
+std::string leaderboard_text(const RunSummary& run) {
+  std::vector<Standing> standings = run.leaderboard;
+  std::ranges::stable_sort(standings, [&](const Standing& a, const Standing& b) {
+    return !a.scores.empty() && (b.scores.empty() || run.monitor.prefers(a.scores, b.scores));
+  });
+  std::vector<std::vector<std::string>> rows{{"model", run.monitor.name, "in its folds", "time", "weight"}};
+  for (const Standing& one : standings) {
+    if (one.scores.empty()) {
+      rows.push_back({one.name, "", "", "", "", one.note.empty() ? "not finished" : one.note});
+      continue;
+    }
+    const auto [least, most] = std::ranges::minmax(one.fold_scores);
+    rows.push_back({one.name, format_number(one.scores.get(run.monitor.name)),
+                    cat(format_number(least), " to ", format_number(most)), format_duration(one.seconds),
+                    cat(std::round(100 * one.weight), '%'), one.note});
+  }
+  return format_table(rows, "    ");
+}
+
+/// The lines on the model, between those on the work and on what comes next.
+std::vector<std::vector<std::string>> outcome_rows(const RunSummary& run) {
+  const std::string model = (run.run / "best").native();
+  if (run.folds == 0) {
+    const std::string source =
+        run.best_is_average ? "the average of several steps" : "step " + with_commas(run.best.step);
+    return {{"Best", run.best.scores.empty() ? "not evaluated"
+                                             : cat(run.best.scores.text(), " on validation, from ", source)},
+            {"", start_verdict(run)},
+            {"", baseline_verdict(run)},
+            {"Model", model},
+            {"Last", cat((run.run / "last").native(), ", of step ", with_commas(run.last_step))}};
+  }
+  if (run.status != Status::Finished) return {};
+  std::vector<std::vector<std::string>> rows{
+      {"Folds", cat(run.out_of_fold.text(), ", as in ", (run.run / "out_of_fold.csv").native())}};
+  if (run.progress.valid_examples > 0) rows.push_back({"Valid", run.best.scores.text()});
+  rows.insert(rows.end(), {{"", baseline_verdict(run)}, {"Model", model}});
+  return rows;
+}
+
 }  // namespace
+
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): it is found by argument-dependent lookup.
+static void to_json(Json& json, const Standing& one) {
+  json = {{"name", one.name},       {"scores", one.scores}, {"fold_scores", one.fold_scores},
+          {"seconds", one.seconds}, {"weight", one.weight}, {"note", one.note}};
+}
+
+std::string reason_for_stop(int signal) {
+  return signal == 0 ? "was cancelled" : "stopped by " + signal_name(signal);
+}
 
 int RunSummary::exit_code() const {
   if (status == Status::Finished) return 0;
@@ -100,20 +160,11 @@ std::string RunSummary::text() const {
   if (device_peak > 0) {
     work += cat("; ", format_bytes(static_cast<double>(device_peak)), " of tensors on the device");
   }
-  const std::string source =
-      best_is_average ? "the average of several steps" : "step " + with_commas(best.step);
-
-  return cat(
-      "Training ", status_word(status), ": ", reason, reason.ends_with('.') ? "\n" : ".\n",
-      format_table({{"Work", work},
-                    {"Best", best.scores.empty() ? "not evaluated"
-                                                 : cat(best.scores.text(), " on validation, from ", source)},
-                    {"", start_verdict(*this)},
-                    {"", baseline_verdict(*this)},
-                    {"Model", (run / "best").native()},
-                    {"Last", cat((run / "last").native(), ", of step ", with_commas(last_step))},
-                    {"Next", next_command(*this)}},
-                   "  "));
+  std::vector<std::vector<std::string>> rows = outcome_rows(*this);
+  rows.insert(rows.begin(), {"Work", work});
+  rows.push_back({"Next", next_command(*this)});
+  return cat("Training ", status_word(status), ": ", reason, reason.ends_with('.') ? "\n" : ".\n",
+             folds > 0 ? leaderboard_text(*this) : "", format_table(rows, "  "));
 }
 
 void RunSummary::save() const {
@@ -126,7 +177,7 @@ void RunSummary::save() const {
 
 Json RunSummary::json() const {
   const std::optional<bool> beaten = beat_baseline(*this);
-  return {{"status", status_word(status)},
+  Json all{{"status", status_word(status)},
           {"reason", reason},
           {"run", run.native()},
           {"model", (run / "best").native()},
@@ -150,6 +201,13 @@ Json RunSummary::json() const {
           {"verdict", Json::array({start_verdict(*this), baseline_verdict(*this)})},
           {"last_step", last_step},
           {"inputs", inputs}};
+  if (folds == 0) return all;
+  all.update({{"beat_start", nullptr},
+              {"verdict", Json::array({baseline_verdict(*this)})},
+              {"folds", folds},
+              {"out_of_fold", out_of_fold},
+              {"leaderboard", leaderboard}});
+  return all;
 }
 
 }  // namespace zoo

@@ -7,6 +7,19 @@
 
 namespace zoo {
 
+/// What one candidate of a cross-validated run gave and cost.
+struct Standing {
+  std::string name;
+  Scores scores;  ///< Out of fold. None if it was left out.
+  std::vector<double> fold_scores;
+  double seconds = 0;
+  double weight = 0;  ///< In the ensemble.
+  std::string note;
+};
+
+/// "stopped by SIGINT", or without a signal "was cancelled".
+std::string reason_for_stop(int signal);
+
 /// How a run ended, for the user.
 struct RunSummary {
   enum class Status : std::uint8_t { Finished, Interrupted, Failed };
@@ -32,6 +45,10 @@ struct RunSummary {
   std::size_t memory_peak = 0;  ///< In bytes. It is read once, so that the log and the output agree.
   std::size_t device_peak = 0;  ///< In bytes; 0 on the CPU.
   std::size_t ranks = 1;
+
+  std::size_t folds = 0;  ///< These three are for a cross-validated run.
+  Scores out_of_fold;
+  std::vector<Standing> leaderboard;
 
   int exit_code() const;
   std::string text() const;

@@ -1,7 +1,6 @@
 #include "core/train/trainer.h"
 
 #include <cmath>
-#include <csignal>
 
 #include "core/base/budget.h"
 #include "core/base/format.h"
@@ -19,31 +18,25 @@ using Status = RunSummary::Status;
 
 constexpr std::size_t trial_batches = 2;
 
-/// glibc has sigabbrev_np only from 2.32 on.
-std::string signal_name(int signal) {
-  if (signal == SIGHUP) return "SIGHUP";
-  if (signal == SIGINT) return "SIGINT";
-  if (signal == SIGTERM) return "SIGTERM";
-  return cat("signal ", signal);
-}
-
 /// While it lives, the network holds the moving average of its weights, if there is one.
 class Averaged {
  public:
-  explicit Averaged(const Learner& learner) : _learner(learner) { _learner.swap_average(); }
+  explicit Averaged(const Updater& updater) : _updater(updater) { _updater.swap_average(); }
   Averaged(const Averaged&) = delete;
   Averaged& operator=(const Averaged&) = delete;
-  ~Averaged() { _learner.swap_average(); }  // NOLINT(bugprone-exception-escape): it allocates nothing.
+  ~Averaged() { _updater.swap_average(); }  // NOLINT(bugprone-exception-escape): it allocates nothing.
 
  private:
-  const Learner& _learner;
+  const Updater& _updater;
 };
 
 Sampler::Options sampler_options(const Model& model) {
   const Settings& settings = model.settings();
   const FamilySpec& family = model.recipe().family->spec;
   const auto batch = read_settings<BatchSettings>(settings, family.cost_unit);
-  const Batching batching{batch.cost.value_or(batch.examples), batch.cost.has_value()};
+  const Batching batching = model.task().traits().grows
+                                ? Batching{UINT32_MAX}
+                                : Batching{batch.cost.value_or(batch.examples), batch.cost.has_value()};
   const std::size_t smallest = model.task().traits().smallest_piece;
   if (smallest > 1 && batching == Batching{1, false}) {
     throw InputError(cat(settings.locate("trainer.batch_size"),
@@ -68,18 +61,18 @@ Sampler::Options sampler_options(const Model& model) {
 Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData& data)
     : _job(job),
       _model(model),
-      _settings(read_settings<TrainerSettings>(model.settings())),
+      _settings(read_settings<TrainerSettings>(job.recipe.settings)),
       _progress(starting_progress(job, data)),
       _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
-      _learner(model, *data.train.dataset),
-      _evaluator(model, data.valid, model.recipe().family->spec.batch_size),
+      _updater(make_updater(model, data.train)),
+      _evaluator(model.task(), job.recipe, data.valid, model.recipe().family->spec.batch_size),
       _checkpointer(job.folder, model, _evaluator.monitor(), _progress, data.inputs, job.resumed),
       _limits(_settings, _progress),
       _schedule(make_schedule(read_settings<OptimizerSettings>(model.settings()))) {
   if (job.resumed != nullptr) restore();
-  // A fault in validation should show now, not after the first epoch.
+  // A fault in validation should show now, before anything is written.
   const Stopwatch watch;
-  _evaluator.evaluate(trial_batches);
+  if (!job.keep_best) _evaluator.evaluate(trial_batches);
   _validation_seconds = watch.seconds();
   plan_memory();
 }
@@ -96,9 +89,9 @@ void Trainer::restore() {
   if (is_of_format_1(*_job.resumed)) score_best_again();
   const SafetensorsFile state =
       upgraded_tensors(*_model.recipe().family, *_job.resumed, Checkpoint::trainer_state_file);
-  for (const auto& [name, tensor] : _learner.state()) state.read_into(name, tensor);
-  _learner.swap_average();
-  _learner.weights().take_movement();
+  for (const auto& [name, tensor] : _updater->state()) state.read_into(name, tensor);
+  _updater->swap_average();
+  _updater->take_movement();
 }
 
 /// Format 1 scored fewer examples, and some in another way, so its figures would be unfair to later ones.
@@ -131,7 +124,7 @@ void Trainer::plan_memory() {
   // Without its flag the bound is what is free today, so the pieces are found anew.
   const bool keeps_pieces =
       keeps_flags && (compute_device().is_cpu() ? memory_flag != 0 : device_flag.has_value());
-  if (keeps_pieces) _learner.splitter().set_limit(_progress.piece_limit);
+  if (keeps_pieces && _updater->splitter() != nullptr) _updater->splitter()->set_limit(_progress.piece_limit);
 
   const char* const outcome =
       ", so the results may differ in rounding, and in the draws of dropout, from an unbroken run's.";
@@ -147,7 +140,7 @@ void Trainer::plan_memory() {
 }
 
 void Trainer::announce() {
-  inform("Model: ", _model.recipe().name, ", ", _learner.weights().describe());
+  inform("Model: ", _model.recipe().name, ", ", _updater->describe());
   inform("Device: ", describe_runtime());
   inform("Data: ", count_of(static_cast<std::int64_t>(_progress.train_examples), "example"),
          " for training, ", with_commas(static_cast<std::int64_t>(_progress.valid_examples)),
@@ -216,8 +209,7 @@ bool Trainer::synchronise_ranks() {
 }
 
 std::optional<Trainer::Ending> Trainer::ending() const {
-  if (_signal != 0) return Ending{Status::Interrupted, cat("stopped by ", signal_name(_signal))};
-  if (_is_cancelled) return Ending{Status::Interrupted, "was cancelled"};
+  if (_signal != 0 || _is_cancelled) return Ending{Status::Interrupted, reason_for_stop(_signal)};
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
   if (std::optional<std::string> limit = _limits.reached()) {
     return Ending{Status::Finished, *std::move(limit)};
@@ -229,6 +221,7 @@ std::optional<Trainer::Ending> Trainer::ending() const {
 }
 
 double Trainer::closing_seconds() const {
+  if (_job.keep_best) return _step_seconds + _validation_seconds;
   const double rounds = _progress.to_average.empty() ? 1 : 2.5;
   return 0.1 + _step_seconds + (1.2 * rounds * (_validation_seconds + (2 * _checkpointer.save_seconds())));
 }
@@ -238,7 +231,7 @@ std::optional<std::string> Trainer::step() {
   if (!_display) _display.emplace(_limits.done(_sampler.epochs_done()));
   _learning_rate = _schedule(_progress.step, _limits.done(_sampler.epochs_done()));
   const std::size_t examples = _sampler.batch().size();
-  PendingResult result = _learner.start({.batch = _sampler.batch(),
+  PendingResult result = _updater->start({.batch = _sampler.batch(),
                                          .following_batch = _sampler.following_batch(),
                                          .step = _progress.step,
                                          .epoch = _progress.cursor.epoch,
@@ -271,8 +264,10 @@ std::optional<std::string> Trainer::settle() {
   if (!queued) return std::nullopt;
   const StepResult result = queued->result();
   for (const auto& [name, value] : result.loss) _window.sums.add(name, value);
-  _window.sums.add("gradient_norm",
-                   result.outcome == StepResult::Outcome::ScaleTooLarge ? 0 : result.gradient_norm);
+  if (!_grows) {
+    _window.sums.add("gradient_norm",
+                     result.outcome == StepResult::Outcome::ScaleTooLarge ? 0 : result.gradient_norm);
+  }
   _window.steps += 1;
   return _progress.health.observe(result, _settings.max_bad_steps, queued->done);
 }
@@ -298,7 +293,7 @@ void Trainer::record_window() {
 }
 
 bool Trainer::validate() {
-  const Averaged averaged(_learner);
+  const Averaged averaged(*_updater);
   const bool is_start = _progress.start.step < 0;
   const std::optional<Scores> baseline = is_start ? _evaluator.evaluate_baseline() : _progress.baseline;
   const Stopwatch watch;
@@ -317,6 +312,7 @@ bool Trainer::validate() {
   _progress.latest = evaluation;
   if (is_start) _progress.start = evaluation;
   if (is_best) _progress.best = evaluation;
+  if (is_best && _job.keep_best) _job.keep_best();
   _progress.validations_since_best = is_best ? 0 : _progress.validations_since_best + 1;
   _progress.is_validation_due = false;
 
@@ -348,9 +344,9 @@ bool Trainer::validate() {
 }
 
 void Trainer::save_last() {
-  const Averaged averaged(_learner);
-  _progress.piece_limit = _learner.splitter().limit();
-  _checkpointer.save_last(_learner.state());
+  const Averaged averaged(*_updater);
+  _progress.piece_limit = _updater->splitter() != nullptr ? _updater->splitter()->limit() : Splitter::unlimited;
+  _checkpointer.save_last(_updater->state());
 }
 
 Trainer::Ending Trainer::close(Ending end) {
@@ -361,9 +357,7 @@ Trainer::Ending Trainer::close(Ending end) {
       return {Status::Failed,
               cat(end.reason, " before the first step, so nothing was learnt. Allow more time.")};
     }
-    const auto movement = _progress.step > _first_step
-                              ? std::optional(_learner.weights().take_movement().item<double>())
-                              : std::nullopt;
+    const auto movement = _progress.step > _first_step ? _updater->take_movement() : std::nullopt;
     if (std::optional<std::string> failure = _progress.health.final_verdict(movement)) {
       return {Status::Failed, *std::move(failure)};
     }
@@ -382,7 +376,7 @@ Trainer::Ending Trainer::close(Ending end) {
             "values in the validation data."};
   }
   save_last();
-  _learner.swap_average();
+  _updater->swap_average();
   if (end.status == Status::Finished && !average_at_end()) return ending().value_or(end);
   return end;
 }
@@ -416,13 +410,6 @@ bool Trainer::average_at_end() {
 }
 
 RunSummary Trainer::summarize(const Ending& end) const {
-  Monitor baseline_monitor;
-  for (const MetricSpec* metric : _evaluator.metrics()) {
-    const bool is_preferred = baseline_monitor.name.empty() || metric->name == _evaluator.monitor().name;
-    if (is_preferred && std::isfinite(_progress.baseline.get(metric->name))) {
-      baseline_monitor = {metric->name, metric->goal};
-    }
-  }
   return {.status = end.status,
           .reason = end.reason,
           .signal = _signal,
@@ -438,7 +425,7 @@ RunSummary Trainer::summarize(const Ending& end) const {
           .is_fine_tune = _settings.init_from.has_value(),
           .predicts = _model.task().traits().predicts,
           .baseline_rule = _model.task().traits().baseline,
-          .baseline_monitor = baseline_monitor,
+          .baseline_monitor = _evaluator.baseline_monitor(_progress.baseline),
           .device = device().describe(),
           .memory_peak = peak_resident_bytes(),
           .device_peak = device().memory().value_or(DeviceMemory()).peak,

@@ -7,10 +7,10 @@
 #include "core/train/checkpointer.h"
 #include "core/train/evaluator.h"
 #include "core/train/history.h"
-#include "core/train/learner.h"
 #include "core/train/limits.h"
 #include "core/train/schedule.h"
 #include "core/train/training.h"
+#include "core/train/updater.h"
 
 namespace zoo {
 
@@ -69,9 +69,10 @@ class Trainer {
   const TrainingJob& _job;
   const Model& _model;
   TrainerSettings _settings;
+  bool _grows = _model.task().traits().grows;
   Progress _progress;
   Sampler _sampler;
-  Learner _learner;
+  std::unique_ptr<Updater> _updater;
   Evaluator _evaluator;
   Checkpointer _checkpointer;
   Limits _limits;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "core/model/members.h"
 #include "core/model/open_model.h"
 #include "core/model/resolve.h"
 #include "core/model/upgrade.h"
 #include "core/recipe/inputs.h"
 #include "core/settings/value.h"
+#include "core/train/folds/cross_validation.h"
 #include "core/train/trainer.h"
 #include "zoo/log.h"
 #include "zoo/text.h"
@@ -57,6 +59,9 @@ void require_same_job(const TrainingJob& job, const TrainingData& data) {
 
 std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_inputs) {
   const Recipe& recipe = job.recipe;
+  if (job.resumed != nullptr && recipe.settings.has("trainer.folds")) {
+    return std::make_shared<Model>(recipe, upgraded_assets(*recipe.family, *job.resumed));
+  }
   if (job.resumed != nullptr) return std::make_shared<Model>(recipe, *job.resumed);
   const auto assets = [&](const Assets* inherited) {
     return job.assets != nullptr ? *job.assets : prepare_assets(recipe, train_inputs, inherited);
@@ -73,6 +78,9 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
          parent.name(), " has learnt. Each pretrained name in 'zoo list' has one for fine-tuning.");
   }
   const Assets inherited = upgraded_assets(*recipe.family, parent);
+  if (!members_in(inherited).empty()) {
+    throw InputError(cat("trainer.init_from: ", parent.name(), " is an ensemble, which cannot be fine-tuned."));
+  }
   auto model = std::make_shared<Model>(recipe, assets(&inherited));
   model->inherit_weights(parent);
   return model;
@@ -137,11 +145,15 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
   });
   const auto trainer = read_settings<TrainerSettings>(settings);
   const double holdout = read_settings<DataSettings>(settings, job.recipe.family->spec).holdout;
+  const bool has_folds = settings.has("trainer.folds");
   TrainingData data =
-      divide_data(std::move(train_set), std::move(valid_set), holdout, trainer.valid_examples,
-                  job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
+      has_folds && !valid_set
+          ? TrainingData{.train = Subset::whole(std::move(train_set), "The training data")}
+          : divide_data(std::move(train_set), std::move(valid_set), holdout, trainer.valid_examples,
+                        job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
   data.checksums = checksums_of(train_inputs, valid_inputs);
   data.inputs = std::move(statements);
+  if (has_folds) return cross_validate(job, model, data);
   if (!ranks().is_alone()) require_same_job(job, data);
   if (!job.is_first_stage && job.resumed == nullptr && !trainer.init_from) {
     if (std::optional<RunSummary> unfinished = train_first_stage(job, *model, data, train_inputs)) {

@@ -2,12 +2,15 @@ zoo_add_plugin(tabular
   SOURCES cells/dates.cpp cells/notation.cpp cells/spelling.cpp cells/values.cpp
           output/picture.cpp output/writer.cpp
           parquet/load.cpp
+          cells/ngrams.cpp trees/target_scores.cpp free_text.cpp portfolio.cpp presets.cpp settings_checks.cpp
           table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp
           table/part.cpp table/source.cpp table/totals.cpp
           demo.cpp encoder.cpp infer.cpp kinds.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp
           settings.cpp setup.cpp target.cpp
-  TORCH_SOURCES groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
-                dataset.cpp explain.cpp given_predictions.cpp importer.cpp network.cpp outputs.cpp plugin.cpp
+  TORCH_SOURCES networks/feature_parts.cpp networks/plain_networks.cpp networks/tab_network.cpp
+                trees/boosted_trees.cpp trees/booster.cpp trees/tree_inputs.cpp
+                groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
+                dataset.cpp explain.cpp given_predictions.cpp importer.cpp objective.cpp outputs.cpp plugin.cpp
                 predictor.cpp table_task.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 
@@ -17,4 +20,12 @@ if(ArrowParquet_FOUND)
   target_link_libraries(zoo_parquet PRIVATE zoo::base ArrowParquet::libraries)
   set_target_properties(zoo_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
   add_dependencies(zoo_plugin_tabular zoo_parquet)
+endif()
+
+if(LightGBM_FOUND)
+  add_library(zoo_lightgbm MODULE trees/lightgbm.cpp)
+  target_include_directories(zoo_lightgbm PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(zoo_lightgbm PRIVATE LightGBM::library)
+  set_target_properties(zoo_lightgbm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
+  add_dependencies(zoo_plugin_tabular zoo_lightgbm)
 endif()

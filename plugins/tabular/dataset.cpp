@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "plugins/tabular/cells/values.h"
 #include "plugins/tabular/settings.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
@@ -39,6 +40,14 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
   }
   std::vector<std::string> wanted = _encoder.labelled_columns();
   if (_has_row_weights) wanted.push_back(setup.row_weight.value_or(""));
+  if (_is_divided && setup.time) {
+    _time_column = {.name = *setup.time, .part = DatePart::Trend, .date_order = setup.date_order};
+    for (const Column& column : setup.schema.columns) {
+      if (column.part == DatePart::Trend && fold(column.name) == fold(*setup.time)) _time_column = column;
+    }
+    _time_place = wanted.size();
+    wanted.push_back(*setup.time);
+  }
   if (setup.needs_ids) wanted.insert(wanted.end(), setup.ids.begin(), setup.ids.end());
   if (setup.group) wanted.push_back(*setup.group);
   std::size_t rows = 0;
@@ -74,6 +83,7 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
   std::vector<float> values(block.size() * _width);
   std::vector<Fate> fates(block.size());
   std::vector<std::uint64_t> contents(block.size());
+  std::vector<double> times(_time_column ? block.size() : 0);
   std::vector<std::string> groups(_setup.group ? block.size() : 0);
   std::vector<Notes> parts(part_count(block.size(), 8));
   parallel_parts(block.size(), parts.size(), [&](std::size_t part, std::size_t begin, std::size_t end) {
@@ -83,6 +93,7 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
       fates[row] = encode(table, block[row], own, buffers, parts[part]);
       if (fates[row] != Fate::Used) continue;
       if (_is_divided) contents[row] = hash_of(own.first(_features));
+      if (_time_column) times[row] = time_of(table, block[row], buffers);
       if (_setup.group) groups[row] = buffers.cells.text[table.layout.positions.back()];
     }
   });
@@ -99,10 +110,21 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
     }
     keep(table, block[row], std::span(values).subspan(row * _width, _width));
     if (_is_divided) _contents.push_back(contents[row]);
+    if (_time_column) _times.push_back(times[row]);
     if (!_setup.group) continue;
     if (groups[row].empty()) notes.ungrouped.add([&] { return cat("on line ", block[row].line); });
     _groups.push_back(number_group(groups[row], table.layout.format));
   }
+}
+
+double TableDataset::time_of(const Table& table, const Record& record, const RowEncoder::Buffers& buffers) const {
+  const RowFormat& format = table.layout.format;
+  const std::size_t position = table.layout.positions[_time_place];
+  const std::string_view cell = buffers.cells.text[position];
+  NumericCell time = format.number(cell);
+  if (!time.is_usable()) time = read_value(_time_column.value_or(Column()), cell, format);
+  if (time.is_usable()) return time.value;
+  throw InputError(cat(format.locate(record, position), ": data.time needs a date or a number in every row; found ", quote(cell), '.'));
 }
 
 /// The holdout follows from these numbers, so a stored run needs them to stay: 0, 1, 2 as the groups appear.

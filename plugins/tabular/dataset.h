@@ -27,6 +27,9 @@ class TableDataset : public Dataset {
     return _contents.empty() ? Dataset::content(example) : _contents[example];
   }
   std::uint32_t stratum(ExampleId example) const override { return _strata.empty() ? 0 : _strata[example]; }
+  std::optional<double> time(ExampleId example) const override {
+    return _times.empty() ? std::nullopt : std::optional(_times[example]);
+  }
   std::string locate(ExampleId example) const override;
 
   /// These two count the rows that are left out too, through all the tables.
@@ -52,6 +55,7 @@ class TableDataset : public Dataset {
   /// For a row that has been split into `buffers`.
   std::string label_key(const Table& table, const RowEncoder::Buffers& buffers, std::size_t target) const;
   std::uint32_t number_group(const std::string& name, const TableFormat& table);
+  double time_of(const Table& table, const Record& record, const RowEncoder::Buffers& buffers) const;
   bool repeats_by_chance() const;
   std::pair<const Table*, Record> read(std::size_t row) const;
 
@@ -81,6 +85,9 @@ class TableDataset : public Dataset {
   // For the holdout.
   std::vector<std::uint64_t> _contents;
   std::vector<std::uint16_t> _strata;
+  std::optional<Column> _time_column;
+  std::size_t _time_place = 0;  // In a layout.
+  std::vector<double> _times;
   std::size_t _sampling_step = 1;
   std::vector<float> _sample;  // [rows, features]
 };

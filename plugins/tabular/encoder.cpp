@@ -24,7 +24,7 @@ float soft_clip(double value, float squeeze) {
 
 void Notes::merge(const Notes& later) {
   for (Tally Notes::* const tally : {&Notes::missing, &Notes::totals, &Notes::unseen, &Notes::unlabelled,
-                                     &Notes::unknown_label, &Notes::ungrouped}) {
+                                     &Notes::unknown_label, &Notes::ungrouped, &Notes::long_texts}) {
     (this->*tally).merge(later.*tally);
   }
 }
@@ -35,6 +35,7 @@ void Notes::report(const std::string& file) const {
   totals.report(file, "left out as totals or means of other rows", "row");
   ungrouped.report(file, "with data.group empty, and so taken as one group", "row");
   missing.report(file, "missing numbers, filled with the training median", "cell", Severity::Info);
+  long_texts.report(file, "texts so long that their commonest n-grams are not used", "cell", Severity::Info);
   unseen.report(file, "categories that training never saw, read as unknown", "cell");
 }
 
@@ -42,6 +43,10 @@ float place_among(const std::vector<double>& knots, double value) {
   const auto right = std::upper_bound(knots.begin() + 1, knots.end() - 1, value);
   const double within = (value - right[-1]) / (right[0] - right[-1]);
   return static_cast<float>(static_cast<double>(right - knots.begin() - 1) + std::clamp(within, -1.0, 2.0));
+}
+
+float clipped_score(const Column& column, double value) {
+  return soft_clip((value - column.centre) / column.scale, 1 / (clip_limit * clip_limit));
 }
 
 RowEncoder::RowEncoder(const Setup& setup)
@@ -54,6 +59,7 @@ RowEncoder::RowEncoder(const Setup& setup)
   _vocabularies.reserve(_schema.columns.size());
   for (const Column& column : _schema.columns) {
     _vocabularies.emplace_back(column.categories);
+    _ngrams.emplace_back(column.ngrams);
     _centres.push_back(column.centre);
     _factors.push_back(1 / column.scale);
     _is_bare_number.push_back(
@@ -105,6 +111,10 @@ float* RowEncoder::encode_cell(const Layout& layout, const Record& record, std::
   const auto example = [&] {
     return cat(quote(cell), " on line ", record.line, " in column ", quote(column.name));
   };
+  if (column.is_free_text()) {
+    if (!_ngrams[index].encode(cell, {feature, column.slots})) notes.long_texts.add(example);
+    return feature + column.slots;
+  }
   if (column.is_categorical()) {
     const std::optional<std::size_t> category =
         column.part == DatePart::Day

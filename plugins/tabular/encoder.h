@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "plugins/tabular/cells/ngrams.h"
 #include "plugins/tabular/cells/spelling.h"
 #include "plugins/tabular/setup.h"
 #include "plugins/tabular/table/layout.h"
@@ -19,6 +20,7 @@ struct Notes {
   Tally unknown_label;
   Tally totals;
   Tally ungrouped;
+  Tally long_texts;
 
   void merge(const Notes& later);
   void report(const std::string& file) const;
@@ -27,6 +29,9 @@ struct Notes {
 /// A number's place among rising knots: 2.5 is half-way from the third to the fourth. Beyond the ends it goes
 /// on for at most one bin.
 float place_among(const std::vector<double>& knots, double value);
+
+/// The feature that a number of the column would be if that had no knots.
+float clipped_score(const Column& column, double value);
 
 /// Turns rows of text into the network's features. Its methods may be called from several threads.
 class RowEncoder {
@@ -71,6 +76,7 @@ class RowEncoder {
   std::vector<double> _factors;
   std::vector<char> _is_bare_number;
   std::vector<CategoryIndex> _vocabularies;  // One per column.
+  std::vector<NgramIndex> _ngrams;           // Likewise.
   std::vector<CategoryIndex> _classes;       // One per target.
   std::vector<char> _is_repeated;            // For each member of an ensemble, or each part of a date.
   bool _are_all_bare = false;

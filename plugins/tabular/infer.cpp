@@ -4,16 +4,18 @@
 #include <utility>
 
 #include "plugins/tabular/cells/values.h"
+#include "plugins/tabular/free_text.h"
 #include "plugins/tabular/kinds.h"
 #include "plugins/tabular/scaling.h"
 #include "plugins/tabular/settings.h"
+#include "plugins/tabular/settings_checks.h"
 #include "plugins/tabular/setup.h"
 #include "plugins/tabular/target.h"
 
 namespace zoo::tabular {
 namespace {
 
-enum class Role : std::uint8_t { Undecided, Numeric, Categorical, Ignored, Target };
+enum class Role : std::uint8_t { Undecided, Numeric, Categorical, Text, Ignored, Target };
 
 struct Candidate {
   Column column;
@@ -23,6 +25,7 @@ struct Candidate {
   Profile profile;
   ValueCounts values;
   std::vector<Column> parts;  // Of a date.
+  std::optional<Column> words;  // A category may be read as text too.
 };
 
 std::vector<Candidate> apply_settings(const Settings& settings, const TableFormat& table,
@@ -62,6 +65,10 @@ std::vector<Candidate> apply_settings(const Settings& settings, const TableForma
   if (!settings.has("trainer.init_from")) assign("data.ignore", columns.ignored, Role::Ignored);
   assign("data.categorical", columns.categorical, Role::Categorical);
   assign("data.numeric", columns.numeric, Role::Numeric);
+  assign("data.text", columns.texts, Role::Text);
+  if (columns.time && match_columns(table.columns, *columns.time).size() != 1) {
+    problems.add(cat(settings.locate("data.time"), ": in ", table.name, ", ", no_such_column(table.columns, *columns.time)));
+  }
   return candidates;
 }
 
@@ -122,7 +129,11 @@ void fit_categories(Candidate& candidate) {
 
 std::string remark_on(const Candidate& candidate) {
   if (candidate.role == Role::Ignored) return candidate.why_ignored;
-  if (candidate.role == Role::Categorical) return with_commas(std::ssize(candidate.column.categories));
+  const std::string ngrams = candidate.words ? count_of(std::ssize(candidate.words->ngrams), "n-gram") : "";
+  if (candidate.role == Role::Text) return ngrams;
+  if (candidate.role == Role::Categorical) {
+    return with_commas(std::ssize(candidate.column.categories)) + (ngrams.empty() ? "" : ", and " + ngrams);
+  }
   const Column& column = candidate.column;
   const std::string& unit =
       column.unit.empty() && column.notation.symbol != "*" ? column.notation.symbol : column.unit;
@@ -141,12 +152,13 @@ void log_columns(const std::vector<Candidate>& candidates) {
   }
   for (const auto& [role, title] : {std::pair{Role::Numeric, "Numeric"},
                                     {Role::Categorical, "Categorical"},
+                                    {Role::Text, "Text"},
                                     {Role::Ignored, "Ignored"}}) {
     if (!names.contains(role)) continue;
     inform(title, " columns (", with_commas(std::ssize(names[role])),
            "): ", join(names[role], ", ", role == Role::Ignored ? 40 : 12));
   }
-  inform("To override these, see data.task, data.numeric, data.categorical and data.ignore.");
+  inform("To override these, see data.task, data.numeric, data.categorical, data.text and data.ignore.");
 }
 
 /// The inherited target of that name. An imported model's have none of their own.
@@ -182,7 +194,9 @@ class Study {
     for (Candidate& candidate : candidates) {
       if (candidate.role == Role::Ignored) continue;
       _used.push_back(&candidate);
-      if (candidate.role == Role::Categorical) _options.as_written.push_back(candidate.column.name);
+      if (candidate.role == Role::Categorical || candidate.role == Role::Text) {
+        _options.as_written.push_back(candidate.column.name);
+      }
     }
   }
 
@@ -208,10 +222,13 @@ class Study {
     for (Candidate* candidate : with(Role::Numeric)) {
       if (candidate->parts.empty()) fit_scale(candidate->column, candidate->profile, _bins);
     }
+    Candidates texts = with(Role::Text);
     for (Candidate* candidate : with(Role::Categorical)) {
+      if (!candidate->is_users_choice && looks_like_prose(candidate->values.counts)) texts.push_back(candidate);
       merge(*candidate);
       fit_categories(*candidate);
     }
+    read_words(texts);
     return fit_targets(are_classes);
   }
 
@@ -264,7 +281,7 @@ class Study {
     for (Candidate* candidate : _used) {
       const Role role = candidate->role;
       const bool has_texts =
-          role != Role::Ignored && candidate->profile.texts + candidate->profile.symbols > 0;
+          role != Role::Ignored && role != Role::Text && candidate->profile.texts + candidate->profile.symbols > 0;
       if (has_texts || role == Role::Undecided || role == Role::Categorical ||
           (role == Role::Target && counts_labels)) {
         counted.push_back(candidate);
@@ -325,6 +342,21 @@ class Study {
     profile(mixed);
   }
 
+  void read_words(const Candidates& texts) const {
+    std::vector<std::string> names;
+    names.reserve(texts.size());
+    for (const Candidate* candidate : texts) names.push_back(candidate->column.name);
+    for (auto next = texts.begin(); Column& column : fit_ngrams(_train, _options, names)) {
+      Candidate& candidate = **next++;
+      if (column.is_free_text()) {
+        candidate.words = std::move(column);
+        if (candidate.role == Role::Ignored) candidate.role = Role::Text;
+      } else if (candidate.is_users_choice) {
+        throw InputError(cat("data.text: no word of ", quote(column.name), " is in two rows and tells them from others."));
+      }
+    }
+  }
+
   void merge(Candidate& candidate) const {
     if (!_merges_spellings || candidate.values.has_overflowed) return;
     candidate.values.counts = merge_spellings(candidate.column.name, candidate.values.counts, _table);
@@ -343,7 +375,7 @@ class Study {
       }
       targets.push_back(are_classes ? fit_classes(_context.settings, name, target->profile,
                                                   target->values.counts, _table, inherited)
-                                    : fit_regression(target->column, target->profile, inherited));
+                                    : fit_regression(target->column, target->profile, inherited, _context.loss));
     }
     return targets;
   }
@@ -364,7 +396,7 @@ void check_columns(const Context& context, const Inputs& train, Problems& proble
   const Settings& settings = context.settings;
   const auto model = read_settings<ModelSettings>(settings);
   problems.attempt([&] { asked_for_classification(context); });
-  check_settings(settings, problems);
+  check_settings(context, problems);
   std::string hint;
   // The columns of a model that is fine-tuned may go by position.
   if (!train.empty() && !settings.has("trainer.init_from")) {
@@ -415,9 +447,11 @@ Schema infer_schema(const Context& context, const Inputs& train, const Schema* i
 
   if (is_training(context.settings)) log_columns(candidates);
   for (Candidate& candidate : candidates) {
-    if (candidate.role != Role::Numeric && candidate.role != Role::Categorical) continue;
-    if (candidate.parts.empty()) schema.columns.push_back(std::move(candidate.column));
-    std::ranges::move(candidate.parts, std::back_inserter(schema.columns));
+    if (candidate.role == Role::Numeric || candidate.role == Role::Categorical) {
+      if (candidate.parts.empty()) schema.columns.push_back(std::move(candidate.column));
+      std::ranges::move(candidate.parts, std::back_inserter(schema.columns));
+    }
+    if (candidate.words) schema.columns.push_back(*std::move(candidate.words));
   }
   if (schema.columns.empty() && is_training(context.settings)) {
     throw InputError(cat(

@@ -4,6 +4,8 @@
 #include "plugins/tabular/groups/metrics.h"
 #include "plugins/tabular/importer.h"
 #include "plugins/tabular/infer.h"
+#include "plugins/tabular/portfolio.h"
+#include "plugins/tabular/presets.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/task.h"
 #include "zoo/task.h"
@@ -27,6 +29,15 @@ class TabularFamily : public Family {
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
     return make_task(context, Schema::from_assets(assets));
+  }
+
+  std::vector<zoo::Candidate> portfolio(const Context& context, const Assets& assets, std::size_t examples) const override {
+    if (read_settings<ModelSettings>(context.settings).network != NetworkKind::Auto) return {};
+    return plan_portfolio(context, Schema::from_assets(assets), examples);
+  }
+
+  std::unique_ptr<Task> blend(const Context& context, const Assets& assets, const std::vector<Member>& members) const override {
+    return make_blend(context, Schema::from_assets(assets), members);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

@@ -74,7 +74,7 @@ class TablePredictor : public Predictor {
     records::Schema& columns = schemas.inputs.at(0).children;
     std::set<std::string> named;
     for (const Column& column : _setup.schema.columns) {
-      const bool is_text = column.is_categorical() || column.part != DatePart::None;
+      const bool is_text = !column.is_numeric() || column.part != DatePart::None;
       if (named.insert(column.name).second) {
         columns.push_back({column.name, is_text ? records::Type::Text : records::Type::Real});
       }

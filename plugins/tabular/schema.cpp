@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -31,10 +32,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, categories, centre
                                                 knots, width, unit, is_flag, part, date_order, notation, ngrams,
                                                 rarities, slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Target, name, classes, centre, scale, typical, unit, positive,
-                                                notation, is_text)
+                                                notation, is_text, has_log_link, least)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, targets, is_imported, is_strict)
 
 std::string Column::title() const {
+  if (is_free_text()) return name + " (words)";
   return part == DatePart::None ? name : cat(name, " (", nlohmann::json(part).get<std::string>(), ')');
 }
 
@@ -42,6 +44,20 @@ std::size_t Schema::feature_count() const {
   std::size_t count = 0;
   for (const Column& column : columns) count += column.feature_count();
   return count;
+}
+
+std::int64_t Schema::output_count() const {
+  std::int64_t count = 0;
+  for (const Target& target : targets) count += target.width();
+  return count;
+}
+
+std::vector<double> Schema::typical_outputs() const {
+  std::vector<double> outputs;
+  for (const Target& target : targets) {
+    for (const double share : target.typical) outputs.push_back(target.has_classes() ? std::log(std::max(share, 1e-9)) : 0);
+  }
+  return outputs;
 }
 
 std::vector<std::string> Schema::column_names() const {

@@ -57,6 +57,8 @@ struct Target {
   std::size_t positive = 1;  ///< Of two classes, the one that f1 is about.
   Notation notation;
   bool is_text = false;  ///< Its file said so, so a class such as 1 is no number.
+  bool has_log_link = false;  ///< See Loss.
+  double least = 0;           ///< In training.
 
   bool has_positive_first() const { return classes.size() == 2 && positive == 0; }
   bool has_classes() const { return !classes.empty(); }
@@ -76,6 +78,9 @@ struct Schema {
   bool has_classes() const { return !targets.empty() && targets[0].has_classes(); }
   std::vector<std::string> target_names() const;
   std::size_t feature_count() const;
+  std::int64_t output_count() const;
+  /// Those of a network that knows nothing of the row.
+  std::vector<double> typical_outputs() const;
   std::vector<std::string> column_names() const;
 
   Assets to_assets() const;

@@ -54,6 +54,19 @@ void bind_tabnet(const SettingBinder& bind, ModelSettings& model) {
           layers("model.n_indep_decoder", "1", "The decoder's GLU layers of each step's own."));
 }
 
+void bind_trees(const SettingBinder& bind, TreeSettings& trees) {
+  const auto portion = [](const char* key, const char* value, const char* help) {
+    return Setting::real(key, value, help).above(0).at_most(1);
+  };
+  bind(trees.leaves, Setting::integer("model.leaves", "31", "The most leaves of a tree.").at_least(2).at_most(16384));
+  bind(trees.leaf_rows, Setting::integer("model.leaf_rows", "10", "The fewest rows in a leaf.").at_least(1));
+  bind(trees.column_share, portion("model.column_share", "0.4", "Share of the inputs that each split chooses among."));
+  bind(trees.row_share, portion("model.row_share", "0.8", "Share of the rows that each tree is grown on."));
+  bind(trees.l2, Setting::real("model.leaf_l2", "2", "L2 penalty on a leaf's value.").at_least(0));
+  bind(trees.splits_at_random,
+       Setting::boolean("model.random_splits", false, "Try one random threshold for each input, as extra trees do."));
+}
+
 }  // namespace
 
 void ColumnSettings::declare(const SettingBinder& bind) {
@@ -67,10 +80,13 @@ void ColumnSettings::declare(const SettingBinder& bind) {
   assets(categorical,
          list_or("none", "data.categorical", "Columns to read as categories: names or * patterns."));
   assets(numeric, list_or("none", "data.numeric", "Columns to read as numbers: names or * patterns."));
+  assets(texts, list_or("none", "data.text", "Columns to read as free text: names or * patterns."));
   assets(ignored, list_or("none", "data.ignore", "Columns to leave out: names or * patterns."));
   assets.choice(merges_spellings, "data.spelling", {{"loose", true}, {"exact", false}},
                 "Whether labels and categories that differ only in letter case, blanks or a number's "
                 "spelling are one.");
+  run(time, text_or("none", "data.time",
+                    "A column of dates or numbers. A model is then validated only on later rows than it learnt from."));
   run(row_weight,
       text_or("none", "data.row_weight", "A column with each training row's weight in the loss."));
   run(class_weights, list_or("none", "data.class_weights",
@@ -123,9 +139,12 @@ void TableSettings::refuse_raw_masks() const {
 
 void ModelSettings::declare(const SettingBinder& bind) {
   const SettingBinder shape = bind.in(Scope::Architecture);
-  const SettingBinder for_tabm = bind.only_with("model.network", {"tabm"});
-  shape.choice(is_tabm, "model.network", {{"tabnet", false}, {"tabm", true}}, "The kind of network.");
-  shape(category_width, dimension("model.cat_emb_dim", {"1", 1024}, "Width of a category's embedding."));
+  const SettingBinder for_mlp = bind.only_with("model.network", {"tabm", "realmlp"});
+  using enum NetworkKind;
+  shape.choice(network, "model.network",
+               {{"tabnet", TabNet}, {"tabm", TabM}, {"realmlp", RealMlp}, {"linear", Linear}, {"trees", Trees}, {"auto", Auto}},
+               "The kind of model; auto selects an ensemble of them.");
+  shape.only_with("model.network", {"tabnet", "tabm", "realmlp"})(category_width, dimension("model.cat_emb_dim", {"1", 1024}, "Width of a category's embedding."));
   bind(bins, count_or("none", "model.bins",
                       "Give each number a piecewise-linear embedding over about this many bins.")
                  .at_least(2)
@@ -136,12 +155,13 @@ void ModelSettings::declare(const SettingBinder& bind) {
             .at_most(1024)
             .only_with("model.bins"));
   bind_tabnet(bind.only_with("model.network", {"tabnet"}), *this);
-  for_tabm(tabm.members,
+  bind.only_with("model.network", {"tabm"})(mlp.members,
            dimension("model.members", {"8", 256},
                      "Networks that share the hidden layers, and whose predictions are averaged."));
-  for_tabm(tabm.layers, dimension("model.layers", {"3", 64}, "Hidden layers."));
-  for_tabm(tabm.width, dimension("model.width", {"128", 16384}, "Width of each."));
-  for_tabm(tabm.dropout, share("model.dropout", "0.15", "Dropout after each."));
+  for_mlp(mlp.layers, dimension("model.layers", {"3", 64}, "Hidden layers."));
+  for_mlp(mlp.width, dimension("model.width", {"128", 16384}, "Width of each."));
+  for_mlp(mlp.dropout, share("model.dropout", "0.15", "Dropout after each."));
+  bind_trees(bind.only_with("model.network", {"trees"}), trees);
 }
 
 FamilySpec family_spec() {
@@ -156,66 +176,8 @@ FamilySpec family_spec() {
           .results = {{"prediction"},
                       {.name = "probabilities", .type = records::Type::Struct, .is_optional = true}},
           .usual_format = ".csv",
-          .has_cpu_bf16 = true};
-}
-
-std::vector<Preset> presets() {
-  // Wider and more regularised than pytorch-tabnet's, whose values are the defaults above.
-  const SettingValues tabnet{{"model.n_d", "16"},
-                             {"model.n_a", "16"},
-                             {"model.cat_emb_dim", "2"},
-                             {"model.mask_type", "entmax"},
-                             {"model.lambda_sparse", "0.0001"},
-                             {"model.momentum", "0.05"},
-                             {"trainer.batch_size", "512"},
-                             {"trainer.max_epochs", "100"},
-                             {"optimizer.lr", "0.02"},
-                             {"optimizer.weight_decay", "0.3"},
-                             {"optimizer.schedule", "cosine"},
-                             {"optimizer.clip_norm", "1"}};
-  SettingValues pretraining = tabnet;
-  pretraining["model.pretraining_ratio"] = "0.5";
-  pretraining["optimizer.weight_decay"] = "0.01";
-  return {{.name = "tabular.tabm",
-           .summary = "TabM with numeric embeddings: the most accurate on tables",
-           .values = {{"model.network", "tabm"},
-                      {"model.bins", "48"},
-                      {"model.cat_emb_dim", "8"},
-                      {"trainer.batch_size", "256"},
-                      {"trainer.max_epochs", "60"},
-                      {"trainer.ema", "0.99"},
-                      {"optimizer.lr", "0.012"},
-                      {"optimizer.weight_decay", "0.1"},
-                      {"optimizer.schedule", "cosine"},
-                      {"optimizer.clip_norm", "1"}},
-           .reduced = {{"model.width", "32"}}},
-          {.name = "tabular.tabnet",
-           .summary = "TabNet: fast on wide tables, with masks that explain it",
-           .values = tabnet},
-          {.name = "tabular.tabnet_pretrain",
-           .summary = "TabNet that learns from rows without labels, for trainer.init_from",
-           .values = pretraining}};
-}
-
-void check_settings(const Settings& settings, Problems& problems) {
-  const auto model = read_settings<ModelSettings>(settings);
-  const auto refuse_no_layers = [&](const char* shared, const char* own) {
-    problems.add(cat(settings.locate(own), ": this and ", shared, " cannot both be 0."));
-  };
-  if (model.tabnet.layers() == 0) refuse_no_layers("model.n_shared", "model.n_independent");
-  if (model.shared_decoder_layers + model.own_decoder_layers == 0) {
-    refuse_no_layers("model.n_shared_decoder", "model.n_indep_decoder");
-  }
-  if (read_settings<TableSettings>(settings).neutralised_share) {
-    problems.add(settings.locate("predict.neutralise") +
-                 ": has no effect in training. Give it to zoo predict.");
-  }
-  problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
-  if (!model.pretraining_ratio) return;
-  if (model.is_tabm) problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
-  for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {
-    if (settings.has(key)) problems.add(settings.locate(key) + ": has no effect in pretraining.");
-  }
+          .has_cpu_bf16 = true,
+          .blends = true};
 }
 
 }  // namespace zoo::tabular

@@ -18,8 +18,10 @@ struct ColumnSettings {
   std::optional<bool> is_classification;
   std::vector<std::string> categorical;
   std::vector<std::string> numeric;
+  std::vector<std::string> texts;
   std::vector<std::string> ignored;
   bool merges_spellings = false;
+  std::optional<std::string> time;
   std::optional<std::string> row_weight;
   std::vector<std::string> class_weights;
 
@@ -44,8 +46,19 @@ struct TableSettings {
   void refuse_raw_masks() const;
 };
 
+enum class NetworkKind : std::uint8_t { TabNet, TabM, RealMlp, Linear, Trees, Auto };
+
+struct TreeSettings {
+  std::int64_t leaves = 0;
+  std::int64_t leaf_rows = 0;
+  double column_share = 1;
+  double row_share = 1;
+  double l2 = 0;
+  bool splits_at_random = false;
+};
+
 struct ModelSettings {
-  bool is_tabm = false;
+  NetworkKind network = NetworkKind::TabNet;
   std::int64_t category_width = 0;
   std::optional<std::int64_t> bins;
   std::optional<std::int64_t> number_width;
@@ -62,7 +75,9 @@ struct ModelSettings {
     std::int64_t layers = 0;
     std::int64_t width = 0;
     double dropout = 0;
-  } tabm;
+  } mlp;  ///< TabM or RealMLP.
+
+  TreeSettings trees;
 
   void declare(const SettingBinder& bind);
 };
@@ -72,14 +87,10 @@ inline std::vector<std::string> as_list(const std::optional<std::string>& column
 }
 
 FamilySpec family_spec();
-std::vector<Preset> presets();
 
 /// Only commands other than `zoo train` take this input.
 inline bool is_training(const Settings& settings) {
   return !settings.declares(std::string("input.") + table_input);
 }
-
-/// Reports values that do not go together.
-void check_settings(const Settings& settings, Problems& problems);
 
 }  // namespace zoo::tabular

@@ -54,7 +54,7 @@ void check_neutral(const Settings& settings, const Setup& setup) {
   if (setup.neutral.empty()) return;
   std::vector<std::string> numeric;
   for (const Column& column : setup.schema.columns) {
-    if (!column.is_categorical()) numeric.push_back(column.name);
+    if (column.is_numeric()) numeric.push_back(column.name);
   }
   for (const std::string& pattern : setup.neutral) {
     if (match_columns(numeric, pattern).empty()) {
@@ -126,7 +126,7 @@ TableOptions table_options(const Context& context, const Schema* known) {
   options.missing = table.missing;
   options.leaves_out_totals = table.leaves_out_totals;
   std::vector<std::string>& named = options.as_written;
-  for (const auto& names : {columns.targets, table.ids, as_list(table.group), as_list(columns.row_weight)}) {
+  for (const auto& names : {columns.targets, table.ids, as_list(table.group), as_list(columns.row_weight), as_list(columns.time)}) {
     std::ranges::copy(names, std::back_inserter(named));
   }
   if (known != nullptr && known->is_imported) {
@@ -149,11 +149,12 @@ Setup::Setup(const Context& context, Schema learnt)
       needs_ids(context.settings.entry("data.id").origin.is_users()),
       needs_group(context.settings.entry("data.group").origin.is_users() || neutralised_share),
       names_positive(!positive_labels.empty()),
-      holds_out(!has_validation_table(context.settings)),
+      holds_out(!has_validation_table(context.settings) || context.settings.has("trainer.folds")),
       is_strict(schema.is_strict || !is_training(context.settings)) {
   const Settings& settings = context.settings;
   const auto columns = read_settings<ColumnSettings>(settings);
   row_weight = columns.row_weight;
+  time = columns.time;
   if (schema.targets.empty()) representation_width = read_settings<ModelSettings>(settings).tabnet.n_d;
   if (neutralised_share && (schema.targets.empty() || schema.has_classes())) {
     throw InputError(settings.locate("predict.neutralise") + ": only a regression can be neutralised.");
@@ -189,7 +190,7 @@ std::vector<std::size_t> Setup::exposed_columns() const {
   }
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < names.size(); ++column) {
-    if (!schema.columns[column].is_categorical() && wanted.erase(names[column]) > 0) {
+    if (schema.columns[column].is_numeric() && wanted.erase(names[column]) > 0) {
       columns.push_back(column);
     }
   }

@@ -26,6 +26,7 @@ struct Setup : TableSettings {
   bool holds_out;       ///< Validation takes some of the training rows.
   bool is_strict;       ///< See Schema.
   std::optional<std::string> row_weight;
+  std::optional<std::string> time;
   std::vector<std::vector<double>> class_weights;  ///< [targets][classes], or none.
   std::int64_t representation_width = 0;           ///< What a model without targets predicts instead.
 };

@@ -151,7 +151,7 @@ Target fit_classes(const Settings& settings, const std::string& name, const Prof
   return fitted;
 }
 
-Target fit_regression(const Column& column, const Profile& profile, const Target* inherited) {
+Target fit_regression(const Column& column, const Profile& profile, const Target* inherited, const Loss* loss) {
   const std::string name = quote(column.name);
   if (profile.texts > 0) {
     throw InputError(cat("data.target: regression needs numbers, but ", name, " holds ", profile.first_text,
@@ -162,6 +162,9 @@ Target fit_regression(const Column& column, const Profile& profile, const Target
     throw InputError(
         cat("data.target: ", name, " has fewer than two different values, so there is nothing to learn."));
   }
+  if (loss != nullptr && loss->has_log_link && profile.least < 0) {
+    throw InputError(cat("trainer.loss: ", loss->name, " is for targets of 0 or more, and ", name, " goes down to ", profile.least, '.'));
+  }
   inform("Task: regression of ", name, ", from ", profile.least, " to ", profile.greatest, " with mean ",
          profile.mean);
   const bool keeps_scale = inherited != nullptr && !inherited->has_classes();
@@ -170,7 +173,9 @@ Target fit_regression(const Column& column, const Profile& profile, const Target
           .scale = keeps_scale ? inherited->scale : std::max(profile.deviation(), 1e-300),
           .typical = {profile.mean},
           .unit = column.unit,
-          .notation = column.notation};
+          .notation = column.notation,
+          .has_log_link = loss != nullptr && loss->has_log_link,
+          .least = profile.least};
 }
 
 }  // namespace zoo::tabular

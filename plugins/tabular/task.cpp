@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "models/ops/dropout.h"
-#include "plugins/tabular/network.h"
+#include "plugins/tabular/networks/plain_networks.h"
+#include "plugins/tabular/networks/tab_network.h"
+#include "plugins/tabular/objective.h"
 #include "plugins/tabular/outputs.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/table_task.h"
+#include "plugins/tabular/trees/boosted_trees.h"
 #include "zoo/random.h"
 
 namespace zoo::tabular {
@@ -16,33 +19,8 @@ namespace {
 
 constexpr std::int64_t viewed_rows = 40;
 constexpr std::int64_t viewed_columns = 20;
-constexpr double unknown_label_loss = 36.04;  // As in the metric logloss.
 
-class NetworkTask : public TableTask {
- public:
-  NetworkTask(const Context& context, Schema schema)
-      : TableTask(Setup(context, std::move(schema))),
-        _network(context.settings, setup.schema),
-        _ghost_rows(_network.tabnet() != nullptr
-                        ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size
-                        : 1) {}
-
-  torch::nn::Module& network() override { return _network; }
-  at::Tensor estimate(const at::Tensor& features) const override {
-    return _network.estimates(_network.forward(features).output);
-  }
-  RowFunction importances() const override {
-    return [this](const at::Tensor& features) { return _network.importances(to_device(features)); };
-  }
-
-  TaskTraits traits() const override {
-    TaskTraits traits = TableTask::traits();
-    traits.smallest_piece = _ghost_rows;
-    return traits;
-  }
-
-  std::vector<View> views(const Batch& batch) override {
-    const at::Tensor raw = _network.importances(batch.tensors.at("features"));
+View importances_view(const at::Tensor& raw, const Schema& schema) {
     const at::Tensor shares = raw.sum(0) / raw.sum().clamp_min(1e-30);
     const at::Tensor masks = raw / raw.sum(1, true).clamp_min(1e-30);
     const at::Tensor order = shares.argsort(0, /*descending=*/true);
@@ -53,19 +31,62 @@ class NetworkTask : public TableTask {
       const auto column = order[rank].item<std::int64_t>();
       const auto share = shares[column].item<double>();
       auto& cells = view.rows.emplace_back(std::vector<View::Cell>{
-          {setup.schema.columns[column].title()}, {cat(std::round(1000 * share) / 10, '%'), share}});
+          {schema.columns[column].title()}, {cat(std::round(1000 * share) / 10, '%'), share}});
       for (std::int64_t row = 0; cells.size() < view.header.size(); ++row) {
         cells.push_back({"", masks[row][column].sqrt().item<double>()});
       }
     }
-    return {view};
+  return view;
+}
+
+std::shared_ptr<Network> make_network(const Settings& settings, const Schema& schema) {
+  const auto model = read_settings<ModelSettings>(settings);
+  // Without columns, only another tool's predictions are scored.
+  if (!schema.columns.empty()) {
+    if (model.network == NetworkKind::Trees) return std::make_shared<BoostedTrees>(model.trees, schema);
+    if (model.network == NetworkKind::Linear) return make_linear(schema);
+    if (model.network == NetworkKind::RealMlp) return make_realmlp(model, schema);
+  }
+  return std::make_shared<TabNetwork>(settings, schema);
+}
+
+class NetworkTask : public TableTask {
+ public:
+  NetworkTask(const Context& context, Schema schema)
+      : TableTask(Setup(context, std::move(schema))),
+        objective(setup.schema, context.loss),
+        model(make_network(context.settings, setup.schema)),
+        tab_network(dynamic_cast<const TabNetwork*>(model.get())),
+        _ghost_rows(tabnet() != nullptr ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size : 1) {}
+
+  torch::nn::Module& network() override { return *model; }
+  at::Tensor estimate(const at::Tensor& features) const override {
+    return objective.estimates(model->forward(features).values);
+  }
+  RowFunction importances() const override {
+    if (tab_network == nullptr) return nullptr;
+    return [this](const at::Tensor& features) { return tab_network->importances(to_device(features)); };
+  }
+
+  TaskTraits traits() const override {
+    TaskTraits traits = TableTask::traits();
+    traits.smallest_piece = _ghost_rows;
+    return traits;
+  }
+
+  std::vector<View> views(const Batch& batch) override {
+    if (tab_network == nullptr) return {};
+    return {importances_view(tab_network->importances(batch.tensors.at("features")), setup.schema)};
   }
 
  protected:
-  const Network& model() const { return _network; }
+  const tabnet::TabNet* tabnet() const { return tab_network != nullptr ? tab_network->tabnet() : nullptr; }
+
+  Objective objective;
+  std::shared_ptr<Network> model;
+  const TabNetwork* tab_network;  // The same, if it is one.
 
  private:
-  Network _network;
   std::size_t _ghost_rows;
 };
 
@@ -73,63 +94,70 @@ class SupervisedTask : public NetworkTask {
  public:
   SupervisedTask(const Context& context, Schema schema)
       : NetworkTask(context, std::move(schema)),
-        _loss(context.loss != nullptr ? *context.loss
-                                      : default_loss(setup.schema.has_classes() ? Loss::Kind::Classification
-                                                                                : Loss::Kind::Regression)),
+        _trees(dynamic_cast<BoostedTrees*>(model.get())),
         _sparsity_weight(read_settings<ModelSettings>(context.settings).sparsity_weight) {}
 
   TaskTraits traits() const override {
     TaskTraits traits = NetworkTask::traits();
-    traits.is_replayable = model().tabnet() != nullptr;
-    // Such a loss leaves the predictions' scale to chance, so their error says nothing.
-    if (_loss.name == "correlation") {
-      std::erase_if(traits.metrics,
-                    [](const std::string& name) { return name == "rmse" || name == "mae" || name == "r2"; });
-    }
+    traits.is_replayable = tabnet() != nullptr;
+    traits.grows = _trees != nullptr;
+    objective.choose_metrics(traits);
     return traits;
   }
 
   Forward forward(const Batch& batch) override {
-    const auto [output, entropy] = model().forward(batch.tensors.at("features"));
-    at::Tensor sum;
-    for (std::int64_t index = 0, first = 0; const Target& target : setup.schema.targets) {
-      const at::Tensor own = output.narrow(2, std::exchange(first, first + target.width()), target.width());
-      const at::Tensor truth = batch.tensors.at("targets").select(1, index);
-      const bool may_be_unknown = target.has_classes() && !model().is_training();
-      at::Tensor losses = members_losses((target.has_classes() ? own : own.squeeze(2)).to(at::kFloat),
-                                         may_be_unknown ? truth.clamp_max(target.width() - 1) : truth);
-      if (may_be_unknown) losses = losses.masked_fill(truth >= target.width(), unknown_label_loss);
-      if (batch.tensors.contains("weights")) losses = losses * batch.tensors.at("weights").select(1, index);
-      sum = index++ == 0 ? losses.sum() : sum + losses.sum();
-    }
-    const double weight = 1 / static_cast<double>(output.size(0) * setup.schema.targets.size());
-    Forward result{
-        .loss = {{.name = _loss.name, .sum = sum, .weight = weight, .couples_batch = _loss.couples_batch}}};
+    const auto [output, entropy] = model->forward(batch.tensors.at("features"));
+    Forward result{.loss = {objective.term(output, batch, model->is_training())}};
     if (entropy.defined()) {
       result.loss.push_back({.name = "sparsity", .sum = entropy, .weight = _sparsity_weight});
     }
-    if (!model().is_training()) result.outputs = metric_outputs(setup, batch, model().estimates(output));
+    if (!model->is_training()) result.outputs = metric_outputs(setup, batch, objective.estimates(output));
     return result;
   }
 
- private:
-  /// [members, rows]. Each member learns alone: the loss of their mean would let them cover for each other.
-  at::Tensor members_losses(const at::Tensor& output, const at::Tensor& target) const {
-    const std::int64_t members = output.size(0);
-    if (members > 1 && _loss.couples_batch) {
-      std::vector<at::Tensor> losses = output.unbind();
-      for (at::Tensor& loss : losses) loss = _loss.of_rows(loss, target);
-      return at::stack(losses);
-    }
-    const at::Tensor losses =
-        _loss.of_rows(output.flatten(0, 1), members > 1 ? target.repeat(members) : target);
-    TORCH_CHECK(losses.numel() == members * target.size(0), "the loss ", _loss.name,
-                " must give one value for each row");
-    return losses.view({members, -1});
+  std::unique_ptr<Grower> grower(const Dataset& dataset, std::span<const ExampleId> examples) override {
+    return _trees->grower(dataset, examples, objective);
   }
 
-  const Loss& _loss;
+  void freeze() override {
+    if (_trees != nullptr) _trees->require_sound();
+  }
+
+ private:
+  BoostedTrees* _trees;
   double _sparsity_weight;
+};
+
+/// Without members, it is tabular.auto before its training.
+class BlendTask : public TableTask {
+ public:
+  BlendTask(const Context& context, Schema schema, std::vector<Member> members)
+      : TableTask(Setup(context, std::move(schema))), _objective(setup.schema, context.loss), _members(std::move(members)) {}
+
+  torch::nn::Module& network() override { return _nothing; }
+
+  TaskTraits traits() const override {
+    TaskTraits traits = TableTask::traits();
+    _objective.choose_metrics(traits);
+    return traits;
+  }
+
+  at::Tensor estimate(const at::Tensor& features) const override {
+    at::Tensor sum = features.new_zeros({features.size(0), setup.schema.output_count()}, at::kDouble);
+    for (const auto& [task, weight] : _members) sum.add_(dynamic_cast<const TableTask&>(*task).estimate(features), weight);
+    return sum;
+  }
+
+  Forward forward(const Batch& batch) override {
+    const at::Tensor estimates = estimate(batch.tensors.at("features"));
+    return {.loss = {_objective.term(_objective.output_for(estimates), batch, /*is_training=*/false)},
+            .outputs = metric_outputs(setup, batch, estimates)};
+  }
+
+ private:
+  Objective _objective;
+  std::vector<Member> _members;
+  torch::nn::Module _nothing;
 };
 
 class PretrainingTask : public NetworkTask {
@@ -140,19 +168,19 @@ class PretrainingTask : public NetworkTask {
   Forward forward(const Batch& batch) override {
     const at::Tensor& features = batch.tensors.at("features");
     const at::Tensor hidden =
-        model().is_training()
-            ? 1 - ops::dropout(features.new_ones({features.size(0), model().tabnet()->group_count()}), _ratio)
+        model->is_training()
+            ? 1 - ops::dropout(features.new_ones({features.size(0), tabnet()->group_count()}), _ratio)
                       .sign_()
             : to_device(fixed_choice(batch.on_cpu.at("examples")));
     return {.loss = {{.name = "reconstruction",
-                      .sum = model().reconstruction_loss(features, hidden).sum(),
+                      .sum = tab_network->reconstruction_loss(features, hidden).sum(),
                       .couples_batch = true}}};
   }
 
  private:
   /// Validation hides the same cells every time, so that its losses can be compared.
   at::Tensor fixed_choice(const at::Tensor& examples) const {
-    at::Tensor hidden = at::empty({examples.size(0), model().tabnet()->group_count()});
+    at::Tensor hidden = at::empty({examples.size(0), tabnet()->group_count()});
     for (float* cell = hidden.data_ptr<float>();
          const std::int64_t example : std::span(examples.const_data_ptr<std::int64_t>(), examples.numel())) {
       Random random({static_cast<std::uint64_t>(example)});
@@ -170,7 +198,14 @@ std::unique_ptr<Task> make_task(const Context& context, Schema schema) {
   if (const std::optional<double> ratio = read_settings<ModelSettings>(context.settings).pretraining_ratio) {
     return std::make_unique<PretrainingTask>(context, std::move(schema), *ratio);
   }
+  if (read_settings<ModelSettings>(context.settings).network == NetworkKind::Auto) {
+    return make_blend(context, std::move(schema), {});
+  }
   return std::make_unique<SupervisedTask>(context, std::move(schema));
+}
+
+std::unique_ptr<Task> make_blend(const Context& context, Schema schema, std::vector<Member> members) {
+  return std::make_unique<BlendTask>(context, std::move(schema), std::move(members));
 }
 
 }  // namespace zoo::tabular

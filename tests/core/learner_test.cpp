@@ -136,12 +136,12 @@ TEST_F(Learning, ARetryAfterRunningOutOfMemoryLeavesNoTrace) {
     const TensorAllowance allowance(tensor_memory().live + (2 << 20));
     learner.learn(update(0));
   }
-  ASSERT_NE(learner.splitter().limit(), Splitter::unlimited);
+  ASSERT_NE(learner.splitter()->limit(), Splitter::unlimited);
 
   // One that knew the right pieces from the start ends with the same weights, dropout masks and buffers.
   const Model told = make_model(values);
   Learner knowing(told, *data.dataset);
-  knowing.splitter().set_limit(learner.splitter().limit());
+  knowing.splitter()->set_limit(learner.splitter()->limit());
   knowing.learn(update(0));
   for (const auto& [name, tensor] : squeezed.tensors()) {
     EXPECT_TRUE(at::equal(tensor, told.tensors()[name])) << name;

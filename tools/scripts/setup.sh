@@ -3,6 +3,7 @@
 
 torch_version=2.11.0
 arrow_version=27.0.0
+lightgbm_version=4.7.0
 # The two NVIDIA libraries that the wheel's libtorch_cpu.so links to. Its others are for GPUs.
 torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-runtime==13.0.96)
 
@@ -100,4 +101,13 @@ install_arrow() {
   [[ ! -d $arrow_prefix ]] || return 0
   echo "Downloading Arrow $arrow_version (50 MB)"
   install_wheels "$folder" --no-deps "pyarrow==$arrow_version"
+}
+
+# Sets lightgbm_prefix. Debian 12 lacks it too.
+install_lightgbm() {
+  local folder=$dev_cache/lightgbm-$lightgbm_version
+  lightgbm_prefix=$folder/lightgbm
+  [[ ! -d $lightgbm_prefix ]] || return 0
+  echo "Downloading LightGBM $lightgbm_version (4 MB)"
+  install_wheels "$folder" --no-deps "lightgbm==$lightgbm_version"
 }

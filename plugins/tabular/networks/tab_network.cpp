@@ -1,4 +1,4 @@
-#include "plugins/tabular/network.h"
+#include "plugins/tabular/networks/tab_network.h"
 
 #include <ATen/ATen.h>
 #include <torch/autograd.h>
@@ -14,20 +14,29 @@ namespace {
 std::int64_t number_width(const ModelSettings& model, const Schema& schema) {
   const std::int64_t embedded =
       std::ranges::count_if(schema.columns, [](const Column& column) { return !column.knots.empty(); });
-  const std::int64_t widest = model.is_tabm ? 8 : 4;
+  const std::int64_t widest = model.network == NetworkKind::TabM ? 8 : 4;
   return model.number_width.value_or(
       std::clamp<std::int64_t>(512 / std::max<std::int64_t>(embedded, 1), 1, widest));
 }
 
 }  // namespace
 
-Network::Network(const Settings& settings, const Schema& schema) : _schema(schema) {
+TabNetwork::TabNetwork(const Settings& settings, const Schema& schema) : _schema(schema) {
   const auto model = read_settings<ModelSettings>(settings);
   const std::int64_t width = number_width(model, schema);
-  std::vector<std::int64_t> bins;         // Of each feature of a row.
+  std::vector<std::int64_t> bins;         // Of each feature of a row, once its texts are vectors.
   std::vector<tables::Feature> features;  // These two are for what follows the numbers' embeddings.
   std::vector<std::int64_t> columns;
   for (std::int64_t index = 0; const Column& column : schema.columns) {
+    if (column.is_free_text()) {
+      _texts.push_back({std::ssize(_typical_row), static_cast<std::int64_t>(column.slots),
+                        register_module(cat("text", index), std::make_shared<tables::NgramBag>(column.rarities, text_width))});
+      _typical_row.resize(_typical_row.size() + column.slots);
+      bins.resize(bins.size() + text_width);
+      features.resize(features.size() + text_width);
+      columns.resize(features.size(), index++);
+      continue;
+    }
     const bool is_embedded = !column.knots.empty();
     bins.push_back(is_embedded ? std::ssize(column.knots) - 1 : 0);
     _typical_row.push_back(is_embedded ? place_among(column.knots, column.centre) : 0);
@@ -40,7 +49,7 @@ Network::Network(const Settings& settings, const Schema& schema) : _schema(schem
     if (column.flags_missing) features.emplace_back();
     if (!column.edges.empty()) features.push_back({std::ssize(column.edges) + 2, model.category_width});
     bins.resize(bins.size() + column.feature_count() - 1);
-    _typical_row.resize(bins.size());
+    _typical_row.resize(_typical_row.size() + column.feature_count() - 1);
     columns.resize(features.size(), index++);
   }
   if (features.empty()) return;  // Only another tool's predictions are scored.
@@ -48,11 +57,10 @@ Network::Network(const Settings& settings, const Schema& schema) : _schema(schem
     _numbers = register_module("numbers", std::make_shared<tables::PiecewiseLinear>(bins, width));
   }
 
-  std::int64_t outputs = 0;
-  for (const Target& target : schema.targets) outputs += target.width();
-  if (model.is_tabm) {
-    const tables::TabM::Config config{model.tabm.members, model.tabm.layers, model.tabm.width,
-                                      model.tabm.dropout};
+  const std::int64_t outputs = schema.output_count();
+  if (model.network == NetworkKind::TabM) {
+    const tables::TabM::Config config{model.mlp.members, model.mlp.layers, model.mlp.width,
+                                      model.mlp.dropout};
     _tabm = register_module("model", std::make_shared<tables::TabM>(config, features, columns, outputs));
   } else {
     make_tabnet(model,
@@ -66,7 +74,7 @@ Network::Network(const Settings& settings, const Schema& schema) : _schema(schem
   }
 }
 
-void Network::make_tabnet(const ModelSettings& model, std::vector<std::vector<std::size_t>> groups,
+void TabNetwork::make_tabnet(const ModelSettings& model, std::vector<std::vector<std::size_t>> groups,
                           const std::vector<tables::Feature>& features,
                           const std::vector<std::int64_t>& columns, std::int64_t outputs) {
   // The user's groups, and then each other column with all its features.
@@ -92,32 +100,34 @@ void Network::make_tabnet(const ModelSettings& model, std::vector<std::vector<st
   if (model.pretraining_ratio) _tabnet->add_decoder(model.shared_decoder_layers, model.own_decoder_layers);
 }
 
-tabnet::Prediction Network::forward(const at::Tensor& features) const {
+at::Tensor TabNetwork::embed(const at::Tensor& features) const {
+  // The table learns as fast as a layer's weights, which are far smaller than a text's vector must be.
+  constexpr double text_gain = 4;
+  std::vector<at::Tensor> pieces;
+  std::int64_t done = 0;
+  for (const auto& [first, slots, bag] : _texts) {
+    pieces.push_back(features.slice(1, std::exchange(done, first + slots), first));
+    pieces.push_back((*bag)(features.narrow(1, first, slots)) * text_gain);
+  }
+  if (!pieces.empty()) pieces.push_back(features.slice(1, done));
+  const at::Tensor dense = pieces.empty() ? features : at::cat(pieces, 1);
+  return _numbers ? (*_numbers)(dense) : dense;
+}
+
+Network::Output TabNetwork::forward(const at::Tensor& features) const {
   if (_tabm) return {(*_tabm)(_tabm->embed(embed(features)))};
   const auto [output, entropy] = _tabnet->forward(embed(features));
   return {output.unsqueeze(0), entropy};
 }
 
-at::Tensor Network::estimates(const at::Tensor& output) const {
-  std::vector<at::Tensor> parts;
-  parts.reserve(_schema.targets.size());
-  for (std::int64_t first = 0; const Target& target : _schema.targets) {
-    const at::Tensor own = output.narrow(2, std::exchange(first, first + target.width()), target.width());
-    parts.push_back(target.has_classes() ? own.softmax(2, at::kFloat).mean(0).to(at::kDouble)
-                                         : (own.to(at::kDouble).mean(0) * target.scale) + target.centre);
-  }
-  if (parts.empty()) return output[0].to(at::kDouble);
-  return parts.size() == 1 ? parts[0] : at::cat(parts, 1);
-}
-
-at::Tensor Network::importances(const at::Tensor& features) const {
+at::Tensor TabNetwork::importances(const at::Tensor& features) const {
   if (_tabm) return attributions(features);
   return _tabnet->explain(embed(features)).to(at::kCPU, at::kFloat).index_select(1, at::tensor(_group_of)) *
          at::tensor(_share_of_group);
 }
 
 /// The gradient of the answer, times the inputs' distance from a typical row's.
-at::Tensor Network::attributions(const at::Tensor& features) const {
+at::Tensor TabNetwork::attributions(const at::Tensor& features) const {
   const at::Tensor typical =
       _tabm->embed(embed(to_device(at::tensor(_typical_row).unsqueeze(0), features.device())));
   const at::Tensor inputs = _tabm->embed(embed(features)).detach().requires_grad_();

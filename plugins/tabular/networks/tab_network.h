@@ -1,25 +1,20 @@
 #pragma once
 
-#include <torch/nn/module.h>
-
+#include "models/tables/bags.h"
 #include "models/tables/piecewise.h"
 #include "models/tables/tabm.h"
 #include "models/tabnet/tabnet.h"
-#include "plugins/tabular/schema.h"
-#include "plugins/tabular/settings.h"
+#include "plugins/tabular/networks/network.h"
 
 namespace zoo::tabular {
 
-/// TabNet or TabM behind any numeric embeddings, fitted to a schema. `features` is [rows, features].
-class Network : public torch::nn::Module {
+/// TabNet or TabM behind any embeddings of numbers and texts.
+class TabNetwork : public Network {
  public:
   /// It refers to `schema`.
-  Network(const Settings& settings, const Schema& schema);
+  TabNetwork(const Settings& settings, const Schema& schema);
 
-  /// The output is [members, rows, outputs], and only TabNet has an entropy.
-  tabnet::Prediction forward(const at::Tensor& features) const;
-  /// From that output, [rows, outputs] in double: the members' mean of each target's value or probabilities.
-  at::Tensor estimates(const at::Tensor& output) const;
+  Output forward(const at::Tensor& features) const override;
 
   /// [rows, columns] on the CPU: how much each column counts for each row, in no fixed unit.
   at::Tensor importances(const at::Tensor& features) const;
@@ -32,13 +27,20 @@ class Network : public torch::nn::Module {
   const tabnet::TabNet* tabnet() const { return _tabnet.get(); }
 
  private:
-  at::Tensor embed(const at::Tensor& features) const { return _numbers ? (*_numbers)(features) : features; }
+  at::Tensor embed(const at::Tensor& features) const;
   void make_tabnet(const ModelSettings& model, std::vector<std::vector<std::size_t>> groups,
                    const std::vector<tables::Feature>& features, const std::vector<std::int64_t>& columns,
                    std::int64_t outputs);
   at::Tensor attributions(const at::Tensor& features) const;
 
+  struct Text {
+    std::int64_t first;
+    std::int64_t slots;
+    std::shared_ptr<tables::NgramBag> bag;
+  };
+
   const Schema& _schema;
+  std::vector<Text> _texts;
   std::shared_ptr<tables::PiecewiseLinear> _numbers;
   std::shared_ptr<tabnet::TabNet> _tabnet;
   std::shared_ptr<tables::TabM> _tabm;

@@ -1,0 +1,59 @@
+#include "models/tables/realmlp.h"
+
+#include <ATen/ATen.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "models/ops/dropout.h"
+#include "models/ops/linear.h"
+#include "zoo/text.h"
+
+namespace zoo::tables {
+namespace {
+
+constexpr std::int64_t waves = 16;
+constexpr std::int64_t embedding_width = 3;
+constexpr double slow = 0.1;
+constexpr double fast = 6;
+
+}  // namespace
+
+RealMlp::RealMlp(const Config& config) : _config(config) {
+  constexpr double pi = std::numbers::pi;
+  const double bound = 1 / std::sqrt(waves) / slow;
+  _frequencies = register_parameter("frequencies", at::randn({config.numbers, waves, 1}));
+  _phases = register_parameter("phases", at::empty({config.numbers, waves, 1}).uniform_(-pi / slow, pi / slow));
+  _mixing = register_parameter("mixing", at::empty({config.numbers, embedding_width, waves}).uniform_(-bound, bound));
+  std::int64_t inputs = (config.numbers * (1 + embedding_width)) + config.others;
+  _scales = register_parameter("scales", at::full({inputs}, 1 / fast));
+  for (std::int64_t index = 0; index <= config.layers; ++index) {
+    const bool is_last = index == config.layers;
+    const std::int64_t outputs = is_last ? config.outputs : config.width;
+    const auto layer = register_module(cat("layer", index), std::make_shared<Module>());
+    const double spread = config.is_for_classes ? 1 : 1.5;  // What keeps the activations' variance.
+    _layers.push_back({layer->register_parameter("weight", at::randn({outputs, inputs}) * (is_last ? 0.1 : spread)),
+                       layer->register_parameter("bias", at::randn({outputs}) * (is_last ? 0 : 0.3 / slow))});
+    inputs = outputs;
+  }
+}
+
+at::Tensor RealMlp::embed(const at::Tensor& numbers) const {
+  // With the rows last, every operator runs along them.
+  const at::Tensor angles = at::addcmul(_phases * slow, _frequencies * (2 * std::numbers::pi * slow),
+                                        numbers.t().contiguous().unsqueeze(1));
+  return at::bmm(_mixing * slow, angles.cos()).flatten(0, 1).t();
+}
+
+at::Tensor RealMlp::operator()(const at::Tensor& numbers, const at::Tensor& others) const {
+  at::Tensor hidden = at::cat({numbers, embed(numbers), others}, 1) * (_scales * fast);
+  for (const auto& [weight, bias] : _layers) {
+    hidden = ops::linear(hidden, weight / std::sqrt(weight.size(1)), bias * slow);
+    if (&weight == &_layers.back().weight) break;
+    hidden = ops::dropout(_config.is_for_classes ? at::selu(hidden) : at::silu(hidden),
+                          is_training() ? _config.dropout : 0);
+  }
+  return hidden;
+}
+
+}  // namespace zoo::tables

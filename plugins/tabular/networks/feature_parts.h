@@ -1,0 +1,43 @@
+#pragma once
+
+#include "models/tables/constant.h"
+#include "plugins/tabular/schema.h"
+
+namespace zoo::tabular {
+
+/// Some of each row's features, in the forms that plain networks take.
+class FeatureParts {
+ public:
+  /// It refers to `schema`.
+  explicit FeatureParts(const Schema& schema);
+
+  struct Text {
+    const Column* column;
+    std::int64_t first;
+  };
+
+  /// [rows, number_count], centred, scaled and softly clipped, whether or not the schema has bins.
+  at::Tensor numbers(const at::Tensor& features) const;
+  /// [rows, flag_count]: which numbers were missing.
+  at::Tensor flags(const at::Tensor& features) const;
+  /// [rows, category_count]: entries of one table for all the columns, in which each has its unknown one first.
+  at::Tensor categories(const at::Tensor& features) const;
+
+  std::int64_t number_count = 0;
+  std::int64_t flag_count = 0;
+  std::int64_t category_count = 0;
+  std::int64_t entry_count = 0;
+  std::vector<Text> texts;
+
+ private:
+  tables::Constant _numbers;  // These three hold places among the features.
+  tables::Constant _flags;
+  tables::Constant _categories;
+  tables::Constant _first_entries;
+  // A number is a piecewise-linear function of its feature.
+  tables::Constant _last_bins;
+  tables::Constant _first_knots;
+  tables::Constant _at_knots;
+};
+
+}  // namespace zoo::tabular

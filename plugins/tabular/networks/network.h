@@ -1,0 +1,24 @@
+#pragma once
+
+#include <torch/nn/module.h>
+
+#include "plugins/tabular/schema.h"
+#include "plugins/tabular/settings.h"
+
+namespace zoo::tabular {
+
+/// Of the vector that a hidden layer gets for a text.
+inline constexpr std::int64_t text_width = 16;
+
+/// Any kind of model, fitted to a schema. `features` is [rows, features].
+class Network : public torch::nn::Module {
+ public:
+  struct Output {
+    at::Tensor values;   ///< [members, rows, outputs]: logits, or standardised values.
+    at::Tensor entropy;  ///< Only TabNet has one.
+  };
+
+  virtual Output forward(const at::Tensor& features) const = 0;
+};
+
+}  // namespace zoo::tabular

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "plugins/tabular/networks/network.h"
+
+namespace zoo::tabular {
+
+/// Both refer to `schema`.
+std::shared_ptr<Network> make_linear(const Schema& schema);
+std::shared_ptr<Network> make_realmlp(const ModelSettings& model, const Schema& schema);
+
+}  // namespace zoo::tabular

@@ -1,0 +1,45 @@
+"""AutoGluon on one table: peer_autogluon.py TABLE TARGET TASK SECONDS SCRATCH OUTPUT. It prints the seconds of `fit`."""
+
+import sys
+import time
+
+import pandas as pd
+from autogluon.tabular import TabularPredictor
+
+
+def main(table: str, target: str, task: str, seconds: str, folder: str, output: str) -> None:
+    is_regression = task == "regression"
+    train, valid, test = (
+        pd.read_csv(
+            f"{table}/{split}.csv.gz",
+            keep_default_na=False,
+            na_values=["", "NA"],
+            dtype={target: float if is_regression else str},
+        )
+        for split in ("train", "valid", "test")
+    )
+    predictor = TabularPredictor(
+        target,
+        problem_type="regression" if is_regression else None,
+        eval_metric="rmse" if is_regression else "log_loss",
+        path=folder,
+        verbosity=0,
+    )
+    start = time.perf_counter()
+    # Bagged, as in its best preset, but without the stacking that such short limits cannot pay for.
+    predictor.fit(
+        pd.concat([train, valid], ignore_index=True),
+        time_limit=float(seconds),
+        num_bag_folds=5,
+        ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+    )
+    spent = time.perf_counter() - start
+    if is_regression:
+        predictor.predict(test).to_frame("prediction").to_csv(output, index=False)
+    else:
+        predictor.predict_proba(test).add_prefix("probability_").to_csv(output, index=False)
+    print(spent)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
