@@ -22,7 +22,7 @@ from catboost import CatBoostClassifier, CatBoostRegressor
 from common import DATA, NO_GPU, chosen_parts, print_table, processor, scratch, zoo
 
 SUITE = DATA / "tabular/suite"
-AUTOGLUON = "autogluon.tabular[lightgbm,catboost,xgboost]==1.5.0"
+AUTOGLUON = "autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3"
 LEVEL = 0.9
 
 
