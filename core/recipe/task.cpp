@@ -6,6 +6,7 @@
 
 #include "zoo/error.h"
 #include "zoo/family.h"
+#include "zoo/text.h"
 
 namespace zoo {
 
