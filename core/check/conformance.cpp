@@ -114,7 +114,7 @@ class Suite {
   }
 
   std::string saving_keeps_predictions() const {
-    const Model loaded(_recipe, Checkpoint(_folder / "whole/last"));
+    const Model loaded(_recipe, saved("whole"));
     loaded.freeze();
     const std::string predictions = predictions_of(trained(), usual_batch());
     expect_same_predictions(predictions, predictions_of(loaded, usual_batch()),
@@ -127,7 +127,7 @@ class Suite {
     train_in("resumed", RunFolder::Mode::Create, pause_step);
     train_in("resumed", RunFolder::Mode::Resume);
     const auto checksum = [&](const char* run) {
-      return Checkpoint(_folder / run / "last").manifest().files.at(Checkpoint::weights_file).xxh3;
+      return saved(run).manifest().files.at(Checkpoint::weights_file).xxh3;
     };
     expect(checksum("whole") == checksum("resumed"),
            cat("a run resumed at step ", pause_step, " ends with other weights. Does all chance come from ",
@@ -154,7 +154,28 @@ class Suite {
   }
 
   std::string tight_budget_is_survived() const {
-    const Model model(_recipe, Checkpoint(_folder / "whole/last"));
+    const Model model(_recipe, saved("whole"));
+    const bool has_batches = !has_folds() && !model.task().traits().grows;
+    const std::string outcome = has_batches ? squeeze_training(model) : "training was NOT tried, since it is not by one network's batches";
+    model.freeze();
+    std::string whole;
+    std::string split;
+    const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
+    const std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
+    if (most_to_predict + 1 < least_to_predict + least_squeeze()) {
+      return outcome + "; prediction was NOT tried, since its batches need hardly more than one item";
+    }
+    squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
+    expect_same_predictions(whole, split, "when memory is short");
+    return cat(outcome, ", and predictions were the same in ",
+               format_bytes(static_cast<double>(least_to_predict + most_to_predict) / 2));
+  }
+
+ private:
+  bool has_folds() const { return _recipe.settings.has("trainer.folds"); }
+  Checkpoint saved(const char* run) const { return Checkpoint(_folder / run / (has_folds() ? "best" : "last")); }
+
+  std::string squeeze_training(const Model& model) const {
     const Subset data = Subset::whole(model.task().load({_demo.train}, Purpose::Training), "The demo");
     const std::size_t granule = model.task().traits().smallest_piece;
     std::vector<ExampleId> batch(
@@ -180,25 +201,11 @@ class Suite {
            "a batch needs no more tensor memory than its smallest piece, so it cannot be tested");
     squeezed(least, most, [&] { learn(batch); });
     expect(learner.splitter()->limit() != Splitter::unlimited, "the batch was not split");
-
-    model.freeze();
-    std::string whole;
-    std::string split;
-    const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
-    const std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
-    const std::string outcome =
+    return
         cat("a training batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
             format_bytes(static_cast<double>(least + most) / 2));
-    if (most_to_predict + 1 < least_to_predict + least_squeeze()) {
-      return outcome + "; prediction was NOT tried, since its batches need hardly more than one item";
-    }
-    squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
-    expect_same_predictions(whole, split, "when memory is short");
-    return cat(outcome, ", and predictions were the same in ",
-               format_bytes(static_cast<double>(least_to_predict + most_to_predict) / 2));
   }
 
- private:
   TrainingResult train_in(const char* name, RunFolder::Mode mode,
                           std::optional<std::int64_t> pause_at = {}) const {
     RunFolder folder(_folder / name, mode);

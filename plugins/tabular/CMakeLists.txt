@@ -2,7 +2,7 @@ zoo_add_plugin(tabular
   SOURCES cells/dates.cpp cells/notation.cpp cells/spelling.cpp cells/values.cpp
           output/picture.cpp output/writer.cpp
           parquet/load.cpp
-          cells/ngrams.cpp trees/target_scores.cpp free_text.cpp portfolio.cpp presets.cpp settings_checks.cpp
+          cells/ngrams.cpp trees/target_scores.cpp free_text.cpp pinball.cpp portfolio.cpp presets.cpp settings_checks.cpp
           table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp
           table/part.cpp table/source.cpp table/totals.cpp
           demo.cpp encoder.cpp infer.cpp kinds.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp

@@ -15,6 +15,8 @@ class Objective {
 
   /// Puts in the metrics that suit the loss.
   void choose_metrics(TaskTraits& traits) const;
+  /// Adds what those need beside the usual outputs.
+  NamedTensors with_level(NamedTensors outputs, const Batch& batch) const;
 
   /// A target's labels in a batch, as the loss takes them.
   at::Tensor truth(const Target& target, const at::Tensor& labels) const;

@@ -4,6 +4,7 @@
 #include "plugins/tabular/groups/metrics.h"
 #include "plugins/tabular/importer.h"
 #include "plugins/tabular/infer.h"
+#include "plugins/tabular/pinball.h"
 #include "plugins/tabular/portfolio.h"
 #include "plugins/tabular/presets.h"
 #include "plugins/tabular/settings.h"
@@ -52,5 +53,6 @@ ZOO_PLUGIN("tabular", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::tabular::TabularFamily>());
   registrar.add(zoo::tabular::pytorch_tabnet_importer());
   for (const zoo::MetricSpec& metric : zoo::tabular::group_metrics()) registrar.add(metric);
+  registrar.add(zoo::tabular::pinball_metric());
   for (const zoo::Preset& preset : zoo::tabular::presets()) registrar.add(preset);
 }

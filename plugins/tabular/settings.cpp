@@ -170,7 +170,7 @@ FamilySpec family_spec() {
                       .help = "A CSV or TSV file with a header, or a Parquet file.",
                       .upload = InputSpec::Upload::Table}},
           .settings = declarations_of<ColumnSettings, TableSettings, ModelSettings>(),
-          .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
+          .outputs = {"label", "probabilities", "target", "prediction", "group", "features", "level"},
           .takes_loss = true,
           .batch_size = 1024,
           .results = {{"prediction"},

@@ -50,11 +50,34 @@ std::shared_ptr<Network> make_network(const Settings& settings, const Schema& sc
   return std::make_shared<TabNetwork>(settings, schema);
 }
 
-class NetworkTask : public TableTask {
+/// A task that has a loss.
+class TrainedTask : public TableTask {
+ public:
+  TrainedTask(const Context& context, Schema schema)
+      : TableTask(Setup(context, std::move(schema))), objective(setup.schema, context.loss) {}
+
+  TaskTraits traits() const override {
+    TaskTraits traits = TableTask::traits();
+    objective.choose_metrics(traits);
+    return traits;
+  }
+
+  NamedTensors baseline(const Batch& batch) const override {
+    return objective.with_level(TableTask::baseline(batch), batch);
+  }
+
+ protected:
+  NamedTensors outputs_of(const Batch& batch, const at::Tensor& estimates) const {
+    return objective.with_level(metric_outputs(setup, batch, estimates), batch);
+  }
+
+  Objective objective;
+};
+
+class NetworkTask : public TrainedTask {
  public:
   NetworkTask(const Context& context, Schema schema)
-      : TableTask(Setup(context, std::move(schema))),
-        objective(setup.schema, context.loss),
+      : TrainedTask(context, std::move(schema)),
         model(make_network(context.settings, setup.schema)),
         tab_network(dynamic_cast<const TabNetwork*>(model.get())),
         _ghost_rows(tabnet() != nullptr ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size : 1) {}
@@ -69,7 +92,7 @@ class NetworkTask : public TableTask {
   }
 
   TaskTraits traits() const override {
-    TaskTraits traits = TableTask::traits();
+    TaskTraits traits = TrainedTask::traits();
     traits.smallest_piece = _ghost_rows;
     return traits;
   }
@@ -82,7 +105,6 @@ class NetworkTask : public TableTask {
  protected:
   const tabnet::TabNet* tabnet() const { return tab_network != nullptr ? tab_network->tabnet() : nullptr; }
 
-  Objective objective;
   std::shared_ptr<Network> model;
   const TabNetwork* tab_network;  // The same, if it is one.
 
@@ -101,7 +123,6 @@ class SupervisedTask : public NetworkTask {
     TaskTraits traits = NetworkTask::traits();
     traits.is_replayable = tabnet() != nullptr;
     traits.grows = _trees != nullptr;
-    objective.choose_metrics(traits);
     return traits;
   }
 
@@ -111,7 +132,7 @@ class SupervisedTask : public NetworkTask {
     if (entropy.defined()) {
       result.loss.push_back({.name = "sparsity", .sum = entropy, .weight = _sparsity_weight});
     }
-    if (!model->is_training()) result.outputs = metric_outputs(setup, batch, objective.estimates(output));
+    if (!model->is_training()) result.outputs = outputs_of(batch, objective.estimates(output));
     return result;
   }
 
@@ -129,18 +150,12 @@ class SupervisedTask : public NetworkTask {
 };
 
 /// Without members, it is tabular.auto before its training.
-class BlendTask : public TableTask {
+class BlendTask : public TrainedTask {
  public:
   BlendTask(const Context& context, Schema schema, std::vector<Member> members)
-      : TableTask(Setup(context, std::move(schema))), _objective(setup.schema, context.loss), _members(std::move(members)) {}
+      : TrainedTask(context, std::move(schema)), _members(std::move(members)) {}
 
   torch::nn::Module& network() override { return _nothing; }
-
-  TaskTraits traits() const override {
-    TaskTraits traits = TableTask::traits();
-    _objective.choose_metrics(traits);
-    return traits;
-  }
 
   at::Tensor estimate(const at::Tensor& features) const override {
     at::Tensor sum = features.new_zeros({features.size(0), setup.schema.output_count()}, at::kDouble);
@@ -150,12 +165,11 @@ class BlendTask : public TableTask {
 
   Forward forward(const Batch& batch) override {
     const at::Tensor estimates = estimate(batch.tensors.at("features"));
-    return {.loss = {_objective.term(_objective.output_for(estimates), batch, /*is_training=*/false)},
-            .outputs = metric_outputs(setup, batch, estimates)};
+    return {.loss = {objective.term(objective.output_for(estimates), batch, /*is_training=*/false)},
+            .outputs = outputs_of(batch, estimates)};
   }
 
  private:
-  Objective _objective;
   std::vector<Member> _members;
   torch::nn::Module _nothing;
 };

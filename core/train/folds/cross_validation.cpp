@@ -49,6 +49,8 @@ class CrossValidation {
     announce();
     try {
       train();
+    } catch (const Cancelled&) {
+      is_stopped();
     } catch (const std::exception& error) {
       _summary.status = Status::Failed;
       _summary.reason = message_of(error);
@@ -115,6 +117,7 @@ class CrossValidation {
                          .folds = _folds,
                          .refits = _refits,
                          .seconds_left = [this] { return seconds_left(); },
+                         .is_stopped = [this] { return is_stopped(); },
                          .on_fit = [this](const Entrant& entrant) { note_fit(entrant); }},
                         _contest);
     scheduler.train_folds();
@@ -132,7 +135,7 @@ class CrossValidation {
 
   bool is_stopped() {
     const Session& session = Session::current();
-    if (!session.is_cancelled()) return false;
+    if (!session.is_cancelled() && _progress.step < _job.pause_at.value_or(INT64_MAX)) return false;
     _summary.status = Status::Interrupted;
     _summary.signal = session.signal();
     _summary.reason = reason_for_stop(session.signal());
@@ -140,6 +143,7 @@ class CrossValidation {
   }
 
   void note_fit(const Entrant& entrant) {
+    count_work();
     if (_contest.is_complete(entrant) && !entrant.fits.contains(Entrant::all_examples)) {
       const Standing standing = _out_of_fold.standing_of(entrant);
       inform(entrant.candidate.name, ": ", standing.scores.text(), " in ", format_duration(standing.seconds));

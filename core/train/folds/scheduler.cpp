@@ -177,12 +177,11 @@ void Scheduler::enter(Crew::Outcome outcome) {
 }
 
 void Scheduler::work(const std::function<bool()>& next) {
-  const Session& session = Session::current();
   const double time_at_start = _terms.seconds_left();
   const auto all = static_cast<double>(_contest.entrants.size() * _contest.folds.size());
   ProgressDisplay display;
   while (true) {
-    while (_crew.has_room() && !session.is_cancelled() && (!_orders.empty() || next())) {
+    while (_crew.has_room() && !_terms.is_stopped() && (!_orders.empty() || next())) {
       if (_orders.empty()) continue;
       const Order order = _orders.front();
       _orders.pop_front();
@@ -209,7 +208,7 @@ void Scheduler::train_folds() {
     admit(index++);
     return true;
   });
-  if (!has_result() && _first_failure && !Session::current().is_cancelled()) std::rethrow_exception(_first_failure);
+  if (!has_result() && _first_failure && !_terms.is_stopped()) std::rethrow_exception(_first_failure);
 }
 
 void Scheduler::refit(const std::vector<std::size_t>& entrants) {

@@ -20,13 +20,14 @@ class Scheduler {
     const Folds& folds;
     bool refits;
     std::function<double()> seconds_left;  ///< Infinite without `trainer.max_time`.
+    std::function<bool()> is_stopped;
     std::function<void(const Entrant&)> on_fit;
   };
 
   Scheduler(Terms terms, Contest& contest);
 
-  /// Trains each entrant on the folds that it lacks. Throws if none gets through them all, unless the session
-  /// was cancelled.
+  /// Trains each entrant on the folds that it lacks. Throws if none gets through them all, unless the run is
+  /// stopped.
   void train_folds();
   /// Trains these again on all the examples, for as many epochs as did best on the folds.
   void refit(const std::vector<std::size_t>& entrants);
