@@ -48,6 +48,7 @@ add_library(zoo_core SHARED
   runtime/runtime.cpp
   text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
   train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/gradient_reducer.cpp
+  train/finish.cpp
   train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp train/piece_feeder.cpp
   train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core

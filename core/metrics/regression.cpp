@@ -113,10 +113,41 @@ class Spearman : public Metric {
   KeptBytes _kept;
 };
 
+/// The mean over the rows of something about their intervals.
+class IntervalMetric : public CountingMetric {
+ public:
+  using Score = double (*)(double target, double lower, double upper);
+
+  explicit IntervalMetric(Score score) : CountingMetric(2), _score(score) {}
+
+  void update(const Observations& batch) override {
+    const std::span<const double> targets = batch.values("target");
+    const std::span<const double> lower = batch.values("lower");
+    const std::span<const double> upper = batch.values("upper");
+    for (std::size_t row = 0; row < targets.size(); ++row)
+      counts[0] += _score(targets[row], lower[row], upper[row]);
+    counts[1] += static_cast<double>(targets.size());
+  }
+
+  double value() override { return counts[0] / counts[1]; }
+
+ private:
+  Score _score;
+};
+
+double is_covered(double target, double lower, double upper) {
+  return lower <= target && target <= upper ? 1 : 0;
+}
+
+double interval_width(double /*target*/, double lower, double upper) {
+  return upper - lower;
+}
+
 }  // namespace
 
 std::vector<MetricSpec> regression_metrics() {
   const std::vector<std::string> needs{"target", "prediction"};
+  const std::vector<std::string> bounds{"target", "lower", "upper"};
   const auto from_moments = [](MomentScore score) {
     return [score] { return std::make_unique<MomentMetric>(score); };
   };
@@ -128,6 +159,10 @@ std::vector<MetricSpec> regression_metrics() {
       {"pearson", "Linear correlation.", Goal::Maximise, needs, from_moments(&Moments::pearson)},
       {"spearman", "Correlation of ranks.", Goal::Maximise, needs,
        [] { return std::make_unique<Spearman>(); }},
+      {"coverage", "Share of the targets that lie in their interval.", Goal::Maximise, bounds,
+       [] { return std::make_unique<IntervalMetric>(is_covered); }},
+      {"interval_width", "Mean width of the intervals.", Goal::Minimise, bounds,
+       [] { return std::make_unique<IntervalMetric>(interval_width); }},
   };
 }
 

@@ -32,7 +32,7 @@ Model::Model(const Recipe& recipe, const Checkpoint& checkpoint)
 Model Model::without_weights(const SavedModel& saved) {
   std::optional<WeightsComeNext> next;
   if (compute_device().is_cpu()) next.emplace();
-  return {saved.recipe, upgraded_assets(*saved.recipe.family, saved.checkpoint)};
+  return {saved.recipe, finished_assets(*saved.recipe.family, saved.checkpoint)};
 }
 
 Model Model::for_inference(const SavedModel& saved) {

@@ -21,6 +21,12 @@ void upgrade_settings(const FamilyEntry& family, const Checkpoint& checkpoint, A
 }
 
 Assets upgraded_assets(const FamilyEntry& family, const Checkpoint& checkpoint) {
+  Assets assets = finished_assets(family, checkpoint);
+  std::erase_if(assets, [](const auto& asset) { return is_finishing_asset(asset.first); });
+  return assets;
+}
+
+Assets finished_assets(const FamilyEntry& family, const Checkpoint& checkpoint) {
   Assets assets = checkpoint.assets();
   if (const Upgrade upgrade = upgrade_of(family, checkpoint); upgrade.assets) upgrade.assets(assets);
   return assets;

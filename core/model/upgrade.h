@@ -13,7 +13,16 @@ namespace zoo {
 /// `stored` is from the checkpoint, or from the config.yaml of its run.
 void upgrade_settings(const FamilyEntry& family, const Checkpoint& checkpoint, Assignments& stored);
 
+/// How the names start of the assets that Task::finish gave. They hold only for that checkpoint's weights.
+inline constexpr const char* finishing_prefix = "calibration-";
+inline bool is_finishing_asset(const std::string& name) {
+  return name.starts_with(finishing_prefix);
+}
+
+/// Without those, so for a model whose weights may change.
 Assets upgraded_assets(const FamilyEntry& family, const Checkpoint& checkpoint);
+/// With them, to predict with.
+Assets finished_assets(const FamilyEntry& family, const Checkpoint& checkpoint);
 
 /// `file` is the weights, or the trainer's state.
 SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& checkpoint,

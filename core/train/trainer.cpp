@@ -9,6 +9,7 @@
 #include "core/model/upgrade.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/assignments.h"
+#include "core/train/finish.h"
 #include "core/train/resume.h"
 #include "zoo/parallel.h"
 
@@ -68,6 +69,7 @@ Sampler::Options sampler_options(const Model& model) {
 Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData& data)
     : _job(job),
       _model(model),
+      _valid(data.valid),
       _settings(read_settings<TrainerSettings>(model.settings())),
       _progress(starting_progress(job, data)),
       _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
@@ -178,6 +180,10 @@ RunSummary Trainer::run() {
   Ending end{Status::Failed, ""};
   try {
     end = close(loop());
+    if (end.status == Status::Finished && !finish_best(_model, _job.folder, _valid)) {
+      synchronise_ranks();
+      end = ending().value_or(end);
+    }
   } catch (const std::exception& error) {
     end = {Status::Failed, message_of(error), dynamic_cast<const InputError*>(&error) != nullptr};
   }

@@ -68,6 +68,7 @@ class Trainer {
 
   const TrainingJob& _job;
   const Model& _model;
+  const Subset& _valid;
   TrainerSettings _settings;
   Progress _progress;
   Sampler _sampler;

@@ -5,8 +5,10 @@
 #include <set>
 
 #include "plugins/tabular/dataset.h"
+#include "plugins/tabular/decisions/out_of_fold.h"
 #include "plugins/tabular/output/writer.h"
 #include "plugins/tabular/outputs.h"
+#include "zoo/memory.h"
 #include "zoo/spool.h"
 
 namespace zoo::tabular {
@@ -64,7 +66,7 @@ void adopt_classes(Target& target, const Schema& schema, const ParsedTable& tabl
   target.positive = CategoryIndex(classes).find_label(positive, file.format).value_or(1);
 }
 
-/// Reads one target's estimates from the cells of a row.
+/// Reads one target's estimates from the cells of a row, and any decision or bounds beside them.
 class TargetColumns {
  public:
   TargetColumns(const ParsedTable& table, const Layout& file, const Setup& setup, const Target& target)
@@ -76,11 +78,27 @@ class TargetColumns {
       _is_of_first_class = find_probability(file, setup, target.classes[0]).has_value();
     } else if (!target.has_classes() || std::ssize(columns) != target.width()) {
       columns = {find_lone_column(file, setup)};
-      _has_labels = target.has_classes() && (target.width() > 2 || holds_only_labels(table));
+      _has_labels = target.has_classes() && (target.width() > 2 || holds_only_labels(table, columns[0]));
       _is_of_first_class = setup.names_positive && target.has_positive_first();
     }
     inform("Scoring ", count_of(std::ssize(columns), "column"), " of ", _table.name, ", from ",
            quote(_table.columns[columns[0]]), meaning());
+    find_extras(table, file, setup.schema);
+  }
+
+  /// Appends the place of the predicted label, if that has a column of its own, or the bounds.
+  void read_extras(const Record& record, const Cells& cells, std::vector<double>& values) const {
+    for (const std::size_t column : extras) {
+      const std::string_view text = from_spreadsheet(cells.text[column]);
+      const std::optional<std::size_t> label = _classes.find_label(text, _table);
+      const NumericCell bound = _table.number(text);
+      if (_target.has_classes() ? !label : !bound.is_usable()) {
+        throw InputError(cat(_table.locate(record, column), ": expected ",
+                             _target.has_classes() ? "one of the target's labels" : "a number", "; found ",
+                             quote(text), '.'));
+      }
+      values.push_back(label ? static_cast<double>(*label) : bound.value);
+    }
   }
 
   void read(const Record& record, const Cells& cells, std::vector<double>& values) const {
@@ -109,8 +127,27 @@ class TargetColumns {
   }
 
   std::vector<std::size_t> columns;
+  std::vector<std::size_t> extras;
 
  private:
+  void find_extras(const ParsedTable& table, const Layout& file, const Schema& schema) {
+    if (!_target.has_classes()) {
+      const auto [lower, upper] = bound_columns(schema, _target);
+      const std::optional<std::size_t> first = file.find(lower);
+      const std::optional<std::size_t> second = file.find(upper);
+      if (first && second) extras = {*first, *second};
+      return;
+    }
+    const std::optional<std::size_t> decided = file.find(prediction_column(schema, _target));
+    if (!decided || decided == columns[0]) return;
+    if (holds_only_labels(table, *decided, /*may_be_empty=*/true)) {
+      extras = {*decided};
+    } else {
+      warn(_table.name, ": the column ", quote(_table.columns[*decided]),
+           " does not hold the target's labels, so the likeliest class is scored.");
+    }
+  }
+
   std::string meaning() const {
     if (_has_labels) return ", as labels that auc and logloss take as certain";
     if (_target.width() != 2 || columns.size() != 1) return "";
@@ -146,10 +183,11 @@ class TargetColumns {
     return others[0];
   }
 
-  bool holds_only_labels(const ParsedTable& table) const {
+  bool holds_only_labels(const ParsedTable& table, std::size_t column, bool may_be_empty = false) const {
     bool holds = true;
     for_each_record(table, [&](const Record&, const Cells& cells) {
-      holds = holds && _classes.find_label(from_spreadsheet(cells.text[columns[0]]), _table).has_value();
+      const std::string_view text = from_spreadsheet(cells.text[column]);
+      holds = holds && ((may_be_empty && text.empty()) || _classes.find_label(text, _table).has_value());
     });
     return holds;
   }
@@ -179,8 +217,9 @@ class GivenPredictions : public Dataset {
     std::vector<TargetColumns> targets;
     targets.reserve(_setup.schema.targets.size());
     for (const Target& target : _setup.schema.targets) {
-      targets.emplace_back(table, layout, _setup, target);
-      _width += target.width();
+      _extras.push_back(std::ssize(targets.emplace_back(table, layout, _setup, target).extras));
+      _estimate_width += target.width();
+      _width += target.width() + _extras.back();
     }
     const std::size_t rows = table.size();
     if (rows != _labelled.row_count()) {
@@ -191,33 +230,83 @@ class GivenPredictions : public Dataset {
     }
     std::size_t row = 0;
     std::vector<double> values;
+    std::vector<bool> is_predicted(rows, true);
+    const std::optional<std::size_t> fold = layout.find(fold_column(_setup));
     for_each_record(table, [&](const Record& record, const Cells& cells) {
       check_ids(layout, record, cells, row++);
-      for (const TargetColumns& target : targets) target.read(record, cells, values);
+      if (fold && cells.text[*fold] == "0" && cells.text[targets[0].columns[0]].empty()) {
+        is_predicted[row - 1] = false;
+        values.resize(values.size() + _width);
+      } else {
+        for (const TargetColumns& target : targets) target.read(record, cells, values);
+        for (const TargetColumns& target : targets) target.read_extras(record, cells, values);
+      }
       if (values.size() < 65'536 && row < rows) return;
       _estimates.append(std::span(values));
       values.clear();
     });
 
-    const Account account(layout.format.name, "rows");
-    account.use(static_cast<double>(size()));
-    if (rows > size()) account.leave_out("input row left out", static_cast<double>(rows - size()));
+    keep_examples(layout.format.name, is_predicted);
   }
 
-  std::size_t size() const override { return _labelled.size(); }
-  std::string locate(ExampleId example) const override { return _labelled.locate(example); }
+  bool has_bounds() const { return !_setup.schema.has_classes() && std::ranges::count(_extras, 0) == 0; }
+
+  std::size_t size() const override { return _examples.size(); }
+  std::string locate(ExampleId example) const override { return _labelled.locate(_examples[example]); }
 
   Batch batch(std::span<const ExampleId> examples,
               const std::optional<Augmentation>& augmentation) const override {
-    const at::Tensor estimates = at::empty({std::ssize(examples), _width}, at::kDouble);
-    for (double* row = estimates.data_ptr<double>(); const ExampleId example : examples) {
-      _estimates.read(_labelled.row_of(example) * _width,
+    const at::Tensor cells = at::empty({std::ssize(examples), _width}, at::kDouble);
+    std::vector<ExampleId> labelled;
+    for (double* row = cells.data_ptr<double>(); const ExampleId example : examples) {
+      _estimates.read(_labelled.row_of(labelled.emplace_back(_examples[example])) * _width,
                       std::span(std::exchange(row, row + _width), _width));
     }
-    return {metric_outputs(_setup, _labelled.batch(examples, augmentation), estimates)};
+    NamedTensors outputs =
+        plain_outputs(_setup, _labelled.batch(labelled, augmentation), cells.narrow(1, 0, _estimate_width));
+    for (std::int64_t index = 0, first = _estimate_width; const Target& target : _setup.schema.targets) {
+      const std::int64_t count = _extras[index++];
+      add_extras(target, cells.narrow(1, std::exchange(first, first + count), count), outputs);
+    }
+    return {outputs};
   }
 
  private:
+  void keep_examples(const std::string& file, const std::vector<bool>& is_predicted) {
+    require_memory(_labelled.size() * sizeof(ExampleId));
+    _examples.reserve(_labelled.size());
+    Tally unpredicted;
+    for (ExampleId example = 0; example < _labelled.size(); ++example) {
+      if (is_predicted[_labelled.row_of(example)]) {
+        _examples.push_back(example);
+      } else {
+        unpredicted.add([&] { return "at " + _labelled.locate(example); });
+      }
+    }
+    unpredicted.report(file, "not scored, since no fold held them out", "row");
+    const Account account(file, "rows");
+    account.use(static_cast<double>(_examples.size()));
+    if (unpredicted.count() > 0) account.leave_out("in no fold", static_cast<double>(unpredicted.count()));
+    if (const std::size_t others = is_predicted.size() - _labelled.size(); others > 0) {
+      account.leave_out("input row left out", static_cast<double>(others));
+    }
+  }
+
+  /// A threshold that the user gives overrules the file's labels. One that is stored with the model does not.
+  void add_extras(const Target& target, const at::Tensor& extras, NamedTensors& outputs) const {
+    const auto name = [&](const char* output) { return output_name(output, _setup.schema, target); };
+    const DecisionRequest& request = _setup.decisions.request();
+    if (request.threshold && request.of_threshold.origin.is_users() && target.width() == 2) {
+      outputs[name("decision")] = decision_at(*request.threshold, outputs.at(name("probabilities")));
+    } else if (extras.size(1) == 1) {
+      const at::Tensor chosen = extras == at::arange(target.width(), at::kDouble);
+      outputs[name("decision")] = target.has_positive_first() ? chosen.flip(1) : chosen;
+    } else if (extras.size(1) == 2) {
+      outputs[name("lower")] = extras.select(1, 0);
+      outputs[name("upper")] = extras.select(1, 1);
+    }
+  }
+
   void check_ids(const Layout& layout, const Record& record, const Cells& cells, std::size_t row) const {
     for (const std::string& id : _setup.ids) {
       const std::optional<std::size_t> column = layout.find(id);
@@ -236,14 +325,16 @@ class GivenPredictions : public Dataset {
 
   Setup _setup;
   TableDataset _labelled;
+  std::vector<ExampleId> _examples;  // Those of `_labelled` that have a prediction.
+  std::int64_t _estimate_width = 0;
+  std::vector<std::int64_t> _extras;  // How many each target has.
   std::int64_t _width = 0;
-  Spool _estimates;
+  Spool _estimates;  // [rows, width]: all the estimates, and then the extras.
 };
 
 }  // namespace
 
-std::unique_ptr<Dataset> load_given_predictions(const Inputs& inputs, const InputFile& file,
-                                                const Setup& setup) {
+GivenTable load_given_predictions(const Inputs& inputs, const InputFile& file, const Setup& setup) {
   const std::filesystem::path name = file.path.extension() == ".gz" ? file.path.stem() : file.path;
   if (name.extension() == ".jsonl" || name.extension() == ".json") {
     throw InputError(cat("--predictions: ", file.name,
@@ -253,8 +344,10 @@ std::unique_ptr<Dataset> load_given_predictions(const Inputs& inputs, const Inpu
     for (std::string& name : format.columns) name = std::string(from_spreadsheet(name));
   };
   const ParsedTable table(file, {.cache_dir = setup.table.cache_dir, .as_written = {"*"}, .rename = unmark});
-  return std::make_unique<GivenPredictions>(
+  auto given = std::make_unique<GivenPredictions>(
       inputs, table, Layout(table.format(), setup.needs_ids ? setup.ids : std::vector<std::string>()), setup);
+  const bool has_bounds = given->has_bounds();
+  return {std::move(given), has_bounds};
 }
 
 }  // namespace zoo::tabular

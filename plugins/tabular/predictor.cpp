@@ -64,6 +64,7 @@ class TablePredictor : public Predictor {
     std::vector<std::any> results(items.size());
     for (auto& [first, run] : runs) {
       run.values.assign(row_at(first), row_at(first + run.rows));
+      run.bounds = _setup.decisions.bounds({values + (first * width), run.rows * width}, run.values);
       results[first] = std::move(run);
     }
     return results;
@@ -86,11 +87,13 @@ class TablePredictor : public Predictor {
 
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
     _setup.refuse_raw_masks();
+    _setup.decisions.require_possible();
     std::unique_ptr<ResultWriter> plain = make_recorder(_setup, sink);
     return _setup.neutralised_share ? make_neutral_writer(_setup, std::move(plain)) : std::move(plain);
   }
 
   void explain(const Corpus& corpus, const Explanation& explanation) override {
+    _setup.decisions.refuse_given("has no effect in this command.");
     explain_table(corpus.at(table_input), _setup, _importances, explanation);
   }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "plugins/tabular/decisions/calibration.h"
 #include "zoo/text.h"
 
 namespace zoo::tabular {
@@ -62,7 +63,9 @@ Assets Schema::to_assets() const {
 }
 
 Schema Schema::from_assets(const Assets& assets) {
-  return nlohmann::json::parse(assets.at(schema_file));
+  Schema schema = nlohmann::json::parse(assets.at(schema_file));
+  schema.calibration = Calibration::from_assets(assets);
+  return schema;
 }
 
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::string& pattern) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "zoo/table_reader.h"
 
 namespace zoo::tabular {
+
+struct Calibration;
 
 /// How one column's cells become numbers.
 struct Column {
@@ -72,6 +75,8 @@ struct Schema {
   /// False for a model of 0.1.0, whose run must go on with the rows that it began with: totals are among
   /// them, text among numbers is missing, and unknown labels are skipped.
   bool is_strict = false;
+  /// Learnt after training, and so an asset of its own. Null until the run has finished.
+  std::shared_ptr<const Calibration> calibration;
 
   bool has_classes() const { return !targets.empty() && targets[0].has_classes(); }
   std::vector<std::string> target_names() const;

@@ -1,6 +1,7 @@
 #include "plugins/tabular/settings.h"
 
 #include "plugins/common/settings.h"
+#include "plugins/tabular/decisions/request.h"
 #include "zoo/text.h"
 
 namespace zoo::tabular {
@@ -149,8 +150,9 @@ FamilySpec family_spec() {
           .inputs = {{.name = table_input,
                       .help = "A CSV or TSV file with a header, or a Parquet file.",
                       .upload = InputSpec::Upload::Table}},
-          .settings = declarations_of<ColumnSettings, TableSettings, ModelSettings>(),
-          .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},
+          .settings = declarations_of<ColumnSettings, TableSettings, DecisionSettings, ModelSettings>(),
+          .outputs = {"label", "probabilities", "target", "prediction", "lower", "upper", "group",
+                      "features"},
           .takes_loss = true,
           .batch_size = 1024,
           .results = {{"prediction"},
@@ -211,6 +213,7 @@ void check_settings(const Settings& settings, Problems& problems) {
                  ": has no effect in training. Give it to zoo predict.");
   }
   problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
+  problems.attempt([&] { const DecisionRequest checks_its_settings(settings); });
   if (!model.pretraining_ratio) return;
   if (model.is_tabm) problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
   for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {

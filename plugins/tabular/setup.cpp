@@ -160,6 +160,7 @@ Setup::Setup(const Context& context, Schema learnt)
   }
   check_neutral(settings, *this);
   choose_positive(settings, positive_labels, schema.targets);
+  decisions = Decisions(DecisionRequest(settings), schema);
   if (columns.class_weights.empty()) return;
   const std::string place = settings.locate("data.class_weights");
   std::set<std::string> used;
@@ -178,6 +179,13 @@ Setup Setup::with_columns(std::vector<Column> columns) const {
   }
   joined.schema.columns = std::move(columns);
   return joined;
+}
+
+Setup Setup::with_calibration(std::shared_ptr<const Calibration> calibration) const {
+  Setup changed = *this;
+  changed.schema.calibration = std::move(calibration);
+  changed.decisions = Decisions(decisions.request(), changed.schema);
+  return changed;
 }
 
 std::vector<std::size_t> Setup::exposed_columns() const {

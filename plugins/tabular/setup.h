@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "plugins/tabular/decisions/decisions.h"
 #include "plugins/tabular/schema.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/table/source.h"
@@ -14,11 +15,13 @@ struct Setup : TableSettings {
 
   /// The same with other columns, for an ensemble.
   Setup with_columns(std::vector<Column> columns) const;
+  Setup with_calibration(std::shared_ptr<const Calibration> calibration) const;
 
   /// Those of the schema's numeric columns that `data.neutral` names, each once.
   std::vector<std::size_t> exposed_columns() const;
 
   Schema schema;
+  Decisions decisions;
   TableOptions table;
   bool needs_ids;  ///< A file may lack the ids that only the saved model names.
   bool needs_group;

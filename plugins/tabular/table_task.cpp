@@ -3,8 +3,12 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
+#include <iomanip>
 
 #include "plugins/tabular/dataset.h"
+#include "plugins/tabular/decisions/calibration.h"
+#include "plugins/tabular/decisions/held_out.h"
+#include "plugins/tabular/decisions/out_of_fold.h"
 #include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/outputs.h"
 
@@ -27,7 +31,7 @@ class EnsembleTask : public TableTask {
     estimates.reserve(_members.size());
     for (std::int64_t first = 0; const TableTask* member : _members) {
       const auto count = static_cast<std::int64_t>(member->setup.schema.feature_count());
-      estimates.push_back(member->estimate(features.narrow(1, std::exchange(first, first + count), count)));
+      estimates.push_back(member->answer(features.narrow(1, std::exchange(first, first + count), count)));
     }
     return at::stack(estimates).mean(0);
   }
@@ -37,7 +41,15 @@ class EnsembleTask : public TableTask {
   torch::nn::Module _nothing;
 };
 
+void log_thresholds(const Decisions& decisions) {
+  for (const std::string& choice : decisions.choices()) inform(choice);
+}
+
 }  // namespace
+
+at::Tensor TableTask::answer(const at::Tensor& features) const {
+  return calibrated(setup, estimate(features));
+}
 
 TaskTraits TableTask::traits() const {
   const Schema& schema = setup.schema;
@@ -48,6 +60,9 @@ TaskTraits TableTask::traits() const {
     traits.outputs = {"label", "probabilities"};
     if (traits.parts.empty()) traits.classes = scored_classes(first);
     traits.metrics = {"accuracy", "auc", "logloss", "f1"};
+    if (setup.decisions.request().moves_threshold()) {
+      traits.metrics.insert(traits.metrics.end(), {"precision", "recall"});
+    }
     // Its memory grows with the number of classes.
     if (std::ranges::any_of(schema.targets, [](const Target& target) { return target.width() > 2; })) {
       std::erase(traits.metrics, "auc");
@@ -68,6 +83,10 @@ TaskTraits TableTask::traits() const {
     traits.metrics = {"rmse", "mae", "r2", "pearson", "spearman"};
     traits.baseline = "always answering the mean";
     if (setup.group) traits.metrics = {"group_pearson", "group_spearman", "rmse", "pearson"};
+    if (_gives_bounds) {
+      traits.outputs.insert(traits.outputs.end(), {"lower", "upper"});
+      traits.metrics.insert(traits.metrics.end(), {"coverage", "interval_width"});
+    }
   }
   if (setup.group) traits.outputs.insert(traits.outputs.end(), {"group", "features"});
   return traits;
@@ -75,6 +94,12 @@ TaskTraits TableTask::traits() const {
 
 std::unique_ptr<Dataset> TableTask::load(const Inputs& inputs, Purpose purpose) {
   refuse_idle_settings();
+  if (const DecisionRequest& request = setup.decisions.request(); request.has_input) {
+    setup.decisions.require_possible();
+    if (request.level && !request.has_interval_metric) {
+      setup.decisions.refuse_given("has no effect unless --metrics names coverage or interval_width.");
+    }
+  }
   return std::make_unique<TableDataset>(inputs, setup, purpose);
 }
 
@@ -84,7 +109,13 @@ std::unique_ptr<Dataset> TableTask::load_predictions(const Inputs& inputs, const
     throw InputError(
         "--predictions: there is no target to score. Give --data.target, and no pretrained MODEL.");
   }
-  return load_given_predictions(inputs, file, setup);
+  if (!setup.decisions.request().threshold) {
+    setup.decisions.refuse_given(
+        "has no effect with --predictions, where the file's columns are scored. Give it to zoo predict.");
+  }
+  GivenTable given = load_given_predictions(inputs, file, setup);
+  _gives_bounds = given.has_bounds;
+  return std::move(given.dataset);
 }
 
 NamedTensors TableTask::baseline(const Batch& batch) const {
@@ -92,18 +123,51 @@ NamedTensors TableTask::baseline(const Batch& batch) const {
   for (const Target& target : setup.schema.targets) {
     typical.insert(typical.end(), target.typical.begin(), target.typical.end());
   }
-  return metric_outputs(setup, batch,
-                        at::tensor(typical).expand({batch.tensors.at("targets").size(0), -1}));
+  return plain_outputs(setup, batch, at::tensor(typical).expand({batch.tensors.at("targets").size(0), -1}));
+}
+
+Assets TableTask::finish(const std::function<const HeldOut&()>& held_out) const {
+  if (!needs_calibration(setup)) return {};
+  const Setup finished = calibrated_on(held_out(), setup);
+  const Calibration& calibration = *finished.schema.calibration;
+  if (setup.schema.has_classes() && setup.decisions.request().has_temperature) {
+    for (std::size_t index = 0; const TargetCalibration& target : calibration.targets) {
+      inform("Calibrated ", quote(setup.schema.targets[index++].name), " on ",
+             count_of(target.rows, "held-out row"), ": temperature ", std::setprecision(4),
+             target.temperature);
+    }
+  }
+  log_thresholds(finished.decisions);
+  if (!finished.decisions.obstacle().empty()) warn(finished.decisions.obstacle());
+  return calibration.to_assets();
+}
+
+void TableTask::write_held_out(const HeldOut& held_out, std::ostream& out) const {
+  const DecisionRequest& request = setup.decisions.request();
+  if (setup.schema.targets.empty()) {
+    Task::write_held_out(held_out, out);
+  } else if (request.has_temperature || request.criterion || request.level) {
+    write_out_of_fold(held_out, calibrated_on(held_out, setup), out);
+  } else {
+    write_out_of_fold(held_out, setup, out);
+  }
 }
 
 std::unique_ptr<Predictor> TableTask::predictor_for(const CallOptions& call) {
-  std::call_once(_encoding_made, [&] { _encoding = std::make_shared<RowEncoding>(setup); });
-  return make_predictor(
+  std::call_once(_encoding_made, [&] {
+    _encoding = std::make_shared<RowEncoding>(setup);
+    setup.decisions.warn_if_uncalibrated();
+    log_thresholds(setup.decisions);
+  });
+  const std::shared_ptr<const RowEncoding> encoding =
       call.has_own_settings
           ? std::make_shared<RowEncoding>(Setup({call.settings, setup.table.cache_dir}, setup.schema))
-          : _encoding,
-      [this](const at::Tensor& features) { return estimate(to_device(features)); },
-      importances());
+          : _encoding;
+  const Decisions& decisions = encoding->setup.decisions;
+  decisions.require_possible_as_given();
+  if (decisions.choices() != setup.decisions.choices()) log_thresholds(decisions);
+  return make_predictor(
+      encoding, [this](const at::Tensor& features) { return answer(to_device(features)); }, importances());
 }
 
 void TableTask::refuse_idle_settings() const {
@@ -130,7 +194,10 @@ std::unique_ptr<Task> TableTask::ensemble(const std::vector<Task*>& others) {
     }
     columns.insert(columns.end(), other.columns.begin(), other.columns.end());
   }
-  return std::make_unique<EnsembleTask>(setup.with_columns(std::move(columns)), std::move(members));
+  for (const TableTask* member : members) member->setup.decisions.warn_if_uncalibrated();
+  const auto none = std::make_shared<const Calibration>(Calibration{.is_of_ensemble = true});
+  return std::make_unique<EnsembleTask>(setup.with_columns(std::move(columns)).with_calibration(none),
+                                        std::move(members));
 }
 
 }  // namespace zoo::tabular

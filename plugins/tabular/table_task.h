@@ -14,8 +14,10 @@ class TableTask : public Task {
   explicit TableTask(Setup given) : setup(std::move(given)) {}
 
   /// From features [rows, features] on the device to [rows, outputs] in double: each target's value or
-  /// probabilities.
+  /// probabilities, before any calibration.
   virtual at::Tensor estimate(const at::Tensor& features) const = 0;
+  /// The same as `zoo predict` writes it, calibrated.
+  at::Tensor answer(const at::Tensor& features) const;
   /// See Network. It is empty for a model that has none of its own.
   virtual RowFunction importances() const { return nullptr; }
 
@@ -23,6 +25,8 @@ class TableTask : public Task {
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override;
   std::unique_ptr<Dataset> load_predictions(const Inputs& inputs, const InputFile& file) override;
   NamedTensors baseline(const Batch& batch) const override;
+  Assets finish(const std::function<const HeldOut&()>& held_out) const override;
+  void write_held_out(const HeldOut& held_out, std::ostream& out) const override;
   std::unique_ptr<Predictor> predictor() override { return predictor_for({Settings()}); }
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override;
   std::unique_ptr<Task> ensemble(const std::vector<Task*>& others) override;
@@ -32,6 +36,7 @@ class TableTask : public Task {
  private:
   void refuse_idle_settings() const;
 
+  bool _gives_bounds = setup.decisions.has_bounds();  // Or the file that is scored in its place does.
   std::once_flag _encoding_made;
   std::shared_ptr<const RowEncoding> _encoding;
 };

@@ -96,9 +96,9 @@ std::vector<MetricSpec> genotype_metrics() {
   add(
       "false_negatives", "Right classes without.", [=](Counts c) { return c.rows() - right(c); },
       Goal::Minimise);
-  add("precision", "Share of the probabilities above a half that are right.",
+  add("sure_precision", "Share of the probabilities above a half that are right.",
       [=](Counts c) { return right(c) / std::max(right(c) + wrong(c), 1.0); });
-  add("recall", "Share of the right classes that get more than a half.",
+  add("sure_recall", "Share of the right classes that get more than a half.",
       [=](Counts c) { return right(c) / c.rows(); });
   return metrics;
 }

@@ -28,6 +28,8 @@ Observations random_observations(Random& random, int rows) {
   observations.add("probabilities", probabilities, 3);
   observations.add("target", targets);
   observations.add("prediction", predictions);
+  observations.add("lower", std::vector<double>(rows, -2));
+  observations.add("upper", predictions);
   return observations;
 }
 
@@ -56,7 +58,7 @@ TEST(Metrics, KeepAtMostAFewBytesARow) {
       Random random({2});
       const auto metric = spec.create();
       metric->update(random_observations(random, 10'000));
-      const bool needs_ranks = spec.name == "auc" || spec.name == "spearman";
+      const bool needs_ranks = spec.name.ends_with("auc") || spec.name == "spearman";
       EXPECT_LE(metric->state().size(), needs_ranks ? 121'000 : 200) << spec.name;
     }
   }

@@ -10,6 +10,12 @@ std::string suffix_of(const Schema& schema, const Target& target) {
   return schema.targets.size() > 1 ? '_' + target.name : "";
 }
 
+std::size_t chosen_class(const Target& target, std::span<const double> probabilities,
+                         std::optional<double> threshold) {
+  if (!threshold) return std::ranges::max_element(probabilities) - probabilities.begin();
+  return probabilities[target.positive] >= *threshold ? target.positive : 1 - target.positive;
+}
+
 class TableRecorder : public ResultWriter {
  public:
   TableRecorder(const Setup& setup, records::Sink& sink) : _setup(setup), _sink(sink) {}
@@ -21,24 +27,9 @@ class TableRecorder : public ResultWriter {
       throw std::runtime_error("the model gave a prediction that is not a number; its training had failed.");
     }
     _notes[estimates.file].merge(estimates.notes);
-    auto value = estimates.values.begin();
     for (std::size_t row = 0; row < estimates.rows; ++row) {
-      std::size_t column = _setup.ids.size();
-      add_ids(estimates, row, column, _sink);
-      for (const Target& target : _setup.schema.targets) {
-        if (!target.has_classes()) {
-          _sink.column(column++).add_real(*value++);
-          continue;
-        }
-        _sink.column(column++).add_text(
-            target.classes[std::max_element(value, value + target.width()) - value]);
-        records::Column& probabilities = _sink.column(column++);
-        for (records::Column& of_class : probabilities.children) of_class.add_real(*value++);
-        probabilities.end_cell();
-      }
-      for (std::int64_t i = 0; i < _setup.representation_width; ++i) {
-        _sink.column(column++).add_real(*value++);
-      }
+      add_ids(estimates, row, _setup.ids.size(), _sink);
+      add_answers(_setup, estimates, row, _sink);
       _sink.end_row();
     }
   }
@@ -61,6 +52,10 @@ std::string prediction_column(const Schema& schema, const Target& target) {
 
 std::string probability_column(const Schema& schema, const Target& target, const std::string& label) {
   return cat("probability", suffix_of(schema, target), '_', label);
+}
+
+std::array<std::string, 2> bound_columns(const Schema& schema, const Target& target) {
+  return {"lower" + suffix_of(schema, target), "upper" + suffix_of(schema, target)};
 }
 
 records::Schema id_fields(const Setup& setup) {
@@ -89,6 +84,10 @@ records::Schema prediction_fields(const Setup& setup) {
       const int digits =
           std::min(7 + static_cast<int>(std::log10(1 + (std::abs(target.centre) / target.scale))), 17);
       fields.push_back({.name = name, .type = Type::Real, .digits = digits});
+      if (!setup.decisions.has_bounds()) continue;
+      for (const std::string& bound : bound_columns(schema, target)) {
+        fields.push_back({.name = bound, .type = Type::Real, .digits = digits});
+      }
       continue;
     }
     fields.push_back({.name = name, .may_be_typed = !target.is_text, .values = target.classes});
@@ -101,6 +100,28 @@ records::Schema prediction_fields(const Setup& setup) {
     fields.push_back(as_float(cat("representation_", i)));
   }
   return fields;
+}
+
+void add_answers(const Setup& setup, const Estimates& estimates, std::size_t row, records::Sink& sink) {
+  const std::vector<Target>& targets = setup.schema.targets;
+  const double* value = &estimates.values[row * (estimates.values.size() / estimates.rows)];
+  std::size_t column = setup.ids.size();
+  for (std::size_t index = 0; index < targets.size(); ++index) {
+    const Target& target = targets[index];
+    if (!target.has_classes()) {
+      sink.column(column++).add_real(*value++);
+      for (std::size_t end = 0; end < 2 && setup.decisions.has_bounds(); ++end) {
+        sink.column(column++).add_real(estimates.bounds[(2 * ((row * targets.size()) + index)) + end]);
+      }
+      continue;
+    }
+    sink.column(column++).add_text(target.classes[chosen_class(target, {value, target.classes.size()},
+                                                               setup.decisions.threshold(index))]);
+    records::Column& probabilities = sink.column(column++);
+    for (records::Column& of_class : probabilities.children) of_class.add_real(*value++);
+    probabilities.end_cell();
+  }
+  for (std::int64_t i = 0; i < setup.representation_width; ++i) sink.column(column++).add_real(*value++);
 }
 
 std::unique_ptr<ResultWriter> make_recorder(const Setup& setup, records::Sink& sink) {

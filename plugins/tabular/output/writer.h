@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "plugins/tabular/encoder.h"
@@ -18,11 +19,14 @@ struct Estimates {
   std::string file;
   Notes notes;
   std::vector<std::size_t> text_ids;  ///< The id columns that their file declares as text.
+  std::vector<double> bounds;         ///< [rows, targets, 2], with an interval.
 };
 
 /// "prediction", or with several targets "prediction_TARGET".
 std::string prediction_column(const Schema& schema, const Target& target);
 std::string probability_column(const Schema& schema, const Target& target, const std::string& label);
+/// "lower" and "upper", likewise.
+std::array<std::string, 2> bound_columns(const Schema& schema, const Target& target);
 
 /// The columns of `data.id`, which start every line.
 records::Schema id_fields(const Setup& setup);
@@ -31,6 +35,9 @@ records::Schema id_fields(const Setup& setup);
 void add_ids(const Estimates& estimates, std::size_t row, std::size_t id_count, records::Sink& sink);
 
 records::Schema prediction_fields(const Setup& setup);
+
+/// Adds one row's cells of those, but for the ids.
+void add_answers(const Setup& setup, const Estimates& estimates, std::size_t row, records::Sink& sink);
 
 /// Takes Estimates, and passes over empty results. It refers to both arguments.
 std::unique_ptr<ResultWriter> make_recorder(const Setup& setup, records::Sink& sink);

@@ -67,8 +67,11 @@ void import_limits(ForeignSettings& settings) {
                  join(count->values) == "0" ? std::vector<std::string>{"all"} : count->values, *count);
   }
   if (const auto metric = settings.take(Setting::text("config.best_checkpoint_metric", "", ""))) {
-    const std::string& name = metric->values[0];
-    settings.set("trainer.monitor", {name.starts_with("tune/") ? name.substr(5) : name}, *metric);
+    std::string name = metric->values[0];
+    if (name.starts_with("tune/")) name.erase(0, 5);
+    // Keras counts only the probabilities above a half.
+    if (name == "precision" || name == "recall") name.insert(0, "sure_");
+    settings.set("trainer.monitor", {name}, *metric);
   }
 }
 

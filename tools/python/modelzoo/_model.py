@@ -126,7 +126,7 @@ class Model:
             )
             columns = self._results.columns(reply.rows, rows if self._inputs.is_table else None)
             results = _results.convert(
-                columns, self._results.answers, kind, data.index if has_index else None
+                columns, self._results.answers(reply.rows), kind, data.index if has_index else None
             )
         if reply.fields["status"] != Status.OK:
             error = PartialResultError(reply.fields["error"])

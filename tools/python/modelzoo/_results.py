@@ -61,12 +61,20 @@ class Results:
             for field in fields
             if "values" in field and field["name"].startswith("prediction")
         }
-        # What a list or an array gets, which has no room for the rest.
-        self.answers = [
+        self._answers = [
             field["name"]
             for field in fields
             if field["name"] in self._own
             and re.fullmatch(r"text|(prediction|representation)(_.*)?", field["name"])
+        ]
+
+    def answers(self, table: pa.Table) -> list[str]:
+        """What a list or an array gets, which has no room for the rest. A call may have asked for bounds."""
+        return [
+            field.name
+            for field in table.schema
+            if field.name in self._answers
+            or (pa.types.is_floating(field.type) and re.fullmatch(r"(lower|upper)(_.*)?", field.name))
         ]
 
     def _typed(self, name: str, column: Any) -> Any:
@@ -81,7 +89,7 @@ class Results:
                 prefix = "probability" + name.removeprefix("probabilities")
                 for label, shares in zip(column.type, column.flatten(), strict=True):
                     columns[f"{prefix}_{label.name}"] = shares
-            elif name not in self._own and rows is not None and name in rows.names:
+            elif name not in self._own and is_text(column.type) and rows is not None and name in rows.names:
                 columns[name] = rows.columns(0, rows.count)[rows.names.index(name)]
             else:
                 columns[name] = self._typed(name, column)

@@ -150,7 +150,8 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self.model_.predict_proba(self._features(X, reset=False), progress=False)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        codes = self.predict_proba(X).argmax(axis=1)
+        check_is_fitted(self)
+        codes = self.model_.predict(self._features(X, reset=False), returns="numpy", progress=False)
         return np.asarray(self.classes_[codes])
 
     def _name_classes_by_code(self, settings: Settings) -> None:
@@ -190,9 +191,10 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         check_consistent_length(X, y)
         self._target_shape = y.shape[1:]
-        return self._fit(
-            rows, y, sample_weight, self._validation(eval_set), self._whole_settings("regression")
-        )
+        settings = self._whole_settings("regression")
+        if settings.get("predict.interval") not in (None, "none"):
+            raise InputError("predict.interval: has no effect on predict. Give it to model_.predict.")
+        return self._fit(rows, y, sample_weight, self._validation(eval_set), settings)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
