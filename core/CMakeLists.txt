@@ -51,6 +51,7 @@ add_library(zoo_core SHARED
   train/folds/contest.cpp train/folds/crew.cpp train/folds/cross_validation.cpp train/folds/fit.cpp
   train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp train/updater.cpp
   train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/gradient_reducer.cpp
+  train/finish.cpp
   train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp train/piece_feeder.cpp
   train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core

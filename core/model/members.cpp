@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/json.h"
+#include "core/model/upgrade.h"
 #include "core/recipe/defaults.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
@@ -49,7 +50,7 @@ void add_members(Assets& assets, const std::vector<MemberSpec>& members) {
 
 Assets assets_of_members(Assets assets) {
   std::erase_if(assets, [](const auto& asset) {
-    return asset.first == members_file || asset.first.starts_with("calibration-");
+    return asset.first == members_file || is_finishing_asset(asset.first);
   });
   return assets;
 }

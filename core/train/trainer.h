@@ -68,6 +68,7 @@ class Trainer {
 
   const TrainingJob& _job;
   const Model& _model;
+  const Subset& _valid;
   TrainerSettings _settings;
   bool _grows = _model.task().traits().grows;
   Progress _progress;

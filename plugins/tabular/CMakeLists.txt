@@ -1,5 +1,7 @@
 zoo_add_plugin(tabular
   SOURCES cells/dates.cpp cells/notation.cpp cells/spelling.cpp cells/values.cpp
+          decisions/calibration.cpp decisions/conformal.cpp decisions/decisions.cpp decisions/error_scale.cpp
+          decisions/request.cpp decisions/temperature.cpp decisions/threshold.cpp
           output/picture.cpp output/writer.cpp
           parquet/load.cpp
           cells/ngrams.cpp trees/target_scores.cpp free_text.cpp pinball.cpp portfolio.cpp presets.cpp settings_checks.cpp
@@ -7,7 +9,8 @@ zoo_add_plugin(tabular
           table/part.cpp table/source.cpp table/totals.cpp
           demo.cpp encoder.cpp infer.cpp kinds.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp
           settings.cpp setup.cpp target.cpp
-  TORCH_SOURCES networks/feature_parts.cpp networks/plain_networks.cpp networks/tab_network.cpp
+  TORCH_SOURCES decisions/held_out.cpp decisions/out_of_fold.cpp
+                networks/feature_parts.cpp networks/plain_networks.cpp networks/tab_network.cpp
                 trees/boosted_trees.cpp trees/booster.cpp trees/tree_inputs.cpp
                 groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
                 dataset.cpp explain.cpp given_predictions.cpp importer.cpp objective.cpp outputs.cpp plugin.cpp

@@ -21,7 +21,8 @@ std::vector<Preset> presets() {
   pretraining["optimizer.weight_decay"] = "0.01";
   return {{.name = "tabular.auto",
            .summary = "An ensemble of trees and networks, selected by cross-validation: the most accurate on tables",
-           .values = {{"model.network", "auto"}, {"model.bins", "48"}, {"trainer.folds", "5"}}},
+           .values = {{"model.network", "auto"}, {"model.bins", "48"}, {"model.calibration", "temperature"}, {"trainer.folds", "5"}},
+           .reduced = {{"trainer.folds", "2"}}},
           {.name = "tabular.trees",
            .summary = "Gradient-boosted trees, grown by LightGBM: quick, and strong on most tables",
            .values = {{"model.network", "trees"},

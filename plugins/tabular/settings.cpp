@@ -1,6 +1,7 @@
 #include "plugins/tabular/settings.h"
 
 #include "plugins/common/settings.h"
+#include "plugins/tabular/decisions/request.h"
 #include "zoo/text.h"
 
 namespace zoo::tabular {
@@ -169,8 +170,9 @@ FamilySpec family_spec() {
           .inputs = {{.name = table_input,
                       .help = "A CSV or TSV file with a header, or a Parquet file.",
                       .upload = InputSpec::Upload::Table}},
-          .settings = declarations_of<ColumnSettings, TableSettings, ModelSettings>(),
-          .outputs = {"label", "probabilities", "target", "prediction", "group", "features", "level"},
+          .settings = declarations_of<ColumnSettings, TableSettings, DecisionSettings, ModelSettings>(),
+          .outputs = {"label", "probabilities", "target", "prediction", "lower", "upper", "group",
+                      "features", "level"},
           .takes_loss = true,
           .batch_size = 1024,
           .results = {{"prediction"},

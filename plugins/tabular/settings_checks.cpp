@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugins/tabular/decisions/request.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/trees/objectives.h"
 #include "zoo/text.h"
@@ -64,6 +65,7 @@ void check_settings(const Context& context, Problems& problems) {
                  ": has no effect in training. Give it to zoo predict.");
   }
   problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
+  problems.attempt([&] { const DecisionRequest checks_its_settings(settings); });
   check_kind(context, model.network, problems);
   if (settings.has("data.time") && settings.has(cat("data.valid.", table_input)) && !settings.has("trainer.folds")) {
     problems.add(settings.locate("data.time") + ": has no effect with data.valid, unless there are trainer.folds.");
