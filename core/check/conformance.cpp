@@ -156,7 +156,9 @@ class Suite {
   std::string tight_budget_is_survived() const {
     const Model model(_recipe, saved("whole"));
     const bool has_batches = !has_folds() && !model.task().traits().grows;
-    const std::string outcome = has_batches ? squeeze_training(model) : "training was NOT tried, since it is not by one network's batches";
+    const std::string outcome = has_batches
+                                    ? squeeze_training(model)
+                                    : "training was NOT tried, since it is not by one network's batches";
     model.freeze();
     std::string whole;
     std::string split;
@@ -173,7 +175,9 @@ class Suite {
 
  private:
   bool has_folds() const { return _recipe.settings.has("trainer.folds"); }
-  Checkpoint saved(const char* run) const { return Checkpoint(_folder / run / (has_folds() ? "best" : "last")); }
+  Checkpoint saved(const char* run) const {
+    return Checkpoint(_folder / run / (has_folds() ? "best" : "last"));
+  }
 
   std::string squeeze_training(const Model& model) const {
     const Subset data = Subset::whole(model.task().load({_demo.train}, Purpose::Training), "The demo");
@@ -201,9 +205,8 @@ class Suite {
            "a batch needs no more tensor memory than its smallest piece, so it cannot be tested");
     squeezed(least, most, [&] { learn(batch); });
     expect(learner.splitter()->limit() != Splitter::unlimited, "the batch was not split");
-    return
-        cat("a training batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
-            format_bytes(static_cast<double>(least + most) / 2));
+    return cat("a training batch that needs ", format_bytes(static_cast<double>(most)), " was split to fit ",
+               format_bytes(static_cast<double>(least + most) / 2));
   }
 
   TrainingResult train_in(const char* name, RunFolder::Mode mode,

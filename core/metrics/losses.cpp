@@ -40,7 +40,8 @@ at::Tensor poisson(const at::Tensor& log_mean, const at::Tensor& target) {
 
 Loss tweedie(double power) {
   const auto of_rows = [power](const at::Tensor& log_mean, const at::Tensor& target) {
-    return ((log_mean * (2 - power)).exp() / (2 - power)) - (target * (log_mean * (1 - power)).exp() / (1 - power)) +
+    return ((log_mean * (2 - power)).exp() / (2 - power)) -
+           (target * (log_mean * (1 - power)).exp() / (1 - power)) +
            (target.pow(2 - power) / ((1 - power) * (2 - power)));
   };
   return {.name = "tweedie",
@@ -89,7 +90,10 @@ std::vector<Loss> built_in_losses() {
            Loss::Kind::Regression, huber},
           {"correlation", "One less Pearson's correlation over the batch.", Loss::Kind::Regression,
            lack_of_correlation, true},
-          {.name = "poisson", .summary = "Poisson's deviance, for counts.", .of_rows = poisson, .has_log_link = true},
+          {.name = "poisson",
+           .summary = "Poisson's deviance, for counts.",
+           .of_rows = poisson,
+           .has_log_link = true},
           tweedie(1.5),
           quantile(0.5)};
 }

@@ -56,8 +56,8 @@ Assets assets_of_members(Assets assets) {
 }
 
 bool is_shared_by_candidates(const Setting& setting) {
-  const bool shapes_model = setting.scope == Scope::Architecture || setting.scope == Scope::Run ||
-                            setting.scope == Scope::Training;
+  const bool shapes_model =
+      setting.scope == Scope::Architecture || setting.scope == Scope::Run || setting.scope == Scope::Training;
   return !shapes_model || setting.role != Setting::Role::Other ||
          std::ranges::count(shared_trainer_keys, setting.key) > 0;
 }

@@ -109,7 +109,8 @@ void Model::set_weights(const NamedTensors& weights) const {
 
 void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
   if (!checkpoint.manifest().files.contains(Checkpoint::weights_file)) {
-    throw InputError(cat(checkpoint.folder().native(), " is only for resuming a run with folds. Use its best/."));
+    throw InputError(
+        cat(checkpoint.folder().native(), " is only for resuming a run with folds. Use its best/."));
   }
   const SafetensorsFile file = upgraded_tensors(*_recipe.family, checkpoint);
   for (const auto& [name, tensor] : tensors(/*only_growing=*/true)) {

@@ -115,7 +115,8 @@ void check_folds(const Recipe& recipe, Problems& problems) {
   const Settings& settings = recipe.settings;
   const auto folds = read_settings<FoldSettings>(settings);
   if (!folds.count) return;
-  for (const char* key : {"data.holdout", "trainer.average", "trainer.save_every_steps", "trainer.keep_last", "trainer.log_every"}) {
+  for (const char* key : {"data.holdout", "trainer.average", "trainer.save_every_steps", "trainer.keep_last",
+                          "trainer.log_every"}) {
     if (settings.entry(key).origin.is_users() && settings.text(key) != "none") {
       problems.add(settings.locate(key) + ": has no effect with trainer.folds.");
     }

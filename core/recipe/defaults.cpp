@@ -16,7 +16,8 @@ SettingsBuilder make_builder(const FamilySpec& family, const std::vector<Setting
   builder.alias("data.valid", "data.valid." + family.inputs.at(0).name);
   builder.alternatives(batch_keys);
   builder.replaces_preset(limit_keys);
-  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss", "trainer.quantile", "trainer.tweedie_power", "data.weights"}) {
+  for (const char* key : {"trainer.batch_tokens", "trainer.batch_seconds", "trainer.loss", "trainer.quantile",
+                          "trainer.tweedie_power", "data.weights"}) {
     if (!builder.peek().declares(key)) {
       builder.refuse(key, cat("has no effect in the ", family.name, " family."));
     }

@@ -40,7 +40,8 @@ void Task::write_held_out(const HeldOut& held_out, std::ostream& out) const {
   records::Schema fields{{"example"}, {"fold", records::Type::Integer}};
   std::vector<at::Tensor> numbers;
   for (const auto& [name, output] : held_out.outputs) {
-    const std::int64_t width = numbers.emplace_back(output.reshape({output.size(0), -1}).to(at::kDouble)).size(1);
+    const std::int64_t width =
+        numbers.emplace_back(output.reshape({output.size(0), -1}).to(at::kDouble)).size(1);
     for (std::int64_t column = 0; column < width; ++column) {
       fields.push_back({width == 1 ? name : cat(name, '_', column), records::Type::Real});
     }

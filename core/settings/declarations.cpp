@@ -239,11 +239,12 @@ std::vector<Setting> model_settings(const FamilySpec& family) {
                            .below(1)
                            .in(Scope::Run)
                            .only_with("trainer.loss", {"quantile"}));
-    settings.push_back(Setting::real("trainer.tweedie_power", "1.5", "Near 1 it is like Poisson's, and near 2 like gamma.")
-                           .above(1)
-                           .below(2)
-                           .in(Scope::Run)
-                           .only_with("trainer.loss", {"tweedie"}));
+    settings.push_back(
+        Setting::real("trainer.tweedie_power", "1.5", "Near 1 it is like Poisson's, and near 2 like gamma.")
+            .above(1)
+            .below(2)
+            .in(Scope::Run)
+            .only_with("trainer.loss", {"tweedie"}));
   }
   TrainerSettings().declare(bind);
   FoldSettings().declare(bind);

@@ -128,9 +128,9 @@ bool Learner::find_gradient(const Update& update) {
   }
   if (has_failed) return false;
   splitter()->announce(shape_of(_dataset, own),
-                      _granule > 1 || _backprop.couples_batch()
-                          ? " Batch statistics now come from each piece, so results differ a little."
-                          : " The gradient is the same, but for the draws of any dropout.");
+                       _granule > 1 || _backprop.couples_batch()
+                           ? " Batch statistics now come from each piece, so results differ a little."
+                           : " The gradient is the same, but for the draws of any dropout.");
   return true;
 }
 

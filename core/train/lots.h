@@ -53,7 +53,8 @@ inline std::size_t count_lots(std::span<const Ticket> tickets) {
 inline std::vector<Ticket> tickets_by_content(const Dataset& dataset, std::span<const ExampleId> examples) {
   // With fewer different inputs, equal ones are the nature of the data and not copies.
   constexpr std::size_t least_distinct_inputs = 10;
-  std::vector<Ticket> tickets = issue_tickets(dataset, examples, [&](ExampleId one) { return dataset.content(one); });
+  std::vector<Ticket> tickets =
+      issue_tickets(dataset, examples, [&](ExampleId one) { return dataset.content(one); });
   if (const std::size_t lots = count_lots(tickets); lots < tickets.size() && lots < least_distinct_inputs) {
     return issue_tickets(dataset, examples, [](ExampleId one) { return one; });
   }

@@ -11,7 +11,8 @@ namespace {
 
 /// On the CPU they would take the network's cores. A GPU leaves them idle.
 std::size_t loader_workers() {
-  return compute_device().is_cpu() ? std::min<std::size_t>(thread_count() - 1, 1) : std::clamp<std::size_t>(thread_count() - 1, 1, 4);
+  return compute_device().is_cpu() ? std::min<std::size_t>(thread_count() - 1, 1)
+                                   : std::clamp<std::size_t>(thread_count() - 1, 1, 4);
 }
 
 }  // namespace

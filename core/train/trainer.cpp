@@ -238,11 +238,11 @@ std::optional<std::string> Trainer::step() {
   _learning_rate = _schedule(_progress.step, _limits.done(_sampler.epochs_done()));
   const std::size_t examples = _sampler.batch().size();
   PendingResult result = _updater->start({.batch = _sampler.batch(),
-                                         .following_batch = _sampler.following_batch(),
-                                         .step = _progress.step,
-                                         .epoch = _progress.cursor.epoch,
-                                         .learning_rate = _learning_rate,
-                                         .tensor_allowance = _progress.tensor_allowance});
+                                          .following_batch = _sampler.following_batch(),
+                                          .step = _progress.step,
+                                          .epoch = _progress.cursor.epoch,
+                                          .learning_rate = _learning_rate,
+                                          .tensor_allowance = _progress.tensor_allowance});
   const bool ends_epoch = _sampler.advance();
   ++_progress.step;
   _progress.cursor = _sampler.cursor();
@@ -351,7 +351,8 @@ bool Trainer::validate() {
 
 void Trainer::save_last() {
   const Averaged averaged(*_updater);
-  _progress.piece_limit = _updater->splitter() != nullptr ? _updater->splitter()->limit() : Splitter::unlimited;
+  _progress.piece_limit =
+      _updater->splitter() != nullptr ? _updater->splitter()->limit() : Splitter::unlimited;
   _checkpointer.save_last(_updater->state());
 }
 

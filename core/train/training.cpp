@@ -79,7 +79,8 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
   }
   const Assets inherited = upgraded_assets(*recipe.family, parent);
   if (!members_in(inherited).empty()) {
-    throw InputError(cat("trainer.init_from: ", parent.name(), " is an ensemble, which cannot be fine-tuned."));
+    throw InputError(
+        cat("trainer.init_from: ", parent.name(), " is an ensemble, which cannot be fine-tuned."));
   }
   auto model = std::make_shared<Model>(recipe, assets(&inherited));
   model->inherit_weights(parent);
@@ -149,8 +150,9 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
   TrainingData data =
       has_folds && !valid_set
           ? TrainingData{.train = Subset::whole(std::move(train_set), "The training data")}
-          : divide_data(std::move(train_set), std::move(valid_set), holdout, trainer.valid_examples,
-                        job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
+          : divide_data(
+                std::move(train_set), std::move(valid_set), holdout, trainer.valid_examples,
+                job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
   data.checksums = checksums_of(train_inputs, valid_inputs);
   data.inputs = std::move(statements);
   if (has_folds) return cross_validate(job, model, data);

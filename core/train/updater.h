@@ -40,8 +40,8 @@ class Updater {
   /// What splits batches that do not fit in memory, if anything.
   virtual Splitter* splitter() { return nullptr; }
 
-  /// Exchanges the training weights with their moving average, if there is one. Outside an update, the network
-  /// is meant to hold the average, which is what gets evaluated and saved.
+  /// Exchanges the training weights with their moving average, if there is one. Outside an update, the
+  /// network is meant to hold the average, which is what gets evaluated and saved.
   virtual void swap_average() const {}
 
   /// What a checkpoint holds beside the model, while the network holds the average. Loading writes into it.

@@ -66,7 +66,8 @@ NgramBag::NgramBag(const std::vector<float>& rarities, std::int64_t width)
 
 at::Tensor NgramBag::operator()(const at::Tensor& codes) const {
   const at::Tensor entries = codes.detach().to(at::kLong, false, false, at::MemoryFormat::Contiguous);
-  const at::Tensor rarities = _rarities.on(codes.device()).index_select(0, entries.flatten()).view(entries.sizes());
+  const at::Tensor rarities =
+      _rarities.on(codes.device()).index_select(0, entries.flatten()).view(entries.sizes());
   return sum_of_entries(_table, entries, rarities * (rarities.square().sum(1, true) + 1e-12).rsqrt());
 }
 

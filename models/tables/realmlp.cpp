@@ -23,8 +23,10 @@ RealMlp::RealMlp(const Config& config) : _config(config) {
   constexpr double pi = std::numbers::pi;
   const double bound = 1 / std::sqrt(waves) / slow;
   _frequencies = register_parameter("frequencies", at::randn({config.numbers, waves, 1}));
-  _phases = register_parameter("phases", at::empty({config.numbers, waves, 1}).uniform_(-pi / slow, pi / slow));
-  _mixing = register_parameter("mixing", at::empty({config.numbers, embedding_width, waves}).uniform_(-bound, bound));
+  _phases =
+      register_parameter("phases", at::empty({config.numbers, waves, 1}).uniform_(-pi / slow, pi / slow));
+  _mixing = register_parameter("mixing",
+                               at::empty({config.numbers, embedding_width, waves}).uniform_(-bound, bound));
   std::int64_t inputs = (config.numbers * (1 + embedding_width)) + config.others;
   _scales = register_parameter("scales", at::full({inputs}, 1 / fast));
   for (std::int64_t index = 0; index <= config.layers; ++index) {
@@ -32,8 +34,9 @@ RealMlp::RealMlp(const Config& config) : _config(config) {
     const std::int64_t outputs = is_last ? config.outputs : config.width;
     const auto layer = register_module(cat("layer", index), std::make_shared<Module>());
     const double spread = config.is_for_classes ? 1 : 1.5;  // What keeps the activations' variance.
-    _layers.push_back({layer->register_parameter("weight", at::randn({outputs, inputs}) * (is_last ? 0.1 : spread)),
-                       layer->register_parameter("bias", at::randn({outputs}) * (is_last ? 0 : 0.3 / slow))});
+    _layers.push_back(
+        {layer->register_parameter("weight", at::randn({outputs, inputs}) * (is_last ? 0.1 : spread)),
+         layer->register_parameter("bias", at::randn({outputs}) * (is_last ? 0 : 0.3 / slow))});
     inputs = outputs;
   }
 }

@@ -15,8 +15,9 @@ class QualityFamily : public Family {
   void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
     check_expert(context.settings, problems);
     if (context.settings.has("trainer.folds")) {
-      problems.add(context.settings.locate("trainer.folds") +
-                   ": an estimator's counts come from the labels of all folds, so its scores would be too good.");
+      problems.add(
+          context.settings.locate("trainer.folds") +
+          ": an estimator's counts come from the labels of all folds, so its scores would be too good.");
     }
     for (const char* prefix : {"data.train", "data.valid"}) check_role(context.settings, prefix, problems);
   }

@@ -117,14 +117,16 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
   }
 }
 
-double TableDataset::time_of(const Table& table, const Record& record, const RowEncoder::Buffers& buffers) const {
+double TableDataset::time_of(const Table& table, const Record& record,
+                             const RowEncoder::Buffers& buffers) const {
   const RowFormat& format = table.layout.format;
   const std::size_t position = table.layout.positions[_time_place];
   const std::string_view cell = buffers.cells.text[position];
   NumericCell time = format.number(cell);
   if (!time.is_usable()) time = read_value(_time_column.value_or(Column()), cell, format);
   if (time.is_usable()) return time.value;
-  throw InputError(cat(format.locate(record, position), ": data.time needs a date or a number in every row; found ", quote(cell), '.'));
+  throw InputError(cat(format.locate(record, position),
+                       ": data.time needs a date or a number in every row; found ", quote(cell), '.'));
 }
 
 /// The holdout follows from these numbers, so a stored run needs them to stay: 0, 1, 2 as the groups appear.

@@ -43,7 +43,8 @@ class NgramCounter {
     Column column{.name = std::move(name)};
     for (auto& [rows, ngram] : common) {
       column.ngrams.push_back(std::move(ngram));
-      column.rarities.push_back(static_cast<float>(1 + std::log(static_cast<double>(1 + _rows) / static_cast<double>(1 - rows))));
+      column.rarities.push_back(
+          static_cast<float>(1 + std::log(static_cast<double>(1 + _rows) / static_cast<double>(1 - rows))));
     }
     // Room for all but one text in a thousand, even if all their n-grams were known.
     for (std::int64_t shorter = 0; const auto& [length, rows] : _lengths) {
@@ -62,11 +63,13 @@ class NgramCounter {
 }  // namespace
 
 bool looks_like_prose(const Counts& values) {
-  const auto phrases = std::ranges::count_if(values, [](const auto& value) { return has_several_words(value.first); });
+  const auto phrases =
+      std::ranges::count_if(values, [](const auto& value) { return has_several_words(value.first); });
   return values.size() >= least_phrases && 2 * phrases > std::ssize(values);
 }
 
-std::vector<Column> fit_ngrams(const Inputs& inputs, TableOptions options, const std::vector<std::string>& names) {
+std::vector<Column> fit_ngrams(const Inputs& inputs, TableOptions options,
+                               const std::vector<std::string>& names) {
   if (names.empty()) return {};
   options.as_written.insert(options.as_written.end(), names.begin(), names.end());
   std::vector<NgramCounter> counters(names.size());

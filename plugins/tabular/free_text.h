@@ -9,6 +9,7 @@ namespace zoo::tabular {
 bool looks_like_prose(const Counts& values);
 
 /// Learns the n-grams of each of these columns, in one pass. One that has none in two rows gets none.
-std::vector<Column> fit_ngrams(const Inputs& inputs, TableOptions options, const std::vector<std::string>& names);
+std::vector<Column> fit_ngrams(const Inputs& inputs, TableOptions options,
+                               const std::vector<std::string>& names);
 
 }  // namespace zoo::tabular

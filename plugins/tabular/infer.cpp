@@ -24,7 +24,7 @@ struct Candidate {
   std::string why_ignored;
   Profile profile;
   ValueCounts values;
-  std::vector<Column> parts;  // Of a date.
+  std::vector<Column> parts;    // Of a date.
   std::optional<Column> words;  // A category may be read as text too.
 };
 
@@ -67,7 +67,8 @@ std::vector<Candidate> apply_settings(const Settings& settings, const TableForma
   assign("data.numeric", columns.numeric, Role::Numeric);
   assign("data.text", columns.texts, Role::Text);
   if (columns.time && match_columns(table.columns, *columns.time).size() != 1) {
-    problems.add(cat(settings.locate("data.time"), ": in ", table.name, ", ", no_such_column(table.columns, *columns.time)));
+    problems.add(cat(settings.locate("data.time"), ": in ", table.name, ", ",
+                     no_such_column(table.columns, *columns.time)));
   }
   return candidates;
 }
@@ -224,7 +225,8 @@ class Study {
     }
     Candidates texts = with(Role::Text);
     for (Candidate* candidate : with(Role::Categorical)) {
-      if (!candidate->is_users_choice && looks_like_prose(candidate->values.counts)) texts.push_back(candidate);
+      if (!candidate->is_users_choice && looks_like_prose(candidate->values.counts))
+        texts.push_back(candidate);
       merge(*candidate);
       fit_categories(*candidate);
     }
@@ -280,8 +282,8 @@ class Study {
     std::vector<std::string> names;
     for (Candidate* candidate : _used) {
       const Role role = candidate->role;
-      const bool has_texts =
-          role != Role::Ignored && role != Role::Text && candidate->profile.texts + candidate->profile.symbols > 0;
+      const bool has_texts = role != Role::Ignored && role != Role::Text &&
+                             candidate->profile.texts + candidate->profile.symbols > 0;
       if (has_texts || role == Role::Undecided || role == Role::Categorical ||
           (role == Role::Target && counts_labels)) {
         counted.push_back(candidate);
@@ -352,7 +354,8 @@ class Study {
         candidate.words = std::move(column);
         if (candidate.role == Role::Ignored) candidate.role = Role::Text;
       } else if (candidate.is_users_choice) {
-        throw InputError(cat("data.text: no word of ", quote(column.name), " is in two rows and tells them from others."));
+        throw InputError(
+            cat("data.text: no word of ", quote(column.name), " is in two rows and tells them from others."));
       }
     }
   }
@@ -373,9 +376,10 @@ class Study {
         // A model that has a class for each spelling of a label needs new ones.
         if (classes_among(inherited, target->values.counts, _table) < told_apart) inherited = nullptr;
       }
-      targets.push_back(are_classes ? fit_classes(_context.settings, name, target->profile,
-                                                  target->values.counts, _table, inherited)
-                                    : fit_regression(target->column, target->profile, inherited, _context.loss));
+      targets.push_back(are_classes
+                            ? fit_classes(_context.settings, name, target->profile, target->values.counts,
+                                          _table, inherited)
+                            : fit_regression(target->column, target->profile, inherited, _context.loss));
     }
     return targets;
   }

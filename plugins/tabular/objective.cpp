@@ -13,12 +13,15 @@ constexpr double most_log_ratio = 20;
 
 Objective::Objective(const Schema& schema, const Loss* loss)
     : _schema(schema),
-      _loss(loss != nullptr ? *loss : default_loss(schema.has_classes() ? Loss::Kind::Classification : Loss::Kind::Regression)) {}
+      _loss(loss != nullptr
+                ? *loss
+                : default_loss(schema.has_classes() ? Loss::Kind::Classification : Loss::Kind::Regression)) {}
 
 void Objective::choose_metrics(TaskTraits& traits) const {
   // Such a loss leaves the predictions' scale to chance, so their error says nothing.
   if (_loss.name == "correlation") {
-    std::erase_if(traits.metrics, [](const std::string& name) { return name == "rmse" || name == "mae" || name == "r2"; });
+    std::erase_if(traits.metrics,
+                  [](const std::string& name) { return name == "rmse" || name == "mae" || name == "r2"; });
   }
   // The least squared error would pick the model that is nearest to the mean.
   if (_loss.name == "quantile") {
@@ -28,7 +31,8 @@ void Objective::choose_metrics(TaskTraits& traits) const {
 }
 
 NamedTensors Objective::with_level(NamedTensors outputs, const Batch& batch) const {
-  if (_loss.name == "quantile") outputs["level"] = at::full(batch.tensors.at("targets").size(0), _loss.parameter, at::kDouble);
+  if (_loss.name == "quantile")
+    outputs["level"] = at::full(batch.tensors.at("targets").size(0), _loss.parameter, at::kDouble);
   return outputs;
 }
 
@@ -63,7 +67,8 @@ at::Tensor Objective::members_losses(const at::Tensor& output, const at::Tensor&
     for (at::Tensor& loss : losses) loss = _loss.of_rows(loss, target);
     return at::stack(losses);
   }
-  const at::Tensor losses = _loss.of_rows(output.flatten(0, 1), members > 1 ? target.repeat(members) : target);
+  const at::Tensor losses =
+      _loss.of_rows(output.flatten(0, 1), members > 1 ? target.repeat(members) : target);
   TORCH_CHECK(losses.numel() == members * target.size(0), "the loss ", _loss.name,
               " must give one value for each row");
   return losses.view({members, -1});

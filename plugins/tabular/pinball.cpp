@@ -26,7 +26,10 @@ class Pinball : public CountingMetric {
 }  // namespace
 
 MetricSpec pinball_metric() {
-  return {"pinball", "The quantile loss at trainer.quantile.", Goal::Minimise, {"target", "prediction", "level"},
+  return {"pinball",
+          "The quantile loss at trainer.quantile.",
+          Goal::Minimise,
+          {"target", "prediction", "level"},
           [] { return std::make_unique<Pinball>(); }};
 }
 

@@ -32,12 +32,14 @@ class TabularFamily : public Family {
     return make_task(context, Schema::from_assets(assets));
   }
 
-  std::vector<zoo::Candidate> portfolio(const Context& context, const Assets& assets, std::size_t examples) const override {
+  std::vector<zoo::Candidate> portfolio(const Context& context, const Assets& assets,
+                                        std::size_t examples) const override {
     if (read_settings<ModelSettings>(context.settings).network != NetworkKind::Auto) return {};
     return plan_portfolio(context, Schema::from_assets(assets), examples);
   }
 
-  std::unique_ptr<Task> blend(const Context& context, const Assets& assets, const std::vector<Member>& members) const override {
+  std::unique_ptr<Task> blend(const Context& context, const Assets& assets,
+                              const std::vector<Member>& members) const override {
     return make_blend(context, Schema::from_assets(assets), members);
   }
 

@@ -20,8 +20,12 @@ std::vector<Preset> presets() {
   pretraining["model.pretraining_ratio"] = "0.5";
   pretraining["optimizer.weight_decay"] = "0.01";
   return {{.name = "tabular.auto",
-           .summary = "An ensemble of trees and networks, selected by cross-validation: the most accurate on tables",
-           .values = {{"model.network", "auto"}, {"model.bins", "48"}, {"model.calibration", "temperature"}, {"trainer.folds", "5"}},
+           .summary =
+               "An ensemble of trees and networks, selected by cross-validation: the most accurate on tables",
+           .values = {{"model.network", "auto"},
+                      {"model.bins", "48"},
+                      {"model.calibration", "temperature"},
+                      {"trainer.folds", "5"}},
            .reduced = {{"trainer.folds", "2"}}},
           {.name = "tabular.trees",
            .summary = "Gradient-boosted trees, grown by LightGBM: quick, and strong on most tables",

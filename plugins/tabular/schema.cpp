@@ -30,8 +30,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(DateOrder, {{DateOrder::Unknown, nullptr},
                                          {DateOrder::YearFirst, "year first"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Notation, symbol, least, greatest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, categories, centre, scale, flags_missing, edges,
-                                                knots, width, unit, is_flag, part, date_order, notation, ngrams,
-                                                rarities, slots)
+                                                knots, width, unit, is_flag, part, date_order, notation,
+                                                ngrams, rarities, slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Target, name, classes, centre, scale, typical, unit, positive,
                                                 notation, is_text, has_log_link, least)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, targets, is_imported, is_strict)
@@ -56,7 +56,8 @@ std::int64_t Schema::output_count() const {
 std::vector<double> Schema::typical_outputs() const {
   std::vector<double> outputs;
   for (const Target& target : targets) {
-    for (const double share : target.typical) outputs.push_back(target.has_classes() ? std::log(std::max(share, 1e-9)) : 0);
+    for (const double share : target.typical)
+      outputs.push_back(target.has_classes() ? std::log(std::max(share, 1e-9)) : 0);
   }
   return outputs;
 }

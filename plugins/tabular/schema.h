@@ -59,7 +59,7 @@ struct Target {
   std::string unit;
   std::size_t positive = 1;  ///< Of two classes, the one that f1 is about.
   Notation notation;
-  bool is_text = false;  ///< Its file said so, so a class such as 1 is no number.
+  bool is_text = false;       ///< Its file said so, so a class such as 1 is no number.
   bool has_log_link = false;  ///< See Loss.
   double least = 0;           ///< In training.
 

@@ -59,13 +59,16 @@ void bind_trees(const SettingBinder& bind, TreeSettings& trees) {
   const auto portion = [](const char* key, const char* value, const char* help) {
     return Setting::real(key, value, help).above(0).at_most(1);
   };
-  bind(trees.leaves, Setting::integer("model.leaves", "31", "The most leaves of a tree.").at_least(2).at_most(16384));
+  bind(trees.leaves,
+       Setting::integer("model.leaves", "31", "The most leaves of a tree.").at_least(2).at_most(16384));
   bind(trees.leaf_rows, Setting::integer("model.leaf_rows", "10", "The fewest rows in a leaf.").at_least(1));
-  bind(trees.column_share, portion("model.column_share", "0.4", "Share of the inputs that each split chooses among."));
+  bind(trees.column_share,
+       portion("model.column_share", "0.4", "Share of the inputs that each split chooses among."));
   bind(trees.row_share, portion("model.row_share", "0.8", "Share of the rows that each tree is grown on."));
   bind(trees.l2, Setting::real("model.leaf_l2", "2", "L2 penalty on a leaf's value.").at_least(0));
   bind(trees.splits_at_random,
-       Setting::boolean("model.random_splits", false, "Try one random threshold for each input, as extra trees do."));
+       Setting::boolean("model.random_splits", false,
+                        "Try one random threshold for each input, as extra trees do."));
 }
 
 }  // namespace
@@ -86,8 +89,10 @@ void ColumnSettings::declare(const SettingBinder& bind) {
   assets.choice(merges_spellings, "data.spelling", {{"loose", true}, {"exact", false}},
                 "Whether labels and categories that differ only in letter case, blanks or a number's "
                 "spelling are one.");
-  run(time, text_or("none", "data.time",
-                    "A column of dates or numbers. A model is then validated only on later rows than it learnt from."));
+  run(time,
+      text_or(
+          "none", "data.time",
+          "A column of dates or numbers. A model is then validated only on later rows than it learnt from."));
   run(row_weight,
       text_or("none", "data.row_weight", "A column with each training row's weight in the loss."));
   run(class_weights, list_or("none", "data.class_weights",
@@ -143,9 +148,15 @@ void ModelSettings::declare(const SettingBinder& bind) {
   const SettingBinder for_mlp = bind.only_with("model.network", {"tabm", "realmlp"});
   using enum NetworkKind;
   shape.choice(network, "model.network",
-               {{"tabnet", TabNet}, {"tabm", TabM}, {"realmlp", RealMlp}, {"linear", Linear}, {"trees", Trees}, {"auto", Auto}},
+               {{"tabnet", TabNet},
+                {"tabm", TabM},
+                {"realmlp", RealMlp},
+                {"linear", Linear},
+                {"trees", Trees},
+                {"auto", Auto}},
                "The kind of model; auto selects an ensemble of them.");
-  shape.only_with("model.network", {"tabnet", "tabm", "realmlp"})(category_width, dimension("model.cat_emb_dim", {"1", 1024}, "Width of a category's embedding."));
+  shape.only_with("model.network", {"tabnet", "tabm", "realmlp"})(
+      category_width, dimension("model.cat_emb_dim", {"1", 1024}, "Width of a category's embedding."));
   bind(bins, count_or("none", "model.bins",
                       "Give each number a piecewise-linear embedding over about this many bins.")
                  .at_least(2)
@@ -156,9 +167,9 @@ void ModelSettings::declare(const SettingBinder& bind) {
             .at_most(1024)
             .only_with("model.bins"));
   bind_tabnet(bind.only_with("model.network", {"tabnet"}), *this);
-  bind.only_with("model.network", {"tabm"})(mlp.members,
-           dimension("model.members", {"8", 256},
-                     "Networks that share the hidden layers, and whose predictions are averaged."));
+  bind.only_with("model.network", {"tabm"})(
+      mlp.members, dimension("model.members", {"8", 256},
+                             "Networks that share the hidden layers, and whose predictions are averaged."));
   for_mlp(mlp.layers, dimension("model.layers", {"3", 64}, "Hidden layers."));
   for_mlp(mlp.width, dimension("model.width", {"128", 16384}, "Width of each."));
   for_mlp(mlp.dropout, share("model.dropout", "0.15", "Dropout after each."));
@@ -171,8 +182,8 @@ FamilySpec family_spec() {
                       .help = "A CSV or TSV file with a header, or a Parquet file.",
                       .upload = InputSpec::Upload::Table}},
           .settings = declarations_of<ColumnSettings, TableSettings, DecisionSettings, ModelSettings>(),
-          .outputs = {"label", "probabilities", "target", "prediction", "lower", "upper", "group",
-                      "features", "level"},
+          .outputs = {"label", "probabilities", "target", "prediction", "lower", "upper", "group", "features",
+                      "level"},
           .takes_loss = true,
           .batch_size = 1024,
           .results = {{"prediction"},

@@ -13,7 +13,8 @@ namespace {
 using Keys = std::vector<std::string_view>;
 
 /// Refuses what the user has set among the keys that start so.
-void refuse_keys(const Settings& settings, const Keys& starts, const Keys& spared, const char* why, Problems& problems) {
+void refuse_keys(const Settings& settings, const Keys& starts, const Keys& spared, const char* why,
+                 Problems& problems) {
   for (const Settings::Entry& entry : settings.entries()) {
     const std::string& key = entry.setting.key;
     const auto is_start = [&](std::string_view start) { return key.starts_with(start); };
@@ -37,14 +38,18 @@ void check_kind(const Context& context, NetworkKind kind, Problems& problems) {
     refuse_keys(settings, idle, {"optimizer.lr", "optimizer.schedule", "optimizer.final_ratio"},
                 "has no effect on trees.", problems);
     if (context.loss != nullptr && !trees_know(*context.loss)) {
-      problems.add(cat(settings.locate("trainer.loss"), ": trees cannot be grown for ", context.loss->name, '.'));
+      problems.add(
+          cat(settings.locate("trainer.loss"), ": trees cannot be grown for ", context.loss->name, '.'));
     }
     return;
   }
-  idle.insert(idle.end(), {"trainer.max_epochs", "trainer.epoch_size", "trainer.patience", "trainer.valid_every"});
-  refuse_keys(settings, idle, {}, "each member of tabular.auto has its own. To bound the work, give trainer.max_time.", problems);
+  idle.insert(idle.end(),
+              {"trainer.max_epochs", "trainer.epoch_size", "trainer.patience", "trainer.valid_every"});
+  refuse_keys(settings, idle, {},
+              "each member of tabular.auto has its own. To bound the work, give trainer.max_time.", problems);
   if (!settings.has("trainer.folds")) {
-    problems.add(settings.locate("trainer.folds") + ": an ensemble is selected on folds, so give their number.");
+    problems.add(settings.locate("trainer.folds") +
+                 ": an ensemble is selected on folds, so give their number.");
   }
 }
 
@@ -67,11 +72,14 @@ void check_settings(const Context& context, Problems& problems) {
   problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
   problems.attempt([&] { const DecisionRequest checks_its_settings(settings); });
   check_kind(context, model.network, problems);
-  if (settings.has("data.time") && settings.has(cat("data.valid.", table_input)) && !settings.has("trainer.folds")) {
-    problems.add(settings.locate("data.time") + ": has no effect with data.valid, unless there are trainer.folds.");
+  if (settings.has("data.time") && settings.has(cat("data.valid.", table_input)) &&
+      !settings.has("trainer.folds")) {
+    problems.add(settings.locate("data.time") +
+                 ": has no effect with data.valid, unless there are trainer.folds.");
   }
   if (!model.pretraining_ratio) return;
-  if (model.network != NetworkKind::TabNet) problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
+  if (model.network != NetworkKind::TabNet)
+    problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
   for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {
     if (settings.has(key)) problems.add(settings.locate(key) + ": has no effect in pretraining.");
   }

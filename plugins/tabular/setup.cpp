@@ -126,7 +126,8 @@ TableOptions table_options(const Context& context, const Schema* known) {
   options.missing = table.missing;
   options.leaves_out_totals = table.leaves_out_totals;
   std::vector<std::string>& named = options.as_written;
-  for (const auto& names : {columns.targets, table.ids, as_list(table.group), as_list(columns.row_weight), as_list(columns.time)}) {
+  for (const auto& names : {columns.targets, table.ids, as_list(table.group), as_list(columns.row_weight),
+                            as_list(columns.time)}) {
     std::ranges::copy(names, std::back_inserter(named));
   }
   if (known != nullptr && known->is_imported) {

@@ -151,7 +151,8 @@ Target fit_classes(const Settings& settings, const std::string& name, const Prof
   return fitted;
 }
 
-Target fit_regression(const Column& column, const Profile& profile, const Target* inherited, const Loss* loss) {
+Target fit_regression(const Column& column, const Profile& profile, const Target* inherited,
+                      const Loss* loss) {
   const std::string name = quote(column.name);
   if (profile.texts > 0) {
     throw InputError(cat("data.target: regression needs numbers, but ", name, " holds ", profile.first_text,
@@ -163,7 +164,8 @@ Target fit_regression(const Column& column, const Profile& profile, const Target
         cat("data.target: ", name, " has fewer than two different values, so there is nothing to learn."));
   }
   if (loss != nullptr && loss->has_log_link && profile.least < 0) {
-    throw InputError(cat("trainer.loss: ", loss->name, " is for targets of 0 or more, and ", name, " goes down to ", profile.least, '.'));
+    throw InputError(cat("trainer.loss: ", loss->name, " is for targets of 0 or more, and ", name,
+                         " goes down to ", profile.least, '.'));
   }
   inform("Task: regression of ", name, ", from ", profile.least, " to ", profile.greatest, " with mean ",
          profile.mean);

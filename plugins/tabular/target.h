@@ -22,6 +22,7 @@ bool is_missing_label(std::string_view label, const std::vector<std::string>& cl
 /// what it did.
 Target fit_classes(const Settings& settings, const std::string& name, const Profile& profile,
                    const Counts& labels, const TableFormat& table, const Target* inherited);
-Target fit_regression(const Column& column, const Profile& profile, const Target* inherited, const Loss* loss);
+Target fit_regression(const Column& column, const Profile& profile, const Target* inherited,
+                      const Loss* loss);
 
 }  // namespace zoo::tabular

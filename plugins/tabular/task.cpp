@@ -21,21 +21,21 @@ constexpr std::int64_t viewed_rows = 40;
 constexpr std::int64_t viewed_columns = 20;
 
 View importances_view(const at::Tensor& raw, const Schema& schema) {
-    const at::Tensor shares = raw.sum(0) / raw.sum().clamp_min(1e-30);
-    const at::Tensor masks = raw / raw.sum(1, true).clamp_min(1e-30);
-    const at::Tensor order = shares.argsort(0, /*descending=*/true);
-    View view{"What the model looks at: over these examples, and in each of the first",
-              {"column", "importance"}};
-    view.header.resize(2 + std::min(raw.size(0), viewed_rows));
-    for (std::int64_t rank = 0; rank < std::min(order.size(0), viewed_columns); ++rank) {
-      const auto column = order[rank].item<std::int64_t>();
-      const auto share = shares[column].item<double>();
-      auto& cells = view.rows.emplace_back(std::vector<View::Cell>{
-          {schema.columns[column].title()}, {cat(std::round(1000 * share) / 10, '%'), share}});
-      for (std::int64_t row = 0; cells.size() < view.header.size(); ++row) {
-        cells.push_back({"", masks[row][column].sqrt().item<double>()});
-      }
+  const at::Tensor shares = raw.sum(0) / raw.sum().clamp_min(1e-30);
+  const at::Tensor masks = raw / raw.sum(1, true).clamp_min(1e-30);
+  const at::Tensor order = shares.argsort(0, /*descending=*/true);
+  View view{"What the model looks at: over these examples, and in each of the first",
+            {"column", "importance"}};
+  view.header.resize(2 + std::min(raw.size(0), viewed_rows));
+  for (std::int64_t rank = 0; rank < std::min(order.size(0), viewed_columns); ++rank) {
+    const auto column = order[rank].item<std::int64_t>();
+    const auto share = shares[column].item<double>();
+    auto& cells = view.rows.emplace_back(std::vector<View::Cell>{
+        {schema.columns[column].title()}, {cat(std::round(1000 * share) / 10, '%'), share}});
+    for (std::int64_t row = 0; cells.size() < view.header.size(); ++row) {
+      cells.push_back({"", masks[row][column].sqrt().item<double>()});
     }
+  }
   return view;
 }
 
@@ -80,7 +80,9 @@ class NetworkTask : public TrainedTask {
       : TrainedTask(context, std::move(schema)),
         model(make_network(context.settings, setup.schema)),
         tab_network(dynamic_cast<const TabNetwork*>(model.get())),
-        _ghost_rows(tabnet() != nullptr ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size : 1) {}
+        _ghost_rows(tabnet() != nullptr
+                        ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size
+                        : 1) {}
 
   torch::nn::Module& network() override { return *model; }
   at::Tensor estimate(const at::Tensor& features) const override {
@@ -159,7 +161,8 @@ class BlendTask : public TrainedTask {
 
   at::Tensor estimate(const at::Tensor& features) const override {
     at::Tensor sum = features.new_zeros({features.size(0), setup.schema.output_count()}, at::kDouble);
-    for (const auto& [task, weight] : _members) sum.add_(dynamic_cast<const TableTask&>(*task).estimate(features), weight);
+    for (const auto& [task, weight] : _members)
+      sum.add_(dynamic_cast<const TableTask&>(*task).estimate(features), weight);
     return sum;
   }
 
@@ -183,8 +186,7 @@ class PretrainingTask : public NetworkTask {
     const at::Tensor& features = batch.tensors.at("features");
     const at::Tensor hidden =
         model->is_training()
-            ? 1 - ops::dropout(features.new_ones({features.size(0), tabnet()->group_count()}), _ratio)
-                      .sign_()
+            ? 1 - ops::dropout(features.new_ones({features.size(0), tabnet()->group_count()}), _ratio).sign_()
             : to_device(fixed_choice(batch.on_cpu.at("examples")));
     return {.loss = {{.name = "reconstruction",
                       .sum = tab_network->reconstruction_loss(features, hidden).sum(),

@@ -16,7 +16,12 @@ def write(zoo, name, **columns):
 
 
 def train(zoo, model="trees", run="run", code=0, **flags):
-    flags = {"data__train": "t.csv", "data__target": "y", "trainer__folds": 4, "trainer__max_epochs": 8} | flags
+    flags = {
+        "data__train": "t.csv",
+        "data__target": "y",
+        "trainer__folds": 4,
+        "trainer__max_epochs": 8,
+    } | flags
     return zoo("train", f"tabular.{model}", "-o", run, "--json", code=code, **flags)
 
 
@@ -90,7 +95,9 @@ def test_the_model_is_the_mean_of_its_folds_or_one_that_was_refitted(zoo):
 
 def test_a_family_without_ensembles_is_cross_validated_and_refitted(zoo):
     flags = {"trainer__folds": 2, "trainer__max_steps": 20}
-    summary = zoo("train", "nmt.transformer_small", "--demo", "-o", "run", "--json", model__width=16, **flags).json()
+    summary = zoo(
+        "train", "nmt.transformer_small", "--demo", "-o", "run", "--json", model__width=16, **flags
+    ).json()
     assert "again on all examples" in summary["reason"]
     assert len(summary["leaderboard"][0]["fold_scores"]) == 2
     assert {row["fold"] for row in out_of_fold(zoo)} == {"1", "2"}
@@ -102,7 +109,9 @@ def test_a_stopped_run_resumes_to_the_same_model_on_any_number_of_threads(zoo, s
     zoo.table("t.csv", 3000)
     flags = {"trainer__folds": 8, "trainer__max_epochs": 25, "trainer__save_every": "0.001s"}
     train(zoo, run="whole", threads=2, **flags)
-    process = zoo.start("train", "tabular.trees", "-o", "run", data__train="t.csv", data__target="y", threads=1, **flags)
+    process = zoo.start(
+        "train", "tabular.trees", "-o", "run", data__train="t.csv", data__target="y", threads=1, **flags
+    )
     while not (zoo.folder / "run/last/folds.json").exists():
         assert process.poll() is None
         time.sleep(0.002)

@@ -168,7 +168,14 @@ def autogluon(folder: Path) -> None:
     results = {}
     for table in tables():
         limit, output = 10 * catboost(table).seconds, folder / "predictions.csv"
-        words = [SUITE / table.name, table.target, table.task, limit, folder / f"autogluon-{table.name}", output]
+        words = [
+            SUITE / table.name,
+            table.target,
+            table.task,
+            limit,
+            folder / f"autogluon-{table.name}",
+            output,
+        ]
         peer = [environment / "bin/python", Path(__file__).with_name("peer_autogluon.py"), *words]
         printed = subprocess.check_output(list(map(str, peer)), env=os.environ | NO_GPU, text=True)
         results[table] = Result(error_of(table, pd.read_csv(output)), float(printed.split()[-1])), ""

@@ -38,7 +38,8 @@ class CrossValidation {
         _contest(open_contest()),
         _out_of_fold(model, data.train, _folds, _contest) {
     if (_settings.init_from) {
-      _parent.emplace(open_model(*_settings.init_from, *job.recipe.extensions, job.recipe.context().cache_dir));
+      _parent.emplace(
+          open_model(*_settings.init_from, *job.recipe.extensions, job.recipe.context().cache_dir));
     }
   }
 
@@ -84,10 +85,13 @@ class CrossValidation {
     std::erase_if(contest.entrants, [](const Entrant& entrant) { return entrant.fits.empty(); });
     if (contest.entrants.empty()) return fresh;
     for (std::size_t place = 0; Entrant& entrant : fresh.entrants) {
-      const auto is_same = [&](const Entrant& other) { return other.candidate.name == entrant.candidate.name; };
+      const auto is_same = [&](const Entrant& other) {
+        return other.candidate.name == entrant.candidate.name;
+      };
       // In the same place, since a fit's seed follows from that.
       if (std::ranges::none_of(contest.entrants, is_same)) {
-        contest.entrants.insert(contest.entrants.begin() + static_cast<std::ptrdiff_t>(place), std::move(entrant));
+        contest.entrants.insert(contest.entrants.begin() + static_cast<std::ptrdiff_t>(place),
+                                std::move(entrant));
       }
       place = std::min(place + 1, contest.entrants.size());
     }
@@ -147,9 +151,14 @@ class CrossValidation {
     if (_contest.is_complete(entrant) && !entrant.fits.contains(Entrant::all_examples)) {
       const Standing standing = _out_of_fold.standing_of(entrant);
       inform(entrant.candidate.name, ": ", standing.scores.text(), " in ", format_duration(standing.seconds));
-      emit({Event::Kind::Validation, standing.scores.text(), 0, 0, {standing.scores.begin(), standing.scores.end()}});
+      emit({Event::Kind::Validation,
+            standing.scores.text(),
+            0,
+            0,
+            {standing.scores.begin(), standing.scores.end()}});
     }
-    if (_since_save.seconds() >= _settings.save_every_seconds.value_or(std::clamp(50 * _save_seconds, 2.0, 900.0))) {
+    if (_since_save.seconds() >=
+        _settings.save_every_seconds.value_or(std::clamp(50 * _save_seconds, 2.0, 900.0))) {
       save_last();
     }
   }
@@ -194,7 +203,8 @@ class CrossValidation {
         const std::string prefix = is_alone ? "" : member_prefix(members.size());
         for (const auto& [name, tensor] : own.weights) weights[prefix + name] = tensor;
         if (is_alone) continue;
-        members.push_back({_refits ? candidate.name : cat(candidate.name, ", fold ", fold + 1), candidate.values,
+        members.push_back({_refits ? candidate.name : cat(candidate.name, ", fold ", fold + 1),
+                           candidate.values,
                            _weights[index] / static_cast<double>(_refits ? 1 : _contest.folds.size())});
       }
     }
@@ -243,16 +253,18 @@ class CrossValidation {
       if (index < _weights.size()) _summary.leaderboard.back().weight = _weights[index];
     }
     if (_summary.status == Status::Finished) {
-      const auto trained = std::ranges::count_if(_contest.entrants, [&](const Entrant& entrant) { return _contest.is_complete(entrant); });
+      const auto trained = std::ranges::count_if(
+          _contest.entrants, [&](const Entrant& entrant) { return _contest.is_complete(entrant); });
       _summary.reason = cat("trained ", count_of(trained, "model"), " on ",
-                            _contest.folds.size() < _folds.count() ? "one of " : "each of ", _folds.describe(),
-                            _refits ? ", and again on all examples" : "");
+                            _contest.folds.size() < _folds.count() ? "one of " : "each of ",
+                            _folds.describe(), _refits ? ", and again on all examples" : "");
     }
     _summary.folds = _contest.folds.size();
     _summary.run = _job.folder.path();
     _summary.progress = _progress;
     _summary.inputs = _data.inputs;
-    _summary.epochs = static_cast<double>(_progress.examples_seen) / static_cast<double>(_progress.train_examples);
+    _summary.epochs =
+        static_cast<double>(_progress.examples_seen) / static_cast<double>(_progress.train_examples);
     _summary.monitor = _out_of_fold.monitor();
     _summary.last_step = _progress.step;
     _summary.is_fine_tune = _settings.init_from.has_value();
@@ -272,8 +284,9 @@ class CrossValidation {
   double _seconds_before = _progress.seconds;
   Contest _contest;
   OutOfFold _out_of_fold;
-  double _valid_per_held_out = static_cast<double>(_data.valid.examples.size()) /
-                               static_cast<double>(scored_examples(_folds, _contest, _contest.folds[0]).size());
+  double _valid_per_held_out =
+      static_cast<double>(_data.valid.examples.size()) /
+      static_cast<double>(scored_examples(_folds, _contest, _contest.folds[0]).size());
   std::optional<Checkpoint> _parent;
 
   Stopwatch _since_save;
@@ -289,7 +302,8 @@ TrainingResult cross_validate(const TrainingJob& job, const std::shared_ptr<Mode
                               const TrainingData& data) {
   if (!ranks().is_alone()) throw InputError("trainer.folds trains on one rank. Run it without mpirun.");
   const TaskTraits traits = model->task().traits();
-  if (!traits.predicts || traits.metrics.empty() || job.recipe.family->family->first_stage(job.recipe.context())) {
+  if (!traits.predicts || traits.metrics.empty() ||
+      job.recipe.family->family->first_stage(job.recipe.context())) {
     throw InputError(cat("trainer.folds: ", job.recipe.name,
                          " cannot be cross-validated, since it has no metric or trains in stages."));
   }

@@ -21,14 +21,16 @@ Subset validation_part(const FitPlan& plan) {
   const bool is_held_out = !plan.held_out.examples.empty();
   Subset part = is_held_out ? plan.held_out : plan.train;
   const std::int64_t most =
-      is_held_out ? read_settings<TrainerSettings>(plan.recipe.settings).valid_examples.value_or(most_validated)
-                  : least_validated;
+      is_held_out
+          ? read_settings<TrainerSettings>(plan.recipe.settings).valid_examples.value_or(most_validated)
+          : least_validated;
   if (std::ssize(part.examples) > most) part.examples = draw_examples(part.examples, most);
   return part;
 }
 
 NamedTensors copy_of(NamedTensors tensors) {
-  for (auto& [name, tensor] : tensors) tensor = tensor.detach().to(at::kCPU, /*non_blocking=*/false, /*copy=*/true);
+  for (auto& [name, tensor] : tensors)
+    tensor = tensor.detach().to(at::kCPU, /*non_blocking=*/false, /*copy=*/true);
   return tensors;
 }
 
@@ -39,7 +41,10 @@ void drop_unread(NamedTensors& outputs, const Model& model, const Evaluator& eva
     metrics.push_back(&model.recipe().extensions->metric(name));
   }
   std::set<std::string> read;
-  for (const MetricSpec* metric : metrics) read.insert(metric->needs.begin(), metric->needs.end());
+  for (const MetricSpec* metric : metrics) {
+    read.insert(metric->needs.begin(), metric->needs.end());
+    read.insert(metric->may_use.begin(), metric->may_use.end());
+  }
   std::erase_if(outputs, [&](const auto& output) {
     return !read.contains(output.first.substr(0, output.first.find('/')));
   });
@@ -76,13 +81,15 @@ std::optional<Fit> fit(const FitPlan& plan) {
   const Progress& progress = summary.progress;
   result.start = progress.start.scores;
   result.best = progress.best.scores;
-  result.best_epochs = summary.epochs * static_cast<double>(progress.best.step) / static_cast<double>(progress.step);
+  result.best_epochs =
+      summary.epochs * static_cast<double>(progress.best.step) / static_cast<double>(progress.step);
   result.steps = progress.step;
   result.examples_seen = progress.examples_seen;
   if (is_held_out) {
     const Stopwatch watch;
     model.set_weights(result.weights);
-    HeldOut predicted = predict_held_out(model.task(), plan.held_out, batch_size, evaluator.needs_texts(evaluator.metrics()));
+    HeldOut predicted =
+        predict_held_out(model.task(), plan.held_out, batch_size, evaluator.needs_texts(evaluator.metrics()));
     result.outputs = std::move(predicted.outputs);
     result.texts = std::move(predicted.texts);
     drop_unread(result.outputs, model, evaluator);

@@ -19,7 +19,8 @@ OutOfFold::OutOfFold(const Model& model, const Subset& data, const Folds& folds,
     : _contest(contest), _parts(model.task().traits().parts), _examples{data.dataset} {
   const Evaluator evaluator(model, data, 1);
   _metrics = evaluator.metrics();
-  if (_metrics.empty()) _metrics.push_back(&model.recipe().extensions->metric(model.task().traits().metrics[0]));
+  if (_metrics.empty())
+    _metrics.push_back(&model.recipe().extensions->metric(model.task().traits().metrics[0]));
   const auto named = std::ranges::find(_metrics, evaluator.monitor().name, &MetricSpec::name);
   _monitored = named == _metrics.end() ? _metrics[0] : *named;
   _monitor = {_monitored->name, _monitored->goal};
@@ -47,7 +48,8 @@ HeldOut OutOfFold::of(const Entrant& entrant) const {
     for (const auto& [name, output] : own.outputs) outputs[name].push_back(output);
     for (const auto& [name, lines] : own.texts) std::ranges::copy(lines, std::back_inserter(texts[name]));
   }
-  for (const auto& [name, parts] : outputs) joined.outputs[name] = at::cat(parts).index_select(0, at::tensor(_order));
+  for (const auto& [name, parts] : outputs)
+    joined.outputs[name] = at::cat(parts).index_select(0, at::tensor(_order));
   for (auto& [name, lines] : texts) {
     for (const std::int64_t place : _order) joined.texts[name].push_back(std::move(lines[place]));
   }

@@ -49,7 +49,8 @@ std::vector<ExampleId> scored_examples(const Folds& folds, const Contest& contes
 Contest plan_contest(const Model& model, const Subset& data, const Folds& folds, double seconds) {
   const FamilyEntry& family = *model.recipe().family;
   Contest contest;
-  for (Candidate& one : family.family->portfolio(model.recipe().context(), model.assets(), data.examples.size())) {
+  for (Candidate& one :
+       family.family->portfolio(model.recipe().context(), model.assets(), data.examples.size())) {
     one.values = pin_defaults(family.spec, std::move(one.values));
     contest.entrants.push_back({std::move(one)});
   }
@@ -61,10 +62,12 @@ Contest plan_contest(const Model& model, const Subset& data, const Folds& folds,
   }
 
   double usual = 0;  // Of the three that matter most.
-  for (const Entrant& one : std::span(contest.entrants).first(std::min<std::size_t>(contest.entrants.size(), 3))) {
+  for (const Entrant& one :
+       std::span(contest.entrants).first(std::min<std::size_t>(contest.entrants.size(), 3))) {
     usual += one.candidate.seconds * one.candidate.passes * static_cast<double>(folds.count() - 1);
   }
-  if (folds.held_out(0).size() >= 2 * ample_held_out && usual > seconds * static_cast<double>(thread_count())) {
+  if (folds.held_out(0).size() >= 2 * ample_held_out &&
+      usual > seconds * static_cast<double>(thread_count())) {
     contest.folds = {folds.count() - 1};
     contest.most_held_out = ample_held_out;
   }
@@ -91,7 +94,8 @@ void Scheduler::limit_examples(Entrant& entrant, double available) const {
   entrant.share = 1;
   entrant.note.clear();
   const double bytes = entrant.candidate.bytes_per_example * static_cast<double>(_terms.data.examples.size());
-  const double room = (static_cast<double>(spare_memory()) / static_cast<double>(_crew.size())) - (worker_bytes / 2.0);
+  const double room =
+      (static_cast<double>(spare_memory()) / static_cast<double>(_crew.size())) - (worker_bytes / 2.0);
   const double by_memory = bytes > 0 ? 0.8 * std::max(room, 0.0) / bytes : 1;
   // Something must be trained, however short the time.
   const double by_time = _has_admitted ? 1 : 0.99 * available / (least_useful_share * usual_seconds(entrant));
@@ -117,7 +121,8 @@ void Scheduler::admit(std::size_t index) {
   if (entrant.fits.empty() && !is_runs_own(entrant)) limit_examples(entrant, available);
 
   std::vector<double> usual;
-  for (const Entrant& waiting : std::span(_contest.entrants).subspan(index)) usual.push_back(usual_seconds(waiting));
+  for (const Entrant& waiting : std::span(_contest.entrants).subspan(index))
+    usual.push_back(usual_seconds(waiting));
   std::optional<double> seconds = is_runs_own(entrant) ? available : share_of_time(usual, available);
   if (!seconds && _has_admitted) {
     entrant.note = "left out: it would not fit in trainer.max_time";
@@ -125,7 +130,8 @@ void Scheduler::admit(std::size_t index) {
   }
   _has_admitted = true;
   const double each = std::min(seconds.value_or(available) / fits, left / std::ceil(fits / workers));
-  for (const std::size_t fold : lacked) _orders.push_back({index, fold, each, std::min(each, usual[0] / fits)});
+  for (const std::size_t fold : lacked)
+    _orders.push_back({index, fold, each, std::min(each, usual[0] / fits)});
 }
 
 FitPlan Scheduler::plan_of(const Order& order) const {
@@ -142,7 +148,9 @@ FitPlan Scheduler::plan_of(const Order& order) const {
   if (std::isfinite(order.seconds)) plan.seconds = 0.95 * std::min(order.seconds, _terms.seconds_left());
 
   const std::int64_t seed = plan.recipe.settings.integer("seed");
-  SettingValues own{{"seed", std::to_string(Random({static_cast<std::uint64_t>(seed), order.entrant, order.fold}).below(INT32_MAX))}};
+  SettingValues own{
+      {"seed", std::to_string(
+                   Random({static_cast<std::uint64_t>(seed), order.entrant, order.fold}).below(INT32_MAX))}};
   if (is_refit) {
     double epochs = 0;
     for (const auto& [fold, earlier] : entrant.fits) epochs += earlier.best_epochs;
@@ -200,7 +208,8 @@ void Scheduler::work(const std::function<bool()>& next) {
 
 void Scheduler::train_folds() {
   const auto has_result = [&] {
-    return std::ranges::any_of(_contest.entrants, [&](const Entrant& one) { return _contest.is_complete(one); });
+    return std::ranges::any_of(_contest.entrants,
+                               [&](const Entrant& one) { return _contest.is_complete(one); });
   };
   _has_admitted = has_result();
   work([&, index = std::size_t{0}]() mutable {

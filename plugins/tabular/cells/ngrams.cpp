@@ -27,10 +27,12 @@ std::vector<std::string> ngrams_of(std::string_view text) {
            !is_word_alone(letters[end])) {
       ++end;
     }
-    ngrams.push_back(to_utf8(std::u32string_view(letters).substr(begin, std::min(end - begin, longest_word))));
+    ngrams.push_back(
+        to_utf8(std::u32string_view(letters).substr(begin, std::min(end - begin, longest_word))));
   }
   const std::size_t words = ngrams.size();
-  for (std::size_t second = 1; second < words; ++second) ngrams.push_back(ngrams[second - 1] + ' ' + ngrams[second]);
+  for (std::size_t second = 1; second < words; ++second)
+    ngrams.push_back(ngrams[second - 1] + ' ' + ngrams[second]);
   return ngrams;
 }
 

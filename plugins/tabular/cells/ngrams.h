@@ -19,7 +19,8 @@ class NgramIndex {
  public:
   explicit NgramIndex(const std::vector<std::string>& ngrams);
 
-  /// Fills `slots` with the numbers from 1 of the known n-grams, each once, and zeros. False if some had no room.
+  /// Fills `slots` with the numbers from 1 of the known n-grams, each once, and zeros. False if some had no
+  /// room.
   bool encode(std::string_view text, std::span<float> slots) const;
 
  private:

@@ -20,7 +20,8 @@ class FeatureParts {
   at::Tensor numbers(const at::Tensor& features) const;
   /// [rows, flag_count]: which numbers were missing.
   at::Tensor flags(const at::Tensor& features) const;
-  /// [rows, category_count]: entries of one table for all the columns, in which each has its unknown one first.
+  /// [rows, category_count]: entries of one table for all the columns, in which each has its unknown one
+  /// first.
   at::Tensor categories(const at::Tensor& features) const;
 
   std::int64_t number_count = 0;

@@ -41,7 +41,8 @@ class LinearNetwork : public PlainNetwork {
  public:
   explicit LinearNetwork(const Schema& schema)
       : PlainNetwork(schema, schema.output_count()),
-        _slopes(register_parameter("slopes", at::zeros({parts.number_count + parts.flag_count, schema.output_count()}))),
+        _slopes(register_parameter(
+            "slopes", at::zeros({parts.number_count + parts.flag_count, schema.output_count()}))),
         _levels(register_parameter("levels", at::zeros({parts.entry_count, schema.output_count()}))),
         _bias(register_parameter("bias", at::tensor(schema.typical_outputs()).to(at::kFloat))) {}
 
@@ -65,15 +66,16 @@ class RealMlpNetwork : public PlainNetwork {
  public:
   RealMlpNetwork(const ModelSettings& model, const Schema& schema)
       : PlainNetwork(schema, text_width), _typical(at::tensor(schema.typical_outputs()).to(at::kFloat)) {
-    _categories = register_parameter("categories", at::randn({parts.entry_count, model.category_width}) * category_deviation);
+    _categories = register_parameter(
+        "categories", at::randn({parts.entry_count, model.category_width}) * category_deviation);
     // Training never sees the unknown category, so it starts, and stays, in the middle of the others.
-    _categories.detach().index_fill_(0, parts.categories(at::zeros({1, static_cast<std::int64_t>(schema.feature_count())}))[0], 0);
-    const std::int64_t others =
-        parts.flag_count + (parts.category_count * model.category_width) + (std::ssize(parts.texts) * text_width);
-    _model = register_module(
-        "model", std::make_shared<tables::RealMlp>(
-                     tables::RealMlp::Config{parts.number_count, others, model.mlp.layers, model.mlp.width,
-                                             schema.output_count(), model.mlp.dropout, schema.has_classes()}));
+    _categories.detach().index_fill_(
+        0, parts.categories(at::zeros({1, static_cast<std::int64_t>(schema.feature_count())}))[0], 0);
+    const std::int64_t others = parts.flag_count + (parts.category_count * model.category_width) +
+                                (std::ssize(parts.texts) * text_width);
+    _model = register_module("model", std::make_shared<tables::RealMlp>(tables::RealMlp::Config{
+                                          parts.number_count, others, model.mlp.layers, model.mlp.width,
+                                          schema.output_count(), model.mlp.dropout, schema.has_classes()}));
   }
 
   Output forward(const at::Tensor& features) const override {
@@ -82,7 +84,8 @@ class RealMlpNetwork : public PlainNetwork {
     others.push_back(parts.flags(features));
     others.push_back(tables::sum_of_entries(_categories, entries, features.new_ones(entries.sizes()))
                          .view({features.size(0), parts.category_count * _categories.size(1)}));
-    return {((*_model)(parts.numbers(features), at::cat(others, 1)) + _typical.on(features.device())).unsqueeze(0)};
+    return {((*_model)(parts.numbers(features), at::cat(others, 1)) + _typical.on(features.device()))
+                .unsqueeze(0)};
   }
 
  private:

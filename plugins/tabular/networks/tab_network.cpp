@@ -30,7 +30,8 @@ TabNetwork::TabNetwork(const Settings& settings, const Schema& schema) : _schema
   for (std::int64_t index = 0; const Column& column : schema.columns) {
     if (column.is_free_text()) {
       _texts.push_back({std::ssize(_typical_row), static_cast<std::int64_t>(column.slots),
-                        register_module(cat("text", index), std::make_shared<tables::NgramBag>(column.rarities, text_width))});
+                        register_module(cat("text", index),
+                                        std::make_shared<tables::NgramBag>(column.rarities, text_width))});
       _typical_row.resize(_typical_row.size() + column.slots);
       bins.resize(bins.size() + text_width);
       features.resize(features.size() + text_width);
@@ -75,8 +76,8 @@ TabNetwork::TabNetwork(const Settings& settings, const Schema& schema) : _schema
 }
 
 void TabNetwork::make_tabnet(const ModelSettings& model, std::vector<std::vector<std::size_t>> groups,
-                          const std::vector<tables::Feature>& features,
-                          const std::vector<std::int64_t>& columns, std::int64_t outputs) {
+                             const std::vector<tables::Feature>& features,
+                             const std::vector<std::int64_t>& columns, std::int64_t outputs) {
   // The user's groups, and then each other column with all its features.
   std::set<std::size_t> grouped;
   for (const auto& group : groups) grouped.insert(group.begin(), group.end());

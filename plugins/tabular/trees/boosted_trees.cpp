@@ -29,8 +29,10 @@ NamedTensors read_all(const Dataset& dataset, std::span<const ExampleId> example
 
 /// A group's rows, or copies, would give each other's labels away.
 std::vector<std::uint8_t> parts_of(const Dataset& dataset, std::span<const ExampleId> examples) {
-  const bool has_groups = std::ranges::any_of(examples, [&](ExampleId one) { return dataset.group(one) != one; }) &&
-                          std::ranges::any_of(examples, [&](ExampleId one) { return dataset.group(one) != dataset.group(examples[0]); });
+  const bool has_groups =
+      std::ranges::any_of(examples, [&](ExampleId one) { return dataset.group(one) != one; }) &&
+      std::ranges::any_of(examples,
+                          [&](ExampleId one) { return dataset.group(one) != dataset.group(examples[0]); });
   std::vector<std::uint8_t> parts;
   parts.reserve(examples.size());
   for (const ExampleId example : examples) {
@@ -44,14 +46,16 @@ std::vector<std::uint8_t> parts_of(const Dataset& dataset, std::span<const Examp
 
 class BoostedTrees::Growing : public Grower {
  public:
-  Growing(BoostedTrees& trees, const Dataset& dataset, std::span<const ExampleId> examples, const Objective& objective)
+  Growing(BoostedTrees& trees, const Dataset& dataset, std::span<const ExampleId> examples,
+          const Objective& objective)
       : _trees(trees), _objective(objective), _rows(read_all(dataset, examples)) {
     const at::Tensor& targets = _rows.at("targets");
     _inputs = trees._inputs->fit(_rows.extract("features").mapped(), targets, parts_of(dataset, examples));
     for (std::int64_t index = 0; const Target& target : trees._schema.targets) {
-      _boosters.emplace_back(trees._settings, objective.loss(), target, _inputs,
-                             objective.truth(target, targets.select(1, index)).to(at::kFloat).contiguous(),
-                             _rows.contains("weights") ? _rows.at("weights").select(1, index).contiguous() : at::Tensor());
+      _boosters.emplace_back(
+          trees._settings, objective.loss(), target, _inputs,
+          objective.truth(target, targets.select(1, index)).to(at::kFloat).contiguous(),
+          _rows.contains("weights") ? _rows.at("weights").select(1, index).contiguous() : at::Tensor());
       ++index;
     }
     _sums = trees.first_sums(_inputs.size(0));
@@ -78,7 +82,9 @@ class BoostedTrees::Growing : public Grower {
 
  private:
   double watched_loss() const {
-    const auto some = [&](const at::Tensor& all) { return all.slice(0, 0, std::nullopt, 1 + (all.size(0) / watched_rows)); };
+    const auto some = [&](const at::Tensor& all) {
+      return all.slice(0, 0, std::nullopt, 1 + (all.size(0) / watched_rows));
+    };
     Batch batch;
     for (const auto& [name, tensor] : _rows) batch.tensors[name] = some(tensor);
     const at::Tensor output = some(_sums.values).unsqueeze(0);

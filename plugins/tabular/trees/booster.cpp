@@ -58,7 +58,8 @@ Tree parse_tree(TreeFields& fields, std::int32_t output) {
       tree.nodes.push_back({0, INFINITY, place, static_cast<float>(leaves.at(-child - 1))});
       continue;
     }
-    tree.nodes.push_back({features.at(child), float_at_most(thresholds.at(child)), static_cast<std::int32_t>(waiting.size()), 0});
+    tree.nodes.push_back({features.at(child), float_at_most(thresholds.at(child)),
+                          static_cast<std::int32_t>(waiting.size()), 0});
     waiting.insert(waiting.end(), {lefts.at(child), rights.at(child)});
   }
   return tree;
@@ -75,7 +76,8 @@ std::vector<Tree> parse_trees(std::string_view text, std::int64_t width) {
     fields[line.substr(0, equals)] = line.substr(equals + 1);
     if (!line.starts_with("shrinkage=")) continue;  // A tree's last line.
     // Of two classes, the trees are about the second.
-    trees.push_back(parse_tree(fields, static_cast<std::int32_t>(width == 2 ? 1 : std::ssize(trees) % width)));
+    trees.push_back(
+        parse_tree(fields, static_cast<std::int32_t>(width == 2 ? 1 : std::ssize(trees) % width)));
     fields.clear();
   }
   return trees;
@@ -88,24 +90,24 @@ std::span<const float> floats_of(const at::Tensor& tensor) {
 
 }  // namespace
 
-Booster::Booster(const TreeSettings& settings, const Loss& loss, const Target& target, const at::Tensor& inputs,
-                 const at::Tensor& labels, const at::Tensor& weights)
+Booster::Booster(const TreeSettings& settings, const Loss& loss, const Target& target,
+                 const at::Tensor& inputs, const at::Tensor& labels, const at::Tensor& weights)
     : _width(target.width()) {
   const std::int64_t rows = inputs.size(0);
   const std::int64_t features = inputs.size(1);
   const std::int64_t sampled = std::clamp<std::int64_t>(binning_cells / features, 1000, 50'000);
   // A tiny table would otherwise get no split at all.
   const std::int64_t leaf_rows = std::clamp<std::int64_t>(rows / 10, 1, settings.leaf_rows);
-  _parameters =
-      cat("objective=", objective_of(loss, _width).value_or(""), " num_leaves=", settings.leaves,
-          " min_data_in_leaf=", leaf_rows, " lambda_l2=", settings.l2,
-          " feature_fraction_bynode=", settings.column_share, " bagging_fraction=", settings.row_share,
-          " bagging_freq=1 extra_trees=", settings.splits_at_random ? "true" : "false",
-          " max_bin=", features > 200 ? 63 : 255, " bin_construct_sample_cnt=", sampled,
-          " histogram_pool_size=", histogram_megabytes, " num_threads=", thread_count(),
-          " max_delta_step=", target.has_classes() ? 4 : 0,
-          " min_data_in_bin=1 feature_pre_filter=false use_missing=false deterministic=true force_col_wise=true"
-          " metric=none verbosity=-1");
+  _parameters = cat(
+      "objective=", objective_of(loss, _width).value_or(""), " num_leaves=", settings.leaves,
+      " min_data_in_leaf=", leaf_rows, " lambda_l2=", settings.l2,
+      " feature_fraction_bynode=", settings.column_share, " bagging_fraction=", settings.row_share,
+      " bagging_freq=1 extra_trees=", settings.splits_at_random ? "true" : "false",
+      " max_bin=", features > 200 ? 63 : 255, " bin_construct_sample_cnt=", sampled,
+      " histogram_pool_size=", histogram_megabytes, " num_threads=", thread_count(),
+      " max_delta_step=", target.has_classes() ? 4 : 0,
+      " min_data_in_bin=1 feature_pre_filter=false use_missing=false deterministic=true force_col_wise=true"
+      " metric=none verbosity=-1");
   // The budget does not see LightGBM's memory: bins, scores and gradients, the sample, and histograms.
   require_memory((rows * (features + 24 + (40 * _width))) + (std::min(sampled, rows) * features * 16) +
                  std::min(histogram_megabytes << 20U, settings.leaves * features * 4096));
@@ -114,8 +116,10 @@ Booster::Booster(const TreeSettings& settings, const Loss& loss, const Target& t
 
 std::vector<Tree> Booster::next_trees(const at::Tensor& scores, std::uint64_t seed, double learning_rate) {
   if (learning_rate <= 0) return {};
-  const at::Tensor start = (_width == 2 ? scores.select(1, 1) - scores.select(1, 0) : scores.t()).contiguous();
-  const std::string parameters = cat(_parameters, " learning_rate=", learning_rate, " seed=", seed % INT32_MAX);
+  const at::Tensor start =
+      (_width == 2 ? scores.select(1, 1) - scores.select(1, 0) : scores.t()).contiguous();
+  const std::string parameters =
+      cat(_parameters, " learning_rate=", learning_rate, " seed=", seed % INT32_MAX);
   return parse_trees(_rows->boost({start.const_data_ptr<double>(), static_cast<std::size_t>(start.numel())},
                                   parameters, rounds_per_step),
                      _width);

@@ -18,7 +18,8 @@ class Booster {
           const at::Tensor& labels, const at::Tensor& weights);
 
   /// The next trees for a model that now gives `scores` [rows, the target's width].
-  std::vector<tables::Forest::Tree> next_trees(const at::Tensor& scores, std::uint64_t seed, double learning_rate);
+  std::vector<tables::Forest::Tree> next_trees(const at::Tensor& scores, std::uint64_t seed,
+                                               double learning_rate);
 
  private:
   std::string _parameters;

@@ -10,8 +10,8 @@
 extern "C" {
 const char* LGBM_GetLastError();
 int LGBM_RegisterLogCallback(void (*)(const char*));
-int LGBM_DatasetCreateFromMat(const void* values, int type, std::int32_t rows, std::int32_t columns, int is_by_row,
-                              const char* parameters, void* reference, void** dataset);
+int LGBM_DatasetCreateFromMat(const void* values, int type, std::int32_t rows, std::int32_t columns,
+                              int is_by_row, const char* parameters, void* reference, void** dataset);
 int LGBM_DatasetSetField(void* dataset, const char* name, const void* values, int count, int type);
 int LGBM_DatasetFree(void* dataset);
 int LGBM_BoosterCreate(void* dataset, const char* parameters, void** booster);
@@ -41,15 +41,18 @@ class LightGbmRows : public BinnedRows {
     LGBM_RegisterLogCallback([](const char*) {});  // For this thread. Errors come back as statuses.
     const auto rows = static_cast<int>(labels.size());
     void* dataset = nullptr;
-    require_success(LGBM_DatasetCreateFromMat(inputs.data(), float32, rows, static_cast<int>(inputs.size() / rows),
-                                              1, parameters.c_str(), nullptr, &dataset));
+    require_success(LGBM_DatasetCreateFromMat(inputs.data(), float32, rows,
+                                              static_cast<int>(inputs.size() / rows), 1, parameters.c_str(),
+                                              nullptr, &dataset));
     _dataset.reset(dataset);
     require_success(LGBM_DatasetSetField(dataset, "label", labels.data(), rows, float32));
-    if (!weights.empty()) require_success(LGBM_DatasetSetField(dataset, "weight", weights.data(), rows, float32));
+    if (!weights.empty())
+      require_success(LGBM_DatasetSetField(dataset, "weight", weights.data(), rows, float32));
   }
 
   std::string boost(std::span<const double> scores, const std::string& parameters, int rounds) override {
-    require_success(LGBM_DatasetSetField(_dataset.get(), "init_score", scores.data(), static_cast<int>(scores.size()), float64));
+    require_success(LGBM_DatasetSetField(_dataset.get(), "init_score", scores.data(),
+                                         static_cast<int>(scores.size()), float64));
     void* made = nullptr;
     require_success(LGBM_BoosterCreate(_dataset.get(), parameters.c_str(), &made));
     const Handle booster(made, LGBM_BoosterFree);

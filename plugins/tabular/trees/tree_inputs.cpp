@@ -55,7 +55,8 @@ TokenRows TreeInputs::rows_of(const Tokens& tokens, const at::Tensor& features) 
       rows.entries.push_back({token, weight});
       squares += weight * weight;
     }
-    for (auto& entry : std::span(rows.entries).subspan(rows.starts.back())) entry.weight /= std::sqrt(squares);
+    for (auto& entry : std::span(rows.entries).subspan(rows.starts.back()))
+      entry.weight /= std::sqrt(squares);
     rows.starts.push_back(rows.entries.size());
   }
   return rows;
@@ -94,7 +95,8 @@ at::Tensor TreeInputs::scored_labels(const at::Tensor& targets) const {
     const at::Tensor truth = targets.select(1, index++);
     if (!target.has_classes()) labels.push_back(truth);
     const at::Tensor commonest = at::tensor(target.typical).argsort(/*stable=*/true, 0, /*descending=*/true);
-    for (std::int64_t rank = target.width() <= 2 ? 1 : 0; rank < std::min(target.width(), _scores + 1); ++rank) {
+    for (std::int64_t rank = target.width() <= 2 ? 1 : 0; rank < std::min(target.width(), _scores + 1);
+         ++rank) {
       labels.push_back((truth == commonest[rank]).to(at::kFloat));
     }
   }
@@ -102,7 +104,8 @@ at::Tensor TreeInputs::scored_labels(const at::Tensor& targets) const {
   return all - all.mean(0);
 }
 
-at::Tensor TreeInputs::fit(const at::Tensor& features, const at::Tensor& targets, std::span<const std::uint8_t> parts) {
+at::Tensor TreeInputs::fit(const at::Tensor& features, const at::Tensor& targets,
+                           std::span<const std::uint8_t> parts) {
   const at::Tensor labels = scored_labels(targets).t().contiguous();
   std::vector<std::pair<std::int64_t, at::Tensor>> cross_fitted;
   for (const Tokens& own : _tokens) {
@@ -117,8 +120,9 @@ at::Tensor TreeInputs::fit(const at::Tensor& features, const at::Tensor& targets
     const bool is_text = own.column->is_free_text();
     own.figures.select(1, _scores).copy_(is_text ? at::ones(std::ssize(counts)) : at::tensor(counts));
     for (std::int64_t score = 0; score < _scores; ++score) {
-      const TargetScores scores = fit_target_scores(rows, counts.size(), {labels[score].const_data_ptr<float>(), rows.size()},
-                                                    parts, is_text ? text_penalty : category_penalty);
+      const TargetScores scores =
+          fit_target_scores(rows, counts.size(), {labels[score].const_data_ptr<float>(), rows.size()}, parts,
+                            is_text ? text_penalty : category_penalty);
       own.figures.select(1, score).copy_(at::tensor(scores.by_token));
       cross_fitted.emplace_back(own.first_input + own.flags + score, at::tensor(scores.by_row));
     }

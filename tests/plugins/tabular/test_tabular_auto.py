@@ -32,7 +32,9 @@ def test_regression_is_as_good_as_scikit_learns_boosting(zoo, model):
     new, truth = zoo.table("new.csv", 1000, seed=1, label=curved)
     train(zoo, model)
     peer = ensemble.HistGradientBoostingRegressor(random_state=0).fit(x, y).predict(new)
-    assert metrics.root_mean_squared_error(truth, predicted(zoo)) < 1.25 * metrics.root_mean_squared_error(truth, peer)
+    assert metrics.root_mean_squared_error(truth, predicted(zoo)) < 1.25 * metrics.root_mean_squared_error(
+        truth, peer
+    )
 
 
 def test_trees_learn_several_classes_and_several_targets(zoo):
@@ -43,7 +45,9 @@ def test_trees_learn_several_classes_and_several_targets(zoo):
 
 
 def test_the_linear_model_finds_least_squares(zoo):
-    x, y = zoo.table("t.csv", 3000, label=lambda x: np.tanh(x[:, 0] / 3) - x[:, 1] / 2 + np.sin(1e4 * x[:, 2]))
+    x, y = zoo.table(
+        "t.csv", 3000, label=lambda x: np.tanh(x[:, 0] / 3) - x[:, 1] / 2 + np.sin(1e4 * x[:, 2])
+    )
     new, _ = zoo.table("new.csv", 500, seed=1)
     train(zoo, "linear")
     assert np.corrcoef(predicted(zoo), linear_model.LinearRegression().fit(x, y).predict(new))[0, 1] > 0.99
@@ -76,7 +80,11 @@ def test_free_text_is_learnt_about_as_well_as_by_tf_idf(zoo, model):
     def table(name, rows):
         y = random.integers(2, size=rows)
         texts = [
-            " ".join(random.permutation([*(f"w{i}" for i in random.integers(2000, size=8)), f"Cue{own}x{random.integers(100)}"]))
+            " ".join(
+                random.permutation(
+                    [*(f"w{i}" for i in random.integers(2000, size=8)), f"Cue{own}x{random.integers(100)}"]
+                )
+            )
             for own in y
         ]
         write(zoo, name, note=texts, size=random.standard_normal(rows), y=y)
@@ -85,7 +93,11 @@ def test_free_text_is_learnt_about_as_well_as_by_tf_idf(zoo, model):
     texts, y = table("t.csv", 2500)
     new, truth = table("new.csv", 500)
     words = TfidfVectorizer().fit(texts)
-    peer = linear_model.LogisticRegression(C=10).fit(words.transform(texts), y).score(words.transform(new), truth)
+    peer = (
+        linear_model.LogisticRegression(C=10)
+        .fit(words.transform(texts), y)
+        .score(words.transform(new), truth)
+    )
     assert "Text columns (1): 'note'" in train(zoo, model, trainer__max_epochs=20).err
     assert np.mean(predicted(zoo) == truth) > peer - 0.07
 
@@ -139,7 +151,9 @@ def test_auto_selects_an_ensemble_that_is_no_worse_than_its_best_member_and_is_o
     assert summary["out_of_fold"]["rmse"] <= min(member["scores"]["rmse"] for member in board)
     stored = json.loads((zoo.folder / "run/best/members.json").read_text())
     assert len(stored) == 3 * sum(member["weight"] > 0 for member in board)
-    assert summary["best"]["rmse"] == pytest.approx(metrics.root_mean_squared_error(truth, predicted(zoo)), rel=1e-5)
+    assert summary["best"]["rmse"] == pytest.approx(
+        metrics.root_mean_squared_error(truth, predicted(zoo)), rel=1e-5
+    )
     doubled = zoo("predict", "run", "new.csv", ensemble="run").rows()
     assert np.allclose([float(row["prediction"]) for row in doubled], predicted(zoo), atol=1e-5)
 
