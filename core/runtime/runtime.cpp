@@ -143,7 +143,7 @@ int usable_cpus() {
 }
 
 void limit_own_threads(int count) {
-  at::internal::lazy_init_num_threads();
+  at::get_num_threads();  // Or libtorch's first operator on this thread would set the number again.
   // at::set_num_threads would change every thread. These are of whichever runtimes libtorch loaded.
   if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads")) {
     reinterpret_cast<void (*)(int)>(set_threads)(count);

@@ -217,6 +217,7 @@ bool Trainer::synchronise_ranks() {
 std::optional<Trainer::Ending> Trainer::ending() const {
   if (_signal != 0 || _is_cancelled) return Ending{Status::Interrupted, reason_for_stop(_signal)};
   if (_progress.step == _job.pause_at) return Ending{Status::Interrupted, "paused"};
+  if (_job.keep_best && _progress.step == 0) return std::nullopt;  // A fold must give a model.
   if (std::optional<std::string> limit = _limits.reached()) {
     return Ending{Status::Finished, *std::move(limit)};
   }

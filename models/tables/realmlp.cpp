@@ -16,6 +16,7 @@ constexpr std::int64_t waves = 16;
 constexpr std::int64_t embedding_width = 3;
 constexpr double slow = 0.1;
 constexpr double fast = 6;
+constexpr double spread = 1.5;  // Of the weights: what keeps the variance through a layer with SiLU.
 
 }  // namespace
 
@@ -33,7 +34,6 @@ RealMlp::RealMlp(const Config& config) : _config(config) {
     const bool is_last = index == config.layers;
     const std::int64_t outputs = is_last ? config.outputs : config.width;
     const auto layer = register_module(cat("layer", index), std::make_shared<Module>());
-    const double spread = config.is_for_classes ? 1 : 1.5;  // What keeps the activations' variance.
     _layers.push_back(
         {layer->register_parameter("weight", at::randn({outputs, inputs}) * (is_last ? 0.1 : spread)),
          layer->register_parameter("bias", at::randn({outputs}) * (is_last ? 0 : 0.3 / slow))});
@@ -53,7 +53,7 @@ at::Tensor RealMlp::operator()(const at::Tensor& numbers, const at::Tensor& othe
   for (const auto& [weight, bias] : _layers) {
     hidden = ops::linear(hidden, weight / std::sqrt(weight.size(1)), bias * slow);
     if (&weight == &_layers.back().weight) break;
-    hidden = ops::dropout(_config.is_for_classes ? at::selu(hidden) : at::silu(hidden),
+    hidden = ops::dropout(at::silu(hidden),
                           is_training() ? _config.dropout : 0);
   }
   return hidden;

@@ -18,7 +18,6 @@ class RealMlp : public torch::nn::Module {
     std::int64_t width = 256;
     std::int64_t outputs = 1;
     double dropout = 0;
-    bool is_for_classes = false;
   };
 
   explicit RealMlp(const Config& config);

@@ -11,6 +11,7 @@
 #include "plugins/tabular/decisions/out_of_fold.h"
 #include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/outputs.h"
+#include "zoo/device.h"
 
 namespace zoo::tabular {
 namespace {

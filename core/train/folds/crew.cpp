@@ -1,5 +1,7 @@
 #include "core/train/folds/crew.h"
 
+#include <ATen/Context.h>
+
 #include <algorithm>
 
 #include "core/runtime/runtime.h"
@@ -41,6 +43,8 @@ void Crew::work(Job& job, const FitPlan& plan) {
     const Session::Scope scope(job.session);
     prepare_thread();
     limit_own_threads(static_cast<int>(_threads_each));
+    // The optimiser's averages for unused weights fade into them, and each then costs a hundred cycles.
+    at::globalContext().setFlushDenormal(true);
     job.outcome.fit = fit(plan);
   } catch (...) {
     if (!job.session.is_cancelled()) job.outcome.failure = std::current_exception();

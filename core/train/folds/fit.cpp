@@ -83,6 +83,7 @@ std::optional<Fit> fit(const FitPlan& plan) {
   result.best = progress.best.scores;
   result.best_epochs =
       summary.epochs * static_cast<double>(progress.best.step) / static_cast<double>(progress.step);
+  result.ran_out_of_time = progress.time_done >= 1;
   result.steps = progress.step;
   result.examples_seen = progress.examples_seen;
   if (is_held_out) {

@@ -30,6 +30,7 @@ struct Fit {
   std::int64_t examples_seen = 0;
   double seconds = 0;
   double predicting_seconds = 0;
+  bool ran_out_of_time = false;
 };
 
 /// Nothing if the session was cancelled. A training that fails throws why.

@@ -23,6 +23,7 @@ constexpr std::size_t ample_held_out = 10'000;
 /// What a fit needs beside what grows with its examples.
 constexpr std::size_t worker_bytes = std::size_t{100} << 20U;
 constexpr double least_share_of_examples = 0.002;
+constexpr const char* no_time = "left out: it would not fit in trainer.max_time";
 
 std::vector<ExampleId> some_of(std::vector<ExampleId> examples, double count) {
   if (count >= static_cast<double>(examples.size())) return examples;
@@ -125,7 +126,7 @@ void Scheduler::admit(std::size_t index) {
     usual.push_back(usual_seconds(waiting));
   std::optional<double> seconds = is_runs_own(entrant) ? available : share_of_time(usual, available);
   if (!seconds && _has_admitted) {
-    entrant.note = "left out: it would not fit in trainer.max_time";
+    entrant.note = no_time;
     return;
   }
   _has_admitted = true;
@@ -169,6 +170,9 @@ void Scheduler::enter(Crew::Outcome outcome) {
   Entrant& entrant = _contest.entrants[outcome.entrant];
   ++_ended;
   if (outcome.fit) {
+    if (outcome.fit->ran_out_of_time && entrant.note.empty() && !is_runs_own(entrant)) {
+      entrant.note = "cut short by trainer.max_time";
+    }
     entrant.fits[outcome.fold] = *std::move(outcome.fit);
     _terms.on_fit(entrant);
   }
@@ -184,6 +188,17 @@ void Scheduler::enter(Crew::Outcome outcome) {
   }
 }
 
+bool Scheduler::is_too_late_for(const Order& order) {
+  // The first candidate is finished in any case, or there would be no model.
+  if (_terms.seconds_left() > 0 || order.fold == Entrant::all_examples || !has_result()) return false;
+  _contest.entrants[order.entrant].note = no_time;
+  return true;
+}
+
+bool Scheduler::has_result() const {
+  return std::ranges::any_of(_contest.entrants, [&](const Entrant& one) { return _contest.is_complete(one); });
+}
+
 void Scheduler::work(const std::function<bool()>& next) {
   const double time_at_start = _terms.seconds_left();
   const auto all = static_cast<double>(_contest.entrants.size() * _contest.folds.size());
@@ -193,6 +208,7 @@ void Scheduler::work(const std::function<bool()>& next) {
       if (_orders.empty()) continue;
       const Order order = _orders.front();
       _orders.pop_front();
+      if (is_too_late_for(order)) continue;
       _crew.start(order.entrant, order.fold, plan_of(order), order.expected_seconds);
     }
     if (_crew.is_idle()) return;
@@ -207,10 +223,6 @@ void Scheduler::work(const std::function<bool()>& next) {
 }
 
 void Scheduler::train_folds() {
-  const auto has_result = [&] {
-    return std::ranges::any_of(_contest.entrants,
-                               [&](const Entrant& one) { return _contest.is_complete(one); });
-  };
   _has_admitted = has_result();
   work([&, index = std::size_t{0}]() mutable {
     if (index == _contest.entrants.size()) return false;

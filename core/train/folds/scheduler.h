@@ -44,6 +44,8 @@ class Scheduler {
   std::vector<std::size_t> folds_lacked(const Entrant& entrant) const;
   void admit(std::size_t index);
   void limit_examples(Entrant& entrant, double available) const;
+  bool has_result() const;
+  bool is_too_late_for(const Order& order);
   FitPlan plan_of(const Order& order) const;
   /// Until the orders are carried out. `next` may give more whenever there are none.
   void work(const std::function<bool()>& next);

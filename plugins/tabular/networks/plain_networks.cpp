@@ -75,7 +75,7 @@ class RealMlpNetwork : public PlainNetwork {
                                 (std::ssize(parts.texts) * text_width);
     _model = register_module("model", std::make_shared<tables::RealMlp>(tables::RealMlp::Config{
                                           parts.number_count, others, model.mlp.layers, model.mlp.width,
-                                          schema.output_count(), model.mlp.dropout, schema.has_classes()}));
+                                          schema.output_count(), model.mlp.dropout}));
   }
 
   Output forward(const at::Tensor& features) const override {
