@@ -34,7 +34,8 @@ target_link_libraries(zoo_serve PUBLIC zoo_api zoo_http)
 zoo_use_torch_pch(zoo_serve)
 
 add_executable(zoo-engine
-  report/chart.cpp report/page.cpp report/run.cpp report/views.cpp
+  report/axis.cpp report/chart.cpp report/diagnostics.cpp report/html.cpp report/outcomes.cpp report/page.cpp
+  report/run.cpp report/trials.cpp report/views.cpp
   zoo/average.cpp zoo/check.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/explain.cpp
   zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
   zoo/report.cpp zoo/requests.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)

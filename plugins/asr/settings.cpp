@@ -86,11 +86,13 @@ Preset lingvo(const char* name, const char* summary, SettingValues values) {
            {"decode.beam_size", "2"},
            {"optimizer.lr", "0.01"},
            {"trainer.batch_size", "4"},
-           {"trainer.metrics", "token_accuracy"}}};
+           {"trainer.metrics", "token_accuracy"}},
+          std::nullopt,
+          {{"optimizer.lr.log", "0.0001,0.001"}, {"optimizer.l2.log", "1e-7,1e-5"}}};
 }
 
 /// A name for a model on the hub, with a recipe for fine-tuning it.
-Preset whisper(const char* size, const char* megabytes, const char* rate) {
+Preset whisper(const char* size, const char* megabytes, const char* rate, const char* searched_rates) {
   return {cat("asr.whisper_", size),
           cat("Pretrained: OpenAI's Whisper ", size, ", for 99 languages (", megabytes, " MB)"),
           {{"trainer.init_from", cat("hf:openai/whisper-", size)},
@@ -121,7 +123,9 @@ Preset whisper(const char* size, const char* megabytes, const char* rate) {
            {"decode.beam_size", "2"},
            {"optimizer.lr", "0.003"},
            {"trainer.batch_seconds", "6"},
-           {"trainer.metrics", "token_accuracy"}}};
+           {"trainer.metrics", "token_accuracy"}},
+          std::nullopt,
+          {{"optimizer.lr.log", searched_rates}, {"augment.time_masks.uniform", "0,2"}}};
 }
 
 }  // namespace
@@ -229,16 +233,20 @@ std::vector<Preset> presets() {
         {"model.decoder_layers", "1"},
         {"model.width", "32"},
         {"model.feed_forward", "64"},
-        {"features.bins", "16"}}},
+        {"features.bins", "16"}},
+       std::nullopt,
+       {{"optimizer.lr.log", "0.0005,0.005"},
+        {"model.dropout.uniform", "0,0.25"},
+        {"augment.time_masks.uniform", "0.5,2"}}},
       lingvo("Base", "Lingvo's Listen, Attend and Spell for LibriSpeech, on characters",
              {{"data.max_tokens", "300"}}),
       lingvo("Grapheme", "The same, with longer targets and a smaller embedding",
              {{"data.max_tokens", "620"}, {"model.embedding", "76"}}),
       lingvo("Wpm", "The same, on 16,328 word pieces",
              {{"data.max_tokens", "140"}, {"vocab.method", "bpe"}, {"vocab.size", "16328"}}),
-      whisper("tiny", "150", "0.0001"),
-      whisper("base", "290", "0.00005"),
-      whisper("small", "970", "0.00002")};
+      whisper("tiny", "150", "0.0001", "0.00002,0.0003"),
+      whisper("base", "290", "0.00005", "0.00001,0.00015"),
+      whisper("small", "970", "0.00002", "0.000004,0.00006")};
 }
 
 void check_settings(const Settings& settings, Problems& problems) {

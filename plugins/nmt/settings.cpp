@@ -8,7 +8,8 @@ namespace {
 
 using namespace common;
 
-Preset preset(const char* name, const char* summary, SettingValues values) {
+/// `rates` is the range of optimizer.lr that `zoo tune` searches.
+Preset preset(const char* name, const char* summary, SettingValues values, const char* rates) {
   values.insert({{"data.holdout", "0.03"},
                  {"trainer.valid_examples", "5000"},
                  {"optimizer.beta2", "0.98"},
@@ -21,11 +22,14 @@ Preset preset(const char* name, const char* summary, SettingValues values) {
            {"model.width", "32"},
            {"model.heads", "2"},
            {"model.feed_forward", "64"},
-           {"trainer.batch_tokens", "200"}}};
+           {"trainer.batch_tokens", "200"}},
+          std::nullopt,
+          {{"optimizer.lr.log", rates}, {"model.dropout.uniform", "0.05,0.35"}}};
 }
 
 /// A name for a model on the hub, with a recipe for fine-tuning it.
-Preset pretrained(const char* name, const char* summary, const char* source, SettingValues values) {
+Preset pretrained(const char* name, const char* summary, const char* source, SettingValues values,
+                  const char* rates) {
   values.insert({{"trainer.init_from", source},
                  {"trainer.batch_tokens", "2000"},
                  {"trainer.max_epochs", "3"},
@@ -33,7 +37,8 @@ Preset pretrained(const char* name, const char* summary, const char* source, Set
                  {"trainer.valid_examples", "1000"},
                  {"optimizer.schedule", "linear"},
                  {"optimizer.warmup_steps", "50"}});
-  Preset result = preset(name, summary, std::move(values));
+  Preset result = preset(name, summary, std::move(values), rates);
+  result.search["model.dropout.uniform"] = "0,0.2";
   result.reduced.insert({{"trainer.init_from", "none"}, {"optimizer.lr", "0.003"}});
   return result;
 }
@@ -210,24 +215,29 @@ std::vector<Preset> presets() {
               {"optimizer.weight_decay", "0.1"},
               {"optimizer.schedule", "linear"},
               {"optimizer.hold", "0.4"},
-              {"optimizer.warmup_steps", "400"}}),
+              {"optimizer.warmup_steps", "400"}},
+             "0.001,0.008"),
       preset("nmt.transformer_base", "The base Transformer, with OpenNMT-tf's recipe for millions of pairs",
-             large_corpus_recipe({{"optimizer.lr", "0.000988"}, {"trainer.accumulate", "8"}})),
+             large_corpus_recipe({{"optimizer.lr", "0.000988"}, {"trainer.accumulate", "8"}}),
+             "0.0004,0.002"),
       preset("nmt.transformer_big", "The big Transformer, with OpenNMT-tf's recipe for millions of pairs",
              large_corpus_recipe({{"model.width", "1024"},
                                   {"model.heads", "16"},
                                   {"model.feed_forward", "4096"},
                                   {"optimizer.lr", "0.000699"},
-                                  {"trainer.accumulate", "8"}})),
+                                  {"trainer.accumulate", "8"}}),
+             "0.0003,0.0015"),
       pretrained("nmt.t5_small", "Pretrained: T5 small, from English to German, French or Romanian (240 MB)",
                  "hf:google-t5/t5-small",
                  {{"model.positions", "buckets"},
                   {"model.max_distance", "128"},
                   {"model.norm_kind", "rms"},
-                  {"optimizer.lr", "0.0001"}}),
+                  {"optimizer.lr", "0.0001"}},
+                 "0.00003,0.001"),
       pretrained("nmt.opus_mt_en_de", "Pretrained: OPUS-MT's Marian model from English to German (300 MB)",
                  "hf:Helsinki-NLP/opus-mt-en-de",
-                 {{"model.norm", "post"}, {"model.activation", "swish"}, {"optimizer.lr", "0.00003"}}),
+                 {{"model.norm", "post"}, {"model.activation", "swish"}, {"optimizer.lr", "0.00003"}},
+                 "0.00001,0.0002"),
   };
 }
 

@@ -119,11 +119,15 @@ std::vector<Preset> presets() {
                       {"optimizer.clip_norm", "1"},
                       {"optimizer.schedule", "linear"},
                       {"optimizer.hold", "0.3"}},
-           .reduced = small},
+           .reduced = small,
+           .search = {{"optimizer.lr.log", "0.0005,0.005"},
+                      {"optimizer.weight_decay.log", "0.01,0.3"},
+                      {"model.dropout.uniform", "0.1,0.5"}}},
           {.name = "qe.expert",
            .summary = "QEBrain's bilingual expert, which learns from parallel text for qe.estimator",
            .values = expert_values(),
-           .reduced = small}};
+           .reduced = small,
+           .search = {{"optimizer.lr.log", "0.001,0.008"}, {"expert.dropout.uniform", "0,0.3"}}}};
 }
 
 std::optional<FirstStage> expert_stage(const Settings& settings) {

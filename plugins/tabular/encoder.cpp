@@ -5,22 +5,10 @@
 #include <set>
 
 #include "plugins/tabular/cells/values.h"
+#include "plugins/tabular/soft_clip.h"
 #include "plugins/tabular/target.h"
 
 namespace zoo::tabular {
-namespace {
-
-constexpr float clip_limit = 5;
-
-/// Nearly the identity for ordinary values, and never beyond 1 / sqrt(squeeze), so that outliers cannot swamp
-/// a batch.
-float soft_clip(double value, float squeeze) {
-  const auto x = static_cast<float>(
-      std::min(std::max(value, -1e18), 1e18));  // NOLINT(*-use-std-clamp): this vectorises.
-  return x / std::sqrt(1 + (x * x * squeeze));
-}
-
-}  // namespace
 
 void Notes::merge(const Notes& later) {
   for (Tally Notes::* const tally : {&Notes::missing, &Notes::totals, &Notes::unseen, &Notes::unlabelled,
@@ -45,9 +33,7 @@ float place_among(const std::vector<double>& knots, double value) {
 }
 
 RowEncoder::RowEncoder(const Setup& setup)
-    : _schema(setup.schema),
-      _squeeze(_schema.is_imported ? 0 : 1 / (clip_limit * clip_limit)),
-      _is_strict(setup.is_strict) {
+    : _schema(setup.schema), _squeeze(squeeze_of(_schema)), _is_strict(setup.is_strict) {
   _classes.reserve(_schema.targets.size());
   for (const Target& target : _schema.targets) _classes.emplace_back(target.classes);
   std::set<std::string_view> seen;

@@ -188,13 +188,29 @@ std::vector<Preset> presets() {
                       {"optimizer.weight_decay", "0.1"},
                       {"optimizer.schedule", "cosine"},
                       {"optimizer.clip_norm", "1"}},
-           .reduced = {{"model.width", "32"}}},
+           .reduced = {{"model.width", "32"}},
+           .search = {{"optimizer.lr.log", "0.002,0.03"},
+                      {"optimizer.weight_decay.log", "0.01,1"},
+                      {"model.dropout.uniform", "0,0.4"},
+                      {"model.layers", "2,3,4"},
+                      {"model.width", "64,128,256"}}},
           {.name = "tabular.tabnet",
            .summary = "TabNet: fast on wide tables, with masks that explain it",
-           .values = tabnet},
+           .values = tabnet,
+           .search = {{"optimizer.lr.log", "0.005,0.05"},
+                      {"optimizer.weight_decay.log", "0.03,1"},
+                      {"model.lambda_sparse.log", "0.000001,0.01"},
+                      {"model.gamma.uniform", "1,2"},
+                      {"model.n_d", "8,16,32"},
+                      {"model.n_steps", "2,3,5"}}},
           {.name = "tabular.tabnet_pretrain",
            .summary = "TabNet that learns from rows without labels, for trainer.init_from",
-           .values = pretraining}};
+           .values = pretraining,
+           // Not the ratio: trials that hide less would win.
+           .search = {{"optimizer.lr.log", "0.005,0.05"},
+                      {"optimizer.weight_decay.log", "0.001,0.1"},
+                      {"model.n_d", "8,16,32"},
+                      {"model.n_steps", "2,3,5"}}}};
 }
 
 void check_settings(const Settings& settings, Problems& problems) {

@@ -46,7 +46,9 @@ TaskTraits TableTask::traits() const {
   if (schema.has_classes()) {
     const Target& first = schema.targets[0];
     traits.outputs = {"label", "probabilities"};
-    if (traits.parts.empty()) traits.classes = scored_classes(first);
+    for (const Target& target : schema.targets) {
+      std::ranges::move(scored_classes(target), std::back_inserter(traits.classes));
+    }
     traits.metrics = {"accuracy", "auc", "logloss", "f1"};
     // Its memory grows with the number of classes.
     if (std::ranges::any_of(schema.targets, [](const Target& target) { return target.width() > 2; })) {

@@ -22,6 +22,7 @@ class TableTask : public Task {
   TaskTraits traits() const override;
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override;
   std::unique_ptr<Dataset> load_predictions(const Inputs& inputs, const InputFile& file) override;
+  std::vector<Plot> plots(const Batch& batch) override;  ///< In effects.cpp.
   NamedTensors baseline(const Batch& batch) const override;
   std::unique_ptr<Predictor> predictor() override { return predictor_for({Settings()}); }
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override;

@@ -130,6 +130,9 @@ std::vector<Preset> presets() {
               {"optimizer.warmup_steps", "20"}},
              {{"model.scale", "0.5"}, {"trainer.batch_size", "32"}}};
   cnn.weights = shipped_weights();
+  cnn.search = {{"optimizer.lr.log", "0.0005,0.008"},
+                {"optimizer.weight_decay.log", "0.01,0.5"},
+                {"model.dropout.uniform", "0,0.3"}};
   return {cnn,
           {"variant.inception_v3",
            "DeepVariant's network and images, with its whole-genome recipe",
@@ -150,7 +153,9 @@ std::vector<Preset> presets() {
             {"trainer.valid_every", "15"},
             {"trainer.ema", "none"},
             {"optimizer.lr", "0.03"},
-            {"optimizer.schedule", "cosine"}}}};
+            {"optimizer.schedule", "cosine"}},
+           std::nullopt,
+           {{"optimizer.lr.log", "0.002,0.05"}, {"optimizer.l2.log", "0.00001,0.001"}}}};
 }
 
 }  // namespace zoo::variant

@@ -121,3 +121,56 @@ def test_trials_with_other_parts_get_assets_of_their_own(zoo):
 def test_a_mistake_in_the_space_is_refused_before_any_work(zoo, flag, message):
     assert message in zoo(*start(zoo), "search", flag, code=2).err
     assert not (zoo.folder / "search").exists()
+
+
+def test_without_a_space_the_presets_is_searched_but_for_what_is_fixed_or_idle(zoo):
+    zoo.table("t.csv", 300)
+    space = zoo("info", "tabular.tabm", "--json").json()["search"]
+    assert f"search.model.width {space['model.width']}" in " ".join(zoo("info", "tabular.tabm").out.split())
+    words = (
+        "tune",
+        "tabular.tabm",
+        "--data.train=t.csv",
+        "--data.target=y",
+        "--trainer.max_steps=2",
+        "--json",
+    )
+    words += ("--trials=3", "--rounds=1")
+    result = zoo(*words, "-o", "some", model__layers=1, optimizer__name="adam")
+    assert result.json()["keys"] == ["model.dropout", "model.width", "optimizer.lr"]
+    assert f"--search.optimizer.lr.log {space['optimizer.lr.log']}" in result.err
+    assert "search.model.layers" not in result.err
+    widths = sorted((trial["values"]["model.width"] for trial in result.json()["trials"]), key=int)
+    assert widths == space["model.width"].split(",")
+    assert "layers: 1" in (zoo.folder / "some/best.yaml").read_text()
+
+    assert "model.width" not in zoo(*words, "-o", "tuned", trainer__init_from="some").json()["keys"]
+    assert zoo(*words, "-o", "own", search__seed="1,2").json()["keys"] == ["seed"]
+    assert "your settings fix all" in zoo("tune", "some/best.yaml", "-o", "none", code=2).err
+    assert not (zoo.folder / "none").exists()
+
+
+def test_a_preset_without_a_space_gets_a_range_around_its_rate(zoo):
+    info = zoo("info", "toy.sound", "--json").json()
+    rate = float(next(setting for setting in info["settings"] if setting["key"] == "optimizer.lr")["default"])
+    search = zoo(
+        "tune", "toy.sound", "--demo", "-o", "search", "--json", trials=2, rounds=1, trainer__max_steps=5
+    )
+    low, high = sorted(float(trial["values"]["optimizer.lr"]) for trial in search.json()["trials"])
+    assert rate / 4 <= low <= rate <= high <= rate * 4
+
+
+def test_each_presets_space_is_sound_and_holds_its_own_values(zoo):
+    for name in (model["name"] for model in zoo("list", "--json").json() if model["family"] != "toy"):
+        info = zoo("info", name, "--json").json()
+        usual = {setting["key"]: setting["default"] for setting in info["settings"]}
+        for key, values in info["search"].items():
+            if key in usual:
+                assert usual[key] in values.split(","), (name, key)
+            else:
+                low, high = map(float, values.split(","))
+                assert low <= float(usual[key.rsplit(".", 1)[0]]) <= high, (name, key)
+        # The space is checked before the data is missed.
+        err = zoo("tune", name, "-o", "search", trainer__init_from="none", code=2).err
+        assert "data.train" in err, name
+        assert "search." not in err, name

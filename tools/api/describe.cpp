@@ -5,6 +5,7 @@
 #include "core/records/describe.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
+#include "tools/api/tune/space.h"
 #include "zoo/text.h"
 
 namespace zoo::api {
@@ -56,6 +57,7 @@ Description describe_preset(const Preset& preset, Recipe recipe) {
   Json json{{"name", preset.name}, {"summary", preset.summary}, {"family", recipe.family->spec.name}};
   json.update(describe_family(recipe, schemas));
   if (preset.weights) json["weights"] = preset.weights->provenance;
+  json["search"] = tune::default_space(preset, recipe.settings);
   for (const Settings::Entry& entry : recipe.settings.entries()) {
     const Setting& setting = entry.setting;
     if (setting.scope == Scope::Command) continue;

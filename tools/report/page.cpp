@@ -1,14 +1,17 @@
 #include "tools/report/page.h"
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/base/format.h"
-#include "tools/report/chart.h"
+#include "tools/report/html.h"
 #include "zoo/text.h"
-#include "zoo/unicode.h"
 
 namespace zoo::report {
 namespace {
+
+constexpr std::size_t most_curve_points = 400;
 
 constexpr std::string_view page_head = R"html(<!doctype html>
 <html lang="en">
@@ -19,7 +22,8 @@ constexpr std::string_view page_head = R"html(<!doctype html>
 <title>zoo report</title>
 <style>
   :root { color-scheme: light dark; }
-  body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
+  body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem;
+         overflow-wrap: break-word; }
   h2 { margin-top: 2rem; }
   .wide { overflow-x: auto; }
   table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
@@ -27,11 +31,23 @@ constexpr std::string_view page_head = R"html(<!doctype html>
   td { overflow-wrap: anywhere; min-width: 5rem; }
   td:first-child { overflow-wrap: normal; }
   th:empty, td:empty { padding: 0; min-width: 12px; }
-  .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(17rem, 1fr)); gap: 1rem; }
-  figure { margin: 0; }
-  text { font-size: 11px; fill: currentColor; }
+  .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: 1.5rem; }
+  figure { margin: 0; min-width: 0; }
+  figcaption { font-weight: 600; }
+  figcaption, .axis, .name, .legend bdi { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+  svg { display: block; }
+  text, .name { font-size: 11px; fill: currentColor; }
+  .name { text-align: right; line-height: 18px; }
+  .axis, .legend { font-size: 13px; }
+  .axis { opacity: .75; }
+  svg + .axis { text-align: center; }
+  .legend { display: flex; flex-wrap: wrap; gap: 0 1rem; }
+  .legend > span { display: flex; gap: .3rem; max-width: 100%; white-space: nowrap; }
   .grid { stroke: #8884; }
-  polyline { fill: none; stroke: currentColor; stroke-width: 2.5; stroke-linejoin: round; stroke-linecap: round; }
+  polyline, .guide { fill: none; stroke: currentColor; stroke-width: 2; stroke-linejoin: round; stroke-linecap: round; }
+  .guide { stroke: #888; stroke-width: 1; stroke-dasharray: 4; }
+  circle { fill: currentColor; }
+  .crowd { opacity: .35; }
   .lines p { margin: .2rem 0; }
   .lines p:nth-child(odd) { margin-top: .8rem; opacity: .7; }
   .run0 { color: #2878c8; } .run1 { color: #e07000; } .run2 { color: #1a9a5a; } .run3 { color: #d03050; }
@@ -40,35 +56,6 @@ constexpr std::string_view page_head = R"html(<!doctype html>
 </style>
 <h1>zoo report</h1>
 )html";
-
-/// All text that this file did not write goes through here.
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char c : to_utf8(to_code_points(shorten(text, 2000)))) {
-    const bool is_markup = c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
-    html += is_markup ? cat("&#", static_cast<int>(c), ';') : std::string(1, c);
-  }
-  return html;
-}
-
-std::string element(const char* tag, const View::Cell& cell) {
-  const std::string style = cell.shade > 0 ? cat(" style='background:rgba(230,120,20,",
-                                                 std::round(80 * std::min(cell.shade, 1.0)) / 100, ")'")
-                                           : "";
-  return cat('<', tag, style, '>', escaped(cell.text), "</", tag, '>');
-}
-
-std::string show(const View& view) {
-  std::string html = view.title.empty() ? "" : element("h3", {view.title});
-  const bool is_table = !view.header.empty();
-  html += is_table ? "<div class='wide'><table><tr>" : "<div class='lines'>";
-  for (const std::string& name : view.header) html += element("th", {name});
-  for (const std::vector<View::Cell>& row : view.rows) {
-    html += is_table ? "\n<tr>" : "\n<p>";
-    for (const View::Cell& cell : row) html += element(is_table ? "td" : "span", cell) + ' ';
-  }
-  return html + (is_table ? "</table></div>\n" : "</div>\n");
-}
 
 /// A table with a column for each run.
 class SideBySide {
@@ -104,6 +91,13 @@ std::string figure_of(const Json& figures, const std::string& name,
   return figures.contains(name) && figures[name].is_number() ? format(figures[name]) : "\u2013";
 }
 
+/// `usual` also stands in for a value of another kind.
+Json field_of(const Json& object, const char* key, const Json& usual) {
+  if (!object.contains(key)) return usual;
+  const Json& value = object[key];
+  return value.type() == usual.type() || (value.is_number() && usual.is_number()) ? value : usual;
+}
+
 std::string verdict_of(const Run& run) {
   if (run.summary.empty()) return "It has not ended: it is still training, or was killed.";
   return cat("Training ", run.summary.value("status", ""), ": ", run.summary.value("reason", ""), ". ",
@@ -125,6 +119,9 @@ std::string results_section(const std::vector<Run>& runs) {
     table.add(name, [&](const Run& run) { return View::Cell{figure_of(best_of(run), name)}; });
   }
   const auto whole = +[](double count) { return with_commas(std::llround(count)); };
+  if (std::ranges::any_of(runs, &Run::has_folds)) {
+    table.add("folds", [&](const Run& run) { return View::Cell{figure_of(run.summary, "folds", whole)}; });
+  }
   for (const auto& [name, key, format] :
        {std::tuple("at step", "best_step", whole), std::tuple("of steps", "steps", whole),
         std::tuple("time", "seconds", &format_duration),
@@ -134,21 +131,76 @@ std::string results_section(const std::vector<Run>& runs) {
   return html + table.html();
 }
 
-std::string curves_section(const std::vector<Run>& runs) {
-  std::string html = "<h2>Curves</h2>\n<div class='charts'>";
+/// What each member of a run with folds gave and cost.
+Section leaderboard_of(const Run& run) {
+  const Json members = field_of(run.summary, "leaderboard", Json::array());
+  if (members.empty()) return {};
+  std::vector<std::string> metrics;
+  for (const Json& member : members) {
+    for (const Json scores = field_of(member, "scores", Json::object()); const auto& item : scores.items()) {
+      if (std::ranges::count(metrics, item.key()) == 0) metrics.push_back(item.key());
+    }
+  }
+  View view{.header = {"member", "weight"}};
+  view.header.insert(view.header.end(), metrics.begin(), metrics.end());
+  view.header.insert(
+      view.header.end(),
+      {field_of(run.summary, "monitor", "score").get<std::string>() + " by fold", "time", "note"});
+  for (const Json& member : members) {
+    const double weight = field_of(member, "weight", 0.0);
+    std::vector<View::Cell>& row = view.rows.emplace_back();
+    row.push_back({field_of(member, "name", "").get<std::string>()});
+    row.push_back({cat(std::round(1000 * weight) / 10, '%'), weight});
+    const Json scores = field_of(member, "scores", Json::object());
+    for (const std::string& metric : metrics) row.push_back({figure_of(scores, metric)});
+    std::vector<std::string> folds;
+    for (const Json& score : field_of(member, "fold_scores", Json::array())) {
+      folds.push_back(format_number(score.is_number() ? score.get<double>() : NAN));
+    }
+    row.push_back({join(folds, " ")});
+    row.push_back({figure_of(member, "seconds", format_duration)});
+    row.push_back({field_of(member, "note", "").get<std::string>()});
+  }
+  return {.title = "Leaderboard of " + run.name, .views = {view}};
+}
+
+Section curves_of(const std::vector<Run>& runs) {
   const auto list_curves = [](const Run& run, std::vector<std::string>& names) {
-    for (const auto& [title, points] : run.curves) names.push_back(title);
+    for (const Plot::Series& curve : run.curves) names.push_back(curve.name);
   };
+  Section section{"Curves"};
   for (const std::string& title : names_in(runs, list_curves)) {
-    std::vector<std::vector<Point>> curves(runs.size());
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      for (const auto& [own, points] : runs[i].curves) {
-        if (own == title) curves[i] = points;
+    Chart chart{.plot = {title, "step"}, .x = {0, 0}};
+    for (const Run& run : runs) {
+      Plot::Series& shown = chart.plot.series.emplace_back(Plot::Series{runs.size() > 1 ? run.name : ""});
+      const auto curve = std::ranges::find(run.curves, title, &Plot::Series::name);
+      if (curve == run.curves.end()) continue;
+      // The untrained model's score would flatten all the others, so a long curve starts after it.
+      const std::size_t first = curve->x.size() > 3 && curve->x[0] == 0 ? 1 : 0;
+      const std::size_t size = curve->x.size() - first;
+      const std::size_t count = std::min(size, most_curve_points);
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t point = first + (i * (size - 1) / std::max<std::size_t>(count - 1, 1));
+        shown.x.push_back(curve->x[point]);
+        shown.y.push_back(curve->y[point]);
       }
     }
-    html += cat("<figure>", element("figcaption", {title}), draw_chart(curves), "</figure>\n");
+    section.charts.push_back(std::move(chart));
   }
-  return html + "</div>\n";
+  return section;
+}
+
+std::string show_section(const Section& section) {
+  if (section.note.empty() && section.charts.empty() && section.views.empty()) return "";
+  std::string html = "<section>" + element("h2", {section.title});
+  if (!section.note.empty()) html += element("p", {section.note});
+  if (!section.charts.empty()) {
+    html += "<div class='charts'>\n";
+    for (const Chart& chart : section.charts) html += draw_chart(chart);
+    html += "</div>\n";
+  }
+  for (const View& view : section.views) html += show(view);
+  return html + "</section>\n";
 }
 
 std::string settings_section(const std::vector<Run>& runs) {
@@ -171,14 +223,17 @@ std::string settings_section(const std::vector<Run>& runs) {
 
 }  // namespace
 
-std::string write_page(const std::vector<Run>& runs) {
-  std::string html = cat(page_head, results_section(runs), curves_section(runs), settings_section(runs));
+std::string write_page(const std::vector<Section>& searches, const std::vector<Run>& runs) {
+  std::string html(page_head);
+  for (const Section& search : searches) html += show_section(search);
+  if (runs.empty()) return html + "</html>\n";
+  html += results_section(runs);
+  for (const Run& run : runs) html += show_section(leaderboard_of(run));
+  html += show_section(curves_of(runs));
   for (const Run& run : runs) {
-    if (!run.views.empty() || !run.why_no_views.empty()) html += element("h2", {"Examples of " + run.name});
-    if (!run.why_no_views.empty()) html += element("p", {"They are left out: " + run.why_no_views});
-    for (const View& view : run.views) html += show(view);
+    for (const Section& section : run.sections) html += show_section(section);
   }
-  return html + "</html>\n";
+  return html + settings_section(runs) + "</html>\n";
 }
 
 }  // namespace zoo::report

@@ -4,10 +4,9 @@
 
 namespace zoo::report {
 
-/// As many as there are colours to tell apart.
-inline constexpr std::size_t most_runs = 10;
+inline constexpr std::size_t most_runs = colours;
 
 /// HTML without scripts, that needs no other file.
-std::string write_page(const std::vector<Run>& runs);
+std::string write_page(const std::vector<Section>& searches, const std::vector<Run>& runs);
 
 }  // namespace zoo::report

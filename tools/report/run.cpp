@@ -31,9 +31,10 @@ void read_curves(const fs::path& file, Run& run) {
       if (!is_shown || !value.is_number()) continue;
       const std::string title =
           key == "lr" ? "learning rate" : cat(is_validation ? "validation " : "training ", key);
-      auto curve = std::ranges::find_if(run.curves, [&](const auto& one) { return one.first == title; });
-      if (curve == run.curves.end()) curve = run.curves.insert(curve, {title, {}});
-      curve->second.push_back({record["step"], value});
+      auto curve = std::ranges::find(run.curves, title, &Plot::Series::name);
+      if (curve == run.curves.end()) curve = run.curves.insert(curve, Plot::Series{title});
+      curve->x.push_back(record["step"].get<double>());
+      curve->y.push_back(value.get<double>());
     }
   }
 }
@@ -41,10 +42,15 @@ void read_curves(const fs::path& file, Run& run) {
 }  // namespace
 
 Run read_run(const fs::path& folder, const api::Runtime& runtime) {
-  if (!fs::exists(RunFolder::config_in(folder)) || !fs::exists(folder / "last")) {
-    throw InputError(cat(folder.native(), " holds no run. Name the folder that zoo train wrote."));
+  if (!fs::exists(RunFolder::config_in(folder))) {
+    throw InputError(
+        cat(folder.native(), " holds no run. Name the folder that zoo train or zoo tune wrote."));
   }
-  const SavedModel saved = api::find_model(runtime, {folder / "last"}, Use::Inspect);
+  const bool has_last = fs::exists(folder / "last");
+  if (!has_last && !fs::exists(folder / "best")) {
+    throw InputError(cat(folder.native(), " holds no model yet. Let it train on, or resume it."));
+  }
+  const SavedModel saved = api::find_model(runtime, {folder / (has_last ? "last" : "best")}, Use::Inspect);
   note_reading(RunFolder::config_in(folder));
   Run run{folder, saved.recipe.name, Json::object()};
   if (fs::exists(RunFolder::summary_in(folder))) {
@@ -52,16 +58,19 @@ Run read_run(const fs::path& folder, const api::Runtime& runtime) {
         Json::parse(read_file(RunFolder::summary_in(folder)), nullptr, /*allow_exceptions=*/false);
     if (summary.is_object()) run.summary = summary;
   }
+  const Settings& settings = saved.recipe.settings;
+  run.has_folds = run.summary.value("folds", Json()).is_number() ||
+                  (settings.declares("trainer.folds") && settings.has("trainer.folds"));
   read_curves(folder / History::file_name, run);
 
   // Even a page that shows none of the data must not take its place.
   for (const char* prefix : {"data.train", "data.valid"}) {
-    note_reading(gather_inputs(saved.recipe.family->spec, saved.recipe.settings, prefix));
+    note_reading(gather_inputs(saved.recipe.family->spec, settings, prefix));
   }
   const Preset* preset = runtime.catalogue().find_preset(run.model);
   const Settings usual = resolve_preset(saved.recipe.family->spec, preset != nullptr ? *preset : Preset());
-  for (const Settings::Entry& entry : saved.recipe.settings.entries()) {
-    if (entry.setting.scope == Scope::Command || !is_in_force(saved.recipe.settings, entry.setting)) continue;
+  for (const Settings::Entry& entry : settings.entries()) {
+    if (entry.setting.scope == Scope::Command || !is_in_force(settings, entry.setting)) continue;
     const Settings::Entry& preset_entry = usual.entry(entry.setting.key);
     run.settings[entry.setting.key] = {spell(entry),
                                        spell(same_value(entry, preset_entry) ? entry : preset_entry)};

@@ -3,13 +3,16 @@
 #include "core/base/json.h"
 #include "core/io/files.h"
 #include "tools/api/runtime.h"
-#include "zoo/task.h"
+#include "tools/report/chart.h"
 
 namespace zoo::report {
 
-struct Point {
-  double step;
-  double value;
+/// A part of the page. One with only a title is not shown.
+struct Section {
+  std::string title;
+  std::string note;
+  std::vector<Chart> charts;
+  std::vector<View> views;
 };
 
 /// What a page tells of one run.
@@ -22,13 +25,13 @@ struct Run {
   std::string name;
   std::string model;
   Json summary;  ///< An empty object if the run has not ended.
-  std::vector<std::pair<std::string, std::vector<Point>>> curves;
+  std::vector<Plot::Series> curves;
   std::map<std::string, Value> settings;
-  std::vector<View> views;
-  std::string why_no_views;
+  bool has_folds = false;  ///< Its model may then have been trained on every row of data.train.
+  std::vector<Section> sections;
 };
 
-/// All but the views.
+/// All but the sections, which need its data.
 Run read_run(const fs::path& folder, const api::Runtime& runtime);
 
 }  // namespace zoo::report

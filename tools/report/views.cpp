@@ -2,63 +2,84 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
+
 #include "core/device/device.h"
 #include "core/model/model.h"
 #include "core/recipe/inputs.h"
-#include "core/settings/builder.h"
 #include "core/train/stored_data.h"
 #include "tools/api/models.h"
-#include "zoo/memory.h"
+#include "tools/report/diagnostics.h"
+#include "tools/report/outcomes.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
 
 namespace zoo::report {
 namespace {
 
-constexpr std::size_t counted_examples = 2000;
 constexpr std::size_t viewed_examples = 64;
 constexpr std::size_t written_examples = 8;
-constexpr std::size_t most_classes = 30;
+constexpr std::size_t plotted_examples = 1000;
+constexpr std::size_t plotted_numbers = 2'000'000;
 
-Batch first_examples(const Subset& data, std::size_t count) {
-  return device().place(data.dataset->batch(
-      std::span(data.examples).first(std::min(count, data.examples.size())), std::nullopt));
+Inputs stored_inputs(const Model& model, const char* prefix) {
+  return gather_inputs(model.recipe().family->spec, model.settings(), prefix);
 }
 
-View confusion_matrix(Task& task, const Subset& data) {
-  const std::vector<std::string> classes = task.traits().classes;
-  const std::int64_t size = std::ssize(classes);
-  const std::size_t examples = std::min(counted_examples, data.examples.size());
-  const at::Tensor counts = at::zeros({(size + 1) * size}, at::kLong);
-  run_in_pieces(examples, viewed_examples, [&](std::size_t begin, std::size_t end) {
-    const NamedTensors outputs =
-        task.forward(device().place(data.dataset->batch(std::span(data.examples).subspan(begin, end - begin),
-                                                        std::nullopt)))
-            .outputs;
-    counts.add_(
-        ((outputs.at("label").to(at::kLong).clamp_max(size) * size) + outputs.at("probabilities").argmax(1))
-            .cpu()
-            .bincount({}, counts.size(0)));
-  });
-  View view{cat("Confusion matrix of ", count_of(static_cast<std::int64_t>(examples), "validation example")),
-            {"true \\ predicted"}};
-  view.header.insert(view.header.end(), classes.begin(), classes.end());
-  for (std::int64_t truth = 0; truth <= size; ++truth) {
-    const at::Tensor row = counts.narrow(0, truth * size, size);
-    if (truth == size && !row.any().item<bool>()) break;
-    auto& cells =
-        view.rows.emplace_back(1, View::Cell{truth < size ? classes[truth] : "(unknown to the model)"});
-    for (const std::int64_t count : std::span(row.const_data_ptr<std::int64_t>(), size)) {
-      cells.push_back(
-          {with_commas(count), static_cast<double>(count) / std::max(row.sum().item<double>(), 1.0)});
+/// In a random order.
+Subset stored_training_data(const Model& model) {
+  const Inputs train = stored_inputs(model, "data.train");
+  if (train.empty()) throw InputError("it names no data that it was trained on.");
+  if (first_pipe(train)) throw InputError("its data came from a pipe.");
+  Subset data = Subset::whole(model.task().load(train, Purpose::Training), "The training data");
+  Random({0}).shuffle(std::span(data.examples));
+  return data;
+}
+
+Subset validation_data(const Model& model, const fs::path& folder, bool has_folds) {
+  // The folds of a run keep their progress themselves.
+  if (has_folds) return stored_validation_data(model, nullptr);
+  const Progress progress = read_progress(Checkpoint(folder / "last"));
+  return stored_validation_data(model, &progress);
+}
+
+void add_predictions(Run& run, const Sample& sample, const TaskTraits& traits, std::string_view noun,
+                     bool shows_examples) {
+  std::string note = count_of(static_cast<std::int64_t>(sample.available), noun);
+  if (sample.examples < sample.available) {
+    note = cat(with_commas(static_cast<std::int64_t>(sample.examples)), " of ", note, ", drawn at random");
+  }
+  if (sample.targets.size() < traits.parts.size()) {
+    note +=
+        cat(", for the first ", sample.targets.size(), " of ", count_of(std::ssize(traits.parts), "target"));
+  }
+  for (const Outcomes& outcomes : sample.targets) {
+    Section section{cat("Predictions of ", run.name, outcomes.part.empty() ? "" : " for ", outcomes.part),
+                    cat("On ", note, '.')};
+    add_diagnostics(section, outcomes, noun, shows_examples);
+    run.sections.push_back(std::move(section));
+  }
+}
+
+/// Plots of one quantity get one scale, so that they can be compared.
+std::vector<Chart> charts_of(const std::vector<Plot>& plots) {
+  std::map<std::string, Range> scales;
+  for (const Plot& plot : plots) {
+    for (const Plot::Series& series : plot.series) {
+      for (const double y : series.y) {
+        if (std::abs(y) < 1e100 && !plot.y_label.empty()) scales[plot.y_label].add(y);
+      }
     }
   }
-  return view;
+  std::vector<Chart> charts;
+  charts.reserve(plots.size());
+  for (const Plot& plot : plots) charts.push_back({.plot = plot, .y = scales[plot.y_label]});
+  return charts;
 }
 
-View sample_texts(Task& task, const Subset& data) {
+View sample_texts(Task& task, const Subset& data, const char* kind) {
   const NamedTexts texts = task.generate(first_examples(data, written_examples));
-  View view{"Some validation examples", task.traits().texts};
+  View view{cat("Some ", kind, " examples"), task.traits().texts};
   for (const std::string& name : view.header) {
     view.rows.resize(texts.at(name).size());
     for (std::size_t i = 0; i < view.rows.size(); ++i) view.rows[i].push_back({texts.at(name)[i]});
@@ -68,24 +89,37 @@ View sample_texts(Task& task, const Subset& data) {
 
 }  // namespace
 
-std::vector<View> views_of(const fs::path& folder, const api::Runtime& runtime,
-                           const Assignments& runtime_flags, bool shows_examples) {
+void add_sections(Run& run, const fs::path& folder, const api::Runtime& runtime,
+                  const Assignments& runtime_flags, bool shows_examples) {
   const Model model =
       Model::for_inference(api::find_model(runtime, {fs::path(".") / folder, {runtime_flags}}, Use::Inspect));
-  const Progress progress = read_progress(Checkpoint(folder / "last"));
-  const Subset data = stored_validation_data(model, &progress);
+  Task& task = model.task();
+  const TaskTraits traits = task.traits();
+  // Such a model has seen all its data, and would look better on it than it is.
+  const bool has_seen_all = run.has_folds && stored_inputs(model, "data.valid").empty();
+  if (has_seen_all) {
+    add_predictions(run, read_sample(folder / "out_of_fold.safetensors", traits), traits,
+                    "out-of-fold prediction", shows_examples);
+  }
+  const Subset data =
+      has_seen_all ? stored_training_data(model) : validation_data(model, folder, run.has_folds);
+  const char* kind = has_seen_all ? "training" : "validation";
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
-  Task& task = model.task();
+  if (!has_seen_all)
+    add_predictions(run, predict_sample(task, data), traits, "validation example", shows_examples);
 
-  std::vector<View> views;
-  if (const std::size_t classes = task.traits().classes.size(); classes > 0 && classes <= most_classes) {
-    views.push_back(confusion_matrix(task, data));
+  const std::size_t plotted =
+      std::clamp<std::size_t>(examples_within(data, plotted_numbers), 16, plotted_examples);
+  if (const std::vector<Plot> plots = task.plots(first_examples(data, plotted)); !plots.empty()) {
+    run.sections.push_back(
+        {cat("What ", run.name, " has learnt"), cat("On some ", kind, " examples."), charts_of(plots)});
   }
-  if (!shows_examples) return views;
-  if (!task.traits().texts.empty()) views.push_back(sample_texts(task, data));
-  std::ranges::move(task.views(first_examples(data, viewed_examples)), std::back_inserter(views));
-  return views;
+  if (!shows_examples) return;
+  Section examples{"Examples of " + run.name};
+  if (!traits.texts.empty()) examples.views.push_back(sample_texts(task, data, kind));
+  std::ranges::move(task.views(first_examples(data, viewed_examples)), std::back_inserter(examples.views));
+  run.sections.push_back(std::move(examples));
 }
 
 }  // namespace zoo::report

@@ -53,7 +53,8 @@ const std::vector<Command>& commands() {
        "It takes the settings of zoo train. Under 'search', a setting has a list of choices, or a range "
        "below 'log' or\n"
        "'uniform'. After each round the best third of the trials goes on. trainer.max_time covers them "
-       "all.\n\n"
+       "all.\n"
+       "Without a 'search', it takes the model's own, which zoo info NAME shows.\n\n"
        "  zoo tune tabular.tabm --data.train train.csv --data.target price -o runs/search \\\n"
        "      --search.optimizer.lr.log 0.0005,0.01 --search.model.width 128,256",
        {{"output", "FOLDER", "The folder to write (also -o)."},
@@ -143,11 +144,13 @@ const std::vector<Command>& commands() {
        true},
       {"report",
        "RUN... [-o PAGE]",
-       "Write one HTML page on runs: verdict, curves, settings and examples.",
-       "The page needs no other file. It holds none of the data, unless --examples asks for some.",
+       "Write one HTML page on runs or searches: verdict, curves, plots and settings.",
+       "A RUN may be the folder of zoo tune. The page needs no other file. It holds none of the examples, "
+       "unless\n"
+       "--examples asks for some.",
        {{"output", "PAGE", "In place of RUN/report.html, or for several runs report.html (also -o)."},
         {"examples", "", "Also show a few validation examples: sentences, transcripts or rows."},
-        {"no-examples", "", "Read no data at all, and so leave out the confusion matrix too."},
+        {"no-examples", "", "Read no data at all, and so leave out what is drawn from it too."},
         plugin_dir},
        true},
       {"new-plugin",

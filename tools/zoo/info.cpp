@@ -42,12 +42,15 @@ std::string preset_text(const api::Description& preset) {
   for (const Json& setting : json["settings"]) {
     rows.push_back({setting["key"], setting["default"], setting["help"]});
   }
+  Rows space;
+  for (const auto& [key, values] : json["search"].items())
+    space.push_back({"search." + key, values.get<std::string>()});
   const std::string weights = json.value("weights", "");
   return cat(preset.recipe.name, ": ", json.value("summary", ""), "\nFamily ", family.spec.name,
              ", from the plugin ", family.plugin, ' ', family.plugin_version, '\n',
              json.contains("weights") ? cat("\nIt comes with weights\n", weights, '\n') : "",
-             family_text(json), schemas_text(preset.schemas), "\nSettings, with their defaults\n",
-             format_table(rows, "  "));
+             family_text(json), schemas_text(preset.schemas), "\nWhat zoo tune searches by default\n",
+             format_table(space, "  "), "\nSettings, with their defaults\n", format_table(rows, "  "));
 }
 
 std::string saved_text(const api::Description& saved, const Checkpoint& checkpoint) {

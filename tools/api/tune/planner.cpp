@@ -9,6 +9,7 @@
 #include "tools/api/training_choice.h"
 #include "tools/api/tune/space.h"
 #include "zoo/atomic_file.h"
+#include "zoo/log.h"
 #include "zoo/text.h"
 
 namespace zoo::tune {
@@ -21,21 +22,26 @@ class Planner {
  public:
   Planner(const api::TrainRequest& request, const Catalogue& catalogue)
       : _asked(request), _problems(request.problems), _choice(request, catalogue, _problems) {
-    const Preset* preset = nullptr;
-    _problems.attempt([&] { preset = &_choice.find_preset(_choice.name.value_or("")); });
+    _problems.attempt([&] { _preset = &_choice.find_preset(_choice.name.value_or("")); });
     _problems.raise();
-    _recipe = catalogue.recipe(*preset);
-    _sources.presets = {preset_assignments(preset->values, preset->name)};
+    _recipe = catalogue.recipe(*_preset);
+    _sources.presets = {preset_assignments(_preset->values, _preset->name)};
   }
 
   Search plan(std::int64_t trials, std::size_t rounds, const fs::path& folder) {
-    const Space space(_choice.users, resolve_preset(_recipe.family->spec, {}), _problems);
+    Space space(_choice.users, resolve_preset(_recipe.family->spec, {}), _problems);
     _problems.raise();
     if (_asked.uses_demo) {
       _sources.presets.push_back(_choice.write_demo(*_recipe.family->family, folder / "demo"));
     }
     Problems found_again_later;
     const Settings base = resolve({}, found_again_later);
+    std::string default_flags;
+    if (!space.is_given()) {
+      const Settings usual = resolve_preset(_recipe.family->spec, *_preset);
+      default_flags = space.add_default(_preset->name, default_space(*_preset, usual), base, _problems);
+      _problems.raise();
+    }
 
     std::vector<Assignments> drawn =
         space.draw(trials, Random({static_cast<std::uint64_t>(base.integer("seed"))}));
@@ -61,6 +67,8 @@ class Planner {
       _problems.raise();
     }
     refuse_pipes(base);
+    if (!space.is_given())
+      inform("No 'search' is given, so that of ", _preset->name, " is used: ", default_flags);
     fs::create_directories(folder / "configs");
     for (std::size_t i = 0; i < configs.size(); ++i) {
       replace_file(search.trials[i].config_in(folder), configs[i]);
@@ -117,6 +125,7 @@ class Planner {
   const api::TrainRequest& _asked;
   Problems _problems;
   api::TrainingChoice _choice;
+  const Preset* _preset = nullptr;
   Recipe _recipe;
   TrainingSources _sources;
 };

@@ -17,6 +17,7 @@ std::size_t survivors(std::size_t count) {
 
 std::string status_of(const Trial& trial) {
   if (!trial.failure.empty()) return "failed";
+  if (trial.rounds.empty()) return "waiting";
   return trial.is_finished ? "finished" : cat("stopped after round ", trial.rounds.size());
 }
 

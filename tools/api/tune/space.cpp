@@ -7,6 +7,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/base/format.h"
+#include "core/settings/builder.h"
 #include "core/settings/value.h"
 #include "zoo/text.h"
 
@@ -19,7 +21,19 @@ constexpr std::array shared_keys{
     "data.task",       "data.group",      "trainer.valid_examples", "trainer.monitor",
     "trainer.metrics", "trainer.max_time"};
 
+/// Whether the user has given it a value, or cleared it by giving one to its alternative.
+bool is_fixed(const Settings::Entry& entry) {
+  return entry.origin.is_users() ||
+         (entry.origin.kind == Origin::Kind::Default && entry.origin.place != Origin().place);
+}
+
 }  // namespace
+
+SettingValues default_space(const Preset& preset, const Settings& usual) {
+  if (!preset.search.empty()) return preset.search;
+  const double rate = usual.real("optimizer.lr");
+  return {{"optimizer.lr.log", cat(rate / 4, ',', rate * 4)}};
+}
 
 Space::Space(std::vector<Assignments>& users, const Settings& declared, Problems& problems) {
   const auto is_searched = [](const Assignment& given) { return given.key.starts_with(section); };
@@ -33,6 +47,7 @@ Space::Space(std::vector<Assignments>& users, const Settings& declared, Problems
     }
     for (const Assignment& given : layer) {
       if (!is_searched(given)) continue;
+      _is_given = true;
       try {
         const std::string key = add(given, declared);
         if (!keys.insert(key).second) throw InputError(cat(key, " is given twice. Keep one."));
@@ -43,11 +58,52 @@ Space::Space(std::vector<Assignments>& users, const Settings& declared, Problems
     }
     std::erase_if(layer, is_searched);
   }
-  if (_dimensions.empty() && !has_mistakes) {
+  if (_is_given && _dimensions.empty() && !has_mistakes) {
     problems.add(
-        "there is nothing to search. Give a config with a 'search' section, or --search.optimizer.lr.log "
-        "0.0001,0.01.");
+        "there is nothing to search: each setting under 'search' is given a plain value later. Remove one of "
+        "those.");
   }
+}
+
+std::string Space::add_default(const std::string& model, const SettingValues& space, const Settings& settings,
+                               Problems& problems) {
+  std::map<std::string, std::string> flags;
+  for (Assignment given : preset_assignments(space, model)) {
+    given.key.insert(0, section);
+    try {
+      flags[add(given, settings)] = cat("--", given.key, ' ', shell_word(given.values[0]));
+    } catch (const InputError& error) {
+      problems.add(
+          cat(given.locate(), ": ", error.what(), " Its plugin is at fault; give a 'search' of your own."));
+    }
+  }
+  std::erase_if(_dimensions, [&](const auto& dimension) {
+    const Settings::Entry& entry = settings.entry(dimension.first);
+    const bool is_inherited =
+        settings.has("trainer.init_from") &&
+        (entry.setting.scope == Scope::Architecture || entry.setting.scope == Scope::Assets);
+    return is_fixed(entry) || is_inherited;
+  });
+  const std::vector<std::string> free_keys = keys();
+  std::erase_if(_dimensions, [&](const auto& dimension) {
+    const Setting& setting = settings.entry(dimension.first).setting;
+    return !is_in_force(settings, setting) && std::ranges::count(free_keys, setting.condition_key) == 0;
+  });
+  std::vector<std::string> searched;
+  std::vector<std::string> left_out;
+  for (const auto& [key, flag] : flags) {
+    if (_dimensions.contains(key)) {
+      searched.push_back(flag);
+    } else {
+      left_out.push_back(key);
+    }
+  }
+  if (searched.empty() && !left_out.empty()) {
+    problems.add(cat("there is nothing to search: your settings fix all that ", model,
+                     " searches by default (", join(left_out),
+                     "). Leave one out, or give a 'search', as in --search.optimizer.lr.log 0.0001,0.01."));
+  }
+  return join(searched, " ");
 }
 
 std::string Space::add(Assignment given, const Settings& declared) {
