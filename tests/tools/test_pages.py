@@ -351,12 +351,16 @@ def test_a_run_with_folds_is_judged_out_of_fold(zoo, page):
     assert area == pytest.approx(metrics.roc_auc_score(label, chance), abs=0.005)
 
     probabilities[400] = np.nan
-    save_file({"label": label[:401], "probabilities": probabilities[:401]}, run / "out_of_fold.safetensors")
+    decision = np.stack([np.full(401, 0.305), chance[:401]], axis=1).astype(np.float32)
+    outputs = {"label": label[:401].astype(int), "probabilities": probabilities[:401], "decision": decision}
+    save_file(outputs, run / "out_of_fold.safetensors")
     assert "warning" not in open_report(zoo, page, "run").err
     check_class_curves(page, "True", label[:400], chance[:400])
     text = page.inner_text("body")
     assert "not finite: 1." in text
     assert "Confusion matrix of 400 out-of-fold predictions" in text
+    counts = metrics.confusion_matrix(label[:400], chance[:400] > 0.305)
+    assert "False\t{}\t{}\nTrue\t{}\t{}".format(*counts.ravel()) in text
     assert "member\tweight\tlogloss\tauc\tlogloss by fold\ttime\tnote" in text
     assert "trees\t100%\t0.2500\t\u2013\t0.2000 0.3000\t1 min 15 s" in text
     assert f"no time for {MARKUP}" in text

@@ -184,8 +184,7 @@ View confusion_matrix(const Outcomes& outcomes, std::string_view noun) {
   const std::size_t size = classes.size();
   std::vector<std::vector<std::int64_t>> counts(size + 1, std::vector<std::int64_t>(size));
   for (std::size_t row = 0; row < outcomes.truths.size(); ++row) {
-    const auto own = std::span(outcomes.estimates).subspan(row * size, size);
-    ++counts[class_at(outcomes, row)][std::ranges::max_element(own) - own.begin()];
+    ++counts[class_at(outcomes, row)][outcomes.choices[row]];
   }
   View view{cat("Confusion matrix of ", count_of(std::ssize(outcomes.truths), noun)), {"true \\ predicted"}};
   view.header.insert(view.header.end(), classes.begin(), classes.end());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "core/checkpoint/safetensors.h"
@@ -33,13 +34,17 @@ class Collector {
     }
   }
 
-  /// For each target, the outputs with its truths and its estimates.
-  std::vector<std::string> names() const {
+  bool has_targets() const { return !_targets.empty(); }
+
+  /// For each target, the outputs with its truths, its estimates, and what is highest for the predicted
+  /// class.
+  std::vector<std::string> names(const std::function<bool(const std::string&)>& is_there) const {
     std::vector<std::string> names;
     for (const Outcomes& target : _targets) {
       const std::string part = target.part.empty() ? "" : '/' + target.part;
-      names.push_back((_has_classes ? "label" : "target") + part);
-      names.push_back((_has_classes ? "probabilities" : "prediction") + part);
+      const std::string estimates = (_has_classes ? "probabilities" : "prediction") + part;
+      names.insert(names.end(), {(_has_classes ? "label" : "target") + part, estimates,
+                                 is_there("decision" + part) ? "decision" + part : estimates});
     }
     return names;
   }
@@ -52,13 +57,14 @@ class Collector {
   void add(const NamedTensors& outputs) {
     std::vector<at::Tensor> tensors;
     std::size_t bytes = 0;
-    for (const std::string& name : names()) {
+    for (const std::string& name : names([&](const std::string& one) { return outputs.contains(one); })) {
       if (!outputs.contains(name)) return;  // These examples have no such labels.
       bytes += tensors.emplace_back(outputs.at(name).to(at::kCPU, at::kDouble).contiguous()).nbytes();
     }
     require_memory(2 * bytes);
-    for (std::size_t i = 0; i < _targets.size(); ++i)
-      append(_targets[i], tensors[2 * i], tensors[(2 * i) + 1]);
+    for (std::size_t i = 0; i < _targets.size(); ++i) {
+      append(_targets[i], tensors[3 * i], tensors[(3 * i) + 1], tensors[(3 * i) + 2]);
+    }
   }
 
   std::vector<Outcomes> take() {
@@ -68,11 +74,12 @@ class Collector {
   }
 
  private:
-  void append(Outcomes& target, const at::Tensor& truths, const at::Tensor& estimates) {
+  void append(Outcomes& target, const at::Tensor& truths, const at::Tensor& estimates,
+              const at::Tensor& decisions) {
     if (_has_classes && target.classes.empty() && estimates.dim() == 2)
       name_classes(target, estimates.size(1));
     const std::int64_t width = _has_classes ? std::ssize(target.classes) : 1;
-    if (width == 0 || estimates.numel() != truths.numel() * width) {
+    if (width == 0 || estimates.numel() != truths.numel() * width || decisions.numel() != estimates.numel()) {
       throw InputError(cat(_source, " has estimates of the shape ", estimates.sizes(), " for ",
                            count_of(truths.numel(), "label"), '.'));
     }
@@ -84,6 +91,8 @@ class Collector {
       if (is_finite(truth) && (!_has_classes || truth >= 0) && std::ranges::all_of(own, is_finite)) {
         target.truths.push_back(truth);
         target.estimates.insert(target.estimates.end(), own.begin(), own.end());
+        const double* decision = decisions.const_data_ptr<double>() + (row * width);
+        target.choices.push_back(std::max_element(decision, decision + width) - decision);
       } else {
         ++target.undefined;
       }
@@ -122,7 +131,7 @@ std::size_t examples_within(const Subset& data, std::size_t numbers) {
 Sample predict_sample(Task& task, const Subset& data) {
   const TaskTraits traits = task.traits();
   Collector collector(traits, "the model");
-  if (collector.names().empty()) return {};
+  if (!collector.has_targets()) return {};
   const std::size_t examples =
       std::min({data.examples.size(), collector.capacity(),
                 std::max<std::size_t>(examples_within(data, most_input_numbers), 2000)});
@@ -135,9 +144,10 @@ Sample predict_sample(Task& task, const Subset& data) {
 
 Sample read_sample(const fs::path& file, const TaskTraits& traits) {
   Collector collector(traits, file);
-  const std::vector<std::string> names = collector.names();
-  if (names.empty()) return {};
+  if (!collector.has_targets()) return {};
   const SafetensorsFile stored(file);
+  const std::vector<std::string> names =
+      collector.names([&](const std::string& name) { return stored.entries().contains(name); });
   std::int64_t rows = 0;
   for (const std::string& name : names) {
     const auto found = stored.entries().find(name);
@@ -159,6 +169,7 @@ Sample read_sample(const fs::path& file, const TaskTraits& traits) {
   run_in_pieces(drawn.size(), 16 * piece_examples, [&](std::size_t begin, std::size_t end) {
     NamedTensors outputs;
     for (const std::string& name : names) {
+      if (outputs.contains(name)) continue;
       auto [type, shape, offset] = stored.entries().at(name);
       shape[0] = static_cast<std::int64_t>(end - begin);
       const at::Tensor& piece = outputs[name] = at::empty(shape, type);

@@ -15,6 +15,7 @@ struct Outcomes {
   std::vector<std::string> classes;  ///< None in regression.
   std::vector<double> truths;        ///< Values, or classes' numbers, which may lie beyond the model's.
   std::vector<double> estimates;     ///< [rows], or the probabilities [rows, classes].
+  std::vector<std::size_t> choices;  ///< The predicted classes, which a threshold may have decided.
   std::size_t undefined = 0;         ///< Rows that are left out, since they were not finite.
 };
 
