@@ -6,14 +6,14 @@ zoo_add_plugin(tabular
           parquet/load.cpp
           cells/ngrams.cpp trees/target_scores.cpp free_text.cpp pinball.cpp portfolio.cpp presets.cpp settings_checks.cpp
           table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp
-          table/part.cpp table/source.cpp table/totals.cpp
+          table/part.cpp table/source.cpp table/totals.cpp levels.cpp
           demo.cpp encoder.cpp infer.cpp kinds.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp
           settings.cpp setup.cpp target.cpp
   TORCH_SOURCES decisions/held_out.cpp decisions/out_of_fold.cpp
                 networks/feature_parts.cpp networks/plain_networks.cpp networks/tab_network.cpp
                 trees/boosted_trees.cpp trees/booster.cpp trees/tree_inputs.cpp
                 groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
-                dataset.cpp explain.cpp given_predictions.cpp importer.cpp objective.cpp outputs.cpp plugin.cpp
+                dataset.cpp effects.cpp explain.cpp given_predictions.cpp importer.cpp objective.cpp outputs.cpp plugin.cpp
                 predictor.cpp table_task.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 

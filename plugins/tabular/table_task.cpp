@@ -59,7 +59,9 @@ TaskTraits TableTask::traits() const {
   if (schema.has_classes()) {
     const Target& first = schema.targets[0];
     traits.outputs = {"label", "probabilities"};
-    if (traits.parts.empty()) traits.classes = scored_classes(first);
+    for (const Target& target : schema.targets) {
+      std::ranges::move(scored_classes(target), std::back_inserter(traits.classes));
+    }
     traits.metrics = {"accuracy", "auc", "logloss", "f1"};
     if (setup.decisions.request().moves_threshold()) {
       traits.metrics.insert(traits.metrics.end(), {"precision", "recall"});

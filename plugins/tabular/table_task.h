@@ -24,6 +24,7 @@ class TableTask : public Task {
   TaskTraits traits() const override;
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override;
   std::unique_ptr<Dataset> load_predictions(const Inputs& inputs, const InputFile& file) override;
+  std::vector<Plot> plots(const Batch& batch) override;  ///< In effects.cpp.
   NamedTensors baseline(const Batch& batch) const override;
   Assets finish(const std::function<const HeldOut&()>& held_out) const override;
   void write_held_out(const HeldOut& held_out, std::ostream& out) const override;
