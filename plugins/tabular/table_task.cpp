@@ -12,6 +12,7 @@
 #include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/outputs.h"
 #include "zoo/device.h"
+#include "zoo/log.h"
 
 namespace zoo::tabular {
 namespace {
