@@ -14,7 +14,7 @@ find_library(ArrowParquet_PARQUET_LIBRARY NAMES parquet libparquet.so.${so_versi
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(ArrowParquet
   REQUIRED_VARS ArrowParquet_PARQUET_LIBRARY ArrowParquet_ARROW_LIBRARY ArrowParquet_INCLUDE_DIR
-  REASON_FAILURE_MESSAGE "This zoo will refuse Parquet files. Add Arrow's folder to CMAKE_PREFIX_PATH.")
+  REASON_FAILURE_MESSAGE "This zoo will refuse Parquet and Arrow files. Add Arrow's folder to CMAKE_PREFIX_PATH.")
 
 if(ArrowParquet_FOUND AND NOT TARGET ArrowParquet::libraries)
   add_library(ArrowParquet::libraries INTERFACE IMPORTED)

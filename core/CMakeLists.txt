@@ -12,6 +12,7 @@ add_library(zoo_base SHARED
   io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp
   io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_layout.cpp io/table_reader.cpp
   io/tfrecord.cpp io/typed_rows.cpp
+  io/column_names.cpp io/grid.cpp io/json_objects.cpp io/json_rows.cpp io/table_kind.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   predict/line_formats.cpp predict/plain_items.cpp predict/shard.cpp
   recipe/defaults.cpp recipe/inputs.cpp recipe/interfaces.cpp
@@ -40,6 +41,8 @@ add_library(zoo_core SHARED
   import/download.cpp import/hub.cpp import/hub_environment.cpp import/import.cpp import/sources.cpp
   import/torch_file.cpp import/transfer.cpp
   io/png.cpp io/zip.cpp
+  io/workbook/number_format.cpp io/workbook/part.cpp io/workbook/sheet.cpp io/workbook/stored_rows.cpp
+  io/workbook/strings.cpp io/workbook/workbook.cpp io/workbook/xml.cpp
   memory/allocator.cpp memory/mapped_weights.cpp memory/splitter.cpp
   metrics/losses.cpp metrics/scoreboard.cpp
   model/model.cpp model/open_model.cpp model/resolve.cpp model/upgrade.cpp
@@ -52,8 +55,8 @@ add_library(zoo_core SHARED
   train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
-  PRIVATE PkgConfig::curl PkgConfig::minizip PkgConfig::nettle PkgConfig::png PkgConfig::sentencepiece
-          Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::curl PkgConfig::expat PkgConfig::minizip PkgConfig::nettle PkgConfig::png
+          PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})
 zoo_use_torch_pch(zoo_core)
 add_library(zoo::core ALIAS zoo_core)
 

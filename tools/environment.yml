@@ -8,6 +8,7 @@ dependencies:
   - pkg-config
   - libtorch>=2.11=cpu*
   - libparquet
+  - expat
   - fast_float
   - ffmpeg>=5.1
   - gmock

@@ -167,8 +167,14 @@ struct Signature {
 };
 
 constexpr std::array binary_formats{
-    Signature{"PK\x03\x04", "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV"},
-    Signature{"\xD0\xCF\x11\xE0", "an Excel workbook. Save the sheet as CSV"},
+    Signature{"PK\x03\x04",
+              "a zip archive or an Excel workbook. A table may be .xlsx, but only as a file on disk"},
+    Signature{
+        "\xD0\xCF\x11\xE0",
+        "an old Excel workbook (.xls), or one with a password. Save it as CSV, or a table as plain .xlsx"},
+    Signature{"ARROW1\0\0"sv, "an Arrow file. A table may be one, but only as a file on disk"},
+    Signature{"\xFF\xFF\xFF\xFF", "an Arrow stream. A table may be one, but only as a file on disk"},
+    Signature{"FEA1\0\0\0\0"sv, "a Feather file of version 1. Write it again with a newer pandas or pyarrow"},
     Signature{"PAR1\x15", "a Parquet file. A table may be one, but only as a file on disk"},
     Signature{"BZh91AY", "compressed with bzip2. Unpack it, or pipe it in through bzcat"},
     Signature{"\xFD\x37zXZ", "compressed with xz. Unpack it, or pipe it in through xzcat"},
@@ -214,6 +220,10 @@ TextSource open_text(const InputFile& file, const std::string& unmarked_encoding
     text.bytes = std::make_unique<ConvertedSource>(std::move(text.bytes), text.encoding);
   }
   return text;
+}
+
+TextSource open_users_text(const InputFile& file) {
+  return open_text(file, file.is_upload ? "UTF-8" : text_encoding());
 }
 
 void set_text_encoding(const std::string& name) {

@@ -30,6 +30,8 @@ struct TextSource {
 /// A text file, gunzipped and without a byte-order mark. One that is known not to be text, such as a
 /// workbook, is refused by name.
 TextSource open_text(const InputFile& file, const std::string& unmarked_encoding);
+/// In `--encoding`, unless it came in a request.
+TextSource open_users_text(const InputFile& file);
 
 /// `--encoding`. An unknown name is an InputError.
 void set_text_encoding(const std::string& name);

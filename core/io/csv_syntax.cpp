@@ -95,7 +95,7 @@ bool needs_mark(std::string_view text) {
 }  // namespace
 
 bool ends_inside_quotes(std::string_view line, char separator, bool starts_inside) {
-  if (line.find('"') == std::string_view::npos) return starts_inside;
+  if (separator == typed_separator || line.find('"') == std::string_view::npos) return starts_inside;
   bool inside = starts_inside;
   for (std::size_t position = 0;; ++position, inside = false) {
     if (const std::size_t open = inside ? std::string_view::npos : opening_quote(line, position);

@@ -7,6 +7,7 @@
 
 #include "core/io/csv_syntax.h"
 #include "core/io/numbers.h"
+#include "zoo/column_names.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 
@@ -153,11 +154,15 @@ std::vector<std::string> column_names(const std::string& place, const Reading& r
     throw InputError(cat(place, ": ", count_of(std::ssize(names), "column"), " are more than the limit of ",
                          with_commas(TableFormat::max_columns), '.'));
   }
-  std::set<std::string_view> seen;
-  for (const std::string_view name : names) {
-    if (name.empty() || seen.insert(name).second) continue;
-    throw InputError(cat(place, ": the header has two columns named ", quote(name),
-                         ". Rename one, or add a header line if the file has none."));
+  const auto is_number = [](std::string_view name) { return name.empty() || parse_plain_number(name); };
+  // Once told apart, these would no longer look like numbers.
+  if (std::ranges::all_of(names, is_number)) {
+    std::set<std::string_view> seen;
+    for (const std::string_view name : names) {
+      if (name.empty() || seen.insert(name).second) continue;
+      throw InputError(cat(place, ": the header is all numbers, with ", quote(name),
+                           " twice. Add a header line if the file has none."));
+    }
   }
   return {names.begin(), names.end()};
 }
@@ -173,7 +178,8 @@ DecimalMark find_decimal_mark(const std::deque<Record>& rows, char separator) {
 
 TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines, const TableHints& hints) {
   std::optional<char> separator = hints.separator;
-  if (!lines.empty() && lines[0].text.starts_with("sep=") && lines[0].text.size() == 5) {  // Excel's hint.
+  if (separator != typed_separator && !lines.empty() && lines[0].text.starts_with("sep=") &&
+      lines[0].text.size() == 5) {  // Excel's hint.
     separator = separator.value_or(lines[0].text.back());
     lines.pop_front();
   }
@@ -184,8 +190,10 @@ TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines
   const SampledRow& header = reading.rows[reading.header];
   const std::int64_t header_line = lines[header.first_line].line;
   if (reading.header > 0) {
+    std::string title = reading.rows[0].text;
+    std::ranges::replace(title, typed_separator, ' ');
     warn(name, ": the header is on line ", header_line, "; passed over the text above it, from ",
-         quote(reading.rows[0].text));
+         quote(trim(title)));
   }
   lines.erase(lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(header.end_line));
   TableFormat format{
@@ -196,6 +204,7 @@ TableLayout find_table_layout(const std::string& name, std::deque<Record>& lines
           hints.decimal_mark
               ? *hints.decimal_mark
               : decimal_mark_of(std::span(reading.rows).subspan(reading.header + 1), reading.separator)};
+  tell_apart(format.columns, name);
   format.spare_columns = header.width - format.columns.size();
   return {std::move(format), header.text, static_cast<std::int64_t>(reading.header)};
 }

@@ -4,6 +4,7 @@
 
 #include "core/base/format.h"
 #include "core/io/csv_syntax.h"
+#include "core/io/json_objects.h"
 #include "core/io/numbers.h"
 #include "core/io/table_layout.h"
 #include "core/io/typed_rows.h"
@@ -111,6 +112,9 @@ TableReader::TableReader(const InputFile& file, const TableHints& hints) : _rows
     if (!line) break;
     bytes += line->size();
     _sampled_lines.push_back({std::string(*line), _lines->line_number()});
+  }
+  if (!_sampled_lines.empty() && starts_as_json(_sampled_lines[0].text)) {
+    throw InputError(file.name + " is JSON. A table may be, but only as a file on disk.");
   }
   TableLayout layout = find_table_layout(file.name, _sampled_lines, hints);
   _format = std::move(layout.format);

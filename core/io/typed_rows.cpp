@@ -3,10 +3,10 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <set>
 
 #include "core/io/csv_syntax.h"
 #include "core/io/table_layout.h"
+#include "zoo/column_names.h"
 #include "zoo/error.h"
 
 namespace zoo {
@@ -50,12 +50,8 @@ TableFormat format_of_rows(const records::Batch& rows, const std::string& name, 
     throw InputError(cat("data.separator has no effect on ", name, ", which came as rows."));
   }
   TableFormat format{.name = name, .separator = typed_separator};
-  std::set<std::string_view> names;
-  for (const records::Field& field : rows.schema()) {
-    format.columns.emplace_back(trim(field.name));
-    if (field.name.empty() || names.insert(trim(field.name)).second) continue;
-    throw InputError(cat(name, " has two columns named ", quote(field.name), ". Rename one."));
-  }
+  for (const records::Field& field : rows.schema()) format.columns.emplace_back(trim(field.name));
+  tell_apart(format.columns, name);
   if (hints.decimal_mark) {
     format.decimal_mark = *hints.decimal_mark;
     return format;

@@ -34,18 +34,27 @@ ZipFile::ZipFile(const std::filesystem::path& path) : _zip(unzOpen64(path.c_str(
 
 void ZipFile::read(const std::string& name, std::uint64_t max_bytes,
                    const std::function<void(std::string_view)>& take) {
+  open(name, max_bytes);
+  for (std::string_view piece = next_piece(); !piece.empty(); piece = next_piece()) take(piece);
+}
+
+void ZipFile::open(const std::string& name, std::uint64_t max_bytes) {
   require_sound(unzLocateFile(_zip.get(), name.c_str(), /*iCaseSensitivity=*/1) == UNZ_OK &&
                 unzOpenCurrentFile(_zip.get()) == UNZ_OK);
-  std::string buffer(std::size_t{64} << 10U, '\0');
-  std::uint64_t bytes = 0;
-  while (const int count = unzReadCurrentFile(_zip.get(), buffer.data(), buffer.size())) {
-    require_sound(count > 0);
-    if (bytes += count; bytes > max_bytes) {
-      throw InputError(cat(quote(name), " is over ", format_bytes(static_cast<double>(max_bytes)), '.'));
-    }
-    take(std::string_view(buffer).substr(0, count));
+  _entry = name;
+  _bytes = 0;
+  _max_bytes = max_bytes;
+  _buffer.resize(std::size_t{64} << 10U);
+}
+
+std::string_view ZipFile::next_piece() {
+  const int count = unzReadCurrentFile(_zip.get(), _buffer.data(), _buffer.size());
+  // Closing checks the CRC.
+  require_sound(count > 0 || (count == 0 && unzCloseCurrentFile(_zip.get()) == UNZ_OK));
+  if (_bytes += count; _bytes > _max_bytes) {
+    throw InputError(cat(quote(_entry), " is over ", format_bytes(static_cast<double>(_max_bytes)), '.'));
   }
-  require_sound(unzCloseCurrentFile(_zip.get()) == UNZ_OK);  // It checks the CRC.
+  return std::string_view(_buffer).substr(0, count);
 }
 
 }  // namespace zoo

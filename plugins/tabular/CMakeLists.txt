@@ -2,7 +2,7 @@ zoo_add_plugin(tabular
   SOURCES cells/dates.cpp cells/notation.cpp cells/spelling.cpp cells/values.cpp
           output/picture.cpp output/writer.cpp
           parquet/load.cpp
-          table/layout.cpp table/packing.cpp table/parquet_source.cpp table/parsed_table.cpp
+          table/columnar_source.cpp table/layout.cpp table/packing.cpp table/parsed_table.cpp
           table/part.cpp table/source.cpp table/totals.cpp
           demo.cpp encoder.cpp infer.cpp kinds.cpp profile.cpp row_reader.cpp scaling.cpp schema.cpp
           settings.cpp setup.cpp target.cpp
@@ -11,9 +11,9 @@ zoo_add_plugin(tabular
                 predictor.cpp table_task.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 
-# A library of its own, so that Arrow is loaded only for Parquet.
+# A library of its own, so that Arrow is loaded only for Parquet and its own files.
 if(ArrowParquet_FOUND)
-  add_library(zoo_parquet MODULE parquet/arrow_cells.cpp parquet/arrow_reader.cpp)
+  add_library(zoo_parquet MODULE parquet/arrow_cells.cpp parquet/arrow_reader.cpp parquet/ipc_reader.cpp)
   target_link_libraries(zoo_parquet PRIVATE zoo::base ArrowParquet::libraries)
   set_target_properties(zoo_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
   add_dependencies(zoo_plugin_tabular zoo_parquet)

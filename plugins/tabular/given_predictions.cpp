@@ -161,6 +161,15 @@ class TargetColumns {
   bool _is_of_first_class = false;
 };
 
+/// In JSON a target's probabilities are an object, whose members are read as probabilities.yes.
+std::string flat_name(const Schema& schema, std::string name) {
+  for (const Target& target : schema.targets) {
+    const std::string object = cat("probabilities", schema.targets.size() > 1 ? '_' + target.name : "", '.');
+    if (name.starts_with(object)) return probability_column(schema, target, name.substr(object.size()));
+  }
+  return name;
+}
+
 /// The ids in both files show that their rows are in one order. A column called "id" is one unasked.
 Setup fitted_to(Setup setup, const ParsedTable& table, const Layout& file) {
   for (Target& target : setup.schema.targets) {
@@ -244,13 +253,9 @@ class GivenPredictions : public Dataset {
 
 std::unique_ptr<Dataset> load_given_predictions(const Inputs& inputs, const InputFile& file,
                                                 const Setup& setup) {
-  const std::filesystem::path name = file.path.extension() == ".gz" ? file.path.stem() : file.path;
-  if (name.extension() == ".jsonl" || name.extension() == ".json") {
-    throw InputError(cat("--predictions: ", file.name,
-                         " is JSON, and must be a table. Have zoo predict write .csv, .tsv or .parquet."));
-  }
-  const auto unmark = [](TableFormat& format) {
-    for (std::string& name : format.columns) name = std::string(from_spreadsheet(name));
+  const auto unmark = [&](TableFormat& format) {
+    for (std::string& name : format.columns)
+      name = flat_name(setup.schema, std::string(from_spreadsheet(name)));
   };
   const ParsedTable table(file, {.cache_dir = setup.table.cache_dir, .as_written = {"*"}, .rename = unmark});
   return std::make_unique<GivenPredictions>(

@@ -11,6 +11,7 @@ struct Row {
 TableOptions without_target(const Setup& setup) {
   TableOptions options = setup.table;
   options.hints.known_column = setup.schema.columns[0].name;
+  options.cache_dir.clear();  // Predicting leaves nothing behind.
   return options;
 }
 

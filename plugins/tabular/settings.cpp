@@ -93,6 +93,8 @@ void TableSettings::declare(const SettingBinder& bind) {
                           "Numeric columns that fnc and predict.neutralise take out: names or * patterns."));
   stored.choice(leaves_out_totals, "data.totals", {{"leave_out", true}, {"keep", false}},
                 "What training and scoring do with a row that sums up others.");
+  files(sheet,
+        text_or("auto", "data.sheet", "The sheet of an .xlsx workbook; auto is the only one with cells."));
   files.choice(hints.separator, "data.separator",
                {{"auto", std::nullopt},
                 {"comma", ','},
@@ -147,7 +149,7 @@ void ModelSettings::declare(const SettingBinder& bind) {
 FamilySpec family_spec() {
   return {.name = "tabular",
           .inputs = {{.name = table_input,
-                      .help = "A CSV or TSV file with a header, or a Parquet file.",
+                      .help = "A table: CSV or TSV with a header, .xlsx, JSON Lines, Parquet or Arrow.",
                       .upload = InputSpec::Upload::Table}},
           .settings = declarations_of<ColumnSettings, TableSettings, ModelSettings>(),
           .outputs = {"label", "probabilities", "target", "prediction", "group", "features"},

@@ -35,6 +35,7 @@ struct TableSettings {
   std::vector<std::string> neutral;
   bool leaves_out_totals = true;
   TableHints hints;
+  std::optional<std::string> sheet;
   DateOrder date_order = DateOrder::Unknown;
   std::optional<double> neutralised_share;
   bool keeps_raw_masks = false;

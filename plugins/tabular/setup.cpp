@@ -1,6 +1,7 @@
 #include "plugins/tabular/setup.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "plugins/tabular/cells/spelling.h"
@@ -11,6 +12,16 @@ namespace {
 bool has_validation_table(const Settings& settings) {
   const std::string key = cat("data.valid.", table_input);
   return settings.declares(key) && settings.has(key);
+}
+
+bool names_workbook(const Settings& settings) {
+  const auto is_workbook = [](const std::string& path) {
+    return kind_of_table({path, path}) == TableKind::Workbook;
+  };
+  return std::ranges::any_of(std::array{"data.train.", "data.valid.", "input."}, [&](const char* prefix) {
+    const std::string key = cat(prefix, table_input);
+    return settings.declares(key) && std::ranges::any_of(settings.list(key), is_workbook);
+  });
 }
 
 /// Of the columns that no setting names, the first are the model's, and any others its targets.
@@ -122,6 +133,8 @@ TableOptions table_options(const Context& context, const Schema* known) {
   const auto table = read_settings<TableSettings>(context.settings);
   TableOptions options{table.hints, context.cache_dir};
   if (!columns.targets.empty()) options.hints.known_column = columns.targets[0];
+  options.sheet = table.sheet;
+  options.names_workbook = table.sheet && names_workbook(context.settings);
   options.date_order = table.date_order;
   options.missing = table.missing;
   options.leaves_out_totals = table.leaves_out_totals;

@@ -169,13 +169,18 @@ TEST_F(Readers, DecimalCommasAreNotTakenForSeparators) {
   EXPECT_EQ(TableReader(write("t.csv", "a;b\n1,5;1.234\n")).format().number("1.234").value, 1234);
 }
 
+TEST_F(Readers, HeadersWithBracketsAreNoJson) {
+  EXPECT_EQ(cells_of("[id],{name}\n1,2\n")[0], (Lines{"[id]", "{name}"}));
+  EXPECT_THAT(mistake_in([&] { cells_of("{\"a\": 1}\n"); }), HasSubstr("is JSON"));
+}
+
 TEST_F(Readers, BrokenTablesNameTheLine) {
   EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,2\n3\n4,5\n"); }),
               HasSubstr("t.csv:3: the row has 1 cell and the header has 2"));
   EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,2\n3,\"4\n5,6\n"); }), HasSubstr("t.csv:3: a quote opens"));
   EXPECT_THAT(mistake_in([&] { cells_of("a,b\n1,\"big\n2,p\n3,\"small\n"); }),
               HasSubstr("t.csv:2: a quote opens"));
-  EXPECT_THAT(mistake_in([&] { cells_of("a,b,a\n1,2,3\n"); }), HasSubstr("two columns named 'a'"));
+  EXPECT_THAT(mistake_in([&] { cells_of("1,2,1\n1,2,3\n"); }), HasSubstr("Add a header line"));
   EXPECT_THAT(mistake_in([&] { cells_of("\n\n"); }), HasSubstr("is empty"));
 }
 

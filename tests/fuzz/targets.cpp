@@ -17,6 +17,7 @@
 #include "plugins/tabular/importer.h"
 #include "registry/stamp_reader.h"
 #include "tools/serve/uploads.h"
+#include "zoo/table_files.h"
 #include "zoo/table_reader.h"
 #include "zoo/tfrecord.h"
 
@@ -39,6 +40,19 @@ void fuzz_table(const fs::path& path) {
       if (std::abs(values[column] - careful) > 1e-9 * std::abs(careful)) std::abort();
     }
   }
+}
+
+void read_all(CellReader& reader) {
+  Cells cells;
+  for (Record record; reader.next(record);) reader.format().split(record, cells);
+}
+
+void fuzz_json_rows(const fs::path& path) {
+  read_all(*open_json_rows({path, "rows"}, "", {}));
+}
+
+void fuzz_workbook(const fs::path& path) {
+  read_all(*open_sheet({path, "workbook"}, std::nullopt, {}));
 }
 
 void fuzz_settings(const fs::path& path) {
@@ -99,9 +113,10 @@ void fuzz_zip(const fs::path& path) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace zoo;
   static const std::map<std::string, void (*)(const fs::path&)> targets{
-      {"table", fuzz_table},       {"settings", fuzz_settings}, {"safetensors", fuzz_safetensors},
-      {"tfrecord", fuzz_tfrecord}, {"manifest", fuzz_manifest}, {"request", fuzz_request},
-      {"stamp", fuzz_stamp},       {"weights", fuzz_weights},   {"zip", fuzz_zip}};
+      {"table", fuzz_table},         {"settings", fuzz_settings}, {"safetensors", fuzz_safetensors},
+      {"tfrecord", fuzz_tfrecord},   {"manifest", fuzz_manifest}, {"request", fuzz_request},
+      {"stamp", fuzz_stamp},         {"weights", fuzz_weights},   {"zip", fuzz_zip},
+      {"json_rows", fuzz_json_rows}, {"workbook", fuzz_workbook}};
   static const auto target = targets.at(environment({"ZOO_FUZZ_TARGET"}));
   static const TemporaryFolder folder(fs::temp_directory_path());
   const fs::path path = folder.path() / "input.json";

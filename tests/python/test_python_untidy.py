@@ -22,6 +22,16 @@ def train(data, target, **keywords):
     return modelzoo.train("tabular.tabm", data, target, **QUICK, **keywords)
 
 
+def test_a_frames_repeated_names_are_told_apart_as_in_a_file(tmp_path):
+    frame = X.assign(c=pd.Categorical((X["c"] > 0).astype(int))).set_axis([*"aba"], axis=1)
+    with pytest.warns(modelzoo.ZooWarning, match="called 'a.1'"):
+        model = train(frame, Y)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    expected = model.predict(pd.read_csv(tmp_path / "t.csv")).to_numpy()
+    assert model.predict(frame).to_numpy() == pytest.approx(expected, abs=1e-4)
+    assert model.settings["data.categorical"] == ["a.1"]
+
+
 def test_an_index_in_another_order_is_warned_of():
     model = train(X, Y)
     for call in (

@@ -119,6 +119,8 @@ def test_the_servers_page_predicts_and_shows_mistakes(zoo, page):
     with zoo.start("serve", "run", "--json", port=0) as server:
         try:
             page.goto(json.loads(server.stdout.readline())["url"])
+            expect(page.locator("#columns li")).to_have_text([f"</td>{MARKUP} (number)", "other (number)"])
+            expect(page.locator("textarea")).to_have_value(f"</td>{MARKUP},other\n")
             page.fill("textarea", f"{MARKUP},b\n1,2")
             expect(page.locator("#token")).to_be_hidden()
             page.click("button")

@@ -488,6 +488,26 @@ def test_json_rows_mean_what_they_say(zoo):
         assert "row 1 has 'x' and row 2 has not" in server("/predict", {"table": rows}, 400)["message"]
 
 
+def test_a_bare_list_of_rows_is_a_table(zoo):
+    rows = [
+        {"x": i % 9, "home": {"town": "abc"[i % 3], "zone": {"n": i % 4}}, "y": i % 5 / 2} for i in range(60)
+    ]
+    lines = "".join(json.dumps(row) + "\n" for row in rows)
+    zoo.write("t.jsonl", lines)
+    zoo("train", "tabular.tabm", "-o", "run", data__train="t.jsonl", data__target="y", trainer__max_steps=3)
+    expected = predicted(zoo, "run", "t.jsonl")
+    with serving(zoo, "run") as server:
+        for headers in ({}, {"Content-Type": "application/json"}):
+            assert server("/predict", json.dumps(rows), **headers)["predictions"] == expected
+        assert server("/predict?model=run", json.dumps(rows))["predictions"] == expected
+        assert server("/predict", {"table": lines})["predictions"] == expected
+        assert "row 1 to be an object" in server("/predict", "[[1, 2]]", 400)["message"]
+        assert "row 2 has not" in server("/predict", json.dumps([rows[0], {"x": 1}]), 400)["message"]
+        twice = json.dumps([rows[0] | {"home.town": "a"}])
+        assert "'home.town' twice" in server("/predict", twice, 400)["message"]
+        assert "only as a file on disk" in server("/predict", b"PK\3\4....", 400)["message"]
+
+
 def test_a_plugin_that_writes_plain_lines_answers_json(zoo):
     zoo("train", "toy.sound", "--demo", "-o", "run", trainer__max_steps=1)
     file = min((zoo.folder / "run/demo").iterdir())

@@ -109,6 +109,16 @@ def test_the_description_is_valid_and_holds_for_real_requests(server):
                 jsonschema.validate(wrong, schema)
 
 
+def test_a_bare_list_is_described_and_names_its_model_in_the_address(server):
+    request = server("/openapi.json")["paths"]["/predict"]["post"]["requestBody"]
+    jsonschema.validate([ROW], request["content"]["application/json"]["schema"])
+    body = json.dumps([ROW])
+    assert server("/predict?model=churn%2Fv1", body) == server(
+        "/predict", {"model": "churn/v1", "table": [ROW]}
+    )
+    assert "'model' is missing" in server("/predict", body, 400)["message"]
+
+
 def test_costly_settings_hold_up_nobody_and_end_when_their_client_leaves(zoo):
     options = {"decode.beam_size": 200, "decode.min_length": 900, "decode.max_length": 900}
     body = json.dumps({"source": LINES * 5, "options": options})

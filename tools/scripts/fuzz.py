@@ -1,5 +1,6 @@
 """Runs each libFuzzer target on seeds made here. usage: fuzz.py BUILD_DIR SECONDS [TARGET...]"""
 
+import io
 import json
 import os
 import struct
@@ -12,6 +13,28 @@ from pathlib import Path
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 ROOT = Path(__file__).resolve().parents[2]
+
+
+def workbook_seed() -> bytes:
+    """Not compressed, so that mutations reach its XML."""
+    relation = '<Relationship Id="{0}" Type="/{0}" Target="{1}"/>'.format
+    parts = {
+        "_rels/.rels": relation("officeDocument", "b.xml"),
+        "_rels/b.xml.rels": "".join(
+            relation(kind, kind) for kind in ("worksheet", "styles", "sharedStrings")
+        ),
+        "b.xml": '<workbookPr date1904="0"/><sheet name="a" r:id="worksheet"/>',
+        "styles": '<numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts>'
+        '<cellXfs><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="9"/></cellXfs>',
+        "sharedStrings": "<si><r><t>a_x000D_b</t></r><rPh><t>c</t></rPh></si>",
+        "worksheet": '<sheetData><row><c t="s"><v>0</v></c><c r="C1" t="b"><v>1</v></c></row><row r="4">'
+        '<c><v>45000.5</v></c><c s="1"><f>A4</f><v>1.5</v></c><c s="2"><v>0.4</v></c></row></sheetData>',
+    }
+    seed = io.BytesIO()
+    with zipfile.ZipFile(seed, "w") as archive:
+        for name, xml in parts.items():
+            archive.writestr(name, f"<x>{xml}</x>")
+    return seed.getvalue()
 
 
 def write_seeds(build: Path) -> dict[str, Path]:
@@ -42,6 +65,8 @@ def write_seeds(build: Path) -> dict[str, Path]:
             (ROOT / "tests/plugins/pretrained/marian_legacy.bin").read_bytes(),
         ],
         "zip": [model.read_bytes()],
+        "json_rows": [b'{"a": NaN, "b": {"c": "1,5\\""}}\n{"d": [{}], "a": -1.5e3}\n', b'[{"a": true}, {}]'],
+        "workbook": [workbook_seed()],
     }
     folders = {name: build / "corpora" / name for name in seeds}
     for name, contents in seeds.items():

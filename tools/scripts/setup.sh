@@ -9,7 +9,7 @@ torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-run
 debian_packages=(
   ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
   libboost-dev libcurl4-gnutls-dev libfast-float-dev libgmock-dev libgtest-dev libhts-dev libhwy-dev libminizip-dev
-  libavcodec-dev libavformat-dev libdeflate-dev libopenmpi-dev libstb-dev libswresample-dev
+  libavcodec-dev libavformat-dev libdeflate-dev libexpat1-dev libopenmpi-dev libstb-dev libswresample-dev
   libpcre2-dev libpng-dev libprotozero-dev libsentencepiece-dev libsndfile1-dev libsoxr-dev libspdlog-dev
   libutf8proc-dev libxxhash-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
 )

@@ -1,6 +1,7 @@
 #include "tools/serve/json_body.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/io/typed_rows.h"
 #include "zoo/error.h"
@@ -13,6 +14,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t max_json_values = 1'000'000;
+constexpr std::size_t max_flat_key_bytes = std::size_t{32} << 20U;
 
 class LosslessBuilder : public json::json_sax_t {
  public:
@@ -72,6 +74,29 @@ records::Type type_of_column(const json& rows, const std::string& column) {
   return are_all(is_integer) ? records::Type::Integer : records::Type::Text;
 }
 
+void flatten_rows(json& rows, const std::string& name) {
+  std::size_t key_bytes = 0;
+  for (json& row : rows) {
+    if (!row.is_object() || std::ranges::none_of(row, &json::is_object)) continue;
+    std::vector<std::pair<std::string, json>> objects;  // With their prefixes.
+    objects.emplace_back("", std::exchange(row, json::object()));
+    while (!objects.empty()) {
+      auto [prefix, object] = std::move(objects.back());
+      objects.pop_back();
+      for (auto member = object.begin(); member != object.end(); ++member) {
+        const std::string path = prefix + member.key();
+        key_bytes += path.size();
+        if (key_bytes > max_flat_key_bytes) throw InputError(quote(name) + ": the nested keys are too long.");
+        if (member->is_object()) {
+          objects.emplace_back(path + '.', std::move(*member));
+        } else if (!row.emplace(path, std::move(*member)).second) {
+          throw InputError(cat(quote(name), ": a row has ", quote(path), " twice."));
+        }
+      }
+    }
+  }
+}
+
 void require_same_keys(const json& rows, const std::string& name) {
   const auto require_keys = [&](std::size_t having, std::size_t other) {
     for (const auto& [key, value] : rows[having].items()) {
@@ -113,11 +138,16 @@ void require_modest_json(std::string_view body) {
   if (values > max_json_values) throw InputError("the JSON has over a million values. Send fewer at a time.");
 }
 
-json parse_object(const std::string& body) {
+json parse_object(const std::string& body, const std::string& list_key) {
   require_modest_json(body);
   json parsed;
   LosslessBuilder builder(parsed);
   json::sax_parse(body, &builder);
+  if (parsed.is_array() && !list_key.empty()) {
+    json named;
+    named[list_key] = std::move(parsed);
+    return named;
+  }
   if (!parsed.is_object()) throw InputError("expected a JSON object, with a key for each input.");
   return parsed;
 }
@@ -131,7 +161,8 @@ std::string text_of(const json& scalar, const std::string& name) {
   return scalar.is_string() ? scalar.get<std::string>() : scalar.dump();
 }
 
-std::shared_ptr<const records::Batch> table_of(const json& rows, const std::string& name, bool names_comma) {
+std::shared_ptr<const records::Batch> table_of(json rows, const std::string& name, bool names_comma) {
+  flatten_rows(rows, name);
   require_same_keys(rows, name);
   records::Schema schema;
   if (!rows.empty()) {

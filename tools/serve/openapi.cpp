@@ -46,19 +46,19 @@ Json operation(const std::string& summary, Json answer) {
             {"default", {{"description", "An error."}, {"content", content("application/json", error)}}}}}};
 }
 
+Json row_schema(const Field& table) {
+  Json row = records::json_schema(table);
+  if (table.children.empty()) return row;
+  // As in a file, a number may be spelt in a string, and a category may be a number.
+  for (Json& cell : row["properties"]) {
+    cell = {{"description", cell["type"][0]}, {"type", {"number", "string", "boolean", "null"}}};
+  }
+  return row;
+}
+
 Json input_schema(const Field& input) {
   if (input.type == Type::Bytes) return without_null(records::json_schema(input));
-  Json item = string_type;
-  if (input.type == Type::Struct) {
-    item = records::json_schema(input);
-    // As in a file, a number may be spelt in a string, and a category may be a number.
-    if (!input.children.empty()) {
-      for (Json& cell : item["properties"]) {
-        cell = {{"description", cell["type"][0]}, {"type", {"number", "string", "boolean", "null"}}};
-      }
-    }
-  }
-  return any_of({list_of(item), string_type});
+  return any_of({list_of(input.type == Type::Struct ? row_schema(input) : string_type), string_type});
 }
 
 Json options_schema(const Recipe& recipe) {
@@ -125,6 +125,8 @@ Json describe_api(const ServedModels& models, bool needs_token) {
   std::vector<Json> answers;
   for (const ServedModel& model : models) {
     requests.push_back(prediction_request(model, models.size() > 1));
+    const records::Schema& inputs = model.schemas().inputs;
+    if (!inputs.empty() && inputs[0].type == Type::Struct) requests.push_back(list_of(row_schema(inputs[0])));
     answers.push_back(prediction_answer(model));
   }
   Json& paths = api["paths"];

@@ -15,6 +15,8 @@ const std::string_view trial_page = R"html(<!doctype html>
   label, textarea { display: block; box-sizing: border-box; width: 100%; margin: .5rem 0; }
   [hidden] { display: none; }
   pre { white-space: pre-wrap; overflow-wrap: anywhere; }
+  #columns { margin-bottom: .5rem; overflow-wrap: anywhere; }
+  #columns ul { columns: 14rem; }
   #notes { color: #c2410c; }
 </style>
 <h1 id="model">zoo</h1>
@@ -31,11 +33,14 @@ const byId = id => document.getElementById(id);
 const add = (parent, tag, more) => parent.appendChild(Object.assign(document.createElement(tag), more));
 const fields = [];
 let models = [];
+let schemas = [];
 const authorization = () => byId("token").value ? {Authorization: "Bearer " + byId("token").value} : {};
 async function learnOfModel() {
   const health = await (await fetch("health", {headers: authorization()})).json();
   byId("secret").hidden = !health.needs_token;
-  if (!health.inputs || models.length) return;
+  if (!health.inputs) return;
+  schemas = (await (await fetch("v1/models", {headers: authorization()})).json()).data ?? schemas;
+  if (models.length) return;
   models = health.models ?? [health];
   for (const model of models) add(byId("choice"), "option", {textContent: model.model, value: model.model});
   byId("several").hidden = models.length < 2;
@@ -49,8 +54,20 @@ function showInputs() {
   fields.length = 0;
   for (const input of model.inputs) {
     const label = add(byId("inputs"), "label", {textContent: input.name + (input.is_text ? ": type it, or choose a file" : " ")});
-    fields.push([input.name, input.is_text && add(label, "textarea", {rows: 6}), add(label, "input", {type: "file"})]);
+    const text = input.is_text && add(label, "textarea", {rows: 6});
+    fields.push([input.name, text, add(label, "input", {type: "file"})]);
+    const schema = schemas[byId("choice").selectedIndex]?.inputs.find(field => field.name == input.name);
+    if (schema?.type == "struct" && schema.fields) showColumns(schema.fields, text);
   }
+}
+
+function showColumns(columns, text) {
+  const cell = name => /[",\n]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name;
+  text.value = columns.map(column => cell(column.name)).join(",") + "\n";
+  const details = add(byId("inputs"), "details", {id: "columns", open: columns.length <= 30});
+  add(details, "summary", {textContent: `The model's ${columns.length == 1 ? "column" : columns.length + " columns"}, as CSV or JSON`});
+  const list = add(details, "ul");
+  for (const {name, type} of columns) add(list, "li", {textContent: `${name} (${type == "real" ? "number" : "text"})`});
 }
 learnOfModel();
 byId("token").oninput = learnOfModel;

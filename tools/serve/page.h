@@ -4,7 +4,7 @@
 
 namespace zoo::serve {
 
-/// The page at /, which learns of the model from /health and asks /predict.
+/// The page at /, which learns of the model from /health and /v1/models, and asks /predict.
 extern const std::string_view trial_page;
 
 }  // namespace zoo::serve

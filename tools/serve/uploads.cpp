@@ -131,7 +131,8 @@ Query read_prediction(HttpRequest request, const FamilySpec& family, const std::
   if (!has_json && !given.body.empty() && !inputs.empty()) {
     add_input(inputs[0], std::exchange(given.body, {}));
   }
-  const json body = has_json ? parse_object(given.body) : json::object();
+  const bool takes_rows = !inputs.empty() && inputs[0].upload == Upload::Table;
+  json body = has_json ? parse_object(given.body, takes_rows ? inputs[0].name : "") : json::object();
   const json options = body.value("options", json());
   const bool names_comma = std::ranges::any_of(options, [](const json& option) {
     return option.is_string() && fold(option.get<std::string>()) == "comma";
@@ -139,7 +140,7 @@ Query read_prediction(HttpRequest request, const FamilySpec& family, const std::
   for (const auto& [name, value] : body.items()) {
     if (const auto input = input_named(name); input != inputs.end()) {
       if (input->upload == Upload::Table && value.is_array()) {
-        query.tables.emplace(unused_name(*input), table_of(value, input->name, names_comma));
+        query.tables.emplace(unused_name(*input), table_of(std::move(value), input->name, names_comma));
       } else {
         add_input(*input, content_of(value, *input));
       }

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "zoo/log.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
 
@@ -75,6 +76,18 @@ void spell_bytes(std::string_view bytes, std::string& text) {
 
 }  // namespace
 
+ColumnReader::Column column_of(const arrow::Field& field) {
+  const std::string name(trim(field.name()));
+  const arrow::Type::type type = field.type()->id();
+  // pandas' index is no data, as in its CSV files, where it has no name.
+  return {name.starts_with("__index_level_") ? "" : name,
+          arrow::is_integer(type) || type == arrow::Type::FLOAT || type == arrow::Type::DOUBLE};
+}
+
+void warn_of_nested(const std::string& file, const arrow::Field& field) {
+  warn(file, ": passed over the column ", quote(trim(field.name())), ", which holds lists or records.");
+}
+
 void copy_numbers(const arrow::Array& array, std::vector<double>& values) {
   values.resize(array.length());
   visit_numbers(
@@ -106,6 +119,10 @@ void spell(const arrow::Array& array, std::int64_t row, std::string& text) {
     spell(*coded.dictionary(), coded.GetValueIndex(row), text);
   } else if (array.type_id() == arrow::Type::STRING) {
     text = trim(static_cast<const arrow::StringArray&>(array).GetView(row));
+  } else if (array.type_id() == arrow::Type::LARGE_STRING) {
+    text = trim(static_cast<const arrow::LargeStringArray&>(array).GetView(row));
+  } else if (array.type_id() == arrow::Type::STRING_VIEW) {
+    text = trim(static_cast<const arrow::StringViewArray&>(array).GetView(row));
   } else if (array.type_id() == arrow::Type::HALF_FLOAT) {
     spell_number(
         arrow::util::Float16::FromBits(static_cast<const arrow::HalfFloatArray&>(array).Value(row)).ToFloat(),

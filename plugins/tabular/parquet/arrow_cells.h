@@ -4,7 +4,14 @@
 
 #include <string>
 
+#include "plugins/tabular/parquet/library.h"
+
 namespace zoo::tabular {
+
+/// With its name, and whether it is of plain numbers.
+ColumnReader::Column column_of(const arrow::Field& field);
+
+void warn_of_nested(const std::string& file, const arrow::Field& field);
 
 /// Fills `values`, with NaN for null, from an array of integers, floats or doubles.
 void copy_numbers(const arrow::Array& array, std::vector<double>& values);

@@ -5,23 +5,22 @@
 #include <parquet/statistics.h>
 
 #include <cmath>
-#include <set>
 
 #include "plugins/tabular/parquet/arrow_cells.h"
+#include "plugins/tabular/parquet/ipc_reader.h"
 #include "plugins/tabular/parquet/library.h"
 #include "zoo/error.h"
-#include "zoo/log.h"
 #include "zoo/outputs.h"
-#include "zoo/table_reader.h"
+#include "zoo/text.h"
 
 namespace zoo::tabular {
 namespace {
 
 constexpr std::int64_t texts_per_read = 1024;
 
-class ArrowReader : public ParquetReader {
+class ParquetReader : public ColumnReader {
  public:
-  explicit ArrowReader(const InputFile& file) : _name(file.name) {
+  explicit ParquetReader(const InputFile& file) : _name(file.name) {
     note_reading(file.path);
     parquet::ReaderProperties properties(arrow::system_memory_pool());
     properties.enable_buffered_stream();
@@ -33,33 +32,27 @@ class ArrowReader : public ParquetReader {
     _reader = value_of(builder.memory_pool(arrow::system_memory_pool())->properties(conversion)->Build());
     _metadata = _reader->parquet_reader()->metadata();
     for (int group = 0; group < _metadata->num_row_groups(); ++group) {
-      group_rows.push_back(_metadata->RowGroup(group)->num_rows());
+      _group_rows.push_back(_metadata->RowGroup(group)->num_rows());
     }
 
-    std::set<std::string> names;
     for (const parquet::arrow::SchemaField& field : _reader->manifest().schema_fields) {
-      const std::string name(trim(field.field->name()));
-      if (!field.is_leaf()) {
-        warn(_name, ": passed over the column ", quote(name), ", which holds lists or records.");
-        continue;
+      if (field.is_leaf()) {
+        add_column(field);
+      } else {
+        warn_of_nested(_name, *field.field);
       }
-      if (!names.insert(name).second) {
-        throw InputError(cat(_name, " has two columns named ", quote(name), ". Rename one."));
-      }
-      // pandas' index is no data, as in its CSV files, where it has no name.
-      add_column(name.starts_with("__index_level_") ? "" : name, field);
     }
-    if (columns.empty() || columns.size() > TableFormat::max_columns) {
-      throw InputError(cat(_name, " has ", count_of(std::ssize(columns), "column"),
-                           "; a table has from 1 to ", with_commas(TableFormat::max_columns), '.'));
-    }
+  }
+
+  std::optional<std::size_t> rows_in(std::size_t group) override {
+    return group < _group_rows.size() ? std::optional(_group_rows[group]) : std::nullopt;
   }
 
   void read_numbers(std::size_t group, std::size_t column, std::size_t piece,
                     const std::function<void(std::span<const double>)>& take) override {
     const auto batches = open_column(group, column, static_cast<std::int64_t>(piece));
     std::vector<double> values;
-    for (std::size_t left = group_rows[group]; left > 0; left -= values.size()) {
+    for (std::size_t left = _group_rows[group]; left > 0; left -= values.size()) {
       const std::shared_ptr<arrow::Array> array = next_array(*batches);
       copy_numbers(*array, values);
       if (values.size() != std::min(piece, left)) {
@@ -71,7 +64,7 @@ class ArrowReader : public ParquetReader {
 
   std::vector<double> first_numbers(std::size_t column, std::size_t count) override {
     std::vector<double> values;
-    if (!group_rows.empty() && group_rows[0] > 0) {
+    if (!_group_rows.empty() && _group_rows[0] > 0) {
       copy_numbers(*next_array(*open_column(0, column, static_cast<std::int64_t>(count))), values);
     }
     return values;
@@ -98,9 +91,9 @@ class ArrowReader : public ParquetReader {
     return std::move(result).ValueUnsafe();
   }
 
-  void add_column(const std::string& name, const parquet::arrow::SchemaField& field) {
+  void add_column(const parquet::arrow::SchemaField& field) {
     const arrow::Type::type type = field.field->type()->id();
-    Column column{name, arrow::is_integer(type) || type == arrow::Type::FLOAT || type == arrow::Type::DOUBLE};
+    Column column = column_of(*field.field);
     column.is_text =
         _metadata->schema()->Column(field.column_index)->physical_type() == parquet::Type::BYTE_ARRAY &&
         !arrow::is_decimal(type);
@@ -157,12 +150,13 @@ class ArrowReader : public ParquetReader {
   std::string _name;
   std::unique_ptr<parquet::arrow::FileReader> _reader;
   std::shared_ptr<parquet::FileMetaData> _metadata;
+  std::vector<std::size_t> _group_rows;
   std::vector<int> _leaves;  // Each column's number in the file.
 };
 
-std::unique_ptr<ParquetReader> open_with_arrow(const InputFile& file) {
+std::unique_ptr<ColumnReader> open_with_arrow(const InputFile& file) {
   try {
-    return std::make_unique<ArrowReader>(file);
+    return std::make_unique<ParquetReader>(file);
   } catch (const parquet::ParquetException& error) {
     throw InputError(cat(file.name, " cannot be read as Parquet: ", quote(error.what())));
   }
@@ -170,6 +164,6 @@ std::unique_ptr<ParquetReader> open_with_arrow(const InputFile& file) {
 
 }  // namespace
 
-extern "C" const ParquetLibrary zoo_parquet{open_with_arrow};
+extern "C" const ParquetLibrary zoo_parquet{open_with_arrow, open_ipc};
 
 }  // namespace zoo::tabular

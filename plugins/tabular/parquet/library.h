@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,8 +11,9 @@
 
 namespace zoo::tabular {
 
-/// One thread's view of a Parquet file. Whatever is wrong with the file is an InputError.
-class ParquetReader {
+/// One thread's view of a file that has groups of rows, each stored by column. Whatever is wrong with the
+/// file is an InputError.
+class ColumnReader {
  public:
   struct Column {
     std::string name;
@@ -22,8 +24,10 @@ class ParquetReader {
     double greatest = 0;
   };
 
-  virtual ~ParquetReader() = default;
+  virtual ~ColumnReader() = default;
 
+  /// Nothing behind the last group. They are asked for in order, and only the last one asked for is read.
+  virtual std::optional<std::size_t> rows_in(std::size_t group) = 0;
   virtual std::vector<double> first_numbers(std::size_t column, std::size_t count) = 0;
   /// Passes on a row group's values, `piece` at a time, with NaN for null.
   virtual void read_numbers(std::size_t group, std::size_t column, std::size_t piece,
@@ -32,12 +36,12 @@ class ParquetReader {
   virtual std::function<std::string_view()> read_texts(std::size_t group, std::size_t column) = 0;
 
   std::vector<Column> columns;
-  std::vector<std::size_t> group_rows;
 };
 
 /// All that libzoo_parquet offers.
 struct ParquetLibrary {
-  std::unique_ptr<ParquetReader> (*open)(const InputFile& file);
+  std::unique_ptr<ColumnReader> (*open_parquet)(const InputFile& file);
+  std::unique_ptr<ColumnReader> (*open_arrow)(const InputFile& file);
 };
 
 /// Loads it, with Arrow, the first time.

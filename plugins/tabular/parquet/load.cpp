@@ -11,7 +11,7 @@ namespace {
 const ParquetLibrary& load_library() {
   const void* const table = load_companion("zoo_parquet");
   if (table == nullptr) {
-    throw InputError(cat("this zoo cannot read or write Parquet (", dlerror(), "). Use CSV."));
+    throw InputError(cat("this zoo cannot read Parquet or Arrow (", dlerror(), "). Use CSV."));
   }
   return *static_cast<const ParquetLibrary*>(table);
 }

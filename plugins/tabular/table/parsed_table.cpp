@@ -95,7 +95,8 @@ RecordCache ParsedTable::parse(const InputFile& file, const TableOptions& option
   }
   const std::vector<std::string> key{
       cat("table rows 3 ", _format.separator, static_cast<int>(_format.decimal_mark),
-          options.leaves_out_totals ? "" : " with totals"),
+          options.leaves_out_totals ? "" : " with totals",
+          options.sheet ? " of sheet " + *options.sheet : ""),
       file.name,
       fingerprint(file.path),
       std::string(flags.begin(), flags.end()),

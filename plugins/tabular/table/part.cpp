@@ -37,6 +37,7 @@ std::string spell_real(double number, int digits) {
 
 TablePart::TablePart(const InputFile& file, const TableOptions& options, std::int64_t first_line)
     : _rows(file.rows), _first_line(first_line) {
+  options.refuse_idle_sheet(file);
   TableHints hints = options.hints;
   hints.decimal_mark = hints.decimal_mark.value_or(DecimalMark::Point);
   _format = {TableReader(file, hints).format()};

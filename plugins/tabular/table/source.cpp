@@ -1,9 +1,9 @@
 #include "plugins/tabular/table/source.h"
 
-#include <fstream>
 #include <utility>
 
 #include "plugins/tabular/schema.h"
+#include "zoo/error.h"
 
 namespace zoo::tabular {
 namespace {
@@ -11,31 +11,24 @@ namespace {
 constexpr std::size_t block_cells = std::size_t{1} << 17U;
 constexpr std::size_t block_bytes = std::size_t{1} << 20U;
 
-class TextSource : public TableSource {
+template <typename Reader>
+class SpeltSource : public TableSource {
  public:
-  TextSource(const InputFile& file, const TableOptions& options) : _reader(file, options.hints) {
-    format = {_reader.format()};
+  SpeltSource(std::unique_ptr<Reader> reader, const TableOptions& options) : _reader(std::move(reader)) {
+    format = {_reader->format()};
     is_as_written = options.apply(format);
   }
 
-  bool next(Record& record) override { return _reader.next(record); }
-  void count_passed_over(const Account& account) override { _reader.count_passed_over(account); }
+  bool next(Record& record) override { return _reader->next(record); }
+  void count_passed_over(const Account& account) override { _reader->count_passed_over(account); }
 
  private:
-  TableReader _reader;
+  std::unique_ptr<Reader> _reader;
 };
 
-bool is_parquet(const InputFile& file) {
-  std::string start(4, ' ');
-  std::error_code ignored;
-  // Not from a request: a small file may unpack to any size, unseen by the memory budget.
-  if (file.is_upload || file.path == "/dev/stdin" || !std::filesystem::is_regular_file(file.path, ignored)) {
-    return false;
-  }
-  std::ifstream in(file.path);
-  // The next byte tells it from a header that starts with PAR1.
-  return in.read(start.data(), 4) && start == "PAR1" && in.peek() < ' ' && in.peek() != '\t' &&
-         in.peek() != '\n' && in.peek() != '\r';
+template <typename Reader>
+std::unique_ptr<TableSource> source_of(std::unique_ptr<Reader> reader, const TableOptions& options) {
+  return std::make_unique<SpeltSource<Reader>>(std::move(reader), options);
 }
 
 }  // namespace
@@ -49,6 +42,12 @@ std::vector<char> TableOptions::apply(RowFormat& table) const {
     for (const std::size_t column : match_columns(table.columns, pattern)) flags[column] = 1;
   }
   return flags;
+}
+
+void TableOptions::refuse_idle_sheet(const InputFile& file) const {
+  if (sheet && !names_workbook) {
+    throw InputError(cat("data.sheet has no effect on ", file.name, ", which is no .xlsx workbook."));
+  }
 }
 
 std::size_t block_rows(const TableFormat& table) {
@@ -66,7 +65,18 @@ std::vector<Record> TableSource::next_block() {
 }
 
 std::unique_ptr<TableSource> open_table(const InputFile& file, const TableOptions& options) {
-  return is_parquet(file) ? open_parquet(file, options) : std::make_unique<TextSource>(file, options);
+  const TableKind kind = kind_of_table(file);
+  if (kind == TableKind::Workbook) return source_of(open_sheet(file, options.sheet, options.hints), options);
+  std::unique_ptr<TableSource> source;
+  if (kind == TableKind::Text) {
+    source = source_of(std::make_unique<TableReader>(file, options.hints), options);
+  } else if (kind == TableKind::Json) {
+    source = source_of(open_json_rows(file, options.cache_dir, options.hints), options);
+  } else {
+    source = open_columnar(file, kind, options);
+  }
+  options.refuse_idle_sheet(file);  // Only now, so that a workbook in a pipe is refused as that.
+  return source;
 }
 
 }  // namespace zoo::tabular

@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "plugins/tabular/table/packing.h"
+#include "zoo/table_files.h"
 
 namespace zoo::tabular {
 
@@ -19,12 +21,17 @@ struct TableOptions {
   bool leaves_out_totals = true;
   /// For a model that knows its columns by position: gives them its names.
   std::function<void(TableFormat& table)> rename;
+  std::optional<std::string> sheet;
+  bool names_workbook = false;  ///< The command reads one, so `sheet` has an effect.
+
+  /// For a table that is no workbook.
+  void refuse_idle_sheet(const InputFile& file) const;
 
   /// Completes the format, and returns for each column whether it is `as_written`.
   std::vector<char> apply(RowFormat& table) const;
 };
 
-/// Streams the rows of a CSV, TSV or Parquet file.
+/// Streams the rows of a table of any kind.
 class TableSource {
  public:
   virtual ~TableSource() = default;
@@ -46,6 +53,8 @@ class TableSource {
 std::size_t block_rows(const TableFormat& table);
 
 std::unique_ptr<TableSource> open_table(const InputFile& file, const TableOptions& options);
-std::unique_ptr<TableSource> open_parquet(const InputFile& file, const TableOptions& options);
+/// Parquet or Arrow.
+std::unique_ptr<TableSource> open_columnar(const InputFile& file, TableKind kind,
+                                           const TableOptions& options);
 
 }  // namespace zoo::tabular

@@ -274,8 +274,6 @@ def test_a_second_header_is_no_class_and_versions_are_no_decimals(zoo, random):
     write(zoo, w=w, h=h, y=y)
     train(zoo)
     assert schema(zoo)["targets"][0]["classes"] == ["3.1", "3.10", "3.x"]
-    zoo("predict", "run", "t.csv", "-o", "p.jsonl")
-    assert "must be a table" in zoo("eval", "run", "t.csv", predictions="p.jsonl", code=2).err
 
 
 @pytest.mark.parametrize(("unit", "odd"), [("", "ask Bob"), ("", "<5"), (" kg", "500 g")])

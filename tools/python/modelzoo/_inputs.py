@@ -263,9 +263,6 @@ def write_table(rows: Rows, file: Path) -> list[str]:
         warn(f"{file.name}: the column {name!r} holds lists, records or bytes, and is left out.")
     if not rows.names:
         raise InputError(f"{file.name} is empty: a table needs columns and rows.")
-    if len(set(rows.names)) < len(rows.names):
-        name = next(name for name in rows.names if rows.names.count(name) > 1)
-        raise InputError(f"{file.name} has two columns named {name!r}. Rename one.")
     with contextlib.ExitStack() as stack:
         out = None
         for part, _ in rows.parts(_CELLS_PER_ROW_GROUP):

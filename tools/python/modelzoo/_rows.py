@@ -143,7 +143,28 @@ def of_columns(names: Sequence[Any], columns: Sequence[Any]) -> Rows:
     def part(start: int, stop: int) -> list[Any]:
         return arrays if stop - start == count else [array.slice(start, stop - start) for array in arrays]
 
-    return Rows([str(name).strip() for name in names], count, part)
+    return Rows(_told_apart(names), count, part)
+
+
+def _told_apart(given: Sequence[Any]) -> list[str]:
+    """As the engine renames a file's columns. Settings that follow from a column's type need its new name."""
+    names = [str(name).strip() for name in given]
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    suffixes: dict[str, int] = {}
+    renamed = []
+    for place, name in enumerate(names):
+        if name and name in suffixes:
+            while names[place] in taken:
+                suffixes[name] += 1
+                names[place] = f"{name}.{suffixes[name]}"
+            taken.add(names[place])
+            renamed.append(repr(names[place]))
+        suffixes.setdefault(name, 0)
+    if renamed:
+        warn(f"columns that repeat an earlier one's name are called {', '.join(renamed[:8])}.")
+    return names
 
 
 def is_numbers(dtype: Any) -> bool:
@@ -158,7 +179,7 @@ def _read_pandas(frame: Any) -> Rows:
     def part(start: int, stop: int) -> list[Any]:
         return _matrix_columns((frame if stop - start == len(frame) else frame.iloc[start:stop]).to_numpy())
 
-    return Rows([str(name).strip() for name in names], len(frame), part, is_numbers=True)
+    return Rows(_told_apart(names), len(frame), part, is_numbers=True)
 
 
 def _arrays_of(frame: Any) -> list[Any]:

@@ -5,6 +5,7 @@
 
 #include "plugins/tabular/parquet/library.h"
 #include "plugins/tabular/table/source.h"
+#include "zoo/column_names.h"
 #include "zoo/error.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
@@ -17,22 +18,30 @@ constexpr std::size_t tile_cells = std::size_t{5} << 18U;
 constexpr std::size_t tiles_per_read = 16;
 constexpr std::size_t max_column_readers = 4;
 
-/// Parquet is stored by column, and a page of each of a thousand columns would take gigabytes. So a row
-/// group's numbers are read a column at a time into a spool, and come back from it in tiles of rows.
-class ParquetSource : public TableSource {
+/// A page of each of a thousand columns would take gigabytes. So a row group's numbers are read a column at a
+/// time into a spool, and come back from it in tiles of rows.
+class ColumnarSource : public TableSource {
  public:
-  ParquetSource(const InputFile& file, const TableOptions& options) : _file(file) {
-    _readers.push_back(parquet_library().open(file));
+  ColumnarSource(const InputFile& file, TableKind kind, const TableOptions& options)
+      : _file(file), _is_parquet(kind == TableKind::Parquet) {
+    _readers.push_back(_is_parquet ? parquet_library().open_parquet(file)
+                                   : parquet_library().open_arrow(file));
     format.name = file.name;
 
-    for (const ParquetReader::Column& column : _readers[0]->columns) format.columns.push_back(column.name);
+    for (const ColumnReader::Column& column : _readers[0]->columns) format.columns.push_back(column.name);
+    if (format.columns.empty() || format.columns.size() > TableFormat::max_columns) {
+      throw InputError(cat(file.name, " has ", count_of(std::ssize(format.columns), "column"),
+                           "; a table has from 1 to ", with_commas(TableFormat::max_columns), '.'));
+    }
+    tell_apart(format.columns, file.name);
     if (options.hints.separator) {
-      throw InputError(cat("data.separator has no effect on ", file.name, ", which is Parquet."));
+      throw InputError(cat("data.separator has no effect on ", file.name, ", which is ",
+                           _is_parquet ? "Parquet." : "Arrow."));
     }
     format.decimal_mark = options.hints.decimal_mark.value_or(DecimalMark::Point);
     is_as_written = options.apply(format);
     for (std::size_t column = 0; column < format.columns.size(); ++column) {
-      const ParquetReader::Column& about = _readers[0]->columns[column];
+      const ColumnReader::Column& about = _readers[0]->columns[column];
       const bool is_number = is_as_written[column] == 0 && about.is_number;
       const double origin = is_number && about.outgrows_float
                                 ? origin_of(_readers[0]->first_numbers(column, origin_sample_rows))
@@ -52,8 +61,10 @@ class ParquetSource : public TableSource {
 
   bool next(Record& record) override {
     while (_row == _group_rows) {
-      if (_next_group == _readers[0]->group_rows.size()) return false;
-      start_group(_next_group++);
+      _text_readers.assign(format.columns.size(), {});  // They hold on to the last group.
+      const std::optional<std::size_t> rows = _readers[0]->rows_in(_next_group);
+      if (!rows) return false;
+      start_group(_next_group++, *rows);
     }
     if (_row % _tile_rows == 0) load_tile(_row / _tile_rows);
 
@@ -80,14 +91,14 @@ class ParquetSource : public TableSource {
   /// The padding keeps a row's cells from all falling into the same cache sets.
   std::size_t tile_stride() const { return _tile_rows + 16; }
 
-  void start_group(std::size_t group) {
+  void start_group(std::size_t group, std::size_t rows) {
     _row = 0;
-    _group_rows = _readers[0]->group_rows[group];
-    _text_readers.assign(format.columns.size(), {});
+    _group_rows = rows;
     _spool = {};
     _pieces.assign(_numeric.size(), {});
-    const std::size_t parts = std::min(part_count(_numeric.size(), 8), max_column_readers);
-    while (_readers.size() < parts) _readers.push_back(parquet_library().open(_file));
+    // Arrow's numbers need no decoding, and its groups are read only once.
+    const std::size_t parts = _is_parquet ? std::min(part_count(_numeric.size(), 8), max_column_readers) : 1;
+    while (_readers.size() < parts) _readers.push_back(parquet_library().open_parquet(_file));
     std::mutex appending;
     parallel_parts(_numeric.size(), parts, [&](std::size_t part, std::size_t begin, std::size_t end) {
       std::vector<float> floats;
@@ -130,7 +141,8 @@ class ParquetSource : public TableSource {
   }
 
   InputFile _file;
-  std::vector<std::unique_ptr<ParquetReader>> _readers;  // One for each thread.
+  bool _is_parquet;
+  std::vector<std::unique_ptr<ColumnReader>> _readers;  // One for each thread.
   std::vector<std::size_t> _numeric;
   std::vector<double> _missing;
   std::size_t _tile_rows;
@@ -150,8 +162,9 @@ class ParquetSource : public TableSource {
 
 }  // namespace
 
-std::unique_ptr<TableSource> open_parquet(const InputFile& file, const TableOptions& options) {
-  return std::make_unique<ParquetSource>(file, options);
+std::unique_ptr<TableSource> open_columnar(const InputFile& file, TableKind kind,
+                                           const TableOptions& options) {
+  return std::make_unique<ColumnarSource>(file, kind, options);
 }
 
 }  // namespace zoo::tabular

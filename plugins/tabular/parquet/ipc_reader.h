@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "plugins/tabular/parquet/library.h"
+
+namespace zoo::tabular {
+
+/// Arrow's own format, as a file (Feather) or a stream. Its record batches are the groups.
+std::unique_ptr<ColumnReader> open_ipc(const InputFile& file);
+
+}  // namespace zoo::tabular
