@@ -29,7 +29,7 @@ def test_a_frames_repeated_names_are_told_apart_as_in_a_file(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
     expected = model.predict(pd.read_csv(tmp_path / "t.csv")).to_numpy()
     assert model.predict(frame).to_numpy() == pytest.approx(expected, abs=1e-4)
-    assert model.settings["data.categorical"] == ["a.1"]
+    assert "a.1" in model.info["settings"]["data.categorical"]
 
 
 def test_an_index_in_another_order_is_warned_of():

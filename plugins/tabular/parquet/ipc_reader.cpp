@@ -54,12 +54,12 @@ class BudgetedPool : public arrow::ProxyMemoryPool {
   std::int64_t _unchecked = 0;
 };
 
-bool is_nested(const arrow::DataType& type) {
+bool has_members(const arrow::DataType& type) {
   if (type.id() == arrow::Type::EXTENSION) {
-    return is_nested(*static_cast<const arrow::ExtensionType&>(type).storage_type());
+    return has_members(*static_cast<const arrow::ExtensionType&>(type).storage_type());
   }
   if (type.id() == arrow::Type::DICTIONARY) {
-    return is_nested(*static_cast<const arrow::DictionaryType&>(type).value_type());
+    return has_members(*static_cast<const arrow::DictionaryType&>(type).value_type());
   }
   return arrow::is_nested(type.id());
 }
@@ -142,7 +142,7 @@ class IpcReader : public ColumnReader {
   }
 
   void add_column(const arrow::Field& field, int index) {
-    if (is_nested(*field.type())) {
+    if (has_members(*field.type())) {
       warn_of_nested(_name, field);
       return;
     }
