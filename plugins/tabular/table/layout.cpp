@@ -30,7 +30,8 @@ Layout::Layout(RowFormat table, const std::vector<std::string>& wanted) : format
       continue;
     }
     if (missing.empty()) first_missing = name;
-    missing.push_back(quote(name));
+    // Each part of a date asks for its column.
+    if (missing.empty() || missing.back() != quote(name)) missing.push_back(quote(name));
   }
   if (missing.empty()) return;
   throw InputError(cat(format.name, " lacks ", count_of(std::ssize(missing), "column"),

@@ -357,6 +357,13 @@ def test_json_that_is_no_table_is_refused(zoo, text, message):
     assert message in zoo("predict", "small", "bad", code=2).err
 
 
+def test_json_is_known_by_its_name_too_and_a_missing_date_is_one_column(zoo, frame):
+    zoo.write("noted.jsonl", '# exported today\n{"x": 1}\n')
+    assert "noted.jsonl:1: expected a JSON object" in zoo("predict", "small", "noted.jsonl", code=2).err
+    frame.drop(columns="when").to_json(zoo.folder / "undated.json", orient="records")
+    assert "lacks 1 column that the model needs ('when')" in zoo("predict", "run", "undated.json", code=2).err
+
+
 def test_predictions_in_json_are_scored_like_those_in_csv(zoo):
     scores = []
     for name in ("p.csv", "p.jsonl"):
