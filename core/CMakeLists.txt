@@ -20,7 +20,7 @@ add_library(zoo_base SHARED
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
   text/edits.cpp text/pattern.cpp
   train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
-  train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
+  train/overlap.cpp train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
 target_include_directories(zoo_base PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(zoo_base SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VERSION}")

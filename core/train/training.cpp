@@ -7,6 +7,7 @@
 #include "core/model/upgrade.h"
 #include "core/recipe/inputs.h"
 #include "core/settings/value.h"
+#include "core/train/overlap.h"
 #include "core/train/trainer.h"
 #include "zoo/log.h"
 #include "zoo/text.h"
@@ -135,6 +136,7 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
     train_set = load(train_inputs, Purpose::Training, "train");
     if (!valid_inputs.empty()) valid_set = load(valid_inputs, Purpose::Evaluation, "valid");
   });
+  if (valid_set) warn_of_overlap(*train_set, *valid_set);
   const auto trainer = read_settings<TrainerSettings>(settings);
   const double holdout = read_settings<DataSettings>(settings, job.recipe.family->spec).holdout;
   TrainingData data =

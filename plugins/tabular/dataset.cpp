@@ -28,7 +28,7 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
       _features(setup.schema.feature_count()),
       _targets(setup.schema.targets.size()),
       _is_training(purpose == Purpose::Training),
-      _is_divided(_is_training && setup.holds_out),
+      _is_divided(_is_training || !setup.holds_out),
       _has_row_weights(_is_training && setup.row_weight),
       _has_weights(_has_row_weights || (_is_training && !setup.class_weights.empty())),
       _width(_features + ((_has_weights ? 2 : 1) * _targets)),
@@ -62,7 +62,7 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
     table.rows.scan([&](std::span<const Record> block) { take_in(table, block, notes); });
     notes.report(table.layout.format.name);
   }
-  if (repeats_by_chance()) _contents = std::vector<std::uint64_t>();
+  if (_is_training && repeats_by_chance()) _contents = std::vector<std::uint64_t>();
   _sample = std::vector<float>();
   if (_has_weights && _size > 0 && _weight_sum == 0) {
     throw InputError("every training row has a weight of 0.");
@@ -82,7 +82,8 @@ void TableDataset::take_in(const Table& table, std::span<const Record> block, No
       const auto own = std::span(values).subspan(row * _width, _width);
       fates[row] = encode(table, block[row], own, buffers, parts[part]);
       if (fates[row] != Fate::Used) continue;
-      if (_is_divided) contents[row] = hash_of(own.first(_features));
+      if (_is_divided && _setup.holds_out) contents[row] = hash_of(own.first(_features));
+      if (!_setup.holds_out) contents[row] = _hash_across_files(own.first(_features), buffers.values);
       if (_setup.group) groups[row] = buffers.cells.text[table.layout.positions.back()];
     }
   });

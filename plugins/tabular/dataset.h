@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "plugins/tabular/encoder.h"
+#include "plugins/tabular/insight/row_hasher.h"
 #include "plugins/tabular/setup.h"
 #include "zoo/task.h"
 
@@ -57,12 +58,13 @@ class TableDataset : public Dataset {
 
   const Setup& _setup;
   RowEncoder _encoder;
+  RowHasher _hash_across_files{_setup.schema};
   std::vector<std::size_t> _exposed;
   std::vector<std::size_t> _days;  // The features of DatePart::Day.
   std::size_t _features;
   std::size_t _targets;
   bool _is_training;
-  bool _is_divided;  // The host draws a holdout from it.
+  bool _is_divided;  // The host draws a holdout from it, or compares training's with validation's.
   bool _has_row_weights;
   bool _has_weights;
   std::size_t _width;

@@ -4,8 +4,9 @@
 
 namespace zoo::tabular {
 
-/// Reports each column's share of all the rows' importances. The details are each row's own shares.
-void explain_table(const InputFile& file, const Setup& setup, const RowFunction& importances,
-                   const Explanation& explanation);
+/// Reports each column's importance over all the rows. The details are each row's masks or Shapley values.
+/// `importances` may be empty.
+void explain_table(const InputFile& file, const RowEncoding& encoding, const RowFunction& estimate,
+                   const RowFunction& importances, const Explanation& explanation);
 
 }  // namespace zoo::tabular

@@ -4,6 +4,7 @@
 #include "plugins/tabular/groups/metrics.h"
 #include "plugins/tabular/importer.h"
 #include "plugins/tabular/infer.h"
+#include "plugins/tabular/insight/survey.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/task.h"
 #include "zoo/task.h"
@@ -20,9 +21,10 @@ class TabularFamily : public Family {
   }
 
   Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
-    if (inherited == nullptr) return infer_schema(context, train, nullptr).to_assets();
+    if (inherited == nullptr)
+      return survey_table(context, train, infer_schema(context, train, nullptr)).to_assets();
     const Schema parent = Schema::from_assets(*inherited);
-    return infer_schema(context, train, &parent).to_assets();
+    return survey_table(context, train, infer_schema(context, train, &parent)).to_assets();
   }
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {

@@ -7,6 +7,7 @@
 
 #include "plugins/tabular/explain.h"
 #include "plugins/tabular/groups/neutral_writer.h"
+#include "plugins/tabular/insight/drift.h"
 #include "plugins/tabular/row_reader.h"
 #include "plugins/tabular/settings.h"
 
@@ -85,13 +86,14 @@ class TablePredictor : public Predictor {
   }
 
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
-    _setup.refuse_raw_masks();
+    _setup.explaining.refuse();
     std::unique_ptr<ResultWriter> plain = make_recorder(_setup, sink);
-    return _setup.neutralised_share ? make_neutral_writer(_setup, std::move(plain)) : std::move(plain);
+    if (_setup.neutralised_share) plain = make_neutral_writer(_setup, std::move(plain));
+    return make_drift_watcher(_setup.schema, std::move(plain));
   }
 
   void explain(const Corpus& corpus, const Explanation& explanation) override {
-    explain_table(corpus.at(table_input), _setup, _importances, explanation);
+    explain_table(corpus.at(table_input), *_encoding, _estimate, _importances, explanation);
   }
 
   std::string locate(const Item& item) const override { return RowReader::locate(item); }

@@ -22,7 +22,7 @@ struct RowEncoding {
   RowEncoder encoder;
 };
 
-/// See Network for the two functions.
+/// See TableTask for the two functions.
 std::unique_ptr<Predictor> make_predictor(std::shared_ptr<const RowEncoding> encoding, RowFunction estimate,
                                           RowFunction importances);
 

@@ -47,10 +47,14 @@ RowReader::RowReader(const InputFile& file, const Setup& setup, std::optional<st
   }
   if (setup.neutralised_share) _exposed = setup.exposed_columns();
   for (const Target& target : setup.schema.targets) _result_bytes += 32 * target.width();
+  // A request is a few rows of somebody's choosing, and no sample of anything.
+  const bool is_long_part = _part && (first_row > 1 || _part->size() >= least_rows_for_drift);
+  if (!file.is_upload || is_long_part) _watched = source_columns(setup.schema);
 }
 
 std::optional<Item> RowReader::next() {
   if (_part) {
+    *_is_whole = true;
     if (_rows_given == _handles.size()) return std::nullopt;
     const Handle* const handle = &_handles[_rows_given++];
     return Item{.value = handle, .bytes = (sizeof(float) * _layout.format.columns.size()) + _result_bytes};
@@ -58,10 +62,16 @@ std::optional<Item> RowReader::next() {
   Row row{this};
   const bool has_row = _table->next(row.record);
   _table->count_passed_over(_account);
+  *_is_whole = !has_row && !_has_skipped;
   if (!has_row) return std::nullopt;
   _account.use();
   const std::size_t bytes = row.record.text.size() + _result_bytes;
   return Item{.value = std::move(row), .bytes = bytes};
+}
+
+bool RowReader::skip() {
+  _has_skipped = true;
+  return ItemReader::skip();
 }
 
 const RowReader& RowReader::of(const Item& item) {
@@ -82,12 +92,21 @@ std::string RowReader::locate(const Item& item) {
 
 Estimates RowReader::encode(std::span<const Item> items, const RowEncoder& encoder,
                             std::span<float> features) const {
-  Estimates results{.file = file_name(), .text_ids = _text_ids};
+  Estimates results{.file = file_name(), .text_ids = _text_ids, .sample = {.is_whole = _is_whole}};
   RowEncoder::Buffers buffers;
   const std::size_t width = features.size() / items.size();
   const auto encode_row = [&](const Record& record) {
     encoder.split(_layout, record, buffers);
-    encoder.encode(_layout, record, features.subspan(results.rows * width, width), buffers, results.notes);
+    const std::span<float> own = features.subspan(results.rows * width, width);
+    if (const double weight = _watched.empty() ? 0 : drift_weight(record.line, _watched.size()); weight > 0) {
+      std::vector<double>& values = results.sample.values;
+      values.resize(values.size() + _watched.size());
+      results.sample.weights.push_back(weight);
+      encode_with_values(_setup.schema, _watched, encoder, _layout, record, own, buffers, results.notes,
+                         std::span(values).last(_watched.size()));
+    } else {
+      encoder.encode(_layout, record, own, buffers, results.notes);
+    }
     add_row(record, encoder, buffers, results);
   };
   if (_part) {

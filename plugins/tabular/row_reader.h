@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plugins/tabular/insight/sources.h"
 #include "plugins/tabular/output/writer.h"
 #include "plugins/tabular/table/part.h"
 #include "zoo/predictor.h"
@@ -13,6 +14,7 @@ class RowReader : public ItemReader {
   RowReader(const InputFile& file, const Setup& setup, std::optional<std::int64_t> first_row = {});
 
   std::optional<Item> next() override;
+  bool skip() override;
 
   /// Writes the features of consecutive items of its own, and gives all else that goes with their estimates.
   Estimates encode(std::span<const Item> items, const RowEncoder& encoder, std::span<float> features) const;
@@ -41,6 +43,9 @@ class RowReader : public ItemReader {
   std::vector<std::size_t> _text_ids;
   Account _account;
   std::vector<std::size_t> _exposed;
+  std::vector<SourceColumn> _watched;  // For drift: all, or none.
+  std::shared_ptr<bool> _is_whole = std::make_shared<bool>(false);
+  bool _has_skipped = false;
   std::size_t _result_bytes = 32;  // As numbers and as text.
 };
 

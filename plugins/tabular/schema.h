@@ -11,6 +11,18 @@
 
 namespace zoo::tabular {
 
+/// How a column's cells were spread in a sample of the training rows.
+struct Distribution {
+  std::int64_t rows = 0;       ///< Of that sample. 0 if nothing is known, as in a model of 0.1.0.
+  double missing = 0;          ///< A share of those.
+  std::vector<double> values;  ///< Rising numbers, or the commonest categories' numbers from 1.
+  std::vector<double> shares;  ///< Theirs of the cells that are not missing. None if they are quantiles.
+
+  double share(std::size_t index) const {
+    return shares.empty() ? 1 / static_cast<double>(values.size()) : shares.at(index);
+  }
+};
+
 /// How one column's cells become numbers.
 struct Column {
   std::string name;
@@ -29,6 +41,7 @@ struct Column {
   DatePart part = DatePart::None;  ///< A file's column of dates is one of these for each part.
   DateOrder date_order = DateOrder::Unknown;
   Notation notation;
+  Distribution distribution;  ///< Only one of a date's parts has it.
 
   /// Of free text. A cell's features are its n-grams' numbers from 1, and zeros in the remaining `slots`.
   std::vector<std::string> ngrams;

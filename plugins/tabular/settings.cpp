@@ -113,12 +113,31 @@ void TableSettings::declare(const SettingBinder& bind) {
                 "Share of the predictions' linear fit to data.neutral to take out, in each group.")
             .above(0)
             .at_most(1));
-  files.choice(keeps_raw_masks, "explain.masks", {{"shares", false}, {"raw", true}},
-               "Whether zoo explain scales each row's masks to a sum of 1.");
+  explaining.declare(files);
 }
 
-void TableSettings::refuse_raw_masks() const {
-  if (keeps_raw_masks) throw InputError("explain.masks has no effect here. Give it to zoo explain.");
+void ExplainSettings::declare(const SettingBinder& bind) {
+  using enum Method;
+  bind.choice(method, "explain.method", {{"auto", Auto}, {"masks", Masks}, {"shapley", Shapley}},
+              "Shares of what a network looks at, or signed values that add up to the prediction; auto is "
+              "masks for a model that has them.");
+  bind.choice(keeps_raw_masks, "explain.masks", {{"shares", false}, {"raw", true}},
+              "Whether zoo explain scales each row's masks to a sum of 1.");
+  bind(permutations, count_or("auto", "explain.permutations",
+                              "Orders of the columns that Shapley values are averaged over; auto is 40.")
+                         .at_least(2)
+                         .at_most(10'000));
+  bind(target,
+       text_or("first", "explain.target_name", "Of several targets, the one that Shapley values are for."));
+}
+
+void ExplainSettings::refuse() const {
+  for (const auto& [key, is_set] : {std::pair{"explain.method", method != Method::Auto},
+                                    {"explain.masks", keeps_raw_masks},
+                                    {"explain.permutations", permutations.has_value()},
+                                    {"explain.target_name", target.has_value()}}) {
+    if (is_set) throw InputError(cat(key, " has no effect here. Give it to zoo explain."));
+  }
 }
 
 void ModelSettings::declare(const SettingBinder& bind) {
@@ -210,7 +229,7 @@ void check_settings(const Settings& settings, Problems& problems) {
     problems.add(settings.locate("predict.neutralise") +
                  ": has no effect in training. Give it to zoo predict.");
   }
-  problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
+  problems.attempt([&] { read_settings<TableSettings>(settings).explaining.refuse(); });
   if (!model.pretraining_ratio) return;
   if (model.is_tabm) problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
   for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {

@@ -26,6 +26,19 @@ struct ColumnSettings {
   void declare(const SettingBinder& bind);
 };
 
+struct ExplainSettings {
+  enum class Method : std::uint8_t { Auto, Masks, Shapley };
+
+  Method method = Method::Auto;
+  bool keeps_raw_masks = false;
+  std::optional<std::int64_t> permutations;
+  std::optional<std::string> target;
+
+  void declare(const SettingBinder& bind);
+  /// For every command but explain.
+  void refuse() const;
+};
+
 /// What each command may say anew of its tables and predictions.
 struct TableSettings {
   std::vector<std::string> missing;
@@ -37,11 +50,9 @@ struct TableSettings {
   TableHints hints;
   DateOrder date_order = DateOrder::Unknown;
   std::optional<double> neutralised_share;
-  bool keeps_raw_masks = false;
+  ExplainSettings explaining;
 
   void declare(const SettingBinder& bind);
-  /// For every command but explain.
-  void refuse_raw_masks() const;
 };
 
 struct ModelSettings {

@@ -107,7 +107,7 @@ std::unique_ptr<Predictor> TableTask::predictor_for(const CallOptions& call) {
 }
 
 void TableTask::refuse_idle_settings() const {
-  setup.refuse_raw_masks();
+  setup.explaining.refuse();
   if (!setup.neutralised_share) return;
   throw InputError(
       "predict.neutralise has no effect here. Give it to zoo predict, and score that file with zoo eval "

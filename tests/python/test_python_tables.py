@@ -213,6 +213,23 @@ def test_explain_is_the_commands(zoo, customers, model):
     pd.testing.assert_frame_equal(masks, expected, check_dtype=False, atol=2e-6)
 
 
+def test_shapley_values_add_up_in_a_frame_and_in_an_array(customers, model):
+    rows = customers[:20]
+    importances, values = model.explain(rows, method="shapley")
+    assert values.index.equals(rows.index)
+    assert importances == pytest.approx(values[list(rows)[:-1]].abs().mean().to_dict(), abs=1e-6)
+    expected = model.predict_proba(rows)[:, model.classes.index(values["explained_class"].iloc[0])]
+    np.testing.assert_allclose(values["prediction"], expected, atol=1e-5)
+    array = model.explain(rows, method="shapley", returns="numpy").masks
+    np.testing.assert_allclose(array[:, -1], values["base"])
+    np.testing.assert_allclose(array.sum(axis=1), expected, atol=1e-5)
+
+
+def test_a_frame_that_has_drifted_is_warned_of(customers, model):
+    with pytest.warns(modelzoo.ZooWarning, match="1 column has drifted.*\n  'spend' is above"):
+        model.predict(customers.assign(spend=100 * customers["spend"]))
+
+
 def test_a_saved_model_serves_the_command_and_replaces_only_a_model(zoo, customers, model, monkeypatch):
     monkeypatch.chdir(zoo.folder)
     model.save("kept")

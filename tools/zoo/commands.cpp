@@ -116,9 +116,11 @@ const std::vector<Command>& commands() {
        "Show how a model comes to its predictions.",
        "For tables and variants. It takes the inputs of zoo predict, and reports on standard output.\n\n"
        "  zoo explain runs/price test.csv -o masks.csv -o masks.png > importances.csv\n"
+       "  zoo explain runs/price test.csv --explain.method shapley -o contributions.csv\n"
        "  zoo explain variant.cnn --reads x.bam --reference ref.fa --regions chr20:10000117 -o site.png",
        {{"output", "OUT",
          "A .png file to draw, or another for a line on each input (also -o). May be repeated.", true},
+        ensemble,
         config,
         json,
         plugin_dir},

@@ -26,6 +26,7 @@ constexpr int mask_width = 5;
 using Colour = std::array<double, 3>;
 constexpr Colour ink{30, 30, 30};
 constexpr Colour blue{23, 92, 163};
+constexpr Colour orange{214, 96, 18};
 
 class Canvas {
  public:
@@ -68,24 +69,35 @@ class Canvas {
 
 }  // namespace
 
-void draw_importances(const std::vector<ColumnUse>& columns, const std::filesystem::path& file) {
+void draw_importances(const std::vector<ColumnUse>& columns, bool are_contributions,
+                      const std::filesystem::path& file) {
   const int lines = std::min(static_cast<int>(columns.size()), most_lines);
-  const int rows = static_cast<int>(columns[0].masks.size());
-  Canvas canvas(masks_left + std::max(rows * mask_width, 320) + 16, (lines + 2) * line_height);
+  const int rows = static_cast<int>(columns[0].rows.size());
+  float darkest = are_contributions ? 1e-30F : 1;
+  for (const ColumnUse& column : columns) {
+    for (const float value : column.rows) darkest = std::max(darkest, std::abs(value));
+  }
+  Canvas canvas(masks_left + std::max(rows * mask_width, are_contributions ? 500 : 320) + 16,
+                (lines + 2) * line_height);
   canvas.write(16, 10,
                lines < std::ssize(columns) ? cat(lines, " of ", columns.size(), " columns") : "column");
-  canvas.write(bars_left, 10, "importance");
-  canvas.write(masks_left, 10, "in the first " + count_of(rows, "row"));
+  canvas.write(bars_left, 10, are_contributions ? "mean absolute contribution" : "importance");
+  canvas.write(
+      masks_left, 10,
+      cat(are_contributions ? "blue raises, orange lowers; " : "in the ", "first ", count_of(rows, "row")));
   for (int line = 0; line < lines; ++line) {
-    const auto& [name, importance, masks] = columns[line];
+    const auto& [name, importance, values] = columns[line];
     const int top = ((line + 1) * line_height) + 16;
     const int bar = static_cast<int>(longest_bar * importance / std::max(columns[0].importance, 1e-30));
     canvas.write(16, top + 2, name.size() > longest_name ? name.substr(0, longest_name - 2) + "..." : name);
     canvas.fill(bars_left, top, bar, line_height - 6, blue);
-    canvas.write(bars_left + bar + 8, top + 2, cat(std::fixed, std::setprecision(1), 100 * importance, '%'));
+    canvas.write(bars_left + bar + 8, top + 2,
+                 are_contributions ? cat(std::setprecision(importance < 100 ? 3 : 6),
+                                         importance < 100 ? importance : std::round(importance))
+                                   : cat(std::fixed, std::setprecision(1), 100 * importance, '%'));
     for (int row = 0; row < rows; ++row) {
-      canvas.fill(masks_left + (row * mask_width), top, mask_width, line_height - 6, blue,
-                  std::sqrt(masks[row]));
+      canvas.fill(masks_left + (row * mask_width), top, mask_width, line_height - 6,
+                  values[row] < 0 ? orange : blue, std::sqrt(std::abs(values[row]) / darkest));
     }
   }
   canvas.save(file);

@@ -9,12 +9,13 @@ namespace zoo::tabular {
 /// What a model looks at in one column.
 struct ColumnUse {
   std::string name;
-  double importance = 0;     ///< Over all rows; those of all columns add up to 1.
-  std::vector<float> masks;  ///< Of the first rows.
+  double importance = 0;    ///< Over all rows: its share of 1, or its mean absolute contribution.
+  std::vector<float> rows;  ///< The first rows' masks, or contributions.
 };
 
-/// A PNG with a line for each of the first columns: its name, a bar for its importance, and its masks in
-/// shades.
-void draw_importances(const std::vector<ColumnUse>& columns, const std::filesystem::path& file);
+/// A PNG with a line for each of the first columns: its name, a bar for its importance, and its rows in
+/// shades. Contributions have a colour for each sign.
+void draw_importances(const std::vector<ColumnUse>& columns, bool are_contributions,
+                      const std::filesystem::path& file);
 
 }  // namespace zoo::tabular

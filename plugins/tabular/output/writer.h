@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "plugins/tabular/encoder.h"
+#include "plugins/tabular/insight/drift.h"
 #include "plugins/tabular/setup.h"
 #include "zoo/predictor.h"
 
@@ -18,6 +19,7 @@ struct Estimates {
   std::string file;
   Notes notes;
   std::vector<std::size_t> text_ids;  ///< The id columns that their file declares as text.
+  DriftSample sample;
 };
 
 /// "prediction", or with several targets "prediction_TARGET".

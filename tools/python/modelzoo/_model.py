@@ -38,9 +38,9 @@ _CELLS_PER_PART = 1 << 21
 
 class Explanation(NamedTuple):
     importances: dict[str, float]
-    """Shares of 1 by column, the largest first."""
+    """By column, the largest first: shares of 1, or the mean absolute Shapley values."""
     masks: Any
-    """The same for each row, in the kind of the data; None unless asked for."""
+    """Each row's shares or Shapley values, in the kind of the data; None unless asked for."""
 
 
 def load(model: StrPath, settings: Mapping[str, Any] | None = None, **keywords: Any) -> Model:
@@ -206,8 +206,10 @@ class Model:
                 table = file.read()
         columns = dict(zip(table.schema.names, table.columns, strict=True))
         index = data.index if _rows.is_instance(data, "pandas", "DataFrame") else None
-        shares = [name for name in columns if name in importances]
-        converted = _results.convert(columns, shares, kind, index)
+        answers = [name for name in columns if name in importances]
+        if answers[-1] != table.schema.names[-1]:  # Shapley values, between the base and the prediction.
+            answers.append(table.schema.names[-len(answers) - 2])
+        converted = _results.convert(columns, answers, kind, index)
         return Explanation(importances, converted.reshape(len(table), -1) if kind == "numpy" else converted)
 
     def save(self, folder: StrPath, *, overwrite: bool = False) -> Path:
