@@ -7,6 +7,7 @@
 #include "plugins/tabular/dataset.h"
 #include "plugins/tabular/given_predictions.h"
 #include "plugins/tabular/outputs.h"
+#include "zoo/device.h"
 
 namespace zoo::tabular {
 namespace {

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <iomanip>
 #include <map>
+#include <numeric>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "plugins/tabular/insight/sources.h"
@@ -35,8 +37,8 @@ class ColumnTally {
  public:
   explicit ColumnTally(const Column& column) : _column(column) {
     // New dates are expected to be later, and one batch of them to be of one day.
-    if (column.part != DatePart::None) return;
-    for (const double value : column.distribution.values) {
+    const std::span<const double> values = column.distribution.values;
+    for (const double value : values.first(column.part == DatePart::None ? values.size() : 0)) {
       // Training kept its numbers as floats, and equal ones must still be equal.
       const double slack = column.is_categorical() ? 0.5
                                                    : (1e-4 * column.scale) + (1e-9 * std::abs(value)) +
@@ -44,15 +46,22 @@ class ColumnTally {
       _lows.push_back(value - slack);
       _highs.push_back(value + slack);
     }
-    _below.resize(_lows.size());
-    _at_most.resize(_lows.size());
+    _below.resize(_lows.size() + 1);
+    _at_most.resize(_lows.size() + 1);
   }
 
   void add(double value, double weight) {
     if (std::isnan(value)) return;
     _present += weight;
-    for (std::size_t i = 0; i < _lows.size(); ++i) _below[i] += value < _lows[i] ? weight : 0;
-    for (std::size_t i = 0; i < _highs.size(); ++i) _at_most[i] += value <= _highs[i] ? weight : 0;
+    // Counting has no branch to mispredict, as a search would.
+    _below[std::ranges::count_if(_lows, [&](double low) { return low <= value; })] += weight;
+    _at_most[std::ranges::count_if(_highs, [&](double high) { return high < value; })] += weight;
+  }
+
+  /// Once, between the last `add` and `judge`.
+  void accumulate() {
+    std::partial_sum(_below.begin(), _below.end(), _below.begin());
+    std::partial_sum(_at_most.begin(), _at_most.end(), _at_most.begin());
   }
 
   /// `weight` is that of all rows, and `rows` as many equal ones as would tell as much.
@@ -154,11 +163,12 @@ class FileTally {
     }
   }
 
-  void report(const std::string& file) const {
+  void report(const std::string& file) {
     const double rows = _weight * _weight / _squared_weights;
     if (!*_is_whole || rows < least_rows_for_drift) return;
     std::vector<Drift> drifts;
     for (std::size_t i = 0; i < _columns.size(); ++i) {
+      _columns[i].accumulate();
       if (const std::optional<Drift> drift = _columns[i].judge(_weight, rows, _columns.size())) {
         drifts.emplace_back(*drift).column = quote(_sources[i].name);
       }
@@ -201,7 +211,7 @@ class DriftWatcher : public ResultWriter {
 
   void finish() override {
     _plain->finish();
-    for (const auto& [file, tally] : _files) tally.report(file);
+    for (auto& [file, tally] : _files) tally.report(file);
   }
 
   bool needs_all() const override { return _plain->needs_all(); }
@@ -215,7 +225,7 @@ class DriftWatcher : public ResultWriter {
 }  // namespace
 
 double drift_weight(std::int64_t line, std::size_t columns) {
-  const double all_taken = std::clamp(200'000 / static_cast<double>(columns), 100.0, 1000.0);
+  const double all_taken = std::clamp(100'000 / static_cast<double>(columns), 100.0, 1000.0);
   const double weight = std::max(static_cast<double>(line) / all_taken, 1.0);
   return Random({static_cast<std::uint64_t>(line)}).uniform() * weight < 1 ? weight : 0;
 }

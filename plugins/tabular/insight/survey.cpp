@@ -130,6 +130,7 @@ Distribution distribution_of(const Column& column, std::span<const SampledCell> 
     });
     std::ranges::stable_sort(levels, std::greater(), [](const auto& level) { return level.size(); });
     levels.resize(std::min(levels.size(), kept_values));
+    std::ranges::sort(levels, {}, [](const auto& level) { return level[0].value; });
   }
   if (levels.size() <= kept_values) {
     for (const auto& level : levels) {

@@ -56,7 +56,7 @@ def orders(module_zoo):
     )
     frame["y"] = 1000 + 10 * frame["weight"] + days / 10 - frame["discount"].str[:-1].astype(int)
     frame.loc[::10, "noise"] = None
-    train(module_zoo, frame, data__id="id", trainer__max_epochs=20)
+    train(module_zoo, frame, data__id="id", trainer__max_epochs=20, trainer__batch_size=64, model__dropout=0)
     return frame
 
 

@@ -49,12 +49,13 @@ def test_copies_of_a_number_are_named_and_strong_or_unique_columns_are_not(zoo):
 def test_codes_and_gaps_that_tell_the_class_are_named(zoo):
     random, rows = np.random.default_rng(0), 900
     label = random.integers(0, 3, rows)
+    days = np.datetime64("2024-01-01") + random.integers(0, 300, rows)
     frame = pd.DataFrame(
         {
             "code": np.array([17, 4, 9])[label],
             "word": np.array(["x", "Y", "z"])[np.where(random.random(rows) < 0.01, 0, label)],
             "score": label + random.random(rows),
-            "closed": np.where(label == 1, "", np.datetime64("2024-01-01") + random.integers(0, 300, rows)),
+            "closed": np.where(label == 1, "", days.astype(str)),
             "reason": np.where(label == 2, random.choice(["cost", "moved"], rows), ""),
             "strong": label + 0.3 * random.standard_normal(rows),
             "town": [f"t{number}" for number in random.integers(0, 400, rows)],
