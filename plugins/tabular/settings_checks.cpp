@@ -69,7 +69,7 @@ void check_settings(const Context& context, Problems& problems) {
     problems.add(settings.locate("predict.neutralise") +
                  ": has no effect in training. Give it to zoo predict.");
   }
-  problems.attempt([&] { read_settings<TableSettings>(settings).refuse_raw_masks(); });
+  problems.attempt([&] { read_settings<TableSettings>(settings).explaining.refuse(); });
   problems.attempt([&] { const DecisionRequest checks_its_settings(settings); });
   check_kind(context, model.network, problems);
   if (settings.has("data.time") && settings.has(cat("data.valid.", table_input)) &&

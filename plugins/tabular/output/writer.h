@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "plugins/tabular/encoder.h"
+#include "plugins/tabular/insight/drift.h"
 #include "plugins/tabular/setup.h"
 #include "zoo/predictor.h"
 
@@ -20,6 +21,7 @@ struct Estimates {
   Notes notes;
   std::vector<std::size_t> text_ids;  ///< The id columns that their file declares as text.
   std::vector<double> bounds;         ///< [rows, targets, 2], with an interval.
+  DriftSample sample;
 };
 
 /// "prediction", or with several targets "prediction_TARGET".
