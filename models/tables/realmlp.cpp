@@ -53,8 +53,7 @@ at::Tensor RealMlp::operator()(const at::Tensor& numbers, const at::Tensor& othe
   for (const auto& [weight, bias] : _layers) {
     hidden = ops::linear(hidden, weight / std::sqrt(weight.size(1)), bias * slow);
     if (&weight == &_layers.back().weight) break;
-    hidden = ops::dropout(at::silu(hidden),
-                          is_training() ? _config.dropout : 0);
+    hidden = ops::dropout(at::silu(hidden), is_training() ? _config.dropout : 0);
   }
   return hidden;
 }

@@ -40,7 +40,7 @@ TableDataset::TableDataset(const Inputs& inputs, const Setup& setup, Purpose pur
   }
   std::vector<std::string> wanted = _encoder.labelled_columns();
   if (_has_row_weights) wanted.push_back(setup.row_weight.value_or(""));
-  if (_is_divided && setup.time) {
+  if (_is_training && setup.time) {
     _time_column = {.name = *setup.time, .part = DatePart::Trend, .date_order = setup.date_order};
     for (const Column& column : setup.schema.columns) {
       if (column.part == DatePart::Trend && fold(column.name) == fold(*setup.time)) _time_column = column;

@@ -29,7 +29,10 @@ class Sizing {
  public:
   /// `effort` scales the work against that of a run without a time limit.
   Sizing(const Context& context, const Schema& schema, std::size_t rows, double effort)
-      : _schema(schema), _rows(static_cast<double>(rows)), _effort(effort), _has_own_loss(context.loss != nullptr) {
+      : _schema(schema),
+        _rows(static_cast<double>(rows)),
+        _effort(effort),
+        _has_own_loss(context.loss != nullptr) {
     for (const Column& column : schema.columns) {
       _numbers += column.is_numeric() ? 1 : 0;
       _categories += column.is_categorical() ? 1 : 0;
@@ -45,7 +48,8 @@ class Sizing {
     const double rate = std::clamp((recipe.splits_at_random ? 0.05 : 0.04) / _effort, 0.01, 0.15);
     const double patience = std::ceil(std::max(0.25 / rate, 3.0));
     const double inputs = _numbers + (0.3 * _flags);
-    const double per_tree = (recipe.leaves * (12e-6 + (0.7e-6 * inputs))) + (_rows * (130e-9 + (5e-9 * inputs)));
+    const double per_tree =
+        (recipe.leaves * (12e-6 + (0.7e-6 * inputs))) + (_rows * (130e-9 + (5e-9 * inputs)));
     const auto features = static_cast<double>(_schema.feature_count());
     return linked({.name = recipe.name,
                    .values = {{"model.network", "trees"},
@@ -58,13 +62,14 @@ class Sizing {
                               {"trainer.patience", cat(patience)}},
                    .seconds = 10 * per_tree * static_cast<double>(_trees_per_round),
                    .passes = ((_schema.has_classes() ? 1.2 : 3) / rate) + patience,
-                   .bytes_per_example = (4 * features) + (6 * (_numbers + _flags)) + (64 * static_cast<double>(_schema.output_count()))},
+                   .bytes_per_example = (4 * features) + (6 * (_numbers + _flags)) +
+                                        (64 * static_cast<double>(_schema.output_count()))},
                   recipe.prefers_log_link, 0.3);
   }
 
   zoo::Candidate linear() const {
-    return linked(network("linear", linear_values(), {.epochs = 10, .steps = 300},
-                          350e-6 + (4e-9 * _entries), 30e-9 * static_cast<double>(_schema.feature_count())),
+    return linked(network("linear", linear_values(), {.epochs = 10, .steps = 300}, 350e-6 + (4e-9 * _entries),
+                          30e-9 * static_cast<double>(_schema.feature_count())),
                   true, 0.3);
   }
 
@@ -82,7 +87,8 @@ class Sizing {
     SettingValues values = tabm_values();
     values.insert_or_assign("model.members", "4");
     values.insert_or_assign("trainer.ema", "0.98");
-    return network("tabm", values, {.epochs = 14, .steps = 500}, 1.3e-3 + (30e-9 * _entries), 4 * hidden_seconds(8));
+    return network("tabm", values, {.epochs = 14, .steps = 500}, 1.3e-3 + (30e-9 * _entries),
+                   4 * hidden_seconds(8));
   }
 
   /// Its cost hardly grows with the columns.
@@ -101,10 +107,12 @@ class Sizing {
     return 6 * 128 * ((per_number * _numbers) + (8 * _categories) + (16 * _texts) + 256) / 45e9;
   }
 
-  zoo::Candidate network(const char* name, SettingValues values, Length length, double per_step, double per_row) const {
+  zoo::Candidate network(const char* name, SettingValues values, Length length, double per_step,
+                         double per_row) const {
     const double batch = std::clamp(std::exp2(std::round(std::log2(2 * std::sqrt(_rows)))), 128.0, 1024.0);
     const double steps_per_epoch = std::ceil(_rows / batch);
-    const double usual = std::max(length.epochs * std::min(std::sqrt(20'000 / _rows), 1.0), length.steps / steps_per_epoch);
+    const double usual =
+        std::max(length.epochs * std::min(std::sqrt(20'000 / _rows), 1.0), length.steps / steps_per_epoch);
     const double epochs = std::ceil(usual * std::max(_effort, 0.5));
     values.insert_or_assign("trainer.batch_size", cat(batch));
     values.insert_or_assign("trainer.max_epochs", cat(epochs));
@@ -133,7 +141,8 @@ class Sizing {
   std::int64_t _trees_per_round = 0;
 };
 
-std::vector<zoo::Candidate> candidates_at(const Context& context, const Schema& schema, std::size_t rows, double effort) {
+std::vector<zoo::Candidate> candidates_at(const Context& context, const Schema& schema, std::size_t rows,
+                                          double effort) {
   const Sizing sized(context, schema, rows, effort);
   std::vector<zoo::Candidate> all{
       sized.trees({"trees", 31, 10, 0.4}),
@@ -157,7 +166,8 @@ std::vector<zoo::Candidate> plan_portfolio(const Context& context, const Schema&
   if (!limit) return all;
 
   // In passes over all the rows, which each fold but one adds up to.
-  const double budget = *limit * static_cast<double>(thread_count()) / (context.settings.real("trainer.folds") - 1);
+  const double budget =
+      *limit * static_cast<double>(thread_count()) / (context.settings.real("trainer.folds") - 1);
   double usual = 0;
   for (const zoo::Candidate& one : all) usual += one.seconds * one.passes;
   // Short of time, it is better to hurry each a little and leave some out than to hurry all a lot.

@@ -3,23 +3,23 @@
 namespace zoo::tabular {
 
 SettingValues linear_values() {
-  return {{"model.network", "linear"},      {"trainer.batch_size", "256"},    {"trainer.max_epochs", "30"},
-          {"optimizer.lr", "0.03"},         {"optimizer.weight_decay", "0.1"}, {"optimizer.schedule", "cosine"},
+  return {{"model.network", "linear"}, {"trainer.batch_size", "256"},     {"trainer.max_epochs", "30"},
+          {"optimizer.lr", "0.03"},    {"optimizer.weight_decay", "0.1"}, {"optimizer.schedule", "cosine"},
           {"optimizer.clip_norm", "1"}};
 }
 
 SettingValues realmlp_values() {
-  return {{"model.network", "realmlp"},  {"model.cat_emb_dim", "8"},       {"model.dropout", "0.03"},
-          {"trainer.batch_size", "256"}, {"trainer.max_epochs", "100"},    {"trainer.ema", "0.98"},
-          {"optimizer.lr", "0.04"},      {"optimizer.weight_decay", "0.1"}, {"optimizer.beta2", "0.95"},
-          {"optimizer.schedule", "cosine"}, {"optimizer.warmup_steps", "20"}, {"optimizer.clip_norm", "1"}};
+  return {{"model.network", "realmlp"},     {"model.cat_emb_dim", "8"},        {"model.dropout", "0.03"},
+          {"trainer.batch_size", "256"},    {"trainer.max_epochs", "100"},     {"trainer.ema", "0.98"},
+          {"optimizer.lr", "0.04"},         {"optimizer.weight_decay", "0.1"}, {"optimizer.beta2", "0.95"},
+          {"optimizer.schedule", "cosine"}, {"optimizer.warmup_steps", "20"},  {"optimizer.clip_norm", "1"}};
 }
 
 SettingValues tabm_values() {
-  return {{"model.network", "tabm"},     {"model.bins", "48"},
-          {"model.cat_emb_dim", "8"},    {"trainer.batch_size", "256"},
-          {"trainer.max_epochs", "60"},  {"trainer.ema", "0.99"},
-          {"optimizer.lr", "0.012"},     {"optimizer.weight_decay", "0.1"},
+  return {{"model.network", "tabm"},        {"model.bins", "48"},
+          {"model.cat_emb_dim", "8"},       {"trainer.batch_size", "256"},
+          {"trainer.max_epochs", "60"},     {"trainer.ema", "0.99"},
+          {"optimizer.lr", "0.012"},        {"optimizer.weight_decay", "0.1"},
           {"optimizer.schedule", "cosine"}, {"optimizer.clip_norm", "1"}};
 }
 
@@ -46,12 +46,18 @@ std::vector<Preset> presets() {
   pretraining["optimizer.weight_decay"] = "0.01";
   return {{.name = "tabular.auto",
            .summary = "Trees and networks in a cross-validated ensemble: the most accurate on tables",
-           .values = {{"model.network", "auto"}, {"model.bins", "48"}, {"model.calibration", "temperature"}, {"trainer.folds", "5"}},
+           .values = {{"model.network", "auto"},
+                      {"model.bins", "48"},
+                      {"model.calibration", "temperature"},
+                      {"trainer.folds", "5"}},
            .reduced = {{"trainer.folds", "2"}},
            .search = {{"model.bins", "12,24,48,96"}}},
           {.name = "tabular.trees",
            .summary = "Gradient-boosted trees, grown by LightGBM: quick, and strong on most tables",
-           .values = {{"model.network", "trees"}, {"trainer.max_epochs", "500"}, {"trainer.patience", "10"}, {"optimizer.lr", "0.03"}},
+           .values = {{"model.network", "trees"},
+                      {"trainer.max_epochs", "500"},
+                      {"trainer.patience", "10"},
+                      {"optimizer.lr", "0.03"}},
            .reduced = {{"model.leaves", "4"}},
            .search = {{"optimizer.lr.log", "0.01,0.1"},
                       {"model.leaves", "8,16,31,63,127"},

@@ -163,7 +163,7 @@ Setup::Setup(const Context& context, Schema learnt)
       needs_ids(context.settings.entry("data.id").origin.is_users()),
       needs_group(context.settings.entry("data.group").origin.is_users() || neutralised_share),
       names_positive(!positive_labels.empty()),
-      holds_out(!has_validation_table(context.settings) || context.settings.has("trainer.folds")),
+      holds_out(!has_validation_table(context.settings)),
       is_strict(schema.is_strict || !is_training(context.settings)) {
   const Settings& settings = context.settings;
   const auto columns = read_settings<ColumnSettings>(settings);

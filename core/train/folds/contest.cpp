@@ -28,7 +28,8 @@ NamedTensors read_tensors(const SafetensorsFile& file, const std::string& prefix
 
 // NOLINTBEGIN(misc-use-anonymous-namespace): they are found by argument-dependent lookup.
 ZOO_JSON_FIELDS(Candidate, name, values, seconds, passes, bytes_per_example)
-ZOO_JSON_FIELDS(Fit, texts, start, best, best_epochs, steps, examples_seen, seconds, predicting_seconds, ran_out_of_time)
+ZOO_JSON_FIELDS(Fit, texts, start, best, best_epochs, steps, examples_seen, seconds, predicting_seconds,
+                ran_out_of_time)
 ZOO_JSON_FIELDS(Entrant, candidate, fits, share, note)
 ZOO_JSON_FIELDS(Contest, entrants, folds, most_held_out)
 // NOLINTEND(misc-use-anonymous-namespace)

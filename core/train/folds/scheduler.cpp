@@ -196,7 +196,8 @@ bool Scheduler::is_too_late_for(const Order& order) {
 }
 
 bool Scheduler::has_result() const {
-  return std::ranges::any_of(_contest.entrants, [&](const Entrant& one) { return _contest.is_complete(one); });
+  return std::ranges::any_of(_contest.entrants,
+                             [&](const Entrant& one) { return _contest.is_complete(one); });
 }
 
 void Scheduler::work(const std::function<bool()>& next) {
