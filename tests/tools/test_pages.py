@@ -231,6 +231,9 @@ def test_each_targets_curves_are_scikit_learns_under_any_names(zoo, page):
     )
     assert sorted(Figure(page, "Effect of group on kind").names) == sorted(groups)
     check_layout(page, "classes")
+    assert page.locator(".wide").evaluate_all(
+        "boxes => boxes.every(box => box.scrollWidth <= box.clientWidth)"
+    )
 
 
 @pytest.mark.parametrize("bins", [48, "none"])
@@ -303,7 +306,7 @@ def test_a_dates_effects_are_drawn_over_dates(zoo, page):
     x = trend.values("x", read=lambda label: (pd.Timestamp(label) - pd.Timestamp("2022-07-01")).days)
     assert trend.values("y")[x > 50].min() - trend.values("y")[x < -50].max() > 25
     year = Figure(page, "Effect of day (day of year)")
-    x = year.values("x", read=lambda label: pd.Timestamp(f"{label} 2021").dayofyear)
+    x = year.values("x", read=lambda label: pd.Timestamp(f"{label} 2021").day_of_year)
     assert x[year.values("y").argmax()] > 335
     check_layout(page, "dates")
 
@@ -387,7 +390,7 @@ def test_a_search_shows_its_trials_and_its_best_run(zoo, page):
     space = {"search__optimizer__lr__log": "0.0001,0.1", "search__model__mask_type": "entmax,sparsemax"}
     search = zoo("tune", "tabular.tabnet", "-o", "search", "--json", **flags, **space).json()
     open_report(zoo, page, "search")
-    ranked = page.locator("section", has_text="Search search").locator("td:first-child").all_inner_texts()
+    ranked = page.locator("section", has_text="Trials of search").locator("td:first-child").all_inner_texts()
     assert ranked == list(pd.read_csv(zoo.folder / "search/trials.csv").trial)
     rates, masks = Figure(page, "rmse by optimizer.lr"), Figure(page, "rmse by model.mask_type")
     assert masks.names == ["entmax", "sparsemax"]

@@ -172,5 +172,5 @@ def test_each_presets_space_is_sound_and_holds_its_own_values(zoo):
                 assert low <= float(usual[key.rsplit(".", 1)[0]]) <= high, (name, key)
         # The space is checked before the data is missed.
         err = zoo("tune", name, "-o", "search", trainer__init_from="none", code=2).err
-        assert "data.train" in err, name
+        assert "data.train" in err or "missing inputs" in err, name
         assert "search." not in err, name

@@ -22,7 +22,8 @@ std::string element(const char* tag, const View::Cell& cell) {
   const std::string style = cell.shade > 0 ? cat(" style='background:rgba(230,120,20,",
                                                  std::round(80 * std::min(cell.shade, 1.0)) / 100, ")'")
                                            : "";
-  return cat('<', tag, style, '>', escaped(cell.text), "</", tag, '>');
+  const char* room = std::string_view(tag) == "td" && cell.text.size() > 24 ? " class='long'" : "";
+  return cat('<', tag, room, style, '>', escaped(cell.text), "</", tag, '>');
 }
 
 std::string show(const View& view) {

@@ -29,7 +29,8 @@ constexpr std::string_view page_head = R"html(<!doctype html>
   table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
   th, td { text-align: left; vertical-align: top; padding: .25rem .7rem; border-bottom: 1px solid #8884; }
   td { overflow-wrap: anywhere; min-width: 5rem; }
-  td:first-child { overflow-wrap: normal; }
+  td.long { min-width: 14rem; }
+  th, td:first-child { overflow-wrap: break-word; max-width: 18rem; }
   th:empty, td:empty { padding: 0; min-width: 12px; }
   .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: 1.5rem; }
   figure { margin: 0; min-width: 0; }
@@ -138,7 +139,8 @@ Section leaderboard_of(const Run& run) {
   std::vector<std::string> metrics;
   for (const Json& member : members) {
     for (const Json scores = field_of(member, "scores", Json::object()); const auto& item : scores.items()) {
-      if (std::ranges::count(metrics, item.key()) == 0) metrics.push_back(item.key());
+      const bool is_of_one_target = item.key().find('/') != std::string::npos;
+      if (!is_of_one_target && std::ranges::count(metrics, item.key()) == 0) metrics.push_back(item.key());
     }
   }
   View view{.header = {"member", "weight"}};

@@ -71,8 +71,8 @@ View ranking_of(const tune::Search& search) {
   const std::vector<std::vector<std::string>> table = search.table();
   const std::vector<const tune::Trial*> ranking = search.ranking();
   const std::size_t count = std::min(ranking.size(), most_listed_trials);
-  View view{cat(count < ranking.size() ? cat("The first ", count, " trials") : "The trials",
-                ": those that got furthest, and among them the best, come first"),
+  View view{cat("Ranked by how far they got, then by their scores",
+                count < ranking.size() ? cat(": the first ", count) : ""),
             table[0]};
   for (std::size_t rank = 0; rank < count; ++rank) {
     std::vector<View::Cell>& cells = view.rows.emplace_back();
@@ -95,7 +95,7 @@ Section trials_of(const tune::Search& search, const std::string& name) {
   const bool is_over = !tune::Search(search).next();
   const tune::Trial* best = best_trial(search);
   Section section{
-      "Search " + name,
+      "Trials of " + name,
       cat(count_of(std::ssize(search.trials), "trial"), " in ",
           count_of(static_cast<std::int64_t>(search.rounds), "round"), ". ",
           is_over ? "" : "It has not ended: it is still running, or was stopped. ",
