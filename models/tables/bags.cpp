@@ -50,6 +50,12 @@ struct SumOfEntries : torch::autograd::Function<SumOfEntries> {
   }
 };
 
+/// Adam moves a rare n-gram's weights much further for each example than a common one's, and so learns noise.
+/// The root of the frequency undoes that, up to a hundred times that of the rarest.
+at::Tensor gains_of(const at::Tensor& rarities) {
+  return (((rarities.max() - rarities) / 2).exp() / 10).clamp_max(1);
+}
+
 }  // namespace
 
 at::Tensor sum_of_entries(const at::Tensor& table, const at::Tensor& entries, const at::Tensor& weights) {
@@ -62,13 +68,17 @@ at::Tensor sum_of_entries(const at::Tensor& table, const at::Tensor& entries, co
 
 NgramBag::NgramBag(const std::vector<float>& rarities, std::int64_t width)
     : _rarities(at::cat({at::zeros(1), at::tensor(rarities)})),
+      _gains(gains_of(_rarities.on(at::kCPU))),
       _table(register_parameter("table", at::zeros({std::ssize(rarities) + 1, width}))) {}
 
 at::Tensor NgramBag::operator()(const at::Tensor& codes) const {
   const at::Tensor entries = codes.detach().to(at::kLong, false, false, at::MemoryFormat::Contiguous);
-  const at::Tensor rarities =
-      _rarities.on(codes.device()).index_select(0, entries.flatten()).view(entries.sizes());
-  return sum_of_entries(_table, entries, rarities * (rarities.square().sum(1, true) + 1e-12).rsqrt());
+  const auto look_up = [&](const Constant& values) {
+    return values.on(codes.device()).index_select(0, entries.flatten()).view(entries.sizes());
+  };
+  const at::Tensor rarities = look_up(_rarities);
+  return sum_of_entries(_table, entries,
+                        rarities * look_up(_gains) * (rarities.square().sum(1, true) + 1e-12).rsqrt());
 }
 
 }  // namespace zoo::tables

@@ -21,7 +21,8 @@ class NgramBag : public torch::nn::Module {
   at::Tensor operator()(const at::Tensor& codes) const;
 
  private:
-  Constant _rarities;  // From the 0 on.
+  Constant _rarities;  // Both from the 0 on.
+  Constant _gains;
   at::Tensor _table;
 };
 

@@ -116,7 +116,7 @@ class Effects {
     run_in_pieces(count, count, [&](std::size_t begin, std::size_t end) {
       const at::Tensor piece =
           rows.slice(0, static_cast<std::int64_t>(begin), static_cast<std::int64_t>(end));
-      pieces.push_back(_task.estimate(to_device(piece)).cpu());
+      pieces.push_back(_task.answer(to_device(piece)).cpu());
     });
     return at::cat(pieces);
   }

@@ -33,10 +33,6 @@ float place_among(const std::vector<double>& knots, double value) {
   return static_cast<float>(static_cast<double>(right - knots.begin() - 1) + std::clamp(within, -1.0, 2.0));
 }
 
-float clipped_score(const Column& column, double value) {
-  return soft_clip((value - column.centre) / column.scale, 1 / (clip_limit * clip_limit));
-}
-
 RowEncoder::RowEncoder(const Setup& setup)
     : _schema(setup.schema), _squeeze(squeeze_of(_schema)), _is_strict(setup.is_strict) {
   _classes.reserve(_schema.targets.size());

@@ -30,9 +30,6 @@ struct Notes {
 /// on for at most one bin.
 float place_among(const std::vector<double>& knots, double value);
 
-/// The feature that a number of the column would be if that had no knots.
-float clipped_score(const Column& column, double value);
-
 /// Turns rows of text into the network's features. Its methods may be called from several threads.
 class RowEncoder {
  public:

@@ -75,9 +75,13 @@ class Sizing {
 
   zoo::Candidate realmlp() const {
     SettingValues values = realmlp_values();
-    if (!_schema.has_classes()) values.insert_or_assign("optimizer.lr", "0.09");
-    if (!_schema.has_classes()) values.insert_or_assign("optimizer.weight_decay", "0.02");
-    if (_rows < 5000) values.insert_or_assign("model.dropout", "0.1");
+    if (!_schema.has_classes()) {
+      values["optimizer.lr"] = "0.09";
+      values["optimizer.weight_decay"] = "0.02";
+      values["model.dropout"] = "0.01";
+    } else if (_rows < 5000) {
+      values["model.dropout"] = "0.1";
+    }
     return linked(network("realmlp", values, {.epochs = 32, .steps = 900}, 1.1e-3 + (30e-9 * _entries),
                           hidden_seconds(4) + (0.15e-6 * _numbers)),
                   true, 0.8);
@@ -85,8 +89,8 @@ class Sizing {
 
   zoo::Candidate tabm() const {
     SettingValues values = tabm_values();
-    values.insert_or_assign("model.members", "4");
-    values.insert_or_assign("trainer.ema", "0.98");
+    values["model.members"] = "4";
+    values["trainer.ema"] = "0.98";
     return network("tabm", values, {.epochs = 14, .steps = 500}, 1.3e-3 + (30e-9 * _entries),
                    4 * hidden_seconds(8));
   }
@@ -114,9 +118,10 @@ class Sizing {
     const double usual =
         std::max(length.epochs * std::min(std::sqrt(20'000 / _rows), 1.0), length.steps / steps_per_epoch);
     const double epochs = std::ceil(usual * std::max(_effort, 0.5));
-    values.insert_or_assign("trainer.batch_size", cat(batch));
-    values.insert_or_assign("trainer.max_epochs", cat(epochs));
-    values.insert_or_assign("trainer.valid_every", cat(std::ceil(epochs * steps_per_epoch / 16)));
+    values["trainer.batch_size"] = cat(batch);
+    values["trainer.max_epochs"] = cat(epochs);
+    values["trainer.patience"] = "5";
+    values["trainer.valid_every"] = cat(std::ceil(epochs * steps_per_epoch / 16));
     return {name, std::move(values), (steps_per_epoch * per_step) + (_rows * per_row), epochs};
   }
 

@@ -46,7 +46,7 @@ def test_folds_are_stratified_keep_copies_together_and_score_what_the_file_holds
     loss = metrics.log_loss(y == "rare", [float(row["probability_rare"]) for row in rows])
     assert summary["out_of_fold"]["logloss"] == pytest.approx(loss, rel=1e-5)
     scored = zoo("eval", "t.csv", "--json", data__target="y", predictions="run/out_of_fold.csv").json()
-    assert scored["metrics"]["logloss"] == pytest.approx(loss, rel=1e-5)
+    assert scored["logloss"] == pytest.approx(loss, rel=1e-5)
 
 
 def test_labels_that_only_a_rows_group_gives_away_are_not_learnt(zoo):
@@ -71,7 +71,7 @@ def test_folds_in_time_never_learn_from_later_rows(zoo):
     result = train(zoo, data__time="when", optimizer__lr=0.5)
     assert "forward in time" in result.err
     for own, row in zip(day, out_of_fold(zoo), strict=True):
-        assert row["fold"] == (str(own // 20) if own >= 20 else "")
+        assert row["fold"] == str(own // 20)
         # Trees cannot go beyond the labels that they have seen.
         assert own < 20 or float(row["prediction"]) < own // 20 * 20 + 1
     assert float(zoo("predict", "run", "-", stdin=b"when,noise\n2024-04-08,0\n").rows()[0]["prediction"]) > 90
@@ -95,9 +95,7 @@ def test_the_model_is_the_mean_of_its_folds_or_one_that_was_refitted(zoo):
 
 def test_a_family_without_ensembles_is_cross_validated_and_refitted(zoo):
     flags = {"trainer__folds": 2, "trainer__max_steps": 20}
-    summary = zoo(
-        "train", "nmt.transformer_small", "--demo", "-o", "run", "--json", model__width=16, **flags
-    ).json()
+    summary = zoo("train", "toy.sound", "--demo", "-o", "run", "--json", **flags).json()
     assert "again on all examples" in summary["reason"]
     assert len(summary["leaderboard"][0]["fold_scores"]) == 2
     assert {row["fold"] for row in out_of_fold(zoo)} == {"1", "2"}

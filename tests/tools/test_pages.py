@@ -323,10 +323,13 @@ def test_the_columns_that_matter_are_found_in_a_wide_table(zoo, page):
 
 def test_a_run_with_folds_is_judged_out_of_fold(zoo, page):
     zoo.table("t.csv", 400, label=lambda x: x[:, 0] > 0.5)
-    zoo("train", "tabular.tabm", "-o", "run", data__train="t.csv", data__target="y", trainer__max_epochs=3)
+    flags = {"data__train": "t.csv", "data__target": "y", "trainer__max_epochs": 3, "trainer__folds": 2}
+    zoo("train", "tabular.trees", "-o", "run", **flags)
     run = zoo.folder / "run"
-    shutil.rmtree(run / "last")
-    (run / "metrics.jsonl").unlink()
+    open_report(zoo, page, "run")
+    assert "On 400 out-of-fold predictions" in page.inner_text("body")
+
+    (run / "out_of_fold.safetensors").unlink()
     summary = json.loads((run / "summary.json").read_text())
     trained = {
         "scores": {"logloss": 0.25, "auc": None},

@@ -27,20 +27,16 @@ Inputs stored_inputs(const Model& model, const char* prefix) {
 }
 
 /// In a random order.
-Subset stored_training_data(const Model& model) {
+Subset stored_training_data(const Model& model, const Progress& progress) {
   const Inputs train = stored_inputs(model, "data.train");
   if (train.empty()) throw InputError("it names no data that it was trained on.");
   if (first_pipe(train)) throw InputError("its data came from a pipe.");
+  if (checksums_of(train, {}) != progress.data_checksums) {
+    throw InputError("its data has changed or moved since it was trained.");
+  }
   Subset data = Subset::whole(model.task().load(train, Purpose::Training), "The training data");
   Random({0}).shuffle(std::span(data.examples));
   return data;
-}
-
-Subset validation_data(const Model& model, const fs::path& folder, bool has_folds) {
-  // The folds of a run keep their progress themselves.
-  if (has_folds) return stored_validation_data(model, nullptr);
-  const Progress progress = read_progress(Checkpoint(folder / "last"));
-  return stored_validation_data(model, &progress);
 }
 
 void add_predictions(Run& run, const Sample& sample, const TaskTraits& traits, std::string_view noun,
@@ -101,13 +97,15 @@ void add_sections(Run& run, const fs::path& folder, const api::Runtime& runtime,
     add_predictions(run, read_sample(folder / "out_of_fold.safetensors", traits), traits,
                     "out-of-fold prediction", shows_examples);
   }
+  const Progress progress = read_progress(Checkpoint(folder / "last"));
   const Subset data =
-      has_seen_all ? stored_training_data(model) : validation_data(model, folder, run.has_folds);
+      has_seen_all ? stored_training_data(model, progress) : stored_validation_data(model, &progress);
   const char* kind = has_seen_all ? "training" : "validation";
   const at::NoGradGuard no_gradients;
   const PrecisionScope precision_scope;
-  if (!has_seen_all)
+  if (!has_seen_all) {
     add_predictions(run, predict_sample(task, data), traits, "validation example", shows_examples);
+  }
 
   const std::size_t plotted =
       std::clamp<std::size_t>(examples_within(data, plotted_numbers), 16, plotted_examples);

@@ -26,14 +26,18 @@ double Crew::seconds_owed() const {
 void Crew::start(std::size_t entrant, std::size_t fold, FitPlan plan, double expected_seconds) {
   Job& job = _jobs.emplace_back();
   job.outcome = {entrant, fold};
+  job.name = plan.name;
   job.expected_seconds = expected_seconds;
   job.session.placement = _caller.placement;
   job.session.encoding = _caller.encoding;
   job.session.cache_dir = _caller.cache_dir;
-  job.session.listener = [this](const Event& event) {
-    if (event.kind != Event::Kind::Warning) return;
+  job.session.listener = [this, &job](const Event& event) {
     const Session::Scope scope(_caller);
-    warn(event.text);
+    if (event.kind == Event::Kind::Warning) warn(event.text);
+    // A long fit shows that it is getting on.
+    if (event.kind != Event::Kind::Validation || job.since_shown.seconds() < 10) return;
+    inform(job.name, ", step ", with_commas(event.step), ": ", event.text);
+    job.since_shown.restart();
   };
   job.thread = std::jthread([this, &job, plan = std::move(plan)] { work(job, plan); });
 }

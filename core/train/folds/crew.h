@@ -42,6 +42,8 @@ class Crew {
  private:
   struct Job {
     Outcome outcome;
+    std::string name;
+    Stopwatch since_shown;
     double expected_seconds = 0;
     bool has_ended = false;
     Session session;

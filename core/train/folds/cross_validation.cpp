@@ -220,7 +220,9 @@ class CrossValidation {
     assets.merge(finishing_assets(_model.task(), [&]() -> const HeldOut& { return predicted; }));
     _result = assemble(std::move(assets));
 
-    _summary.out_of_fold = _out_of_fold.score(predicted);
+    _summary.out_of_fold = _contest.entrants.size() > 1
+                               ? _out_of_fold.score(predicted)
+                               : _out_of_fold.standing_of(_contest.entrants[0]).scores;
     _summary.best = {_progress.step, _summary.out_of_fold};
     const bool has_valid = !_data.valid.examples.empty();
     const Subset held_out{predicted.dataset, predicted.examples};

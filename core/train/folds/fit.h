@@ -10,6 +10,7 @@ namespace zoo {
 
 /// One model of a cross-validated run, to be trained in memory.
 struct FitPlan {
+  std::string name;
   Recipe recipe;
   const Assets& assets;
   const Checkpoint* parent = nullptr;  ///< Of `trainer.init_from`.

@@ -57,15 +57,18 @@ HeldOut OutOfFold::of(const Entrant& entrant) const {
 }
 
 Scores OutOfFold::score(const HeldOut& predicted) const {
-  Scoreboard board(_metrics, _parts);
-  board.update(predicted.outputs, predicted.texts);
-  return board.scores();
+  return score_on(_metrics, predicted.outputs, predicted.texts);
 }
 
-double OutOfFold::monitored(const NamedTensors& outputs, const NamedTexts& texts) const {
-  Scoreboard board({_monitored}, _parts);
+Scores OutOfFold::score_on(std::vector<const MetricSpec*> metrics, const NamedTensors& outputs,
+                           const NamedTexts& texts) const {
+  std::vector<std::string> given;
+  for (const auto& [name, output] : outputs) given.push_back(name.substr(0, name.find('/')));
+  for (const auto& [name, lines] : texts) given.push_back(name);
+  std::erase_if(metrics, [&](const MetricSpec* metric) { return !suits(*metric, given); });
+  Scoreboard board(metrics, _parts);
   board.update(outputs, texts);
-  return board.scores().get(_monitor.name);
+  return board.scores();
 }
 
 Standing OutOfFold::standing_of(const Entrant& entrant) const {
@@ -73,8 +76,14 @@ Standing OutOfFold::standing_of(const Entrant& entrant) const {
   for (const auto& [fold, own] : entrant.fits) standing.seconds += own.seconds;
   if (!_contest.is_complete(entrant)) return standing;
   standing.scores = score(of(entrant));
+  const bool is_monitored = standing.scores.contains(_monitor.name);
   for (const std::size_t fold : _contest.folds) {
-    standing.fold_scores.push_back(monitored(entrant.fits.at(fold).outputs, entrant.fits.at(fold).texts));
+    const Fit& own = entrant.fits.at(fold);
+    const double figure =
+        (is_monitored ? score_on({_monitored}, own.outputs, own.texts) : own.best).get(_monitor.name);
+    standing.fold_scores.push_back(figure);
+    if (!is_monitored)
+      standing.scores.add(_monitor.name, figure / static_cast<double>(_contest.folds.size()));
   }
   return standing;
 }
@@ -90,8 +99,9 @@ std::vector<double> OutOfFold::select() const {
     }
   }
   const double sign = _monitor.goal == Goal::Minimise ? 1 : -1;
-  const std::vector<double> shares =
-      select_ensemble(outputs, [&](const NamedTensors& mean) { return sign * monitored(mean, {}); });
+  const std::vector<double> shares = select_ensemble(outputs, [&](const NamedTensors& mean) {
+    return sign * score_on({_monitored}, mean, {}).get(_monitor.name);
+  });
   std::vector<double> weights(_contest.entrants.size());
   for (std::size_t i = 0; i < complete.size(); ++i) weights[complete[i]] = shares[i];
   return weights;

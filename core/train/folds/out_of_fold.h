@@ -26,7 +26,9 @@ class OutOfFold {
 
  private:
   HeldOut of(const Entrant& entrant) const;
-  double monitored(const NamedTensors& outputs, const NamedTexts& texts) const;
+  /// It passes over a metric that needs more than a row for each example, as perplexity does.
+  Scores score_on(std::vector<const MetricSpec*> metrics, const NamedTensors& outputs,
+                  const NamedTexts& texts) const;
 
   const Contest& _contest;
   std::vector<std::string> _parts;

@@ -140,11 +140,13 @@ FitPlan Scheduler::plan_of(const Order& order) const {
   const bool is_refit = order.fold == Entrant::all_examples;
   std::vector<ExampleId> examples = is_refit ? _terms.data.examples : _terms.folds.training(order.fold);
   const double count = entrant.share * static_cast<double>(examples.size());
-  FitPlan plan{.recipe = member_recipe(_terms.model.recipe(), entrant.candidate.values),
-               .assets = _terms.model.assets(),
-               .parent = _terms.parent,
-               .train = {_terms.data.dataset, some_of(std::move(examples), count)},
-               .keeps_weights = is_refit || !_terms.refits};
+  FitPlan plan{
+      .name = entrant.candidate.name + (is_refit ? " on all examples" : cat(", fold ", order.fold + 1)),
+      .recipe = member_recipe(_terms.model.recipe(), entrant.candidate.values),
+      .assets = _terms.model.assets(),
+      .parent = _terms.parent,
+      .train = {_terms.data.dataset, some_of(std::move(examples), count)},
+      .keeps_weights = is_refit || !_terms.refits};
   // The rest of its time goes to predicting what it was not trained on.
   if (std::isfinite(order.seconds)) plan.seconds = 0.95 * std::min(order.seconds, _terms.seconds_left());
 
@@ -216,7 +218,7 @@ void Scheduler::work(const std::function<bool()>& next) {
     std::optional<Crew::Outcome> outcome = _crew.collect();
     const std::int64_t examples = outcome && outcome->fit ? outcome->fit->examples_seen : 0;
     if (outcome) enter(*std::move(outcome));
-    if (!display.add(examples)) continue;
+    if (_ended == 0 || !display.add(examples)) continue;
     const double by_time = std::isfinite(time_at_start) ? 1 - (_terms.seconds_left() / time_at_start) : 0;
     display.show(count_of(static_cast<std::int64_t>(_ended), "model") + " trained",
                  std::clamp(std::max(static_cast<double>(_ended) / all, by_time), 0.0, 1.0));

@@ -2,7 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "plugins/tabular/encoder.h"
+#include "plugins/tabular/soft_clip.h"
 
 namespace zoo::tabular {
 namespace {
@@ -35,7 +35,9 @@ FeatureParts::FeatureParts(const Schema& schema) {
     if (!column.edges.empty()) add_category(next - 1, std::ssize(column.edges) + 2);
 
     first_knots.push_back(std::ssize(at_knots));
-    for (const double knot : column.knots) at_knots.push_back(clipped_score(column, knot));
+    for (const double knot : column.knots) {
+      at_knots.push_back(soft_clip((knot - column.centre) / column.scale, squeeze_of(schema)));
+    }
     if (column.knots.empty()) at_knots.insert(at_knots.end(), {0, 1});
     last_bins.push_back(static_cast<float>(std::ssize(at_knots) - first_knots.back() - 2));
   }

@@ -48,7 +48,7 @@ class LinearNetwork : public PlainNetwork {
 
   Output forward(const at::Tensor& features) const override {
     // A text's vector has small parts, so its weights must grow larger than the others in as many steps.
-    constexpr double text_gain = 4;
+    constexpr double text_gain = 8;
     const at::Tensor entries = parts.categories(features);
     at::Tensor sum = at::addmm(_bias, at::cat({parts.numbers(features), parts.flags(features)}, 1), _slopes) +
                      tables::sum_of_entries(_levels, entries, features.new_ones(entries.sizes()));

@@ -2,6 +2,9 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "plugins/tabular/trees/booster.h"
 #include "zoo/device.h"
 #include "zoo/random.h"
@@ -58,6 +61,7 @@ class BoostedTrees::Growing : public Grower {
           _rows.contains("weights") ? _rows.at("weights").select(1, index).contiguous() : at::Tensor());
       ++index;
     }
+    if (trees._forest->size() == 0 && !trees._schema.has_classes()) plant_constants();
     _sums = trees.first_sums(_inputs.size(0));
     trees._validated = &_validated;
   }
@@ -81,6 +85,24 @@ class BoostedTrees::Growing : public Grower {
   }
 
  private:
+  /// The best constant for these rows. The schema's mean is also of those that are held out.
+  void plant_constants() const {
+    const Loss& loss = _objective.loss();
+    std::vector<tables::Forest::Tree> constants;
+    for (std::int32_t index = 0; const Target& target : _trees._schema.targets) {
+      const at::Tensor truth = _objective.truth(target, _rows.at("targets").select(1, index));
+      at::Tensor best = truth.mean();
+      if (loss.has_log_link) best = best.clamp_min(1e-6).log();
+      if (loss.name == "mae") best = truth.median();
+      if (loss.name == "quantile") {
+        const double rank = loss.parameter * static_cast<double>(truth.size(0) - 1);
+        best = std::get<0>(truth.kthvalue(1 + std::llround(rank)));
+      }
+      constants.push_back({{{0, INFINITY, 0, best.item<float>()}}, index++});
+    }
+    _trees._forest->add(constants);
+  }
+
   double watched_loss() const {
     const auto some = [&](const at::Tensor& all) {
       return all.slice(0, 0, std::nullopt, 1 + (all.size(0) / watched_rows));

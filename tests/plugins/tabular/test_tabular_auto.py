@@ -121,7 +121,7 @@ def test_a_quantile_has_its_share_of_the_targets_below_it(zoo, model):
     _, truth = zoo.table("new.csv", 3000, seed=1, label=noisy)
     train(zoo, model, trainer__loss="quantile", trainer__quantile=0.9)
     assert np.mean(truth < predicted(zoo)) == pytest.approx(0.9, abs=0.04)
-    scored = zoo("eval", "run", "new.csv", "--json").json()["metrics"]["pinball"]
+    scored = zoo("eval", "run", "new.csv", "--json").json()["pinball"]
     assert scored == pytest.approx(metrics.mean_pinball_loss(truth, predicted(zoo), alpha=0.9), rel=1e-4)
 
 
@@ -137,7 +137,7 @@ def test_counts_are_learnt_as_by_a_generalised_linear_model(zoo, model, loss, po
     peer = linear_model.TweedieRegressor(power=power, alpha=0, link="log").fit(x, y).predict(new)
     ours, peers = (metrics.mean_tweedie_deviance(truth, one, power=power) for one in (predicted(zoo), peer))
     assert ours < 1.1 * peers
-    scored = zoo("eval", "run", "new.csv", "--json").json()["metrics"]["loss"]
+    scored = zoo("eval", "run", "new.csv", "--json").json()["loss"]
     assert scored == pytest.approx(ours / 2 / y.mean() ** (2 - power), rel=1e-3)
 
 
