@@ -18,7 +18,7 @@ class TableTask : public Task {
   virtual at::Tensor estimate(const at::Tensor& features) const = 0;
   /// The same as `zoo predict` writes it, calibrated.
   at::Tensor answer(const at::Tensor& features) const;
-  /// See Network. It is empty for a model that has none of its own.
+  /// See TabNetwork. It is empty for a model that has none of its own.
   virtual RowFunction importances() const { return nullptr; }
 
   TaskTraits traits() const override;

@@ -81,7 +81,7 @@ def test_folds_in_time_never_learn_from_later_rows(zoo):
 
 
 def test_the_model_is_the_mean_of_its_folds_or_one_that_was_refitted(zoo):
-    x, y = zoo.table("t.csv", 600)
+    _, y = zoo.table("t.csv", 600)
     for refit in ("false", "true"):
         train(zoo, "linear", refit, trainer__refit=refit, trainer__max_epochs=100)
         predicted = [float(row["prediction"]) for row in zoo("predict", refit, "t.csv").rows()]

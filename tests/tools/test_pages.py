@@ -381,9 +381,7 @@ def test_a_run_with_folds_is_judged_out_of_fold(zoo, page):
     assert "differ in their rows" in zoo("report", "run", "--examples", code=2).err
 
     flags = {"data__train": "t.csv", "data__valid": "t.csv", "data__target": "y", "trainer__max_epochs": 1}
-    zoo("train", "tabular.tabm", "-o", "validated", **flags)
-    shutil.rmtree(zoo.folder / "validated/last")
-    zoo.write("validated/summary.json", json.dumps(summary))
+    zoo("train", "tabular.tabm", "-o", "validated", trainer__folds=2, **flags)
     assert "Confusion matrix of 400 validation examples" in zoo("report", "validated", "-o", "-").out
 
 

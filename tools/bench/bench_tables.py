@@ -1,7 +1,7 @@
 """tabular.auto on a suite of everyday tables, beside default CatBoost and AutoGluon.
 
-The parts `ample` and `equal` allow ten times CatBoost's time, and that time itself. `autogluon` runs only when it is
-named, since it installs 1 GB and takes as long again. ZOO_TABLES may list the tables to use.
+The parts `ample` and `equal` allow ten times CatBoost's time, and that time itself. `autogluon` runs only
+when it is named, since it installs gigabytes. ZOO_TABLES may list the tables to use.
 """
 
 import csv
@@ -106,15 +106,15 @@ def catboost(table: Table) -> Result:
 
 
 def auto(table: Table, limit: float, folder: Path) -> tuple[Result, str]:
-    """It has the same rows, as one training set. The whole command is timed. Also gives the intervals' coverage."""
+    """It has the same rows, as one training set, and the whole command is timed. Also gives the coverage."""
     run, output = folder / table.name, folder / "predictions.csv"
     settings: dict[str, object] = {
-        "data.train": f"{table.file('train')},{table.file('valid')}",
         "data.target": table.target,
         "trainer.max_time": f"{limit:.2f}s",
         "cache-dir": folder / f"cache-{limit}",
     }
-    seconds = zoo("train", "tabular.auto", "-o", run, "--overwrite", settings=settings).seconds
+    files = [f"--data.train={table.file(split)}" for split in ("train", "valid")]
+    seconds = zoo("train", "tabular.auto", *files, "-o", run, "--overwrite", settings=settings).seconds
     interval: dict[str, object] = {"predict.interval": LEVEL} if table.task == "regression" else {}
     zoo("predict", run, table.file("test"), "-o", output, settings=interval)
     predicted = pd.read_csv(output)

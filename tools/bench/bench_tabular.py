@@ -204,6 +204,17 @@ def scale(folder: Path) -> None:
     print_table(["rows", "train MB", "predict MB", "explain MB", "Pearson", "seconds", "loop, rows/s"], rows)
 
 
+def scale_auto(folder: Path) -> None:
+    """tabular.auto on the same table, in 600 MB and five minutes, reading it included."""
+    with scratch() as own:
+        train = Path(own, "train.parquet")
+        write_large_table(train, 1_914_562, 0)
+        settings: dict[str, object] = {"data.train": train, "data.target": "y", "cache-dir": own}
+        settings |= {"memory": "600M", "trainer.max_time": "5m"}
+        run = zoo("train", "tabular.auto", "-o", folder / "run", "--overwrite", settings=settings)
+    print(run.out, f"{run.seconds:.0f} s, with a peak of {run.peak_mb:.0f} MB", sep="\n")
+
+
 def peer_speed(work: Callable[[], object], rows: int) -> float:
     """Rows per second, with its better thread count."""
     speeds = []
@@ -270,7 +281,7 @@ def speed(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for chosen in chosen_parts(accuracy, synthetic, scale, speed):
+    for chosen in chosen_parts(accuracy, synthetic, scale, scale_auto, speed):
         print(chosen.__doc__, flush=True)
         with scratch() as scratch_folder:
             os.environ["ZOO_CACHE_DIR"] = scratch_folder

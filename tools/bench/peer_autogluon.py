@@ -1,4 +1,4 @@
-"""AutoGluon on one table: peer_autogluon.py TABLE TARGET TASK SECONDS SCRATCH OUTPUT. It prints the seconds of `fit`."""
+"""peer_autogluon.py TABLE TARGET TASK SECONDS SCRATCH OUTPUT: fits one table, and prints the time."""
 
 import sys
 import time
