@@ -1,5 +1,6 @@
 #include "core/checkpoint/checkpoint.h"
 
+#include "core/base/format.h"
 #include "core/base/version.h"
 #include "core/settings/builder.h"
 #include "zoo/outputs.h"
@@ -78,6 +79,11 @@ Checkpoint::Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> o
 Checkpoint Checkpoint::open_model(const fs::path& model) {
   std::error_code ignored;
   const bool is_run = !fs::exists(model / manifest_file, ignored) && fs::exists(model / "best", ignored);
+  if (!is_run && fs::exists(model / "last" / "folds.json", ignored)) {
+    throw InputError(cat(model.native(),
+                         " has no model until its folds are finished. Go on with: zoo train --resume -o ",
+                         shell_word(model.native())));
+  }
   return Checkpoint(is_run ? model / "best" : model);
 }
 

@@ -57,8 +57,9 @@ class GridReader : public CellReader {
              const TableHints& hints)
       : _grid(std::move(grid)),
         _format{.name = name, .columns = std::move(columns), .separator = typed_separator} {
-    if (hints.separator)
+    if (hints.separator) {
       throw InputError(cat("data.separator has no effect on ", name, ", which is not CSV."));
+    }
     take_sample();
     if (_format.columns.empty()) find_header(hints);
     _format.decimal_mark = hints.decimal_mark ? *hints.decimal_mark : decimal_mark_of_texts();

@@ -21,6 +21,6 @@ std::vector<MetricSpec> sequence_metrics();
 
 std::vector<Loss> built_in_losses();
 /// The loss with the parameter that the settings give it, if it has one.
-const Loss& with_parameter(const Loss& loss, const Settings& settings);
+const Loss* with_parameter(const Loss* loss, const Settings& settings);
 
 }  // namespace zoo

@@ -64,15 +64,16 @@ Loss quantile(double level) {
 
 }  // namespace
 
-const Loss& with_parameter(const Loss& loss, const Settings& settings) {
-  const bool is_quantile = loss.name == "quantile";
-  if (!is_quantile && loss.name != "tweedie") return loss;
+const Loss* with_parameter(const Loss* loss, const Settings& settings) {
+  const bool is_quantile = loss->name == "quantile";
+  if (!is_quantile && loss->name != "tweedie") return loss;
   const double value = settings.real(is_quantile ? "trainer.quantile" : "trainer.tweedie_power");
   // Tasks refer to their loss for as long as they live.
   static std::mutex mutex;
   static std::map<std::pair<bool, double>, Loss> made;
   const std::scoped_lock lock(mutex);
-  return made.try_emplace({is_quantile, value}, is_quantile ? quantile(value) : tweedie(value)).first->second;
+  return &made.try_emplace({is_quantile, value}, is_quantile ? quantile(value) : tweedie(value))
+              .first->second;
 }
 
 const Loss& default_loss(Loss::Kind kind) {

@@ -124,8 +124,9 @@ class IntervalMetric : public CountingMetric {
     const std::span<const double> targets = batch.values("target");
     const std::span<const double> lower = batch.values("lower");
     const std::span<const double> upper = batch.values("upper");
-    for (std::size_t row = 0; row < targets.size(); ++row)
+    for (std::size_t row = 0; row < targets.size(); ++row) {
       counts[0] += _score(targets[row], lower[row], upper[row]);
+    }
     counts[1] += static_cast<double>(targets.size());
   }
 

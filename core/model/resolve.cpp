@@ -115,9 +115,11 @@ void check_folds(const Recipe& recipe, Problems& problems) {
   const Settings& settings = recipe.settings;
   const auto folds = read_settings<FoldSettings>(settings);
   if (!folds.count) return;
+  const Settings defaults = resolve_preset(recipe.family->spec, {});
   for (const char* key : {"data.holdout", "trainer.average", "trainer.save_every_steps", "trainer.keep_last",
                           "trainer.log_every"}) {
-    if (settings.entry(key).origin.is_users() && settings.text(key) != "none") {
+    // A run's own config.yaml lists them all.
+    if (settings.entry(key).origin.is_users() && !same_value(settings.entry(key), defaults.entry(key))) {
       problems.add(settings.locate(key) + ": has no effect with trainer.folds.");
     }
   }

@@ -43,7 +43,7 @@ Context Recipe::context() const {
   const bool names_loss = settings.declares("trainer.loss") && settings.has("trainer.loss");
   return {.settings = settings,
           .cache_dir = cache_dir_of(settings),
-          .loss = names_loss ? &with_parameter(extensions->loss(settings.text("trainer.loss")), settings)
+          .loss = names_loss ? with_parameter(&extensions->loss(settings.text("trainer.loss")), settings)
                              : nullptr};
 }
 

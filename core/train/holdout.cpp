@@ -137,8 +137,9 @@ std::vector<ExampleId> hold_out_latest(const Dataset& dataset, std::vector<Examp
                                        std::size_t count) {
   const std::vector<ExampleId> order = in_time_order(dataset, examples);
   const std::vector<std::size_t> changes = time_changes(dataset, order);
-  if (changes.empty())
+  if (changes.empty()) {
     throw InputError("all the examples are of one time, so no later ones can be held out.");
+  }
   const std::size_t first = *std::lower_bound(changes.begin(), changes.end() - 1, order.size() - count);
   inform("The latest examples are held out.");
   return move_out(examples, {order.begin() + static_cast<std::ptrdiff_t>(first), order.end()});

@@ -81,7 +81,8 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
   const Assets inherited = upgraded_assets(*recipe.family, parent);
   if (!members_in(inherited).empty()) {
     throw InputError(
-        cat("trainer.init_from: ", parent.name(), " is an ensemble, which cannot be fine-tuned."));
+        cat("trainer.init_from: ", parent.name(),
+            " is an ensemble, which cannot be fine-tuned. One network with trainer.refit true can."));
   }
   auto model = std::make_shared<Model>(recipe, assets(&inherited));
   model->inherit_weights(parent);

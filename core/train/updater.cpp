@@ -33,8 +33,9 @@ class Growth : public Updater {
 
 std::unique_ptr<Updater> make_updater(const Model& model, const Subset& data) {
   if (!model.task().traits().grows) return std::make_unique<Learner>(model, *data.dataset);
-  if (!ranks().is_alone())
+  if (!ranks().is_alone()) {
     throw InputError(model.recipe().name + " trains on one rank. Run it without mpirun.");
+  }
   return std::make_unique<Growth>(model, data);
 }
 

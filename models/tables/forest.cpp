@@ -84,8 +84,9 @@ void Forest::add_leaves(const at::Tensor& inputs, const at::Tensor& sums, std::i
         const Node* const tree = nodes + root.node;
         for (std::size_t row = block; row < block_end; row += abreast) {
           std::array<const float*, abreast> rows{};
-          for (std::size_t i = 0; i < abreast; ++i)
+          for (std::size_t i = 0; i < abreast; ++i) {
             rows[i] = in + (std::min(row + i, block_end - 1) * features);
+          }
           const auto leaves = walk(tree, rows);
           for (std::size_t i = 0; i < std::min(abreast, block_end - row); ++i) {
             out[((row + i) * outputs) + root.output] += tree[leaves[i]].value;

@@ -251,8 +251,9 @@ class ShapleyExplainer {
     const auto free_name = [&](const std::string& usual) {
       std::string name = usual;
       while (taken.contains(name)) name += '_';
-      if (name != usual)
+      if (name != usual) {
         warn("the table has a column ", quote(usual), ", so the explanation's is ", quote(name), '.');
+      }
       return name;
     };
 

@@ -49,7 +49,8 @@ class NgramCounter {
     // Room for all but one text in a thousand, even if all their n-grams were known.
     for (std::int64_t shorter = 0; const auto& [length, rows] : _lengths) {
       column.slots = std::clamp(length, least_slots, max_slots);
-      if (1000 * (shorter += rows) >= 999 * _rows) break;
+      shorter += rows;
+      if (1000 * shorter >= 999 * _rows) break;
     }
     return column;
   }

@@ -130,7 +130,7 @@ void fit_categories(Candidate& candidate) {
 
 std::string remark_on(const Candidate& candidate) {
   if (candidate.role == Role::Ignored) return candidate.why_ignored;
-  const std::string ngrams = candidate.words ? count_of(std::ssize(candidate.words->ngrams), "n-gram") : "";
+  std::string ngrams = candidate.words ? count_of(std::ssize(candidate.words->ngrams), "n-gram") : "";
   if (candidate.role == Role::Text) return ngrams;
   if (candidate.role == Role::Categorical) {
     return with_commas(std::ssize(candidate.column.categories)) + (ngrams.empty() ? "" : ", and " + ngrams);
@@ -225,8 +225,9 @@ class Study {
     }
     Candidates texts = with(Role::Text);
     for (Candidate* candidate : with(Role::Categorical)) {
-      if (!candidate->is_users_choice && looks_like_prose(candidate->values.counts))
+      if (!candidate->is_users_choice && looks_like_prose(candidate->values.counts)) {
         texts.push_back(candidate);
+      }
       merge(*candidate);
       fit_categories(*candidate);
     }

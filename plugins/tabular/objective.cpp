@@ -25,15 +25,10 @@ void Objective::choose_metrics(TaskTraits& traits) const {
   }
   // The least squared error would pick the model that is nearest to the mean.
   if (_loss.name == "quantile") {
+    traits.baseline = "always answering that quantile of the training rows";
     traits.outputs.emplace_back("level");
     traits.metrics.insert(traits.metrics.begin(), "pinball");
   }
-}
-
-NamedTensors Objective::with_level(NamedTensors outputs, const Batch& batch) const {
-  if (_loss.name == "quantile")
-    outputs["level"] = at::full(batch.tensors.at("targets").size(0), _loss.parameter, at::kDouble);
-  return outputs;
 }
 
 at::Tensor Objective::truth(const Target& target, const at::Tensor& labels) const {

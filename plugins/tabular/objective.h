@@ -12,11 +12,10 @@ class Objective {
   Objective(const Schema& schema, const Loss* loss);
 
   const Loss& loss() const { return _loss; }
+  bool has_log_link(const Target& target) const { return target.has_log_link || _loss.has_log_link; }
 
   /// Puts in the metrics that suit the loss.
   void choose_metrics(TaskTraits& traits) const;
-  /// Adds what those need beside the usual outputs.
-  NamedTensors with_level(NamedTensors outputs, const Batch& batch) const;
 
   /// A target's labels in a batch, as the loss takes them.
   at::Tensor truth(const Target& target, const at::Tensor& labels) const;
@@ -28,7 +27,6 @@ class Objective {
   at::Tensor output_for(const at::Tensor& estimates) const;
 
  private:
-  bool has_log_link(const Target& target) const { return target.has_log_link || _loss.has_log_link; }
   at::Tensor members_losses(const at::Tensor& output, const at::Tensor& target) const;
 
   const Schema& _schema;

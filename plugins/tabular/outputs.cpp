@@ -32,6 +32,7 @@ std::string output_name(const char* name, const Schema& schema, const Target& ta
 NamedTensors plain_outputs(const Setup& setup, const Batch& batch, const at::Tensor& estimates) {
   NamedTensors named;
   if (setup.group) named = {{"group", batch.on_cpu.at("group")}, {"features", batch.on_cpu.at("exposures")}};
+  if (setup.quantile) named["level"] = at::full(estimates.size(0), *setup.quantile, at::kDouble);
   for (std::int64_t index = 0, first = 0; const Target& target : setup.schema.targets) {
     at::Tensor truth = batch.tensors.at("targets").select(1, index++);
     at::Tensor own = estimates.narrow(1, std::exchange(first, first + target.width()), target.width());

@@ -24,8 +24,9 @@ class TabularFamily : public Family {
   }
 
   Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
-    if (inherited == nullptr)
+    if (inherited == nullptr) {
       return survey_table(context, train, infer_schema(context, train, nullptr)).to_assets();
+    }
     const Schema parent = Schema::from_assets(*inherited);
     return survey_table(context, train, infer_schema(context, train, &parent)).to_assets();
   }

@@ -68,7 +68,7 @@ class Sizing {
   }
 
   zoo::Candidate linear() const {
-    return linked(network("linear", linear_values(), {.epochs = 10, .steps = 300}, 350e-6 + (4e-9 * _entries),
+    return linked(network("linear", linear_values(), {.epochs = 12, .steps = 600}, 350e-6 + (4e-9 * _entries),
                           30e-9 * static_cast<double>(_schema.feature_count())),
                   true, 0.3);
   }
@@ -120,6 +120,7 @@ class Sizing {
     const double epochs = std::ceil(usual * std::max(_effort, 0.5));
     values["trainer.batch_size"] = cat(batch);
     values["trainer.max_epochs"] = cat(epochs);
+    values.erase("trainer.max_steps");
     values["trainer.patience"] = "5";
     values["trainer.valid_every"] = cat(std::ceil(epochs * steps_per_epoch / 16));
     return {name, std::move(values), (steps_per_epoch * per_step) + (_rows * per_row), epochs};

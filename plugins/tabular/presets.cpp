@@ -3,9 +3,10 @@
 namespace zoo::tabular {
 
 SettingValues linear_values() {
-  return {{"model.network", "linear"}, {"trainer.batch_size", "256"},     {"trainer.max_epochs", "30"},
-          {"optimizer.lr", "0.03"},    {"optimizer.weight_decay", "0.1"}, {"optimizer.schedule", "cosine"},
-          {"optimizer.clip_norm", "1"}};
+  return {
+      {"model.network", "linear"},        {"trainer.batch_size", "256"},       {"trainer.max_epochs", "none"},
+      {"trainer.max_steps", "3000"},      {"trainer.valid_every", "100"},      {"optimizer.lr", "0.03"},
+      {"optimizer.weight_decay", "0.01"}, {"optimizer.schedule", "one_cycle"}, {"optimizer.clip_norm", "1"}};
 }
 
 SettingValues realmlp_values() {

@@ -57,8 +57,9 @@ std::int64_t Schema::output_count() const {
 std::vector<double> Schema::typical_outputs() const {
   std::vector<double> outputs;
   for (const Target& target : targets) {
-    for (const double share : target.typical)
+    for (const double share : target.typical) {
       outputs.push_back(target.has_classes() ? std::log(std::max(share, 1e-9)) : 0);
+    }
   }
   return outputs;
 }
@@ -126,7 +127,7 @@ std::vector<std::vector<std::size_t>> column_groups(const std::vector<std::strin
 std::string no_such_column(const std::vector<std::string>& names, const std::string& pattern) {
   if (names.size() == 1) {
     return cat("no column is named ", quote(pattern), ". The only one is ", quote(names[0]),
-               "; if that is several, set data.separator.");
+               "; if that is several in a CSV file, set data.separator.");
   }
   std::vector<std::string> shown(names.size());
   std::ranges::transform(names, shown.begin(), quote);

@@ -68,7 +68,7 @@ struct Target {
   std::vector<std::string> classes;  ///< As written, in order. Empty in regression.
   double centre = 0;
   double scale = 1;
-  std::vector<double> typical;  ///< The classes' shares, or the mean: the trivial baseline.
+  std::vector<double> typical;  ///< The classes' shares, or the mean or quantile: the trivial baseline.
   std::string unit;
   std::size_t positive = 1;  ///< Of two classes, the one that f1 is about.
   Notation notation;

@@ -12,13 +12,18 @@ namespace {
 
 using Keys = std::vector<std::string_view>;
 
+/// A run's own config.yaml lists the defaults too.
+bool is_chosen(const Settings::Entry& entry) {
+  return !entry.values.empty() && entry.values[0] != entry.setting.default_value;
+}
+
 /// Refuses what the user has set among the keys that start so.
 void refuse_keys(const Settings& settings, const Keys& starts, const Keys& spared, const char* why,
                  Problems& problems) {
   for (const Settings::Entry& entry : settings.entries()) {
     const std::string& key = entry.setting.key;
     const auto is_start = [&](std::string_view start) { return key.starts_with(start); };
-    if (entry.origin.is_users() && !entry.values.empty() && std::ranges::any_of(starts, is_start) &&
+    if (entry.origin.is_users() && is_chosen(entry) && std::ranges::any_of(starts, is_start) &&
         std::ranges::count(spared, key) == 0) {
       problems.add(cat(settings.locate(key), ": ", why));
     }
@@ -78,8 +83,9 @@ void check_settings(const Context& context, Problems& problems) {
                  ": has no effect with data.valid, unless there are trainer.folds.");
   }
   if (!model.pretraining_ratio) return;
-  if (model.network != NetworkKind::TabNet)
+  if (model.network != NetworkKind::TabNet) {
     problems.add(settings.locate("model.network") + ": only TabNet can be pretrained.");
+  }
   for (const char* key : {"trainer.loss", "data.class_weights", "data.row_weight"}) {
     if (settings.has(key)) problems.add(settings.locate(key) + ": has no effect in pretraining.");
   }

@@ -169,6 +169,7 @@ Setup::Setup(const Context& context, Schema learnt)
   const auto columns = read_settings<ColumnSettings>(settings);
   row_weight = columns.row_weight;
   time = columns.time;
+  if (context.loss != nullptr && context.loss->name == "quantile") quantile = context.loss->parameter;
   if (schema.targets.empty()) representation_width = read_settings<ModelSettings>(settings).tabnet.n_d;
   if (neutralised_share && (schema.targets.empty() || schema.has_classes())) {
     throw InputError(settings.locate("predict.neutralise") + ": only a regression can be neutralised.");

@@ -30,6 +30,7 @@ struct Setup : TableSettings {
   bool is_strict;       ///< See Schema.
   std::optional<std::string> row_weight;
   std::optional<std::string> time;
+  std::optional<double> quantile;                  ///< Its level, if the model predicts one.
   std::vector<std::vector<double>> class_weights;  ///< [targets][classes], or none.
   std::int64_t representation_width = 0;           ///< What a model without targets predicts instead.
 };

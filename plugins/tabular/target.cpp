@@ -169,11 +169,12 @@ Target fit_regression(const Column& column, const Profile& profile, const Target
   }
   inform("Task: regression of ", name, ", from ", profile.least, " to ", profile.greatest, " with mean ",
          profile.mean);
+  const bool is_quantile = loss != nullptr && loss->name == "quantile";
   const bool keeps_scale = inherited != nullptr && !inherited->has_classes();
   return {.name = column.name,
           .centre = keeps_scale ? inherited->centre : profile.mean,
           .scale = keeps_scale ? inherited->scale : std::max(profile.deviation(), 1e-300),
-          .typical = {profile.mean},
+          .typical = {is_quantile ? profile.quantile(loss->parameter) : profile.mean},
           .unit = column.unit,
           .notation = column.notation,
           .has_log_link = loss != nullptr && loss->has_log_link,

@@ -39,12 +39,15 @@ View importances_view(const at::Tensor& raw, const Schema& schema) {
   return view;
 }
 
-std::shared_ptr<Network> make_network(const Settings& settings, const Schema& schema) {
+std::shared_ptr<Network> make_network(const Settings& settings, const Schema& schema,
+                                      const Objective& objective) {
   const auto model = read_settings<ModelSettings>(settings);
   // Without columns, only another tool's predictions are scored.
   if (!schema.columns.empty()) {
     if (model.network == NetworkKind::Trees) return std::make_shared<BoostedTrees>(model.trees, schema);
-    if (model.network == NetworkKind::Linear) return make_linear(schema);
+    // An outlier in an exponent would swamp all else.
+    if (model.network == NetworkKind::Linear)
+      return make_linear(schema, objective.has_log_link(schema.targets.at(0)));
     if (model.network == NetworkKind::RealMlp) return make_realmlp(model, schema);
   }
   return std::make_shared<TabNetwork>(settings, schema);
@@ -62,15 +65,7 @@ class TrainedTask : public TableTask {
     return traits;
   }
 
-  NamedTensors baseline(const Batch& batch) const override {
-    return objective.with_level(TableTask::baseline(batch), batch);
-  }
-
  protected:
-  NamedTensors outputs_of(const Batch& batch, const at::Tensor& estimates) const {
-    return objective.with_level(metric_outputs(setup, batch, estimates), batch);
-  }
-
   Objective objective;
 };
 
@@ -78,7 +73,7 @@ class NetworkTask : public TrainedTask {
  public:
   NetworkTask(const Context& context, Schema schema)
       : TrainedTask(context, std::move(schema)),
-        model(make_network(context.settings, setup.schema)),
+        model(make_network(context.settings, setup.schema, objective)),
         tab_network(dynamic_cast<const TabNetwork*>(model.get())),
         _ghost_rows(tabnet() != nullptr
                         ? read_settings<ModelSettings>(context.settings).tabnet.virtual_batch_size
@@ -134,7 +129,7 @@ class SupervisedTask : public NetworkTask {
     if (entropy.defined()) {
       result.loss.push_back({.name = "sparsity", .sum = entropy, .weight = _sparsity_weight});
     }
-    if (!model->is_training()) result.outputs = outputs_of(batch, objective.estimates(output));
+    if (!model->is_training()) result.outputs = metric_outputs(setup, batch, objective.estimates(output));
     return result;
   }
 
@@ -161,15 +156,16 @@ class BlendTask : public TrainedTask {
 
   at::Tensor estimate(const at::Tensor& features) const override {
     at::Tensor sum = features.new_zeros({features.size(0), setup.schema.output_count()}, at::kDouble);
-    for (const auto& [task, weight] : _members)
+    for (const auto& [task, weight] : _members) {
       sum.add_(dynamic_cast<const TableTask&>(*task).estimate(features), weight);
+    }
     return sum;
   }
 
   Forward forward(const Batch& batch) override {
     const at::Tensor estimates = estimate(batch.tensors.at("features"));
     return {.loss = {objective.term(objective.output_for(estimates), batch, /*is_training=*/false)},
-            .outputs = outputs_of(batch, estimates)};
+            .outputs = metric_outputs(setup, batch, estimates)};
   }
 
  private:

@@ -117,6 +117,7 @@ def test_a_stopped_run_resumes_to_the_same_model_on_any_number_of_threads(zoo, s
     process.communicate()
     assert process.returncode in (-stop, 128 + stop)
     assert "only for resuming" in zoo("predict", "run/last", "t.csv", code=2).err
+    assert "until its folds are finished" in zoo("predict", "run", "t.csv", code=2).err
     zoo("train", "--resume", "-o", "run", threads=1)
     assert zoo.weights("run/best") == zoo.weights("whole/best")
     assert out_of_fold(zoo) == out_of_fold(zoo, "whole")
@@ -136,3 +137,20 @@ def test_folds_that_cannot_be_made_are_refused_before_anything_is_written(zoo, f
     write(zoo, "t.csv", g=["a", "b", "c"] * 20, x=np.sin(np.arange(60)), y=np.cos(np.arange(60)))
     assert message in train(zoo, code=2, **flags).err
     assert not (zoo.folder / "run").exists()
+
+
+def test_a_runs_config_repeats_it_and_finished_folds_keep_their_settings(zoo):
+    zoo.table("t.csv", 300)
+    train(zoo)
+    zoo("train", "run/config.yaml", "-o", "again")
+    assert zoo.weights("again/best") == zoo.weights("run/best")
+    assert "cannot change" in zoo("train", "--resume", "-o", "run", trainer__max_epochs=5, code=2).err
+
+
+def test_a_search_scores_every_trial_on_folds(zoo):
+    zoo.table("t.csv", 300)
+    flags = {"data__train": "t.csv", "data__target": "y", "trainer__folds": 2, "trainer__max_epochs": 3}
+    result = zoo("tune", "tabular.trees", "-o", "search", trials=3, **flags)
+    assert "failed" not in result.out + result.err
+    assert len(list(zoo.folder.glob("search/*/out_of_fold.csv"))) == 3
+    assert zoo("train", "search/best.yaml", "-o", "run", "--json").json()["folds"] == 2

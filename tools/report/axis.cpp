@@ -55,8 +55,9 @@ Axis Axis::logarithmic(Range range) {
     for (const double factor : {1, 2, 5}) {
       const double value = factor * std::pow(10, exponent);
       const bool is_inside = value >= range.low * (1 - 1e-9) && value <= range.high * (1 + 1e-9);
-      if (is_inside && (factor == 1 || range.high < 200 * range.low))
+      if (is_inside && (factor == 1 || range.high < 200 * range.low)) {
         axis.ticks.push_back({value, cat(value)});
+      }
     }
   }
   return axis;

@@ -263,8 +263,9 @@ void add_diagnostics(Section& section, const Outcomes& outcomes, std::string_vie
   if (outcomes.truths.empty()) return;
   if (!outcomes.classes.empty()) {
     add_class_charts(section, outcomes);
-    if (outcomes.classes.size() <= most_matrix_classes)
+    if (outcomes.classes.size() <= most_matrix_classes) {
       section.views.push_back(confusion_matrix(outcomes, noun));
+    }
     return;
   }
   if (outcomes.truths.size() < 2 * least_bin_rows && !shows_examples) {

@@ -76,8 +76,9 @@ class Collector {
  private:
   void append(Outcomes& target, const at::Tensor& truths, const at::Tensor& estimates,
               const at::Tensor& decisions) {
-    if (_has_classes && target.classes.empty() && estimates.dim() == 2)
+    if (_has_classes && target.classes.empty() && estimates.dim() == 2) {
       name_classes(target, estimates.size(1));
+    }
     const std::int64_t width = _has_classes ? std::ssize(target.classes) : 1;
     if (width == 0 || estimates.numel() != truths.numel() * width || decisions.numel() != estimates.numel()) {
       throw InputError(cat(_source, " has estimates of the shape ", estimates.sizes(), " for ",

@@ -43,8 +43,9 @@ std::string preset_text(const api::Description& preset) {
     rows.push_back({setting["key"], setting["default"], setting["help"]});
   }
   Rows space;
-  for (const auto& [key, values] : json["search"].items())
+  for (const auto& [key, values] : json["search"].items()) {
     space.push_back({"search." + key, values.get<std::string>()});
+  }
   const std::string weights = json.value("weights", "");
   return cat(preset.recipe.name, ": ", json.value("summary", ""), "\nFamily ", family.spec.name,
              ", from the plugin ", family.plugin, ' ', family.plugin_version, '\n',

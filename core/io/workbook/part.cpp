@@ -19,8 +19,9 @@ std::uint32_t index_in(std::string_view text, std::uint32_t otherwise) {
   std::uint32_t index = 0;
   const char* const last = std::to_address(text.end());
   const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, index);
-  if (error != std::errc() || end != last)
+  if (error != std::errc() || end != last) {
     throw InputError(cat(quote(text), " stands where an index belongs."));
+  }
   return index;
 }
 

@@ -59,8 +59,9 @@ void StoredRows::open(const XmlElement& element) {
 void StoredRows::open_row(const XmlElement& element) {
   const std::uint32_t number = index_in(element["r"], _row.number + 1);
   if (number <= _row.number) throw InputError(cat("row ", number, " is out of order."));
-  if (number > max_sheet_rows)
+  if (number > max_sheet_rows) {
     throw InputError(cat("it has over ", count_of(max_sheet_rows, "row"), ", the limit."));
+  }
   _row.number = number;
   _row_bytes = 0;
   _next_column = 0;
@@ -69,8 +70,9 @@ void StoredRows::open_row(const XmlElement& element) {
 void StoredRows::open_cell(const XmlElement& element) {
   const std::string_view reference = element["r"];
   const std::uint32_t column = reference.empty() ? _next_column : column_of(reference);
-  if (column >= max_sheet_columns)
+  if (column >= max_sheet_columns) {
     throw InputError(cat("row ", _row.number, " has a cell beyond the last column."));
+  }
   _cell = {.column = column, .style = index_in(element["s"], 0), .type = cell_type_of(element["t"])};
   _next_column = column + 1;
 }

@@ -57,8 +57,9 @@ SharedStrings::SharedStrings(const Workbook& workbook) : _workbook(workbook) {}
 
 std::string SharedStrings::at(std::size_t index) {
   while (index + 1 >= _offsets.size()) {
-    if (!advance())
+    if (!advance()) {
       throw InputError(_workbook.file.name + " is damaged: a cell refers to a text that it lacks.");
+    }
   }
   std::string text(_offsets[index + 1] - _offsets[index], ' ');
   _spool.read(_offsets[index], std::span(text));

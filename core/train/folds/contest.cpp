@@ -42,10 +42,12 @@ void Contest::save(CheckpointWriter& writer) const {
   NamedTensors tensors;
   for (std::size_t entrant = 0; entrant < entrants.size(); ++entrant) {
     for (const auto& [fold, own] : entrants[entrant].fits) {
-      for (const auto& [name, tensor] : own.weights)
+      for (const auto& [name, tensor] : own.weights) {
         tensors[fit_prefix(entrant, fold, "weights") + name] = tensor;
-      for (const auto& [name, tensor] : own.outputs)
+      }
+      for (const auto& [name, tensor] : own.outputs) {
         tensors[fit_prefix(entrant, fold, "outputs") + name] = tensor;
+      }
     }
   }
   writer.add_streamed(Checkpoint::trainer_state_file,

@@ -48,7 +48,7 @@ void Crew::work(Job& job, const FitPlan& plan) {
     prepare_thread();
     limit_own_threads(static_cast<int>(_threads_each));
     // The optimiser's averages for unused weights fade into them, and each then costs a hundred cycles.
-    at::globalContext().setFlushDenormal(true);
+    at::Context::setFlushDenormal(true);
     job.outcome.fit = fit(plan);
   } catch (...) {
     if (!job.session.is_cancelled()) job.outcome.failure = std::current_exception();

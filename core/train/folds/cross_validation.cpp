@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/base/budget.h"
@@ -23,6 +25,21 @@ namespace zoo {
 namespace {
 
 using Status = RunSummary::Status;
+
+/// The folds that are finished would not follow them.
+void refuse_changes_to_training(const std::vector<std::string>& changes) {
+  constexpr std::array harmless{"data.",
+                                "predict.",
+                                "model.calibration:",
+                                "trainer.max_time:",
+                                "trainer.metrics:",
+                                "trainer.save_every:"};
+  for (const std::string& change : changes) {
+    if (std::ranges::any_of(harmless, [&](const char* start) { return change.starts_with(start); })) continue;
+    throw InputError(cat("--resume: some folds have been trained already, so this cannot change (", change,
+                         "). Start a new run."));
+  }
+}
 
 class CrossValidation {
  public:
@@ -84,6 +101,7 @@ class CrossValidation {
     Contest contest = Contest::load(*_job.resumed);
     std::erase_if(contest.entrants, [](const Entrant& entrant) { return entrant.fits.empty(); });
     if (contest.entrants.empty()) return fresh;
+    refuse_changes_to_training(_job.changes);
     for (std::size_t place = 0; Entrant& entrant : fresh.entrants) {
       const auto is_same = [&](const Entrant& other) {
         return other.candidate.name == entrant.candidate.name;

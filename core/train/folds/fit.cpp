@@ -29,8 +29,9 @@ Subset validation_part(const FitPlan& plan) {
 }
 
 NamedTensors copy_of(NamedTensors tensors) {
-  for (auto& [name, tensor] : tensors)
+  for (auto& [name, tensor] : tensors) {
     tensor = tensor.detach().to(at::kCPU, /*non_blocking=*/false, /*copy=*/true);
+  }
   return tensors;
 }
 

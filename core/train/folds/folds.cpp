@@ -24,8 +24,9 @@ Folds::Folds(const Subset& data, std::size_t count)
     if (_parts[example] > 0) _held_out[_parts[example] - 1].push_back(example);
   }
   if (!_has_groups) return;
-  for (std::size_t fold = 0; fold < count; ++fold)
+  for (std::size_t fold = 0; fold < count; ++fold) {
     drop_copies_of(*data.dataset, training(fold), _held_out[fold]);
+  }
 }
 
 void Folds::divide_by_time() {
@@ -69,8 +70,9 @@ void Folds::divide_by_lot() {
   std::vector<std::tuple<bool, std::size_t, std::size_t>> loads(count());
   for (std::size_t left = lots.size(); const std::span<const Ticket> lot : lots) {
     const bool fills_empty = left-- <= count();
-    for (std::size_t fold = 0; fold < count(); ++fold)
+    for (std::size_t fold = 0; fold < count(); ++fold) {
       loads[fold] = {fills_empty && sizes[fold] > 0, 0, sizes[fold]};
+    }
     for (const Ticket& ticket : lot) {
       const auto& counts = by_class.try_emplace(ticket.stratum, count()).first->second;
       for (std::size_t fold = 0; fold < count(); ++fold) std::get<1>(loads[fold]) += counts[fold];

@@ -19,8 +19,9 @@ OutOfFold::OutOfFold(const Model& model, const Subset& data, const Folds& folds,
     : _contest(contest), _parts(model.task().traits().parts), _examples{data.dataset} {
   const Evaluator evaluator(model, data, 1);
   _metrics = evaluator.metrics();
-  if (_metrics.empty())
+  if (_metrics.empty()) {
     _metrics.push_back(&model.recipe().extensions->metric(model.task().traits().metrics[0]));
+  }
   const auto named = std::ranges::find(_metrics, evaluator.monitor().name, &MetricSpec::name);
   _monitored = named == _metrics.end() ? _metrics[0] : *named;
   _monitor = {_monitored->name, _monitored->goal};
@@ -48,8 +49,9 @@ HeldOut OutOfFold::of(const Entrant& entrant) const {
     for (const auto& [name, output] : own.outputs) outputs[name].push_back(output);
     for (const auto& [name, lines] : own.texts) std::ranges::copy(lines, std::back_inserter(texts[name]));
   }
-  for (const auto& [name, parts] : outputs)
+  for (const auto& [name, parts] : outputs) {
     joined.outputs[name] = at::cat(parts).index_select(0, at::tensor(_order));
+  }
   for (auto& [name, lines] : texts) {
     for (const std::int64_t place : _order) joined.texts[name].push_back(std::move(lines[place]));
   }
@@ -82,8 +84,9 @@ Standing OutOfFold::standing_of(const Entrant& entrant) const {
     const double figure =
         (is_monitored ? score_on({_monitored}, own.outputs, own.texts) : own.best).get(_monitor.name);
     standing.fold_scores.push_back(figure);
-    if (!is_monitored)
+    if (!is_monitored) {
       standing.scores.add(_monitor.name, figure / static_cast<double>(_contest.folds.size()));
+    }
   }
   return standing;
 }

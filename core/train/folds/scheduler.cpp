@@ -95,9 +95,9 @@ void Scheduler::limit_examples(Entrant& entrant, double available) const {
   entrant.share = 1;
   entrant.note.clear();
   const double bytes = entrant.candidate.bytes_per_example * static_cast<double>(_terms.data.examples.size());
-  const double room =
-      (static_cast<double>(spare_memory()) / static_cast<double>(_crew.size())) - (worker_bytes / 2.0);
-  const double by_memory = bytes > 0 ? 0.8 * std::max(room, 0.0) / bytes : 1;
+  const double spare = static_cast<double>(spare_memory()) / static_cast<double>(_crew.size());
+  const double room = std::max(0.8 * (spare - (worker_bytes / 2.0)), spare / 4);
+  const double by_memory = bytes > 0 ? room / bytes : 1;
   // Something must be trained, however short the time.
   const double by_time = _has_admitted ? 1 : 0.99 * available / (least_useful_share * usual_seconds(entrant));
   const bool has_many = _terms.data.examples.size() > ample_held_out;
@@ -122,8 +122,9 @@ void Scheduler::admit(std::size_t index) {
   if (entrant.fits.empty() && !is_runs_own(entrant)) limit_examples(entrant, available);
 
   std::vector<double> usual;
-  for (const Entrant& waiting : std::span(_contest.entrants).subspan(index))
+  for (const Entrant& waiting : std::span(_contest.entrants).subspan(index)) {
     usual.push_back(usual_seconds(waiting));
+  }
   std::optional<double> seconds = is_runs_own(entrant) ? available : share_of_time(usual, available);
   if (!seconds && _has_admitted) {
     entrant.note = no_time;
@@ -131,8 +132,9 @@ void Scheduler::admit(std::size_t index) {
   }
   _has_admitted = true;
   const double each = std::min(seconds.value_or(available) / fits, left / std::ceil(fits / workers));
-  for (const std::size_t fold : lacked)
+  for (const std::size_t fold : lacked) {
     _orders.push_back({index, fold, each, std::min(each, usual[0] / fits)});
+  }
 }
 
 FitPlan Scheduler::plan_of(const Order& order) const {

@@ -25,8 +25,8 @@ NamedTensors mean_of_outputs(std::span<const NamedTensors> outputs, std::span<co
   for (std::size_t model = 0; model < outputs.size(); ++model) {
     if (weights[model] == 0) continue;
     total += weights[model];
-    mean =
-        mean.empty() ? outputs[model] : move_towards(std::move(mean), outputs[model], weights[model] / total);
+    if (mean.empty()) mean = outputs[model];
+    mean = move_towards(std::move(mean), outputs[model], weights[model] / total);
   }
   return mean;
 }

@@ -31,8 +31,9 @@ std::vector<std::string> ngrams_of(std::string_view text) {
         to_utf8(std::u32string_view(letters).substr(begin, std::min(end - begin, longest_word))));
   }
   const std::size_t words = ngrams.size();
-  for (std::size_t second = 1; second < words; ++second)
+  for (std::size_t second = 1; second < words; ++second) {
     ngrams.push_back(ngrams[second - 1] + ' ' + ngrams[second]);
+  }
   return ngrams;
 }
 

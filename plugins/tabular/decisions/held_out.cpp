@@ -23,7 +23,7 @@ constexpr std::size_t rows_per_reading = 256;
 
 /// The places of at most `most` rows among those that are usable [rows], picked at random and in order.
 at::Tensor sample_of(const at::Tensor& is_usable, std::int64_t most) {
-  const at::Tensor rows = is_usable.nonzero().flatten().contiguous();
+  at::Tensor rows = is_usable.nonzero().flatten().contiguous();
   if (rows.numel() <= most) return rows;
   const std::span places(rows.data_ptr<std::int64_t>(), rows.numel());
   Random({0}).shuffle(places);
@@ -159,8 +159,9 @@ Setup calibrated_on(const HeldOut& held_out, const Setup& setup) {
 at::Tensor estimates_in(const HeldOut& held_out, const Schema& schema, const at::Tensor& rows) {
   std::vector<at::Tensor> parts;
   parts.reserve(schema.targets.size());
-  for (const Target& target : schema.targets)
+  for (const Target& target : schema.targets) {
     parts.push_back(target_estimates(held_out, schema, target, rows));
+  }
   return at::cat(parts, 1);
 }
 

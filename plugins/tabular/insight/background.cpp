@@ -26,8 +26,9 @@ std::string spell_moment(double seconds) {
 
 std::string spell_value(const Column& column, double value) {
   if (column.is_categorical()) return column.categories.at(static_cast<std::size_t>(value) - 1);
-  if (column.part != DatePart::None)
+  if (column.part != DatePart::None) {
     return spell_moment(value * (column.part == DatePart::Hour ? 3600 : 86400));
+  }
   const auto digits = std::setprecision(15);
   return column.notation.is_percent() ? cat(digits, 100 * value, '%') : cat(digits, value);
 }

@@ -81,7 +81,7 @@ class ColumnTally {
                             whole_percent(trained.missing))};
     }
     if (_lows.empty() || _present == 0) return std::nullopt;
-    const Drift drift = _column.is_categorical() ? compare_categories() : compare_numbers();
+    Drift drift = _column.is_categorical() ? compare_categories() : compare_numbers();
     const double coarseness = trained.shares.empty() ? trained.share(0) / 2 : 0;
     if (drift.gap <= least_gap || !is_beyond_chance(drift.gap - coarseness, rows * (1 - missing),
                                                     trained_rows * (1 - trained.missing))) {

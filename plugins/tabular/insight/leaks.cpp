@@ -193,8 +193,9 @@ std::optional<std::string> LeakFinder::judge(const Column& column, std::span<con
       errors += squared_errors(level, truths, nearest ? mean_truth(*nearest, truths) : trivial.winner);
     }
   }
-  if (errors > most_errors || all.size() - vote_on(all, truths).votes < least_telling_rows)
+  if (errors > most_errors || all.size() - vote_on(all, truths).votes < least_telling_rows) {
     return std::nullopt;
+  }
   // A series that wanders is near its neighbours in time, and that is no fault of the date.
   if (!has_classes && column.part != DatePart::None && !is_monotone(all, truths)) return std::nullopt;
 

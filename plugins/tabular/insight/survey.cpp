@@ -78,8 +78,9 @@ class TrainingSample {
     Notes said_in_loading;
     try {
       _encoder.split(layout, record, buffers);
-      if (!_encoder.encode_targets(layout, record, buffers, row.targets, said_in_loading))
+      if (!_encoder.encode_targets(layout, record, buffers, row.targets, said_in_loading)) {
         return std::nullopt;
+      }
       encode_with_values(schema, _sources, _encoder, layout, record, features, buffers, said_in_loading,
                          row.values);
     } catch (const InputError&) {

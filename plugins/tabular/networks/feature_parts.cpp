@@ -13,7 +13,7 @@ tables::Constant places(const std::vector<std::int64_t>& values) {
 
 }  // namespace
 
-FeatureParts::FeatureParts(const Schema& schema) {
+FeatureParts::FeatureParts(const Schema& schema, bool clips_numbers) {
   std::vector<std::int64_t> numbers;
   std::vector<std::int64_t> flags;
   std::vector<std::int64_t> categories;
@@ -21,6 +21,7 @@ FeatureParts::FeatureParts(const Schema& schema) {
   std::vector<std::int64_t> first_knots;
   std::vector<float> last_bins;
   std::vector<float> at_knots;
+  std::vector<float> squeezes;
   const auto add_category = [&](std::int64_t feature, std::int64_t entries) {
     categories.push_back(feature);
     first_entries.push_back(std::exchange(entry_count, entry_count + entries));
@@ -36,9 +37,11 @@ FeatureParts::FeatureParts(const Schema& schema) {
 
     first_knots.push_back(std::ssize(at_knots));
     for (const double knot : column.knots) {
-      at_knots.push_back(soft_clip((knot - column.centre) / column.scale, squeeze_of(schema)));
+      at_knots.push_back(
+          soft_clip((knot - column.centre) / column.scale, clips_numbers ? squeeze_of(schema) : 0));
     }
     if (column.knots.empty()) at_knots.insert(at_knots.end(), {0, 1});
+    squeezes.push_back(clips_numbers || !column.knots.empty() ? 0 : squeeze_of(schema));
     last_bins.push_back(static_cast<float>(std::ssize(at_knots) - first_knots.back() - 2));
   }
   number_count = std::ssize(numbers);
@@ -50,12 +53,14 @@ FeatureParts::FeatureParts(const Schema& schema) {
   _first_entries = places(first_entries);
   _first_knots = places(first_knots);
   _last_bins = tables::Constant(at::tensor(last_bins, at::kFloat));
+  _squeezes = tables::Constant(at::tensor(squeezes, at::kFloat));
   _at_knots = tables::Constant(at::tensor(at_knots, at::kFloat));
 }
 
 at::Tensor FeatureParts::numbers(const at::Tensor& features) const {
   const at::Device device = features.device();
-  const at::Tensor own = features.index_select(1, _numbers.on(device));
+  const at::Tensor given = features.index_select(1, _numbers.on(device));
+  const at::Tensor own = given * (1 - (given.square() * _squeezes.on(device))).clamp_min_(1e-7).rsqrt_();
   const at::Tensor bin = own.floor().clamp_min_(0).minimum(_last_bins.on(device));
   const at::Tensor left = (bin.to(at::kLong) + _first_knots.on(device)).flatten();
   const at::Tensor& at_knots = _at_knots.on(device);

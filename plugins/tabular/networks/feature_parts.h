@@ -9,14 +9,14 @@ namespace zoo::tabular {
 class FeatureParts {
  public:
   /// It refers to `schema`.
-  explicit FeatureParts(const Schema& schema);
+  FeatureParts(const Schema& schema, bool clips_numbers);
 
   struct Text {
     const Column* column;
     std::int64_t first;
   };
 
-  /// [rows, number_count], centred, scaled and softly clipped, whether or not the schema has bins.
+  /// [rows, number_count], centred, scaled and perhaps softly clipped, whether or not the schema has bins.
   at::Tensor numbers(const at::Tensor& features) const;
   /// [rows, flag_count]: which numbers were missing.
   at::Tensor flags(const at::Tensor& features) const;
@@ -39,6 +39,7 @@ class FeatureParts {
   tables::Constant _last_bins;
   tables::Constant _first_knots;
   tables::Constant _at_knots;
+  tables::Constant _squeezes;  // What the encoder has clipped each by, if that is to be undone, and else 0.
 };
 
 }  // namespace zoo::tabular

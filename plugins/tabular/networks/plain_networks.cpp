@@ -13,7 +13,7 @@ constexpr double category_deviation = 0.3;
 
 class PlainNetwork : public Network {
  protected:
-  PlainNetwork(const Schema& schema, std::int64_t width) : parts(schema) {
+  PlainNetwork(const Schema& schema, std::int64_t width, bool clips_numbers) : parts(schema, clips_numbers) {
     for (const FeatureParts::Text& text : parts.texts) {
       _bags.push_back(register_module(cat("text", _bags.size()),
                                       std::make_shared<tables::NgramBag>(text.column->rarities, width)));
@@ -39,8 +39,8 @@ class PlainNetwork : public Network {
 
 class LinearNetwork : public PlainNetwork {
  public:
-  explicit LinearNetwork(const Schema& schema)
-      : PlainNetwork(schema, schema.output_count()),
+  LinearNetwork(const Schema& schema, bool clips_numbers)
+      : PlainNetwork(schema, schema.output_count(), clips_numbers),
         _slopes(register_parameter(
             "slopes", at::zeros({parts.number_count + parts.flag_count, schema.output_count()}))),
         _levels(register_parameter("levels", at::zeros({parts.entry_count, schema.output_count()}))),
@@ -65,7 +65,8 @@ class LinearNetwork : public PlainNetwork {
 class RealMlpNetwork : public PlainNetwork {
  public:
   RealMlpNetwork(const ModelSettings& model, const Schema& schema)
-      : PlainNetwork(schema, text_width), _typical(at::tensor(schema.typical_outputs()).to(at::kFloat)) {
+      : PlainNetwork(schema, text_width, /*clips_numbers=*/true),
+        _typical(at::tensor(schema.typical_outputs()).to(at::kFloat)) {
     _categories = register_parameter(
         "categories", at::randn({parts.entry_count, model.category_width}) * category_deviation);
     // Training never sees the unknown category, so it starts, and stays, in the middle of the others.
@@ -96,8 +97,8 @@ class RealMlpNetwork : public PlainNetwork {
 
 }  // namespace
 
-std::shared_ptr<Network> make_linear(const Schema& schema) {
-  return std::make_shared<LinearNetwork>(schema);
+std::shared_ptr<Network> make_linear(const Schema& schema, bool clips_numbers) {
+  return std::make_shared<LinearNetwork>(schema, clips_numbers);
 }
 
 std::shared_ptr<Network> make_realmlp(const ModelSettings& model, const Schema& schema) {

@@ -5,7 +5,7 @@
 namespace zoo::tabular {
 
 /// Both refer to `schema`.
-std::shared_ptr<Network> make_linear(const Schema& schema);
+std::shared_ptr<Network> make_linear(const Schema& schema, bool clips_numbers);
 std::shared_ptr<Network> make_realmlp(const ModelSettings& model, const Schema& schema);
 
 }  // namespace zoo::tabular

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -37,10 +38,11 @@ std::vector<Number> numbers_in(std::string_view text) {
   return numbers;
 }
 
-/// The greatest float that is not above it, so that every input falls on the same side.
-float float_at_most(double threshold) {
-  const auto near = static_cast<float>(threshold);
-  return near > threshold ? std::nextafter(near, -INFINITY) : near;
+/// A threshold lies midway between two training values, where a new value often falls, as 11 does between 10
+/// and
+/// 12. Rounding, which differs from reader to reader, must not pick its side.
+float off_the_middle(double threshold) {
+  return static_cast<float>(threshold + (4e-6 * std::max(std::abs(threshold), 1.0)));
 }
 
 /// In LightGBM's format a child is a split's number, or the complement of a leaf's.
@@ -58,7 +60,7 @@ Tree parse_tree(TreeFields& fields, std::int32_t output) {
       tree.nodes.push_back({0, INFINITY, place, static_cast<float>(leaves.at(-child - 1))});
       continue;
     }
-    tree.nodes.push_back({features.at(child), float_at_most(thresholds.at(child)),
+    tree.nodes.push_back({features.at(child), off_the_middle(thresholds.at(child)),
                           static_cast<std::int32_t>(waiting.size()), 0});
     waiting.insert(waiting.end(), {lefts.at(child), rights.at(child)});
   }

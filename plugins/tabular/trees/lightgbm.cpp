@@ -46,8 +46,9 @@ class LightGbmRows : public BinnedRows {
                                               nullptr, &dataset));
     _dataset.reset(dataset);
     require_success(LGBM_DatasetSetField(dataset, "label", labels.data(), rows, float32));
-    if (!weights.empty())
+    if (!weights.empty()) {
       require_success(LGBM_DatasetSetField(dataset, "weight", weights.data(), rows, float32));
+    }
   }
 
   std::string boost(std::span<const double> scores, const std::string& parameters, int rounds) override {

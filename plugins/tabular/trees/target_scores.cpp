@@ -1,7 +1,9 @@
 #include "plugins/tabular/trees/target_scores.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 namespace zoo::tabular {
 namespace {
@@ -67,7 +69,7 @@ TargetScores fit_target_scores(const TokenRows& rows, std::size_t tokens, std::s
   const auto solve_without = [&](int part) {
     std::vector<std::size_t> used;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (parts[row] != part) used.push_back(row);
+      if (std::cmp_not_equal(parts[row], part)) used.push_back(row);
     }
     return solve_ridge(rows, used, tokens, labels, penalty);
   };
@@ -76,7 +78,8 @@ TargetScores fit_target_scores(const TokenRows& rows, std::size_t tokens, std::s
   for (int part = 0, last = std::ranges::max(parts); part <= last; ++part) {
     const Vector weights = solve_without(part);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (parts[row] == part) scores.by_row[row] = static_cast<float>(score_of(rows[row], weights));
+      if (std::cmp_equal(parts[row], part))
+        scores.by_row[row] = static_cast<float>(score_of(rows[row], weights));
     }
   }
   return scores;

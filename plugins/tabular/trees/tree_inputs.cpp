@@ -55,8 +55,9 @@ TokenRows TreeInputs::rows_of(const Tokens& tokens, const at::Tensor& features) 
       rows.entries.push_back({token, weight});
       squares += weight * weight;
     }
-    for (auto& entry : std::span(rows.entries).subspan(rows.starts.back()))
+    for (auto& entry : std::span(rows.entries).subspan(rows.starts.back())) {
       entry.weight /= std::sqrt(squares);
+    }
     rows.starts.push_back(rows.entries.size());
   }
   return rows;

@@ -44,13 +44,24 @@ def test_trees_learn_several_classes_and_several_targets(zoo):
     assert min(best["accuracy/y"], best["accuracy/z"]) > 0.97
 
 
-def test_the_linear_model_finds_least_squares(zoo):
-    x, y = zoo.table(
-        "t.csv", 3000, label=lambda x: np.tanh(x[:, 0] / 3) - x[:, 1] / 2 + np.sin(1e4 * x[:, 2])
-    )
-    new, _ = zoo.table("new.csv", 500, seed=1)
+def test_eval_and_predict_put_a_value_between_two_training_values_on_one_side(zoo):
+    even = np.arange(-400, 400, 2) / 1000
+    write(zoo, "t.csv", a=np.repeat(even, 3), y=np.repeat(np.sin(1e4 * even), 3))
+    odd = (even[150:] + 0.001).round(3)
+    write(zoo, "new.csv", a=odd, y=odd)
+    train(zoo, "trees", data__valid="t.csv", model__leaf_rows=1, trainer__max_epochs=10)
+    scored = zoo("eval", "run", "new.csv", "--json").json()["mae"]
+    assert scored == pytest.approx(metrics.mean_absolute_error(odd, predicted(zoo)), rel=1e-5)
+
+
+def test_the_linear_model_finds_least_squares_also_of_a_skewed_column(zoo):
+    random = np.random.default_rng(0)
+    x = np.stack([random.lognormal(size=2000), random.standard_normal(2000)], axis=1).round(4)
+    y = x @ [3, 5] + random.standard_normal(2000)
+    write(zoo, "t.csv", a=x[:, 0], b=x[:, 1], y=y)
     train(zoo, "linear")
-    assert np.corrcoef(predicted(zoo), linear_model.LinearRegression().fit(x, y).predict(new))[0, 1] > 0.99
+    peer = linear_model.LinearRegression().fit(x, y).predict(x)
+    assert metrics.root_mean_squared_error(peer, predicted(zoo, "t.csv")) < 0.25
 
 
 def test_a_category_of_many_levels_is_learnt_and_one_of_noise_is_not(zoo):
@@ -121,9 +132,16 @@ def test_a_quantile_has_its_share_of_the_targets_below_it(zoo, model):
 
     zoo.table("t.csv", 4000, label=noisy)
     _, truth = zoo.table("new.csv", 3000, seed=1, label=noisy)
-    train(zoo, model, trainer__loss="quantile", trainer__quantile=0.9)
+    summary = train(zoo, model, trainer__loss="quantile", trainer__quantile=0.9).json()
+    constant = np.full(len(truth), np.quantile(truth, 0.9))
+    assert summary["baseline"]["pinball"] == pytest.approx(
+        metrics.mean_pinball_loss(truth, constant, alpha=0.9), rel=0.2
+    )
+    zoo("predict", "run", "new.csv", "-o", "out.csv")
+    given = zoo("eval", "run", "new.csv", "--json", predictions="out.csv").json()["pinball"]
     assert np.mean(truth < predicted(zoo)) == pytest.approx(0.9, abs=0.04)
     scored = zoo("eval", "run", "new.csv", "--json").json()["pinball"]
+    assert given == pytest.approx(scored, rel=1e-4)
     assert scored == pytest.approx(metrics.mean_pinball_loss(truth, predicted(zoo), alpha=0.9), rel=1e-4)
 
 
@@ -158,6 +176,14 @@ def test_auto_selects_an_ensemble_that_is_no_worse_than_its_best_member_and_is_o
     )
     doubled = zoo("predict", "run", "new.csv", ensemble="run").rows()
     assert np.allclose([float(row["prediction"]) for row in doubled], predicted(zoo), atol=1e-5)
+
+
+def test_auto_keeps_a_small_table_whole_in_little_memory(zoo):
+    zoo.table("t.csv", 300)
+    flags = {"data__train": "t.csv", "data__target": "y", "trainer__folds": 2, "trainer__max_steps": 5}
+    result, peak = zoo.measured("train", "tabular.auto", "-o", "run", "--json", memory="220M", **flags)
+    assert peak < 220
+    assert [member["note"] for member in result.json()["leaderboard"]] == [""] * 6
 
 
 def test_auto_says_what_the_time_left_out(zoo):

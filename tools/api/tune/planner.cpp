@@ -67,8 +67,9 @@ class Planner {
       _problems.raise();
     }
     refuse_pipes(base);
-    if (!space.is_given())
+    if (!space.is_given()) {
       inform("No 'search' is given, so that of ", _preset->name, " is used: ", default_flags);
+    }
     fs::create_directories(folder / "configs");
     for (std::size_t i = 0; i < configs.size(); ++i) {
       replace_file(search.trials[i].config_in(folder), configs[i]);

@@ -2,6 +2,7 @@
 
 #include "core/base/console.h"
 #include "core/base/format.h"
+#include "core/model/members.h"
 #include "core/model/model.h"
 #include "core/model/resolve.h"
 #include "core/settings/value.h"
@@ -73,7 +74,7 @@ class Runner {
                                            .resumed = last ? &*last : nullptr,
                                            .review_at = review_at,
                                            .assets = _assets.contains(key) ? &_assets[key] : nullptr});
-      _assets.try_emplace(key, result.model->assets());
+      _assets.try_emplace(key, assets_of_members(result.model->assets()));
       return result.summary;
     } catch (const InputError& error) {
       return {.status = RunSummary::Status::Failed, .reason = error.what(), .is_users_mistake = true};
