@@ -10,6 +10,7 @@
 #include "core/io/numbers.h"
 #include "core/memory/allocator.h"
 #include "core/model/resolve.h"
+#include "core/model/upgrade.h"
 #include "core/predict/inference.h"
 #include "core/predict/pipeline.h"
 #include "core/recipe/inputs.h"
@@ -114,7 +115,8 @@ class Suite {
   }
 
   std::string saving_keeps_predictions() const {
-    const Model loaded(_recipe, saved("whole"));
+    const Model loaded(_recipe, finished_assets(*_recipe.family, saved("whole")));
+    loaded.load_weights(saved("whole"));
     loaded.freeze();
     const std::string predictions = predictions_of(trained(), usual_batch());
     expect_same_predictions(predictions, predictions_of(loaded, usual_batch()),

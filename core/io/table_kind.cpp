@@ -30,9 +30,9 @@ std::string first_text(const InputFile& file) {
 }
 
 /// Such a file that starts with a comment is better refused as JSON than as CSV.
-bool is_named_json(const std::filesystem::path& path) {
+bool is_named_json_lines(const std::filesystem::path& path) {
   const std::filesystem::path ending = (path.extension() == ".gz" ? path.stem() : path).extension();
-  return ending == ".json" || ending == ".jsonl" || ending == ".ndjson";
+  return ending == ".jsonl" || ending == ".ndjson";
 }
 
 }  // namespace
@@ -50,7 +50,8 @@ TableKind kind_of_table(const InputFile& file) {
   }
   if (start == "ARROW1\0\0"sv || start.starts_with("\xFF\xFF\xFF\xFF")) return TableKind::Arrow;
   if (start.starts_with("PK\x03\x04")) return TableKind::Workbook;
-  return starts_as_json(first_text(file)) || is_named_json(file.path) ? TableKind::Json : TableKind::Text;
+  return starts_as_json(first_text(file)) || is_named_json_lines(file.path) ? TableKind::Json
+                                                                            : TableKind::Text;
 }
 
 }  // namespace zoo

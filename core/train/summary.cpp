@@ -34,6 +34,10 @@ double examples_per_second(const Progress& progress) {
 }
 
 std::string start_verdict(const RunSummary& run) {
+  if (run.folds > 0) {
+    return run.progress.valid_examples > 0 ? "Its scores are on data.valid, which no choice was made by."
+                                           : "Its scores are out of fold.";
+  }
   if (run.progress.start.step < 0) return "The starting model has not been evaluated yet.";
   const std::string start = format_number(run.progress.start.scores.get(run.monitor.name));
   if (run.best.scores.empty()) {
@@ -203,7 +207,6 @@ Json RunSummary::json() const {
            {"inputs", inputs}};
   if (folds == 0) return all;
   all.update({{"beat_start", nullptr},
-              {"verdict", Json::array({baseline_verdict(*this)})},
               {"folds", folds},
               {"out_of_fold", out_of_fold},
               {"leaderboard", leaderboard}});

@@ -32,6 +32,7 @@ class DemoRun {
     problems.raise();
     model = std::make_unique<Model>(recipe, family.prepare(recipe.context(), {demo.train}, nullptr));
     _data = Subset::whole(model->task().load({demo.train}, Purpose::Training), "The demo");
+    if (model->task().network().parameters().empty()) return;
     learner = std::make_unique<Learner>(*model, *_data.dataset);
   }
 
@@ -64,6 +65,7 @@ TEST_F(OnDevice, NoModelMakesTheHostWaitInAStep) {
   for (const ListedModel& listed : catalogue().listing()) {
     SCOPED_TRACE(listed.name);
     DemoRun run(listed.name, folder(), {{"trainer.ema", "0.9"}, {"optimizer.clip_norm", "1"}});
+    if (!run.learner) continue;  // Trees grow on the host, and an ensemble's members are tried by themselves.
     // The first steps set up libraries, and may record a graph.
     for (std::int64_t step = 0; step < (run.model->task().traits().is_replayable ? 5 : 1); ++step) {
       run.learner->learn(run.update(step));

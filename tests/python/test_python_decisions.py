@@ -31,3 +31,12 @@ def test_an_estimator_follows_its_threshold_and_a_call_may_bring_costs():
     assert np.array_equal(fitted.predict(frame) == "yes", fitted.predict_proba(frame)[:, 1] >= 0.3)
     wary, eager = (fitted.model_.predict(frame, costs=costs)["prediction"] for costs in ([9, 1], [1, 9]))
     assert wary.mean() < 0.4 < 0.6 < eager.mean()
+
+
+def test_auto_trains_on_a_frame_and_its_ensemble_is_saved_whole(tmp_path):
+    x = np.random.default_rng(0).standard_normal(300)
+    frame = pd.DataFrame({"x": x, "y": np.sin(x) + 0.1 * np.sin(1e4 * x)})
+    model = modelzoo.train("tabular.auto", frame, "y", folds=2, max_steps=10)
+    predicted = modelzoo.load(model.save(tmp_path / "saved")).predict(frame, interval=0.8)
+    pd.testing.assert_frame_equal(predicted, model.predict(frame, interval=0.8))
+    assert frame["y"].between(predicted["lower"], predicted["upper"]).mean() > 0.7

@@ -207,3 +207,13 @@ def test_auto_says_what_the_time_left_out(zoo):
 def test_settings_that_cannot_work_are_refused(zoo, model, flags, message):
     zoo.table("t.csv", 100)
     assert message in train(zoo, model, code=2, **flags).err
+
+
+def test_auto_trains_on_a_device_and_predicts_there_as_on_the_cpu(zoo):
+    x = np.random.default_rng(0).standard_normal(300).round(3)
+    notes = [f"about w{round(3 * one)} and v{i % 40}" for i, one in enumerate(x)]
+    write(zoo, "t.csv", a=x, kind=[f"k{i % 20}" for i in range(300)], note=notes, y=np.exp(x))
+    summary = train(zoo, "auto", device="pretend", trainer__folds=2, trainer__max_steps=5).json()
+    assert all(member["scores"] for member in summary["leaderboard"])
+    there = [float(row["prediction"]) for row in zoo("predict", "run", "t.csv", device="pretend").rows()]
+    assert there == pytest.approx(predicted(zoo, "t.csv"), rel=1e-4)
