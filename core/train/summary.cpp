@@ -105,8 +105,8 @@ std::string leaderboard_text(const RunSummary& run) {
     }
     const auto [least, most] = std::ranges::minmax(one.fold_scores);
     rows.push_back({one.name, format_number(one.scores.get(run.monitor.name)),
-                    cat(format_number(least), " to ", format_number(most)), format_duration(one.seconds),
-                    cat(std::round(100 * one.weight), '%'), one.note});
+                    run.folds > 1 ? cat(format_number(least), " to ", format_number(most)) : "",
+                    format_duration(one.seconds), cat(std::round(100 * one.weight), '%'), one.note});
   }
   return format_table(rows, "    ");
 }

@@ -1,7 +1,8 @@
 """tabular.auto on a suite of everyday tables, beside default CatBoost and AutoGluon.
 
-The parts `ample` and `equal` allow ten times CatBoost's time, and that time itself. `autogluon` runs only
-when it is named, since it installs gigabytes. ZOO_TABLES may list the tables to use.
+The parts `ample` and `equal` allow ten times CatBoost's time, and that time itself, and give zoo the rows of
+train and valid as one set. Two more run only when they are named: `train_alone`, which keeps valid from zoo,
+and `autogluon`, which installs gigabytes. ZOO_TABLES may list the tables to use.
 """
 
 import csv
@@ -78,7 +79,7 @@ def catboost_inputs(table: Table, split: str) -> tuple[Any, Any]:
     for name in filter(None, table.date.split(",")):
         dates = pd.to_datetime(frame[name])
         frame[name] = (dates - pd.Timestamp(0)).dt.days
-        for part in ("year", "month", "day", "dayofweek", "dayofyear"):
+        for part in ("year", "month", "day", "day_of_week", "day_of_year"):
             frame[f"{name}_{part}"] = getattr(dates.dt, part)
     words = list(frame.select_dtypes(exclude="number"))
     frame[words] = frame[words].fillna("").astype(object)
@@ -105,15 +106,15 @@ def catboost(table: Table) -> Result:
     return Result(error_of(table, pd.DataFrame(model.predict_proba(test[0]), columns=columns)), seconds)
 
 
-def auto(table: Table, limit: float, folder: Path) -> tuple[Result, str]:
-    """It has the same rows, as one training set, and the whole command is timed. Also gives the coverage."""
+def auto(table: Table, limit: float, folder: Path, splits: tuple[str, ...]) -> tuple[Result, str]:
+    """The whole command is timed. Also gives the intervals' coverage."""
     run, output = folder / table.name, folder / "predictions.csv"
     settings: dict[str, object] = {
         "data.target": table.target,
         "trainer.max_time": f"{limit:.2f}s",
-        "cache-dir": folder / f"cache-{limit}",
+        "cache-dir": folder / f"cache-{limit}-{len(splits)}",
     }
-    files = [f"--data.train={table.file(split)}" for split in ("train", "valid")]
+    files = [f"--data.train={table.file(split)}" for split in splits]
     seconds = zoo("train", "tabular.auto", *files, "-o", run, "--overwrite", settings=settings).seconds
     interval: dict[str, object] = {"predict.interval": LEVEL} if table.task == "regression" else {}
     zoo("predict", run, table.file("test"), "-o", output, settings=interval)
@@ -146,8 +147,8 @@ def compare(name: str, results: dict[Table, tuple[Result, str]], remark: str = "
     print(f"{name} has the lower error on {wins} of {len(ratios)}; geometric mean {mean:.3f}\n", flush=True)
 
 
-def race(times: float, folder: Path) -> None:
-    results = {table: auto(table, times * catboost(table).seconds, folder) for table in tables()}
+def race(times: float, folder: Path, splits: tuple[str, ...] = ("train", "valid")) -> None:
+    results = {table: auto(table, times * catboost(table).seconds, folder, splits) for table in tables()}
     compare("tabular.auto", results, f"{LEVEL:.0%} intervals cover")
 
 
@@ -159,12 +160,16 @@ def equal(folder: Path) -> None:
     race(1, folder)
 
 
+def train_alone(folder: Path) -> None:
+    race(10, folder, ("train",))
+
+
 def autogluon(folder: Path) -> None:
     """In an environment of its own, since it wants other versions of NumPy and pandas."""
     environment = Path(os.environ["ZOO_DEV_CACHE"]) / "autogluon"
     if not environment.exists():
         venv.create(environment, with_pip=True)
-    subprocess.run([environment / "bin/pip", "install", "--quiet", AUTOGLUON, "torch"], check=True)
+    subprocess.run([environment / "bin/pip", "install", "--quiet", AUTOGLUON, "torch==2.11.0"], check=True)
     results = {}
     for table in tables():
         limit, output = 10 * catboost(table).seconds, folder / "predictions.csv"
@@ -185,7 +190,7 @@ def autogluon(folder: Path) -> None:
 def main() -> None:
     print(processor(), flush=True)
     with scratch() as folder:
-        for part in chosen_parts(equal, ample, autogluon) if sys.argv[1:] else (equal, ample):
+        for part in chosen_parts(equal, ample, train_alone, autogluon) if sys.argv[1:] else (equal, ample):
             part(Path(folder))
 
 

@@ -275,9 +275,9 @@ class CrossValidation {
     if (_summary.status == Status::Finished) {
       const auto trained = std::ranges::count_if(
           _contest.entrants, [&](const Entrant& entrant) { return _contest.is_complete(entrant); });
-      _summary.reason = cat("trained ", count_of(trained, "model"), " on ",
-                            _contest.folds.size() < _folds.count() ? "one of " : "each of ",
-                            _folds.describe(), _refits ? ", and again on all examples" : "");
+      _summary.reason = cat("cross-validated ", count_of(trained, "model"), " on ",
+                            _contest.folds.size() < _folds.count() ? "one of " : "", _folds.describe(),
+                            _refits ? ", and trained again on all examples" : "");
     }
     _summary.folds = _contest.folds.size();
     _summary.run = _job.folder.path();

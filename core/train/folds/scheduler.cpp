@@ -6,7 +6,6 @@
 
 #include "core/base/budget.h"
 #include "core/base/console.h"
-#include "core/base/format.h"
 #include "core/model/members.h"
 #include "core/runtime/runtime.h"
 #include "core/train/folds/time_plan.h"
@@ -104,8 +103,8 @@ void Scheduler::limit_examples(Entrant& entrant, double available) const {
   const double share = std::min(by_memory, has_many ? by_time : 1);
   if (share >= 1) return;
   entrant.share = std::max(share, least_share_of_examples);
-  entrant.note = cat("trained on ", format_number(std::round(1000 * entrant.share) / 10),
-                     "% of the examples, to fit ", share == by_memory ? "--memory" : "trainer.max_time");
+  entrant.note = cat("trained on ", std::round(1000 * entrant.share) / 10, "% of the examples, to fit ",
+                     share == by_memory ? "--memory" : "trainer.max_time");
 }
 
 void Scheduler::admit(std::size_t index) {
