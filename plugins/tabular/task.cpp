@@ -46,8 +46,9 @@ std::shared_ptr<Network> make_network(const Settings& settings, const Schema& sc
   if (!schema.columns.empty()) {
     if (model.network == NetworkKind::Trees) return std::make_shared<BoostedTrees>(model.trees, schema);
     // An outlier in an exponent would swamp all else.
-    if (model.network == NetworkKind::Linear)
+    if (model.network == NetworkKind::Linear) {
       return make_linear(schema, objective.has_log_link(schema.targets.at(0)));
+    }
     if (model.network == NetworkKind::RealMlp) return make_realmlp(model, schema);
   }
   return std::make_shared<TabNetwork>(settings, schema);

@@ -78,8 +78,9 @@ TargetScores fit_target_scores(const TokenRows& rows, std::size_t tokens, std::s
   for (int part = 0, last = std::ranges::max(parts); part <= last; ++part) {
     const Vector weights = solve_without(part);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (std::cmp_equal(parts[row], part))
+      if (std::cmp_equal(parts[row], part)) {
         scores.by_row[row] = static_cast<float>(score_of(rows[row], weights));
+      }
     }
   }
   return scores;
