@@ -111,6 +111,7 @@ def auto(table: Table, limit: float, folder: Path, splits: tuple[str, ...]) -> t
     run, output = folder / table.name, folder / "predictions.csv"
     settings: dict[str, object] = {
         "data.target": table.target,
+        "data.task": table.task,
         "trainer.max_time": f"{limit:.2f}s",
         "cache-dir": folder / f"cache-{limit}-{len(splits)}",
     }
@@ -183,7 +184,12 @@ def autogluon(folder: Path) -> None:
         ]
         peer = [environment / "bin/python", Path(__file__).with_name("peer_autogluon.py"), *words]
         printed = subprocess.check_output(list(map(str, peer)), env=os.environ | NO_GPU, text=True)
-        results[table] = Result(error_of(table, pd.read_csv(output)), float(printed.split()[-1])), ""
+        if not printed.strip():
+            print(f"AutoGluon finished no model of {table.name} in {limit:.0f} s", flush=True)
+            continue
+        result = Result(error_of(table, pd.read_csv(output)), float(printed.split()[-1]))
+        print(table.name, result, flush=True)
+        results[table] = result, ""
     compare("AutoGluon", results)
 
 

@@ -1,5 +1,9 @@
-"""peer_autogluon.py TABLE TARGET TASK SECONDS SCRATCH OUTPUT: fits one table, and prints the time."""
+"""peer_autogluon.py TABLE TARGET TASK SECONDS SCRATCH OUTPUT: fits one table, and prints the time.
 
+It prints nothing if no model was finished.
+"""
+
+import importlib
 import sys
 import time
 
@@ -25,15 +29,20 @@ def main(table: str, target: str, task: str, seconds: str, folder: str, output: 
         path=folder,
         verbosity=0,
     )
+    for library in ("catboost", "lightgbm", "torch", "xgboost"):
+        importlib.import_module(library)  # Outside its time.
     start = time.perf_counter()
     # Bagged, as in its best preset, but without the stacking that such short limits cannot pay for.
     predictor.fit(
         pd.concat([train, valid], ignore_index=True),
         time_limit=float(seconds),
         num_bag_folds=5,
+        raise_on_no_models_fitted=False,
         ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
     )
     spent = time.perf_counter() - start
+    if not predictor.model_names():
+        return
     if is_regression:
         predictor.predict(test).to_frame("prediction").to_csv(output, index=False)
     else:
