@@ -129,6 +129,10 @@ class Zoo:
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
 
+    def write_columns(self, name, /, **columns):
+        lines = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
+        self.write(name, "\n".join([",".join(columns), *lines, ""]))
+
     def table(self, name, rows, columns=4, seed=0, label=lambda x: 3 * x[:, 0] - x[:, 1]):
         """Random columns x0, x1... and their label y. Returns both."""
         x = np.random.default_rng(seed).standard_normal((rows, columns)).round(3)

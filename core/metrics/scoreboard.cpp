@@ -37,6 +37,13 @@ bool suits(const MetricSpec& metric, const std::vector<std::string>& outputs) {
                              [&](const std::string& need) { return std::ranges::count(outputs, need) > 0; });
 }
 
+std::vector<std::string> names_given(const NamedTensors& outputs, const NamedTexts& texts) {
+  std::vector<std::string> given;
+  for (const auto& [name, tensor] : outputs) given.push_back(name.substr(0, name.find('/')));
+  for (const auto& [name, lines] : texts) given.push_back(name);
+  return given;
+}
+
 Scoreboard::Scoreboard(const std::vector<const MetricSpec*>& metrics, std::vector<std::string> parts)
     : _parts(std::move(parts)) {
   if (_parts.empty()) _parts.emplace_back();
@@ -48,9 +55,7 @@ Scoreboard::Scoreboard(const std::vector<const MetricSpec*>& metrics, std::vecto
 void Scoreboard::update(const NamedTensors& outputs, const NamedTexts& texts, bool may_lack_some) {
   // All are made before any is counted, since running out of memory here leads to a retry.
   std::map<std::string, Observations> by_part;
-  std::vector<std::string> given;
-  for (const auto& [name, tensor] : outputs) given.push_back(name.substr(0, name.find('/')));
-  for (const auto& [name, lines] : texts) given.push_back(name);
+  const std::vector<std::string> given = names_given(outputs, texts);
   for (const std::string& part : _parts) {
     by_part[part].add(texts);
     for (const auto& [name, tensor] : outputs) {

@@ -12,6 +12,9 @@ namespace zoo {
 /// Whether a task with these outputs gives all that the metric needs.
 bool suits(const MetricSpec& metric, const std::vector<std::string>& outputs);
 
+/// As metrics ask for them, so without the part.
+std::vector<std::string> names_given(const NamedTensors& outputs, const NamedTexts& texts);
+
 /// The metrics of one evaluation, each for every part of the task (see TaskTraits::parts).
 class Scoreboard {
  public:

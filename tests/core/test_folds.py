@@ -10,11 +10,6 @@ import pytest
 from sklearn import metrics
 
 
-def write(zoo, name, **columns):
-    lines = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
-    zoo.write(name, "\n".join([",".join(columns), *lines, ""]))
-
-
 def train(zoo, model="trees", run="run", code=0, **flags):
     flags = {
         "data__train": "t.csv",
@@ -35,7 +30,7 @@ def test_folds_are_stratified_keep_copies_together_and_score_what_the_file_holds
     x = random.standard_normal((400, 2)).round(4)
     y = np.where(x[:, 0] + random.standard_normal(400) > 2, "rare", "usual")
     x, y = np.concatenate([x, x[:100]]), np.concatenate([y, y[:100]])
-    write(zoo, "t.csv", a=x[:, 0], b=x[:, 1], y=y)
+    zoo.write_columns("t.csv", a=x[:, 0], b=x[:, 1], y=y)
     summary = train(zoo).json()
     rows = out_of_fold(zoo)
     folds = [row["fold"] for row in rows]
@@ -53,7 +48,7 @@ def test_labels_that_only_a_rows_group_gives_away_are_not_learnt(zoo):
     random = np.random.default_rng(1)
     group = np.repeat(np.arange(60), 15)
     mark = random.standard_normal(60)[group] + 1e-3 * random.standard_normal(900)
-    write(zoo, "t.csv", g=[f"g{one}" for one in group], mark=mark, y=random.standard_normal(60)[group])
+    zoo.write_columns("t.csv", g=[f"g{one}" for one in group], mark=mark, y=random.standard_normal(60)[group])
     flags = {"trainer__metrics": "r2", "optimizer__lr": 0.3}
     assert train(zoo, run="plain", data__ignore="g", **flags).json()["best"]["r2"] > 0.6
     assert train(zoo, data__group="g", **flags).json()["best"]["r2"] < 0.15
@@ -67,7 +62,7 @@ def test_folds_in_time_never_learn_from_later_rows(zoo):
     random = np.random.default_rng(2)
     day = random.permutation(np.repeat(np.arange(100), 6))
     dates = np.datetime64("2024-01-01") + day
-    write(zoo, "t.csv", when=dates, noise=random.standard_normal(600), y=day + 0.5)
+    zoo.write_columns("t.csv", when=dates, noise=random.standard_normal(600), y=day + 0.5)
     result = train(zoo, data__time="when", optimizer__lr=0.5)
     assert "forward in time" in result.err
     for own, row in zip(day, out_of_fold(zoo), strict=True):
@@ -134,7 +129,7 @@ def test_a_stopped_run_resumes_to_the_same_model_on_any_number_of_threads(zoo, s
     ],
 )
 def test_folds_that_cannot_be_made_are_refused_before_anything_is_written(zoo, flags, message):
-    write(zoo, "t.csv", g=["a", "b", "c"] * 20, x=np.sin(np.arange(60)), y=np.cos(np.arange(60)))
+    zoo.write_columns("t.csv", g=["a", "b", "c"] * 20, x=np.sin(np.arange(60)), y=np.cos(np.arange(60)))
     assert message in train(zoo, code=2, **flags).err
     assert not (zoo.folder / "run").exists()
 

@@ -11,7 +11,6 @@
 #include "tools/api/models.h"
 #include "tools/report/diagnostics.h"
 #include "tools/report/outcomes.h"
-#include "zoo/random.h"
 #include "zoo/text.h"
 
 namespace zoo::report {
@@ -21,23 +20,6 @@ constexpr std::size_t viewed_examples = 64;
 constexpr std::size_t written_examples = 8;
 constexpr std::size_t plotted_examples = 1000;
 constexpr std::size_t plotted_numbers = 2'000'000;
-
-Inputs stored_inputs(const Model& model, const char* prefix) {
-  return gather_inputs(model.recipe().family->spec, model.settings(), prefix);
-}
-
-/// In a random order.
-Subset stored_training_data(const Model& model, const Progress& progress) {
-  const Inputs train = stored_inputs(model, "data.train");
-  if (train.empty()) throw InputError("it names no data that it was trained on.");
-  if (first_pipe(train)) throw InputError("its data came from a pipe.");
-  if (checksums_of(train, {}) != progress.data_checksums) {
-    throw InputError("its data has changed or moved since it was trained.");
-  }
-  Subset data = Subset::whole(model.task().load(train, Purpose::Training), "The training data");
-  Random({0}).shuffle(std::span(data.examples));
-  return data;
-}
 
 void add_predictions(Run& run, const Sample& sample, const TaskTraits& traits, std::string_view noun,
                      bool shows_examples) {
@@ -92,7 +74,8 @@ void add_sections(Run& run, const fs::path& folder, const api::Runtime& runtime,
   Task& task = model.task();
   const TaskTraits traits = task.traits();
   // Such a model has seen all its data, and would look better on it than it is.
-  const bool has_seen_all = run.has_folds && stored_inputs(model, "data.valid").empty();
+  const bool has_seen_all =
+      run.has_folds && gather_inputs(model.recipe().family->spec, model.settings(), "data.valid").empty();
   if (has_seen_all) {
     add_predictions(run, read_sample(folder / "out_of_fold.safetensors", traits), traits,
                     "out-of-fold prediction", shows_examples);

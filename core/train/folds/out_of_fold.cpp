@@ -64,9 +64,7 @@ Scores OutOfFold::score(const HeldOut& predicted) const {
 
 Scores OutOfFold::score_on(std::vector<const MetricSpec*> metrics, const NamedTensors& outputs,
                            const NamedTexts& texts) const {
-  std::vector<std::string> given;
-  for (const auto& [name, output] : outputs) given.push_back(name.substr(0, name.find('/')));
-  for (const auto& [name, lines] : texts) given.push_back(name);
+  const std::vector<std::string> given = names_given(outputs, texts);
   std::erase_if(metrics, [&](const MetricSpec* metric) { return !suits(*metric, given); });
   Scoreboard board(metrics, _parts);
   board.update(outputs, texts);

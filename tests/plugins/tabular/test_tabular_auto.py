@@ -8,11 +8,6 @@ from sklearn import ensemble, linear_model, metrics
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 
-def write(zoo, name, **columns):
-    lines = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
-    zoo.write(name, "\n".join([",".join(columns), *lines, ""]))
-
-
 def train(zoo, model, run="run", code=0, **flags):
     flags = {"data__train": "t.csv", "data__target": "y"} | flags
     return zoo("train", f"tabular.{model}", "-o", run, "--overwrite", "--json", code=code, **flags)
@@ -39,16 +34,16 @@ def test_regression_is_as_good_as_scikit_learns_boosting(zoo, model):
 
 def test_trees_learn_several_classes_and_several_targets(zoo):
     x = np.random.default_rng(0).standard_normal((1500, 2)).round(3)
-    write(zoo, "t.csv", a=x[:, 0], b=x[:, 1], y=np.digitize(x[:, 0], [-0.5, 0.5]), z=x[:, 1] > 1)
+    zoo.write_columns("t.csv", a=x[:, 0], b=x[:, 1], y=np.digitize(x[:, 0], [-0.5, 0.5]), z=x[:, 1] > 1)
     best = train(zoo, "trees", data__target="y,z", trainer__max_epochs=15).json()["best"]
     assert min(best["accuracy/y"], best["accuracy/z"]) > 0.97
 
 
 def test_eval_and_predict_put_a_value_between_two_training_values_on_one_side(zoo):
     even = np.arange(-400, 400, 2) / 1000
-    write(zoo, "t.csv", a=np.repeat(even, 3), y=np.repeat(np.sin(1e4 * even), 3))
+    zoo.write_columns("t.csv", a=np.repeat(even, 3), y=np.repeat(np.sin(1e4 * even), 3))
     odd = (even[150:] + 0.001).round(3)
-    write(zoo, "new.csv", a=odd, y=odd)
+    zoo.write_columns("new.csv", a=odd, y=odd)
     train(zoo, "trees", data__valid="t.csv", model__leaf_rows=1, trainer__max_epochs=10)
     scored = zoo("eval", "run", "new.csv", "--json").json()["mae"]
     assert scored == pytest.approx(metrics.mean_absolute_error(odd, predicted(zoo)), rel=1e-5)
@@ -58,7 +53,7 @@ def test_the_linear_model_finds_least_squares_also_of_a_skewed_column(zoo):
     random = np.random.default_rng(0)
     x = np.stack([random.lognormal(size=2000), random.standard_normal(2000)], axis=1).round(4)
     y = x @ [3, 5] + random.standard_normal(2000)
-    write(zoo, "t.csv", a=x[:, 0], b=x[:, 1], y=y)
+    zoo.write_columns("t.csv", a=x[:, 0], b=x[:, 1], y=y)
     train(zoo, "linear")
     peer = linear_model.LinearRegression().fit(x, y).predict(x)
     assert metrics.root_mean_squared_error(peer, predicted(zoo, "t.csv")) < 0.25
@@ -72,7 +67,7 @@ def test_a_category_of_many_levels_is_learnt_and_one_of_noise_is_not(zoo):
         shop = random.integers(200, size=rows)
         y = effects[shop] + 0.5 * random.standard_normal(rows)
         noise = random.integers(1500, size=rows)
-        write(zoo, name, shop=[f"s{i}" for i in shop], noise=[f"n{i}" for i in noise], y=y)
+        zoo.write_columns(name, shop=[f"s{i}" for i in shop], noise=[f"n{i}" for i in noise], y=y)
         return y
 
     table("t.csv", 4000)
@@ -100,7 +95,7 @@ def test_free_text_is_learnt_nearly_as_by_tf_idf(zoo, model, slack):
             )
             for own in y
         ]
-        write(zoo, name, note=texts, size=random.standard_normal(rows), y=y)
+        zoo.write_columns(name, note=texts, size=random.standard_normal(rows), y=y)
         return texts, y
 
     texts, y = table("t.csv", 2500)
@@ -119,7 +114,7 @@ def test_text_without_blanks_is_read_and_codes_are_not(zoo):
     random = np.random.default_rng(0)
     y = random.integers(2, size=600)
     notes = ["".join(chr(0x4E00 + i) for i in random.integers(300, size=6)) + "坏好"[own] for own in y]
-    write(zoo, "t.csv", note=notes, order=[f"AB-{i * 7919 % 10007}-X" for i in range(600)], y=y)
+    zoo.write_columns("t.csv", note=notes, order=[f"AB-{i * 7919 % 10007}-X" for i in range(600)], y=y)
     result = train(zoo, "trees", trainer__max_epochs=10)
     assert "Ignored columns (1): 'order'" in result.err
     assert result.json()["best"]["accuracy"] > 0.95
@@ -212,7 +207,7 @@ def test_settings_that_cannot_work_are_refused(zoo, model, flags, message):
 def test_auto_trains_on_a_device_and_predicts_there_as_on_the_cpu(zoo):
     x = np.random.default_rng(0).standard_normal(300).round(3)
     notes = [f"about w{round(3 * one)} and v{i % 40}" for i, one in enumerate(x)]
-    write(zoo, "t.csv", a=x, kind=[f"k{i % 20}" for i in range(300)], note=notes, y=np.exp(x))
+    zoo.write_columns("t.csv", a=x, kind=[f"k{i % 20}" for i in range(300)], note=notes, y=np.exp(x))
     summary = train(zoo, "auto", device="pretend", trainer__folds=2, trainer__max_steps=5).json()
     assert all(member["scores"] for member in summary["leaderboard"])
     there = [float(row["prediction"]) for row in zoo("predict", "run", "t.csv", device="pretend").rows()]

@@ -10,11 +10,6 @@ from sklearn import metrics
 SMALL = {"model__width": 32, "model__members": 4, "optimizer__lr": 0.01}
 
 
-def write(zoo, name, **columns):
-    lines = (",".join(map(str, row)) for row in zip(*columns.values(), strict=True))
-    zoo.write(name, "\n".join([",".join(columns), *lines, ""]))
-
-
 def train(zoo, model, run="run", epochs=15, **flags):
     flags = {"data__train": "t.csv", "data__target": "y", "trainer__max_epochs": epochs} | flags
     return zoo(
@@ -45,8 +40,8 @@ def test_numeric_embeddings_learn_a_jagged_function_and_explain_finds_its_column
 def test_pretraining_restores_hidden_columns_and_hands_on_its_encoder(zoo):
     random = np.random.default_rng(0)
     cause = random.standard_normal(3000)
-    write(
-        zoo, "t.csv", **{f"x{i}": cause + 0.1 * random.standard_normal(3000) for i in range(8)}, y=cause > 0
+    zoo.write_columns(
+        "t.csv", **{f"x{i}": cause + 0.1 * random.standard_normal(3000) for i in range(8)}, y=cause > 0
     )
     # Guessing the mean scores 1.
     assert train(zoo, "tabnet_pretrain", "pre", epochs=25).json()["best"]["loss"] < 0.3
@@ -70,7 +65,7 @@ def test_a_column_that_pretraining_ignored_can_be_the_target(zoo):
 
 def test_several_targets_are_scored_one_by_one_and_on_average(zoo):
     a, b = np.random.default_rng(0).standard_normal((2, 2000))
-    write(zoo, "t.csv", a=a, b=b, y_up=1000 + 50 * a, y_down=-b, k1=a > 0, k2=np.digitize(b, [-1, 1]))
+    zoo.write_columns("t.csv", a=a, b=b, y_up=1000 + 50 * a, y_down=-b, k1=a > 0, k2=np.digitize(b, [-1, 1]))
     train(zoo, "tabm", data__target="y_*", data__ignore="k*")
     predicted, scores = zoo("predict", "run", "t.csv"), zoo("eval", "run", "t.csv", "--json").json()
     errors = [
@@ -98,7 +93,7 @@ def test_several_targets_are_scored_one_by_one_and_on_average(zoo):
 )
 def test_weights_move_the_probabilities_as_arithmetic_says(zoo, flags, share):
     y = np.arange(4000) % 5 == 0
-    write(zoo, "t.csv", x=np.arange(4000) % 2, w=1 + y, y=y.astype(int))
+    zoo.write_columns("t.csv", x=np.arange(4000) % 2, w=1 + y, y=y.astype(int))
     train(
         zoo,
         "tabm",
@@ -116,7 +111,9 @@ def eras(module_zoo):
     random = np.random.default_rng(0)
     x, era = random.standard_normal((3, 4000)).round(3), random.integers(20, size=4000)
     y = (x[0] + x[1] * x[2] + random.standard_normal(4000)).round(1) + era
-    write(module_zoo, "t.csv", key=[f"{i:05}" for i in range(4000)], era=era, a=x[0], b=x[1], c=x[2], y=y)
+    module_zoo.write_columns(
+        "t.csv", key=[f"{i:05}" for i in range(4000)], era=era, a=x[0], b=x[1], c=x[2], y=y
+    )
     result = train(module_zoo, "tabm", data__id="key", data__group="era", trainer__loss="correlation")
     return module_zoo, x.T, era, y, result
 
@@ -181,22 +178,22 @@ def test_another_tools_predictions_are_scored_without_a_model(zoo):
     random = np.random.default_rng(0)
     p = random.random(300).round(4)
     y = np.where(random.random(300) < p, "yes", "no")
-    write(zoo, "t.csv", key=range(300), y=["", *y[1:]])
-    write(zoo, "p.csv", key=range(300), score=p)
+    zoo.write_columns("t.csv", key=range(300), y=["", *y[1:]])
+    zoo.write_columns("p.csv", key=range(300), score=p)
     words = ("eval", "t.csv", "--predictions=p.csv", "--data.target=y", "--data.id=key", "--json")
     scores = zoo(*words).json()
     assert (scores["auc"], scores["logloss"]) == pytest.approx(
         (metrics.roc_auc_score(y[1:], p[1:]), metrics.log_loss(y[1:], p[1:]))
     )
-    write(zoo, "p.csv", key=range(299, -1, -1), score=p)
+    zoo.write_columns("p.csv", key=range(299, -1, -1), score=p)
     assert "p.csv:2: column 'key': '299' stands where the input has '0'" in zoo(*words, code=2).err
-    write(zoo, "p.csv", prediction=y[1:])
+    zoo.write_columns("p.csv", prediction=y[1:])
     assert "299 predictions for 300 rows" in zoo(*words[:4], code=2).err
-    write(zoo, "p.csv", key=range(300), y=y, guess=p)
+    zoo.write_columns("p.csv", key=range(300), y=y, guess=p)
     assert "no column is named 'prediction'" in zoo(*words, code=2).err
 
-    write(zoo, "t.csv", y=1 + (p > 0.5))
-    write(zoo, "p.csv", score=np.where(p > 0.9, 1, p))
+    zoo.write_columns("t.csv", y=1 + (p > 0.5))
+    zoo.write_columns("p.csv", score=np.where(p > 0.9, 1, p))
     assert zoo(*words[:4], "--json").json()["accuracy"] == 1
 
 
