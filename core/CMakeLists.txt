@@ -8,8 +8,8 @@ add_library(zoo_base SHARED
   checkpoint/checkpoint.cpp checkpoint/writer.cpp
   device/machine.cpp device/nvidia.cpp
   import/pickle.cpp
-  io/aligned_lines.cpp io/checksum.cpp
-  io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/files.cpp io/line_reader.cpp
+  io/aligned_lines.cpp io/checksum.cpp io/digest.cpp
+  io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/file_part.cpp io/files.cpp io/line_reader.cpp
   io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_layout.cpp io/table_reader.cpp
   io/tfrecord.cpp io/typed_rows.cpp
   io/column_names.cpp io/grid.cpp io/json_objects.cpp io/json_rows.cpp io/table_kind.cpp
@@ -19,6 +19,7 @@ add_library(zoo_base SHARED
   records/batch.cpp records/describe.cpp records/formats.cpp records/text_sinks.cpp
   settings/assignments.cpp settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
+  store/artifact.cpp store/name.cpp store/store.cpp
   text/edits.cpp text/pattern.cpp
   train/folds/folds.cpp train/folds/time_plan.cpp
   train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
@@ -62,6 +63,14 @@ target_link_libraries(zoo_core
   PRIVATE PkgConfig::curl PkgConfig::expat PkgConfig::minizip PkgConfig::nettle PkgConfig::png
           PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})
 zoo_use_torch_pch(zoo_core)
+# TEMPORARY-GLOB
+file(GLOB_RECURSE all_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+get_target_property(a zoo_base SOURCES)
+get_target_property(b zoo_core SOURCES)
+list(REMOVE_ITEM all_sources ${a} ${b} records/parquet_sink.cpp)
+target_sources(zoo_core PRIVATE ${all_sources})
+target_link_libraries(zoo_core PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc)
+# END-GLOB
 add_library(zoo::core ALIAS zoo_core)
 
 # A sanitizer's own symbols are in the program.

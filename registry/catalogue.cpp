@@ -53,6 +53,9 @@ Catalogue::Catalogue(const std::vector<fs::path>& files, bool tries_first)
     std::ranges::copy(_offers[i]->extensions.metrics, std::back_inserter(_extensions.metrics));
     std::ranges::copy(_offers[i]->extensions.losses, std::back_inserter(_extensions.losses));
     std::ranges::copy(_offers[i]->extensions.importers, std::back_inserter(_extensions.importers));
+    const Components& components = _offers[i]->extensions.components;
+    std::ranges::copy(components.backbones, std::back_inserter(_extensions.components.backbones));
+    std::ranges::copy(components.tokenizers, std::back_inserter(_extensions.components.tokenizers));
     for (const FamilyEntry& entry : _offers[i]->families) _extensions.families[entry.spec.name] = &entry;
     for (const Preset& preset : _offers[i]->presets) {
       if (preset.values.contains("trainer.init_from")) {

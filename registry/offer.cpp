@@ -76,6 +76,21 @@ void Offer::add(Importer importer) {
   extensions.importers.push_back(std::move(importer));
 }
 
+void Offer::add(BackboneKind backbone) {
+  require_name("backbone", backbone.name);
+  if (!backbone.create || !backbone.import_weights) {
+    throw std::runtime_error(cat("the backbone ", backbone.name, " lacks create or import_weights"));
+  }
+  extensions.components.backbones.push_back(std::move(backbone));
+}
+
+void Offer::add(TokenizerKind tokenizer) {
+  require_name("tokenizer", tokenizer.name);
+  if (!tokenizer.load)
+    throw std::runtime_error(cat("the tokenizer ", tokenizer.name, " has no load function"));
+  extensions.components.tokenizers.push_back(std::move(tokenizer));
+}
+
 std::vector<std::string> Offer::names() const {
   std::vector<std::string> names = names_of(extensions);
   for (const Preset& preset : presets) names.push_back("model " + preset.name);
@@ -89,6 +104,9 @@ std::vector<std::string> names_of(const Extensions& extensions) {
   for (const MetricSpec& metric : extensions.metrics) names.push_back("metric " + metric.name);
   for (const Loss& loss : extensions.losses) names.push_back("loss " + loss.name);
   for (const Importer& importer : extensions.importers) names.push_back("importer " + importer.model_type);
+  for (const BackboneKind& kind : extensions.components.backbones) names.push_back("backbone " + kind.name);
+  for (const TokenizerKind& kind : extensions.components.tokenizers)
+    names.push_back("tokenizer " + kind.name);
   return names;
 }
 

@@ -19,6 +19,8 @@ class Offer : public Registrar {
   void add(MetricSpec metric) override;
   void add(Loss loss) override;
   void add(Importer importer) override;
+  void add(BackboneKind backbone) override;
+  void add(TokenizerKind tokenizer) override;
 
   /// "model tabular.tabnet", "metric auc": everything that must be unique.
   std::vector<std::string> names() const;

@@ -38,7 +38,7 @@ add_executable(zoo-engine
   report/run.cpp report/trials.cpp report/views.cpp
   zoo/average.cpp zoo/check.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/explain.cpp
   zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
-  zoo/report.cpp zoo/requests.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
+  zoo/report.cpp zoo/requests.cpp zoo/sharing.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
 zoo_use_torch_pch(zoo-engine)
 target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_serve zoo_api)
 

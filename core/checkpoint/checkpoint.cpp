@@ -12,12 +12,13 @@ namespace {
 
 constexpr std::uintmax_t max_manifest_bytes = std::size_t{1} << 20U;
 
-Manifest parse_manifest(const fs::path& path) {
-  if (fs::file_size(path) > max_manifest_bytes) {
+Manifest parse_manifest(const FilePart& file) {
+  const fs::path path = file.name;
+  if (file.bytes > max_manifest_bytes) {
     throw InputError(cat(path.native(), " is too big for a manifest."));
   }
   try {
-    const Json json = Json::parse(read_file(path));
+    const Json json = Json::parse(file.read());
     if (const int format = json.at("format"); format > Manifest::current_format) {
       throw InputError(cat(path.parent_path().native(), " is in checkpoint format ", format, ", and zoo ",
                            version(), " reads up to ", Manifest::current_format, ". Use a newer zoo."));
@@ -39,6 +40,11 @@ Manifest parse_manifest(const fs::path& path) {
   } catch (const Json::exception&) {
     throw InputError(cat(path.native(), " is damaged: it is not a whole manifest."));
   }
+}
+
+void require_checksum(const FilePart& file, const Checksum& found, const Checksum& listed) {
+  if (found.xxh3 == listed.xxh3) return;
+  throw InputError(file.name + " is damaged: its checksum is not the one it was saved with.");
 }
 
 }  // namespace
@@ -66,20 +72,28 @@ Json manifest_json(const Manifest& manifest) {
 }
 
 Checkpoint::Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> owner)
-    : _folder(std::move(folder)), _owner(std::move(owner)) {
-  if (const std::string why = explain_bad_path(_folder); !why.empty()) throw InputError(why);
-  if (!fs::is_regular_file(_folder / manifest_file)) {
-    throw InputError(cat(_folder.native(), " is not a model, or is damaged: it has no ", manifest_file,
+    : _place(std::move(folder)), _owner(std::move(owner)) {
+  if (const std::string why = explain_bad_path(_place); !why.empty()) throw InputError(why);
+  if (!fs::is_regular_file(_place / manifest_file)) {
+    throw InputError(cat(_place.native(), " is not a model, or is damaged: it has no ", manifest_file,
                          ". Name a folder that zoo train wrote."));
   }
-  _manifest = parse_manifest(_folder / manifest_file);
-  for (const auto& [name, entry] : _manifest.files) note_reading(_folder / name);
+  _manifest = parse_manifest(FilePart::whole(_place / manifest_file));
+  for (const auto& [name, entry] : _manifest.files) note_reading(_place / name);
+}
+
+Checkpoint::Checkpoint(const std::string& name, CheckpointFiles files)
+    : _place(name), _files(std::move(files)) {
+  if (!_files.contains(manifest_file)) {
+    throw InputError(cat(name, " is not a model, or is damaged: it has no ", manifest_file, '.'));
+  }
+  _manifest = parse_manifest(_files.at(manifest_file));
 }
 
 Checkpoint Checkpoint::open_model(const fs::path& model) {
   std::error_code ignored;
   const bool is_run = !fs::exists(model / manifest_file, ignored) && fs::exists(model / "best", ignored);
-  if (!is_run && fs::exists(model / "last" / "folds.json", ignored)) {
+  if (!is_run && fs::exists(model / "last" / folds_file, ignored)) {
     throw InputError(cat(model.native(),
                          " has no model until its folds are finished. Go on with: zoo train --resume -o ",
                          shell_word(model.native())));
@@ -88,29 +102,42 @@ Checkpoint Checkpoint::open_model(const fs::path& model) {
 }
 
 std::string Checkpoint::name() const {
-  if (is_imported()) return read_file(verified(source_file));
-  return _owner ? _manifest.model : fs::absolute(_folder).native();
+  if (is_imported()) return read(source_file);
+  if (!is_folder()) return _place;
+  return _owner ? _manifest.model : fs::absolute(_place).native();
 }
 
-fs::path Checkpoint::verified(const std::string& name) const {
-  fs::path path = _folder / name;
+FilePart Checkpoint::unverified(const std::string& name) const {
+  const fs::path path = _place / name;
   const auto listed = _manifest.files.find(name);
   if (listed == _manifest.files.end() || !is_plain_name(name)) {
-    throw InputError(cat(_folder.native(), " is damaged: its manifest lists no file ", quote(name), '.'));
+    throw InputError(cat(_place.native(), " is damaged: its manifest lists no file ", quote(name), '.'));
   }
-  if (!fs::is_regular_file(path)) {
+  if (is_folder() ? !fs::is_regular_file(path) : !_files.contains(name)) {
     throw InputError(cat(path.native(), " is missing, so the checkpoint is damaged."));
   }
-
-  const Checksum found = checksum_of(path);
-  if (found.bytes != listed->second.bytes) {
+  FilePart file = is_folder() ? FilePart::whole(path) : _files.at(name);
+  if (file.bytes != listed->second.bytes) {
     throw InputError(
-        cat(path.native(), " is damaged: it has ", found.bytes, " bytes, not ", listed->second.bytes, '.'));
+        cat(path.native(), " is damaged: it has ", file.bytes, " bytes, not ", listed->second.bytes, '.'));
   }
-  if (found.xxh3 != listed->second.xxh3) {
-    throw InputError(cat(path.native(), " is damaged: its checksum is not the one it was saved with."));
-  }
-  return path;
+  return file;
+}
+
+FilePart Checkpoint::verified(const std::string& name) const {
+  FilePart file = unverified(name);
+  require_checksum(file, checksum_of(file), _manifest.files.at(name));
+  return file;
+}
+
+void Checkpoint::stream(const std::string& name, const ByteSink& sink) const {
+  const FilePart file = unverified(name);
+  Checksummer checksum;
+  file.stream([&](std::string_view bytes) {
+    checksum.add(bytes);
+    sink(bytes);
+  });
+  require_checksum(file, checksum.result(), _manifest.files.at(name));
 }
 
 void Checkpoint::verify_all() const {
@@ -119,7 +146,7 @@ void Checkpoint::verify_all() const {
 
 Assets Checkpoint::assets() const {
   Assets assets;
-  for (const std::string& name : _manifest.assets) assets[name] = read_file(verified(name));
+  for (const std::string& name : _manifest.assets) assets[name] = read(name);
   return assets;
 }
 

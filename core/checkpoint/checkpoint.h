@@ -8,7 +8,7 @@
 
 #include "core/base/ledger.h"
 #include "core/io/checksum.h"
-#include "core/io/files.h"
+#include "core/io/file_part.h"
 #include "core/metrics/scores.h"
 #include "zoo/family.h"
 
@@ -36,7 +36,11 @@ Json manifest_json(const Manifest& manifest);
 /// Whether a checkpoint may hold a file of this name.
 bool is_plain_name(const std::string& name);
 
-/// A checkpoint folder. Each file is checked against the manifest when it is asked for.
+/// Files by their names in a checkpoint.
+using CheckpointFiles = std::map<std::string, FilePart>;
+
+/// A saved model: a folder, a pack or an entry of the store. Each file is checked against the manifest when
+/// it is asked for.
 class Checkpoint {
  public:
   static constexpr const char* manifest_file = "manifest.json";
@@ -45,34 +49,42 @@ class Checkpoint {
   static constexpr const char* trainer_state_file = "trainer.safetensors";
   static constexpr const char* progress_file = "trainer.json";
   static constexpr const char* source_file = "source.txt";  ///< Says what it was imported from.
+  static constexpr const char* folds_file = "folds.json";   ///< In a run with folds, what it resumes from.
 
   /// `owner` is the temporary folder that it lies in, if it does.
   explicit Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> owner = nullptr);
+  /// One that is no folder. `name` is what opens it again from anywhere.
+  Checkpoint(const std::string& name, CheckpointFiles files);
 
   /// Opens a checkpoint folder, or a run's best/.
   static Checkpoint open_model(const fs::path& model);
 
-  const fs::path& folder() const { return _folder; }
+  /// Its folder, or else its name.
+  const fs::path& place() const { return _place; }
+  bool is_folder() const { return _files.empty(); }
   const Manifest& manifest() const { return _manifest; }
-  /// What to call it in messages and lineage: its folder, unless that is temporary.
+  /// What to call it in messages and lineage: its place, unless that is temporary.
   std::string name() const;
   /// Whether it was made from another tool's checkpoint, and not trained since.
   bool is_imported() const { return _manifest.files.contains(source_file); }
 
-  /// The path of one of its files. Throws an InputError that names the file if that is damaged.
-  fs::path verified(const std::string& name) const;
+  /// One of its files. Throws an InputError that names the file if that is damaged.
+  FilePart verified(const std::string& name) const;
+  std::string read(const std::string& name) const { return verified(name).read(); }
+  /// The same in one pass, so the error comes after the last piece.
+  void stream(const std::string& name, const ByteSink& sink) const;
+  /// With only its size checked.
+  FilePart unverified(const std::string& name) const;
   void verify_all() const;
 
   Assets assets() const;
 
  private:
-  fs::path _folder;
+  fs::path _place;
+  CheckpointFiles _files;  // Unless it is a folder.
   Manifest _manifest;
   std::shared_ptr<const TemporaryFolder> _owner;
 };
-
-/// Takes the bytes of a file, in pieces.
-using ByteSink = std::function<void(std::string_view)>;
 
 /// Builds a checkpoint beside its final place, where it appears whole or not at all.
 class CheckpointWriter {

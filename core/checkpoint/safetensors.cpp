@@ -95,25 +95,24 @@ void write_safetensors(const NamedTensors& tensors, const ByteSink& sink,
   sink(pending);
 }
 
-SafetensorsFile::SafetensorsFile(const fs::path& path)
-    : _path(path), _file(std::make_shared<File>(File::open_for_reading(path))) {
+SafetensorsFile::SafetensorsFile(FilePart file) : _file(std::move(file)) {
   const auto damaged = [&](std::string_view why) {
-    return InputError(cat(path.native(), " is not a valid safetensors file: ", why, '.'));
+    return InputError(cat(_file.name, " is not a valid safetensors file: ", why, '.'));
   };
   std::uint64_t header_bytes = 0;
-  _file->read_at(0, std::as_writable_bytes(std::span(&header_bytes, 1)));
-  if (header_bytes > std::min(max_header_bytes, _file->size() - sizeof header_bytes)) {
+  _file.read_at(0, std::as_writable_bytes(std::span(&header_bytes, 1)));
+  if (header_bytes > std::min(max_header_bytes, _file.bytes - sizeof header_bytes)) {
     throw damaged("its header is too long");
   }
   std::string text(header_bytes, '\0');
-  _file->read_at(sizeof header_bytes, std::as_writable_bytes(std::span(text)));
+  _file.read_at(sizeof header_bytes, std::as_writable_bytes(std::span(text)));
 
   const std::uint64_t data_start = sizeof header_bytes + header_bytes;
   try {
     const nlohmann::json header = nlohmann::json::parse(text);
     for (const auto& [name, description] : header.items()) {
       if (name == "__metadata__") continue;
-      auto parsed = parse_entry(description, data_start, _file->size() - data_start);
+      auto parsed = parse_entry(description, data_start, _file.bytes - data_start);
       if (!parsed) throw damaged(cat("the type, shape or place of ", quote(name), " is wrong"));
       _entries.emplace(name, *std::move(parsed));
     }
@@ -124,7 +123,7 @@ SafetensorsFile::SafetensorsFile(const fs::path& path)
 
 const SafetensorsFile::Entry& SafetensorsFile::entry(const std::string& name) const {
   const auto found = _entries.find(name);
-  if (found == _entries.end()) throw InputError(cat(_path.native(), " has no tensor ", quote(name), '.'));
+  if (found == _entries.end()) throw InputError(cat(_file.name, " has no tensor ", quote(name), '.'));
   return found->second;
 }
 
@@ -142,7 +141,7 @@ const SafetensorsFile::Entry& SafetensorsFile::fitting_entry(const std::string& 
                                                              const at::Tensor& destination) const {
   const Entry& stored = entry(name);
   if (destination.sizes() != at::IntArrayRef(stored.shape)) {
-    throw InputError(cat(_path.native(), ": ", quote(name), " has the shape ", at::IntArrayRef(stored.shape),
+    throw InputError(cat(_file.name, ": ", quote(name), " has the shape ", at::IntArrayRef(stored.shape),
                          ", and the network needs ", destination.sizes(), '.'));
   }
   return stored;
@@ -150,10 +149,10 @@ const SafetensorsFile::Entry& SafetensorsFile::fitting_entry(const std::string& 
 
 void SafetensorsFile::map_into(const std::string& name, const at::Tensor& destination) const {
   const Entry& stored = fitting_entry(name, destination);
-  const bool is_as_stored =
-      destination.scalar_type() == stored.type && stored.offset % destination.itemsize() == 0;
+  const bool is_as_stored = destination.scalar_type() == stored.type &&
+                            (_file.offset + stored.offset) % destination.itemsize() == 0;
   if (is_as_stored && destination.nbytes() >= mapped_from_bytes) {
-    map_tensor(_file, stored.offset, destination);
+    map_tensor(_file.file, _file.offset + stored.offset, destination);
   } else {
     destination.set_data(read(name).to(destination.scalar_type()));
   }
@@ -162,7 +161,7 @@ void SafetensorsFile::map_into(const std::string& name, const at::Tensor& destin
 void SafetensorsFile::read_into(const std::string& name, const at::Tensor& destination) const {
   const Entry& stored = fitting_entry(name, destination);
   if (destination.is_cpu() && destination.is_contiguous() && destination.scalar_type() == stored.type) {
-    _file->read_at(stored.offset, bytes_of(destination));
+    _file.read_at(stored.offset, bytes_of(destination));
   } else {
     destination.detach().copy_(read(name));
   }

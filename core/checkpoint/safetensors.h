@@ -22,7 +22,8 @@ class SafetensorsFile {
     std::uint64_t offset;
   };
 
-  explicit SafetensorsFile(const fs::path& path);
+  explicit SafetensorsFile(FilePart file);
+  explicit SafetensorsFile(const fs::path& path) : SafetensorsFile(FilePart::whole(path)) {}
 
   const std::map<std::string, Entry>& entries() const { return _entries; }
 
@@ -41,8 +42,7 @@ class SafetensorsFile {
   const Entry& fitting_entry(const std::string& name, const at::Tensor& destination) const;
   const Entry& entry(const std::string& name) const;
 
-  fs::path _path;
-  std::shared_ptr<const File> _file;  // Mapped tensors keep it open.
+  FilePart _file;  // Mapped tensors keep it open.
   std::map<std::string, Entry> _entries;
 };
 

@@ -22,7 +22,7 @@ constexpr int import_format = 2;  // Raise it when an importer would make someth
 constexpr const char* sought_file = "source_files.json";
 
 void write_import(ModelSource& source, const Extensions& extensions, const fs::path& target) {
-  const ImportedModel imported = convert_model(source, extensions.importers);
+  const ImportedModel imported = source.convert(extensions);
   const FamilyEntry& family = *extensions.families.at(imported.name.substr(0, imported.name.find('.')));
   const Settings settings = resolve_preset(family.spec, {.name = "its settings", .values = imported.values});
   require_space(target.parent_path(), source.kept_bytes());
@@ -86,8 +86,7 @@ Checkpoint import_model(const std::string& model, const Extensions& extensions, 
   const fs::path target = cache_dir / "imported" / cat(std::hex, std::hash<std::string>()(key));
   const auto stands = [&] {
     return fs::exists(target / Checkpoint::manifest_file) &&
-           source->revisit(
-               Json::parse(read_file(Checkpoint(target).verified(sought_file))).get<SoughtFiles>());
+           source->revisit(Json::parse(Checkpoint(target).read(sought_file)).get<SoughtFiles>());
   };
   if (!stands()) {
     make_private_folder(target.parent_path());

@@ -210,11 +210,12 @@ void ModelSource::add_weights(const fs::path& path) {
   }
 }
 
-ImportedModel convert_model(ModelSource& source, const std::vector<Importer>& importers) {
+ImportedModel ModelSource::convert(const Extensions& extensions) {
+  _components = &extensions.components;
   try {
-    return source.choose(importers).convert(source);
+    return choose(extensions.importers).convert(*this);
   } catch (const nlohmann::json::exception& error) {
-    throw InputError(cat(source.suspect_json_files(), " is not as expected: ", error.what()));
+    throw InputError(cat(suspect_json_files(), " is not as expected: ", error.what()));
   } catch (const c10::Error& error) {
     throw InputError(cat("its tensors do not fit its settings: ", error.what_without_backtrace()));
   }

@@ -5,6 +5,7 @@
 
 #include "core/checkpoint/checkpoint.h"
 #include "core/import/torch_file.h"
+#include "core/recipe/recipe.h"
 #include "zoo/importer.h"
 
 namespace zoo {
@@ -34,6 +35,10 @@ class ModelSource : public ForeignModel {
   bool has_tensor(const std::string& name) final;
   at::Tensor tensor(const std::string& name) final;
   void keep(const std::string& name, const at::Tensor& value) final;
+  const Components& components() const final { return *_components; }
+
+  /// Runs the importer that claims it. Whatever is wrong with the source is an InputError.
+  ImportedModel convert(const Extensions& extensions);
 
   std::uint64_t kept_bytes() const { return _kept_values ? _kept_values->size() : 0; }
   /// As a safetensors file.
@@ -52,15 +57,13 @@ class ModelSource : public ForeignModel {
   virtual void open_weights() = 0;
 
   fs::path _cache_dir;
+  const Components* _components = nullptr;  // While it is converted.
   std::set<std::string> _json_files;
   TensorReaders _readers;
   NamedTensors _kept_shapes;
   std::map<std::string, std::uint64_t> _kept_offsets;
   std::optional<File> _kept_values;
 };
-
-/// Runs the importer that claims it. Whatever is wrong with the source is an InputError.
-ImportedModel convert_model(ModelSource& source, const std::vector<Importer>& importers);
 
 bool is_zip_file(const fs::path& path);
 

@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include <iomanip>
-#include <vector>
 
 #include "core/io/files.h"
 #include "zoo/text.h"
@@ -23,12 +22,14 @@ Checksum Checksummer::result() const {
   return {_bytes, cat(std::hex, std::setw(16), std::setfill('0'), XXH3_64bits_digest(_state.get()))};
 }
 
-Checksum checksum_of(const fs::path& path) {
-  const File file = File::open_for_reading(path);
-  std::vector<char> buffer(std::size_t{256} << 10U);
+Checksum checksum_of(const FilePart& part) {
   Checksummer checksum;
-  while (const std::size_t count = file.read(buffer)) checksum.add({buffer.data(), count});
+  part.stream([&](std::string_view bytes) { checksum.add(bytes); });
   return checksum.result();
+}
+
+Checksum checksum_of(const fs::path& path) {
+  return checksum_of(FilePart::whole(path));
 }
 
 }  // namespace zoo

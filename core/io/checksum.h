@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "core/io/file_part.h"
+
 struct XXH3_state_s;
 
 namespace zoo {
@@ -25,6 +27,7 @@ class Checksummer {
   std::uint64_t _bytes = 0;
 };
 
+Checksum checksum_of(const FilePart& part);
 Checksum checksum_of(const std::filesystem::path& path);
 
 }  // namespace zoo

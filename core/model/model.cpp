@@ -110,7 +110,7 @@ void Model::set_weights(const NamedTensors& weights) const {
 void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
   if (!checkpoint.manifest().files.contains(Checkpoint::weights_file)) {
     throw InputError(
-        cat(checkpoint.folder().native(), " is only for resuming a run with folds. Use its best/."));
+        cat(checkpoint.place().native(), " is only for resuming a run with folds. Use its best/."));
   }
   const SafetensorsFile file = upgraded_tensors(*_recipe.family, checkpoint);
   for (const auto& [name, tensor] : tensors(/*only_growing=*/true)) {
@@ -119,7 +119,7 @@ void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
   const NamedTensors own = tensors();
   for (const auto& [name, entry] : file.entries()) {
     if (own.contains(name)) continue;
-    throw InputError(cat(checkpoint.folder().native(), " holds the tensor ", quote(name),
+    throw InputError(cat(checkpoint.place().native(), " holds the tensor ", quote(name),
                          ", which the network does not have. It was saved with another architecture."));
   }
   if (maps && !wants_int8()) require_memory(checkpoint.manifest().files.at(Checkpoint::weights_file).bytes);
@@ -176,8 +176,8 @@ void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
   }
   for (const Checkpoint& checkpoint : checkpoints) {
     if (upgraded_assets(*_recipe.family, checkpoint) != _assets) {
-      throw InputError(cat(checkpoint.folder().native(), " has other vocabularies or statistics than ",
-                           checkpoints.front().folder().native(), ", so their weights cannot be averaged."));
+      throw InputError(cat(checkpoint.place().native(), " has other vocabularies or statistics than ",
+                           checkpoints.front().place().native(), ", so their weights cannot be averaged."));
     }
     load_weights(checkpoint);  // Checks every name and shape, and leaves the last one's counters.
   }

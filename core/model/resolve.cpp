@@ -20,8 +20,8 @@ namespace {
 Assignments saved_settings(const Checkpoint& model, const FamilyEntry& family,
                            std::initializer_list<Scope> left_out) {
   Problems problems;
-  Assignments layer =
-      read_assignments(model.verified(Checkpoint::settings_file), Origin::Kind::Saved, problems);
+  Assignments layer = parse_saved_settings(model.read(Checkpoint::settings_file),
+                                           model.place() / Checkpoint::settings_file, problems);
   problems.raise();
   take_model_name(layer);
   upgrade_settings(family, model, layer);

@@ -4,6 +4,7 @@
 #include "core/metrics/built_in.h"
 #include "zoo/plugin.h"
 #include "zoo/text.h"
+#include "zoo/tokenizer.h"
 
 namespace zoo {
 namespace {
@@ -22,6 +23,7 @@ const Item& find_named(const std::vector<Item>& items, const std::string& name, 
 }  // namespace
 
 Registrar::~Registrar() = default;
+Tokenizer::~Tokenizer() = default;
 
 const MetricSpec& Extensions::metric(const std::string& name) const {
   return find_named(metrics, name, "metric");
@@ -29,6 +31,14 @@ const MetricSpec& Extensions::metric(const std::string& name) const {
 
 const Loss& Extensions::loss(const std::string& name) const {
   return find_named(losses, name, "loss");
+}
+
+const BackboneKind& Components::backbone(const std::string& name) const {
+  return find_named(backbones, name, "backbone");
+}
+
+const TokenizerKind& Components::tokenizer(const std::string& name) const {
+  return find_named(tokenizers, name, "tokenizer");
 }
 
 Extensions built_in_extensions() {
@@ -44,7 +54,8 @@ Context Recipe::context() const {
   return {.settings = settings,
           .cache_dir = cache_dir_of(settings),
           .loss = names_loss ? with_parameter(&extensions->loss(settings.text("trainer.loss")), settings)
-                             : nullptr};
+                             : nullptr,
+          .components = &extensions->components};
 }
 
 }  // namespace zoo

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/settings/declarations.h"
+#include "zoo/components.h"
 #include "zoo/family.h"
 #include "zoo/importer.h"
 #include "zoo/metric.h"
@@ -32,6 +33,7 @@ struct Extensions {
   std::map<std::string, ShippedModel> shipped;
   std::map<std::string, std::string> pretrained;  ///< The `trainer.init_from` of the presets that have one.
   std::map<std::string, const FamilyEntry*> families;
+  Components components;
 
   bool names_model(const std::string& name) const {
     return shipped.contains(name) || pretrained.contains(name);

@@ -4,6 +4,7 @@
 
 #include <ATen/ATen.h>
 
+#include "zoo/backbone.h"
 #include "zoo/error.h"
 #include "zoo/family.h"
 #include "zoo/text.h"
@@ -84,5 +85,14 @@ std::unique_ptr<Task> Task::ensemble(const std::vector<Task*>& /*others*/) {
 std::unique_ptr<Dataset> Task::load_predictions(const Inputs& /*inputs*/, const InputFile& /*file*/) {
   throw InputError("--predictions: this model's family scores only its own.");
 }
+
+void Task::export_model(const std::filesystem::path& output) {
+  throw InputError(cat("-o: this model's family cannot write a model as ", quote(output.filename().native()),
+                       ". 'zoo pack' makes one file of any model."));
+}
+
+Backbone::~Backbone() = default;
+
+void Backbone::freeze() {}
 
 }  // namespace zoo

@@ -56,8 +56,10 @@ class ConfigFile {
         _kind(kind),
         _problems(problems) {}
 
-  Assignments read() {
-    for (const YAML::Node& document : parse(read_text())) {
+  /// `saved` stands for the file's text.
+  Assignments read(const std::string* saved = nullptr) {
+    _reads_variables = saved == nullptr;
+    for (const YAML::Node& document : parse(saved != nullptr ? *saved : read_text())) {
       if (document.IsMap()) {
         flatten(document, "", 0);
       } else if (!document.IsNull()) {
@@ -162,12 +164,13 @@ class ConfigFile {
     }
   }
 
-  static std::string expand_variables(std::string text) {
+  std::string expand_variables(std::string text) const {
     for (std::size_t at = text.find("${"); at != std::string::npos; at = text.find("${", at)) {
       if (at > 0 && text[at - 1] == '$') {  // $${ is a plain ${.
         text.erase(at, 1);
         continue;
       }
+      if (!_reads_variables) throw InputError("a saved model may not read a variable.");
       const std::size_t end = text.find('}', at);
       if (end == std::string::npos) throw InputError("a ${ is never closed. Write $${ for a plain ${.");
       const std::string name = text.substr(at + 2, end - at - 2);
@@ -187,6 +190,7 @@ class ConfigFile {
   Problems& _problems;
   Assignments _layer;
   std::size_t _values = 0;
+  bool _reads_variables = true;
 };
 
 std::string yaml_value(const Settings::Entry& entry) {
@@ -224,6 +228,13 @@ Assignments preset_assignments(const SettingValues& values, const std::string& p
 Assignments read_assignments(const std::filesystem::path& file, Origin::Kind kind, Problems& problems) {
   Assignments layer;
   problems.attempt([&] { layer = ConfigFile(file, kind, problems).read(); });
+  return layer;
+}
+
+Assignments parse_saved_settings(const std::string& text, const std::filesystem::path& file,
+                                 Problems& problems) {
+  Assignments layer;
+  problems.attempt([&] { layer = ConfigFile(file, Origin::Kind::Saved, problems).read(&text); });
   return layer;
 }
 

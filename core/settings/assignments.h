@@ -17,6 +17,10 @@ Assignments preset_assignments(const SettingValues& values, const std::string& p
 /// Reads YAML or JSON, expanding ${VAR}; "-" is standard input. Sections become dotted keys.
 Assignments read_assignments(const std::filesystem::path& file, Origin::Kind kind, Problems& problems);
 
+/// The same for the text of a model's `file`. A model may come from anyone, so no variable is expanded.
+Assignments parse_saved_settings(const std::string& text, const std::filesystem::path& file,
+                                 Problems& problems);
+
 /// Removes the top-level `name`, which picks the model, and returns it.
 std::optional<Assignment> take_model_name(Assignments& layer);
 

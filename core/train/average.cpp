@@ -19,7 +19,8 @@ constexpr const char* alternative =
 
 /// Empty if it lies in none.
 fs::path run_of(const Checkpoint& checkpoint) {
-  const fs::path parent = fs::canonical(checkpoint.folder()).parent_path();
+  if (!checkpoint.is_folder()) return {};
+  const fs::path parent = fs::canonical(checkpoint.place()).parent_path();
   const bool is_nested = parent.filename() == "checkpoints" || parent.filename() == "to_average";
   const fs::path run = is_nested ? parent.parent_path() : parent;
   return fs::exists(RunFolder::config_in(run)) && holds_checkpoint(run / "last") ? run : fs::path();
@@ -27,8 +28,8 @@ fs::path run_of(const Checkpoint& checkpoint) {
 
 /// The mean over the matrices, each by its size.
 double weight_correlation(const Model& model, const Checkpoint& one, const Checkpoint& other) {
-  const SafetensorsFile first(one.folder() / Checkpoint::weights_file);
-  const SafetensorsFile second(other.folder() / Checkpoint::weights_file);
+  const SafetensorsFile first(one.unverified(Checkpoint::weights_file));
+  const SafetensorsFile second(other.unverified(Checkpoint::weights_file));
   const auto centred = [](const at::Tensor& weight) { return weight.flatten() - weight.mean(); };
   double sum = 0;
   double size = 0;
@@ -49,7 +50,7 @@ void require_common_start(const Model& model, const std::vector<Checkpoint>& che
     const double correlation = weight_correlation(model, checkpoint, checkpoints.back());
     if (correlation >= least_correlation) continue;
     throw InputError(
-        cat("the weights of ", checkpoint.folder().native(), " and ", checkpoints.back().folder().native(),
+        cat("the weights of ", checkpoint.place().native(), " and ", checkpoints.back().place().native(),
             " are unrelated (a correlation of ", format_number(correlation),
             "), as those from different seeds are, so their mean would be no model.", alternative));
   }
@@ -98,7 +99,8 @@ void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoi
   manifest.parents.clear();
   manifest.inputs = checkpoints.back().manifest().inputs;
   for (const Checkpoint& checkpoint : checkpoints) {
-    manifest.parents.push_back(fs::absolute(checkpoint.folder()));
+    manifest.parents.push_back(checkpoint.is_folder() ? fs::absolute(checkpoint.place())
+                                                      : checkpoint.place());
     manifest.step = std::max(manifest.step, checkpoint.manifest().step);
   }
   writer.publish(std::move(manifest));

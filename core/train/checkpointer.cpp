@@ -18,7 +18,7 @@ Checkpointer::Checkpointer(const RunFolder& folder, const Model& model, Monitor 
       _needed_by_last(progress.to_average) {
   if (resumed == nullptr) return;
   std::error_code ignored;
-  if (fs::equivalent(resumed->folder(), folder.last(), ignored)) _last_step = progress.step;
+  if (fs::equivalent(resumed->place(), folder.last(), ignored)) _last_step = progress.step;
   // best/ may be newer than the checkpoint, so it speaks for itself.
   try {
     const Checkpoint best(folder.best());

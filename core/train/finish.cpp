@@ -55,7 +55,7 @@ void rewrite_best(const Model& model, const Checkpoint& best, const Subset& vali
   if (assets.empty() && std::ranges::none_of(best.manifest().assets, is_finishing_asset)) return;
 
   load_best();
-  CheckpointWriter writer(best.folder());
+  CheckpointWriter writer(best.place());
   Manifest manifest = model.save(writer);
   manifest.step = best.manifest().step;
   manifest.scores = best.manifest().scores;

@@ -22,7 +22,7 @@ std::string serialize(const Progress& progress) {
 }
 
 Progress read_progress(const Checkpoint& checkpoint) {
-  Json json = Json::parse(read_file(checkpoint.verified(Checkpoint::progress_file)));
+  Json json = Json::parse(checkpoint.read(Checkpoint::progress_file));
   if (!json.contains("holdout_rule")) json["holdout_rule"] = HoldoutRule::Format1;
   return json;
 }

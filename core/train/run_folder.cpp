@@ -57,7 +57,7 @@ void remove_results(const fs::path& run) {
     rmdir(folder.c_str());
   };
   // Only in a run with folds are these not the user's.
-  if (fs::exists(run / "last/folds.json")) {
+  if (fs::exists(run / "last" / Checkpoint::folds_file)) {
     for (const char* name : {"out_of_fold.csv", "out_of_fold.safetensors"}) fs::remove(run / name);
   }
   std::error_code ignored;

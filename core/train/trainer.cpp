@@ -155,7 +155,7 @@ void Trainer::announce() {
     warn("the run ends during optimizer.warmup_steps, so the learning rate never reaches optimizer.lr.");
   }
   if (_job.resumed == nullptr) return;
-  inform("Resuming at step ", with_commas(_progress.step), " from ", _job.resumed->folder().native());
+  inform("Resuming at step ", with_commas(_progress.step), " from ", _job.resumed->place().native());
   for (const std::string& change : _job.changes) inform("Changed ", change);
 }
 
@@ -405,7 +405,7 @@ bool Trainer::average_at_end() {
   }
   std::vector<std::string> folders;
   folders.reserve(checkpoints.size());
-  for (const Checkpoint& checkpoint : checkpoints) folders.push_back(fs::absolute(checkpoint.folder()));
+  for (const Checkpoint& checkpoint : checkpoints) folders.push_back(fs::absolute(checkpoint.place()));
   _model.load_average(checkpoints);
   _evaluator.calibrate();
   const std::optional<Scores> scores = _evaluator.evaluate();

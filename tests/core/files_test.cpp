@@ -19,9 +19,7 @@ class Files : public ScratchTest {
     writer.publish({.model = "m", .step = 7}, retired);
   }
 
-  std::string saved(const char* name) const {
-    return read_file(Checkpoint(folder() / name).verified("weights"));
-  }
+  std::string saved(const char* name) const { return Checkpoint(folder() / name).read("weights"); }
 };
 
 TEST_F(Files, AnUncommittedFileLeavesTheOldOneAndNoTrace) {

@@ -102,8 +102,7 @@ void fuzz_request(const fs::path& path) {
 
 void fuzz_zip(const fs::path& path) {
   if (!is_zip_file(path)) return;
-  const std::vector<Importer> importers{tabular::pytorch_tabnet_importer()};
-  convert_model(*open_source(path, path.parent_path()), importers);
+  open_source(path, path.parent_path())->convert({.importers = {tabular::pytorch_tabnet_importer()}});
 }
 
 }  // namespace

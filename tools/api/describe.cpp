@@ -73,7 +73,7 @@ Description describe_preset(const Preset& preset, Recipe recipe) {
 
 Json describe(const SavedModel& saved, const Schemas& schemas) {
   Json json = manifest_json(saved.checkpoint.manifest());
-  json["folder"] = fs::absolute(saved.checkpoint.folder()).native();
+  json["folder"] = fs::absolute(saved.checkpoint.place()).native();
   json.update(describe_family(saved.recipe, schemas));
   for (const Settings::Entry& entry : saved.recipe.settings.entries()) {
     if (entry.setting.scope == Scope::Command || !is_in_force(saved.recipe.settings, entry.setting)) continue;

@@ -25,7 +25,7 @@ BACK_ENDS = ("plugins", "back_ends")
 FOLDERS = {
     "core": (
         *("base", "io", "text", "records", "settings", "device", "memory", "runtime", "metrics"),
-        *("checkpoint", "recipe", "import", "model", "predict", "train", "check"),
+        *("checkpoint", "store", "recipe", "import", "oci", "model", "predict", "train", "check"),
     ),
     "tools": ("api", "report", "serve", "c_api", "zoo"),
 }

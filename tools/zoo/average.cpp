@@ -57,7 +57,7 @@ int run_average(const Arguments& arguments, api::Runtime& runtime) {
   checkpoints.reserve(models.size());
   for (const std::string& model : models) checkpoints.push_back(Checkpoint::open_model(model));
   for (const Checkpoint& checkpoint : checkpoints) {
-    if (std::error_code ignored; !fs::equivalent(checkpoint.folder(), output, ignored)) continue;
+    if (std::error_code ignored; !fs::equivalent(checkpoint.place(), output, ignored)) continue;
     throw InputError(cat("-o ", output.native(),
                          " would replace one of the checkpoints to average. Choose another folder."));
   }

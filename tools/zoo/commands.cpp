@@ -12,6 +12,7 @@ const std::vector<Command>& commands() {
   const Option config{"config", "FILE", "Read settings from a YAML or JSON file. May be repeated.", true};
   const Option ensemble{"ensemble", "MODEL", "Average with this model too, for tables. May be repeated.",
                         true};
+  const Option plain_http{"plain-http", "", "Talk to the registry without TLS, as is done on loopback."};
   static const std::vector<Command> all{
       {"list",
        "[PATTERN]",
@@ -127,13 +128,53 @@ const std::vector<Command>& commands() {
         plugin_dir},
        true},
       {"export",
-       "NAME INPUT... -o OUT",
-       "Write the examples that a model would train on, for another tool.",
-       "For variants. It takes the inputs of zoo eval, or without labels those of zoo predict.\n\n"
+       "MODEL -o OUT | NAME INPUT... -o OUT",
+       "Write a model for another tool, or the examples that it would train on.",
+       "A tabular network becomes an ONNX file. Examples are for variants: they take the inputs of zoo eval, "
+       "or\n"
+       "without labels those of zoo predict.\n\n"
+       "  zoo export runs/price -o price.onnx\n"
        "  zoo export variant.inception_v3 --reads x.bam --reference ref.fa --truth t.vcf.gz --confident "
        "c.bed \\\n"
        "      -o train.tfrecord.gz@8",
        {{"output", "OUT", "The file to write (also -o)."}, config, plugin_dir},
+       true},
+      {"add",
+       "MODEL NAME[:TAG]",
+       "Keep a model under a name, which then serves wherever a MODEL does.",
+       "It is stored in $XDG_DATA_HOME/zoo/models, where equal files are kept once. The tag defaults to "
+       "'latest'.\n\n"
+       "  zoo add runs/churn team/churn:v1\n  zoo add team/churn:v1 team/churn:prod --overwrite",
+       {{"overwrite", "", "Move the tag from the model that has it, which keeps its digest."},
+        json,
+        plugin_dir},
+       true},
+      {"remove",
+       "NAME[:TAG|@DIGEST]...",
+       "Remove stored models, and free the space of the files that no other needs.",
+       "",
+       {{"untagged", "", "Also remove the models whose tags have moved on. Then no NAME is needed."},
+        json,
+        plugin_dir}},
+      {"pack",
+       "MODEL -o FILE",
+       "Write a model as one file, which is itself a MODEL.",
+       "  zoo pack runs/churn -o churn.zoo\n  zoo predict churn.zoo new.csv",
+       {{"output", "FILE", "The file to write (also -o)."}, json, plugin_dir},
+       true},
+      {"push",
+       "[MODEL] HOST/NAME[:TAG]",
+       "Send a model to an OCI registry.",
+       "It uses the credentials of 'docker login', and sends only the files that the registry lacks.\n\n"
+       "  zoo push team/churn:v1 registry.example.com/team/churn:v1",
+       {{"overwrite", "", "Move the tag from the model that has it there."}, plain_http, json, plugin_dir},
+       true},
+      {"pull",
+       "HOST/NAME[:TAG|@DIGEST] [NAME[:TAG]] | MODEL",
+       "Fetch a model from an OCI registry, or a pretrained one ahead of time.",
+       "It is stored under its whole name, unless a second is given.\n\n"
+       "  zoo pull registry.example.com/team/churn:v1 team/churn:v1\n  zoo pull asr.whisper_tiny",
+       {{"overwrite", "", "Move the tag from the model that has it here."}, plain_http, json, plugin_dir},
        true},
       {"average",
        "MODEL... -o OUT",

@@ -18,11 +18,16 @@ namespace {
 
 int run(const Arguments& arguments) {
   static const std::map<std::string, int (*)(const Arguments&, api::Runtime&)> subcommands{
-      {"average", run_average},   {"check", run_check},           {"doctor", run_doctor},
-      {"eval", run_eval},         {"explain", run_explain},       {"export", run_export},
-      {"info", run_info},         {"plugins", run_plugins},       {"predict", run_predict},
-      {"serve", run_serve},       {"train", run_train},           {"tune", run_tune},
-      {"complete", run_complete}, {"new-plugin", run_new_plugin}, {"report", run_report}};
+      {"average", run_average},   {"check", run_check},
+      {"doctor", run_doctor},     {"eval", run_eval},
+      {"explain", run_explain},   {"export", run_export},
+      {"info", run_info},         {"plugins", run_plugins},
+      {"predict", run_predict},   {"serve", run_serve},
+      {"train", run_train},       {"tune", run_tune},
+      {"complete", run_complete}, {"new-plugin", run_new_plugin},
+      {"report", run_report},     {"add", run_add},
+      {"remove", run_remove},     {"pack", run_pack},
+      {"push", run_push},         {"pull", run_pull}};
 
   for (const std::string& output : arguments.values("output")) declare_output(output);
   declare_output("-");

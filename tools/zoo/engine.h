@@ -6,7 +6,8 @@
 
 namespace zoo::cli {
 
-// One per subcommand, each in the file of its name. They return the exit code.
+// One per subcommand, each in the file of its name or in sharing.cpp. They return the exit code.
+int run_add(const Arguments& arguments, api::Runtime& runtime);
 int run_average(const Arguments& arguments, api::Runtime& runtime);
 int run_check(const Arguments& arguments, api::Runtime& runtime);
 int run_complete(const Arguments& arguments, api::Runtime& runtime);
@@ -16,8 +17,12 @@ int run_explain(const Arguments& arguments, api::Runtime& runtime);
 int run_export(const Arguments& arguments, api::Runtime& runtime);
 int run_info(const Arguments& arguments, api::Runtime& runtime);
 int run_new_plugin(const Arguments& arguments, api::Runtime& runtime);
+int run_pack(const Arguments& arguments, api::Runtime& runtime);
 int run_plugins(const Arguments& arguments, api::Runtime& runtime);
 int run_predict(const Arguments& arguments, api::Runtime& runtime);
+int run_pull(const Arguments& arguments, api::Runtime& runtime);
+int run_push(const Arguments& arguments, api::Runtime& runtime);
+int run_remove(const Arguments& arguments, api::Runtime& runtime);
 int run_report(const Arguments& arguments, api::Runtime& runtime);
 int run_serve(const Arguments& arguments, api::Runtime& runtime);
 int run_train(const Arguments& arguments, api::Runtime& runtime);

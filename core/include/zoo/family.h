@@ -20,6 +20,7 @@
 
 namespace zoo {
 
+struct Components;
 class ForeignSettings;
 class Task;  // See task.h. This header stays free of libtorch.
 struct Member;
@@ -79,6 +80,9 @@ struct FamilySpec {
   std::string usual_format;
   bool has_cpu_bf16 = false;  ///< Whether its products heed `wants_cpu_bf16`.
   bool blends = false;        ///< Whether it has Family::blend.
+  /// What its models do, for `zoo list` and model cards. Best is the name on Hugging Face's hub:
+  /// "translation".
+  std::string task;
 };
 
 /// A trained model that a plugin carries, so that its preset's name works as a MODEL.
@@ -98,6 +102,9 @@ struct Preset {
   SettingValues reduced;  ///< Laid over `values` by `zoo check`, to make a big network small.
   std::optional<ShippedWeights> weights;
   SettingValues search;  ///< For `zoo tune` when it is given no space: {"optimizer.lr.log", "0.001,0.03"}.
+  std::vector<std::string> languages;  ///< Those that its weights know, as "en".
+  std::string licence;                 ///< That of its weights, as "apache-2.0".
+  std::uint64_t download_bytes = 0;    ///< What `trainer.init_from` fetches.
 };
 
 /// What the host hands to a family. Copy what a task needs later.
@@ -105,6 +112,7 @@ struct Context {
   const Settings& settings;
   std::filesystem::path cache_dir;
   const Loss* loss = nullptr;  ///< What `trainer.loss` names; null leaves the choice to the family.
+  const Components* components = nullptr;  ///< The host always gives them.
 };
 
 /// Generated data that a model of the family learns in seconds.

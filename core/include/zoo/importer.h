@@ -29,6 +29,8 @@ class ForeignModel {
 
   /// Gives one of the network's tensors its value.
   virtual void keep(const std::string& name, const at::Tensor& value) = 0;
+
+  virtual const Components& components() const = 0;
 };
 
 struct ImportedModel {

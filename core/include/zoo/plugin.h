@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "zoo/components.h"
 #include "zoo/family.h"
 #include "zoo/importer.h"
 #include "zoo/loss.h"
@@ -20,6 +21,8 @@ class Registrar {
   virtual void add(MetricSpec metric) = 0;
   virtual void add(Loss loss) = 0;
   virtual void add(Importer importer) = 0;
+  virtual void add(BackboneKind backbone) = 0;
+  virtual void add(TokenizerKind tokenizer) = 0;
 };
 
 }  // namespace zoo

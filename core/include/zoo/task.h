@@ -2,6 +2,7 @@
 
 #include <torch/nn/module.h>
 
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -65,7 +66,8 @@ struct TaskTraits {
   std::vector<std::string> replaceable;
   /// Metrics that Task::calibrate needs, such as the threshold that would score best.
   std::vector<std::string> calibration;
-  std::vector<std::string> classes;  ///< What the output `label` numbers, for a confusion matrix.
+  /// What the output `label` numbers, for a confusion matrix; with `parts`, for each in turn.
+  std::vector<std::string> classes;
   /// False if it only starts other models. Task::predictor then throws an error that says so.
   bool predicts = true;
   /// The metric, or "loss", that picks best/ unless the user names metrics. Empty for the first of `metrics`.
@@ -186,6 +188,9 @@ class Task {
   /// For `zoo eval --predictions`: the labelled inputs beside what `file` predicts for them, in batches that
   /// hold the outputs and texts that metrics need. The default refuses.
   virtual std::unique_ptr<Dataset> load_predictions(const Inputs& inputs, const InputFile& file);
+
+  /// For `zoo export MODEL`: writes the model in the format that the ending names. The default refuses.
+  virtual void export_model(const std::filesystem::path& output);
 };
 
 }  // namespace zoo

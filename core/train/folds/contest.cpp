@@ -9,8 +9,6 @@
 namespace zoo {
 namespace {
 
-constexpr const char* contest_file = "folds.json";
-
 std::string fit_prefix(std::size_t entrant, std::size_t fold, const char* kind) {
   return cat(entrant, '/', fold, '/', kind, '/');
 }
@@ -52,11 +50,11 @@ void Contest::save(CheckpointWriter& writer) const {
   }
   writer.add_streamed(Checkpoint::trainer_state_file,
                       [&](const ByteSink& sink) { write_safetensors(tensors, sink); });
-  writer.add(contest_file, to_text(*this));
+  writer.add(Checkpoint::folds_file, to_text(*this));
 }
 
 Contest Contest::load(const Checkpoint& checkpoint) {
-  Contest contest = Json::parse(read_file(checkpoint.verified(contest_file)));
+  Contest contest = Json::parse(checkpoint.read(Checkpoint::folds_file));
   const SafetensorsFile file(checkpoint.verified(Checkpoint::trainer_state_file));
   for (std::size_t entrant = 0; entrant < contest.entrants.size(); ++entrant) {
     for (auto& [fold, own] : contest.entrants[entrant].fits) {
