@@ -19,7 +19,7 @@ add_library(zoo_base SHARED
   records/batch.cpp records/describe.cpp records/formats.cpp records/text_sinks.cpp
   settings/assignments.cpp settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
-  store/artifact.cpp store/name.cpp store/store.cpp
+  store/artifact.cpp store/name.cpp store/pack.cpp store/parcel.cpp store/store.cpp
   text/edits.cpp text/pattern.cpp
   train/folds/folds.cpp train/folds/time_plan.cpp
   train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp train/progress.cpp

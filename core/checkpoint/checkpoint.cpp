@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/version.h"
+#include "core/io/shallow_json.h"
 #include "core/settings/builder.h"
 #include "zoo/outputs.h"
 #include "zoo/text.h"
@@ -18,7 +19,7 @@ Manifest parse_manifest(const FilePart& file) {
     throw InputError(cat(path.native(), " is too big for a manifest."));
   }
   try {
-    const Json json = Json::parse(file.read());
+    const Json json = parse_shallow_json(file.read());
     if (const int format = json.at("format"); format > Manifest::current_format) {
       throw InputError(cat(path.parent_path().native(), " is in checkpoint format ", format, ", and zoo ",
                            version(), " reads up to ", Manifest::current_format, ". Use a newer zoo."));
@@ -42,15 +43,11 @@ Manifest parse_manifest(const FilePart& file) {
   }
 }
 
-void require_checksum(const FilePart& file, const Checksum& found, const Checksum& listed) {
-  if (found.xxh3 == listed.xxh3) return;
-  throw InputError(file.name + " is damaged: its checksum is not the one it was saved with.");
-}
-
 }  // namespace
 
 bool is_plain_name(const std::string& name) {
-  return !name.empty() && !name.starts_with('.') && name.find('/') == std::string::npos;
+  return !name.empty() && !name.starts_with('.') && name.find_first_of("/\\") == std::string::npos &&
+         printable(name) == name;
 }
 
 Json manifest_json(const Manifest& manifest) {
@@ -109,6 +106,7 @@ std::string Checkpoint::name() const {
 
 FilePart Checkpoint::unverified(const std::string& name) const {
   const fs::path path = _place / name;
+  if (name == manifest_file && !is_folder()) return _files.at(name);
   const auto listed = _manifest.files.find(name);
   if (listed == _manifest.files.end() || !is_plain_name(name)) {
     throw InputError(cat(_place.native(), " is damaged: its manifest lists no file ", quote(name), '.'));
@@ -128,16 +126,6 @@ FilePart Checkpoint::verified(const std::string& name) const {
   FilePart file = unverified(name);
   require_checksum(file, checksum_of(file), _manifest.files.at(name));
   return file;
-}
-
-void Checkpoint::stream(const std::string& name, const ByteSink& sink) const {
-  const FilePart file = unverified(name);
-  Checksummer checksum;
-  file.stream([&](std::string_view bytes) {
-    checksum.add(bytes);
-    sink(bytes);
-  });
-  require_checksum(file, checksum.result(), _manifest.files.at(name));
 }
 
 void Checkpoint::verify_all() const {

@@ -71,8 +71,6 @@ class Checkpoint {
   /// One of its files. Throws an InputError that names the file if that is damaged.
   FilePart verified(const std::string& name) const;
   std::string read(const std::string& name) const { return verified(name).read(); }
-  /// The same in one pass, so the error comes after the last piece.
-  void stream(const std::string& name, const ByteSink& sink) const;
   /// With only its size checked.
   FilePart unverified(const std::string& name) const;
   void verify_all() const;

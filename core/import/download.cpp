@@ -1,15 +1,14 @@
 #include "core/import/download.h"
 
 #include <fcntl.h>
-#include <nettle/nettle-meta.h>
 
 #include <algorithm>
-#include <iomanip>
 #include <utility>
 
 #include "core/base/format.h"
 #include "core/base/progress_display.h"
 #include "core/import/hub_environment.h"
+#include "core/io/digest.h"
 #include "core/io/files.h"
 #include "core/io/numbers.h"
 #include "zoo/log.h"
@@ -27,22 +26,11 @@ std::string as_hash(std::string text) {
 }
 
 std::string hash_of(const fs::path& path, bool as_git) {
-  const nettle_hash& kind = as_git ? nettle_sha1 : nettle_sha256;
-  std::vector<std::uint64_t> state((kind.context_size / 8) + 1);
-  const auto add = [&](std::string_view bytes) {
-    kind.update(state.data(), bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
-  };
-  const File file = File::open_for_reading(path);
-  kind.init(state.data());
-  if (as_git) add(cat("blob ", file.size(), '\0'));
-  std::vector<char> buffer(std::size_t{1} << 20U);
-  while (const std::size_t count = file.read(buffer)) add({buffer.data(), count});
-
-  std::vector<std::uint8_t> digest(kind.digest_size);
-  kind.digest(state.data(), digest.size(), digest.data());
-  std::string text;
-  for (const unsigned byte : digest) text += cat(std::hex, std::setw(2), std::setfill('0'), byte);
-  return text;
+  const FilePart file = FilePart::whole(path);
+  Hasher hasher(as_git ? Hasher::Kind::Sha1 : Hasher::Kind::Sha256);
+  if (as_git) hasher.add(cat("blob ", file.bytes, '\0'));
+  file.stream([&](std::string_view bytes) { hasher.add(bytes); });
+  return hasher.result();
 }
 
 /// Adds to `partial`. The answer is a 200 or 206 only if that is then whole.

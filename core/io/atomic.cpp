@@ -22,10 +22,6 @@ fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-void sync_folder(const fs::path& folder) {
-  File::open(folder, O_RDONLY | O_DIRECTORY).sync();
-}
-
 fs::path hidden_sibling(const fs::path& path, std::string_view suffix) {
   return folder_of(path) / cat('.', path.filename().native(), suffix);
 }

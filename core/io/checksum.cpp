@@ -5,6 +5,7 @@
 #include <iomanip>
 
 #include "core/io/files.h"
+#include "zoo/error.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -30,6 +31,11 @@ Checksum checksum_of(const FilePart& part) {
 
 Checksum checksum_of(const fs::path& path) {
   return checksum_of(FilePart::whole(path));
+}
+
+void require_checksum(const FilePart& file, const Checksum& found, const Checksum& saved) {
+  if (found.xxh3 == saved.xxh3) return;
+  throw InputError(file.name + " is damaged: its checksum is not the one it was saved with.");
 }
 
 }  // namespace zoo

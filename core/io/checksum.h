@@ -30,4 +30,7 @@ class Checksummer {
 Checksum checksum_of(const FilePart& part);
 Checksum checksum_of(const std::filesystem::path& path);
 
+/// Throws an InputError that says that the file is damaged.
+void require_checksum(const FilePart& file, const Checksum& found, const Checksum& saved);
+
 }  // namespace zoo

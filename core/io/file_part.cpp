@@ -12,6 +12,12 @@ FilePart FilePart::whole(const fs::path& path) {
   return {.file = std::move(file), .bytes = bytes, .name = path};
 }
 
+FilePart FilePart::in_memory(std::string_view bytes, const std::string& name) {
+  auto file = std::make_shared<const File>(File::in_memory(name));
+  file->write(bytes);
+  return {.file = std::move(file), .bytes = bytes.size(), .name = name};
+}
+
 void FilePart::read_at(std::uint64_t place, std::span<std::byte> buffer) const {
   if (place > bytes || buffer.size() > bytes - place) {
     throw InputError(name + " ends too early: it is cut short or damaged.");

@@ -13,6 +13,7 @@ using ByteSink = std::function<void(std::string_view)>;
 /// A stretch of an open file: all of it, or one entry of an archive. It outlives the file's name.
 struct FilePart {
   static FilePart whole(const fs::path& path);
+  static FilePart in_memory(std::string_view bytes, const std::string& name);
 
   /// `place` counts from the part's start. Reading past its end is an InputError.
   void read_at(std::uint64_t place, std::span<std::byte> buffer) const;

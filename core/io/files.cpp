@@ -1,6 +1,7 @@
 #include "core/io/files.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +55,12 @@ File File::temporary(const fs::path& folder) {
   if (descriptor < 0) throw_errno("write in", folder.native());
   unlink(path.c_str());
   return {descriptor, cat("a temporary file in ", folder.native(), " (--cache-dir)")};
+}
+
+File File::in_memory(std::string name) {
+  const int descriptor = memfd_create("zoo", MFD_CLOEXEC);
+  if (descriptor < 0) throw_errno("hold", name);
+  return {descriptor, std::move(name)};
 }
 
 File::File(File&& other) noexcept
@@ -122,11 +129,16 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
-File wait_for_lock(const fs::path& path) {
+File wait_for_lock(const fs::path& path, Sharing sharing) {
   fs::create_directories(path.parent_path());
   File file = File::open(path, O_RDWR | O_CREAT);
-  flock(file.descriptor(), LOCK_EX);  // Some cluster file systems have no locks, and must do without.
+  // Some cluster file systems have no locks, and must do without.
+  TEMP_FAILURE_RETRY(flock(file.descriptor(), sharing == Sharing::Shared ? LOCK_SH : LOCK_EX));
   return file;
+}
+
+void sync_folder(const fs::path& folder) {
+  File::open(folder, O_RDONLY | O_DIRECTORY).sync();
 }
 
 void make_private_folder(const fs::path& folder) {

@@ -19,6 +19,7 @@ class File {
   static File open(const fs::path& path, int flags);
   /// A file without a name, which vanishes with the process however that ends.
   static File temporary(const fs::path& folder);
+  static File in_memory(std::string name);
 
   File(int descriptor, std::string name) : _descriptor(descriptor), _name(std::move(name)) {}
   File(File&& other) noexcept;
@@ -48,9 +49,13 @@ std::string_view as_chars(std::span<const std::byte> bytes);
 
 std::string read_file(const fs::path& path);
 
-/// Makes the file if need be, and waits until this process alone holds its lock, for as long as the result
-/// lives.
-File wait_for_lock(const fs::path& path);
+enum class Sharing : std::uint8_t { Alone, Shared };
+
+/// Makes the file if need be, and waits for its lock, which is held for as long as the result lives.
+File wait_for_lock(const fs::path& path, Sharing sharing = Sharing::Alone);
+
+/// Makes the names in it last.
+void sync_folder(const fs::path& folder);
 
 /// Creates the folder, unless it exists, for this user alone: a cache holds copies of private data.
 void make_private_folder(const fs::path& folder);

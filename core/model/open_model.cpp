@@ -1,17 +1,38 @@
 #include "core/model/open_model.h"
 
 #include "core/import/import.h"
+#include "core/import/sources.h"
 #include "core/model/resolve.h"
+#include "core/store/pack.h"
+#include "core/store/store.h"
 
 namespace zoo {
+namespace {
+
+/// Nothing if it is a path, or meant as one.
+std::optional<Checkpoint> find_stored(const std::string& model) {
+  const std::optional<ModelName> name = ModelName::match(model);
+  if (std::error_code ignored; !name || fs::exists(model, ignored)) return std::nullopt;
+  const Store store;
+  if (model == name->repository() && !store.has_repository(*name)) return std::nullopt;
+  return store.open(store.at(*name));
+}
+
+}  // namespace
+
+bool is_model_file(const std::string& path) {
+  return is_pack(path) || is_zip_file(path);
+}
 
 Checkpoint open_model(const std::string& model, const Extensions& extensions, const fs::path& cache_dir) {
   const std::string& source = extensions.pretrained.contains(model) ? extensions.pretrained.at(model) : model;
-  if (is_foreign(source) && !extensions.shipped.contains(source)) {
-    return import_model(source, extensions, cache_dir);
-  }
   const auto shipped = extensions.shipped.find(source);
-  if (shipped == extensions.shipped.end()) return Checkpoint::open_model(source);
+  if (shipped == extensions.shipped.end()) {
+    if (is_pack(source)) return open_pack(source);
+    if (is_foreign(source)) return import_model(source, extensions, cache_dir);
+    if (std::optional<Checkpoint> stored = find_stored(source)) return *std::move(stored);
+    return Checkpoint::open_model(source);
+  }
 
   // Unpacked as an ordinary checkpoint, so that nothing else needs to know of the difference.
   const auto& [family, preset, weights] = shipped->second;

@@ -12,8 +12,12 @@ struct SavedModel {
   std::vector<SavedModel> ensemble;
 };
 
-/// Opens a MODEL: a name that comes with weights, a checkpoint folder, a run's best/, a Hugging Face folder,
-/// hf:OWNER/NAME or another tool's zip file. The last three are imported into `cache_dir`, once.
+/// Opens a MODEL: a name that comes with weights, a checkpoint folder, a run's best/, a pack, a name in the
+/// store, a Hugging Face folder, hf:OWNER/NAME or another tool's zip file. The last three are imported into
+/// `cache_dir`, once.
 Checkpoint open_model(const std::string& model, const Extensions& extensions, const fs::path& cache_dir);
+
+/// Whether it is a file that is a MODEL, and so no input.
+bool is_model_file(const std::string& path);
 
 }  // namespace zoo

@@ -39,6 +39,11 @@ std::vector<std::string> checked_values(const Setting& setting, const Assignment
   return values;
 }
 
+/// Only opening it tells `team/churn` from a folder that is missing.
+bool may_be_stored_model(const Setting& setting, const std::string& written) {
+  return setting.key == "trainer.init_from" && written.find_first_of("/.~") != 0;
+}
+
 }  // namespace
 
 std::string resolve_path(const std::string& text, const fs::path& base) {
@@ -85,11 +90,13 @@ std::string explain_bad_path(const fs::path& path) {
 bool names_files(const Setting& setting, const std::string& written, const fs::path& resolved) {
   if (setting.may_be_text && is_on_hub(written)) return false;
   std::error_code ignored;
+  if (may_be_stored_model(setting, written)) return fs::exists(resolved, ignored);
   return !setting.may_be_text || written.find_first_of("/*?@") != std::string::npos ||
          (fs::exists(resolved, ignored) && (!setting.is_list || !fs::is_directory(resolved, ignored)));
 }
 
 std::string explain_bad_path(const Setting& setting, const std::string& value) {
+  if (may_be_stored_model(setting, value)) return "";
   const bool is_pattern = value.find_first_of("*?@") != std::string::npos;
   return setting.may_be_text && (is_pattern || is_on_hub(value) || value.find('/') == std::string::npos)
              ? ""

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/checkpoint/checkpoint.h"
-#include "core/store/artifact.h"
 #include "core/store/name.h"
+#include "core/store/parcel.h"
 
 namespace zoo {
 
@@ -28,7 +26,8 @@ class Store {
 
   /// By name.
   std::vector<StoredModel> list() const;
-  std::optional<StoredModel> find(const ModelName& name) const;
+  /// A digest counts before a tag, and finds each of the tags that it has.
+  std::vector<StoredModel> find(const ModelName& name) const;
   /// Throws an InputError that says which names there are.
   StoredModel at(const ModelName& name) const;
   /// Whether some model has this name, under any tag.
@@ -42,12 +41,15 @@ class Store {
   /// Removes the names, and then every blob that no name needs. Returns the bytes that it freed.
   std::uint64_t remove(const std::vector<StoredModel>& models) const;
 
+  /// Whether it is there, and sound.
+  bool has(const Blob& blob) const;
   fs::path path_of(const Blob& blob) const;
 
  private:
   friend class StoreWriter;
 
   void write_index(std::vector<StoredModel> models) const;
+  fs::path blobs_folder() const { return _folder / "blobs" / "sha256"; }
   fs::path incoming_folder() const { return _folder / "incoming"; }
 
   fs::path _folder;
@@ -59,27 +61,22 @@ class StoreWriter {
  public:
   explicit StoreWriter(Store store);
 
-  /// Whether it is there, and sound.
-  bool has(const Blob& blob) const;
-  Blob add(const std::function<void(const ByteSink&)>& produce) const;
-  Blob add(std::string_view bytes) const;
-  /// Returns its artefact.
-  Blob add(const Checkpoint& model) const;
+  /// `artifact` describes the parcel.
+  void add(const Parcel& parcel, const Artifact& artifact) const;
 
   /// Where a download gathers, so that a later one can go on from there.
   fs::path partial_path_of(const Blob& blob) const;
-  /// Takes that file for the blob. The caller has checked it and synced it.
-  void accept_partial(const Blob& blob) const;
 
   /// Throws an InputError if the tag is another artefact's.
   void require_free(const ModelName& name, const Blob& artifact) const;
-  /// A model that loses its only tag stays, under its digest.
-  StoredModel name(ModelName name, const Blob& artifact, bool may_move) const;
+  /// From the artefact's text, once its files are there. A model that loses its only tag stays, under its
+  /// digest.
+  StoredModel name(ModelName name, std::string_view artifact, bool may_move) const;
 
   const Store& store() const { return _store; }
 
  private:
-  void publish(const fs::path& file, const Blob& blob) const;
+  Blob add(std::string_view bytes) const;
 
   Store _store;
   File _lock;

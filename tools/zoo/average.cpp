@@ -55,7 +55,9 @@ int run_average(const Arguments& arguments, api::Runtime& runtime) {
   }
   std::vector<Checkpoint> checkpoints;
   checkpoints.reserve(models.size());
-  for (const std::string& model : models) checkpoints.push_back(Checkpoint::open_model(model));
+  for (const std::string& model : models) {
+    checkpoints.push_back(api::find_checkpoint(runtime, {model, {arguments.settings}}));
+  }
   for (const Checkpoint& checkpoint : checkpoints) {
     if (std::error_code ignored; !fs::equivalent(checkpoint.place(), output, ignored)) continue;
     throw InputError(cat("-o ", output.native(),
