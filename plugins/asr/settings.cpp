@@ -92,10 +92,15 @@ Preset lingvo(const char* name, const char* summary, SettingValues values) {
 }
 
 /// A name for a model on the hub, with a recipe for fine-tuning it.
-Preset whisper(const char* size, const char* megabytes, const char* rate, const char* searched_rates) {
+Preset whisper(const char* size, const char* commit, std::uint64_t bytes, const char* rate,
+               const char* searched_rates) {
+  const char* languages =
+      "en zh de es ru ko fr ja pt tr pl ca nl ar sv it id hi fi vi he uk el ms cs ro da hu ta no th ur hr "
+      "bg lt la mi ml cy sk te fa lv bn sr az sl kn et mk br eu is hy ne mn bs kk sq sw gl mr pa si km sn "
+      "yo so af oc ka be tg sd gu am yi lo uz fo ht ps tk nn mt sa lb my bo tl mg as tt haw ln ha ba jw su";
   return {cat("asr.whisper_", size),
-          cat("Pretrained: OpenAI's Whisper ", size, ", for 99 languages (", megabytes, " MB)"),
-          {{"trainer.init_from", cat("hf:openai/whisper-", size)},
+          cat("Pretrained: OpenAI's Whisper ", size, ", for 99 languages"),
+          {{"trainer.init_from", cat("hf:openai/whisper-", size, '@', commit)},
            {"model.network", "whisper"},
            {"features.padding", "none"},
            {"features.bins", "80"},
@@ -125,7 +130,10 @@ Preset whisper(const char* size, const char* megabytes, const char* rate, const 
            {"trainer.batch_seconds", "6"},
            {"trainer.metrics", "token_accuracy"}},
           std::nullopt,
-          {{"optimizer.lr.log", searched_rates}, {"augment.time_masks.uniform", "0,2"}}};
+          {{"optimizer.lr.log", searched_rates}, {"augment.time_masks.uniform", "0,2"}},
+          split(languages, ' '),
+          "apache-2.0",
+          bytes};
 }
 
 }  // namespace
@@ -215,7 +223,8 @@ FamilySpec family_spec() {
           .has_int8 = true,
           .formats = {".srt", ".vtt"},
           .results = result_fields(),
-          .has_cpu_bf16 = true};
+          .has_cpu_bf16 = true,
+          .task = "automatic-speech-recognition"};
 }
 
 std::vector<Preset> presets() {
@@ -244,9 +253,10 @@ std::vector<Preset> presets() {
              {{"data.max_tokens", "620"}, {"model.embedding", "76"}}),
       lingvo("Wpm", "The same, on 16,328 word pieces",
              {{"data.max_tokens", "140"}, {"vocab.method", "bpe"}, {"vocab.size", "16328"}}),
-      whisper("tiny", "150", "0.0001", "0.00002,0.0003"),
-      whisper("base", "290", "0.00005", "0.00001,0.00015"),
-      whisper("small", "970", "0.00002", "0.000004,0.00006")};
+      whisper("tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", 153'600'534, "0.0001", "0.00002,0.0003"),
+      whisper("base", "e37978b90ca9030d5170a5c07aadb050351a65bb", 292'942'858, "0.00005", "0.00001,0.00015"),
+      whisper("small", "973afd24965f72e36ca33b3055d56a652f456b4d", 969'534'047, "0.00002",
+              "0.000004,0.00006")};
 }
 
 void check_settings(const Settings& settings, Problems& problems) {

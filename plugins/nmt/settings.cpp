@@ -27,10 +27,17 @@ Preset preset(const char* name, const char* summary, SettingValues values, const
           {{"optimizer.lr.log", rates}, {"model.dropout.uniform", "0.05,0.35"}}};
 }
 
+struct HubWeights {
+  const char* source;
+  std::vector<std::string> languages;
+  const char* licence;
+  std::uint64_t bytes;
+};
+
 /// A name for a model on the hub, with a recipe for fine-tuning it.
-Preset pretrained(const char* name, const char* summary, const char* source, SettingValues values,
+Preset pretrained(const char* name, const char* summary, const HubWeights& weights, SettingValues values,
                   const char* rates) {
-  values.insert({{"trainer.init_from", source},
+  values.insert({{"trainer.init_from", weights.source},
                  {"trainer.batch_tokens", "2000"},
                  {"trainer.max_epochs", "3"},
                  {"trainer.valid_every", "1000"},
@@ -38,6 +45,9 @@ Preset pretrained(const char* name, const char* summary, const char* source, Set
                  {"optimizer.schedule", "linear"},
                  {"optimizer.warmup_steps", "50"}});
   Preset result = preset(name, summary, std::move(values), rates);
+  result.languages = weights.languages;
+  result.licence = weights.licence;
+  result.download_bytes = weights.bytes;
   result.search["model.dropout.uniform"] = "0,0.2";
   result.reduced.insert({{"trainer.init_from", "none"}, {"optimizer.lr", "0.003"}});
   return result;
@@ -193,7 +203,8 @@ FamilySpec family_spec() {
           .has_int8 = true,
           .formats = {".tsv"},
           .results = result_fields(),
-          .has_cpu_bf16 = true};
+          .has_cpu_bf16 = true,
+          .task = "translation"};
 }
 
 std::vector<Preset> presets() {
@@ -227,15 +238,21 @@ std::vector<Preset> presets() {
                                   {"optimizer.lr", "0.000699"},
                                   {"trainer.accumulate", "8"}}),
              "0.0003,0.0015"),
-      pretrained("nmt.t5_small", "Pretrained: T5 small, from English to German, French or Romanian (240 MB)",
-                 "hf:google-t5/t5-small",
+      pretrained("nmt.t5_small", "Pretrained: T5 small, from English to German, French or Romanian",
+                 {"hf:google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4",
+                  {"en", "de", "fr", "ro"},
+                  "apache-2.0",
+                  244'227'742},
                  {{"model.positions", "buckets"},
                   {"model.max_distance", "128"},
                   {"model.norm_kind", "rms"},
                   {"optimizer.lr", "0.0001"}},
                  "0.00003,0.001"),
-      pretrained("nmt.opus_mt_en_de", "Pretrained: OPUS-MT's Marian model from English to German (300 MB)",
-                 "hf:Helsinki-NLP/opus-mt-en-de",
+      pretrained("nmt.opus_mt_en_de", "Pretrained: OPUS-MT's Marian model from English to German",
+                 {"hf:Helsinki-NLP/opus-mt-en-de@6183067f769a302e3861815543b9f312c71b0ca4",
+                  {"en", "de"},
+                  "cc-by-4.0",
+                  300'000'000},
                  {{"model.norm", "post"}, {"model.activation", "swish"}, {"optimizer.lr", "0.00003"}},
                  "0.00001,0.0002"),
   };

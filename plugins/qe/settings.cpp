@@ -99,7 +99,8 @@ FamilySpec family_spec() {
           .cost_unit = CostUnit::Tokens,
           .results = result_fields(),
           .usual_format = ".jsonl",
-          .has_cpu_bf16 = true};
+          .has_cpu_bf16 = true,
+          .task = "quality-estimation"};
 }
 
 std::vector<Preset> presets() {

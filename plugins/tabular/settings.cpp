@@ -211,7 +211,8 @@ FamilySpec family_spec() {
                       {.name = "probabilities", .type = records::Type::Struct, .is_optional = true}},
           .usual_format = ".csv",
           .has_cpu_bf16 = true,
-          .blends = true};
+          .blends = true,
+          .task = "tabular"};
 }
 
 }  // namespace zoo::tabular

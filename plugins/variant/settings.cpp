@@ -107,7 +107,8 @@ FamilySpec family_spec() {
       .weighs_corpora = true,
       .served_as = ".vcf",
       .formats = {".vcf", ".gvcf"},
-      .results = result_fields()};
+      .results = result_fields(),
+      .task = "variant-calling"};
 }
 
 std::vector<Preset> presets() {
