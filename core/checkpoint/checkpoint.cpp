@@ -32,7 +32,8 @@ Manifest parse_manifest(const FilePart& file) {
                       .step = json.at("step"),
                       .scores = json.at("scores"),
                       .assets = json.at("assets"),
-                      .inputs = json.value("inputs", Statements())};
+                      .inputs = json.value("inputs", Statements()),
+                      .data = json.value("data_xxh3", DataHashes())};
     for (const auto& [name, entry] : json.at("files").items()) {
       manifest.files[name] = {entry.at("bytes"), entry.at("xxh3")};
     }
@@ -67,6 +68,7 @@ Json manifest_json(const Manifest& manifest) {
           {"step", manifest.step},
           {"scores", manifest.scores},
           {"inputs", manifest.inputs},
+          {"data_xxh3", manifest.data},
           {"assets", manifest.assets},
           {"files", files}};
 }

@@ -14,6 +14,9 @@
 
 namespace zoo {
 
+/// The XXH3 of each file of data, under "train" or "valid". A folder has none.
+using DataHashes = std::map<std::string, std::vector<std::string>>;
+
 /// What manifest.json says about a checkpoint folder.
 struct Manifest {
   static constexpr int current_format = 2;
@@ -29,6 +32,7 @@ struct Manifest {
   std::vector<std::string> assets;
   Statements inputs;  ///< What became of the data that it was trained and validated on.
   std::map<std::string, Checksum> files;
+  DataHashes data;
 };
 
 Json manifest_json(const Manifest& manifest);

@@ -98,6 +98,7 @@ void average_saved(const Recipe& recipe, const std::vector<Checkpoint>& checkpoi
   Manifest manifest = model.save(writer);
   manifest.parents.clear();
   manifest.inputs = checkpoints.back().manifest().inputs;
+  manifest.data = checkpoints.back().manifest().data;
   for (const Checkpoint& checkpoint : checkpoints) {
     manifest.parents.push_back(checkpoint.is_folder() ? fs::absolute(checkpoint.place())
                                                       : checkpoint.place());

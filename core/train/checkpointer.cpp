@@ -8,12 +8,13 @@
 namespace zoo {
 
 Checkpointer::Checkpointer(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress,
-                           Statements inputs, const Checkpoint* resumed)
+                           Statements inputs, DataHashes hashes, const Checkpoint* resumed)
     : _folder(folder),
       _model(model),
       _monitor(std::move(monitor)),
       _progress(progress),
       _inputs(std::move(inputs)),
+      _hashes(std::move(hashes)),
       _settings(read_settings<TrainerSettings>(model.settings())),
       _needed_by_last(progress.to_average) {
   if (resumed == nullptr) return;
@@ -47,6 +48,7 @@ void Checkpointer::save_last(const NamedTensors& trainer_state) {
   Manifest manifest = _model.save(writer);
   manifest.step = _progress.step;
   manifest.inputs = _inputs;
+  manifest.data = _hashes;
   if (_progress.latest.step == _progress.step) manifest.scores = _progress.latest.scores;
   writer.add_streamed(Checkpoint::trainer_state_file,
                       [&](const ByteSink& sink) { write_safetensors(trainer_state, sink); });
@@ -122,6 +124,7 @@ void Checkpointer::save_model(const fs::path& target, const Evaluation& evaluati
   manifest.step = evaluation.step;
   manifest.scores = evaluation.scores;
   manifest.inputs = _inputs;
+  manifest.data = _hashes;
   if (!averaged.empty()) manifest.parents = averaged;
   writer.publish(std::move(manifest), retired);
 }

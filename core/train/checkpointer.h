@@ -14,7 +14,7 @@ class Checkpointer {
  public:
   /// `resumed` is the checkpoint that the run continues from, or null.
   Checkpointer(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress,
-               Statements inputs, const Checkpoint* resumed);
+               Statements inputs, DataHashes hashes, const Checkpoint* resumed);
 
   const Statements& inputs() const { return _inputs; }
 
@@ -55,6 +55,7 @@ class Checkpointer {
   Monitor _monitor;
   Progress& _progress;
   Statements _inputs;
+  DataHashes _hashes;
   TrainerSettings _settings;
 
   std::optional<std::int64_t> _last_step;  // Absent while last/ is not this run's latest state.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/ledger.h"
+#include "core/checkpoint/checkpoint.h"
 #include "core/memory/splitter.h"
 #include "core/train/holdout.h"
 #include "zoo/dataset.h"
@@ -27,6 +28,7 @@ struct TrainingData {
   Subset valid;
   std::vector<std::string> checksums;  ///< Of the input files; folders have none.
   Statements inputs;
+  DataHashes hashes;  ///< The same checksums, by role.
 };
 
 /// Applies `holdout` if `valid` is null, and keeps `valid_examples` at most. The choice does not depend on

@@ -61,6 +61,7 @@ void rewrite_best(const Model& model, const Checkpoint& best, const Subset& vali
   manifest.scores = best.manifest().scores;
   manifest.parents = best.manifest().parents;
   manifest.inputs = best.manifest().inputs;
+  manifest.data = best.manifest().data;
   for (const auto& [name, bytes] : assets) {
     writer.add(name, bytes);
     manifest.assets.push_back(name);

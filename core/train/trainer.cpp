@@ -68,7 +68,8 @@ Trainer::Trainer(const TrainingJob& job, const Model& model, const TrainingData&
       _sampler(*data.train.dataset, data.train.examples, sampler_options(model), _progress.cursor),
       _updater(make_updater(model, data.train)),
       _evaluator(model.task(), job.recipe, data.valid, model.recipe().family->spec.batch_size),
-      _checkpointer(job.folder, model, _evaluator.monitor(), _progress, data.inputs, job.resumed),
+      _checkpointer(job.folder, model, _evaluator.monitor(), _progress, data.inputs, data.hashes,
+                    job.resumed),
       _limits(_settings, _progress),
       _schedule(make_schedule(read_settings<OptimizerSettings>(model.settings()))) {
   if (job.resumed != nullptr) restore();

@@ -156,7 +156,9 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
           : divide_data(
                 std::move(train_set), std::move(valid_set), holdout, trainer.valid_examples,
                 job.resumed != nullptr ? read_progress(*job.resumed).holdout_rule : HoldoutRule::Format2);
-  data.checksums = checksums_of(train_inputs, valid_inputs);
+  data.checksums = data.hashes["train"] = checksums_of(train_inputs, {});
+  data.hashes["valid"] = checksums_of({}, valid_inputs);
+  std::ranges::copy(data.hashes["valid"], std::back_inserter(data.checksums));
   data.inputs = std::move(statements);
   if (has_folds) return cross_validate(job, model, data);
   if (!ranks().is_alone()) require_same_job(job, data);

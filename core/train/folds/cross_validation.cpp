@@ -201,6 +201,7 @@ class CrossValidation {
     Manifest manifest = _model.save_without_weights(writer);
     manifest.step = _progress.step;
     manifest.inputs = _data.inputs;
+    manifest.data = _data.hashes;
     _contest.save(writer);
     writer.add(Checkpoint::progress_file, serialize(_progress));
     writer.publish(std::move(manifest));
@@ -263,6 +264,7 @@ class CrossValidation {
     manifest.step = _progress.step;
     manifest.scores = _summary.best.scores;
     manifest.inputs = _data.inputs;
+    manifest.data = _data.hashes;
     writer.publish(std::move(manifest));
   }
 
