@@ -3,19 +3,29 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <set>
 
 #include "core/base/format.h"
+#include "core/checkpoint/checkpoint.h"
 #include "core/device/back_ends.h"
 #include "core/io/numbers.h"
 #include "core/model/resolve.h"
 #include "registry/library.h"
 #include "registry/offer.h"
+#include "registry/preset_file.h"
+#include "registry/search_path.h"
 #include "registry/stamp_reader.h"
 #include "registry/trial.h"
 #include "zoo/text.h"
 
 namespace zoo {
 namespace {
+
+constexpr const char* start_key = "trainer.init_from";
+
+std::string explain_repeat(const std::string& name, const std::string& owner) {
+  return cat("it repeats a name: the ", name, " is already registered by ", owner);
+}
 
 double trial_seconds() {
   const char* text = std::getenv("ZOO_PLUGIN_TIMEOUT");
@@ -37,7 +47,7 @@ BackEndFile back_end_in(const PluginReport& report) {
 }  // namespace
 
 Catalogue::Catalogue(const std::vector<fs::path>& files, bool tries_first)
-    : _reports(files.size()), _offers(files.size()) {
+    : _reports(files.size()), _offers(files.size()), _preset_files(files.size()) {
   load(files, tries_first);
   refuse_repeated_names();
   while (refuse_broken_presets()) {
@@ -57,27 +67,22 @@ Catalogue::Catalogue(const std::vector<fs::path>& files, bool tries_first)
     std::ranges::copy(components.backbones, std::back_inserter(_extensions.components.backbones));
     std::ranges::copy(components.tokenizers, std::back_inserter(_extensions.components.tokenizers));
     for (const FamilyEntry& entry : _offers[i]->families) _extensions.families[entry.spec.name] = &entry;
-    for (const Preset& preset : _offers[i]->presets) {
-      if (preset.values.contains("trainer.init_from")) {
-        _extensions.pretrained[preset.name] = preset.values.at("trainer.init_from");
-      }
-      if (preset.weights) {
-        _extensions.shipped[preset.name] = {recipe(preset).family, &preset, &*preset.weights};
-      }
-    }
+    for (const Preset& preset : _offers[i]->presets) offer_weights(preset);
   }
+  read_preset_files();
 }
 
 Catalogue::~Catalogue() = default;
 
 void Catalogue::load(const std::vector<fs::path>& files, bool tries_first) {
   const double seconds = trial_seconds();
+  for (std::size_t i = 0; i < files.size(); ++i) _reports[i].file = files[i];
   std::vector<PluginStamp> stamps(files.size());
   std::vector<std::unique_ptr<Trial>> trials(files.size());
   const auto for_each_unrefused = [&](const auto& step) {
     for (std::size_t i = 0; i < files.size(); ++i) {
       try {
-        if (_reports[i].refusal.empty() && !_reports[i].is_back_end) step(i);
+        if (_reports[i].refusal.empty() && !_reports[i].is_back_end && !is_yaml(files[i])) step(i);
       } catch (const std::exception& error) {
         refuse(i, error.what());
       }
@@ -86,7 +91,6 @@ void Catalogue::load(const std::vector<fs::path>& files, bool tries_first) {
 
   // All trials start before any is waited for, so that several hangs cost one timeout.
   for_each_unrefused([&](std::size_t i) {
-    _reports[i].file = files[i];
     stamps[i] = read_stamp(files[i]);
     _reports[i].name = printable(stamps[i].name);
     _reports[i].version = printable(stamps[i].version);
@@ -103,8 +107,10 @@ void Catalogue::load(const std::vector<fs::path>& files, bool tries_first) {
 }
 
 void Catalogue::refuse(std::size_t index, const std::string& reason) {
-  _reports[index].refusal = printable(reason.substr(0, reason.find("\nException raised from"))) +
-                            (reason.ends_with('.') ? "" : ".");
+  std::vector<std::string> lines = split(reason.substr(0, reason.find("\nException raised from")), '\n');
+  for (std::string& line : lines) line = printable(trim(line));
+  _reports[index].refusal = join(lines, " ") + (reason.ends_with('.') || reason.ends_with('?') ? "" : ".");
+  _preset_files[index].reset();
   _offers[index].reset();
 }
 
@@ -117,7 +123,7 @@ void Catalogue::refuse_repeated_names() {
     for (const std::string& name : _offers[i]->names()) {
       const auto [owner, is_new] = with_this.emplace(name, _reports[i].file);
       if (is_new) continue;
-      refuse(i, cat("it repeats a name: the ", name, " is already registered by ", owner->second));
+      refuse(i, explain_repeat(name, owner->second));
       break;
     }
     if (_offers[i]) owners = std::move(with_this);
@@ -137,20 +143,116 @@ bool Catalogue::refuse_broken_presets() {
   return false;
 }
 
+void Catalogue::read_preset_files() {
+  std::map<std::string, std::string> owners;
+  for (const PluginReport& report : _reports) {
+    for (const std::string& name : report.provides) owners[name] = report.file;
+  }
+  for (std::size_t i = 0; i < _reports.size(); ++i) {
+    PluginReport& report = _reports[i];
+    if (!is_yaml(report.file)) continue;
+    try {
+      report.is_unrelated = true;
+      PresetFile::require_claim(report.file);
+      report.is_unrelated = false;
+      _preset_files[i] = std::make_unique<PresetFile>(report.file);
+      report.name = _preset_files[i]->preset().name;
+      const auto [owner, is_new] = owners.emplace("model " + report.name, report.file);
+      if (!is_new) refuse(i, explain_repeat(owner->first, owner->second));
+    } catch (const std::exception& error) {
+      refuse(i, error.what());
+    }
+  }
+  for (std::size_t i = 0; i < _reports.size(); ++i) build_preset_file(i, {});
+  for (const auto& file : _preset_files) {
+    if (file) offer_weights(file->preset());
+  }
+}
+
+void Catalogue::build_preset_file(std::size_t index, std::vector<std::string> waiting) {
+  PluginReport& report = _reports[index];
+  if (!_preset_files[index] || !report.provides.empty()) return;
+  PresetFile& file = *_preset_files[index];
+  try {
+    waiting.push_back(report.name);
+    if (const auto first = std::ranges::find(waiting, file.base()); first != waiting.end()) {
+      throw InputError(
+          cat("it builds on itself: ", report.name, " -> ", join({first, waiting.end()}, " -> ")));
+    }
+    for (std::size_t i = 0; i < _reports.size(); ++i) {
+      if (_reports[i].name == file.base()) build_preset_file(i, waiting);
+    }
+    file.build_on(file.base().empty() ? Preset() : preset(file.base()), find_preset_file(file.base()),
+                  recipe(file.preset()));
+    report.provides = {"model " + report.name};
+  } catch (const std::exception& error) {
+    refuse(index, error.what());
+  }
+}
+
+void Catalogue::offer_weights(const Preset& preset) {
+  if (preset.weights) _extensions.shipped[preset.name] = {recipe(preset).family, &preset, &*preset.weights};
+  const Preset* last = &preset;
+  std::set<const Preset*> seen;
+  // A preset may start from another's name, which stands for a model in its turn.
+  while (last != nullptr && last->values.contains(start_key) && seen.insert(last).second) {
+    last = find_preset(_extensions.pretrained[preset.name] = last->values.at(start_key));
+  }
+}
+
 std::size_t Catalogue::refused_count() const {
-  return std::ranges::count_if(_reports, [](const PluginReport& report) { return !report.refusal.empty(); });
+  return std::ranges::count_if(
+      _reports, [](const PluginReport& report) { return !report.refusal.empty() && !report.is_unrelated; });
+}
+
+ListedModel Catalogue::describe(const Preset& preset, const std::string& plugin) const {
+  ListedModel model{.name = preset.name,
+                    .family = family_of(preset.name),
+                    .plugin = plugin,
+                    .summary = preset.summary,
+                    .terms = {preset.languages, preset.licence},
+                    .download_bytes = preset.download_bytes};
+  if (_extensions.pretrained.contains(preset.name)) {
+    model.source = _extensions.pretrained.at(preset.name);
+  } else if (preset.weights) {
+    model.source = preset.name;
+  }
+  model.is_shipped = _extensions.shipped.contains(model.source);
+  if (model.source.empty() || find_preset_file(preset.name) != nullptr) model.terms_of_runs = model.terms;
+  return model;
 }
 
 std::vector<ListedModel> Catalogue::listing() const {
   std::vector<ListedModel> models;
   for (std::size_t i = 0; i < _offers.size(); ++i) {
     if (!_offers[i]) continue;
-    for (const Preset& preset : _offers[i]->presets) {
-      models.push_back({preset.name, family_of(preset.name), _reports[i].name, preset.summary});
+    for (const Preset& preset : _offers[i]->presets) models.push_back(describe(preset, _reports[i].name));
+  }
+  for (std::size_t i = 0; i < _preset_files.size(); ++i) {
+    if (!_preset_files[i]) continue;
+    ListedModel model = describe(_preset_files[i]->preset(), _reports[i].file.filename());
+    // What it does not say of its weights, the library that names them may.
+    if (const auto same = std::ranges::find(models, model.source, &ListedModel::source);
+        !model.source.empty() && same != models.end()) {
+      model.terms.complete_from(same->terms);
+      model.download_bytes = same->download_bytes;
     }
+    models.push_back(std::move(model));
   }
   std::ranges::sort(models, {}, &ListedModel::name);
   return models;
+}
+
+Listing Catalogue::whole_listing() const {
+  Listing whole{.models = listing()};
+  for (const FamilyEntry* family : families()) whole.tasks[family->spec.name] = family->spec.task;
+  return whole;
+}
+
+const PresetFile* Catalogue::find_preset_file(const std::string& name) const {
+  const auto found = std::ranges::find_if(
+      _preset_files, [&](const auto& file) { return file && file->preset().name == name; });
+  return found == _preset_files.end() ? nullptr : found->get();
 }
 
 const Preset* Catalogue::find_preset(const std::string& name) const {
@@ -159,7 +261,8 @@ const Preset* Catalogue::find_preset(const std::string& name) const {
     const auto found = std::ranges::find(offer->presets, name, &Preset::name);
     if (found != offer->presets.end()) return &*found;
   }
-  return nullptr;
+  const PresetFile* file = find_preset_file(name);
+  return file == nullptr ? nullptr : &file->preset();
 }
 
 std::vector<const FamilyEntry*> Catalogue::families() const {
@@ -183,6 +286,10 @@ const FamilyEntry* Catalogue::find_family(const std::string& name) const {
 
 const Preset& Catalogue::preset(const std::string& name) const {
   if (const Preset* found = find_preset(name)) return *found;
+  for (const PluginReport& report : _reports) {
+    if (report.name != name || name.empty() || !is_yaml(report.file)) continue;
+    throw InputError(cat(name, " is refused, in ", printable(report.file.native()), ": ", report.refusal));
+  }
   std::vector<std::string> names;
   for (const ListedModel& model : listing()) names.push_back(model.name);
   throw InputError(
@@ -200,6 +307,21 @@ Recipe Catalogue::recipe(const std::string& model_name, const std::string& famil
 
 Recipe Catalogue::recipe(const Preset& preset) const {
   return recipe(preset.name, family_of(preset.name));
+}
+
+Recipe Catalogue::recipe(const Manifest& manifest) const {
+  if (find_family(manifest.family) != nullptr) return recipe(manifest.model, manifest.family);
+  const std::string need = cat(quote(manifest.model), " needs the family ", quote(manifest.family),
+                               " of the plugin ", quote(manifest.plugin), ", version ",
+                               printable(manifest.plugin_version), ", which no loaded plugin provides. ");
+  for (const PluginReport& report : _reports) {
+    if (report.name != manifest.plugin || report.refusal.empty()) continue;
+    throw InputError(cat(need, printable(report.file.native()), " is refused: ", report.refusal));
+  }
+  throw InputError(
+      need +
+      "Get its .so file from the model's makers, and install it with 'zoo plugins add FILE' or name "
+      "its folder with --plugin-dir.");
 }
 
 }  // namespace zoo

@@ -12,6 +12,8 @@ namespace {
 
 constexpr const char* entry_point = "zoo_plugin_register";
 
+}  // namespace
+
 void require_name(const char* kind, const std::string& name) {
   const auto is_allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '+';
@@ -20,8 +22,6 @@ void require_name(const char* kind, const std::string& name) {
   throw std::runtime_error(
       cat(quote(name), " cannot name a ", kind, ": use letters, digits, '_', '-', '+' and '.'"));
 }
-
-}  // namespace
 
 Offer::Offer(const std::filesystem::path& file, const PluginStamp& stamp) {
   auto* const enter = reinterpret_cast<void (*)(Registrar&)>(load_function(file, entry_point));

@@ -30,6 +30,9 @@ class Offer : public Registrar {
   Extensions extensions;
 };
 
+/// Throws unless the name is of letters, digits and a few signs, and so safe in a command and as a file's.
+void require_name(const char* kind, const std::string& name);
+
 std::vector<std::string> names_of(const Extensions& extensions);
 
 /// The part of a model's name before the first dot.

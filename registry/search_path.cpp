@@ -27,9 +27,18 @@ std::vector<fs::path> plugin_folders(const std::vector<std::string>& flag_folder
       if (!folder.empty()) folders.emplace_back(folder);
     }
   }
-  folders.push_back(xdg_folder("XDG_DATA_HOME", ".local/share") / "zoo" / "plugins");
+  folders.push_back(users_plugin_folder());
   folders.push_back(private_folder() / "plugins");
   return folders;
+}
+
+fs::path users_plugin_folder() {
+  return xdg_folder("XDG_DATA_HOME", ".local/share") / "zoo" / "plugins";
+}
+
+bool is_yaml(const fs::path& file) {
+  const std::string ending = fold(file.extension().native());
+  return ending == ".yaml" || ending == ".yml";
 }
 
 std::vector<fs::path> plugin_files(const std::vector<fs::path>& folders) {
@@ -39,7 +48,7 @@ std::vector<fs::path> plugin_files(const std::vector<fs::path>& folders) {
     std::error_code error;
     std::set<fs::path> found;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-      if (entry.path().extension() == ".so") found.insert(fs::absolute(entry.path()));
+      if (entry.path().extension() == ".so" || is_yaml(entry)) found.insert(fs::absolute(entry.path()));
     }
     for (const fs::path& file : found) {
       const fs::path real = fs::canonical(file, error);

@@ -12,7 +12,12 @@ namespace zoo {
 /// A `--plugin-dir` that is not a folder is an InputError.
 std::vector<std::filesystem::path> plugin_folders(const std::vector<std::string>& flag_folders);
 
-/// Their .so files, each once, by folder and then by name.
+/// $XDG_DATA_HOME/zoo/plugins
+std::filesystem::path users_plugin_folder();
+
+bool is_yaml(const std::filesystem::path& file);
+
+/// The folders' .so and YAML files, each once, by folder and then by name.
 std::vector<std::filesystem::path> plugin_files(const std::vector<std::filesystem::path>& folders);
 
 }  // namespace zoo

@@ -34,9 +34,11 @@ target_link_libraries(zoo_serve PUBLIC zoo_api zoo_http)
 zoo_use_torch_pch(zoo_serve)
 
 add_executable(zoo-engine
-  report/axis.cpp report/chart.cpp report/diagnostics.cpp report/html.cpp report/outcomes.cpp report/page.cpp
-  report/run.cpp report/trials.cpp report/views.cpp
-  zoo/average.cpp zoo/check.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp zoo/eval.cpp zoo/explain.cpp
+  report/axis.cpp report/card.cpp report/chart.cpp report/comparison.cpp report/diagnostics.cpp report/html.cpp
+  report/markdown.cpp report/outcomes.cpp report/page.cpp report/run.cpp report/trials.cpp report/validation.cpp
+  report/views.cpp
+  zoo/average.cpp zoo/card.cpp zoo/check.cpp zoo/compare.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp
+  zoo/eval.cpp zoo/explain.cpp
   zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
   zoo/report.cpp zoo/requests.cpp zoo/sharing.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
 zoo_use_torch_pch(zoo-engine)

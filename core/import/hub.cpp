@@ -2,29 +2,22 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <fstream>
 
 #include "core/import/hub_environment.h"
 #include "core/io/atomic.h"
 #include "zoo/error.h"
-#include "zoo/pattern.h"
 #include "zoo/text.h"
 
 namespace zoo {
 namespace {
 
 constexpr const char* entry_not_found = "EntryNotFound";
-constexpr const char* unfinished_ending = ".unfinished";
 constexpr std::size_t max_listing_bytes = std::size_t{16} << 20U;
 constexpr const char* offline_reason = "HF_HUB_OFFLINE is set";
 
 bool is_offline() {
   return is_switched_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"});
-}
-
-bool is_commit(const std::string& text) {
-  return !Pattern("^[0-9a-f]{40}$").find_all(text).empty();
 }
 
 std::string not_cached(const std::string& what, const std::string& why) {
@@ -74,39 +67,24 @@ void leave_mark(const fs::path& path, std::string_view text) {
 
 }  // namespace
 
-HubModel::HubModel(const std::string& spelling) : _why_away(is_offline() ? offline_reason : "") {
-  const Pattern form(
-      R"(^hf:(?!.*(\.\.|--))[A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_.-]+(@[A-Za-z0-9_][A-Za-z0-9_./-]*)?\z)");
-  if (form.find_all(spelling).empty()) {
-    throw InputError(cat(quote(spelling), ": expected hf:OWNER/NAME, or hf:OWNER/NAME@REVISION."));
-  }
-  const std::vector<std::string> parts = split(spelling.substr(3), '@');
-  const std::string revision = parts.size() > 1 ? parts[1] : "main";
-  _repository = parts[0];
-  _folder = hub_cache() / ("models--" + join(split(_repository, '/'), "--"));
-
-  const fs::path reference = _folder / "refs" / revision;
-  _commit = revision;
-  if (!is_commit(_commit)) std::ifstream(reference) >> _commit;
-  if (is_commit(_commit)) return;
+HubModel::HubModel(const std::string& spelling)
+    : _cache(spelling), _why_away(is_offline() ? offline_reason : "") {
+  if (!_cache.commit.empty()) return;
   if (is_offline()) fail_without_hub(spelling, offline_reason);
-  const RemoteFile remote = look_up(address_of(join(split(revision, '/'), "%2F"), "config.json"));
+  const RemoteFile remote = look_up(address_of(join(split(_cache.revision, '/'), "%2F"), "config.json"));
   require_found(remote, spelling);
-  _commit = remote.commit;
+  _cache.commit = remote.commit;
+  const fs::path reference = _cache.folder / "refs" / _cache.revision;
   fs::create_directories(reference.parent_path());
-  replace_file(reference, _commit);
+  replace_file(reference, _cache.commit);
 }
 
 std::string HubModel::address_of(const std::string& revision, const std::string& name) const {
-  return cat(hub_endpoint(), '/', _repository, "/resolve/", revision, '/', name);
+  return cat(hub_endpoint(), '/', _cache.repository, "/resolve/", revision, '/', name);
 }
 
 fs::path HubModel::absence_mark(const std::string& name) const {
-  return _folder / ".no_exist" / _commit / name;
-}
-
-fs::path HubModel::own_note(const std::string& ending) const {
-  return _folder / ".zoo" / (_commit + ending);
+  return _cache.folder / ".no_exist" / _cache.commit / name;
 }
 
 bool HubModel::is_cached(const std::string& name) const {
@@ -115,7 +93,8 @@ bool HubModel::is_cached(const std::string& name) const {
 
 HubModel::Presence HubModel::presence_of(const std::string& name) const {
   // snapshot_download keeps a list of the commit's files, and so does `learn_files`.
-  for (const fs::path& path : {_folder / "trees" / (_commit + ".json"), own_note(".json")}) {
+  for (const fs::path& path :
+       {_cache.folder / "trees" / (_cache.commit + ".json"), _cache.own_note(".json")}) {
     const auto tree = nlohmann::json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);
     if (tree.contains("files") && tree["files"].contains("config.json")) {
       return tree["files"].contains(name) ? Presence::Present : Presence::Absent;
@@ -127,18 +106,9 @@ HubModel::Presence HubModel::presence_of(const std::string& name) const {
   return mark == entry_not_found ? Presence::Absent : Presence::Unknown;
 }
 
-bool HubModel::looks_complete() const {
-  const auto is_weights = [](const fs::path& file) {
-    return file.extension() == ".safetensors" || file.extension() == ".bin";
-  };
-  std::error_code ignored;
-  return is_cached("config.json") && !fs::exists(own_note(unfinished_ending)) &&
-         std::any_of(fs::directory_iterator(path_of(""), ignored), {}, is_weights);
-}
-
 void HubModel::mark_complete() const {
   std::error_code ignored;
-  fs::remove(own_note(unfinished_ending), ignored);
+  fs::remove(_cache.unfinished_mark(), ignored);
 }
 
 std::string HubModel::caveat() const {
@@ -147,7 +117,7 @@ std::string HubModel::caveat() const {
 
 std::optional<RemoteFile> HubModel::ask(const std::string& name, bool retries) {
   if (!_why_away.empty()) return std::nullopt;
-  RemoteFile remote = look_up(address_of(_commit, name), retries);
+  RemoteFile remote = look_up(address_of(_cache.commit, name), retries);
   if (remote.answer.status == 0 || remote.answer.is_transient()) {
     _why_away = why_away(remote.answer);
     return std::nullopt;
@@ -170,11 +140,11 @@ std::optional<fs::path> HubModel::find(const std::string& name) {
   const Presence presence = presence_of(name);
   if (presence == Presence::Absent) return std::nullopt;
 
-  const std::string label = cat(_repository, '/', name);
+  const std::string label = cat(_cache.repository, '/', name);
   const std::optional<RemoteFile> remote = ask(name, /*retries=*/true);
   if (!remote) {
     // Python may fetch a whole model without marking what it lacks.
-    if (presence == Presence::Unknown && (fs::exists(absence_mark(name)) || looks_complete())) {
+    if (presence == Presence::Unknown && (fs::exists(absence_mark(name)) || _cache.looks_complete())) {
       return std::nullopt;
     }
     fail_without_hub(label, _why_away);
@@ -190,17 +160,17 @@ std::optional<fs::path> HubModel::find(const std::string& name) {
 
 void HubModel::learn_files() const {
   std::string text;
-  hub_get(cat(hub_endpoint(), "/api/models/", _repository, "/revision/", _commit), 0,
+  hub_get(cat(hub_endpoint(), "/api/models/", _cache.repository, "/revision/", _cache.commit), 0,
           [&](std::string_view bytes, bool /*is_range*/) {
             if (text.size() < max_listing_bytes) text += bytes;
           });
   const auto facts = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!facts.contains("siblings") || !facts.contains("sha") || facts["sha"] != _commit) return;
+  if (!facts.contains("siblings") || !facts.contains("sha") || facts["sha"] != _cache.commit) return;
   nlohmann::json tree;
   for (const nlohmann::json& sibling : facts["siblings"]) {
     tree["files"][sibling.at("rfilename").get<std::string>()] = true;
   }
-  leave_mark(own_note(".json"), tree.dump());
+  leave_mark(_cache.own_note(".json"), tree.dump());
 }
 
 void HubModel::confirm_absence(const std::string& name) const {
@@ -208,23 +178,23 @@ void HubModel::confirm_absence(const std::string& name) const {
   const Presence presence = presence_of(name);
   if (presence == Presence::Present) {
     throw std::runtime_error(
-        cat("the hub lists ", _repository, '/', name,
+        cat("the hub lists ", _cache.repository, '/', name,
             ", but HTTP 404 came in its place. Check HF_ENDPOINT and any proxy, and try again."));
   }
   // A proxy that has lost the hub finds nothing at all.
   if (presence == Presence::Unknown) {
-    require_found(look_up(address_of(_commit, "config.json")), pinned_name());
+    require_found(look_up(address_of(_cache.commit, "config.json")), pinned_name());
   }
 }
 
 void HubModel::fetch(const RemoteFile& remote, const std::string& name) const {
-  const File lock =
-      wait_for_lock(_folder.parent_path() / ".locks" / _folder.filename() / (remote.hash + ".lock"));
+  const File lock = wait_for_lock(_cache.folder.parent_path() / ".locks" / _cache.folder.filename() /
+                                  (remote.hash + ".lock"));
   if (is_cached(name)) return;
-  leave_mark(own_note(unfinished_ending), "");
+  leave_mark(_cache.unfinished_mark(), "");
   fs::remove(absence_mark(name));
-  const fs::path blob = _folder / "blobs" / remote.hash;
-  if (!fs::exists(blob)) download(remote, blob, cat(_repository, '/', name));
+  const fs::path blob = _cache.folder / "blobs" / remote.hash;
+  if (!fs::exists(blob)) download(remote, blob, cat(_cache.repository, '/', name));
   const fs::path path = path_of(name);
   fs::create_directories(path.parent_path());
   fs::remove(path);  // A link may have outlived its file.

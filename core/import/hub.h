@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/import/download.h"
+#include "core/import/hub_cache.h"
 #include "core/settings/builder.h"
 
 namespace zoo {
@@ -18,14 +19,12 @@ class HubModel {
   explicit HubModel(const std::string& spelling);
 
   /// hf:OWNER/NAME@COMMIT
-  std::string pinned_name() const { return "hf:" + _repository + '@' + _commit; }
+  std::string pinned_name() const { return "hf:" + _cache.repository + '@' + _cache.commit; }
 
   /// Downloads the file if need be. Nothing if the model has none of that name.
   std::optional<std::filesystem::path> find(const std::string& name);
   bool is_cached(const std::string& name) const;
-  std::filesystem::path path_of(const std::string& name) const {
-    return _folder / "snapshots" / _commit / name;
-  }
+  std::filesystem::path path_of(const std::string& name) const { return _cache.path_of(name); }
 
   /// Whether a file that `find` did not find is there after all. It asks only if the hub has never said, and
   /// does not wait for one that is busy or away.
@@ -41,11 +40,8 @@ class HubModel {
 
   std::string address_of(const std::string& revision, const std::string& name) const;
   std::filesystem::path absence_mark(const std::string& name) const;
-  /// What zoo alone keeps about this commit.
-  std::filesystem::path own_note(const std::string& ending) const;
   /// What the cache holds of the hub's own word.
   Presence presence_of(const std::string& name) const;
-  bool looks_complete() const;
   /// Nothing if the hub is away. It remembers what the hub says is absent.
   std::optional<RemoteFile> ask(const std::string& name, bool retries);
   /// Asks for the list of the commit's files, which a mirror need not have.
@@ -54,9 +50,7 @@ class HubModel {
   void confirm_absence(const std::string& name) const;
   void fetch(const RemoteFile& remote, const std::string& name) const;
 
-  std::string _repository;
-  std::filesystem::path _folder;
-  std::string _commit;
+  CachedHubModel _cache;
   std::string _why_away;  // Once the hub is not to be asked.
 };
 

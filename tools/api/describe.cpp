@@ -90,7 +90,11 @@ Description describe(const Runtime& runtime, const std::string& name) {
     const Preset& preset = catalogue.preset(name);
     return describe_preset(preset, catalogue.recipe(preset));
   }
-  const SavedModel saved = find_model(runtime, {name}, Use::Inspect);
+  return describe_model(runtime, {name});
+}
+
+Description describe_model(const Runtime& runtime, const ModelRequest& request) {
+  const SavedModel saved = find_model(runtime, request, Use::Inspect);
   saved.checkpoint.verify_all();
   const Schemas schemas = schemas_of(saved);
   return {describe(saved, schemas), schemas, saved.recipe, saved.checkpoint};

@@ -17,6 +17,9 @@ struct Description {
 /// Of a registered name, or of a MODEL, whose checksums it verifies.
 Description describe(const Runtime& runtime, const std::string& name);
 
+/// Always of a MODEL, also for a registered name that comes with weights.
+Description describe_model(const Runtime& runtime, const ModelRequest& request);
+
 /// The JSON of a MODEL whose schemas are known.
 Json describe(const SavedModel& saved, const Schemas& schemas);
 

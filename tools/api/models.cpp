@@ -1,6 +1,7 @@
 #include "tools/api/models.h"
 
 #include "core/runtime/runtime.h"
+#include "registry/preset_file.h"
 #include "zoo/text.h"
 
 namespace zoo::api {
@@ -32,9 +33,13 @@ SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use u
   std::optional<SavedModel> found;
   problems.attempt([&] {
     Checkpoint checkpoint = find_checkpoint(runtime, request);
-    Recipe recipe = runtime.catalogue().recipe(checkpoint.manifest().model, checkpoint.manifest().family);
+    Recipe recipe = runtime.catalogue().recipe(checkpoint.manifest());
     if (request.extensions != nullptr) recipe.extensions = request.extensions;
-    resolve_inference(recipe, checkpoint, use, request.settings, problems);
+    std::vector<Assignments> layers = request.settings;
+    if (const PresetFile* file = runtime.catalogue().find_preset_file(request.model)) {
+      layers.insert(layers.begin(), file->for_inference());
+    }
+    resolve_inference(recipe, checkpoint, use, layers, problems);
     found.emplace(SavedModel{std::move(checkpoint), std::move(recipe)});
   });
   problems.raise();

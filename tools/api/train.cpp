@@ -4,6 +4,7 @@
 #include "core/model/resolve.h"
 #include "core/model/upgrade.h"
 #include "core/train/training.h"
+#include "registry/offer.h"
 #include "tools/api/training_choice.h"
 #include "zoo/log.h"
 
@@ -75,8 +76,7 @@ class TrainingPlan {
       Assignments saved = read_assignments(RunFolder::config_in(run), Origin::Kind::Saved, _problems);
       if (const auto name = take_model_name(saved)) _resumed_name = _resumed_name.value_or(name->values[0]);
       if (_resumed) {
-        upgrade_settings(*_catalogue.recipe(_resumed->manifest().model, _resumed->manifest().family).family,
-                         *_resumed, saved);
+        upgrade_settings(*_catalogue.recipe(_resumed->manifest()).family, *_resumed, saved);
       }
       _sources.users.insert(_sources.users.begin(), std::move(saved));
     }
@@ -95,11 +95,13 @@ class TrainingPlan {
       throw InputError(cat("--resume: the run trains ", *_resumed_name, ", not ", name, '.'));
     }
     if (_resumed) {
-      _recipe = _catalogue.recipe(name, _resumed->manifest().family);
+      _recipe = _catalogue.recipe(_resumed->manifest());
+    } else if (_resumed_name && _catalogue.find_preset(name) == nullptr) {
+      _recipe = _catalogue.recipe(name, family_of(name));  // Its config.yaml holds all that the preset gave.
     } else {
       const Preset& preset = _choice->find_preset(name);
       _recipe = _catalogue.recipe(preset);
-      _sources.presets = {preset_assignments(preset.values, preset.name)};
+      _sources.presets = _choice->start_from(preset, _sources.users);
       if (_asked.uses_demo) add_demo();
     }
     if (_asked.extensions != nullptr) _recipe.extensions = _asked.extensions;

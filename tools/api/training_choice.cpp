@@ -5,6 +5,7 @@
 #include "core/import/import.h"
 #include "core/recipe/inputs.h"
 #include "core/settings/builder.h"
+#include "registry/preset_file.h"
 #include "zoo/log.h"
 
 namespace zoo::api {
@@ -88,6 +89,22 @@ const Preset& TrainingChoice::find_preset(const std::string& model) const {
     return _catalogue.preset(listed.name);
   }
   return _catalogue.preset(model);
+}
+
+std::vector<Assignments> TrainingChoice::start_from(const Preset& preset,
+                                                    std::vector<Assignments>& later) const {
+  std::vector<Assignments> layers{preset_assignments(preset.values, preset.name)};
+  const PresetFile* file = _catalogue.find_preset_file(preset.name);
+  if (file == nullptr) return layers;
+  std::vector<Assignments> written = file->layers();
+  layers.insert(layers.end(), written.begin(), written.end());
+  if (!preset.values.contains("trainer.init_from")) return layers;
+  for (Assignments& layer : written) {
+    std::erase_if(
+        layer, [&](const Assignment& given) { return _asked.uses_demo && given.key.starts_with("data."); });
+  }
+  later.insert(later.begin(), written.begin(), written.end());
+  return layers;
 }
 
 Assignments TrainingChoice::write_demo(const Family& family, const fs::path& folder) const {

@@ -13,6 +13,9 @@ class TrainingChoice {
 
   /// After a slip in the name it goes on with the model that was meant, to find the other mistakes too.
   const Preset& find_preset(const std::string& model) const;
+  /// The preset's layers. What a YAML preset says of a model that it fine-tunes must win over that model's
+  /// own settings, so it also goes to the front of `later`.
+  std::vector<Assignments> start_from(const Preset& preset, std::vector<Assignments>& later) const;
   /// For `--demo`: the settings that train on what it writes.
   Assignments write_demo(const Family& family, const std::filesystem::path& folder) const;
 

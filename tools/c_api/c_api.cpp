@@ -6,6 +6,7 @@
 
 #include "core/base/version.h"
 #include "core/runtime/runtime.h"
+#include "registry/inventory.h"
 #include "tools/api/describe.h"
 #include "tools/api/evaluate.h"
 #include "tools/api/predict.h"
@@ -231,7 +232,7 @@ void zoo_session_cancel(zoo_session* session) {
 
 zoo_status zoo_list(zoo_session* session, const char** json) {
   return answer_in_json(session, json, [](const zoo_session& handle) {
-    return Json(handle.runtime.engine->catalogue().listing());
+    return Json(take_inventory(handle.runtime.engine->catalogue().whole_listing()));
   });
 }
 

@@ -41,6 +41,13 @@ void read_curves(const fs::path& file, Run& run) {
 
 }  // namespace
 
+Json read_summary(const fs::path& folder) {
+  if (std::error_code ignored; !fs::exists(RunFolder::summary_in(folder), ignored)) return Json::object();
+  const Json summary =
+      Json::parse(read_file(RunFolder::summary_in(folder)), nullptr, /*allow_exceptions=*/false);
+  return summary.is_object() ? summary : Json::object();
+}
+
 Run read_run(const fs::path& folder, const api::Runtime& runtime) {
   if (!fs::exists(RunFolder::config_in(folder))) {
     throw InputError(
@@ -52,12 +59,7 @@ Run read_run(const fs::path& folder, const api::Runtime& runtime) {
   }
   const SavedModel saved = api::find_model(runtime, {folder / (has_last ? "last" : "best")}, Use::Inspect);
   note_reading(RunFolder::config_in(folder));
-  Run run{folder, saved.recipe.name, Json::object()};
-  if (fs::exists(RunFolder::summary_in(folder))) {
-    const Json summary =
-        Json::parse(read_file(RunFolder::summary_in(folder)), nullptr, /*allow_exceptions=*/false);
-    if (summary.is_object()) run.summary = summary;
-  }
+  Run run{folder, saved.recipe.name, read_summary(folder)};
   const Settings& settings = saved.recipe.settings;
   run.has_folds = run.summary.value("folds", Json()).is_number() ||
                   (settings.declares("trainer.folds") && settings.has("trainer.folds"));

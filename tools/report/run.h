@@ -31,6 +31,9 @@ struct Run {
   std::vector<Section> sections;
 };
 
+/// A run's summary.json, or an empty object if it has none that can be read.
+Json read_summary(const fs::path& folder);
+
 /// All but the sections, which need its data.
 Run read_run(const fs::path& folder, const api::Runtime& runtime);
 

@@ -4,7 +4,10 @@
 #include "core/metrics/scoreboard.h"
 #include "core/model/resolve.h"
 #include "core/settings/declarations.h"
+#include "core/store/store.h"
+#include "registry/installer.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/list.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
@@ -18,8 +21,12 @@ const FamilySpec* family_among(std::span<const std::string> words, const Catalog
     if (const Preset* preset = catalogue.find_preset(word)) return &catalogue.recipe(*preset).family->spec;
     const FamilySpec* family = nullptr;
     Problems not_a_model;
-    not_a_model.attempt(
-        [&] { family = &catalogue.recipe("", Checkpoint::open_model(word).manifest().family).family->spec; });
+    not_a_model.attempt([&] {
+      const std::optional<ModelName> name = ModelName::match(word);
+      const std::optional<StoredModel> stored = name ? Store().find(*name) : std::nullopt;
+      const Checkpoint model = stored ? Store().open(*stored) : Checkpoint::open_model(word);
+      family = &catalogue.recipe(model.manifest()).family->spec;
+    });
     if (family != nullptr) return family;
   }
   return nullptr;
@@ -56,6 +63,70 @@ Candidates values_of(const std::string& key, const std::vector<Setting>& setting
   return values;
 }
 
+Candidates stored_names() {
+  Candidates names;
+  Problems damage;
+  damage.attempt([&] {
+    for (StoredModel& model : Store().list()) {
+      model.name.digest.clear();
+      if (!model.name.tag.empty()) names.insert(model.name.text());
+    }
+  });
+  return names;
+}
+
+Candidates filter_values(const std::string& filter, const Catalogue& catalogue) {
+  if (filter == "--state") return {listed_states.begin(), listed_states.end()};
+  Candidates values;
+  const Listing listing = catalogue.whole_listing();
+  for (const ListedModel& model : listing.models) {
+    if (filter == "--task") values.insert(listing.tasks.at(model.family));
+    if (filter == "--licence") values.insert(model.terms.licence);
+    if (filter == "--language") values.insert(model.terms.languages.begin(), model.terms.languages.end());
+  }
+  values.erase("");
+  return values;
+}
+
+/// For a word that is neither a flag nor a flag's value. `before` starts with the command.
+Candidates plain_words(const Command& command, std::span<const std::string> before, const std::string& typed,
+                       const Catalogue& catalogue) {
+  const bool is_first = before.size() == 1;
+  Candidates names;
+  if (command.name == "remove") return stored_names();
+  if (command.name == "plugins") {
+    if (is_first) return {"add", "remove"};
+    for (const PluginReport& plugin : catalogue.plugins()) {
+      if (before[1] == "remove" && is_installed(plugin)) names.insert(installed_name(plugin));
+    }
+    return names;
+  }
+  const bool takes_several = command.arguments.find("MODEL...") != std::string::npos;
+  if (!is_first && !takes_several && command.name != "add" && command.name != "push") return names;
+  // Before the first letter, a MODEL is more likely a folder.
+  const bool offers_models = command.arguments.find("MODEL") != std::string::npos && !typed.empty();
+  if (offers_models) names = stored_names();
+  for (const ListedModel& model : catalogue.listing()) {
+    if (command.arguments.starts_with("NAME") || (offers_models && !model.source.empty()))
+      names.insert(model.name);
+  }
+  return names;
+}
+
+/// Bash cuts team/churn:v1 in three. Returns how much of the last word lies before the part that it replaces.
+std::size_t rejoin_tags(std::vector<std::string>& words) {
+  std::vector<std::string> joined;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const bool continues = i > 0 && (words[i] == ":" || words[i - 1] == ":");
+    if (!continues) joined.emplace_back();
+    kept = joined.back().size() + (words[i] == ":" ? 1 : 0);
+    joined.back() += words[i];
+  }
+  words = std::move(joined);
+  return kept;
+}
+
 /// For the word after `before`. With none, the shell offers files.
 Candidates candidates_after(std::span<const std::string> before, const std::string& typed,
                             const Catalogue& catalogue) {
@@ -74,17 +145,11 @@ Candidates candidates_after(std::span<const std::string> before, const std::stri
     return candidates;
   }
   if (before.back() == "=") before = before.first(before.size() - 1);  // The shell cuts --key=value in three.
+  if (command->name == "list") return filter_values(before.back(), catalogue);
   if (before.back().starts_with("--")) {
     return values_of(before.back().substr(2), settings, family, catalogue.extensions());
   }
-  for (const ListedModel& model : before.size() == 1 ? catalogue.listing() : std::vector<ListedModel>()) {
-    const bool needs_weights = command->arguments.starts_with("MODEL") || command->name == "serve";
-    if (needs_weights ? !typed.empty() && catalogue.extensions().names_model(model.name)
-                      : command->arguments.starts_with("NAME")) {
-      candidates.insert(model.name);
-    }
-  }
-  return candidates;
+  return plain_words(*command, before, typed, catalogue);
 }
 
 }  // namespace
@@ -93,10 +158,11 @@ int run_complete(const Arguments& arguments, api::Runtime& runtime) {
   const Catalogue& catalogue = runtime.catalogue();
   std::vector<std::string> words = arguments.plain;
   if (words.empty() || words.back() == "=") words.emplace_back();
+  const std::size_t kept = rejoin_tags(words);
   std::string lines;
   for (const std::string& candidate :
        candidates_after(std::span(words).first(words.size() - 1), words.back(), catalogue)) {
-    if (candidate.starts_with(words.back())) lines += candidate + '\n';
+    if (candidate.starts_with(words.back())) lines += candidate.substr(kept) + '\n';
   }
   print(lines);
   return 0;

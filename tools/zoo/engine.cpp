@@ -21,21 +21,23 @@ int run(const Arguments& arguments) {
       {"average", run_average},   {"check", run_check},
       {"doctor", run_doctor},     {"eval", run_eval},
       {"explain", run_explain},   {"export", run_export},
-      {"info", run_info},         {"plugins", run_plugins},
+      {"info", run_info},         {"card", run_card},
       {"predict", run_predict},   {"serve", run_serve},
       {"train", run_train},       {"tune", run_tune},
       {"complete", run_complete}, {"new-plugin", run_new_plugin},
       {"report", run_report},     {"add", run_add},
       {"remove", run_remove},     {"pack", run_pack},
-      {"push", run_push},         {"pull", run_pull}};
+      {"push", run_push},         {"pull", run_pull},
+      {"compare", run_compare}};
 
   for (const std::string& output : arguments.values("output")) declare_output(output);
   declare_output("-");
+  const std::string& name = arguments.command.name;
+  if (name == "plugins") return run_plugins(arguments);
   api::Runtime runtime({arguments.values("plugin-dir"), /*tries_plugins=*/true});
   const Catalogue& catalogue = runtime.catalogue();
-  const std::string& name = arguments.command.name;
   const auto refused = static_cast<std::int64_t>(catalogue.refused_count());
-  if (refused > 0 && name != "plugins" && name != "doctor") {
+  if (refused > 0 && name != "doctor") {
     warn("refused ", count_of(refused, "plugin file"), "; 'zoo plugins' says why.");
   }
   if (name != "list") return subcommands.at(name)(arguments, runtime);
@@ -43,8 +45,9 @@ int run(const Arguments& arguments) {
   // A refusal may pass with no file changing, for example once a missing library is installed.
   std::vector<std::filesystem::path> files;
   std::ranges::transform(catalogue.plugins(), std::back_inserter(files), &PluginReport::file);
-  if (refused == 0) remember_listing(files, catalogue.listing());
-  return print_listing(arguments, catalogue.listing());
+  const Listing listing = catalogue.whole_listing();
+  if (refused == 0) remember_listing(files, listing);
+  return print_listing(arguments, listing);
 }
 
 }  // namespace

@@ -5,6 +5,9 @@
 
 namespace zoo::cli {
 
-int print_listing(const Arguments& arguments, std::vector<ListedModel> models);
+/// What `--state` takes.
+inline const std::vector<std::string> listed_states{"ready", "download", "recipe", "unusable", "stored"};
+
+int print_listing(const Arguments& arguments, const Listing& listing);
 
 }  // namespace zoo::cli

@@ -13,8 +13,8 @@ int main(int argc, char** argv) {
   using namespace zoo;
   return cli::run_command_line(argc, argv, [&](const cli::Arguments& arguments) {
     if (arguments.command.name == "list") {
-      const auto models = recall_listing(plugin_files(plugin_folders(arguments.values("plugin-dir"))));
-      if (models) return cli::print_listing(arguments, *models);
+      const auto listing = recall_listing(plugin_files(plugin_folders(arguments.values("plugin-dir"))));
+      if (listing) return cli::print_listing(arguments, *listing);
     }
     const std::filesystem::path engine = private_folder() / "zoo-engine";
     execv(engine.c_str(), argv);

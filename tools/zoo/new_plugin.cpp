@@ -51,13 +51,11 @@ int run_new_plugin(const Arguments& arguments, api::Runtime& runtime) {
         "This zoo is not installed, and a plugin builds against one that is: run 'tools/dev install PREFIX' "
         "first.");
   }
-  const std::string plugins =
-      shell_word((xdg_folder("XDG_DATA_HOME", ".local/share") / "zoo/plugins").native());
   print(cat("Wrote the family ", name, " to ", folder.native(),
-            ". To build it, drop it in and try it:\n\n  cd ", shell_word(folder.native()),
+            ". To build it, install it and try it:\n\n  cd ", shell_word(folder.native()),
             "\n  cmake -B build -DCMAKE_PREFIX_PATH=", is_installed ? shell_word(prefix.native()) : "PREFIX",
-            "\n  cmake --build build\n  mkdir -p ", plugins, "\n  cp build/plugins/", name, ".so ", plugins,
-            "\n  zoo train ", name, ".small --demo -o run\n  zoo check ", name, ".small\n"));
+            "\n  cmake --build build\n  zoo plugins add build/plugins/", name, ".so\n  zoo train ", name,
+            ".small --demo -o run\n  zoo check ", name, ".small\n"));
   return 0;
 }
 

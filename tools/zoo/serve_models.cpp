@@ -102,9 +102,7 @@ std::vector<std::pair<std::string, SavedModel>> find_served_models(const Argumen
     request.model = model;
     unfound.attempt([&] {
       const Checkpoint checkpoint = api::find_checkpoint(runtime, request);
-      families.push_back(&runtime.catalogue()
-                              .recipe(checkpoint.manifest().model, checkpoint.manifest().family)
-                              .family->spec);
+      families.push_back(&runtime.catalogue().recipe(checkpoint.manifest()).family->spec);
     });
   }
   if (!unfound.empty()) {

@@ -25,7 +25,7 @@ class Planner {
     _problems.attempt([&] { _preset = &_choice.find_preset(_choice.name.value_or("")); });
     _problems.raise();
     _recipe = catalogue.recipe(*_preset);
-    _sources.presets = {preset_assignments(_preset->values, _preset->name)};
+    _sources.presets = _choice.start_from(*_preset, _choice.users);
   }
 
   Search plan(std::int64_t trials, std::size_t rounds, const fs::path& folder) {

@@ -7,6 +7,7 @@
 #include "core/model/resolve.h"
 #include "core/settings/value.h"
 #include "core/train/training.h"
+#include "registry/offer.h"
 
 namespace zoo::tune {
 namespace {
@@ -86,7 +87,8 @@ class Runner {
     Assignments config = read_assignments(trial.config_in(_folder), Origin::Kind::Saved, problems);
     problems.raise();
     const std::optional<Assignment> name = take_model_name(config);
-    Recipe recipe = _runtime.catalogue().recipe(_runtime.catalogue().preset(name ? name->values[0] : ""));
+    const std::string model = name ? name->values[0] : "";
+    Recipe recipe = _runtime.catalogue().recipe(model, family_of(model));
     resolve_training(recipe, {.users = {config, _flags}}, problems);
     problems.raise();
     return recipe;

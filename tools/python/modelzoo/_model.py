@@ -53,7 +53,8 @@ def load(model: StrPath, settings: Mapping[str, Any] | None = None, **keywords: 
     if "batch_size" in given:
         _settings.put(given, "batch-size", given.pop("batch_size"))
     engine, name = engine_for(process_options), os.fspath(model)
-    registered = [entry["name"] for entry in engine.process().call({"call": "list"}).fields["result"]]
+    listed = engine.process().call({"call": "list"}).fields["result"]
+    registered = [entry["name"] for entry in listed if not entry["digest"]]
     if os.path.exists(name) and (name not in registered or not isinstance(model, str)):
         name = os.path.abspath(name)
     given = _settings.expand(given, lambda: _catalogue.setting_keys(_catalogue.describe(engine, name)))
