@@ -37,7 +37,7 @@ void look_for_weights(const ListedModel& model, InventoryItem& item) {
   } else {
     item.weights = "local";
     const std::optional<ModelName> name = ModelName::match(model.source);
-    if (fs::exists(model.source) || (name && Store().find(*name))) return;
+    if (fs::exists(model.source) || (name && !Store().find(*name).empty())) return;
     throw InputError(cat("it starts from ", model.source, ", which is not here."));
   }
 }

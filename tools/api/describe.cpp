@@ -5,6 +5,7 @@
 #include "core/records/describe.h"
 #include "core/settings/builder.h"
 #include "core/settings/value.h"
+#include "core/store/store.h"
 #include "tools/api/tune/space.h"
 #include "zoo/text.h"
 
@@ -51,6 +52,13 @@ std::string help_of(const Setting& setting) {
   return help;
 }
 
+bool may_be_saved(const std::string& name) {
+  if (std::error_code ignored; name.find_first_of("/:") != std::string::npos || fs::exists(name, ignored))
+    return true;
+  const std::optional<ModelName> stored = ModelName::match(name);
+  return stored && Store().has_repository(*stored);
+}
+
 Description describe_preset(const Preset& preset, Recipe recipe) {
   recipe.settings = resolve_preset(recipe.family->spec, preset);
   const Schemas schemas = declared_schemas(recipe.family->spec);
@@ -73,7 +81,8 @@ Description describe_preset(const Preset& preset, Recipe recipe) {
 
 Json describe(const SavedModel& saved, const Schemas& schemas) {
   Json json = manifest_json(saved.checkpoint.manifest());
-  json["folder"] = fs::absolute(saved.checkpoint.place()).native();
+  const fs::path& place = saved.checkpoint.place();
+  json["folder"] = (saved.checkpoint.is_folder() ? fs::absolute(place) : place).native();
   json.update(describe_family(saved.recipe, schemas));
   for (const Settings::Entry& entry : saved.recipe.settings.entries()) {
     if (entry.setting.scope == Scope::Command || !is_in_force(saved.recipe.settings, entry.setting)) continue;
@@ -84,9 +93,7 @@ Json describe(const SavedModel& saved, const Schemas& schemas) {
 
 Description describe(const Runtime& runtime, const std::string& name) {
   const Catalogue& catalogue = runtime.catalogue();
-  std::error_code ignored;
-  const bool is_path = name.find_first_of("/:") != std::string::npos || fs::exists(name, ignored);
-  if (!is_path || catalogue.find_preset(name) != nullptr) {
+  if (catalogue.find_preset(name) != nullptr || !may_be_saved(name)) {
     const Preset& preset = catalogue.preset(name);
     return describe_preset(preset, catalogue.recipe(preset));
   }

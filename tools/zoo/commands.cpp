@@ -28,7 +28,8 @@ const std::vector<Command>& commands() {
       {"info",
        "NAME|MODEL",
        "Show a model's inputs, settings and metrics, or how a saved one was made.",
-       "MODEL is a run's folder, one checkpoint folder, a Hugging Face folder or hf:OWNER/NAME.\nWrite "
+       "MODEL is a run's folder, one checkpoint folder, a stored name, a pack, a Hugging Face folder or "
+       "hf:OWNER/NAME.\nWrite "
        "./name for a folder that is named like a model.",
        {json, plugin_dir}},
       {"plugins",

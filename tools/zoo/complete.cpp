@@ -4,6 +4,7 @@
 #include "core/metrics/scoreboard.h"
 #include "core/model/resolve.h"
 #include "core/settings/declarations.h"
+#include "core/store/pack.h"
 #include "core/store/store.h"
 #include "registry/installer.h"
 #include "tools/zoo/engine.h"
@@ -23,8 +24,9 @@ const FamilySpec* family_among(std::span<const std::string> words, const Catalog
     Problems not_a_model;
     not_a_model.attempt([&] {
       const std::optional<ModelName> name = ModelName::match(word);
-      const std::optional<StoredModel> stored = name ? Store().find(*name) : std::nullopt;
-      const Checkpoint model = stored ? Store().open(*stored) : Checkpoint::open_model(word);
+      const std::vector<StoredModel> stored = name ? Store().find(*name) : std::vector<StoredModel>();
+      const auto open_path = [&] { return is_pack(word) ? open_pack(word) : Checkpoint::open_model(word); };
+      const Checkpoint model = stored.empty() ? open_path() : Store().open(stored[0]);
       family = &catalogue.recipe(model.manifest()).family->spec;
     });
     if (family != nullptr) return family;

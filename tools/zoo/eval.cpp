@@ -1,7 +1,6 @@
 #include <iomanip>
 
 #include "core/base/format.h"
-#include "core/import/import.h"
 #include "core/recipe/inputs.h"
 #include "tools/api/evaluate.h"
 #include "tools/zoo/engine.h"
@@ -36,7 +35,8 @@ api::EvaluationResult score_file(const Arguments& arguments, api::Runtime& runti
   const std::string& first = arguments.plain[0];
   const Preset* preset = catalogue.find_preset(first);
   Arguments named = arguments;
-  if (std::error_code ignored; first == "-" || (fs::is_regular_file(first, ignored) && !is_foreign(first))) {
+  if (std::error_code ignored;
+      first == "-" || (fs::is_regular_file(first, ignored) && !is_model_file(first))) {
     preset = &preset_for_flags(arguments, catalogue);
     named.plain.insert(named.plain.begin(), preset->name);
   }

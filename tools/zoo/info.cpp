@@ -62,7 +62,8 @@ std::string saved_text(const api::Description& saved, const Checkpoint& checkpoi
   }
   const Rows facts{
       {"Model", printable(manifest.model)},
-      {"Folder", printable(checkpoint.place().native()) + " (all checksums match)"},
+      {checkpoint.is_folder() ? "Folder" : "From",
+       printable(checkpoint.place().native()) + " (all checksums match)"},
       {"Made by", printable(cat("zoo ", manifest.zoo_version, " with the plugin ", manifest.plugin, ' ',
                                 manifest.plugin_version))},
       {"Made from", manifest.parents.empty() ? "scratch" : printable(join(manifest.parents))},
