@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/format.h"
-#include "core/import/import.h"
 #include "tools/zoo/requests.h"
 #include "zoo/text.h"
 
@@ -80,7 +79,7 @@ std::vector<std::pair<std::string, SavedModel>> find_served_models(const Argumen
   first.plain.resize(1);
   std::vector<NamedModel> models{named_model(first.plain[0])};
   for (const std::string& word : std::span(arguments.plain).subspan(1)) {
-    if (std::error_code ignored; fs::is_regular_file(word, ignored) && !is_foreign(word)) {
+    if (std::error_code ignored; fs::is_regular_file(word, ignored) && !is_model_file(word)) {
       first.plain.push_back(word);  // It is an input.
     } else {
       models.push_back(named_model(word));

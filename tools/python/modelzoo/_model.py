@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from modelzoo import _catalogue, _scratch, _settings
+from modelzoo import _catalogue, _pack, _scratch, _settings
 from modelzoo._client import Process, engine_for
 from modelzoo._errors import InputError, PartialResultError, warn
 from modelzoo._metric import Metric, Scorer
@@ -44,7 +44,7 @@ class Explanation(NamedTuple):
 
 
 def load(model: StrPath, settings: Mapping[str, Any] | None = None, **keywords: Any) -> Model:
-    """Opens a run, a checkpoint folder, a pretrained name, `hf:OWNER/NAME` or pytorch-tabnet's zip file.
+    """Opens a run, a checkpoint, a pack, a stored or pretrained name, `hf:OWNER/NAME` or a TabNet zip.
 
     The settings are those of `zoo predict`, such as `device`, `precision`, `threads` and `beam_size`.
     """
@@ -81,7 +81,8 @@ class Model:
         self._opening = {os.getpid(): threading.Lock()}  # One that was held in a fork stays so.
         self._description: dict[str, Any] | None = None
         self._folder: Path | None = None
-        self._manifest = b""
+        self._identity: bytes | None = None
+        self._unpacked: _scratch.Folder | None = None
 
     def __repr__(self) -> str:
         return f"<modelzoo.Model {self._name}>"
@@ -262,13 +263,14 @@ class Model:
 
     def _pin(self, folder: Path) -> None:
         """Remembers which weights it stands for, since their folder is read again at times."""
-        self._folder, self._manifest = folder, (folder / _MANIFEST).read_bytes()
+        self._folder, self._identity = folder, _identity_of(folder)
+        if not folder.is_absolute() and str(folder).startswith((f"{self._name}@", f"{self._name}:")):
+            self._name = str(folder)  # With its digest, since a stored model's tag may move.
 
     def _require_unchanged(self) -> None:
         if self._folder is None or not self._folder.is_relative_to(self._name):
             return  # A name or an import, which can be had again.
-        manifest = self._folder / _MANIFEST
-        if not (manifest.exists() and manifest.read_bytes() == self._manifest):
+        if _identity_of(self._folder) != self._identity:
             raise InputError(
                 f"{self._folder} has changed or gone since this model was loaded. Load it again."
             )
@@ -280,7 +282,11 @@ class Model:
             self._open()
         self._require_unchanged()
         assert self._folder is not None
-        return [self._folder / name for name in _files_in(self._folder)]
+        folder = self._folder
+        if not folder.is_dir():
+            self._unpacked = self._unpacked or _pack.unpack(str(folder))
+            folder = self._unpacked.path
+        return [folder / name for name in _files_in(folder)]
 
     def _open(self) -> tuple[Process, int]:
         with self._opening.setdefault(os.getpid(), threading.Lock()):
@@ -379,6 +385,14 @@ class Model:
             f"the model was trained with the metric {', '.join(absent)}. To have it here, pass it in metrics."
         )
         return {"trainer.metrics": [name for name in _settings.items_of(saved) if name in known] or "auto"}
+
+
+def _identity_of(place: Path) -> bytes | None:
+    """What changes with a checkpoint folder or a pack. A stored model has its digest in its name."""
+    if place.is_file():
+        status = place.stat()
+        return f"{status.st_size} {status.st_mtime_ns}".encode()
+    return (place / _MANIFEST).read_bytes() if (place / _MANIFEST).exists() else None
 
 
 def _files_in(checkpoint: Path) -> list[str]:
