@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "core/base/format.h"
 #include "core/recipe/defaults.h"
@@ -143,7 +144,7 @@ class Card {
     std::uint64_t bytes = 0;
     for (const auto& [name, file] : _manifest.files) bytes += file.bytes;
     return cat("A model for ", markdown_text(task()), ", of modelzoo's family ",
-               markdown_text(_manifest.family), ": ", markdown_text(_manifest.model),
+               markdown_text(_manifest.family), ": ", markdown_name(_manifest.model),
                _manifest.step > 0 ? " at step " + with_commas(_manifest.step) : "", ". It takes ",
                format_bytes(static_cast<double>(bytes)), ".\n",
                _schemas.results.empty() ? "" : cat("\n```sh\nzoo predict MODEL", inputs, "\n```\n"));
@@ -205,7 +206,7 @@ class Card {
       const ListedModel* listed = find_pretrained(parent, _listing);
       if (!source.empty()) {
         const bool has_licence = listed != nullptr && !listed->terms.licence.empty();
-        list += cat("- ", markdown_text(source),
+        list += cat("- ", markdown_name(source),
                     has_licence ? ", under " + markdown_text(listed->terms.licence) : "", '\n');
       } else if (stored && is_digest(stored->digest)) {
         list += cat("- The model with the digest `", stored->digest, "`\n");

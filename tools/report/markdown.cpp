@@ -37,6 +37,11 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
+std::string markdown_name(std::string_view name) {
+  const bool is_plain = shell_word(name) == name;
+  return is_plain ? cat('`', name, '`') : markdown_text(name);
+}
+
 std::string markdown_table(const std::vector<std::vector<std::string>>& rows) {
   const auto line = [](const std::vector<std::string>& cells) {
     return cat("| ", join(cells, " | "), " |\n");
