@@ -27,7 +27,9 @@ fs::path place_for(const fs::path& file) {
       PresetFile::require_claim(file);
       return users_plugin_folder() / (PresetFile(file).preset().name + ".yaml");
     }
-    const std::string name = read_stamp(file).name;
+    const PluginStamp stamp = read_stamp(file);
+    require_compatible(stamp);
+    const std::string name = stamp.name;
     require_name("plugin", name);
     return users_plugin_folder() / (name + ".so");
   } catch (const std::runtime_error& error) {
