@@ -16,21 +16,30 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all{
       {"list",
        "[PATTERN]",
-       "List the registered models.",
-       "PATTERN is a part of a name, or a pattern with * and ?.",
-       {json, plugin_dir}},
+       "List the models: those that are ready, those to download, and the recipes.",
+       "PATTERN is a part of a name, or a pattern with * and ?. Each filter may be repeated.\n\n"
+       "  zoo list --state ready\n  zoo list --task translation --language en --language de",
+       {{"state", "STATE", "Only ready, download, recipe or unusable ones; or stored, for your own.", true},
+        {"task", "TASK", "Only those whose task holds this text.", true},
+        {"language", "CODE", "Only those that know this language, and any other that is given.", true},
+        {"licence", "NAME", "Only those whose licence starts so.", true},
+        json,
+        plugin_dir}},
       {"info",
        "NAME|MODEL",
        "Show a model's inputs, settings and metrics, or how a saved one was made.",
-       "MODEL is a run's folder, one checkpoint folder, a Hugging Face folder or hf:OWNER/NAME.\nWrite "
+       "MODEL is a run's folder, one checkpoint folder, a stored name, a pack, a Hugging Face folder or "
+       "hf:OWNER/NAME.\nWrite "
        "./name for a folder that is named like a model.",
        {json, plugin_dir}},
       {"plugins",
-       "",
-       "Show every plugin file found: loaded, or refused and why.",
+       "[add FILE | remove NAME]",
+       "Show every plugin file found, loaded or refused and why; or install or remove one.",
        "Plugins are looked for in --plugin-dir, ZOO_PLUGIN_PATH, $XDG_DATA_HOME/zoo/plugins and beside zoo "
-       "itself.",
-       {json, plugin_dir}},
+       "itself.\n'add' vets a library or a YAML preset and copies it to $XDG_DATA_HOME/zoo/plugins. Vetting "
+       "a "
+       "library runs its code.\n\n  zoo plugins add churn.yaml\n  zoo plugins remove tabular.churn",
+       {{"overwrite", "", "With add: replace the installed plugin of that name."}, json, plugin_dir}},
       {"train",
        "NAME|CONFIG [CONFIG...] -o RUN",
        "Train a model.",
@@ -196,6 +205,19 @@ const std::vector<Command>& commands() {
         {"no-examples", "", "Read no data at all, and so leave out what is drawn from it too."},
         plugin_dir},
        true},
+      {"compare",
+       "MODEL MODEL...",
+       "Set runs or other models side by side: their scores, and the settings that differ.",
+       "It says so if they were not validated on the same data.\n\n  zoo compare runs/*",
+       {json, plugin_dir}},
+      {"card",
+       "MODEL [-o README.md]",
+       "Write a model card for Hugging Face's hub.",
+       "It names the model's columns and labels, and no file, folder or example.\n\n"
+       "  zoo card runs/churn --name team/churn -o README.md",
+       {{"output", "FILE", "The file to write, in place of standard output (also -o)."},
+        {"name", "NAME", "What to call the model, in place of its preset's name."},
+        plugin_dir}},
       {"new-plugin",
        "DIR",
        "Write a small model family of your own, ready to build.",
