@@ -7,7 +7,7 @@ add_library(zoo_base SHARED
   base/session.cpp base/start_up_pages.cpp base/text.cpp base/turns.cpp base/unicode.cpp base/version.cpp
   checkpoint/checkpoint.cpp checkpoint/writer.cpp
   device/machine.cpp device/nvidia.cpp
-  import/pickle.cpp
+  import/hub_cache.cpp import/hub_environment.cpp import/pickle.cpp
   io/aligned_lines.cpp io/checksum.cpp io/digest.cpp
   io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/file_part.cpp io/files.cpp io/line_reader.cpp
   io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_layout.cpp io/table_reader.cpp
@@ -40,7 +40,7 @@ add_library(zoo_core SHARED
   checkpoint/safetensors.cpp
   device/back_ends.cpp device/device.cpp device/device_choice.cpp device/generator.cpp device/parallel.cpp
   device/ranks.cpp
-  import/download.cpp import/hub.cpp import/hub_environment.cpp import/import.cpp import/sources.cpp
+  import/download.cpp import/hub.cpp import/import.cpp import/sources.cpp
   import/torch_file.cpp import/transfer.cpp
   io/png.cpp io/zip.cpp
   io/workbook/number_format.cpp io/workbook/part.cpp io/workbook/sheet.cpp io/workbook/stored_rows.cpp

@@ -1,7 +1,5 @@
 #include "tools/api/uploads.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "core/recipe/inputs.h"
@@ -16,9 +14,7 @@ Uploads::Uploads(const Model& model) {
 
 void Uploads::add(const std::string& input, std::string_view content, const std::string& name) {
   // A file, since a family may hand it to a library.
-  const int descriptor = memfd_create("upload", MFD_CLOEXEC);
-  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot hold " + name);
-  const File& file = _files.emplace_back(descriptor, name);
+  const File& file = _files.emplace_back(File::in_memory(name));
   file.write(content);
   _corpus[input] = {file.reopening_path(), name, /*is_upload=*/true};
 }
