@@ -1,4 +1,4 @@
-"""What a release wrote must work in every later one. Add to models/ and plugin/, and never change them."""
+"""What a release wrote must work in every later one. Add to models/, packed/ and plugin/, and never change them."""
 
 import json
 import re
@@ -24,6 +24,17 @@ def test_a_released_checkpoint_predicts_what_it_did(zoo, case):
     assert numbers[0] == pytest.approx(numbers[1], rel=1e-2, abs=1e-3)
     assert VCF_SITE.findall(found) == VCF_SITE.findall(expected)
     assert bool(VCF_SITE.search(found)) == case.name.startswith("variant")
+
+
+def test_a_released_pack_and_store_open_and_keep_their_digest(zoo):
+    case = FOLDER / "models/tabular.tabm"
+    shutil.copytree(case / "inputs", zoo.folder, dirs_exist_ok=True)
+    shutil.copytree(FOLDER / "packed/store", zoo.folder / ".data/zoo/models")
+    arguments = json.loads((case / "arguments.json").read_text())
+    expected = zoo("predict", case / "model", *arguments).out
+    for model in (FOLDER / "packed/tabm.zoo", "team/tabm:v1"):
+        assert zoo("predict", model, *arguments).out == expected
+        zoo("add", model, "team/tabm:v1")  # Another digest would need --overwrite.
 
 
 def test_a_released_run_resumes_and_its_config_repeats(zoo):

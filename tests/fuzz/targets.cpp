@@ -13,8 +13,10 @@
 #include "core/import/torch_file.h"
 #include "core/settings/builder.h"
 #include "core/settings/declarations.h"
+#include "core/store/pack.h"
 #include "plugins/asr/corpus/layouts.h"
 #include "plugins/tabular/importer.h"
+#include "registry/preset_file.h"
 #include "registry/stamp_reader.h"
 #include "tools/serve/uploads.h"
 #include "zoo/table_files.h"
@@ -83,6 +85,19 @@ void fuzz_stamp(const fs::path& path) {
   }
 }
 
+void fuzz_preset(const fs::path& path) {
+  try {
+    PresetFile::require_claim(path);
+    const PresetFile file(path);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+    // The catalogue shows it as the reason.
+  }
+}
+
+void fuzz_pack(const fs::path& path) {
+  open_pack(path).verify_all();
+}
+
 void fuzz_weights(const fs::path& path) {
   for (const auto& [name, read] : open_torch_file(path)) read();
 }
@@ -111,11 +126,19 @@ void fuzz_zip(const fs::path& path) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace zoo;
-  static const std::map<std::string, void (*)(const fs::path&)> targets{
-      {"table", fuzz_table},         {"settings", fuzz_settings}, {"safetensors", fuzz_safetensors},
-      {"tfrecord", fuzz_tfrecord},   {"manifest", fuzz_manifest}, {"request", fuzz_request},
-      {"stamp", fuzz_stamp},         {"weights", fuzz_weights},   {"zip", fuzz_zip},
-      {"json_rows", fuzz_json_rows}, {"workbook", fuzz_workbook}};
+  static const std::map<std::string, void (*)(const fs::path&)> targets{{"table", fuzz_table},
+                                                                        {"settings", fuzz_settings},
+                                                                        {"safetensors", fuzz_safetensors},
+                                                                        {"tfrecord", fuzz_tfrecord},
+                                                                        {"manifest", fuzz_manifest},
+                                                                        {"request", fuzz_request},
+                                                                        {"stamp", fuzz_stamp},
+                                                                        {"weights", fuzz_weights},
+                                                                        {"zip", fuzz_zip},
+                                                                        {"json_rows", fuzz_json_rows},
+                                                                        {"workbook", fuzz_workbook},
+                                                                        {"preset", fuzz_preset},
+                                                                        {"pack", fuzz_pack}};
   static const auto target = targets.at(environment({"ZOO_FUZZ_TARGET"}));
   static const TemporaryFolder folder(fs::temp_directory_path());
   const fs::path path = folder.path() / "input.json";

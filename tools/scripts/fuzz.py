@@ -67,6 +67,10 @@ def write_seeds(build: Path) -> dict[str, Path]:
         "zip": [model.read_bytes()],
         "json_rows": [b'{"a": NaN, "b": {"c": "1,5\\""}}\n{"d": [{}], "a": -1.5e3}\n', b'[{"a": true}, {}]'],
         "workbook": [workbook_seed()],
+        "preset": [
+            b"preset: tabular.a\nbase: tabular.tabnet\nlanguages: [en]\nsearch.optimizer.lr.log: [1, 2]\n"
+        ],
+        "pack": [(ROOT / "tests/compatibility/packed/tabm.zoo").read_bytes()],
     }
     folders = {name: build / "corpora" / name for name in seeds}
     for name, contents in seeds.items():

@@ -34,7 +34,7 @@ def main(zoo: str) -> None:
     def ask(*words: str) -> Any:
         return json.loads(subprocess.check_output([zoo, *words, "--json"]))
 
-    names = [model["name"] for model in ask("list") if model["plugin"] in FAMILIES]
+    names = [model["name"] for model in ask("list") if model["plugin"] in FAMILIES and not model["digest"]]
     models = {name: ask("info", name) for name in dict.fromkeys([*MODELS, *names])}
     print(INTRODUCTION)
     print(row("setting", "default", "meaning"), row(*["---"] * 3), sep="\n")
