@@ -6,6 +6,7 @@
 #include "core/io/atomic.h"
 #include "core/io/checksum.h"
 #include "core/settings/builder.h"
+#include "core/store/store.h"
 #include "registry/offer.h"
 #include "registry/preset_file.h"
 #include "registry/search_path.h"
@@ -63,6 +64,13 @@ Installation install_plugin(const fs::path& file, const std::vector<fs::path>& f
   const Catalogue catalogue(files, /*tries_first=*/true);
   PluginReport report = catalogue.plugins().back();
   if (!report.refusal.empty()) refuse_to_install(file, report.refusal);
+  for (const std::string& provided : report.provides) {
+    const std::string name = split(provided, ' ').back();
+    if (provided.starts_with("model ") && !was_there && Store().has_repository({.path = name})) {
+      refuse_to_install(file,
+                        cat("its ", provided, " would hide the stored one of that name. Rename either"));
+    }
+  }
   const PresetFile* preset = is_yaml(file) ? catalogue.find_preset_file(report.name) : nullptr;
   if (preset != nullptr && !preset->relative_path().empty() && !was_there) {
     refuse_to_install(file,

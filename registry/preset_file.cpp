@@ -108,7 +108,7 @@ void PresetFile::take_description(Problems& problems) {
   _preset.summary = trim(join(split(text("summary"), '\n'), " "));
   _preset.licence = either("licence", "license");
   for (const std::string& code : split(join(take_key(_own, "languages", /*is_list=*/true, problems)), ',')) {
-    if (!trim(code).empty()) _preset.languages.emplace_back(trim(code));
+    if (!trim(code).empty()) _preset.languages.push_back(fold(trim(code)));
   }
   const auto is_searched = [](const Assignment& given) { return given.key.starts_with(search_section); };
   for (const Assignment& given : _own) {

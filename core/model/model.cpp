@@ -216,9 +216,9 @@ Manifest Model::save_without_weights(CheckpointWriter& writer) const {
                     .plugin_version = _recipe.family->plugin_version};
   if (settings().has("trainer.init_from")) {
     const std::string& parent = settings().text("trainer.init_from");
-    manifest.parents = {_recipe.extensions->names_model(parent) || is_on_hub(parent)
-                            ? parent
-                            : fs::absolute(parent).native()};
+    const bool is_name = _recipe.extensions->names_model(parent) || is_on_hub(parent) ||
+                         parent.find("@sha256:") != std::string::npos;
+    manifest.parents = {is_name ? parent : fs::absolute(parent).native()};
   }
   writer.add(Checkpoint::settings_file, to_yaml(_recipe.name, settings(), false));
   for (const auto& [name, bytes] : _assets) {

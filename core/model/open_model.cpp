@@ -5,20 +5,32 @@
 #include "core/model/resolve.h"
 #include "core/store/pack.h"
 #include "core/store/store.h"
+#include "zoo/text.h"
 
 namespace zoo {
 namespace {
 
 /// Nothing if it is a path, or meant as one.
-std::optional<Checkpoint> find_stored(const std::string& model) {
+std::optional<StoredModel> find_stored(const std::string& model) {
   const std::optional<ModelName> name = ModelName::match(model);
-  if (std::error_code ignored; !name || fs::exists(model, ignored)) return std::nullopt;
+  if (std::error_code ignored; fs::exists(model, ignored)) return std::nullopt;
+  if (!name) {
+    if (model.find('@') != std::string::npos && !model.starts_with('/'))
+      ModelName::parse(model);  // It says why not.
+    return std::nullopt;
+  }
   const Store store;
   if (model == name->repository() && !store.has_repository(*name)) return std::nullopt;
-  return store.open(store.at(*name));
+  return store.at(*name);
 }
 
 }  // namespace
+
+std::string pin_if_stored(const std::string& model, const Extensions& extensions) {
+  if (extensions.names_model(model) || is_on_hub(model)) return model;
+  const std::optional<StoredModel> stored = find_stored(model);
+  return stored ? stored->name.text() : model;
+}
 
 bool is_model_file(const std::string& path) {
   return is_pack(path) || is_zip_file(path);
@@ -30,7 +42,12 @@ Checkpoint open_model(const std::string& model, const Extensions& extensions, co
   if (shipped == extensions.shipped.end()) {
     if (is_pack(source)) return open_pack(source);
     if (is_foreign(source)) return import_model(source, extensions, cache_dir);
-    if (std::optional<Checkpoint> stored = find_stored(source)) return *std::move(stored);
+    if (const std::optional<StoredModel> stored = find_stored(source)) return Store().open(*stored);
+    if (std::error_code ignored; fs::is_regular_file(source, ignored)) {
+      throw InputError(cat(source,
+                           " is a file, but neither a pack nor a zip of a model. The MODEL comes before its "
+                           "inputs, and a compressed pack must be unpacked."));
+    }
     return Checkpoint::open_model(source);
   }
 

@@ -17,6 +17,9 @@ struct SavedModel {
 /// `cache_dir`, once.
 Checkpoint open_model(const std::string& model, const Extensions& extensions, const fs::path& cache_dir);
 
+/// A name in the store with its digest, which stays when its tag moves. Any other MODEL is unchanged.
+std::string pin_if_stored(const std::string& model, const Extensions& extensions);
+
 /// Whether it is a file that is a MODEL, and so no input.
 bool is_model_file(const std::string& path);
 

@@ -59,6 +59,24 @@ std::optional<Assignments> parent_settings(const Recipe& recipe, const TrainingS
   }
 }
 
+/// So that the run records the very model that it started from. `started` is that of a resumed run.
+void pin_parent(SettingsBuilder& builder, const Extensions& extensions, const Settings* started) {
+  const char* key = "trainer.init_from";
+  const Settings given = builder.peek();
+  if (!given.has(key)) return;
+  const std::string& name = given.text(key);
+  std::string pinned = name;
+  if (started == nullptr) {
+    Problems().attempt(
+        [&] { pinned = pin_if_stored(name, extensions); });  // Opening it has said what is wrong.
+  } else if (const std::string before = started->has(key) ? started->text(key) : "";
+             before.starts_with(name + '@') || before.starts_with(name + ":latest@") ||
+             (name.find('@') != std::string::npos && before.starts_with(name))) {
+    pinned = before;
+  }
+  if (pinned != name) builder.apply({{.key = key, .values = {pinned}, .origin = given.entry(key).origin}});
+}
+
 /// Refuses changes to settings of the `fixed` scopes, and lists the others.
 std::vector<std::string> compare(const Settings& before, const Settings& now,
                                  std::initializer_list<Scope> fixed, std::string_view reason,
@@ -241,6 +259,8 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   }
 
   SettingsBuilder builder = lay_for_training(family, base, sources.users, problems);
+  const Settings inherited = lay_for_training(family, base, {}, problems).peek();
+  pin_parent(builder, *recipe.extensions, sources.resumed != nullptr ? &inherited : nullptr);
   recipe.settings = builder.finish();
   check_runtime_flags(recipe.settings, problems);
   check_cpu_bf16(recipe, problems);
@@ -253,7 +273,6 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   const bool has_usable_loss = check_names(recipe, problems);
   check_training_data(recipe, builder, has_usable_loss, problems);
 
-  const Settings inherited = lay_for_training(family, base, {}, problems).peek();
   if (parent) {
     compare(inherited, recipe.settings, {Scope::Assets}, "when fine-tuning a model made with it.", problems);
   }

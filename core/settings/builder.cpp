@@ -13,6 +13,11 @@
 namespace zoo {
 namespace {
 
+/// Only opening it tells `team/churn` from a folder that is missing.
+bool may_be_stored_model(const Setting& setting, const std::string& written) {
+  return setting.key == "trainer.init_from" && written.find_first_of("/.~") != 0;
+}
+
 namespace fs = std::filesystem;
 
 std::vector<std::string> checked_values(const Setting& setting, const Assignment& assignment) {
@@ -34,14 +39,12 @@ std::vector<std::string> checked_values(const Setting& setting, const Assignment
     if (setting.type != Setting::Type::Path) continue;
     if (std::string path = resolve_path(value, assignment.base); names_files(setting, value, path)) {
       value = std::move(path);
+    } else if (std::error_code ignored; may_be_stored_model(setting, value) && fs::exists(value, ignored)) {
+      value +=
+          ":latest";  // A file's paths start at its own folder, so this is not the one in the working folder.
     }
   }
   return values;
-}
-
-/// Only opening it tells `team/churn` from a folder that is missing.
-bool may_be_stored_model(const Setting& setting, const std::string& written) {
-  return setting.key == "trainer.init_from" && written.find_first_of("/.~") != 0;
 }
 
 }  // namespace

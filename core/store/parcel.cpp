@@ -5,6 +5,11 @@
 
 namespace zoo {
 
+Parcel::Item Parcel::Item::of(const std::string& name, std::string_view text) {
+  const FilePart file = FilePart::in_memory(text, name);
+  return {file, checksum_of(file)};
+}
+
 void Parcel::Item::stream(const ByteSink& sink) const {
   Checksummer found;
   file.stream([&](std::string_view bytes) {
@@ -21,6 +26,7 @@ Blob Parcel::Item::hash() const {
 }
 
 Parcel::Parcel(const Checkpoint& model, std::map<std::string, Item> more) : items(std::move(more)) {
+  const bool is_changed = !items.empty();
   Manifest manifest = model.manifest();
   if (!manifest.files.contains(Checkpoint::weights_file)) {
     throw InputError(model.place().native() + " is only for resuming a run with folds. Use its best/.");
@@ -35,11 +41,11 @@ Parcel::Parcel(const Checkpoint& model, std::map<std::string, Item> more) : item
 
   for (const auto& [name, item] : items) manifest.files[name] = item.checksum;
   // What has travelled before keeps its bytes, and so its digest.
-  const bool is_as_it_came = !model.is_folder() && manifest.files.size() == model.manifest().files.size();
-  const FilePart text =
-      is_as_it_came ? model.unverified(Checkpoint::manifest_file)
-                    : FilePart::in_memory(to_text(manifest_json(manifest), 2), Checkpoint::manifest_file);
-  items[Checkpoint::manifest_file] = {text, checksum_of(text)};
+  const bool is_as_it_came =
+      !model.is_folder() && !is_changed && manifest.files.size() == model.manifest().files.size();
+  items[Checkpoint::manifest_file] =
+      Item::of(Checkpoint::manifest_file, is_as_it_came ? model.unverified(Checkpoint::manifest_file).read()
+                                                        : to_text(manifest_json(manifest), 2));
 }
 
 Artifact Parcel::describe() const {

@@ -13,6 +13,8 @@ struct Parcel {
   static constexpr std::size_t max_files = 500;
 
   struct Item {
+    static Item of(const std::string& name, std::string_view text);
+
     /// Throws an InputError after the last piece if the file is damaged.
     void stream(const ByteSink& sink) const;
     Blob hash() const;
@@ -21,7 +23,7 @@ struct Parcel {
     Checksum checksum;
   };
 
-  /// `more` joins the checkpoint's own files.
+  /// `more` joins the checkpoint's own files, or takes their place.
   explicit Parcel(const Checkpoint& model, std::map<std::string, Item> more = {});
 
   /// It reads every file.

@@ -14,6 +14,9 @@ namespace {
 constexpr const char* index_file = "index.json";
 constexpr const char* index_lock = "index.lock";
 constexpr const char* blobs_lock = "blobs.lock";
+/// Room for the index, so that `remove` works on a full disk.
+constexpr const char* reserve_file = "reserve";
+constexpr std::size_t reserve_bytes = std::size_t{256} << 10U;
 constexpr const char* name_key = "org.opencontainers.image.ref.name";
 
 std::string hex_of(const Blob& blob) {
@@ -85,7 +88,8 @@ StoredModel Store::at(const ModelName& name) const {
   std::vector<std::string> all;
   for (const StoredModel& model : list()) {
     all.push_back(shortest(model.name).text());
-    if (model.name.repository() == name.repository()) versions.push_back(all.back());
+    const bool is_digest_alone = model.name.digest.starts_with(name.text());
+    if (model.name.repository() == name.repository() || is_digest_alone) versions.push_back(all.back());
   }
   throw InputError(
       cat("no model is stored as ", name.text(), '.',
@@ -134,6 +138,7 @@ std::uint64_t Store::remove(const std::vector<StoredModel>& models) const {
     return std::ranges::any_of(
         models, [&](const StoredModel& gone) { return gone.name.text() == stored.name.text(); });
   });
+  fs::remove(_folder / reserve_file);
   write_index(kept);
 
   std::set<fs::path> needed;
@@ -183,6 +188,8 @@ StoreWriter::StoreWriter(Store store)
       }()) {
   fs::create_directories(_store.blobs_folder());
   fs::create_directories(_store.incoming_folder());
+  if (!fs::exists(_store._folder / reserve_file))
+    replace_file(_store._folder / reserve_file, std::string(reserve_bytes, ' '));
   const fs::path marker = _store._folder / "oci-layout";
   if (!fs::exists(marker)) replace_file(marker, to_text({{"imageLayoutVersion", "1.0.0"}}));
 }

@@ -1,4 +1,4 @@
-"""What a release wrote must work in every later one. Add to models/, packed/ and plugin/, and never change them."""
+"""What a release wrote must work in every later one. Add to the files here, and never change them."""
 
 import json
 import re

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 
@@ -46,6 +47,12 @@ def test_names_and_packs_start_a_training_and_join_others(zoo):
     zoo(*train, "-o", "plain", trainer__init_from="run/last")
     assert zoo.weights("named/last") == zoo.weights("packed/last") == zoo.weights("plain/last")
     assert zoo("info", "named", "--json").json()["parents"] == [f"team/base:v1@{digest}"]
+    zoo("add", "named", "team/base:v1", "--overwrite")
+    zoo(*train[:-1], "configs/tune.yaml", "-o", "named", "--resume", trainer__max_steps=6)
+    assert zoo("info", "named/last", "--json").json()["parents"] == [f"team/base:v1@{digest}"]
+    zoo("add", "base.zoo", "team/base:v1", "--overwrite")
+    for model in ("team/base:v1", "base.zoo"):
+        assert f"--trainer.init_from {model}" in zoo("train", model, "-o", "none", code=2).err
     assert "does not exist" in zoo(*train, "-o", "none", trainer__init_from="runs/gone", code=2).err
 
     alone = zoo("predict", "run/last", "t.csv").out
@@ -54,6 +61,27 @@ def test_names_and_packs_start_a_training_and_join_others(zoo):
     assert zoo.weights("mean") == zoo.weights("run/last")
     zoo.write("given.csv", alone)
     assert zoo("eval", "base.zoo", "t.csv", "--predictions", "given.csv", "--json").json()["rmse"] > 0
+
+
+def test_a_preset_keeps_its_parent_and_its_settings_of_prediction_wherever_it_goes(zoo):
+    zoo.table("t.csv", 200, label=lambda x: np.where(x[:, 0] > 0, "yes", "no"))
+    train = ("train", "tabular.linear", "--data.train=t.csv", "--data.target=y", "--trainer.max_steps=4")
+    zoo(*train, "-o", "run")
+    zoo("add", "run", "parent")
+    zoo(*train, "-o", "parent", seed=5)
+    preset = "preset: tabular.strict\ntrainer: {init_from: parent}\npredict: {threshold: 0.999}\n"
+    zoo("plugins", "add", zoo.write("presets/strict.yaml", preset))
+    expected = zoo("predict", "run", "t.csv", predict__threshold=0.999).out
+    assert expected != zoo("predict", "run", "t.csv").out
+    zoo("pack", "tabular.strict", "-o", "strict.zoo")
+    zoo("add", "tabular.strict", "tabular.later")
+    for model in ("tabular.strict", "strict.zoo", "tabular.later"):
+        assert zoo("predict", model, "t.csv").out == expected
+    later = zoo.write("later.yaml", "preset: tabular.later\n")
+    assert "would hide" in zoo("plugins", "add", later, code=2).err
+    assert "not a pack" in zoo("pack", "run", "-o", "t.csv", code=2).err
+    (zoo.folder / "run/summary.json").unlink()
+    assert "still training" in zoo("add", "run", "early").err
 
 
 def test_a_tag_moves_only_when_asked_and_loses_nothing(zoo, table, store):

@@ -47,6 +47,7 @@ def test_a_card_has_the_manifests_scores_and_keeps_users_text_as_text(zoo):
     zoo("pack", "secret run", "-o", "model.zoo")
     assert zoo("card", "model.zoo", name=name).out == (zoo.folder / "README.md").read_text()
     assert "would replace the input" in zoo("card", "model.zoo", "-o", "model.zoo", code=2).err
+    assert "--overwrite" in zoo("card", "model.zoo", "-o", "README.md", code=2).err
 
 
 @pytest.mark.parametrize(

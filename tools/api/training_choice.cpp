@@ -3,6 +3,7 @@
 #include "core/check/conformance.h"
 #include "core/device/ranks.h"
 #include "core/import/import.h"
+#include "core/model/open_model.h"
 #include "core/recipe/inputs.h"
 #include "core/settings/builder.h"
 #include "registry/preset_file.h"
@@ -40,7 +41,8 @@ void TrainingChoice::add_config(const fs::path& file) {
 void TrainingChoice::read_words() {
   for (const std::string& word : _asked.words) {
     std::error_code ignored;
-    const bool is_other_file = _catalogue.find_preset(word) == nullptr && fs::is_regular_file(word, ignored);
+    const bool is_other_file =
+        _catalogue.find_preset(word) == nullptr && fs::is_regular_file(word, ignored) && !is_model_file(word);
     if (is_config(word) || (is_other_file && &word == _asked.words.data())) {
       add_config(word);
     } else if (_is_named_by_word || is_other_file) {
@@ -77,9 +79,9 @@ const Preset& TrainingChoice::find_preset(const std::string& model) const {
   }
 
   if (const Preset* preset = _catalogue.find_preset(model)) return *preset;
-  if (is_foreign(model)) {
+  if (is_foreign(model) || is_model_file(model) || pin_if_stored(model, _catalogue.extensions()) != model) {
     throw InputError(cat("to fine-tune ", model,
-                         ", name a pretrained model of its kind from 'zoo list', for the recipe, and add "
+                         ", name a model of its kind from 'zoo list', for the recipe, and add "
                          "--trainer.init_from ",
                          model));
   }

@@ -159,6 +159,9 @@ class Card {
     for (const records::Field& field : _schemas.inputs) {
       if (field.type == records::Type::Struct) columns += fields_table("column", field.children);
     }
+    if (_recipe.settings.declares("data.target") && _recipe.settings.has("data.target")) {
+      columns += cat("\nIt predicts ", markdown_text(join(_recipe.settings.list("data.target"))), ".\n");
+    }
     return cat('\n', markdown_table(rows), columns, fields_table("output", _schemas.results));
   }
 
@@ -186,7 +189,10 @@ class Card {
                       hashes.empty() ? "not recorded" : markdown_text(hashes)});
     }
     if (rows.size() == 1) return "\nThe model does not record what it was trained on.\n";
-    return cat('\n', markdown_table(rows), "\n`xxhsum -H3 FILE` tells whether a file is one of these.\n");
+    const bool includes_held_out = _validation.kind == Validation::Kind::Holdout;
+    return cat('\n', markdown_table(rows),
+               includes_held_out ? "\nThe examples that were held out for validation are among these.\n" : "",
+               "\n`xxhsum -H3 FILE` tells whether a file is one of these.\n");
   }
 
   std::string metrics() const {

@@ -41,15 +41,18 @@ class ListFilter {
                  return state == name_of(item.state) || state == item.weights;
                }) &&
            any("task",
-               [&](const std::string& task) { return fold(item.task).find(task) != std::string::npos; }) &&
+               [&](const std::string& task) {
+                 return task == item.family || fold(item.task).find(task) != std::string::npos;
+               }) &&
            any("licence",
                [&](const std::string& licence) { return fold(item.terms.licence).starts_with(licence); });
   }
 
  private:
   std::vector<std::string> wanted(const char* option) const {
-    std::vector<std::string> values = _arguments.values(option);
-    std::ranges::transform(values, values.begin(), fold);
+    if (!_arguments.has(option)) return {};
+    std::vector<std::string> values = split(join(_arguments.values(option), ","), ',');
+    for (std::string& value : values) value = fold(trim(value));
     return values;
   }
 

@@ -5,6 +5,8 @@
 #include "core/oci/push.h"
 #include "core/settings/builder.h"
 #include "core/store/pack.h"
+#include "core/train/run_folder.h"
+#include "registry/preset_file.h"
 #include "tools/api/models.h"
 #include "tools/zoo/engine.h"
 #include "tools/zoo/options.h"
@@ -22,8 +24,27 @@ int print_outcome(const Arguments& arguments, const Json& json, const std::strin
   return 0;
 }
 
-Parcel parcel_of(const std::string& model, const Arguments& arguments, const api::Runtime& runtime) {
-  return Parcel(api::find_checkpoint(runtime, {model, {arguments.settings}}));
+void warn_if_unfinished(const Checkpoint& model) {
+  if (!model.is_folder()) return;
+  const fs::path run = fs::canonical(model.place()).parent_path();
+  if (!fs::exists(RunFolder::config_in(run)) || fs::exists(RunFolder::summary_in(run))) return;
+  warn(run.native(), " is still training, or was killed. This is its model of step ",
+       with_commas(model.manifest().step), '.');
+}
+
+Parcel parcel_of(const std::string& name, const Arguments& arguments, const api::Runtime& runtime) {
+  const api::ModelRequest request{name, {arguments.settings}};
+  const Checkpoint model = api::find_checkpoint(runtime, request);
+  warn_if_unfinished(model);
+  std::map<std::string, Parcel::Item> more;
+  // The name stands for its parent under other settings of prediction, so those go along.
+  if (const PresetFile* preset = runtime.catalogue().find_preset_file(name);
+      preset != nullptr && !preset->for_inference().empty()) {
+    const Recipe recipe = api::find_model(runtime, request, Use::Inspect).recipe;
+    more[Checkpoint::settings_file] =
+        Parcel::Item::of(Checkpoint::settings_file, to_yaml(recipe.name, recipe.settings, false));
+  }
+  return Parcel(model, std::move(more));
 }
 
 /// One that would then find the model that it is given to.
@@ -114,6 +135,9 @@ int run_pack(const Arguments& arguments, api::Runtime& runtime) {
   arguments.require_words(1, 1);
   const fs::path output = arguments.value("output").value_or("");
   if (output.empty()) throw InputError("-o is missing: name the file to write, such as model.zoo.");
+  if (fs::is_regular_file(output) && !fs::is_empty(output) && !is_pack(output) && output != "/dev/stdout") {
+    throw InputError(output.native() + " exists and is not a pack. Choose another name.");
+  }
   start_plain_runtime(arguments, runtime);
   write_pack(parcel_of(arguments.plain[0], arguments, runtime), output);
   if (output == "-" || output == "/dev/stdout" || !fs::is_regular_file(output)) return 0;
