@@ -67,6 +67,20 @@ void Forest::add(const std::vector<Tree>& trees) {
   append(_trees, roots);
 }
 
+std::vector<Forest::Tree> Forest::trees() const {
+  const at::Tensor stored_nodes = _nodes.cpu();
+  const at::Tensor stored_trees = _trees.cpu();
+  const std::span<const Node> nodes = items_of<Node>(stored_nodes);
+  const std::span<const Root> roots = items_of<Root>(stored_trees);
+  std::vector<Tree> all;
+  all.reserve(roots.size());
+  for (std::size_t tree = 0; tree < roots.size(); ++tree) {
+    const auto end = tree + 1 < roots.size() ? nodes.begin() + roots[tree + 1].node : nodes.end();
+    all.push_back({{nodes.begin() + roots[tree].node, end}, roots[tree].output});
+  }
+  return all;
+}
+
 void Forest::add_leaves(const at::Tensor& inputs, const at::Tensor& sums, std::int64_t first) const {
   const at::Tensor stored_nodes = _nodes.cpu();
   const at::Tensor stored_trees = _trees.cpu();

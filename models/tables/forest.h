@@ -27,7 +27,10 @@ class Forest : public torch::nn::Module {
   Forest();
 
   std::int64_t size() const { return _trees.size(0); }
+  std::int64_t node_count() const { return _nodes.size(0); }
   void add(const std::vector<Tree>& trees);
+  /// They must be sound.
+  std::vector<Tree> trees() const;
 
   /// Adds the leaves of the trees from `first` on to `sums` [rows, outputs]. `inputs` is [rows, features].
   void add_leaves(const at::Tensor& inputs, const at::Tensor& sums, std::int64_t first = 0) const;

@@ -34,17 +34,21 @@ PiecewiseLinear::PiecewiseLinear(const std::vector<std::int64_t>& bins, std::int
   _steps = register_parameter("steps", at::zeros({count, knots, width}));
 }
 
+PiecewiseLinear::Lines PiecewiseLinear::lines() const {
+  const at::Device device = _steps.device();
+  return {_binned.on(device), _last_bins.on(device), _first_knots.on(device), _order.on(device),
+          (_steps.cumsum(1) + at::addcmul(_offsets, _standard.on(device), _slopes)).flatten(0, 1)};
+}
+
 at::Tensor PiecewiseLinear::operator()(const at::Tensor& features) const {
-  const at::Device device = features.device();
   // With the value at every knot at hand, a number needs only its two neighbours.
-  const at::Tensor at_knots =
-      (_steps.cumsum(1) + at::addcmul(_offsets, _standard.on(device), _slopes)).flatten(0, 1);
-  const at::Tensor places = features.index_select(1, _binned.on(device));
-  const at::Tensor bin = places.floor().clamp_min(0).minimum(_last_bins.on(device));
-  const at::Tensor left = (bin.to(at::kLong) + _first_knots.on(device)).flatten();
+  const auto [binned, last_bins, first_knots, order, at_knots] = lines();
+  const at::Tensor places = features.index_select(1, binned);
+  const at::Tensor bin = places.floor().clamp_min(0).minimum(last_bins);
+  const at::Tensor left = (bin.to(at::kLong) + first_knots).flatten();
   const at::Tensor embedded = at::lerp(at_knots.index_select(0, left), at_knots.index_select(0, left + 1),
                                        (places - bin).view({-1, 1}));
-  return at::cat({features, embedded.view({features.size(0), -1})}, 1).index_select(1, _order.on(device));
+  return at::cat({features, embedded.view({features.size(0), -1})}, 1).index_select(1, order);
 }
 
 }  // namespace zoo::tables

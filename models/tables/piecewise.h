@@ -19,6 +19,17 @@ class PiecewiseLinear : public torch::nn::Module {
   /// Each such one is replaced, where it stands, by `width` values.
   at::Tensor operator()(const at::Tensor& features) const;
 
+  /// All that it takes to embed a row. The first four are as the members of those names.
+  struct Lines {
+    at::Tensor binned;
+    at::Tensor last_bins;
+    at::Tensor first_knots;
+    at::Tensor order;
+    at::Tensor at_knots;  ///< [embedded * knots, width]
+  };
+
+  Lines lines() const;
+
  private:
   Constant _binned;       // [embedded]: their places among the features.
   Constant _last_bins;    // [embedded]

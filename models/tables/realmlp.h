@@ -20,25 +20,30 @@ class RealMlp : public torch::nn::Module {
     double dropout = 0;
   };
 
-  explicit RealMlp(const Config& config);
-
-  /// [rows, numbers] and [rows, others], each with a spread of about 1, to [rows, outputs].
-  at::Tensor operator()(const at::Tensor& numbers, const at::Tensor& others) const;
-
- private:
   struct Layer {
     at::Tensor weight;
     at::Tensor bias;
   };
 
-  at::Tensor embed(const at::Tensor& numbers) const;
+  struct Weights {
+    at::Tensor frequencies;  ///< [numbers, waves, 1], as the phases.
+    at::Tensor phases;
+    at::Tensor mixing;  ///< [numbers, embedding, waves]
+    at::Tensor scales;
+    std::vector<Layer> layers;
+  };
 
+  explicit RealMlp(const Config& config);
+
+  /// [rows, numbers] and [rows, others], each with a spread of about 1, to [rows, outputs].
+  at::Tensor operator()(const at::Tensor& numbers, const at::Tensor& others) const;
+
+  /// The parameters times their constant factors.
+  Weights effective_weights() const;
+
+ private:
   Config _config;
-  at::Tensor _frequencies;  // [numbers, waves, 1], as the phases.
-  at::Tensor _phases;
-  at::Tensor _mixing;  // [numbers, embedding, waves]
-  at::Tensor _scales;
-  std::vector<Layer> _layers;
+  Weights _parameters;
 };
 
 }  // namespace zoo::tables

@@ -19,6 +19,11 @@ class TabM : public torch::nn::Module {
     double dropout = 0;
   };
 
+  struct Affine {
+    at::Tensor weight;
+    at::Tensor bias;
+  };
+
   /// `columns` tells which of the table's columns each feature comes from. A column's scales start alike.
   TabM(const Config& config, const std::vector<Feature>& features, const std::vector<std::int64_t>& columns,
        std::int64_t outputs);
@@ -32,13 +37,11 @@ class TabM : public torch::nn::Module {
   const std::vector<std::int64_t>& input_columns() const { return _input_columns; }
   /// One per feature; undefined for a number.
   const std::vector<at::Tensor>& embeddings() const { return _embeddings; }
+  const at::Tensor& scales() const { return _scales; }
+  const std::vector<Affine>& layers() const { return _layers; }
+  const Affine& heads() const { return _heads; }
 
  private:
-  struct Affine {
-    at::Tensor weight;
-    at::Tensor bias;
-  };
-
   Affine add_affine(const std::string& name, at::IntArrayRef weight, at::IntArrayRef bias,
                     std::int64_t inputs);
 

@@ -39,6 +39,9 @@ class TabNet : public torch::nn::Module {
   std::int64_t group_count() const { return static_cast<std::int64_t>(_encoder.groups.size()); }
   /// One per feature; undefined for a number.
   const std::vector<at::Tensor>& embeddings() const { return _embeddings; }
+  const Encoder& encoder() const { return _encoder; }
+  /// Undefined without a head.
+  const at::Tensor& final_mapping() const { return _final_mapping; }
 
  private:
   at::Tensor add(const std::string& name, const at::Tensor& tensor, bool is_parameter = true);

@@ -4,6 +4,8 @@ zoo_add_plugin(tabular
           decisions/request.cpp decisions/temperature.cpp decisions/threshold.cpp
           insight/background.cpp insight/drift.cpp insight/leaks.cpp insight/row_hasher.cpp insight/sources.cpp
           insight/survey.cpp
+          onnx/answers.cpp onnx/categories.cpp onnx/export.cpp onnx/features.cpp onnx/graph.cpp
+          onnx/operators.cpp
           output/picture.cpp output/writer.cpp
           parquet/load.cpp
           table/columnar_source.cpp table/layout.cpp table/packing.cpp table/parsed_table.cpp table/part.cpp
@@ -15,10 +17,12 @@ zoo_add_plugin(tabular
                 groups/exposures.cpp groups/metrics.cpp groups/neutral_writer.cpp
                 insight/shapley.cpp
                 networks/feature_parts.cpp networks/plain_networks.cpp networks/tab_network.cpp
+                onnx/layers.cpp
                 trees/boosted_trees.cpp trees/booster.cpp trees/tree_inputs.cpp
                 dataset.cpp effects.cpp explain.cpp given_predictions.cpp importer.cpp objective.cpp outputs.cpp
                 plugin.cpp predictor.cpp table_task.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
+target_include_directories(zoo_plugin_tabular SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 
 # A library of its own, so that Arrow is loaded only for Parquet and its own files.
 if(ArrowParquet_FOUND)

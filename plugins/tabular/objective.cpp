@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include "plugins/tabular/onnx/operators.h"
+
 namespace zoo::tabular {
 namespace {
 
@@ -84,6 +86,25 @@ at::Tensor Objective::estimates(const at::Tensor& output) const {
   }
   if (parts.empty()) return output[0].to(at::kDouble);
   return parts.size() == 1 ? parts[0] : at::cat(parts, 1);
+}
+
+onnx::Value Objective::estimates(const onnx::Value& output) const {
+  const auto mean = [](const onnx::Value& members) { return onnx::reduce("ReduceMean", members, 0); };
+  const onnx::Value all = cast(output, onnx::Type::Double);
+  std::vector<onnx::Value> parts;
+  parts.reserve(_schema.targets.size());
+  for (std::int64_t first = 0; const Target& target : _schema.targets) {
+    const onnx::Value own = slice(all, 2, first, first + target.width());
+    first += target.width();
+    if (target.has_classes()) {
+      parts.push_back(mean(onnx::call("Softmax", {own})));
+    } else if (has_log_link(target)) {
+      parts.push_back(mean(onnx::call("Exp", {at_most(own, most_log_ratio)})) * target.typical[0]);
+    } else {
+      parts.push_back((mean(own) * target.scale) + target.centre);
+    }
+  }
+  return parts.empty() ? mean(all) : onnx::concat(parts, 1);
 }
 
 at::Tensor Objective::output_for(const at::Tensor& estimates) const {

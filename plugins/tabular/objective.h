@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plugins/tabular/onnx/value.h"
 #include "plugins/tabular/schema.h"
 #include "zoo/task.h"
 
@@ -23,6 +24,7 @@ class Objective {
 
   /// [rows, outputs] in double: the members' mean of each target's value or probabilities.
   at::Tensor estimates(const at::Tensor& output) const;
+  onnx::Value estimates(const onnx::Value& output) const;
   /// The output of one member that has these estimates.
   at::Tensor output_for(const at::Tensor& estimates) const;
 

@@ -8,6 +8,8 @@
 #include "plugins/tabular/networks/plain_networks.h"
 #include "plugins/tabular/networks/tab_network.h"
 #include "plugins/tabular/objective.h"
+#include "plugins/tabular/onnx/export.h"
+#include "plugins/tabular/onnx/operators.h"
 #include "plugins/tabular/outputs.h"
 #include "plugins/tabular/settings.h"
 #include "plugins/tabular/table_task.h"
@@ -58,7 +60,9 @@ std::shared_ptr<Network> make_network(const Settings& settings, const Schema& sc
 class TrainedTask : public TableTask {
  public:
   TrainedTask(const Context& context, Schema schema)
-      : TableTask(Setup(context, std::move(schema))), objective(setup.schema, context.loss) {}
+      : TableTask(Setup(context, std::move(schema))),
+        objective(setup.schema, context.loss),
+        _idle_in_export(onnx::find_idle_setting(context.settings)) {}
 
   TaskTraits traits() const override {
     TaskTraits traits = TableTask::traits();
@@ -66,8 +70,19 @@ class TrainedTask : public TableTask {
     return traits;
   }
 
+  /// Adds `estimate` to an ONNX graph.
+  virtual onnx::Value trace(const onnx::Value& features) const = 0;
+
+  void export_model(const std::filesystem::path& output) override {
+    if (!_idle_in_export.empty()) throw InputError(_idle_in_export + ": has no effect on an ONNX file.");
+    onnx::write_model(setup, [this](const onnx::Value& features) { return trace(features); }, output);
+  }
+
  protected:
   Objective objective;
+
+ private:
+  std::string _idle_in_export;
 };
 
 class NetworkTask : public TrainedTask {
@@ -83,6 +98,9 @@ class NetworkTask : public TrainedTask {
   torch::nn::Module& network() override { return *model; }
   at::Tensor estimate(const at::Tensor& features) const override {
     return objective.estimates(model->forward(features).values);
+  }
+  onnx::Value trace(const onnx::Value& features) const override {
+    return objective.estimates(model->trace(features));
   }
   RowFunction importances() const override {
     if (tab_network == nullptr) return nullptr;
@@ -159,6 +177,14 @@ class BlendTask : public TrainedTask {
     at::Tensor sum = features.new_zeros({features.size(0), setup.schema.output_count()}, at::kDouble);
     for (const auto& [task, weight] : _members) {
       sum.add_(dynamic_cast<const TableTask&>(*task).estimate(features), weight);
+    }
+    return sum;
+  }
+
+  onnx::Value trace(const onnx::Value& features) const override {
+    onnx::Value sum = onnx::constant(*features.graph, onnx::Type::Double, 0.0);
+    for (const auto& [task, weight] : _members) {
+      sum = sum + (dynamic_cast<const TrainedTask&>(*task).trace(features) * weight);
     }
     return sum;
   }

@@ -1,12 +1,12 @@
 #include "plugins/tabular/cells/spelling.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <set>
 
 #include "plugins/tabular/cells/dates.h"
+#include "plugins/tabular/cells/truth_words.h"
 
 namespace zoo::tabular {
 namespace {
@@ -47,25 +47,9 @@ bool is_code(std::string_view cell) {
 }
 
 std::optional<bool> truth_of(std::string_view cell) {
-  static constexpr auto pairs =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"1", "0"},
-                                                                    {"1.0", "0.0"},
-                                                                    {"1,0", "0,0"},
-                                                                    {"1.00", "0.00"},
-                                                                    {"true", "false"},
-                                                                    {"t", "f"},
-                                                                    {"yes", "no"},
-                                                                    {"y", "n"},
-                                                                    {"on", "off"},
-                                                                    {"wahr", "falsch"},
-                                                                    {"ja", "nein"},
-                                                                    {"vrai", "faux"},
-                                                                    {"oui", "non"},
-                                                                    {"verdadero", "falso"},
-                                                                    {"sí", "no"}});
   if (cell.size() > 9) return std::nullopt;
   const std::string word = fold(cell);
-  for (const auto& [yes, no] : pairs) {
+  for (const auto& [yes, no] : truth_words) {
     if (word == yes || word == no) return word == yes;
   }
   return std::nullopt;

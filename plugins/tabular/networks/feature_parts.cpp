@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include "plugins/tabular/onnx/layers.h"
 #include "plugins/tabular/soft_clip.h"
 
 namespace zoo::tabular {
@@ -75,6 +76,23 @@ at::Tensor FeatureParts::flags(const at::Tensor& features) const {
 at::Tensor FeatureParts::categories(const at::Tensor& features) const {
   const at::Device device = features.device();
   return features.index_select(1, _categories.on(device)).to(at::kLong) + _first_entries.on(device);
+}
+
+onnx::Value FeatureParts::numbers(const onnx::Value& features) const {
+  const onnx::Value squeezes = onnx::constant(*features.graph, _squeezes.on(at::kCPU));
+  const onnx::Value given = columns_at(features, _numbers.on(at::kCPU));
+  const onnx::Value own = given / square_root(at_least(1 - (given * given * squeezes), 1e-7));
+  return interpolate(own, _at_knots.on(at::kCPU).unsqueeze(1), _first_knots.on(at::kCPU),
+                     _last_bins.on(at::kCPU));
+}
+
+onnx::Value FeatureParts::flags(const onnx::Value& features) const {
+  return columns_at(features, _flags.on(at::kCPU));
+}
+
+onnx::Value FeatureParts::categories(const onnx::Value& features) const {
+  const onnx::Value codes = cast(columns_at(features, _categories.on(at::kCPU)), onnx::Type::Int64);
+  return codes + onnx::constant(*features.graph, _first_entries.on(at::kCPU));
 }
 
 }  // namespace zoo::tabular

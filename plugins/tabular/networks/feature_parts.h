@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/tables/constant.h"
+#include "plugins/tabular/onnx/value.h"
 #include "plugins/tabular/schema.h"
 
 namespace zoo::tabular {
@@ -23,6 +24,11 @@ class FeatureParts {
   /// [rows, category_count]: entries of one table for all the columns, in which each has its unknown one
   /// first.
   at::Tensor categories(const at::Tensor& features) const;
+
+  /// The same in an ONNX graph, where none may be empty.
+  onnx::Value numbers(const onnx::Value& features) const;
+  onnx::Value flags(const onnx::Value& features) const;
+  onnx::Value categories(const onnx::Value& features) const;
 
   std::int64_t number_count = 0;
   std::int64_t flag_count = 0;

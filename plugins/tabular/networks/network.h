@@ -2,6 +2,7 @@
 
 #include <torch/nn/module.h>
 
+#include "plugins/tabular/onnx/value.h"
 #include "plugins/tabular/schema.h"
 #include "plugins/tabular/settings.h"
 
@@ -19,6 +20,8 @@ class Network : public torch::nn::Module {
   };
 
   virtual Output forward(const at::Tensor& features) const = 0;
+  /// Adds to an ONNX graph how evaluation computes those values. The schema must have no free text.
+  virtual onnx::Value trace(const onnx::Value& features) const = 0;
 };
 
 }  // namespace zoo::tabular

@@ -2,9 +2,12 @@
 
 #include <ATen/ATen.h>
 
+#include <optional>
+
 #include "models/tables/bags.h"
 #include "models/tables/realmlp.h"
 #include "plugins/tabular/networks/feature_parts.h"
+#include "plugins/tabular/onnx/layers.h"
 
 namespace zoo::tabular {
 namespace {
@@ -56,6 +59,21 @@ class LinearNetwork : public PlainNetwork {
     return {sum.unsqueeze(0)};
   }
 
+  onnx::Value trace(const onnx::Value& features) const override {
+    onnx::Graph& graph = *features.graph;
+    onnx::Value sum = onnx::constant(graph, _bias);
+    if (parts.number_count > 0) {
+      std::vector<onnx::Value> inputs{parts.numbers(features)};
+      if (parts.flag_count > 0) inputs.push_back(parts.flags(features));
+      sum = sum + onnx::call("MatMul", {onnx::concat(inputs, 1), onnx::constant(graph, _slopes)});
+    }
+    if (parts.category_count > 0) {
+      const onnx::Value entries = parts.categories(features);
+      sum = sum + onnx::reduce("ReduceSum", gather(onnx::constant(graph, _levels), entries), 1);
+    }
+    return unsqueeze(sum, 0);
+  }
+
  private:
   at::Tensor _slopes;
   at::Tensor _levels;
@@ -87,6 +105,20 @@ class RealMlpNetwork : public PlainNetwork {
                          .view({features.size(0), parts.category_count * _categories.size(1)}));
     return {((*_model)(parts.numbers(features), at::cat(others, 1)) + _typical.on(features.device()))
                 .unsqueeze(0)};
+  }
+
+  onnx::Value trace(const onnx::Value& features) const override {
+    onnx::Graph& graph = *features.graph;
+    std::optional<onnx::Value> numbers;
+    std::vector<onnx::Value> others;
+    if (parts.number_count > 0) numbers = parts.numbers(features);
+    if (parts.flag_count > 0) others.push_back(parts.flags(features));
+    if (parts.category_count > 0) {
+      const onnx::Value entries = parts.categories(features);
+      others.push_back(onnx::call("Flatten", {gather(onnx::constant(graph, _categories), entries)}));
+    }
+    const onnx::Value output = onnx::trace(*_model, numbers, others);
+    return unsqueeze(output + onnx::constant(graph, _typical.on(at::kCPU)), 0);
   }
 
  private:

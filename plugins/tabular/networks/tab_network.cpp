@@ -6,6 +6,7 @@
 #include <set>
 
 #include "plugins/tabular/encoder.h"
+#include "plugins/tabular/onnx/layers.h"
 
 namespace zoo::tabular {
 namespace {
@@ -119,6 +120,11 @@ Network::Output TabNetwork::forward(const at::Tensor& features) const {
   if (_tabm) return {(*_tabm)(_tabm->embed(embed(features)))};
   const auto [output, entropy] = _tabnet->forward(embed(features));
   return {output.unsqueeze(0), entropy};
+}
+
+onnx::Value TabNetwork::trace(const onnx::Value& features) const {
+  const onnx::Value embedded = _numbers ? onnx::trace(*_numbers, features) : features;
+  return _tabm ? onnx::trace(*_tabm, embedded) : unsqueeze(onnx::trace(*_tabnet, embedded), 0);
 }
 
 at::Tensor TabNetwork::importances(const at::Tensor& features) const {

@@ -15,6 +15,7 @@ class TabNetwork : public Network {
   TabNetwork(const Settings& settings, const Schema& schema);
 
   Output forward(const at::Tensor& features) const override;
+  onnx::Value trace(const onnx::Value& features) const override;
 
   /// [rows, columns] on the CPU: how much each column counts for each row, in no fixed unit.
   at::Tensor importances(const at::Tensor& features) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plugins/tabular/onnx/layers.h"
 #include "plugins/tabular/trees/booster.h"
 #include "zoo/device.h"
 #include "zoo/random.h"
@@ -142,6 +143,11 @@ Network::Output BoostedTrees::forward(const at::Tensor& features) const {
   _forest->add_leaves((*_inputs)(given), sums.values, sums.trees);
   sums.trees = _forest->size();
   return {to_device(sums.values.to(at::kFloat).unsqueeze(0), features.device())};
+}
+
+onnx::Value BoostedTrees::trace(const onnx::Value& features) const {
+  require_sound();
+  return unsqueeze(onnx::trace(*_forest, _inputs->trace(features), _schema.typical_outputs()), 0);
 }
 
 std::unique_ptr<Grower> BoostedTrees::grower(const Dataset& dataset, std::span<const ExampleId> examples,

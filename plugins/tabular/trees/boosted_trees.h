@@ -15,6 +15,7 @@ class BoostedTrees : public Network {
   BoostedTrees(const TreeSettings& settings, const Schema& schema);
 
   Output forward(const at::Tensor& features) const override;
+  onnx::Value trace(const onnx::Value& features) const override;
 
   std::unique_ptr<Grower> grower(const Dataset& dataset, std::span<const ExampleId> examples,
                                  const Objective& objective);

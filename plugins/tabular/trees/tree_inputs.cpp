@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plugins/tabular/onnx/layers.h"
 #include "zoo/memory.h"
 
 namespace zoo::tabular {
@@ -88,6 +89,19 @@ at::Tensor TreeInputs::operator()(const at::Tensor& features) const {
     }
   }
   return inputs;
+}
+
+onnx::Value TreeInputs::trace(const onnx::Value& features) const {
+  std::vector<onnx::Value> pieces;
+  if (!_numbers.empty()) pieces.push_back(columns_at(features, _numbers));
+  for (const Tokens& own : _tokens) {
+    at::Tensor inputs = (own.flag_of.cpu().unsqueeze(1) == at::arange(own.flags)).to(at::kFloat);
+    if (own.figures.defined()) inputs = at::cat({inputs, own.figures.cpu()}, 1);
+    inputs[0].zero_();  // An unknown category is no token.
+    const onnx::Value codes = column_at(features, own.feature);
+    pieces.push_back(gather(onnx::constant(*features.graph, inputs), codes));
+  }
+  return onnx::concat(pieces, 1);
 }
 
 at::Tensor TreeInputs::scored_labels(const at::Tensor& targets) const {

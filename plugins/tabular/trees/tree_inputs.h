@@ -2,6 +2,7 @@
 
 #include <torch/nn/module.h>
 
+#include "plugins/tabular/onnx/value.h"
 #include "plugins/tabular/schema.h"
 #include "plugins/tabular/trees/target_scores.h"
 
@@ -19,6 +20,8 @@ class TreeInputs : public torch::nn::Module {
 
   /// Both are on the CPU: [rows, features] to [rows, width].
   at::Tensor operator()(const at::Tensor& features) const;
+  /// The same in an ONNX graph, without free text.
+  onnx::Value trace(const onnx::Value& features) const;
 
   /// Learns from the training rows, and returns their inputs, none of which has seen its own row's part.
   /// `targets` is [rows, targets], as in a batch.
