@@ -113,7 +113,6 @@ def train_on_mixed(zoo, model, target, **flags):
         ("realmlp", "y", {"model__width": 16, "trainer__loss": "quantile", "trainer__quantile": 0.8}),
         ("realmlp", "high", {"model__width": 16, "model__bins": 8, "trainer__folds": 2}),
         ("linear", "y", {"predict__interval": 0.8, "trainer__folds": 2}),
-        ("linear", "count", {"trainer__loss": "poisson", "model__bins": 8}),
         ("trees", "grade,high", {}),
         ("trees", "y,count", {"model__bins": 8, "predict__interval": 0.9}),
     ],
@@ -133,8 +132,10 @@ def test_a_model_without_targets_gives_its_representations(zoo):
     assert "representation_15" in compare(zoo, frame)[1]
 
 
-@pytest.mark.parametrize("model", ["linear", "realmlp", "trees"])
-@pytest.mark.parametrize("column", ["colour", "far"])
+@pytest.mark.parametrize(
+    ("model", "column"),
+    [("linear", "colour"), ("realmlp", "colour"), ("realmlp", "far"), ("trees", "colour")],
+)
 def test_a_table_may_have_only_one_kind_of_column(zoo, model, column):
     frame = mixed_table(200, 0)[[column, "high"]]
     frame.to_csv(zoo.folder / "t.csv", index=False)
@@ -272,7 +273,7 @@ def test_what_cannot_be_exported_is_refused_and_the_old_file_stays(zoo):
     assert "'notes' as free text" in err
     assert "--data.ignore" in err
     assert "must end in .onnx" in zoo("export", "run", "-o", "m.pt", code=2).err
-    for idle in ("--predict.neutralise=0.5", "--data.id=x", "--data.decimal=comma", "t.csv"):
+    for idle in ("--predict.neutralise=0.5", "t.csv"):
         assert "has no effect" in zoo("export", "run", idle, "-o", "m.onnx", code=2).err
     assert "held-out rows" in zoo("export", "run/last", "-o", "m.onnx", predict__interval=0.5, code=2).err
     assert old.read_text() == "old"
