@@ -68,12 +68,14 @@ class AtomicFile::Impl : public std::streambuf {
 
   void make_private() const { fchmod(_file.descriptor(), S_IRUSR | S_IWUSR); }
 
+  void skip_sync() { _syncs = false; }
+
   void commit() {
     write_buffer();
     if (_compress) _file.write(bgzf_end);
     if (_target.empty()) return;
     require_unread(_target);
-    _file.sync();
+    if (_syncs) _file.sync();
     if (_partial.empty()) {
       _partial = hidden_sibling(_target, cat(".partial-", getpid()));
       if (linkat(AT_FDCWD, _file.reopening_path().c_str(), AT_FDCWD, _partial.c_str(), AT_SYMLINK_FOLLOW) !=
@@ -83,7 +85,7 @@ class AtomicFile::Impl : public std::streambuf {
     }
     fs::rename(_partial, _target);
     _partial.clear();
-    sync_folder(folder_of(_target));
+    if (_syncs) sync_folder(folder_of(_target));
   }
 
   std::ostream stream{this};
@@ -129,11 +131,12 @@ class AtomicFile::Impl : public std::streambuf {
     for (std::size_t at = 0; _compress && at < bytes.size(); at += max_member_bytes) {
       _file.write(gzip(bytes.substr(at, max_member_bytes)));
     }
-    if (!_target.empty() && ++_buffers_written % buffers_between_syncs == 0) _file.begin_sync();
+    if (_syncs && !_target.empty() && ++_buffers_written % buffers_between_syncs == 0) _file.begin_sync();
   }
 
   std::vector<char> _buffer = std::vector<char>(std::size_t{256} << 10U);
   std::size_t _buffers_written = 0;
+  bool _syncs = true;
   bool _compress;
   fs::path _target;  // Empty when writing directly.
   fs::path _partial;
@@ -151,6 +154,10 @@ std::ostream& AtomicFile::stream() {
 
 void AtomicFile::make_private() {
   _impl->make_private();
+}
+
+void AtomicFile::skip_sync() {
+  _impl->skip_sync();
 }
 
 void AtomicFile::commit() {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 
+#include "zoo/missing_words.h"
 #include "zoo/number_symbol.h"
 #include "zoo/text.h"
 
@@ -18,16 +19,9 @@ namespace {
 using CellKind = NumericCell::Kind;
 
 bool means_missing(std::string_view cell) {
-  static constexpr auto words = std::to_array<std::string_view>(
-      {"",        "?",       "??",      "-",         "--",      "---",           ".",
-       "..",      "...",     "na",      "n/a",       "n.a.",    "n.a",           "n/d",
-       "n.d.",    "k.a.",    "nan",     "nat",       "null",    "(null)",        "none",
-       "nil",     "missing", "unknown", "undefined", "(blank)", "not available", "not applicable",
-       "no data", "<na>",    "#n/a",    "#na",       "#nv",     "#div/0!",       "#value!",
-       "#num!",   "#ref!",   "#null!",  "#name?",    "\\n",     "0000-00-00",    "0000-00-00 00:00:00",
-       "\u2013",  "\u2014",  "\u2026"});
   const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == b; };
-  return std::ranges::any_of(words, [&](auto word) { return std::ranges::equal(cell, word, same_letter); });
+  return std::ranges::any_of(missing_words,
+                             [&](auto word) { return std::ranges::equal(cell, word, same_letter); });
 }
 
 bool is_digit(char c) {

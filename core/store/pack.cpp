@@ -119,6 +119,7 @@ bool is_pack(const fs::path& path) {
 
 void write_pack(const Parcel& parcel, const fs::path& output) {
   AtomicFile file(output, /*is_compressed=*/false);
+  if (!fs::exists(output)) file.skip_sync();
   std::ostream& out = file.stream();
   const std::string label = label_for(parcel.items.at(Checkpoint::manifest_file).checksum);
   out << header_for(std::string(label_name), label.size()) << label << padding_after(label.size());

@@ -1,5 +1,7 @@
 #include "core/store/parcel.h"
 
+#include <future>
+
 #include "core/io/digest.h"
 #include "zoo/text.h"
 
@@ -11,12 +13,9 @@ Parcel::Item Parcel::Item::of(const std::string& name, std::string_view text) {
 }
 
 void Parcel::Item::stream(const ByteSink& sink) const {
-  Checksummer found;
-  file.stream([&](std::string_view bytes) {
-    found.add(bytes);
-    sink(bytes);
-  });
-  require_checksum(file, found.result(), checksum);
+  std::future<Checksum> found = std::async(std::launch::async, [&] { return checksum_of(file); });
+  file.stream(sink);
+  require_checksum(file, found.get(), checksum);
 }
 
 Blob Parcel::Item::hash() const {

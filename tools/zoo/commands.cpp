@@ -139,7 +139,7 @@ const std::vector<Command>& commands() {
       {"export",
        "MODEL -o OUT | NAME INPUT... -o OUT",
        "Write a model for another tool, or the examples that it would train on.",
-       "A tabular network becomes an ONNX file. Examples are for variants: they take the inputs of zoo eval, "
+       "A tabular model becomes an ONNX file. Examples are for variants: they take the inputs of zoo eval, "
        "or\n"
        "without labels those of zoo predict.\n\n"
        "  zoo export runs/price -o price.onnx\n"

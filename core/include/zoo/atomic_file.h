@@ -22,6 +22,9 @@ class AtomicFile {
   std::ostream& stream();
   /// Lets only its owner read it.
   void make_private();
+  /// For a large copy whose original stays: `commit` does not wait for the disk, so a power cut may damage
+  /// it.
+  void skip_sync();
   void commit();
 
  private:

@@ -25,8 +25,8 @@ namespace {
 using Patterns = std::map<std::string, std::int64_t>;
 using NumberCodes = std::map<double, std::int64_t>;
 
-constexpr const char* outer_blanks = R"([ \t\xA0]*)";
-constexpr const char* inner_blanks = R"([ \t\n\xA0]+)";
+constexpr const char* outer_blanks = R"([\t\p{Zs}]*)";
+constexpr const char* inner_blanks = R"([\t\n\p{Zs}]+)";
 /// As in `spelling_key`, 12E3 is no number. Few digits, since reading one that overflows fails the run.
 constexpr const char* decimal_pattern =
     R"([ \t]*[+-]?(?:\d{1,30}(?:[eE][+-]\d\d?)?|(?:\d{1,30}\.\d{0,30}|\.\d{1,30})(?:[eE][+-]?\d\d?)?)[ \t]*)";
@@ -70,17 +70,16 @@ Value match_bits(const Value& cells, const Patterns& patterns, const char* flags
       }
     }
   }
-  std::optional<Value> codes;
+  Value codes = constant(*cells.graph, Type::Int64, 0.0);
   for (const auto& [bit, pieces] : alternatives) {
-    std::optional<Value> is_set;
-    for (const std::string& piece : pieces) {
-      const Value own = matches(cells, cat(flags, outer_blanks, "(?:", piece, ')', outer_blanks));
-      is_set = is_set ? call("Or", {*is_set, own}) : own;
-    }
-    const Value part = cast(is_set.value(), Type::Int64) * static_cast<double>(bit);
-    codes = codes ? *codes + part : part;
+    const auto match = [&](const std::string& piece) {
+      return matches(cells, cat(flags, outer_blanks, "(?:", piece, ')', outer_blanks));
+    };
+    Value is_set = match(pieces[0]);
+    for (const std::string& piece : std::span(pieces).subspan(1)) is_set = call("Or", {is_set, match(piece)});
+    codes = codes + (cast(is_set, Type::Int64) * static_cast<double>(bit));
   }
-  return codes.value();
+  return codes;
 }
 
 /// The other ways to write a column's categories.
@@ -103,16 +102,14 @@ class Respellings {
     }
   }
 
-  /// Never called without a category, each of which is in one of the tables.
   Value find(const Value& cells) const {
-    std::optional<Value> codes;
-    const auto try_next = [&](const Value& next) {
-      codes = codes ? where(is_equal(*codes, 0.0), next, *codes) : next;
-    };
-    if (!_verbatim.empty()) try_next(match_bits(cells, _verbatim, ""));
-    if (!_decimals.empty() || !_padded.empty()) try_next(find_numbers(cells));
-    if (!_words.empty()) try_next(match_bits(cells, _words, "(?i)"));
-    return codes.value();
+    std::vector<Value> attempts;  // Each category is in one of the tables, so there is at least one.
+    if (!_verbatim.empty()) attempts.push_back(match_bits(cells, _verbatim, ""));
+    if (!_decimals.empty() || !_padded.empty()) attempts.push_back(find_numbers(cells));
+    if (!_words.empty()) attempts.push_back(match_bits(cells, _words, "(?i)"));
+    Value codes = attempts.at(0);
+    for (const Value& next : std::span(attempts).subspan(1)) codes = where(is_equal(codes, 0.0), next, codes);
+    return codes;
   }
 
  private:

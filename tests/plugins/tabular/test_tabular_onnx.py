@@ -170,6 +170,7 @@ def test_categories_are_found_in_other_spellings(zoo):
                 "new  YORK",
                 " New York.\t",
                 "new\xa0york .",
+                "New\u202fYork\u3000",
                 "SÃO PAULO",
                 "Sa\u0303o Paulo",
                 "STRASSE",
