@@ -19,9 +19,9 @@ Manifest parse_manifest(const FilePart& file) {
   }
   try {
     const Json json = Json::parse(file.read());
-    if (const int format = json.at("format"); format > Manifest::current_format) {
+    if (const int format = json.at("format"); format > Manifest::difference_format) {
       throw InputError(cat(path.parent_path().native(), " is in checkpoint format ", format, ", and zoo ",
-                           version(), " reads up to ", Manifest::current_format, ". Use a newer zoo."));
+                           version(), " reads up to ", Manifest::difference_format, ". Use a newer zoo."));
     }
     Manifest manifest{.zoo_version = json.at("zoo"),
                       .model = json.at("model"),
@@ -35,6 +35,12 @@ Manifest parse_manifest(const FilePart& file) {
                       .inputs = json.value("inputs", Statements())};
     for (const auto& [name, entry] : json.at("files").items()) {
       manifest.files[name] = {entry.at("bytes"), entry.at("xxh3")};
+    }
+    if (json.at("format") == Manifest::difference_format) {
+      const Json& parent = json.at("differs_from");
+      manifest.differs_from = Manifest::Parent{.name = parent.at("model"),
+                                               .weights = {parent.at("bytes"), parent.at("xxh3")},
+                                               .plugin_version = parent.at("plugin_version")};
     }
     return manifest;
   } catch (const Json::exception&) {
@@ -58,17 +64,24 @@ Json manifest_json(const Manifest& manifest) {
   for (const auto& [name, entry] : manifest.files) {
     files[name] = {{"bytes", entry.bytes}, {"xxh3", entry.xxh3}};
   }
-  return {{"format", Manifest::current_format},
-          {"zoo", manifest.zoo_version},
-          {"model", manifest.model},
-          {"family", manifest.family},
-          {"plugin", {{"name", manifest.plugin}, {"version", manifest.plugin_version}}},
-          {"parents", manifest.parents},
-          {"step", manifest.step},
-          {"scores", manifest.scores},
-          {"inputs", manifest.inputs},
-          {"assets", manifest.assets},
-          {"files", files}};
+  Json json{{"format", manifest.differs_from ? Manifest::difference_format : Manifest::current_format},
+            {"zoo", manifest.zoo_version},
+            {"model", manifest.model},
+            {"family", manifest.family},
+            {"plugin", {{"name", manifest.plugin}, {"version", manifest.plugin_version}}},
+            {"parents", manifest.parents},
+            {"step", manifest.step},
+            {"scores", manifest.scores},
+            {"inputs", manifest.inputs},
+            {"assets", manifest.assets},
+            {"files", files}};
+  if (const auto& parent = manifest.differs_from) {
+    json["differs_from"] = {{"model", parent->name},
+                            {"bytes", parent->weights.bytes},
+                            {"xxh3", parent->weights.xxh3},
+                            {"plugin_version", parent->plugin_version}};
+  }
+  return json;
 }
 
 Checkpoint::Checkpoint(fs::path folder, std::shared_ptr<const TemporaryFolder> owner)

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,14 @@ namespace zoo {
 /// What manifest.json says about a checkpoint folder.
 struct Manifest {
   static constexpr int current_format = 2;
+  /// Of one with `differs_from`, which a release that knows only the other would take for a whole model.
+  static constexpr int difference_format = 3;
+
+  struct Parent {
+    std::string name;  ///< A MODEL.
+    Checksum weights;
+    std::string plugin_version;  ///< That named those weights.
+  };
 
   std::string zoo_version;
   std::string model;
@@ -29,6 +38,8 @@ struct Manifest {
   std::vector<std::string> assets;
   Statements inputs;  ///< What became of the data that it was trained and validated on.
   std::map<std::string, Checksum> files;
+  /// Set if its weights are only what `trainer.lora` has changed of another model's.
+  std::optional<Parent> differs_from;
 };
 
 Json manifest_json(const Manifest& manifest);
@@ -45,6 +56,8 @@ class Checkpoint {
  public:
   static constexpr const char* manifest_file = "manifest.json";
   static constexpr const char* weights_file = "model.safetensors";
+  /// The weights of Manifest::differs_from, where they travel with the checkpoint or its run.
+  static constexpr const char* parent_file = "parent.safetensors";
   static constexpr const char* settings_file = "settings.yaml";
   static constexpr const char* trainer_state_file = "trainer.safetensors";
   static constexpr const char* progress_file = "trainer.json";

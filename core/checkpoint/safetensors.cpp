@@ -57,13 +57,15 @@ std::optional<SafetensorsFile::Entry> parse_entry(const nlohmann::json& json, st
 }  // namespace
 
 void write_safetensors(const NamedTensors& tensors, const ByteSink& sink,
-                       const std::function<at::Tensor(const std::string&)>& load) {
+                       const std::function<at::Tensor(const std::string&)>& load,
+                       const std::map<std::string, std::string>& metadata) {
   // Widest type first, so that every tensor is aligned for readers that map the file.
   std::vector<std::pair<std::string, at::Tensor>> ordered(tensors.begin(), tensors.end());
   std::ranges::stable_sort(ordered, std::greater(),
                            [](const auto& item) { return item.second.element_size(); });
 
   nlohmann::json header = nlohmann::json::object();
+  if (!metadata.empty()) header["__metadata__"] = metadata;
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : ordered) {
     const auto* const known = std::ranges::find(type_names, tensor.scalar_type(), &TypeName::type);
@@ -125,6 +127,18 @@ const SafetensorsFile::Entry& SafetensorsFile::entry(const std::string& name) co
   const auto found = _entries.find(name);
   if (found == _entries.end()) throw InputError(cat(_file.name, " has no tensor ", quote(name), '.'));
   return found->second;
+}
+
+bool SafetensorsFile::fits(const std::string& name, const at::Tensor& destination) const {
+  return _entries.contains(name) && destination.sizes() == at::IntArrayRef(entry(name).shape);
+}
+
+NamedTensors SafetensorsFile::stand_ins() const {
+  NamedTensors tensors;
+  for (const auto& [name, stored] : _entries) {
+    tensors[name] = at::zeros({}, stored.type).expand(stored.shape).detach();
+  }
+  return tensors;
 }
 
 void SafetensorsFile::rename(const std::function<std::string(std::string)>& new_name) {

@@ -11,7 +11,8 @@ namespace zoo {
 
 /// With `load`, the tensors give only their shapes and types, and each one's values are asked for in turn.
 void write_safetensors(const NamedTensors& tensors, const ByteSink& sink,
-                       const std::function<at::Tensor(const std::string& name)>& load = nullptr);
+                       const std::function<at::Tensor(const std::string& name)>& load = nullptr,
+                       const std::map<std::string, std::string>& metadata = {});
 
 /// A safetensors file, read a tensor at a time so that loading needs no second copy of a model.
 class SafetensorsFile {
@@ -26,6 +27,12 @@ class SafetensorsFile {
   explicit SafetensorsFile(const fs::path& path) : SafetensorsFile(FilePart::whole(path)) {}
 
   const std::map<std::string, Entry>& entries() const { return _entries; }
+
+  /// Whether it has a tensor of this name, and of that one's shape.
+  bool fits(const std::string& name, const at::Tensor& destination) const;
+
+  /// Tensors of their shapes and types, without memory.
+  NamedTensors stand_ins() const;
 
   /// In this object alone.
   void rename(const std::function<std::string(std::string name)>& new_name);

@@ -10,6 +10,7 @@
 #include "core/device/generator.h"
 #include "core/memory/allocator.h"
 #include "core/memory/mapped_weights.h"
+#include "core/model/lora.h"
 #include "core/model/members.h"
 #include "core/model/upgrade.h"
 #include "core/settings/assignments.h"
@@ -107,27 +108,42 @@ void Model::set_weights(const NamedTensors& weights) const {
   for (const auto& [name, tensor] : tensors()) tensor.detach().copy_(weights.at(name));
 }
 
+NamedTensors Model::saved_tensors() const {
+  return _lora ? _lora->difference(tensors()) : tensors();
+}
+
+SafetensorsFile Model::saved_values(const Checkpoint& checkpoint) const {
+  return _lora ? upgraded_tensors(*_recipe.family, checkpoint) : whole_weights(_recipe, checkpoint);
+}
+
 void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
   if (!checkpoint.manifest().files.contains(Checkpoint::weights_file)) {
     throw InputError(
         cat(checkpoint.place().native(), " is only for resuming a run with folds. Use its best/."));
   }
-  const SafetensorsFile file = upgraded_tensors(*_recipe.family, checkpoint);
+  const SafetensorsFile file = saved_values(checkpoint);
   for (const auto& [name, tensor] : tensors(/*only_growing=*/true)) {
     if (file.entries().contains(name)) grow_to(tensor, file.entries().at(name).shape);
   }
-  const NamedTensors own = tensors();
+  const NamedTensors own = saved_tensors();
+  const std::optional<Manifest::Parent>& parent = checkpoint.manifest().differs_from;
   for (const auto& [name, entry] : file.entries()) {
-    if (own.contains(name)) continue;
+    if (own.contains(name) || parent) continue;  // A parent may have parts that were left behind.
     throw InputError(cat(checkpoint.place().native(), " holds the tensor ", quote(name),
                          ", which the network does not have. It was saved with another architecture."));
   }
-  if (maps && !wants_int8()) require_memory(checkpoint.manifest().files.at(Checkpoint::weights_file).bytes);
+  if (maps && !wants_int8()) {
+    require_memory(
+        (parent ? parent->weights : checkpoint.manifest().files.at(Checkpoint::weights_file)).bytes);
+  }
   for (const auto& [name, tensor] : own) maps ? file.map_into(name, tensor) : file.read_into(name, tensor);
 }
 
 void Model::inherit_weights(const Checkpoint& parent) const {
-  const SafetensorsFile file = upgraded_tensors(*_recipe.family, parent);
+  inherit_weights(whole_weights(_recipe, parent), parent.name());
+}
+
+void Model::inherit_weights(const SafetensorsFile& file, const std::string& source) const {
   const NamedTensors own = tensors();
   const std::vector<std::string> replaceable = _task->traits().replaceable;
   const auto is_replaceable = [&](const std::string& name) {
@@ -156,7 +172,6 @@ void Model::inherit_weights(const Checkpoint& parent) const {
     if (!own.contains(name) && !is_replaceable(name)) unused.push_back(quote(name));
   }
 
-  const std::string source = parent.name();
   if (loaded == 0) {
     throw InputError(cat("trainer.init_from: no tensor of ", source, " fits this network."));
   }
@@ -168,6 +183,27 @@ void Model::inherit_weights(const Checkpoint& parent) const {
   inform("Loaded ", loaded, " of ", own.size(), " tensors from ", source);
   if (!fresh.empty()) warn("not loaded, so starting from fresh values: ", join(fresh, ", ", 8));
   if (!unused.empty()) warn("in ", source, " but not in this network: ", join(unused, ", ", 8));
+}
+
+void Model::start_lora(const Checkpoint& start) {
+  const ParentWeights parent = ParentWeights::of(start, *_recipe.extensions, cache_dir_of(settings()));
+  const SafetensorsFile file = upgraded_tensors(*_recipe.family, parent.record.plugin_version, parent.file);
+  const bool has_adapters = start.manifest().differs_from.has_value();
+  if (has_adapters) {
+    for (const auto& [name, tensor] : tensors()) {
+      if (file.fits(name, tensor)) file.read_into(name, tensor);
+    }
+  } else {
+    inherit_weights(file, start.name());
+  }
+  const auto lora = std::make_shared<Lora>(*_task, _recipe, parent, file);
+  if (has_adapters && !lora->go_on_from(upgraded_tensors(*_recipe.family, start), tensors())) {
+    throw InputError(cat(
+        "trainer.lora: ", start.name(), " has other adapters or sizes than this run would have. To train ",
+        "them further, give the settings that 'zoo info' shows for it. To add new ones, merge it first ",
+        "with 'zoo export'."));
+  }
+  _lora = lora;
 }
 
 void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
@@ -184,9 +220,9 @@ void Model::load_average(const std::vector<Checkpoint>& checkpoints) const {
   std::vector<SafetensorsFile> files;
   files.reserve(checkpoints.size());
   for (const Checkpoint& checkpoint : checkpoints) {
-    files.push_back(upgraded_tensors(*_recipe.family, checkpoint));
+    files.push_back(saved_values(checkpoint));
   }
-  for (const auto& [name, tensor] : tensors()) {
+  for (const auto& [name, tensor] : saved_tensors()) {
     if (!tensor.is_floating_point()) continue;
     const at::Tensor sum = at::zeros(tensor.sizes(), at::kDouble);
     for (const SafetensorsFile& file : files) sum.add_(file.read(name));
@@ -205,8 +241,10 @@ bool Model::is_finite() const {
 
 Manifest Model::save(CheckpointWriter& writer) const {
   writer.add_streamed(Checkpoint::weights_file,
-                      [&](const ByteSink& sink) { write_safetensors(tensors(), sink); });
-  return save_without_weights(writer);
+                      [&](const ByteSink& sink) { write_safetensors(saved_tensors(), sink); });
+  Manifest manifest = save_without_weights(writer);
+  if (_lora) manifest.differs_from = _lora->parent().record;
+  return manifest;
 }
 
 Manifest Model::save_without_weights(CheckpointWriter& writer) const {

@@ -10,6 +10,9 @@
 
 namespace zoo {
 
+class Lora;
+class SafetensorsFile;
+
 /// A recipe brought to life: its assets and its task, which owns the network. It lives where the session that
 /// makes it is placed.
 class Model {
@@ -47,6 +50,12 @@ class Model {
   /// Takes the tensors whose names and shapes match, and logs which did and did not.
   void inherit_weights(const Checkpoint& parent) const;
 
+  /// The same for `trainer.lora`: it also gets adapters, which are those of `start` if that has any. From
+  /// then on it saves and loads only its difference from the parent.
+  void start_lora(const Checkpoint& start);
+  /// Null unless that was called.
+  const Lora* lora() const { return _lora.get(); }
+
   /// Sets the weights to the mean of the checkpoints'.
   void load_average(const std::vector<Checkpoint>& checkpoints) const;
 
@@ -58,6 +67,10 @@ class Model {
 
  private:
   void load_weights(const Checkpoint& checkpoint, bool maps) const;
+  void inherit_weights(const SafetensorsFile& file, const std::string& source) const;
+  /// The tensors that its checkpoints hold, and a checkpoint's values for them.
+  NamedTensors saved_tensors() const;
+  SafetensorsFile saved_values(const Checkpoint& checkpoint) const;
 
   Placement _placement = Session::current().placement;
   Recipe _recipe;
@@ -66,6 +79,7 @@ class Model {
   std::vector<Model> _others;                   // These two are for `--ensemble`.
   std::unique_ptr<Task> _own_task;
   std::unique_ptr<Task> _task;
+  std::shared_ptr<const Lora> _lora;
 };
 
 }  // namespace zoo

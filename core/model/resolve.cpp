@@ -6,6 +6,7 @@
 #include "core/device/device_choice.h"
 #include "core/model/open_model.h"
 #include "core/model/upgrade.h"
+#include "core/model/weight_names.h"
 #include "core/recipe/inputs.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/builder.h"
@@ -57,6 +58,19 @@ std::optional<Assignments> parent_settings(const Recipe& recipe, const TrainingS
     problems.add(cat(first_look.locate(key), ": ", error.what()));
     return std::nullopt;
   }
+}
+
+/// Adapters start from nothing and have few weights, so a rate for fine-tuning all would hardly move them.
+Assignments lora_defaults(const FamilySpec& family, const TrainingSources& sources) {
+  constexpr double rate_factor = 10;
+  constexpr double highest_raised_rate = 0.001;
+  Problems found_again_later;
+  const Settings first_look =
+      lay_for_training(family, sources.presets, sources.users, found_again_later).peek();
+  const double rate = first_look.real("optimizer.lr");
+  if (!first_look.has("trainer.lora") || rate >= highest_raised_rate) return {};
+  return preset_assignments({{"optimizer.lr", cat(std::min(rate_factor * rate, highest_raised_rate))}},
+                            "raised for trainer.lora");
 }
 
 /// Refuses changes to settings of the `fixed` scopes, and lists the others.
@@ -122,6 +136,10 @@ void check_folds(const Recipe& recipe, Problems& problems) {
     if (settings.entry(key).origin.is_users() && !same_value(settings.entry(key), defaults.entry(key))) {
       problems.add(settings.locate(key) + ": has no effect with trainer.folds.");
     }
+  }
+  if (settings.has("trainer.lora")) {
+    problems.add(settings.locate("trainer.lora") +
+                 ": cannot be used with trainer.folds. Leave one out; trainer.freeze works with folds.");
   }
   if (!folds.refits.value_or(true) && !recipe.family->spec.blends) {
     problems.add(cat(settings.locate("trainer.refit"), ": the ", recipe.family->spec.name,
@@ -237,7 +255,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   if (sources.resumed != nullptr) {
     base = {saved_settings(*sources.resumed, *recipe.family, {})};
   } else if (parent = parent_settings(recipe, sources, problems); parent) {
-    base.push_back(*parent);
+    base.insert(base.end(), {*parent, lora_defaults(family, sources)});
   }
 
   SettingsBuilder builder = lay_for_training(family, base, sources.users, problems);
@@ -250,6 +268,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   }
   check_limits(recipe, problems);
   check_folds(recipe, problems);
+  problems.attempt([&] { rate_groups(recipe.settings); });
   const bool has_usable_loss = check_names(recipe, problems);
   check_training_data(recipe, builder, has_usable_loss, problems);
 

@@ -5,9 +5,12 @@
 namespace zoo {
 namespace {
 
-Upgrade upgrade_of(const FamilyEntry& family, const Checkpoint& checkpoint) {
-  const std::string& stored_by = checkpoint.manifest().plugin_version;
+Upgrade upgrade_of(const FamilyEntry& family, const std::string& stored_by) {
   return stored_by == family.plugin_version ? Upgrade() : family.family->upgrade_from(stored_by);
+}
+
+Upgrade upgrade_of(const FamilyEntry& family, const Checkpoint& checkpoint) {
+  return upgrade_of(family, checkpoint.manifest().plugin_version);
 }
 
 }  // namespace
@@ -34,8 +37,12 @@ Assets finished_assets(const FamilyEntry& family, const Checkpoint& checkpoint) 
 
 SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& checkpoint,
                                  const std::string& file) {
-  SafetensorsFile tensors(checkpoint.verified(file));
-  const Upgrade upgrade = upgrade_of(family, checkpoint);
+  return upgraded_tensors(family, checkpoint.manifest().plugin_version, checkpoint.verified(file));
+}
+
+SafetensorsFile upgraded_tensors(const FamilyEntry& family, const std::string& stored_by, FilePart file) {
+  SafetensorsFile tensors(std::move(file));
+  const Upgrade upgrade = upgrade_of(family, stored_by);
   if (upgrade.tensors.empty()) return tensors;
   tensors.rename([&](const std::string& name) {
     const std::size_t start = name.find('/') + 1;  // The trainer's state has "KIND/" before a weight's name.

@@ -27,5 +27,7 @@ Assets finished_assets(const FamilyEntry& family, const Checkpoint& checkpoint);
 /// `file` is the weights, or the trainer's state.
 SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& checkpoint,
                                  const std::string& file = Checkpoint::weights_file);
+/// `stored_by` is the version of the plugin that wrote it.
+SafetensorsFile upgraded_tensors(const FamilyEntry& family, const std::string& stored_by, FilePart file);
 
 }  // namespace zoo

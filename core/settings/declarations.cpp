@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/settings/fold_settings.h"
+#include "core/settings/weight_settings.h"
 
 namespace zoo {
 namespace {
@@ -96,9 +97,6 @@ void TrainerSettings::declare(const SettingBinder& bind) {
           "The metric that picks best/, or loss; auto takes the first of trainer.metrics, or the task's."));
   run(init_from, or_text(Setting::path("trainer.init_from",
                                        "A model to fine-tune: its architecture, assets and weights.")));
-  run(frozen,
-      text_or("none", "trainer.freeze", "Weights to leave as they are: names, their prefixes or * patterns.")
-          .list());
   run(ema_decay, optional_amount("trainer.ema",
                                  "Decay per update of a moving average of the weights, which is the model.")
                      .below(1));
@@ -248,6 +246,7 @@ std::vector<Setting> model_settings(const FamilySpec& family) {
   }
   TrainerSettings().declare(bind);
   FoldSettings().declare(bind);
+  WeightSettings().declare(bind);
   OptimizerSettings().declare(bind);
   return settings;
 }

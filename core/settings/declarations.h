@@ -37,7 +37,6 @@ struct TrainerSettings {
   std::vector<std::string> metrics;
   std::optional<std::string> monitor;
   std::optional<std::string> init_from;
-  std::vector<std::string> frozen;
   std::optional<double> ema_decay;
   Averaging averaging = Averaging::None;
   std::int64_t average_count = 0;

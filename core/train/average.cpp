@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/checkpoint/safetensors.h"
+#include "core/model/lora.h"
 #include "core/train/evaluator.h"
 #include "core/train/run_folder.h"
 #include "core/train/stored_data.h"
@@ -28,8 +29,8 @@ fs::path run_of(const Checkpoint& checkpoint) {
 
 /// The mean over the matrices, each by its size.
 double weight_correlation(const Model& model, const Checkpoint& one, const Checkpoint& other) {
-  const SafetensorsFile first(one.unverified(Checkpoint::weights_file));
-  const SafetensorsFile second(other.unverified(Checkpoint::weights_file));
+  const SafetensorsFile first = whole_weights(model.recipe(), one);
+  const SafetensorsFile second = whole_weights(model.recipe(), other);
   const auto centred = [](const at::Tensor& weight) { return weight.flatten() - weight.mean(); };
   double sum = 0;
   double size = 0;

@@ -21,6 +21,7 @@ class FlatOptimizer : public Optimizer {
  protected:
   const at::Tensor& values() const { return _weights.trainable().flat(); }
   const at::Tensor& gradient() const { return _weights.gradient(); }
+  const std::vector<Weights::Stretch>& stretches() const { return _weights.stretches(); }
 
   /// A saved number per weight.
   at::Tensor add_slot(const std::string& name) { return _slots[name] = at::zeros_like(values()); }
@@ -30,13 +31,20 @@ class FlatOptimizer : public Optimizer {
   }
 
   void shrink_matrices(double learning_rate, const Gate& gate) const {
-    if (_decay > 0) gate.add(_matrices, _matrices, -learning_rate * _decay);
+    for (const Weights::Stretch& stretch : stretches()) {
+      if (_decay == 0 || stretch.begin >= _weights.matrix_size()) break;
+      const at::Tensor matrices = stretch.of(_matrices);
+      gate.add(matrices, matrices, -learning_rate * stretch.rate_factor * _decay);
+    }
   }
 
   /// Folds the gradient into `velocity`, and moves the weights by that.
   void follow(const at::Tensor& velocity, double momentum, double learning_rate, const Gate& gate) const {
     gate.add(velocity, velocity, momentum - 1);
-    gate.add(values(), velocity.add_(gradient()), -learning_rate);
+    velocity.add_(gradient());
+    for (const Weights::Stretch& stretch : stretches()) {
+      gate.add(stretch.of(values()), stretch.of(velocity), -learning_rate * stretch.rate_factor);
+    }
   }
 
  private:
@@ -104,9 +112,12 @@ class Adam : public FlatOptimizer {
       add_l2_penalty(gate);
     }
     gate.add(_steps, _one);
-    at::_fused_adam_(
-        {values()}, {gradient()}, {_mean}, {_mean_square}, {}, {_steps}, learning_rate, _beta1, _beta2,
-        /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{}, gate.found_inf());
+    for (const Weights::Stretch& stretch : stretches()) {
+      at::_fused_adam_({stretch.of(values())}, {stretch.of(gradient())}, {stretch.of(_mean)},
+                       {stretch.of(_mean_square)}, {}, {_steps}, learning_rate * stretch.rate_factor, _beta1,
+                       _beta2, /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false,
+                       /*grad_scale=*/{}, gate.found_inf());
+    }
   }
 
   void name_state(NamedTensors& state) const override {

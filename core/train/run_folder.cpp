@@ -60,6 +60,9 @@ void remove_results(const fs::path& run) {
   if (fs::exists(run / "last" / Checkpoint::folds_file)) {
     for (const char* name : {"out_of_fold.csv", "out_of_fold.safetensors"}) fs::remove(run / name);
   }
+  if (holds_checkpoint(run / "best") && Checkpoint(run / "best").manifest().differs_from) {
+    fs::remove(run / Checkpoint::parent_file);
+  }
   std::error_code ignored;
   for (const fs::path& aside : fs::directory_iterator(run / "checkpoints", ignored)) {
     if (!aside.filename().native().starts_with(RunFolder::set_aside_prefix)) continue;

@@ -5,6 +5,7 @@
 #include "core/base/budget.h"
 #include "core/base/format.h"
 #include "core/memory/allocator.h"
+#include "core/model/lora.h"
 #include "core/model/upgrade.h"
 #include "core/runtime/runtime.h"
 #include "core/settings/assignments.h"
@@ -165,6 +166,7 @@ RunSummary Trainer::run() {
   if (_job.folder.is_written()) {
     _job.folder.begin(to_yaml(_model.recipe().name, _model.settings(), false));
     log_file.emplace(_job.folder.log());
+    if (_model.lora() != nullptr) _model.lora()->parent().keep_in(_job.folder.path());
   }
   announce();
   if (_job.resumed == nullptr) _checkpointer.offer_best({.step = 0});

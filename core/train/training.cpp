@@ -63,6 +63,11 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
   if (job.resumed != nullptr && recipe.settings.has("trainer.folds")) {
     return std::make_shared<Model>(recipe, upgraded_assets(*recipe.family, *job.resumed));
   }
+  if (job.resumed != nullptr && job.resumed->manifest().differs_from) {
+    auto model = std::make_shared<Model>(recipe, upgraded_assets(*recipe.family, *job.resumed));
+    model->start_lora(*job.resumed);
+    return model;
+  }
   if (job.resumed != nullptr) return std::make_shared<Model>(recipe, *job.resumed);
   const auto assets = [&](const Assets* inherited) {
     return job.assets != nullptr ? *job.assets : prepare_assets(recipe, train_inputs, inherited);
@@ -85,7 +90,7 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
             " is an ensemble, which cannot be fine-tuned. One network with trainer.refit true can."));
   }
   auto model = std::make_shared<Model>(recipe, assets(&inherited));
-  model->inherit_weights(parent);
+  settings.has("trainer.lora") ? model->start_lora(parent) : model->inherit_weights(parent);
   return model;
 }
 

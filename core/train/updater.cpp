@@ -33,6 +33,10 @@ class Growth : public Updater {
 
 std::unique_ptr<Updater> make_updater(const Model& model, const Subset& data) {
   if (!model.task().traits().grows) return std::make_unique<Learner>(model, *data.dataset);
+  for (const char* key : {"trainer.freeze", "trainer.always_frozen", "optimizer.lr_groups"}) {
+    if (!model.settings().has(key)) continue;
+    throw InputError(model.settings().locate(key) + ": has no effect on a model without gradients.");
+  }
   if (!ranks().is_alone()) {
     throw InputError(model.recipe().name + " trains on one rank. Run it without mpirun.");
   }

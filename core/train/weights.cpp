@@ -1,9 +1,9 @@
 #include "core/train/weights.h"
 
 #include <ATen/ATen.h>
-#include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "zoo/device.h"
@@ -18,34 +18,35 @@ using Members = std::vector<std::pair<std::string, at::Tensor>>;
 /// Members start on cache lines, as tensors of their own would.
 constexpr std::int64_t member_alignment = 16;
 
-bool matches(const std::string& pattern, const std::string& name) {
-  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
-         fnmatch((pattern + ".*").c_str(), name.c_str(), 0) == 0 ||
-         (pattern.ends_with('.') && name.starts_with(pattern));
+/// A shared tensor is frozen if any of its names is.
+std::set<const void*> find_frozen(const torch::nn::Module& network, const WeightSettings& settings) {
+  auto tensors = network.named_parameters();
+  tensors.update(network.named_buffers());
+  const std::vector<std::string> names = tensors.keys();
+  std::set<std::string> chosen = require_names(settings.frozen, names, "trainer.freeze", "weight");
+  chosen.merge(require_names(settings.always_frozen, names, "trainer.always_frozen", "weight"));
+  std::set<const void*> frozen;
+  for (const std::string& name : chosen) frozen.insert(tensors[name].unsafeGetTensorImpl());
+  return frozen;
 }
 
-/// A shared tensor is frozen if any of its names is.
-std::set<const void*> find_frozen(const torch::nn::Module& network,
-                                  const std::vector<std::string>& patterns) {
-  std::set<const void*> frozen;
-  for (const std::string& pattern : patterns) {
-    bool is_used = false;
-    std::set<std::string> prefixes;
-    for (const auto& named : {network.named_parameters(), network.named_buffers()}) {
-      for (const auto& item : named) {
-        std::vector<std::string> parts = split(item.key(), '.');
-        parts.resize(std::min<std::size_t>(parts.size(), 3));
-        prefixes.insert(join(parts, "."));
-        if (!matches(pattern, item.key())) continue;
-        frozen.insert(item.value().unsafeGetTensorImpl());
-        is_used = true;
-      }
+/// Of the trainable parameters that are in a group.
+std::map<const void*, double> find_rate_factors(const torch::nn::Module& network,
+                                                const std::vector<RateGroup>& groups) {
+  const auto parameters = network.named_parameters();
+  std::map<const void*, double> factors;
+  for (const auto& [pattern, factor] : groups) {
+    const std::size_t before = factors.size();
+    for (const std::string& name :
+         require_names({pattern}, parameters.keys(), "optimizer.lr_groups", "weight")) {
+      if (parameters[name].requires_grad())
+        factors.try_emplace(parameters[name].unsafeGetTensorImpl(), factor);
     }
-    if (is_used) continue;
-    throw InputError(cat("trainer.freeze: ", quote(pattern), " matches no weight. Their names start with ",
-                         join({prefixes.begin(), prefixes.end()}, ", ", 12), '.'));
+    if (factors.size() > before) continue;
+    throw InputError(cat("optimizer.lr_groups: ", quote(pattern),
+                         " has no effect, since its weights are all frozen or in an earlier group."));
   }
-  return frozen;
+  return factors;
 }
 
 /// Each tensor once, under its first name.
@@ -89,8 +90,9 @@ void FlatTensors::attach_gradients(const at::Tensor& buffer) const {
   for (std::size_t i = 0; i < _members.size(); ++i) _members[i].second.mutable_grad() = part(buffer, i);
 }
 
-Weights::Weights(torch::nn::Module& network, const std::vector<std::string>& frozen) {
-  const std::set<const void*> frozen_tensors = find_frozen(network, frozen);
+Weights::Weights(torch::nn::Module& network, const WeightSettings& settings,
+                 const std::vector<RateGroup>& groups) {
+  const std::set<const void*> frozen_tensors = find_frozen(network, settings);
   const auto is_frozen = [&](const at::Tensor& tensor) {
     return frozen_tensors.contains(tensor.unsafeGetTensorImpl());
   };
@@ -105,28 +107,41 @@ Weights::Weights(torch::nn::Module& network, const std::vector<std::string>& fro
   if (parameters.empty()) {
     throw InputError("trainer.freeze: every weight is frozen, so there is nothing to train.");
   }
+  const std::map<const void*, double> factors = find_rate_factors(network, groups);
+  const auto factor_of = [&](const at::Tensor& tensor) {
+    const auto found = factors.find(tensor.unsafeGetTensorImpl());
+    return found == factors.end() ? 1 : found->second;
+  };
+  std::ranges::stable_sort(parameters, {}, [&](const auto& member) { return factor_of(member.second); });
   const std::size_t vectors = std::ranges::stable_partition(parameters, [](const auto& member) {
                                 return member.second.dim() >= 2;
                               }).size();
   const std::size_t matrices = parameters.size() - vectors;
   _trainable = FlatTensors(std::move(parameters), at::kFloat);
   _matrix_size = _trainable.offset(matrices);
+  for (std::size_t i = 0; i < _trainable.size(); ++i) {
+    const double factor = factor_of(_trainable.member(i));
+    if (_stretches.empty() || _stretches.back().rate_factor != factor) {
+      _stretches.push_back({.begin = _trainable.offset(i), .rate_factor = factor});
+    }
+    _stretches.back().end = _trainable.offset(i + 1);
+  }
   _gradient = at::zeros_like(_trainable.flat());
   _trainable.attach_gradients(_gradient);
   _last_sample = sample();
 
-  std::map<std::pair<bool, at::ScalarType>, Members> groups;
+  std::map<std::pair<bool, at::ScalarType>, Members> kinds;
   for (auto& member : distinct(network.named_buffers())) {
-    groups[{is_frozen(member.second), member.second.scalar_type()}].push_back(std::move(member));
+    kinds[{is_frozen(member.second), member.second.scalar_type()}].push_back(std::move(member));
   }
   const auto add_group = [&](std::pair<bool, at::ScalarType> kind) {
-    FlatTensors tensors(std::move(groups[kind]), kind.second);
-    groups.erase(kind);
+    FlatTensors tensors(std::move(kinds[kind]), kind.second);
+    kinds.erase(kind);
     at::Tensor remembered = tensors.flat().clone();
     _buffers.push_back({std::move(tensors), std::move(remembered), kind.first});
   };
   add_group({false, at::kFloat});
-  while (!groups.empty()) add_group(groups.begin()->first);
+  while (!kinds.empty()) add_group(kinds.begin()->first);
 }
 
 void Weights::remember_buffers() const {

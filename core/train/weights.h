@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/weight_names.h"
+#include "core/settings/weight_settings.h"
 #include "core/train/gate.h"
 #include "zoo/task.h"
 
@@ -41,12 +43,24 @@ class FlatTensors {
 /// A network's state as the trainer handles it.
 class Weights {
  public:
-  /// `frozen` is `trainer.freeze`; a pattern that matches nothing is an InputError.
-  Weights(torch::nn::Module& network, const std::vector<std::string>& frozen);
+  /// A pattern that matches nothing is an InputError.
+  Weights(torch::nn::Module& network, const WeightSettings& settings,
+          const std::vector<RateGroup>& groups = {});
+
+  /// A stretch of `trainable()` that has one learning rate.
+  struct Stretch {
+    std::int64_t begin;
+    std::int64_t end;
+    double rate_factor;
+
+    /// Of a buffer that is laid out like the weights.
+    at::Tensor of(const at::Tensor& flat) const { return flat.slice(0, begin, end); }
+  };
 
   /// Matrices come first; `matrix_size` values of them.
   const FlatTensors& trainable() const { return _trainable; }
   std::int64_t matrix_size() const { return _matrix_size; }
+  const std::vector<Stretch>& stretches() const { return _stretches; }
   const at::Tensor& gradient() const { return _gradient; }
   /// The float buffers that training may change, such as batch norm's statistics.
   const FlatTensors& statistics() const { return _buffers.front().tensors; }
@@ -76,6 +90,7 @@ class Weights {
 
   FlatTensors _trainable;
   std::int64_t _matrix_size = 0;
+  std::vector<Stretch> _stretches;
   at::Tensor _gradient;
   std::vector<Buffers> _buffers;
   at::Tensor _last_sample;

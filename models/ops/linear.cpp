@@ -35,46 +35,83 @@ at::Tensor project(const at::Tensor& x, const at::Tensor& weight, const at::Tens
   return y;
 }
 
+void add_projection(const at::Tensor& y, const at::Tensor& x, const at::Tensor& weight) {
+  multiply({.rows = x.numel() / weight.size(1),
+            .columns = weight.size(0),
+            .depth = weight.size(1),
+            .a = {x.const_data_ptr<float>(), weight.size(1)},
+            .b = rows_of(weight).view().transposed(),
+            .c = y.data_ptr<float>(),
+            .c_stride = weight.size(0),
+            .accumulates = true});
+}
+
+at::Tensor input_gradient(const at::Tensor& y_gradient, const at::Tensor& weight) {
+  at::DimVector shape(y_gradient.sizes());
+  shape.back() = weight.size(1);
+  at::Tensor gradient = at::empty(shape);
+  multiply({.rows = y_gradient.numel() / weight.size(0),
+            .columns = weight.size(1),
+            .depth = weight.size(0),
+            .a = {y_gradient.const_data_ptr<float>(), weight.size(0)},
+            .b = rows_of(weight).view(),
+            .c = gradient.data_ptr<float>(),
+            .c_stride = weight.size(1)});
+  return gradient;
+}
+
+at::Tensor weight_gradient(const at::Tensor& y_gradient, const at::Tensor& x) {
+  const std::int64_t outputs = y_gradient.size(-1);
+  const std::int64_t inputs = x.size(-1);
+  at::Tensor gradient = at::empty({outputs, inputs});
+  multiply({.rows = outputs,
+            .columns = inputs,
+            .depth = x.numel() / inputs,
+            .a = kernels::MatrixView{y_gradient.const_data_ptr<float>(), outputs}.transposed(),
+            .b = {x.const_data_ptr<float>(), inputs},
+            .c = gradient.data_ptr<float>(),
+            .c_stride = inputs});
+  return gradient;
+}
+
 struct FusedLinear : torch::autograd::Function<FusedLinear> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const std::optional<at::Tensor>& bias) {
-    context->save_for_backward({x, weight, bias.value_or(at::Tensor())});
+    // A frozen layer lets its input go.
+    context->save_for_backward(
+        {weight.requires_grad() ? x : at::Tensor(), weight, bias.value_or(at::Tensor())});
     return project(x, weight, bias.value_or(at::Tensor()), nullptr);
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& outputs) {
     const variable_list saved = context->get_saved_variables();
-    const at::Tensor& x = saved[0];
-    const at::Tensor& weight = saved[1];
     const at::Tensor y_gradient = outputs[0].contiguous();
-    const std::int64_t width = weight.size(0);
-    const std::int64_t inputs = weight.size(1);
-    const std::int64_t rows = x.numel() / inputs;
-    const kernels::MatrixView gradient{y_gradient.const_data_ptr<float>(), width};
-
+    const std::int64_t width = y_gradient.size(-1);
     variable_list gradients(3);
-    if (context->needs_input_grad(0)) {
-      gradients[0] = at::empty_like(x);
-      multiply({.rows = rows,
-                .columns = inputs,
-                .depth = width,
-                .a = gradient,
-                .b = rows_of(weight).view(),
-                .c = gradients[0].data_ptr<float>(),
-                .c_stride = inputs});
+    if (context->needs_input_grad(0)) gradients[0] = input_gradient(y_gradient, saved[1]);
+    if (context->needs_input_grad(1)) gradients[1] = weight_gradient(y_gradient, saved[0]);
+    if (saved[2].defined() && context->needs_input_grad(2)) {
+      gradients[2] =
+          column_sums({y_gradient.const_data_ptr<float>(), width}, y_gradient.numel() / width, width);
     }
-    if (context->needs_input_grad(1)) {
-      gradients[1] = at::empty_like(weight);
-      multiply({.rows = width,
-                .columns = inputs,
-                .depth = rows,
-                .a = gradient.transposed(),
-                .b = {x.const_data_ptr<float>(), inputs},
-                .c = gradients[1].data_ptr<float>(),
-                .c_stride = inputs});
-    }
-    if (saved[2].defined() && context->needs_input_grad(2)) gradients[2] = column_sums(gradient, rows, width);
     return gradients;
+  }
+};
+
+struct FusedAddLinear : torch::autograd::Function<FusedAddLinear> {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& y, const at::Tensor& x,
+                            const at::Tensor& weight) {
+    context->save_for_backward({x, weight});
+    context->mark_dirty({y});
+    add_projection(y, x, weight);
+    return y;
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& outputs) {
+    const variable_list saved = context->get_saved_variables();
+    const at::Tensor y_gradient = outputs[0].contiguous();
+    return {y_gradient, context->needs_input_grad(1) ? input_gradient(y_gradient, saved[1]) : at::Tensor(),
+            context->needs_input_grad(2) ? weight_gradient(y_gradient, saved[0]) : at::Tensor()};
   }
 };
 
@@ -84,6 +121,13 @@ at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
   if (!is_fused(x)) return at::linear(x, weight, bias);
   if (!at::GradMode::is_enabled()) return project(x.contiguous(), weight.contiguous(), bias, nullptr);
   return FusedLinear::apply(x.contiguous(), weight.contiguous(), if_defined(bias));
+}
+
+at::Tensor add_linear(const at::Tensor& y, const at::Tensor& x, const at::Tensor& weight) {
+  if (!is_fused(x)) return y + at::linear(x, weight);
+  TORCH_CHECK(x.size(-1) == weight.size(1) && y.numel() == x.numel() / weight.size(1) * weight.size(0),
+              "add_linear: ", y.sizes(), " and ", x.sizes(), " do not fit the weight ", weight.sizes());
+  return FusedAddLinear::apply(y.contiguous(), x.contiguous(), weight.contiguous());
 }
 
 at::Tensor Epilogue::operator()(at::Tensor y) const {

@@ -13,6 +13,9 @@ class Int8Matrix;
 /// x [..., in] x weight [out, in]^T + bias [out]. The bias may be undefined.
 at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias = {});
 
+/// y + linear(x, weight), which may overwrite `y`.
+at::Tensor add_linear(const at::Tensor& y, const at::Tensor& x, const at::Tensor& weight);
+
 /// What follows a linear layer: activation(y) + residual, each if it is given.
 struct Epilogue {
   std::optional<Activation> activation;

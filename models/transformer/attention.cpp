@@ -26,7 +26,7 @@ void store(at::Tensor& cache, const CacheRows& rows, const at::Tensor& keys_valu
 SelfAttention::SelfAttention(const LayerConfig& layer_config, bool is_causal)
     : ResidualBlock(layer_config),
       _is_causal(is_causal),
-      _projection(add<Linear>("projection", config.width, 3 * config.attention_width())),
+      _projection(add_input("projection", config.attention_width(), {"queries", "keys", "values"})),
       _output(add_output("output", config.attention_width())) {
   if (config.positions != Positions::Relative) return;
   const auto table = [&] {
@@ -75,8 +75,8 @@ at::Tensor SelfAttention::step(const at::Tensor& x, at::Tensor& cache, const Cac
 
 CrossAttention::CrossAttention(const LayerConfig& layer_config)
     : ResidualBlock(layer_config),
-      _queries(add<Linear>("queries", config.width, config.attention_width(), std::sqrt(0.5))),
-      _keys_values(add<Linear>("keys_values", config.width, 2 * config.attention_width(), std::sqrt(0.75))),
+      _queries(add_input("queries", config.attention_width(), {}, std::sqrt(0.5))),
+      _keys_values(add_input("keys_values", config.attention_width(), {"keys", "values"}, std::sqrt(0.75))),
       _output(add_output("output", config.attention_width())) {}
 
 at::Tensor CrossAttention::operator()(const Sequences& x, const Sequences& memory) const {

@@ -1,12 +1,32 @@
 #include "models/transformer/basic_layers.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "models/ops/dropout.h"
 #include "models/ops/rowwise.h"
-#include "zoo/weights.h"
 
 namespace zoo::transformer {
+namespace {
+
+/// A layer's adapters as one, for all its rows, so that any number of them takes two products.
+LowRankAdapter joined_adapter(const AdaptableLayer& layer) {
+  std::vector<at::Tensor> downs;
+  std::vector<at::Tensor> ups;
+  downs.reserve(layer.adapters.size());
+  ups.reserve(layer.adapters.size());
+  for (const auto& [down, up, first_row, scale] : layer.adapters) {
+    const std::int64_t rows_after = layer.weight.size(0) - first_row - up.size(0);
+    downs.push_back(down);
+    ups.push_back(up.size(0) == layer.weight.size(0)
+                      ? up * scale
+                      : at::constant_pad_nd(up * scale, {0, 0, first_row, rows_after}));
+  }
+  if (ups.size() == 1) return {downs[0], ups[0]};
+  return {at::cat(downs), at::cat(ups, 1)};
+}
+
+}  // namespace
 
 Linear::Linear(std::int64_t inputs, std::int64_t outputs, double gain) {
   const double bound = gain * std::sqrt(6 / static_cast<double>(inputs + outputs));
@@ -17,10 +37,21 @@ Linear::Linear(std::int64_t inputs, std::int64_t outputs, double gain) {
 }
 
 Linear::Linear(at::Tensor shared_weight)
-    : weight(std::move(shared_weight)), bias(register_parameter("bias", at::zeros({weight.size(0)}))) {}
+    : bias(register_parameter("bias", at::zeros({shared_weight.size(0)}))) {
+  weight = std::move(shared_weight);
+}
 
 at::Tensor Linear::operator()(const at::Tensor& x, const ops::Epilogue& epilogue) const {
-  return _packed ? (*_packed)(x, epilogue) : epilogue(ops::linear(x, weight, bias));
+  if (_packed) return (*_packed)(x, epilogue);
+  if (adapters.empty()) return epilogue(ops::linear(x, weight, bias));
+  const LowRankAdapter adapter = joined_adapter(*this);
+  return epilogue(ops::add_linear(ops::linear(x, weight, bias), ops::linear(x, adapter.down), adapter.up));
+}
+
+at::Tensor Linear::merged_weight() const {
+  if (adapters.empty()) return weight;
+  const LowRankAdapter adapter = joined_adapter(*this);
+  return weight + ops::linear(adapter.up, adapter.down.t());
 }
 
 std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& module) {
@@ -31,9 +62,9 @@ std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& modul
     auto layer = std::dynamic_pointer_cast<Linear>(child);
     if (!layer || layer->_packed) continue;
     if (wants_int8()) {
-      copies.emplace_back(layer->weight, layer->bias, /*in_int8=*/true);
+      copies.emplace_back(layer->merged_weight(), layer->bias, /*in_int8=*/true);
     } else {
-      replace_weight(layer->weight, [&] { copies.emplace_back(layer->weight, layer->bias); });
+      replace_weight(layer->weight, [&] { copies.emplace_back(layer->merged_weight(), layer->bias); });
     }
     layers.push_back(std::move(layer));
   }
@@ -57,6 +88,20 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
 ResidualBlock::ResidualBlock(const LayerConfig& layer_config)
     : config(layer_config), _norm(add<LayerNorm>("norm", config)) {}
 
+std::shared_ptr<Linear> ResidualBlock::add_input(const std::string& name, std::int64_t outputs,
+                                                 std::vector<std::string> parts, double gain) {
+  auto layer = add<Linear>(name, config.width, std::max<std::int64_t>(std::ssize(parts), 1) * outputs, gain);
+  layer->parts = std::move(parts);
+  layer->is_in_block = true;
+  return layer;
+}
+
+std::shared_ptr<Linear> ResidualBlock::add_output(const std::string& name, std::int64_t inputs) {
+  auto layer = add<Linear>(name, inputs, config.width, config.output_gain);
+  layer->is_in_block = true;
+  return layer;
+}
+
 at::Tensor ResidualBlock::enter(const at::Tensor& x) const {
   return config.is_pre_norm ? (*_norm)(x) : x;
 }
@@ -74,7 +119,8 @@ at::Tensor ResidualBlock::leave(const at::Tensor& x, const Linear& output, const
 
 FeedForward::FeedForward(const LayerConfig& layer_config)
     : ResidualBlock(layer_config),
-      _inner(add<Linear>("inner", config.width, (config.is_gated ? 2 : 1) * config.feed_forward)),
+      _inner(config.is_gated ? add_input("inner", config.feed_forward, {"gate", "up"})
+                             : add_input("inner", config.feed_forward)),
       _outer(add_output("outer", config.feed_forward)) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x) const {

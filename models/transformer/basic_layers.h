@@ -4,10 +4,12 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "models/ops/linear.h"
 #include "models/transformer/config.h"
+#include "zoo/weights.h"
 
 namespace zoo::transformer {
 
@@ -34,7 +36,7 @@ class Layer : public torch::nn::Module {
   double in_training(double rate) const { return is_training() ? rate : 0; }
 };
 
-class Linear : public Layer {
+class Linear : public Layer, public AdaptableLayer {
  public:
   /// Glorot's initialisation, times `gain`.
   Linear(std::int64_t inputs, std::int64_t outputs, double gain = 1);
@@ -43,7 +45,9 @@ class Linear : public Layer {
 
   at::Tensor operator()(const at::Tensor& x, const ops::Epilogue& epilogue = {}) const;
 
-  at::Tensor weight;
+  /// With any adapters in it, for code that does its own multiplying.
+  at::Tensor merged_weight() const;
+
   at::Tensor bias;
 
  private:
@@ -85,10 +89,11 @@ class ResidualBlock : public Layer {
  protected:
   explicit ResidualBlock(const LayerConfig& layer_config);
 
+  /// A layer that reads the block's input: one matrix of `outputs` rows, or one for each of the `parts`.
+  std::shared_ptr<Linear> add_input(const std::string& name, std::int64_t outputs,
+                                    std::vector<std::string> parts = {}, double gain = 1);
   /// The layer that gives what the block adds.
-  std::shared_ptr<Linear> add_output(const std::string& name, std::int64_t inputs) {
-    return add<Linear>(name, inputs, config.width, config.output_gain);
-  }
+  std::shared_ptr<Linear> add_output(const std::string& name, std::int64_t inputs);
 
   at::Tensor enter(const at::Tensor& x) const;
   at::Tensor leave(const at::Tensor& x, const at::Tensor& change) const;

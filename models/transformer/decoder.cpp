@@ -32,7 +32,8 @@ at::Tensor Decoder::operator()(const Sequences& tokens, const Sequences& memory)
 
 ops::SequenceLoss Decoder::loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,
                                 double smoothing) const {
-  return ops::projected_loss((*this)(tokens, memory), _output->weight, _output->bias, targets, smoothing);
+  return ops::projected_loss((*this)(tokens, memory), _output->merged_weight(), _output->bias, targets,
+                             smoothing);
 }
 
 }  // namespace zoo::transformer

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "zoo/family.h"
 
@@ -39,6 +40,22 @@ struct ImportedModel {
   Assets assets;
 };
 
+/// A model that descends from a Hugging Face checkpoint, as it is written back.
+struct ExportedModel {
+  const Settings& settings;
+  /// The network's. Replace them, and change none in place.
+  std::map<std::string, at::Tensor, std::less<>>& tensors;
+  Assets& files;  ///< Copies of the original's config and tokenizer.
+};
+
+/// The way back. It needs no names: the host follows each tensor through the importer's `convert`, which may
+/// join, transpose and scale them, and then imports the result to check it.
+struct Exporter {
+  /// The imported assets that fine-tuning may change. A model that differs in any other is refused.
+  std::vector<std::string> learnt_assets;
+  std::function<void(ExportedModel& model)> adjust;  ///< It may be empty.
+};
+
 /// Claims the checkpoints whose config.json has this `model_type`, or else the zip files that hold `marker`
 /// beside one .pt file of weights. The host runs it once for each, and keeps the result as an ordinary
 /// checkpoint.
@@ -46,6 +63,7 @@ struct Importer {
   std::string model_type;
   std::function<ImportedModel(ForeignModel& model)> convert;
   std::string marker;
+  std::optional<Exporter> exporter;  ///< For `zoo export --format huggingface`.
 };
 
 }  // namespace zoo

@@ -1,10 +1,14 @@
 #pragma once
 
-// What lets a large network start quickly and in little memory when it only predicts. Using it is optional.
+// What lets a large network start quickly, predict in little memory, and be fine-tuned cheaply. Using it is
+// optional.
 
 #include <ATen/core/Tensor.h>
 
+#include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 namespace zoo {
 
@@ -26,5 +30,26 @@ bool wants_int8();
 /// Whether `--precision bf16` is on and the device is the CPU, where tensors stay float32 and only the
 /// operands of `ops::linear` and its like are rounded. See FamilySpec::has_cpu_bf16.
 bool wants_cpu_bf16();
+
+/// Adds scale * up x down to some rows of a matrix (Hu et al., "LoRA", 2021).
+struct LowRankAdapter {
+  at::Tensor down;  ///< [rank, inputs]
+  at::Tensor up;    ///< [rows, rank]
+  std::int64_t first_row = 0;
+  double scale = 1;
+};
+
+/// A second base for a module that multiplies by a matrix, by which `trainer.lora` finds it. The host gives
+/// it adapters for training alone, and merges them into the weight when it loads a model to predict.
+class AdaptableLayer {
+ public:
+  virtual ~AdaptableLayer();
+
+  at::Tensor weight;  ///< [outputs, inputs]. It is adapted only if the module registers it, as "weight".
+  /// If it is several matrices of one size in one, their names. Each gets an adapter of its own.
+  std::vector<std::string> parts;
+  bool is_in_block = false;  ///< Such as attention. Those are the layers that are adapted by default.
+  std::vector<LowRankAdapter> adapters;  ///< The module must compute as if they were merged.
+};
 
 }  // namespace zoo
