@@ -40,6 +40,9 @@ class ModelSource : public ForeignModel {
   /// Runs the importer that claims it. Whatever is wrong with the source is an InputError.
   ImportedModel convert(const Extensions& extensions);
 
+  /// All its tensors as they are stored, once one has been asked for.
+  const TensorReaders& readers() const { return _readers; }
+
   std::uint64_t kept_bytes() const { return _kept_values ? _kept_values->size() : 0; }
   /// As a safetensors file.
   void write_kept(const ByteSink& sink) const;

@@ -3,7 +3,8 @@ zoo_add_plugin(asr
           corpus/columns.cpp corpus/corpus.cpp corpus/folder.cpp corpus/kaldi.cpp corpus/rows.cpp
           whisper/english.cpp whisper/languages.cpp whisper/numbers.cpp
           demo.cpp metrics.cpp pauses.cpp routes.cpp spelling.cpp text.cpp transcript.cpp writer.cpp
-  TORCH_SOURCES whisper/conventions.cpp whisper/importer.cpp whisper/rechecker.cpp whisper/transcriber.cpp
+  TORCH_SOURCES whisper/exporter.cpp
+                whisper/conventions.cpp whisper/importer.cpp whisper/rechecker.cpp whisper/transcriber.cpp
                 augmenter.cpp dataset.cpp features.cpp given_transcripts.cpp listening.cpp plugin.cpp predictor.cpp
                 records.cpp settings.cpp task.cpp transcriber.cpp
   LIBRARIES zoo_speech PkgConfig::sndfile PkgConfig::soxr ZLIB::ZLIB ${CMAKE_DL_LIBS})

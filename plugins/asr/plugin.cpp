@@ -5,6 +5,7 @@
 #include "plugins/asr/metrics.h"
 #include "plugins/asr/settings.h"
 #include "plugins/asr/task.h"
+#include "plugins/asr/whisper/exporter.h"
 #include "plugins/asr/whisper/whisper.h"
 #include "zoo/task.h"
 
@@ -43,7 +44,9 @@ class SpeechFamily : public Family {
 
 ZOO_PLUGIN("asr", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::asr::SpeechFamily>());
-  registrar.add(zoo::Importer{"whisper", zoo::asr::import_whisper});
+  registrar.add(zoo::Importer{.model_type = "whisper",
+                              .convert = zoo::asr::import_whisper,
+                              .exporter = zoo::asr::whisper_exporter()});
   for (const zoo::Preset& preset : zoo::asr::presets()) registrar.add(preset);
   for (const zoo::MetricSpec& metric : zoo::asr::error_metrics()) registrar.add(metric);
 }

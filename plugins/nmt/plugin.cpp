@@ -50,8 +50,9 @@ class TranslationFamily : public Family {
 ZOO_PLUGIN("nmt", "0.2.0", registrar) {
   using namespace zoo::nmt;
   registrar.add(std::make_unique<TranslationFamily>());
-  registrar.add(zoo::Importer{"marian", import_marian});
-  registrar.add(zoo::Importer{"t5", import_t5});
+  const zoo::Exporter exporter{.learnt_assets = {longest_asset}};
+  registrar.add(zoo::Importer{.model_type = "marian", .convert = import_marian, .exporter = exporter});
+  registrar.add(zoo::Importer{.model_type = "t5", .convert = import_t5, .exporter = exporter});
   for (const zoo::Preset& preset : presets()) registrar.add(preset);
   for (const auto& metrics : {bleu_metrics(), chrf_metrics(), ter_metrics()}) {
     for (const zoo::MetricSpec& metric : metrics) registrar.add(metric);

@@ -148,6 +148,7 @@ ImportedModel import_whisper(ForeignModel& model) {
            {"model.width", config.at("d_model").dump()},
            {"model.heads", config.at("encoder_attention_heads").dump()},
            {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
+           {"trainer.always_frozen", "decoder.stack.output.bias"},
            {"features.bins", config.at("num_mel_bins").dump()},
            {"decode.beam_size",
             cat(generation.value("num_beams", 1) > 1 ? generation.value("num_beams", 1) : 5)}},

@@ -120,6 +120,8 @@ ImportedModel import_t5(ForeignModel& model) {
        {"model.positions", "buckets"},
        {"model.buckets", cat(config.value("relative_attention_num_buckets", 32))},
        {"model.max_distance", cat(config.value("relative_attention_max_distance", 128))},
+       // T5 has no biases, and one embedding for both sides even if its output is apart.
+       {"trainer.always_frozen", is_tied ? "*.bias" : "*.bias,source_embedding,target_embedding"},
        {"model.tie", is_tied ? "all" : "none"}},
       {{source_asset,
         Vocabulary::widened(*pieces, embedding.size(0), config.value("decoder_start_token_id", 0), added)},
