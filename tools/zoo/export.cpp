@@ -1,6 +1,7 @@
 #include "core/export/export.h"
 
 #include <algorithm>
+#include <cctype>
 #include <iterator>
 
 #include "core/model/upgrade.h"
@@ -9,7 +10,6 @@
 #include "tools/zoo/options.h"
 #include "tools/zoo/requests.h"
 #include "zoo/log.h"
-#include "zoo/pattern.h"
 #include "zoo/text.h"
 
 namespace zoo::cli {
@@ -29,9 +29,9 @@ Assignments inputs_in(const api::ModelRequest& request, const FamilySpec& family
 
 /// "model.onnx" does, and "models/v1.5" does not.
 bool names_file(const fs::path& output) {
-  if (output == "-") return true;
-  return !fs::is_directory(output) &&
-         !Pattern(R"(^\.[A-Za-z])").find_all(output.extension().native()).empty();
+  const std::string ending = output.extension();
+  const bool has_ending = ending.size() > 1 && std::isalpha(static_cast<unsigned char>(ending[1])) != 0;
+  return output == "-" || (has_ending && !fs::is_directory(output));
 }
 
 void export_examples(api::ModelRequest request, const Preset& preset, api::Runtime& runtime,
