@@ -91,8 +91,9 @@ class Checker : public SourceView {
   void keep(const std::string& name, const at::Tensor& value) override {
     constexpr double rounding = 2e-6;
     const auto wanted = _wanted.find(name);
-    if (wanted == _wanted.end() || !value.is_floating_point() || wanted->second.sizes() != value.sizes())
+    if (wanted == _wanted.end() || !value.is_floating_point() || wanted->second.sizes() != value.sizes()) {
       return;
+    }
     replace_weight(wanted->second, [&] {
       const auto error = (wanted->second - value).abs_().max().item<double>();
       if (error <= rounding * std::max(value.abs().max().item<double>(), 1.0)) reproduced.insert(name);
@@ -109,8 +110,9 @@ class Checker : public SourceView {
 /// A tied matrix may be stored under several names, of which the importer reads one.
 at::Tensor follow_twin(const at::Tensor& unused, const NamedTensors& changed, ModelSource& source) {
   for (const auto& [name, tensor] : changed) {
-    if (unused.dim() > 1 && unused.sizes() == tensor.sizes() && unused.equal(source.tensor(name)))
+    if (unused.dim() > 1 && unused.sizes() == tensor.sizes() && unused.equal(source.tensor(name))) {
       return tensor;
+    }
   }
   return unused;
 }

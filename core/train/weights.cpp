@@ -39,8 +39,9 @@ std::map<const void*, double> find_rate_factors(const torch::nn::Module& network
     const std::size_t before = factors.size();
     for (const std::string& name :
          require_names({pattern}, parameters.keys(), "optimizer.lr_groups", "weight")) {
-      if (parameters[name].requires_grad())
+      if (parameters[name].requires_grad()) {
         factors.try_emplace(parameters[name].unsafeGetTensorImpl(), factor);
+      }
     }
     if (factors.size() > before) continue;
     throw InputError(cat("optimizer.lr_groups: ", quote(pattern),
