@@ -144,7 +144,8 @@ Checkpoint open_pack(const fs::path& path) {
     throw damaged_pack(pack, "it holds a file that its manifest does not list");
   }
   for (const auto& [name, checksum] : model.manifest().files) {
-    name == Checkpoint::weights_file ? model.unverified(name) : model.verified(name);
+    const bool is_large = name == Checkpoint::weights_file || name == Checkpoint::parent_file;
+    is_large ? model.unverified(name) : model.verified(name);
   }
   return model;
 }

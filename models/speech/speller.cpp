@@ -57,7 +57,7 @@ class Speller : public Decoder {
     at::Tensor x = at::stack(outputs, 1);
     for (const auto& layer : std::span(_layers).subspan(1)) x = (*layer)(at::cat({x, context}, 2));
     x = ops::dropout(tokens.spans.unpad(at::cat({x, context}, 2)), in_training(_dropout));
-    return ops::projected_loss(x, _output->weight, _output->bias, targets, smoothing);
+    return ops::projected_loss(x, _output->merged_weight(), _output->bias, targets, smoothing);
   }
 
   std::unique_ptr<search::StepModel> steps(const Sequences& memory) const override {

@@ -138,15 +138,21 @@ const std::vector<Command>& commands() {
        true},
       {"export",
        "MODEL -o OUT | NAME INPUT... -o OUT",
-       "Write a model for another tool, or the examples that it would train on.",
-       "A tabular model becomes an ONNX file. Examples are for variants: they take the inputs of zoo eval, "
-       "or\n"
-       "without labels those of zoo predict.\n\n"
+       "Write a model whole or for another tool, or the examples that it would train on.",
+       "A folder gets a checkpoint that needs no other, with any adapters of trainer.lora merged; or a\n"
+       "fine-tuned Whisper, T5 or Marian for transformers. A tabular model becomes an ONNX file. Examples\n"
+       "are for variants: they take the inputs of zoo eval, or without labels those of zoo predict.\n\n"
+       "  zoo export runs/lora -o merged\n"
+       "  zoo export runs/whisper --format huggingface -o my-whisper\n"
        "  zoo export runs/price -o price.onnx\n"
        "  zoo export variant.inception_v3 --reads x.bam --reference ref.fa --truth t.vcf.gz --confident "
        "c.bed \\\n"
        "      -o train.tfrecord.gz@8",
-       {{"output", "OUT", "The file to write (also -o)."}, config, plugin_dir},
+       {{"output", "OUT", "The file, or the new folder, to write (also -o)."},
+        {"format", "FORMAT", "Of a folder: zoo, the default, or huggingface."},
+        {"original", "MODEL", "The Hugging Face model that it descends from, if its parents have gone."},
+        config,
+        plugin_dir},
        true},
       {"add",
        "MODEL NAME[:TAG]",

@@ -1,6 +1,7 @@
 // zoo add, remove, pack, push and pull.
 
 #include "core/base/format.h"
+#include "core/model/parent.h"
 #include "core/oci/pull.h"
 #include "core/oci/push.h"
 #include "core/settings/builder.h"
@@ -32,11 +33,15 @@ void warn_if_unfinished(const Checkpoint& model) {
        with_commas(model.manifest().step), '.');
 }
 
-Parcel parcel_of(const std::string& name, const Arguments& arguments, const api::Runtime& runtime) {
+Parcel parcel_of(const std::string& name, const Arguments& arguments, const Settings& flags,
+                 const api::Runtime& runtime) {
   const api::ModelRequest request{name, {arguments.settings}};
   const Checkpoint model = api::find_checkpoint(runtime, request);
   warn_if_unfinished(model);
   std::map<std::string, Parcel::Item> more;
+  if (const auto parent = parent_to_carry(model, runtime.catalogue().extensions(), cache_dir_of(flags))) {
+    more[Checkpoint::parent_file] = {parent->file, parent->record.weights};
+  }
   // The name stands for its parent under other settings of prediction, so those go along.
   if (const PresetFile* preset = runtime.catalogue().find_preset_file(name);
       preset != nullptr && !preset->for_inference().empty()) {
@@ -63,8 +68,8 @@ ModelName new_name(const std::string& text, const api::Runtime& runtime) {
 }
 
 int add_model(const std::string& model, const ModelName& name, const Arguments& arguments,
-              const api::Runtime& runtime) {
-  const Parcel parcel = parcel_of(model, arguments, runtime);
+              const Settings& flags, const api::Runtime& runtime) {
+  const Parcel parcel = parcel_of(model, arguments, flags, runtime);
   const Artifact artifact = parcel.describe();
   const StoreWriter writer{Store()};
   const bool may_move = arguments.has("overwrite");
@@ -106,8 +111,8 @@ std::vector<StoredModel> entries_named(const Store& store, const ModelName& name
 
 int run_add(const Arguments& arguments, api::Runtime& runtime) {
   arguments.require_words(2, 2);
-  start_plain_runtime(arguments, runtime);
-  return add_model(arguments.plain[0], new_name(arguments.plain[1], runtime), arguments, runtime);
+  const Settings flags = start_plain_runtime(arguments, runtime);
+  return add_model(arguments.plain[0], new_name(arguments.plain[1], runtime), arguments, flags, runtime);
 }
 
 int run_remove(const Arguments& arguments, api::Runtime& /*runtime*/) {
@@ -138,8 +143,8 @@ int run_pack(const Arguments& arguments, api::Runtime& runtime) {
   if (fs::is_regular_file(output) && !fs::is_empty(output) && !is_pack(output) && output != "/dev/stdout") {
     throw InputError(output.native() + " exists and is not a pack. Choose another name.");
   }
-  start_plain_runtime(arguments, runtime);
-  write_pack(parcel_of(arguments.plain[0], arguments, runtime), output);
+  const Settings flags = start_plain_runtime(arguments, runtime);
+  write_pack(parcel_of(arguments.plain[0], arguments, flags, runtime), output);
   if (output == "-" || output == "/dev/stdout" || !fs::is_regular_file(output)) return 0;
   const std::uint64_t bytes = fs::file_size(output);
   return print_outcome(arguments, {{"file", output.native()}, {"bytes", bytes}},
@@ -151,7 +156,7 @@ int run_push(const Arguments& arguments, api::Runtime& runtime) {
   const Settings flags = start_plain_runtime(arguments, runtime);
   oci::Repository repository(ModelName::parse(arguments.plain.back()), oci::Repository::Access::Push,
                              arguments.has("plain-http"));
-  const Parcel parcel = parcel_of(arguments.plain[0], arguments, runtime);
+  const Parcel parcel = parcel_of(arguments.plain[0], arguments, flags, runtime);
   return print_traffic(arguments, "Pushed", repository.name(),
                        oci::push(parcel, repository, arguments.has("overwrite"), cache_dir_of(flags)));
 }
@@ -163,7 +168,8 @@ int run_pull(const Arguments& arguments, api::Runtime& runtime) {
   const bool is_renamed = arguments.plain.size() == 2;
   if (is_on_hub(source) || runtime.catalogue().find_preset(source) != nullptr) {
     if (arguments.has("plain-http")) throw InputError("--plain-http has no effect on a pretrained model.");
-    if (is_renamed) return add_model(source, new_name(arguments.plain[1], runtime), arguments, runtime);
+    if (is_renamed)
+      return add_model(source, new_name(arguments.plain[1], runtime), arguments, flags, runtime);
     const Checkpoint model = api::find_checkpoint(runtime, {source, {arguments.settings}});
     return print_outcome(arguments, {{"name", source}, {"source", model.name()}},
                          cat(source, " is ready, and needs no network from now on"));
