@@ -51,7 +51,7 @@ add_library(zoo_core SHARED
   predict/inference.cpp predict/pipeline.cpp predict/window.cpp
   recipe/recipe.cpp recipe/task.cpp
   runtime/runtime.cpp
-  text/byte_pairs.cpp text/vocabulary.cpp text/vocabulary_learner.cpp
+  text/vocabulary.cpp text/vocabulary_learner.cpp
   train/folds/contest.cpp train/folds/crew.cpp train/folds/cross_validation.cpp train/folds/fit.cpp
   train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp train/updater.cpp
   train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/gradient_reducer.cpp

@@ -2,9 +2,9 @@
 
 #include "core/io/files.h"
 #include "core/metrics/built_in.h"
+#include "core/text/tokenizer/pipeline.h"
 #include "zoo/plugin.h"
 #include "zoo/text.h"
-#include "zoo/tokenizer.h"
 
 namespace zoo {
 namespace {
@@ -23,7 +23,6 @@ const Item& find_named(const std::vector<Item>& items, const std::string& name, 
 }  // namespace
 
 Registrar::~Registrar() = default;
-Tokenizer::~Tokenizer() = default;
 
 const MetricSpec& Extensions::metric(const std::string& name) const {
   return find_named(metrics, name, "metric");
@@ -46,6 +45,8 @@ Extensions built_in_extensions() {
   for (const std::vector<MetricSpec>& more : {regression_metrics(), sequence_metrics()}) {
     extensions.metrics.insert(extensions.metrics.end(), more.begin(), more.end());
   }
+  extensions.components.tokenizers.push_back(
+      {"tokenizer.json", [](std::string_view file) { return std::make_shared<tokenizer::Pipeline>(file); }});
   return extensions;
 }
 

@@ -2,7 +2,7 @@
 
 #include <sentencepiece_processor.h>
 
-#include <array>
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -11,7 +11,8 @@
 #include "core/base/json.h"
 #include "core/io/files.h"
 #include "core/io/numbers.h"
-#include "core/text/byte_pairs.h"
+#include "core/text/tokenizer/conversions.h"
+#include "core/text/tokenizer/pipeline.h"
 #include "zoo/error.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
@@ -21,7 +22,7 @@ namespace zoo {
 namespace {
 
 constexpr std::uint64_t max_vocabulary_bytes = std::uint64_t{64} << 20U;
-constexpr std::string_view word_mark = "\u2581";
+constexpr const char* gpt2_end = "<|endoftext|>";
 
 /// An imported vocabulary is CBOR, after that format's own signature.
 constexpr std::string_view imported_mark = "\xD9\xD9\xF7";
@@ -36,10 +37,41 @@ Json as_binary(std::string_view bytes) {
   return Json::binary({bytes.begin(), bytes.end()});
 }
 
-std::string with_blanks(std::string piece) {
-  for (auto at = piece.find(word_mark); at != std::string::npos; at = piece.find(word_mark)) {
-    piece.replace(at, word_mark.size(), " ");
+std::string_view binary_at(const Json& description, const char* key) {
+  return as_chars(std::as_bytes(std::span(description.at(key).get_binary())));
+}
+
+Json tokenizer_description(std::string_view json, const Vocabulary::Roles& roles) {
+  Json description{{"tokenizer", as_binary(json)},
+                   {"size", roles.size},
+                   {"end", roles.end},
+                   {"added", roles.added},
+                   {"puts_blank_first", roles.puts_blank_first}};
+  if (roles.start) description["start"] = *roles.start;
+  return description;
+}
+
+Json byte_pairs_description(const std::vector<std::string>& tokens, std::int64_t size) {
+  return tokenizer_description(tokenizer::json_of_byte_pairs(tokens, gpt2_end),
+                               {.size = size, .end = gpt2_end, .puts_blank_first = true});
+}
+
+/// Release 0.1 stored T5's SentencePiece model, and the bytes of Whisper's tokens.
+Json upgraded(Json description) {
+  if (description.contains("added") && description.contains("pieces")) {
+    return tokenizer_description(tokenizer::json_of_sentencepiece(binary_at(description, "pieces")),
+                                 {.size = description.at("size"),
+                                  .start = description.at("start").get<Token>(),
+                                  .added = description["added"].get<std::map<std::string, Token>>()});
   }
+  if (description.contains("tokenizer") || description.contains("pieces")) return description;
+  std::vector<std::string> tokens = description.at("tokens");
+  std::ranges::transform(tokens, tokens.begin(), tokenizer::letters_of_bytes);
+  return byte_pairs_description(tokens, description.at("size"));
+}
+
+std::string with_blanks(std::string piece) {
+  tokenizer::replace_all(piece, tokenizer::word_mark, " ");
   return piece;
 }
 
@@ -96,11 +128,10 @@ std::string read_token_list(const InputFile& file) {
 
 struct Vocabulary::Impl {
   std::optional<sentencepiece::SentencePieceProcessor> pieces;
+  std::optional<tokenizer::Pipeline> pipeline;
   std::unordered_map<std::string, Token> words;
   std::vector<std::string> spellings;  // With a blank in front if the token starts a word.
-  std::map<std::string, Token, std::less<>> added;
-  std::string added_initials;
-  bool has_byte_pairs = false;
+  bool puts_blank_first = false;
   std::optional<Token> start;
   Token end = 0;
   Token unknown = 1;
@@ -133,75 +164,60 @@ struct Vocabulary::Impl {
     }
   }
 
-  void load_imported(const Json& description) {
-    if (description.contains("pieces")) {
-      load_pieces(as_chars(std::as_bytes(std::span(description["pieces"].get_binary()))));
-    } else {
-      has_byte_pairs = true;
+  void load_renumbered(const Json& description) {
+    load_pieces(binary_at(description, "pieces"));
+    spellings.clear();
+    words.reserve(description.at("tokens").size());
+    for (const Json& listed : description["tokens"]) {
+      const auto& token = listed.get_ref<const std::string&>();
+      if (!token.empty()) words.emplace(token, std::ssize(spellings));
+      spellings.push_back(with_blanks(token));
     }
-    if (description.contains("tokens")) {
-      spellings.clear();
-      words.reserve(description["tokens"].size());
-      for (const Json& listed : description["tokens"]) {
-        const auto& token = listed.get_ref<const std::string&>();
-        if (!token.empty()) words.emplace(token, std::ssize(spellings));
-        spellings.push_back(has_byte_pairs ? token : with_blanks(token));
-      }
-      end = description.at("end");
-      unknown = description.at("unknown");
-    }
-    spellings.resize(std::max(description.at("size").get<std::size_t>(), spellings.size()));
-    start = description.value("start", end);
-    const auto is_id = [&](Token token) { return token >= 0 && token < std::ssize(spellings); };
-    if (!is_id(*start) || !is_id(end) || (!has_byte_pairs && !is_id(unknown))) {
-      throw InputError("the model has a special token outside the vocabulary.");
-    }
-    added = description.value("added", decltype(added)());
-    for (const auto& [text, id] : added) {
-      if (text.empty() || !is_id(id)) {
+    end = description.at("end");
+    unknown = description.at("unknown");
+  }
+
+  void load_tokenizer(const Json& description) {
+    tokenizer::Pipeline& stages = pipeline.emplace(binary_at(description, "tokenizer"));
+    const auto size = description.at("size").get<std::size_t>();
+    spellings = stages.spellings();
+    while (spellings.size() > size && spellings.back().empty()) spellings.pop_back();
+    if (spellings.size() > size) throw InputError("the tokenizer has more ids than the network.");
+    spellings.resize(size);
+    end = stages.find(description.at("end")).value_or(-1);
+    unknown = stages.unknown().value_or(stages.find("<unk>").value_or(-1));
+    puts_blank_first = description.at("puts_blank_first");
+    const auto added = description.at("added").get<std::map<std::string, Token>>();
+    stages.limit_added_tokens(added);
+    for (const auto& token : added) {
+      const Token id = stages.find(token.first).value_or(-1);
+      if (token.first.empty() || !is_id(id))
         throw InputError("the model has an added token outside the vocabulary.");
-      }
-      spellings[id] = ' ' + text;
-      if (!added_initials.ends_with(text[0])) added_initials += text[0];
+      spellings[id] = ' ' + token.first;
+    }
+  }
+
+  void load_imported(const Json& description) {
+    if (description.contains("tokenizer")) {
+      load_tokenizer(description);
+    } else {
+      load_renumbered(description);
+    }
+    start = description.value("start", end);
+    if (!is_id(*start) || !is_id(end) || (!is_id(unknown) && (!pipeline || unknown >= 0))) {
+      throw InputError("the model has a special token outside the vocabulary.");
     }
     // Its makers' decoders may give any other id, and so must ours to agree with them.
     markers = start == end ? std::vector<Token>() : std::vector{*start};
   }
 
-  /// The longest added token that `text` starts with, or the end of them.
-  auto added_at(std::string_view text) const {
-    for (auto token = added.upper_bound(text); token != added.begin();) {
-      if ((--token)->first[0] != text[0]) break;
-      if (text.starts_with(token->first)) return token;
-    }
-    return added.end();
-  }
-
-  std::vector<Token> cut_into_pieces(std::string_view text) const {
-    std::vector<Token> tokens;
-    const auto cut = [&](std::string_view part) {
-      const std::vector<int> ids = pieces->EncodeAsIds(part);
-      tokens.insert(tokens.end(), ids.begin(), ids.end());
-    };
-    for (std::size_t at = 0; (at = text.find_first_of(added_initials, at)) != std::string_view::npos;) {
-      const auto token = added_at(text.substr(at));
-      if (token == added.end()) {
-        ++at;
-        continue;
-      }
-      cut(text.substr(0, at));
-      tokens.push_back(token->second);
-      text.remove_prefix(std::exchange(at, 0) + token->first.size());
-    }
-    cut(text);
-    return tokens;
-  }
+  bool is_id(Token token) const { return token >= 0 && token < std::ssize(spellings); }
 };
 
 Vocabulary::Vocabulary(std::string_view asset) {
   auto impl = std::make_shared<Impl>();
   if (asset.starts_with(imported_mark)) {
-    impl->load_imported(Json::from_cbor(asset.substr(imported_mark.size())));
+    impl->load_imported(upgraded(Json::from_cbor(asset.substr(imported_mark.size()))));
   } else if (is_sentencepiece(asset)) {
     impl->load_pieces(asset);
   } else {
@@ -230,18 +246,22 @@ std::string Vocabulary::renumbered(std::string_view sentencepiece, const std::ve
                          {"unknown", unknown}});
 }
 
+std::string Vocabulary::of_tokenizer(std::string_view json, const Roles& roles) {
+  return imported_asset(tokenizer_description(json, roles));
+}
+
 std::string Vocabulary::widened(std::string_view sentencepiece, std::int64_t size, Token start,
                                 const std::map<std::string, Token>& added) {
-  return imported_asset(
-      {{"pieces", as_binary(sentencepiece)}, {"size", size}, {"start", start}, {"added", added}});
+  return of_tokenizer(tokenizer::json_of_sentencepiece(sentencepiece),
+                      {.size = size, .start = start, .added = added});
 }
 
 std::string Vocabulary::byte_pairs(const std::vector<std::string>& tokens, std::int64_t size) {
-  std::vector<std::string> spellings;
-  spellings.reserve(tokens.size());
-  for (const std::string& token : tokens) spellings.push_back(bytes_of_token(token));
-  for (int byte = 0; byte < 256 && tokens.empty(); ++byte) spellings.emplace_back(1, static_cast<char>(byte));
-  return imported_asset({{"tokens", spellings}, {"size", size}, {"end", spellings.size()}, {"unknown", -1}});
+  if (!tokens.empty()) return imported_asset(byte_pairs_description(tokens, size));
+  std::vector<std::string> bytes(256);
+  for (std::size_t byte = 0; byte < bytes.size(); ++byte)
+    bytes[byte] = tokenizer::letter_of_byte(static_cast<char>(byte));
+  return byte_pairs(bytes, size);
 }
 
 std::int64_t Vocabulary::size() const {
@@ -265,10 +285,15 @@ const std::vector<Token>& Vocabulary::markers() const {
 }
 
 std::vector<Token> Vocabulary::encode(std::string_view text) const {
-  if (_impl->has_byte_pairs) {
-    return text.empty() ? std::vector<Token>() : merge_byte_pairs(cat(' ', text), _impl->words);
+  if (_impl->pipeline) {
+    const bool needs_blank = _impl->puts_blank_first && !text.empty();
+    return (needs_blank ? _impl->pipeline->encode(' ' + std::string(text)) : _impl->pipeline->encode(text))
+        .tokens;
   }
-  if (_impl->pieces && _impl->words.empty()) return _impl->cut_into_pieces(text);
+  if (_impl->pieces && _impl->words.empty()) {
+    const std::vector<int> ids = _impl->pieces->EncodeAsIds(text);
+    return {ids.begin(), ids.end()};
+  }
   std::vector<Token> tokens;
   for (const std::string& word : _impl->pieces ? _impl->pieces->EncodeAsPieces(text) : split(text, ' ')) {
     if (!word.empty()) tokens.push_back(find(word).value_or(unknown()));
@@ -277,6 +302,10 @@ std::vector<Token> Vocabulary::encode(std::string_view text) const {
 }
 
 std::optional<Token> Vocabulary::find(const std::string& token) const {
+  if (_impl->pipeline) {
+    const std::optional<Token> id = _impl->pipeline->find(token);
+    return id && _impl->is_id(*id) ? id : std::nullopt;
+  }
   const auto found = _impl->words.find(token);
   return found == _impl->words.end() ? std::nullopt : std::optional(found->second);
 }

@@ -15,10 +15,22 @@ namespace zoo {
 
 using Token = std::int64_t;
 
-/// Turns text into token ids and back: a SentencePiece model, byte pairs, or a list of blank-separated words.
+/// Turns text into token ids and back: a SentencePiece model, a tokenizer.json, or a list of blank-separated
+/// words.
 /// Copies are cheap, and threads may share one.
 class Vocabulary {
  public:
+  /// What a network makes of a tokenizer.json.
+  struct Roles {
+    std::int64_t size = 0;       ///< The network's number of ids.
+    std::optional<Token> start;  ///< Left out, it is the end.
+    std::string end = "</s>";
+    /// The added tokens that stand for text, such as "<extra_id_0>". The others are markup: they have no
+    /// spelling, and a text that spells one is cut like any other.
+    std::map<std::string, Token> added;
+    bool puts_blank_first = false;  ///< So that the first word is cut like the others.
+  };
+
   /// From the bytes that `read` or VocabularyLearner gives, which a model stores as an asset.
   explicit Vocabulary(std::string_view asset);
 
@@ -29,11 +41,12 @@ class Vocabulary {
   /// text.
   static std::string renumbered(std::string_view sentencepiece, const std::vector<std::string>& tokens,
                                 Token start, Token end, Token unknown);
-  /// The asset for a SentencePiece model whose network has `size` ids, and starts with `start`. The
-  /// `added` tokens, such as "<extra_id_0>", are taken out of a text before the rest is cut.
+  /// The asset for a Hugging Face tokenizer.json.
+  static std::string of_tokenizer(std::string_view json, const Roles& roles);
+  /// The same, for a folder that has only a SentencePiece model.
   static std::string widened(std::string_view sentencepiece, std::int64_t size, Token start,
                              const std::map<std::string, Token>& added);
-  /// The asset for GPT-2's kind. `tokens` are in its alphabet and in the order of merging; the first id after
+  /// The same, for GPT-2's kind. `tokens` are in its alphabet and in the order of merging; the first id after
   /// them is the end. With none, there is one for each byte.
   static std::string byte_pairs(const std::vector<std::string>& tokens, std::int64_t size);
 

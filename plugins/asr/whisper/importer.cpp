@@ -70,6 +70,19 @@ WhisperConventions read_conventions(ForeignModel& model, const nlohmann::json& c
   return result;
 }
 
+/// Old folders have no tokenizer.json.
+std::string whisper_vocabulary(ForeignModel& model, const Ids& ids, Token end, std::int64_t size) {
+  if (const std::optional<std::string> tokenizer = model.find_file("tokenizer.json")) {
+    return Vocabulary::of_tokenizer(*tokenizer,
+                                    {.size = size, .end = "<|endoftext|>", .puts_blank_first = true});
+  }
+  std::vector<std::string> text_tokens(end);
+  for (const auto& [token, id] : ids) {
+    if (id >= 0 && id < end) text_tokens[id] = token;
+  }
+  return Vocabulary::byte_pairs(text_tokens, size);
+}
+
 /// Without the keys that are null, which is how transformers writes that one is not set.
 nlohmann::json generation_config(ForeignModel& model, const nlohmann::json& config) {
   nlohmann::json set = nlohmann::json::object();
@@ -136,23 +149,20 @@ ImportedModel import_whisper(ForeignModel& model) {
   const nlohmann::json generation = generation_config(model, config);
   WhisperConventions conventions = read_conventions(model, config, generation, ids);
   conventions.generation = read_generation(generation, conventions);
-  std::vector<std::string> text_tokens(conventions.tokens.end);
-  for (const auto& [token, id] : ids) {
-    if (id >= 0 && id < conventions.tokens.end) text_tokens[id] = token;
-  }
   move_weights(model, config);
-  return {"asr.whisper",
-          {{"model.network", "whisper"},
-           {"model.encoder_layers", config.at("encoder_layers").dump()},
-           {"model.decoder_layers", config.at("decoder_layers").dump()},
-           {"model.width", config.at("d_model").dump()},
-           {"model.heads", config.at("encoder_attention_heads").dump()},
-           {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
-           {"features.bins", config.at("num_mel_bins").dump()},
-           {"decode.beam_size",
-            cat(generation.value("num_beams", 1) > 1 ? generation.value("num_beams", 1) : 5)}},
-          {{vocabulary_asset, Vocabulary::byte_pairs(text_tokens, config.at("vocab_size"))},
-           {WhisperConventions::asset_name, conventions.to_asset()}}};
+  return {
+      "asr.whisper",
+      {{"model.network", "whisper"},
+       {"model.encoder_layers", config.at("encoder_layers").dump()},
+       {"model.decoder_layers", config.at("decoder_layers").dump()},
+       {"model.width", config.at("d_model").dump()},
+       {"model.heads", config.at("encoder_attention_heads").dump()},
+       {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
+       {"features.bins", config.at("num_mel_bins").dump()},
+       {"decode.beam_size",
+        cat(generation.value("num_beams", 1) > 1 ? generation.value("num_beams", 1) : 5)}},
+      {{vocabulary_asset, whisper_vocabulary(model, ids, conventions.tokens.end, config.at("vocab_size"))},
+       {WhisperConventions::asset_name, conventions.to_asset()}}};
 }
 
 }  // namespace zoo::asr

@@ -1,10 +1,10 @@
 #include <ATen/ATen.h>
 
 #include <nlohmann/json.hpp>
-#include <protozero/pbf_writer.hpp>
 
 #include "models/transformer/foreign_weights.h"
 #include "plugins/nmt/pretrained/importers.h"
+#include "plugins/nmt/pretrained/tokenizer_files.h"
 #include "plugins/nmt/vocabularies.h"
 #include "zoo/text.h"
 
@@ -14,55 +14,22 @@ namespace {
 /// Half of the 512 tokens that it was trained on, so that a translation has room to be longer.
 constexpr const char* t5_longest_source = "256\n";
 
-/// Newer folders have only tokenizer.json, which holds all that a SentencePiece model does. The numbers are
-/// the fields of that model's protobuf.
-std::string sentencepiece_from(const nlohmann::json& tokenizer) {
-  enum PieceType : std::uint8_t { Normal = 1, Unknown, Control };
-  const nlohmann::json& unigram = tokenizer.at("model");
-  std::string bytes;
-  protozero::pbf_writer model(bytes);
-  for (const nlohmann::json& entry : unigram.at("vocab")) {
-    const std::string text = entry.at(0);
-    const bool is_control = text == "<pad>" || text == "</s>" || text.starts_with("<extra_id_");
-    const PieceType ordinary = is_control ? Control : Normal;
-    protozero::pbf_writer piece(model, 1);
-    piece.add_string(1, text);
-    piece.add_float(2, entry.at(1));
-    piece.add_enum(3, text == "<unk>" ? Unknown : ordinary);
-  }
-  const nlohmann::json& given = tokenizer.at("normalizer");
-  for (const nlohmann::json& step :
-       given.contains("normalizers") ? given["normalizers"] : nlohmann::json::array({given})) {
-    if (!step.contains("precompiled_charsmap")) continue;
-    protozero::pbf_writer(model, 3).add_bytes(
-        2, decode_base64(step["precompiled_charsmap"].get<std::string>()).value_or(""));
-  }
-  return bytes;
-}
-
-/// The tokens that the tokenizer has beside its SentencePiece model, wherever its version lists them.
-std::map<std::string, Token> added_tokens(ForeignModel& model, const std::string& pieces) {
-  const auto json_in = [&](const char* name) {
-    return nlohmann::json::parse(model.find_file(name).value_or("{}"));
-  };
-  const nlohmann::json config = json_in("tokenizer_config.json");
-  auto added = json_in("added_tokens.json").get<std::map<std::string, Token>>();
-  const nlohmann::json by_id = config.value("added_tokens_decoder", nlohmann::json::object());
-  for (const auto& [id, token] : by_id.items()) {
-    added[token.at("content")] = nlohmann::json::parse(id);
-  }
-  for (const nlohmann::json& token :
-       json_in("tokenizer.json").value("added_tokens", nlohmann::json::array())) {
-    added[token.at("content")] = token.at("id");
-  }
-  if (!added.contains("<extra_id_0>")) {
-    const Token sentinels = std::min<Token>(config.value("extra_ids", 100), 1000);
-    const Token end = Vocabulary(pieces).size() + sentinels;
+/// The SentencePiece model goes first: some folders' tokenizer.json keeps blanks that it drops.
+std::string t5_vocabulary(ForeignModel& model, std::int64_t size, Token start) {
+  const std::optional<std::string> pieces = model.find_file("spiece.model");
+  std::map<std::string, Token> added = added_tokens(model);
+  if (pieces && !added.contains("<extra_id_0>")) {
+    const Token sentinels =
+        std::min<Token>(optional_json(model, "tokenizer_config.json").value("extra_ids", 100), 1000);
+    const Token end = Vocabulary(*pieces).size() + sentinels;
     for (Token i = 0; i < sentinels; ++i) added.emplace(cat("<extra_id_", i, '>'), end - 1 - i);
   }
   // In a text these are markup, and must not end it.
-  for (const char* marker : {"<pad>", "</s>", "<unk>"}) added.erase(marker);
-  return added;
+  for (const char* marker : {"<pad>", "<s>", "</s>", "<unk>"}) added.erase(marker);
+  std::erase_if(added, [&](const auto& token) { return token.second >= size; });
+  if (pieces) return Vocabulary::widened(*pieces, size, start, added);
+  return Vocabulary::of_tokenizer(model.file("tokenizer.json"),
+                                  {.size = size, .start = start, .added = added});
 }
 
 }  // namespace
@@ -100,11 +67,7 @@ ImportedModel import_t5(ForeignModel& model) {
   weights.t5_stack("encoder", layer, encoder_layers);
   weights.t5_stack("decoder", layer, decoder_layers);
 
-  std::optional<std::string> pieces = model.find_file("spiece.model");
-  if (!pieces) pieces = sentencepiece_from(nlohmann::json::parse(model.file("tokenizer.json")));
   const nlohmann::json::json_pointer usual_task("/task_specific_params/translation_en_to_de/prefix");
-  std::map<std::string, Token> added = added_tokens(model, *pieces);
-  std::erase_if(added, [&](const auto& token) { return token.second >= embedding.size(0); });
   ImportedModel result{
       "nmt.t5",
       {{"model.encoder_layers", cat(encoder_layers)},
@@ -121,8 +84,7 @@ ImportedModel import_t5(ForeignModel& model) {
        {"model.buckets", cat(config.value("relative_attention_num_buckets", 32))},
        {"model.max_distance", cat(config.value("relative_attention_max_distance", 128))},
        {"model.tie", is_tied ? "all" : "none"}},
-      {{source_asset,
-        Vocabulary::widened(*pieces, embedding.size(0), config.value("decoder_start_token_id", 0), added)},
+      {{source_asset, t5_vocabulary(model, embedding.size(0), config.value("decoder_start_token_id", 0))},
        {longest_asset, t5_longest_source},
        {task_asset, config.contains(usual_task) ? config.at(usual_task).get<std::string>() : ""}}};
   import_generation(model, result);

@@ -1,0 +1,49 @@
+#include "core/text/tokenizer/finder.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "zoo/pattern.h"
+
+namespace zoo::tokenizer {
+
+Finder read_finder(const Field& pattern) {
+  if (const Field literal = pattern["String"]) {
+    std::string text = literal.text();
+    if (text.empty()) literal.refuse(text);
+    return literal_finder(std::move(text));
+  }
+  const Field field = pattern["Regex"];
+  // The library's second format names the dialect. In Oniguruma's, ^ and $ match at each line.
+  const bool is_oniguruma = field.is_text() || field["syntax"].text("oniguruma") == "oniguruma";
+  const std::string expression = field.is_text() ? field.text() : field["pattern"].text();
+  try {
+    // PCRE2 would take an intersection of classes for its characters, and a Finder gives no empty match.
+    if (expression.find("&&") == std::string::npos && Pattern(expression).replace("", "found").empty()) {
+      return expression_finder(is_oniguruma ? "(?m)" + expression : expression);
+    }
+  } catch (const std::logic_error&) {
+    field.refuse(expression);
+  }
+  field.refuse(expression);
+}
+
+Finder literal_finder(std::string literal) {
+  return [literal = std::move(literal)](std::string_view text, std::vector<Range>& matches) {
+    for (auto at = text.find(literal); at != std::string_view::npos;
+         at = text.find(literal, at + literal.size())) {
+      matches.push_back({at, at + literal.size()});
+    }
+  };
+}
+
+Finder expression_finder(const std::string& expression) {
+  return [pattern = Pattern(expression)](std::string_view text, std::vector<Range>& matches) {
+    for (const std::string_view match : pattern.find_all(text)) {
+      const auto begin = static_cast<std::size_t>(match.data() - text.data());
+      matches.push_back({begin, begin + match.size()});
+    }
+  };
+}
+
+}  // namespace zoo::tokenizer
