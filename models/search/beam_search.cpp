@@ -22,7 +22,6 @@ class Beam {
   Beam(std::int64_t number, const Input& input, const Options& options)
       : _number(number), _input(input), _options(options), _alive(1) {
     if (options.coverage_penalty != 0) _alive[0].coverage.resize(input.source_length);
-    for (const Token token : options.opening) _constraints.push_back({token, true});
     for (const std::vector<Token>& phrase : input.required) {
       for (std::size_t i = 0; i < phrase.size(); ++i) _constraints.push_back({phrase[i], i > 0});
     }
@@ -51,12 +50,18 @@ class Beam {
 
   /// `owed` has the log-probabilities of what `add_owed` gave. Both tensors are on the CPU.
   void advance(Shortlists& shortlists, const at::Tensor& owed, const at::Tensor& attention) {
-    const bool is_at_limit = length() - std::ssize(_constraints) >= _input.max_length;
+    const bool is_opening = length() < std::ssize(_options.opening);
+    const bool is_at_limit =
+        !is_opening && own_length(_alive[0].tokens) - std::ssize(_constraints) >= _input.max_length;
     std::vector<Candidate> candidates;
     for (std::int64_t i = 0; i < std::ssize(_alive); ++i) {
       for (std::size_t position = 0; position < _alive[i].coverage.size(); ++position) {
         _alive[i].coverage[position] +=
             attention.const_data_ptr<float>()[((_first_row + i) * attention.size(1)) + position];
+      }
+      if (is_opening) {
+        candidates.push_back({0, i, _options.opening[length()]});
+        continue;
       }
       if (has_constraints()) {
         propose(i, shortlists[_first_row + i], owed.const_data_ptr<float>()[_first_row + i], candidates);
@@ -106,6 +111,10 @@ class Beam {
     bool is_urgent;  // Nothing may come between it and the one before.
   };
 
+  std::int64_t own_length(const std::vector<Token>& tokens) const {
+    return std::ssize(tokens) - std::ssize(_options.opening);
+  }
+
   /// The continuations of one prefix that can still meet all constraints.
   void propose(std::int64_t parent, std::span<const Choice> choices, float owed,
                std::vector<Candidate>& candidates) const {
@@ -115,7 +124,8 @@ class Beam {
       const auto [token, is_urgent] = _constraints[prefix.met];
       candidates.push_back(
           {prefix.log_probability + std::max(least_owed, owed), parent, token, prefix.met + 1});
-      if (is_urgent || std::cmp_greater_equal(prefix.tokens.size() - prefix.met, _input.max_length)) return;
+      if (is_urgent || std::cmp_greater_equal(own_length(prefix.tokens) - prefix.met, _input.max_length))
+        return;
     }
     for (const Choice& choice : choices) {
       const auto starts = [&](const std::vector<Token>& phrase) { return phrase[0] == choice.token; };
@@ -147,7 +157,7 @@ class Beam {
         return impossible;
       }
     }
-    if (choice.token == _options.end && std::ssize(tokens) < _options.min_length) return impossible;
+    if (choice.token == _options.end && own_length(tokens) < _options.min_length) return impossible;
     if (const std::int64_t size = _options.no_repeat_ngram; size > 0 && std::ssize(tokens) >= size) {
       const auto tail = std::span(tokens).last(size - 1);
       for (std::int64_t last = size - 1; last < std::ssize(tokens); ++last) {

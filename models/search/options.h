@@ -28,7 +28,7 @@ struct Options {
   Token end = 0;
   std::vector<Token> banned;
   std::vector<std::vector<Token>> banned_phrases;
-  std::vector<Token> opening;  ///< Every hypothesis starts with these.
+  std::vector<Token> opening;  ///< Every hypothesis starts with these, at no cost and beyond its limits.
 };
 
 struct Hypothesis {

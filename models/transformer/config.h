@@ -11,10 +11,11 @@ using ops::Activation;
 /// How a stack knows the order of its elements.
 enum class Positions : std::uint8_t {
   Sinusoids,
-  Learnt,    ///< An embedding for each of the first `max_distance`.
-  Relative,  ///< Self-attention learns a key and a value for each distance up to `max_distance`.
-  Buckets,   ///< T5's: one bias for each head and range of distances, the last of which starts at
-             ///< `max_distance`.
+  Learnt,            ///< An embedding for each of the first `max_distance`.
+  Relative,          ///< Self-attention learns a key and a value for each distance up to `max_distance`.
+  Buckets,           ///< T5's: one bias for each head and range of distances, the last of which starts at
+                     ///< `max_distance`.
+  FairseqSinusoids,  ///< They start at position 2, and their rates end at exactly 1 / 10000.
 };
 
 /// What the layers of one stack share.
@@ -33,6 +34,7 @@ struct LayerConfig {
   bool is_rms_norm = false;
   double norm_epsilon = 1e-5;
   bool scales_embedding = true;  ///< By the root of the width.
+  bool norms_embedding = false;  ///< After the positions are added.
 
   /// Scales the first weights of what each block adds. A deep stack on little data learns sooner from 0.
   double output_gain = 1;

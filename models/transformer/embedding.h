@@ -14,6 +14,8 @@ at::Tensor sinusoids(std::int64_t first, std::int64_t count, std::int64_t width)
 class Embedding : public Layer {
  public:
   Embedding(std::int64_t vocabulary, const LayerConfig& config);
+  /// With another's tokens, which that one saves, but with positions and a norm of its own.
+  Embedding(at::Tensor shared_weight, const LayerConfig& config);
 
   /// `tokens` is [elements].
   at::Tensor operator()(const at::Tensor& tokens, const ops::Ragged& spans) const;
@@ -28,11 +30,14 @@ class Embedding : public Layer {
   at::Tensor weight;
 
  private:
+  void add_own_parts();
+  at::Tensor normed(const at::Tensor& x) const { return _norm ? (*_norm)(x) : x; }
   at::Tensor look_up(std::span<const std::int64_t> tokens) const;
 
   LayerConfig _config;
   double _scale;
-  at::Tensor _places;  // If they are learnt.
+  at::Tensor _places;                // If they are learnt.
+  std::shared_ptr<LayerNorm> _norm;  // May be null.
 };
 
 }  // namespace zoo::transformer

@@ -22,7 +22,11 @@ class PairEncoder {
  public:
   PairEncoder(const Corpus& corpus, const Vocabularies& vocabularies,
               const std::optional<LengthFilter>& filter)
-      : _corpus(corpus), _vocabularies(vocabularies), _filter(filter), _accounts(corpus) {}
+      : _corpus(corpus),
+        _vocabularies(vocabularies),
+        _filter(filter),
+        _most_tokens(std::min(max_scored_tokens, vocabularies.positions - 1)),
+        _accounts(corpus) {}
 
   void run(const RecordCache::Add& add) {
     read_pairs(_corpus, [&](const std::vector<LinePair>& lines) {
@@ -60,8 +64,9 @@ class PairEncoder {
     EncodedPair pair{.line = lines.line};
     pair.source = encode_side(_vocabularies.source, _vocabularies.prefixer(tidy(lines.source)), lines.source,
                               pair.source_text);
-    pair.target =
-        encode_side(_vocabularies.target, {.text = tidy(lines.target)}, lines.target, pair.target_text);
+    pair.target = encode_side(_vocabularies.target,
+                              {{.lead = _vocabularies.prefixer.target_lead()}, tidy(lines.target)},
+                              lines.target, pair.target_text);
     return pair;
   }
 
@@ -78,6 +83,7 @@ class PairEncoder {
     if (_filter) {
       if (shorter == 0) return leave_out(_blank, "a blank side");
       if (source > _filter->max_source || target > _filter->max_target) return leave_out(_long, "too long");
+      if (longer >= _vocabularies.positions) return leave_out(_beyond_positions, "too long");
       if (static_cast<double>(longer) > _filter->max_ratio * static_cast<double>(shorter)) {
         return leave_out(_uneven, "uneven lengths");
       }
@@ -90,7 +96,7 @@ class PairEncoder {
                     _unknowns[0].all + source};
     _unknowns[1] = {_unknowns[1].unknown + std::ranges::count(pair.target, _vocabularies.target.unknown()),
                     _unknowns[1].all + target};
-    if (!_filter && longer > max_scored_tokens) {
+    if (!_filter && longer > _most_tokens) {
       _long.add(where);
       pair = {.line = pair.line, .source_text = lines.source, .target_text = lines.target};
     }
@@ -102,13 +108,13 @@ class PairEncoder {
     if (_filter) {
       _blank.report(files, "left out, with a blank side", "pair");
       _long.report(files, "left out, over data.max_source_length or data.max_target_length", "pair");
+      _beyond_positions.report(files, "left out, over model.max_positions", "pair");
       _uneven.report(files, "left out, over data.max_ratio", "pair");
     } else {
       _blank.report(files, "scored with a blank side", "pair");
-      _long.report(
-          files,
-          cat("translated, but left out of the loss as over ", with_commas(max_scored_tokens), " tokens"),
-          "pair");
+      _long.report(files,
+                   cat("translated, but left out of the loss as over ", with_commas(_most_tokens), " tokens"),
+                   "pair");
     }
     for (std::size_t side = 0; side < 2; ++side) {
       const auto [unknown, all] = _unknowns[side];
@@ -129,9 +135,11 @@ class PairEncoder {
   const Corpus& _corpus;
   const Vocabularies& _vocabularies;
   std::optional<LengthFilter> _filter;
+  std::int64_t _most_tokens;  // That the loss can take.
   LineAccounts _accounts;
   Tally _blank;
   Tally _long;
+  Tally _beyond_positions;
   Tally _uneven;
   std::array<Unknowns, 2> _unknowns;
 };

@@ -53,6 +53,9 @@ ZOO_PLUGIN("nmt", "0.2.0", registrar) {
   registrar.add(zoo::Importer{"marian", import_marian});
   registrar.add(zoo::Importer{"t5", import_t5});
   for (const zoo::Preset& preset : presets()) registrar.add(preset);
+  registrar.add(zoo::Importer{"bart", import_bart});
+  registrar.add(zoo::Importer{"m2m_100", import_m2m100});
+  for (const zoo::Preset& preset : further_presets()) registrar.add(preset);
   for (const auto& metrics : {bleu_metrics(), chrf_metrics(), ter_metrics()}) {
     for (const zoo::MetricSpec& metric : metrics) registrar.add(metric);
   }

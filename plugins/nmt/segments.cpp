@@ -15,6 +15,8 @@ namespace {
 
 /// In tokens, for a task such as a summary, which needs its text whole.
 constexpr std::int64_t longest_document = 4096;
+/// In tokens: its bytes, after a blank.
+constexpr std::int64_t longest_character = 5;
 
 bool is_among(char32_t c, std::u32string_view set) {
   return set.find(c) != std::u32string_view::npos;
@@ -138,9 +140,10 @@ Segmenter::Segmenter(const Vocabularies& vocabularies, const DecodeSettings& set
     : _source(vocabularies.source),
       _target(vocabularies.target),
       _alphabet(vocabularies.alphabet),
-      _prefixer(vocabularies.prefixer),
+      _prefixer(vocabularies.source, settings, vocabularies.prompting),
       _max_sentence(settings.max_input.value_or(vocabularies.longest_source)),
       _max_document(settings.max_input.value_or(longest_document)),
+      _positions(vocabularies.positions),
       _always_splits(settings.always_splits),
       _finds_placeholders(settings.protection == DecodeSettings::Protection::All),
       _finds_unspellable(settings.protection != DecodeSettings::Protection::None) {}
@@ -187,7 +190,10 @@ std::vector<Segment> Segmenter::encode(Segment sentence) const {
 }
 
 std::size_t Segmenter::max_tokens(const Segment& segment) const {
-  return segment.prompt.is_translation ? _max_sentence : _max_document;
+  const std::int64_t room = _positions - std::ssize(segment.prompt.lead) - 1;
+  if (room < longest_character)
+    throw InputError("the prefix leaves no room for text within model.max_positions.");
+  return std::min<std::size_t>(segment.prompt.is_translation ? _max_sentence : _max_document, room);
 }
 
 void Segmenter::fit(Segment segment, std::vector<Segment>& segments) const {

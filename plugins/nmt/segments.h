@@ -36,6 +36,7 @@ class Segmenter {
   std::vector<Segment> around_spans(const Segment& segment) const;
 
   std::size_t max_tokens(const Segment& segment) const;
+  const Prefixer& prefixer() const { return _prefixer; }
 
  private:
   void fit(Segment segment, std::vector<Segment>& segments) const;
@@ -47,6 +48,7 @@ class Segmenter {
   Prefixer _prefixer;
   std::size_t _max_sentence;
   std::size_t _max_document;
+  std::int64_t _positions;
   bool _always_splits;
   bool _finds_placeholders;
   bool _finds_unspellable;

@@ -122,8 +122,19 @@ void ModelSettings::declare(const SettingBinder& bind) {
   shape.choice(layer.is_pre_norm, "model.norm", {{"pre", true}, {"post", false}},
                "Layer norm before each block, or after its sum.");
   shape.choice(layer.positions, "model.positions",
-               {{"sinusoidal", Sinusoids}, {"relative", Relative}, {"buckets", Buckets}},
-               "How the order of tokens is known; buckets are T5's.");
+               {{"sinusoidal", Sinusoids},
+                {"relative", Relative},
+                {"buckets", Buckets},
+                {"learnt", Learnt},
+                {"fairseq", FairseqSinusoids}},
+               "How the order of tokens is known; buckets are T5's, and fairseq is M2M100's sinusoids.");
+  shape(max_positions, dimension("model.max_positions", {"1024", 65536}, "The most tokens on either side.")
+                           .at_least(16)
+                           .only_with("model.positions", {"learnt"}));
+  shape(layer.scales_embedding,
+        Setting::boolean("model.scale_embedding", true, "Multiply embeddings by the root of the width."));
+  shape(layer.norms_embedding,
+        Setting::boolean("model.embedding_norm", false, "A norm after the embeddings, as in BART."));
   shape(layer.max_distance,
         dimension("model.max_distance", {"20", 1024}, "Relative positions are clipped at this.")
             .only_with("model.positions", {"relative", "buckets"}));
@@ -172,6 +183,10 @@ void DecodeSettings::declare(const SettingBinder& bind) {
   decode(prefix, text_or("auto", "decode.prefix",
                          "Goes before each source, in training too: T5's task or Marian's >>language<<; "
                          "none, or auto for the model's own."));
+  decode(source_language, text_or("none", "decode.source_language",
+                                  "For M2M100 (as en) and NLLB (as eng_Latn), in training too."));
+  decode(target_language,
+         text_or("none", "decode.target_language", "The same for the target, and for MADLAD."));
   decode.choice(protection, "decode.protect", {{"all", All}, {"characters", Characters}, {"none", None}},
                 "Carry placeholders and unknown characters through, or only the latter; none gives the "
                 "model's own output, unmended.");

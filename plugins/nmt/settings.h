@@ -32,9 +32,12 @@ struct VocabularySettings {
 struct ModelSettings {
   transformer::EncoderDecoderConfig network;  ///< Without what depends on the vocabularies.
   std::optional<transformer::Tying> tying;
+  std::int64_t max_positions = 0;
   double label_smoothing = 0;
 
   void declare(const SettingBinder& bind);
+
+  bool learns_positions() const { return network.layer.positions == transformer::Positions::Learnt; }
 };
 
 struct DecodeSettings {
@@ -45,6 +48,8 @@ struct DecodeSettings {
   std::optional<std::int64_t> max_length;
   double max_ratio = 0;
   std::optional<std::string> prefix;
+  std::optional<std::string> source_language;
+  std::optional<std::string> target_language;
   Protection protection = Protection::All;
   bool always_splits = false;
   std::optional<std::int64_t> max_input;

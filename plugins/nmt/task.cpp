@@ -21,6 +21,7 @@ transformer::EncoderDecoderConfig network_config(const Settings& settings, const
   }
   problems.raise();
   transformer::EncoderDecoderConfig config = model.network;
+  if (model.learns_positions()) config.layer.max_distance = model.max_positions;
   config.source_vocabulary = vocabularies.source.size();
   config.target_vocabulary = vocabularies.target.size();
   config.tying = model.tying.value_or(vocabularies.is_joint ? Tying::All : Tying::Output);

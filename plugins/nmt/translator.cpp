@@ -97,6 +97,7 @@ Translator::Translator(const transformer::EncoderDecoder& network, const Vocabul
       _source(vocabularies.source),
       _target(vocabularies.target),
       _length_ratio(vocabularies.length_ratio),
+      _positions(vocabularies.positions),
       _mends(read_settings<DecodeSettings>(settings).protection != DecodeSettings::Protection::None) {
   const auto add_decoding = [&](const Settings& chosen) {
     search::Options& options = _decodings.emplace_back(read_settings<DecodeSettings>(chosen)).options;
@@ -109,7 +110,8 @@ Translator::Translator(const transformer::EncoderDecoder& network, const Vocabul
       std::erase(options.banned, _target.unknown());
     }
     options.banned_phrases = vocabularies.generation.banned_phrases;
-    options.opening = vocabularies.generation.opening;
+    const std::vector<Token>& language = _segmenter.prefixer().target_language();
+    options.opening = language.empty() ? vocabularies.generation.opening : language;
   };
   for (const Generation::Task& task : vocabularies.generation.tasks) {
     add_decoding(task.laid_over(settings, vocabularies.is_trained_here));
@@ -143,7 +145,9 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> t
     std::int64_t limit = decoding.max_length.value_or(by_ratio);
     if (prompt.is_translation) limit = std::min(limit, by_ratio);
     if (!trial->required.empty()) limit = std::min(limit, 2 + (trial->free_length * 5 / 4));
-    inputs.push_back({limit, std::ssize(tokens), trial->required});
+    std::int64_t room = _positions - 1 - std::ssize(options.opening);
+    for (const std::vector<Token>& phrase : trial->required) room -= std::ssize(phrase);
+    inputs.push_back({std::min(limit, room), std::ssize(tokens), trial->required});
   }
   return search::batched_search(
       [&] { return std::make_unique<transformer::EncoderDecoderSteps>(_network, sources); }, inputs,

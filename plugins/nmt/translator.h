@@ -48,6 +48,7 @@ class Translator {
   Vocabulary _target;
   std::vector<DecodeSettings> _decodings;  // By a checkpoint's task, and last for none.
   double _length_ratio;
+  std::int64_t _positions;
   bool _mends;
   std::int64_t _batch_size = INT32_MAX;
 };

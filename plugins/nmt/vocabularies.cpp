@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "plugins/nmt/parallel_text.h"
-#include "plugins/nmt/settings.h"
 #include "plugins/nmt/stand_ins.h"
 #include "zoo/log.h"
 #include "zoo/unicode.h"
@@ -19,12 +18,6 @@ constexpr std::size_t max_sampled_bytes = 4096;
 const std::string& asset(const Assets& assets, const std::string& name) {
   if (!assets.contains(name)) throw InputError(cat("the model has no ", name, ", so it is damaged."));
   return assets.at(name);
-}
-
-std::string usual_prefix(const Assets& assets, const Settings& settings) {
-  const std::optional<std::string> prefix = read_settings<DecodeSettings>(settings).prefix;
-  if (!prefix) return assets.contains(task_asset) ? assets.at(task_asset) : "";
-  return *prefix == "none" ? "" : *prefix;
 }
 
 /// For a model that stores none. Without bytes to fall back on, the unknown token tells what it lacks.
@@ -89,10 +82,14 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
       is_trained_here(assets.contains(ratio_asset)),
       generation(assets.contains(generation_asset) ? Generation::from_asset(assets.at(generation_asset))
                                                    : Generation()),
-      prefixer(source, usual_prefix(assets, settings),
-               {.takes_tasks = assets.contains(task_asset),
-                .tasks = generation.prefixes(),
-                .is_trained_here = is_trained_here}) {
+      prompting{
+          .usual_task = assets.contains(task_asset) ? std::optional(assets.at(task_asset)) : std::nullopt,
+          .tasks = generation.prefixes(),
+          .is_trained_here = is_trained_here,
+          .conventions = assets.contains(conventions_asset)
+                             ? Conventions::from_asset(assets.at(conventions_asset))
+                             : Conventions()},
+      prefixer(source, read_settings<DecodeSettings>(settings), prompting) {
   alphabet = assets.contains(alphabet_asset) ? Alphabet(assets.at(alphabet_asset)) : alphabet_of(source);
   if (is_trained_here) {
     const std::string& ratio = assets.at(ratio_asset);
@@ -102,7 +99,11 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
   std::from_chars(longest.data(), longest.data() + longest.size(), longest_source);
   longest_source = std::max(longest_source, least_input);
   cache_key = {assets.at(source_asset), assets.contains(target_asset) ? assets.at(target_asset) : "",
-               usual_prefix(assets, settings), join(generation.prefixes())};
+               prefixer.cache_key(), join(generation.prefixes())};
+  if (const auto model = read_settings<ModelSettings>(settings); model.learns_positions()) {
+    positions = model.max_positions;
+    cache_key.push_back(cat(positions));
+  }
 }
 
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {

@@ -58,7 +58,7 @@ def trained(model, normalizer=None, splitter=None, processor=TEMPLATE, decoder=N
     tokenizer = Tokenizer(model)
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
     tokenizer.post_processor, tokenizer.decoder = processor, decoder
-    trainer = getattr(trainers, f"{type(model).__name__}Trainer")
+    trainer = getattr(trainers, f"{type(model).__name__}Trainer", trainers.BpeTrainer)
     size = 500 + len(extra) + len(options.get("initial_alphabet", []))
     tokenizer.train_from_iterator(
         TRAINING, trainer(vocab_size=size, special_tokens=[*SPECIAL, *extra], show_progress=False, **options)
@@ -155,10 +155,7 @@ def saved(tmp_path, description):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_ids_offsets_and_texts_are_those_of_the_library(tmp_path, kind):
-    found = differences(saved(tmp_path, KINDS[kind]().to_str()), INPUTS)
-    if kind == "pairs_bytes":  # The library decodes a normalised token with the mark that was put before it.
-        found = [entry for entry in found if entry[0] != "decoded" or "Caf\u00e9" not in entry[2]]
-    assert found[:3] == []
+    assert differences(saved(tmp_path, KINDS[kind]().to_str()), INPUTS)[:3] == []
 
 
 @pytest.mark.parametrize("invert", [False, True])

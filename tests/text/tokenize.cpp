@@ -1,6 +1,7 @@
 // tokenize TOKENIZER.JSON [--measure] < LINES
 //
 // Each line is a JSON list of one text or two. Writes a line of JSON for each, or one with times and memory.
+// A model's asset, NAME.vocabulary, serves too.
 
 #include <chrono>
 #include <fstream>
@@ -12,6 +13,7 @@
 #include "core/io/files.h"
 #include "core/text/tokenizer/pipeline.h"
 #include "zoo/error.h"
+#include "zoo/vocabulary.h"
 
 namespace {
 
@@ -66,6 +68,14 @@ int main(int count, char** words) try {
   for (std::string line; std::getline(std::cin, line);) lines.push_back(json::parse(line).get<Texts>());
   if (count > 2) {
     std::cout << measured(words[1], lines) << '\n';
+    return 0;
+  }
+  if (std::string_view(words[1]).ends_with(".vocabulary")) {
+    const zoo::Vocabulary vocabulary(zoo::read_file(words[1]));
+    for (const Texts& texts : lines) {
+      const std::vector<zoo::Token> ids = vocabulary.encode(texts[0]);
+      std::cout << json{{"ids", ids}, {"decoded", vocabulary.decode(ids)}} << '\n';
+    }
     return 0;
   }
   const zoo::tokenizer::Pipeline tokenizer(zoo::read_file(words[1]));

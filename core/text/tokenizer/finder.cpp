@@ -4,8 +4,32 @@
 #include <utility>
 
 #include "zoo/pattern.h"
+#include "zoo/text.h"
 
 namespace zoo::tokenizer {
+namespace {
+
+bool compiles(const std::string& expression) try {
+  const Pattern pattern(expression);
+  return true;
+} catch (const std::logic_error&) {
+  return false;
+}
+
+/// To PCRE2, \p{Han} is also the punctuation that goes with that script.
+std::string with_plain_scripts(const std::string& expression) {
+  static const Pattern property(R"(\\[pP]\{\^?\K\w{2,}(?=\}))");
+  std::string result;
+  std::size_t copied = 0;
+  for (const std::string_view name : property.find_all(expression)) {
+    const auto at = static_cast<std::size_t>(name.data() - expression.data());
+    result.append(expression, copied, at - copied).append(compiles(cat("\\p{sc:", name, '}')) ? "sc:" : "");
+    copied = at;
+  }
+  return result.append(expression, copied);
+}
+
+}  // namespace
 
 Finder read_finder(const Field& pattern) {
   if (const Field literal = pattern["String"]) {
@@ -17,15 +41,12 @@ Finder read_finder(const Field& pattern) {
   // The library's second format names the dialect. In Oniguruma's, ^ and $ match at each line.
   const bool is_oniguruma = field.is_text() || field["syntax"].text("oniguruma") == "oniguruma";
   const std::string expression = field.is_text() ? field.text() : field["pattern"].text();
-  try {
-    // PCRE2 would take an intersection of classes for its characters, and a Finder gives no empty match.
-    if (expression.find("&&") == std::string::npos && Pattern(expression).replace("", "found").empty()) {
-      return expression_finder(is_oniguruma ? "(?m)" + expression : expression);
-    }
-  } catch (const std::logic_error&) {
+  // PCRE2 would take an intersection of classes for its characters, and a Finder gives no empty match.
+  if (!compiles(expression) || expression.find("&&") != std::string::npos ||
+      !Pattern(expression).replace("", "found").empty()) {
     field.refuse(expression);
   }
-  field.refuse(expression);
+  return expression_finder((is_oniguruma ? "(?m)" : "") + with_plain_scripts(expression));
 }
 
 Finder literal_finder(std::string literal) {

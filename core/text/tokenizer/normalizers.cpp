@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 #include <utility>
 
 #include "core/text/tokenizer/character_map.h"
@@ -24,59 +23,68 @@ int combining_class(Code code) {
   return code < 0x300 ? 0 : utf8proc_get_property(code)->combining_class;
 }
 
-/// Code points, with the origin of each.
-struct Decomposed {
-  std::vector<Code> codes;
-  std::vector<Origin> origins;
-
+/// A text on its way to a normal form. Marks change places, but the origins stay in order.
+class Decomposed {
+ public:
   Decomposed(const AlignedText& text, bool is_compatible) {
     const auto options =
         static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | (is_compatible ? UTF8PROC_COMPAT : 0));
-    std::array<Code, 32> parts{};  // The longest has 18.
+    std::array<Code, 32> codes{};  // The longest has 18.
     text.for_each([&](char32_t c, Origin origin) {
-      parts[0] = static_cast<Code>(c);
+      codes[0] = static_cast<Code>(c);
       const auto count =
-          c < 0x80 ? 1 : utf8proc_decompose_char(parts[0], parts.data(), parts.size(), options, nullptr);
-      for (const Code part : std::span(parts).first(count)) {
-        codes.push_back(part);
-        origins.push_back(origin);
-      }
+          c < 0x80 ? 1 : utf8proc_decompose_char(codes[0], codes.data(), codes.size(), options, nullptr);
+      for (int i = 0; i < count; ++i) _parts.push_back({codes[i], combining_class(codes[i]), i == 0 ? 1 : 0});
+      _origins.push_back(origin);
     });
-    // The origins stay where they are, and so in order.
-    const auto is_starter = [](Code code) { return combining_class(code) == 0; };
-    for (auto marks = codes.begin();
-         (marks = std::find_if_not(marks, codes.end(), is_starter)) != codes.end();) {
-      const auto end = std::find_if(marks, codes.end(), is_starter);
-      if (end - marks > 1) std::ranges::stable_sort(marks, end, {}, combining_class);
+    const auto is_starter = [](const Part& part) { return part.mark_class == 0; };
+    for (auto marks = _parts.begin();
+         (marks = std::find_if_not(marks, _parts.end(), is_starter)) != _parts.end();) {
+      const auto end = std::find_if(marks, _parts.end(), is_starter);
+      if (end - marks > 1) std::ranges::stable_sort(marks, end, {}, &Part::mark_class);
       marks = end;
     }
   }
 
   void compose() {
+    constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
     std::size_t kept = 0;
     std::size_t starter = 0;
-    for (std::size_t i = 0; i < codes.size(); ++i) {
-      const int mark_class = combining_class(codes[i]);
+    for (const Part part : _parts) {
       const bool reaches_starter =
-          kept > 0 && (starter + 1 == kept || combining_class(codes[kept - 1]) < mark_class);
-      std::array pair{codes[starter], codes[i]};
-      constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
-      if (reaches_starter && codes[i] >= 0x300 && utf8proc_normalize_utf32(pair.data(), 2, options) == 1) {
-        codes[starter] = pair[0];
+          kept > 0 && (starter + 1 == kept || _parts[kept - 1].mark_class < part.mark_class);
+      std::array pair{_parts[starter].code, part.code};
+      if (reaches_starter && part.code >= 0x300 && utf8proc_normalize_utf32(pair.data(), 2, options) == 1) {
+        _parts[starter].code = pair[0];
+        _parts[starter].characters += part.characters;
         continue;
       }
-      if (mark_class == 0) starter = kept;
-      codes[kept] = codes[i];
-      origins[kept++] = origins[i];
+      if (part.mark_class == 0) starter = kept;
+      _parts[kept++] = part;
     }
-    codes.resize(kept);
+    _parts.resize(kept);
   }
 
   AlignedText joined() const {
-    AlignedText text(2 * codes.size());
-    for (std::size_t i = 0; i < codes.size(); ++i) text.append(static_cast<char32_t>(codes[i]), origins[i]);
+    AlignedText text(2 * _parts.size());
+    std::size_t next = 0;
+    for (const Part& part : _parts) {
+      text.append(static_cast<char32_t>(part.code),
+                  _origins[part.characters == 0 && next > 0 ? next - 1 : next]);
+      next += part.characters;
+    }
     return text;
   }
+
+ private:
+  struct Part {
+    Code code = 0;
+    int mark_class = 0;
+    int characters = 0;  // How many of the text's it stands for. With none, it shares the last one's origin.
+  };
+
+  std::vector<Part> _parts;
+  std::vector<Origin> _origins;  // Of each character.
 };
 
 auto normal_form(bool is_compatible, bool is_composed) {

@@ -62,9 +62,10 @@ Pipeline::Pipeline(Description description)
       _post_processor(description.root()["post_processor"], _size),
       _decoder(description.root()["decoder"]) {
   description.root().refuse_unread();
-  for (std::size_t i = 0; i < _added.size(); ++i) {
-    _added_ids[_added[i].content] = _added[i].id;
-    _added_places[_added[i].id] = i;
+  for (const AddedToken& token : _added) {
+    _added_ids[token.content] = token.id;
+    std::string& spelling = _added_spellings[token.id] = token.is_special ? "" : token.content;
+    if (token.is_normalized) spelling = _normalizer(AlignedText::of_raw(spelling)).bytes();
   }
   look_for(_added);
 }
@@ -143,11 +144,10 @@ Encoding Pipeline::frame(const Encoding& first, const Encoding* second) const {
 std::string Pipeline::decode(std::span<const Token> tokens) const {
   std::vector<std::string_view> spelt;
   for (const Token token : tokens) {
-    if (const auto added = _added_places.find(token); added != _added_places.end()) {
-      if (!_added[added->second].is_special) spelt.emplace_back(_added[added->second].content);
-    } else if (const std::string_view spelling = _model->spelling(token); !spelling.empty()) {
-      spelt.push_back(spelling);
-    }
+    const auto added = _added_spellings.find(token);
+    const std::string_view spelling =
+        added == _added_spellings.end() ? _model->spelling(token) : added->second;
+    if (!spelling.empty()) spelt.push_back(spelling);
   }
   return _decoder(spelt);
 }
@@ -162,7 +162,7 @@ std::vector<std::string> Pipeline::spellings() const {
   std::vector<std::string> result(_model->size());
   for (Token id = 0; id < _model->size(); ++id) {
     const std::string_view token = _model->spelling(id);
-    if (!token.empty() && !_added_places.contains(id)) result[id] = _decoder.spell(token, {});
+    if (!token.empty() && !_added_spellings.contains(id)) result[id] = _decoder.spell(token, {});
   }
   return result;
 }

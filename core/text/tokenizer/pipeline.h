@@ -54,7 +54,7 @@ class Pipeline final : public Tokenizer {
   AddedTokenFinder _find_raw;
   AddedTokenFinder _find_normalized;
   std::unordered_map<std::string, Token> _added_ids;
-  std::unordered_map<Token, std::size_t> _added_places;
+  std::unordered_map<Token, std::string> _added_spellings;  // Empty for a special one.
 };
 
 }  // namespace zoo::tokenizer

@@ -40,7 +40,8 @@ class GenerationConfig {
     }
   }
 
-  SettingValues settings() const {
+  /// `opening` is the number of forced tokens, which our lengths do not count.
+  SettingValues settings(std::int64_t opening) const {
     SettingValues result;
     if (has("num_beams")) result["decode.beam_size"] = cat(count("num_beams", 1, 1000));
     if (has("num_return_sequences") && _values["num_return_sequences"] != 1) {
@@ -63,13 +64,13 @@ class GenerationConfig {
     if (has("min_length") || has("min_new_tokens")) {
       const std::int64_t least =
           has("min_new_tokens") ? count("min_new_tokens", 0) : count("min_length", 0) - 1;
-      result["decode.min_length"] = cat(std::max<std::int64_t>(least, 1));
+      result["decode.min_length"] = cat(std::max<std::int64_t>(least - opening, 1));
     }
     if (has("max_new_tokens") || (has("max_length") && _values["max_length"] != unmeant_max_length)) {
       const std::int64_t most =
           has("max_new_tokens") ? count("max_new_tokens", 1) : count("max_length", 2) - 1;
       result["decode.max_length"] =
-          cat(std::max<std::int64_t>(most - (has("forced_eos_token_id") ? 1 : 0), 1));
+          cat(std::max<std::int64_t>(most - opening - (has("forced_eos_token_id") ? 1 : 0), 1));
     }
     return result;
   }
@@ -133,7 +134,7 @@ class GenerationConfig {
 
 }  // namespace
 
-void import_generation(ForeignModel& model, ImportedModel& imported) {
+void import_generation(ForeignModel& model, ImportedModel& imported, bool opens_with_language) {
   const nlohmann::json config = nlohmann::json::parse(model.file("config.json"));
   const Assets& assets = imported.assets;
   const Vocabulary target(assets.at(assets.contains(target_asset) ? target_asset : source_asset));
@@ -143,9 +144,10 @@ void import_generation(ForeignModel& model, ImportedModel& imported) {
   if (file) values.update(nlohmann::json::parse(*file));
   const GenerationConfig own(values, file ? "generation_config.json or config.json" : "config.json");
   own.check();
-  imported.values.merge(own.settings());
-
   Generation generation = own.tokens(target);
+  const std::int64_t opening = opens_with_language ? 1 : std::ssize(generation.opening);
+  imported.values.merge(own.settings(opening));
+
   const nlohmann::json tasks = config.value("task_specific_params", nlohmann::json());
   for (const auto& [name, given] : tasks.items()) {
     const std::string prefix = tidy(given.value("prefix", ""));
@@ -157,7 +159,7 @@ void import_generation(ForeignModel& model, ImportedModel& imported) {
       throw InputError(
           cat("config.json's task ", name, " bans or forces tokens of its own, which zoo cannot."));
     }
-    generation.tasks.push_back({prefix, task.settings()});
+    generation.tasks.push_back({prefix, task.settings(opening)});
     // For a translation that only saves time, at the price of one that scores higher.
     if (name.starts_with("translation")) generation.tasks.back().values.erase("decode.early_stopping");
   }

@@ -4,6 +4,7 @@
 
 #include "models/transformer/foreign_weights.h"
 #include "plugins/nmt/pretrained/importers.h"
+#include "plugins/nmt/pretrained/tokenizer_files.h"
 #include "plugins/nmt/vocabularies.h"
 #include "zoo/text.h"
 
@@ -14,35 +15,17 @@ namespace {
 std::string marian_vocabulary(ForeignModel& model, const nlohmann::json& config, const char* pieces,
                               const char* listing, std::int64_t size) {
   const nlohmann::json ids = nlohmann::json::parse(model.file(listing));
-  std::vector<std::string> tokens(size);
-  for (const auto& [token, id] : ids.items()) {
-    if (id.get<std::size_t>() >= tokens.size()) {
-      throw InputError(cat(listing, " has more ids than the network."));
-    }
-    if (token != "</s>" && token != "<unk>" && token != "<pad>") tokens[id.get<std::size_t>()] = token;
-  }
-  return Vocabulary::renumbered(model.file(pieces), tokens, config.at("decoder_start_token_id"),
-                                ids.at("</s>"), ids.at("<unk>"));
+  return Vocabulary::renumbered(model.file(pieces), listed_tokens(ids, size, {"</s>", "<unk>", "<pad>"}),
+                                config.at("decoder_start_token_id"), ids.at("</s>"), ids.at("<unk>"));
 }
 
 SettingValues marian_settings(const nlohmann::json& config) {
-  for (const char* size : {"_attention_heads", "_ffn_dim"}) {
-    if (config.at(cat("encoder", size)) != config.at(cat("decoder", size))) {
-      throw InputError(cat("encoder", size, " and decoder", size, " differ."));
-    }
-  }
   for (const char* extra : {"normalize_before", "normalize_embedding", "add_final_layer_norm"}) {
     if (config.value(extra, false)) throw InputError(cat("it has ", extra, ", which Marian models do not."));
   }
-  const std::string activation = config.value("activation_function", "gelu");
-  const std::map<std::string, std::string> renamed{{"silu", "swish"}, {"gelu_new", "tanh_gelu"}};
-  return {{"model.encoder_layers", config.at("encoder_layers").dump()},
-          {"model.decoder_layers", config.at("decoder_layers").dump()},
-          {"model.width", config.at("d_model").dump()},
-          {"model.heads", config.at("encoder_attention_heads").dump()},
-          {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
-          {"model.activation", renamed.contains(activation) ? renamed.at(activation) : activation},
-          {"model.norm", "post"}};
+  SettingValues values = bart_layer_settings(config, "gelu");
+  values["model.norm"] = "post";
+  return values;
 }
 
 }  // namespace
@@ -51,15 +34,10 @@ ImportedModel import_marian(ForeignModel& model) {
   const nlohmann::json config = nlohmann::json::parse(model.file("config.json"));
   ImportedModel result{"nmt.marian", marian_settings(config)};
   const bool is_shared = config.value("share_encoder_decoder_embeddings", true);
-  // A tied matrix may be stored under any of its names.
-  const auto first_of = [&](const std::vector<std::string>& names) {
-    const auto found = std::ranges::find_if(names, std::bind_front(&ForeignModel::has_tensor, &model));
-    return model.tensor(found == names.end() ? names[0] : *found);
-  };
   const at::Tensor source =
-      first_of({"model.encoder.embed_tokens.weight", "model.shared.weight", "lm_head.weight"});
+      first_tensor(model, {"model.encoder.embed_tokens.weight", "model.shared.weight", "lm_head.weight"});
   const at::Tensor target =
-      is_shared ? source : first_of({"model.decoder.embed_tokens.weight", "lm_head.weight"});
+      is_shared ? source : first_tensor(model, {"model.decoder.embed_tokens.weight", "lm_head.weight"});
   const at::Tensor output =
       config.value("tie_word_embeddings", true) ? target : model.tensor("lm_head.weight");
 
@@ -81,8 +59,7 @@ ImportedModel import_marian(ForeignModel& model) {
   weights.bart_layers("encoder", "model.encoder", config.at("encoder_layers"), /*is_decoder=*/false);
   weights.bart_layers("decoder", "model.decoder", config.at("decoder_layers"), /*is_decoder=*/true);
 
-  const bool has_two_lists = nlohmann::json::parse(model.find_file("tokenizer_config.json").value_or("{}"))
-                                 .value("separate_vocabs", false);
+  const bool has_two_lists = optional_json(model, "tokenizer_config.json").value("separate_vocabs", false);
   result.assets = {
       {source_asset, marian_vocabulary(model, config, "source.spm", "vocab.json", source.size(0))},
       {target_asset, marian_vocabulary(model, config, "target.spm",

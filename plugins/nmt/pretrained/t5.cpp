@@ -6,6 +6,7 @@
 #include "plugins/nmt/pretrained/importers.h"
 #include "plugins/nmt/pretrained/tokenizer_files.h"
 #include "plugins/nmt/vocabularies.h"
+#include "zoo/pattern.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
@@ -17,19 +18,30 @@ constexpr const char* t5_longest_source = "256\n";
 /// The SentencePiece model goes first: some folders' tokenizer.json keeps blanks that it drops.
 std::string t5_vocabulary(ForeignModel& model, std::int64_t size, Token start) {
   const std::optional<std::string> pieces = model.find_file("spiece.model");
-  std::map<std::string, Token> added = added_tokens(model);
+  std::map<std::string, Token> added = added_texts(model, size);
   if (pieces && !added.contains("<extra_id_0>")) {
     const Token sentinels =
         std::min<Token>(optional_json(model, "tokenizer_config.json").value("extra_ids", 100), 1000);
     const Token end = Vocabulary(*pieces).size() + sentinels;
-    for (Token i = 0; i < sentinels; ++i) added.emplace(cat("<extra_id_", i, '>'), end - 1 - i);
+    for (Token i = 0; i < sentinels; ++i) {
+      if (end - i <= size) added.emplace(cat("<extra_id_", i, '>'), end - 1 - i);
+    }
   }
-  // In a text these are markup, and must not end it.
-  for (const char* marker : {"<pad>", "<s>", "</s>", "<unk>"}) added.erase(marker);
-  std::erase_if(added, [&](const auto& token) { return token.second >= size; });
   if (pieces) return Vocabulary::widened(*pieces, size, start, added);
   return Vocabulary::of_tokenizer(model.file("tokenizer.json"),
                                   {.size = size, .start = start, .added = added});
+}
+
+/// MADLAD has a token for each language that it writes, as "<2de>".
+std::map<std::string, Token> tagged_languages(const Vocabulary& vocabulary) {
+  const Pattern tag(R"(^<2[A-Za-z][\w-]+>$)");
+  std::map<std::string, Token> languages;
+  for (Token id = 0; id < vocabulary.size(); ++id) {
+    const std::string_view token = trim(vocabulary.spelling(id));
+    if (token.starts_with("<2") && !tag.find_all(token).empty())
+      languages.emplace(token.substr(2, token.size() - 3), id);
+  }
+  return languages;
 }
 
 }  // namespace
@@ -52,7 +64,8 @@ ImportedModel import_t5(ForeignModel& model) {
 
   // Ours multiplies its embeddings by the root of the width. T5 does not, and divides what meets a tied
   // output by it.
-  const at::Tensor embedding = model.tensor("shared.weight");
+  const at::Tensor embedding =
+      first_tensor(model, {"shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"});
   const double gain = 1 / std::sqrt(embedding.size(1));
   const bool scales_output = config.value("scale_decoder_outputs", config.value("tie_word_embeddings", true));
   const at::Tensor output = model.has_tensor("lm_head.weight") ? model.tensor("lm_head.weight") : embedding;
@@ -87,6 +100,13 @@ ImportedModel import_t5(ForeignModel& model) {
       {{source_asset, t5_vocabulary(model, embedding.size(0), config.value("decoder_start_token_id", 0))},
        {longest_asset, t5_longest_source},
        {task_asset, config.contains(usual_task) ? config.at(usual_task).get<std::string>() : ""}}};
+  Conventions conventions{.languages = tagged_languages(Vocabulary(result.assets.at(source_asset)))};
+  conventions.names_target_in_source = !conventions.languages.empty();
+  // FLAN-T5 is gated, and its config lists the tasks of the first T5, which is not.
+  conventions.follows_instructions = layer.is_gated && config.contains(usual_task);
+  if (conventions.names_target_in_source || conventions.follows_instructions) {
+    result.assets[conventions_asset] = conventions.to_asset();
+  }
   import_generation(model, result);
   return result;
 }

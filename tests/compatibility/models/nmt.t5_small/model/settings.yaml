@@ -1,0 +1,95 @@
+name: nmt.t5_small
+seed: 0
+data:
+  holdout: 0.03
+  weights: none
+  max_source_length: 250
+  max_target_length: 250
+  max_ratio: none
+  train:
+    source: [/tmp/example/a.txt]
+    target: [/tmp/example/b.txt]
+  valid:
+    source: none
+    target: none
+decode:
+  beam_size: 4
+  length_penalty: 1
+  length_offset: 0
+  n_best: 1
+  scores: false
+  early_stopping: false
+  coverage_penalty: 0
+  repetition_penalty: 1
+  no_repeat_ngram: none
+  min_length: 1
+  max_length: none
+  max_ratio: 3
+  prefix: auto
+  protect: all
+  split: sentences
+  max_input: auto
+model:
+  encoder_layers: 2
+  decoder_layers: 1
+  width: 16
+  heads: 3
+  feed_forward: 24
+  dropout: 0
+  head_size: 4
+  activation: tanh_gelu
+  gated: true
+  norm_kind: rms
+  norm_epsilon: 1e-06
+  norm: pre
+  positions: buckets
+  max_distance: 20
+  buckets: 8
+  tie: none
+  attention_dropout: 0.1
+  feed_forward_dropout: 0.1
+  label_smoothing: 0.1
+optimizer:
+  name: adamw
+  lr: 0.02
+  weight_decay: 0
+  beta1: 0.9
+  beta2: 0.98
+  eps: 1e-8
+  weight_noise: none
+  clip_norm: 1
+  skip_norm: none
+  schedule: linear
+  warmup_steps: 50
+  hold: 0
+  final_ratio: 0
+trainer:
+  batch_size: none
+  batch_tokens: 2000
+  bucketing: true
+  accumulate: 1
+  max_steps: 120
+  max_epochs: none
+  epoch_size: all
+  max_time: none
+  patience: none
+  valid_every: 1000
+  valid_examples: 1000
+  metrics: auto
+  monitor: auto
+  init_from: /tmp/example/t5
+  freeze: none
+  ema: none
+  average: none
+  save_every: auto
+  save_every_steps: none
+  keep_last: 2
+  max_bad_steps: 25
+  log_every: 100
+  folds: none
+vocab:
+  source: none
+  target: none
+  size: auto
+  method: bpe
+  joint: true
