@@ -163,7 +163,7 @@ def test_ids_offsets_and_texts_are_those_of_the_library(tmp_path, kind):
     "behavior", ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 )
 def test_each_way_to_split(tmp_path, behavior, invert):
-    tokenizer = word_piece(None, splitters.Split(Regex(r"[ ae]|\p{Han}+"), behavior, invert))
+    tokenizer = word_piece(None, splitters.Split(Regex(r"[\sae]|\p{Han}+"), behavior, invert))
     assert differences(saved(tmp_path, tokenizer.to_str()), INPUTS[:100])[:3] == []
 
 

@@ -29,6 +29,15 @@ std::string with_plain_scripts(const std::string& expression) {
   return result.append(expression, copied);
 }
 
+/// And its \s takes in U+180E, which Unicode no longer does.
+std::string with_unicode_blanks(const std::string& expression) {
+  static const Pattern blank(R"((?<!\\)((?:\\\\)*)\\s)");
+  static const Pattern other(R"((?<!\\)((?:\\\\)*)\\S)");
+  const std::string exact =
+      other.replace(blank.replace(expression, R"(${1}\p{White_Space})"), R"(${1}\P{White_Space})");
+  return compiles(exact) ? exact : expression;
+}
+
 }  // namespace
 
 Finder read_finder(const Field& pattern) {
@@ -46,7 +55,8 @@ Finder read_finder(const Field& pattern) {
       !Pattern(expression).replace("", "found").empty()) {
     field.refuse(expression);
   }
-  return expression_finder((is_oniguruma ? "(?m)" : "") + with_plain_scripts(expression));
+  return expression_finder((is_oniguruma ? "(?m)" : "") +
+                           with_plain_scripts(with_unicode_blanks(expression)));
 }
 
 Finder literal_finder(std::string literal) {

@@ -60,7 +60,7 @@ def test_tokens_scores_and_loss_are_those_of_transformers(zoo, name):
 
 @pytest.mark.parametrize(("name", "preset"), [("bart", "nmt.bart_large_cnn"), ("nllb", "nmt.nllb_600m")])
 def test_a_fine_tuned_model_remembers_its_languages(zoo, name, preset):
-    zoo.write("a.txt", "the cat\na dog\n" * 20 + "a cat " * 60)
+    zoo.write("a.txt", "the cat\na dog\n" * 20 + "a cat " * 40)
     zoo.write("b.txt", "a mat\nran on\n" * 20 + "on")
     flags = {
         "data.train.source": "a.txt",
@@ -68,10 +68,11 @@ def test_a_fine_tuned_model_remembers_its_languages(zoo, name, preset):
         "model.dropout": 0,
         "optimizer.lr": 0.01,
     }
-    flags |= {"trainer.init_from": HERE / name, "trainer.max_steps": 150, "data.holdout": 0}
+    flags |= {"trainer.init_from": HERE / name, "trainer.max_steps": 150}
+    flags |= {"data.valid.source": "a.txt", "data.valid.target": "b.txt", "trainer.metrics": "perplexity"}
     err = zoo("train", preset, "-o", "run", **flags | LANGUAGES[name]).err
     assert "not loaded" not in err
-    assert ("over model.max_positions" in err) == (name == "bart")
+    assert ("left out, over model.max_positions" in err) == (name == "bart")
     assert zoo("predict", "run/last", "-", stdin=b"the cat\na dog\n").out == "a mat\nran on\n"
 
 
@@ -139,3 +140,10 @@ def test_bart_stays_within_its_positions(zoo):
     short, long = predicted(zoo, HERE / "bart", ["a cat. a dog", "the cat sat " * 40], **flags)
     assert len(short["tokens"]) == 63
     assert "in_parts" in long["flags"]
+
+
+def test_each_call_may_bring_its_prefix(zoo):
+    expected = predicted(zoo, HERE / "marian", **{"decode.prefix": ">>fra<<"})
+    with serving(zoo, HERE / "marian", **GREEDY) as server:
+        found = server("/predict", {"source": SOURCES, "options": {"decode.prefix": ">>fra<<"}})
+        assert found["predictions"] == expected != server("/predict", {"source": SOURCES})["predictions"]
