@@ -1,11 +1,12 @@
 #include <ATen/ATen.h>
 
 #include <nlohmann/json.hpp>
-#include <protozero/pbf_writer.hpp>
 
 #include "models/transformer/foreign_weights.h"
 #include "plugins/nmt/pretrained/importers.h"
+#include "plugins/nmt/pretrained/tokenizer_files.h"
 #include "plugins/nmt/vocabularies.h"
+#include "zoo/pattern.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
@@ -14,55 +15,33 @@ namespace {
 /// Half of the 512 tokens that it was trained on, so that a translation has room to be longer.
 constexpr const char* t5_longest_source = "256\n";
 
-/// Newer folders have only tokenizer.json, which holds all that a SentencePiece model does. The numbers are
-/// the fields of that model's protobuf.
-std::string sentencepiece_from(const nlohmann::json& tokenizer) {
-  enum PieceType : std::uint8_t { Normal = 1, Unknown, Control };
-  const nlohmann::json& unigram = tokenizer.at("model");
-  std::string bytes;
-  protozero::pbf_writer model(bytes);
-  for (const nlohmann::json& entry : unigram.at("vocab")) {
-    const std::string text = entry.at(0);
-    const bool is_control = text == "<pad>" || text == "</s>" || text.starts_with("<extra_id_");
-    const PieceType ordinary = is_control ? Control : Normal;
-    protozero::pbf_writer piece(model, 1);
-    piece.add_string(1, text);
-    piece.add_float(2, entry.at(1));
-    piece.add_enum(3, text == "<unk>" ? Unknown : ordinary);
+/// The SentencePiece model goes first: some folders' tokenizer.json keeps blanks that it drops.
+std::string t5_vocabulary(ForeignModel& model, std::int64_t size, Token start) {
+  const std::optional<std::string> pieces = model.find_file("spiece.model");
+  std::map<std::string, Token> added = added_texts(model, size);
+  if (pieces && !added.contains("<extra_id_0>")) {
+    const Token sentinels =
+        std::min<Token>(optional_json(model, "tokenizer_config.json").value("extra_ids", 100), 1000);
+    const Token end = Vocabulary(*pieces).size() + sentinels;
+    for (Token i = 0; i < sentinels; ++i) {
+      if (end - i <= size) added.emplace(cat("<extra_id_", i, '>'), end - 1 - i);
+    }
   }
-  const nlohmann::json& given = tokenizer.at("normalizer");
-  for (const nlohmann::json& step :
-       given.contains("normalizers") ? given["normalizers"] : nlohmann::json::array({given})) {
-    if (!step.contains("precompiled_charsmap")) continue;
-    protozero::pbf_writer(model, 3).add_bytes(
-        2, decode_base64(step["precompiled_charsmap"].get<std::string>()).value_or(""));
-  }
-  return bytes;
+  if (pieces) return Vocabulary::widened(*pieces, size, start, added);
+  return Vocabulary::of_tokenizer(model.file("tokenizer.json"),
+                                  {.size = size, .start = start, .added = added});
 }
 
-/// The tokens that the tokenizer has beside its SentencePiece model, wherever its version lists them.
-std::map<std::string, Token> added_tokens(ForeignModel& model, const std::string& pieces) {
-  const auto json_in = [&](const char* name) {
-    return nlohmann::json::parse(model.find_file(name).value_or("{}"));
-  };
-  const nlohmann::json config = json_in("tokenizer_config.json");
-  auto added = json_in("added_tokens.json").get<std::map<std::string, Token>>();
-  const nlohmann::json by_id = config.value("added_tokens_decoder", nlohmann::json::object());
-  for (const auto& [id, token] : by_id.items()) {
-    added[token.at("content")] = nlohmann::json::parse(id);
+/// MADLAD has a token for each language that it writes, as "<2de>".
+std::map<std::string, Token> tagged_languages(const Vocabulary& vocabulary) {
+  const Pattern tag(R"(^<2[A-Za-z][\w-]+>$)");
+  std::map<std::string, Token> languages;
+  for (Token id = 0; id < vocabulary.size(); ++id) {
+    const std::string_view token = trim(vocabulary.spelling(id));
+    if (token.starts_with("<2") && !tag.find_all(token).empty())
+      languages.emplace(token.substr(2, token.size() - 3), id);
   }
-  for (const nlohmann::json& token :
-       json_in("tokenizer.json").value("added_tokens", nlohmann::json::array())) {
-    added[token.at("content")] = token.at("id");
-  }
-  if (!added.contains("<extra_id_0>")) {
-    const Token sentinels = std::min<Token>(config.value("extra_ids", 100), 1000);
-    const Token end = Vocabulary(pieces).size() + sentinels;
-    for (Token i = 0; i < sentinels; ++i) added.emplace(cat("<extra_id_", i, '>'), end - 1 - i);
-  }
-  // In a text these are markup, and must not end it.
-  for (const char* marker : {"<pad>", "</s>", "<unk>"}) added.erase(marker);
-  return added;
+  return languages;
 }
 
 }  // namespace
@@ -85,7 +64,8 @@ ImportedModel import_t5(ForeignModel& model) {
 
   // Ours multiplies its embeddings by the root of the width. T5 does not, and divides what meets a tied
   // output by it.
-  const at::Tensor embedding = model.tensor("shared.weight");
+  const at::Tensor embedding =
+      first_tensor(model, {"shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"});
   const double gain = 1 / std::sqrt(embedding.size(1));
   const bool scales_output = config.value("scale_decoder_outputs", config.value("tie_word_embeddings", true));
   const at::Tensor output = model.has_tensor("lm_head.weight") ? model.tensor("lm_head.weight") : embedding;
@@ -100,11 +80,7 @@ ImportedModel import_t5(ForeignModel& model) {
   weights.t5_stack("encoder", layer, encoder_layers);
   weights.t5_stack("decoder", layer, decoder_layers);
 
-  std::optional<std::string> pieces = model.find_file("spiece.model");
-  if (!pieces) pieces = sentencepiece_from(nlohmann::json::parse(model.file("tokenizer.json")));
   const nlohmann::json::json_pointer usual_task("/task_specific_params/translation_en_to_de/prefix");
-  std::map<std::string, Token> added = added_tokens(model, *pieces);
-  std::erase_if(added, [&](const auto& token) { return token.second >= embedding.size(0); });
   ImportedModel result{
       "nmt.t5",
       {{"model.encoder_layers", cat(encoder_layers)},
@@ -123,10 +99,16 @@ ImportedModel import_t5(ForeignModel& model) {
        // T5 has no biases, and one embedding for both sides even if its output is apart.
        {"trainer.always_frozen", is_tied ? "*.bias" : "*.bias,source_embedding,target_embedding"},
        {"model.tie", is_tied ? "all" : "none"}},
-      {{source_asset,
-        Vocabulary::widened(*pieces, embedding.size(0), config.value("decoder_start_token_id", 0), added)},
+      {{source_asset, t5_vocabulary(model, embedding.size(0), config.value("decoder_start_token_id", 0))},
        {longest_asset, t5_longest_source},
        {task_asset, config.contains(usual_task) ? config.at(usual_task).get<std::string>() : ""}}};
+  Conventions conventions{.languages = tagged_languages(Vocabulary(result.assets.at(source_asset)))};
+  conventions.names_target_in_source = !conventions.languages.empty();
+  // FLAN-T5 is gated, and its config lists the tasks of the first T5, which is not.
+  conventions.follows_instructions = layer.is_gated && config.contains(usual_task);
+  if (conventions.names_target_in_source || conventions.follows_instructions) {
+    result.assets[conventions_asset] = conventions.to_asset();
+  }
   import_generation(model, result);
   return result;
 }
