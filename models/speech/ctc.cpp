@@ -1,7 +1,9 @@
 #include "models/speech/ctc.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "models/teams/operators.h"
 #include "zoo/parallel.h"
@@ -29,6 +31,19 @@ at::Tensor ctc_loss_by_teams(const transformer::Sequences& frames, const transfo
                          frames.spans.bounds(device).to(at::kLong),
                          (2 * targets.spans.is_real(device).sum(1)) - 1);
 }
+
+/// Stands in for a decoder, only to propose the tokens that CTC scores.
+class FixedProposals : public search::StepModel {
+ public:
+  explicit FixedProposals(at::Tensor scores) : _scores(std::move(scores)) {}
+
+  search::Step step(std::span<const search::Row> rows, bool /*with_attention*/) override {
+    return {_scores.expand({std::ssize(rows), -1})};
+  }
+
+ private:
+  at::Tensor _scores;
+};
 
 }  // namespace
 
@@ -58,6 +73,17 @@ std::vector<search::Hypothesis> ctc_greedy(const transformer::Sequences& frames,
     result.score = scores.narrow(0, begin, size).sum().item<double>();
   }
   return results;
+}
+
+search::Hypothesis ctc_beam_search(const at::Tensor& frames, Token blank, search::Options options) {
+  // Scoring a token takes a pass over the frames, which is spared for those that are unlikely in all of them.
+  constexpr double least_peak = -10;
+  const at::Tensor peaks = frames.amax(0);
+  FixedProposals proposals(peaks);
+  JointSteps steps(proposals, {frames, ops::Ragged(std::vector{frames.size(0)})}, blank, /*ctc_weight=*/1,
+                   std::max<std::int64_t>((peaks > least_peak).sum().item<std::int64_t>(), 1));
+  options.start = options.end = blank;
+  return search::beam_search(steps, std::array{search::Input{frames.size(0)}}, options).at(0).at(0);
 }
 
 JointSteps::JointSteps(search::StepModel& decoder, const transformer::Sequences& frames, Token blank,

@@ -18,6 +18,10 @@ at::Tensor ctc_loss(const transformer::Sequences& frames, const transformer::Seq
 /// The likeliest token of each frame, without repeats and blanks.
 std::vector<search::Hypothesis> ctc_greedy(const transformer::Sequences& frames, search::Token blank);
 
+/// The likeliest text of one sequence, over all its alignments, for a network without a decoder. Its score is
+/// as in `search::beam_search`.
+search::Hypothesis ctc_beam_search(const at::Tensor& frames, search::Token blank, search::Options options);
+
 /// Mixes a decoder's scores with how likely CTC finds it that the text starts so (Watanabe and others, 2017).
 class JointSteps : public search::StepModel {
  public:

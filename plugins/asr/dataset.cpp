@@ -15,12 +15,15 @@ enum ClipColumn : std::uint8_t { Offset, Duration, Seconds, Frames, ClipColumns 
 class UtteranceDataset : public CachedDataset {
  public:
   UtteranceDataset(std::vector<RecordCache> corpora, std::vector<RecordCache> hashes,
-                   const Augmenter& augmenter, const Spelling& spelling)
+                   const std::shared_ptr<const Frontend>& frontend, const Augmenter::Options& augmentation,
+                   const Spelling& spelling)
       : CachedDataset(std::move(corpora)),
         _hashes(std::move(hashes)),
-        _augmenter(augmenter),
+        _frontend(frontend),
         _prompt(spelling.prompt),
-        _end(spelling.vocabulary.end()) {}
+        _end(spelling.end) {
+    if (const speech::MelConfig* mel = frontend->mel()) _augmenter.emplace(augmentation, *mel);
+  }
 
   double count(std::string_view unit, std::span<const ExampleId> examples) const override {
     if (unit != "tokens") return Dataset::count(unit, examples);
@@ -55,11 +58,11 @@ class UtteranceDataset : public CachedDataset {
     std::vector<double> clips;
     for (const ExampleId example : examples) {
       CachedUtterance utterance = CachedUtterance::from_record(record(example));
-      if (augmentation) {
+      if (augmentation && _augmenter) {
         const auto [seed, epoch] = *augmentation;
-        utterance.frames = _augmenter(utterance.frames, least_frames_for(utterance.tokens), epoch,
-                                      Random({seed, epoch, example}));
-      } else {
+        utterance.frames = (*_augmenter)(utterance.frames, _frontend->least_frames_for(utterance.tokens),
+                                         epoch, Random({seed, epoch, example}));
+      } else if (!augmentation) {
         batch.texts["reference"].push_back(utterance.text);
         batch.texts["file"].push_back(utterance.clip.file);
         clips.insert(clips.end(), {utterance.clip.offset, utterance.clip.duration.value_or(-1),
@@ -73,7 +76,7 @@ class UtteranceDataset : public CachedDataset {
     if (!augmentation) batch.on_cpu["clips"] = at::tensor(clips, at::kDouble);
     if (frames.empty()) return batch;
 
-    const transformer::Sequences features = pack_features(frames);
+    const transformer::Sequences features = _frontend->pack(frames);
     batch.tensors["features"] = features.rows;
     batch.on_cpu["frame_counts"] = at::tensor(features.spans.lengths());
     targets.store(batch);
@@ -82,7 +85,8 @@ class UtteranceDataset : public CachedDataset {
 
  private:
   std::vector<RecordCache> _hashes;  // Of each record's frames; apart, so that they are quick to read.
-  Augmenter _augmenter;
+  std::shared_ptr<const Frontend> _frontend;
+  std::optional<Augmenter> _augmenter;  // A network that hears samples masks its own frames.
   std::vector<Token> _prompt;
   Token _end;
 };
@@ -110,8 +114,8 @@ void hash_frames(const RecordCache& records, const RecordCache::Add& add) {
 }  // namespace
 
 std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, const Settings& settings,
-                                         const Frontend& frontend, const Spelling& spelling,
-                                         const std::filesystem::path& cache_dir) {
+                                         const std::shared_ptr<const Frontend>& frontend,
+                                         const Spelling& spelling, const std::filesystem::path& cache_dir) {
   const auto model = read_settings<ModelSettings>(settings);
   std::vector<RecordCache> corpora;
   std::vector<RecordCache> hashes;
@@ -124,32 +128,41 @@ std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, 
     }
     listing.report(input);
     std::vector<std::string> key{spelling.cache_key,
-                                 cat("asr utterances 3 ", static_cast<int>(purpose), model.ctc_weight > 0),
+                                 cat("asr utterances 3 ", static_cast<int>(purpose), model.has_ctc()),
                                  input.name, stamp_of(listing),
                                  cat(std::hexfloat, model.max_seconds, ' ', model.max_tokens, ' ',
                                      model.normalises_text, model.has_centred_features, model.network.bins)};
     corpora.emplace_back(cache_dir, key, [&](const RecordCache::Add& add) {
-      encode_utterances(input.name, listing.utterances, purpose, model, frontend, spelling.vocabulary, add);
+      encode_utterances(input.name, listing.utterances, purpose, model, *frontend, spelling, add);
     });
     if (purpose != Purpose::Training || settings.has("data.valid.audio")) continue;
     key.emplace_back("hashes");
     hashes.emplace_back(cache_dir, key,
                         [&](const RecordCache::Add& add) { hash_frames(corpora.back(), add); });
   }
-  return std::make_unique<UtteranceDataset>(std::move(corpora), std::move(hashes),
-                                            Augmenter(model.augmentation, frontend.config()), spelling);
+  return std::make_unique<UtteranceDataset>(std::move(corpora), std::move(hashes), frontend,
+                                            model.augmentation, spelling);
+}
+
+transformer::Sequences features_of(const Batch& batch) {
+  return {batch.tensors.at("features"), ops::Ragged(batch.on_cpu.at("frame_counts"))};
+}
+
+transformer::Sequences targets_of(const Batch& batch) {
+  return {batch.tensors.at("target"), ops::Ragged(batch.on_cpu.at("target_lengths"))};
 }
 
 std::vector<BatchedRecording> recordings_in(const Batch& batch) {
   std::vector<BatchedRecording> recordings;
   const double* row = batch.on_cpu.at("clips").const_data_ptr<double>();
-  std::int64_t sequence = 0;
+  std::size_t sequence = 0;
   std::int64_t first = 0;
   for (const std::string& file : batch.texts.at("file")) {
     recordings.push_back(
         {{file, row[Offset], row[Duration] < 0 ? std::nullopt : std::optional(row[Duration])}, row[Seconds]});
     if (row[Frames] > 0) {
       recordings.back().frames = batch.tensors.at("features").narrow(0, first, std::llround(row[Frames]));
+      recordings.back().sequence = sequence;
       first += batch.on_cpu.at("frame_counts").const_data_ptr<std::int64_t>()[sequence++];
     }
     row += ClipColumns;

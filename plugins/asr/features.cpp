@@ -1,18 +1,18 @@
 #include "plugins/asr/features.h"
 
+#include "models/speech/ctc.h"
+
 namespace zoo::asr {
 namespace {
 
 /// Brings the spread of log powers near 1.
 constexpr double centred_scale = 0.35;
 
-}  // namespace
-
-at::Tensor Frontend::operator()(std::span<const float> samples) const {
-  at::Tensor frames = _log_mel(at::tensor(at::ArrayRef<float>(samples.data(), samples.size())));
-  if (config().is_whispers) return frames;
-  return (_removes_mean ? (frames - frames.mean(0)) * centred_scale : frames).to(at::kHalf);
+at::Tensor tensor_of(std::span<const float> samples) {
+  return at::tensor(at::ArrayRef<float>(samples.data(), samples.size()));
 }
+
+}  // namespace
 
 transformer::Sequences pack_features(std::span<const at::Tensor> utterances) {
   transformer::Sequences packed;
@@ -24,6 +24,31 @@ transformer::Sequences pack_features(std::span<const at::Tensor> utterances) {
   }
   packed.rows = at::cat(parts).to(at::kFloat);
   return packed;
+}
+
+at::Tensor MelFrontend::operator()(std::span<const float> samples) const {
+  at::Tensor frames = _log_mel(tensor_of(samples));
+  if (_log_mel.config().is_whispers) return frames;
+  return (_removes_mean ? (frames - frames.mean(0)) * centred_scale : frames).to(at::kHalf);
+}
+
+std::int64_t MelFrontend::least_frames_for(std::span<const std::int64_t> tokens) const {
+  return speech::Subsampler::frames_needed(speech::ctc_frames_needed(tokens));
+}
+
+at::Tensor WaveFrontend::operator()(std::span<const float> samples) const {
+  // No frames would stand for a recording that is too long.
+  return samples.empty() ? at::zeros({1, 1}) : tensor_of(samples).unsqueeze(1);
+}
+
+transformer::Sequences WaveFrontend::pack(std::span<const at::Tensor> utterances) const {
+  transformer::Sequences packed{at::cat(at::TensorList(utterances.data(), utterances.size()))};
+  for (const at::Tensor& samples : utterances) packed.spans.append(samples.size(0));
+  return packed;
+}
+
+std::int64_t WaveFrontend::least_frames_for(std::span<const std::int64_t> tokens) const {
+  return _framing.samples_for(speech::ctc_frames_needed(tokens));
 }
 
 }  // namespace zoo::asr

@@ -48,7 +48,7 @@ std::vector<Transcript> Listener::transcribe(std::span<const Excerpt* const> exc
     transcripts.push_back(excerpt->transcript);
   }
   for (const auto& [options, group] : groups) {
-    std::vector<Recognition> heard = (*transcriber)(pack_features(group.frames), options);
+    std::vector<Recognition> heard = (*transcriber)(frontend.pack(group.frames), options);
     for (std::size_t i = 0; i < heard.size(); ++i) transcripts[group.places[i]].heard = std::move(heard[i]);
   }
   return transcripts;

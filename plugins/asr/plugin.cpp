@@ -1,15 +1,22 @@
 #include "zoo/plugin.h"
 
+#include "plugins/asr/assets.h"
 #include "plugins/asr/demo.h"
 #include "plugins/asr/given_transcripts.h"
 #include "plugins/asr/metrics.h"
 #include "plugins/asr/settings.h"
 #include "plugins/asr/task.h"
+#include "plugins/asr/wav2vec2/backbone.h"
+#include "plugins/asr/wav2vec2/wav2vec2.h"
 #include "plugins/asr/whisper/whisper.h"
 #include "zoo/task.h"
 
 namespace zoo::asr {
 namespace {
+
+bool is_wav2vec2(const Context& context) {
+  return read_settings<ModelSettings>(context.settings).is_wav2vec2();
+}
 
 class SpeechFamily : public Family {
  public:
@@ -20,11 +27,13 @@ class SpeechFamily : public Family {
   }
 
   Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
-    return prepare_assets(context.settings, train, inherited);
+    return is_wav2vec2(context) ? prepare_wav2vec2_assets(context.settings, train, inherited)
+                                : prepare_assets(context.settings, train, inherited);
   }
 
   std::unique_ptr<Task> create_task(const Context& context, const Assets& assets) const override {
-    return make_task(context, assets);
+    require_fitting(context.settings);
+    return is_wav2vec2(context) ? make_wav2vec2_task(context, assets) : make_task(context, assets);
   }
 
   std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
@@ -45,5 +54,8 @@ ZOO_PLUGIN("asr", "0.2.0", registrar) {
   registrar.add(std::make_unique<zoo::asr::SpeechFamily>());
   registrar.add(zoo::Importer{"whisper", zoo::asr::import_whisper});
   for (const zoo::Preset& preset : zoo::asr::presets()) registrar.add(preset);
+  registrar.add(zoo::asr::whisper_turbo());
+  registrar.add(zoo::Importer{"wav2vec2", zoo::asr::import_wav2vec2});
+  registrar.add(zoo::asr::wav2vec2_backbone());
   for (const zoo::MetricSpec& metric : zoo::asr::error_metrics()) registrar.add(metric);
 }

@@ -3,7 +3,6 @@
 #include <array>
 #include <map>
 
-#include "models/speech/ctc.h"
 #include "plugins/asr/accounts.h"
 #include "plugins/asr/pauses.h"
 #include "zoo/log.h"
@@ -31,11 +30,11 @@ class UtteranceEncoder {
   };
 
   UtteranceEncoder(const ModelSettings& settings, Purpose purpose, const Frontend& frontend,
-                   const Vocabulary& vocabulary)
+                   const Spelling& spelling)
       : _settings(settings),
         _is_training(purpose == Purpose::Training),
         _frontend(frontend),
-        _vocabulary(vocabulary) {}
+        _spelling(spelling) {}
 
   Outcome operator()(const Utterance& utterance) const {
     Outcome outcome;
@@ -52,8 +51,7 @@ class UtteranceEncoder {
     if (!utterance.text) return {"without a transcript", "", outcome.coverage};
 
     const bool fits = samples.size() <= most_samples();
-    cached.tokens =
-        _vocabulary.encode(target_text(cached.text, _settings.normalises_text, _settings.is_whisper()));
+    cached.tokens = _spelling.encode(cached.text);
     const auto seconds = fits ? static_cast<double>(samples.size()) / sample_rate
                               : outcome.coverage.heard + outcome.coverage.lost;
     cached.seconds = fits && is_silent(samples) ? 0 : seconds;
@@ -95,14 +93,14 @@ class UtteranceEncoder {
     if (tokens > most_tokens()) return "with a transcript too long to learn";
     if (cached.seconds == 0) return "without any sound";
     const bool is_too_short =
-        _settings.ctc_weight > 0 && cached.frames.size(0) < least_frames_for(cached.tokens);
+        _settings.has_ctc() && cached.frames.size(0) < _frontend.least_frames_for(cached.tokens);
     return is_too_short ? "too short for CTC to spell its transcript" : "";
   }
 
   const ModelSettings& _settings;
   bool _is_training;
   const Frontend& _frontend;
-  const Vocabulary& _vocabulary;
+  const Spelling& _spelling;
 };
 
 /// Says once what became of a corpus.
@@ -145,9 +143,9 @@ std::uint64_t hash_of_name(const std::string& name) {
   return hash;
 }
 
-RecordCache::Summary summary_of(const CachedUtterance& cached, std::uint64_t speaker) {
+RecordCache::Summary summary_of(const CachedUtterance& cached, std::uint64_t speaker, double frame_rate) {
   const double seconds =
-      cached.has_loss() ? static_cast<double>(cached.frames.size(0)) / frames_per_second : cached.seconds;
+      cached.has_loss() ? static_cast<double>(cached.frames.size(0)) / frame_rate : cached.seconds;
   return {static_cast<float>(seconds),
           static_cast<std::uint32_t>((speaker << token_bits) +
                                      (cached.has_loss() ? cached.tokens.size() + 1 : 0))};
@@ -189,14 +187,10 @@ std::uint64_t CachedUtterance::hash_of_frames() const {
   return std::hash<std::string_view>()({static_cast<const char*>(frames.const_data_ptr()), frames.nbytes()});
 }
 
-std::int64_t least_frames_for(const std::vector<Token>& tokens) {
-  return speech::Subsampler::frames_needed(speech::ctc_frames_needed(tokens));
-}
-
 void encode_utterances(const std::string& name, std::span<const Utterance> utterances, Purpose purpose,
-                       const ModelSettings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
+                       const ModelSettings& settings, const Frontend& frontend, const Spelling& spelling,
                        const RecordCache::Add& add) {
-  const UtteranceEncoder encode(settings, purpose, frontend, vocabulary);
+  const UtteranceEncoder encode(settings, purpose, frontend, spelling);
   CorpusReport report(name);
   std::map<std::uint64_t, std::uint64_t> groups_by_sound;
   while (!utterances.empty()) {
@@ -215,7 +209,7 @@ void encode_utterances(const std::string& name, std::span<const Utterance> utter
           block[i].speaker.empty()
               ? groups_by_sound.emplace(cached->hash_of_frames(), hash_of_name(cached->id)).first->second
               : hash_of_name(block[i].speaker);
-      add(cached->to_record(), summary_of(*cached, group));
+      add(cached->to_record(), summary_of(*cached, group, frontend.frame_rate()));
     }
   }
   report.finish();

@@ -30,10 +30,7 @@ struct CachedUtterance {
 /// Computes features. Training leaves out what it cannot learn from, and evaluation only what has no
 /// transcript.
 void encode_utterances(const std::string& name, std::span<const Utterance> utterances, Purpose purpose,
-                       const ModelSettings& settings, const Frontend& frontend, const Vocabulary& vocabulary,
+                       const ModelSettings& settings, const Frontend& frontend, const Spelling& spelling,
                        const RecordCache::Add& add);
-
-/// The fewest in which CTC can spell them.
-std::int64_t least_frames_for(const std::vector<Token>& tokens);
 
 }  // namespace zoo::asr

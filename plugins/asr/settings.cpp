@@ -11,6 +11,11 @@ using namespace common;
 
 constexpr const char* network_key = "model.network";
 
+/// For what wav2vec2, with its samples and its CTC head, has no use.
+SettingBinder with_decoder(const SettingBinder& bind) {
+  return bind.only_with(network_key, {"conformer", "las", "whisper"});
+}
+
 void bind_augmentation(const SettingBinder& bind, Augmenter::Options& options) {
   const auto count = [](const char* key, const char* value, const char* help) {
     return Setting::integer(key, value, help).at_least(0).at_most(1e6);
@@ -18,28 +23,36 @@ void bind_augmentation(const SettingBinder& bind, Augmenter::Options& options) {
   const auto amount = [](const char* key, double most, const char* help) {
     return Setting::real(key, "0", help).at_least(0).at_most(most);
   };
-  bind(options.speed, amount("augment.speed", 0.5, "Tempo and pitch each vary by up to this share."));
-  bind(options.frequency_masks, count("augment.frequency_masks", "0", "SpecAugment's masks over bins."));
-  bind(options.frequency_width, count("augment.frequency_width", "8", "The most bins in one."));
+  const SettingBinder on_spectra = with_decoder(bind);
+  on_spectra(options.speed, amount("augment.speed", 0.5, "Tempo and pitch each vary by up to this share."));
+  on_spectra(options.frequency_masks,
+             count("augment.frequency_masks", "0", "SpecAugment's masks over bins."));
+  on_spectra(options.frequency_width, count("augment.frequency_width", "8", "The most bins in one."));
   bind(options.time_masks, amount("augment.time_masks", 100, "Masks over frames, for each second."));
   bind(options.time_width, count("augment.time_width", "12", "The most frames in one."));
-  bind(options.ramp_epochs,
-       count("augment.ramp_epochs", "0", "Epochs over which the masks grow to their widths."));
+  on_spectra(options.ramp_epochs,
+             count("augment.ramp_epochs", "0", "Epochs over which the masks grow to their widths."));
 }
 
-void bind_network(const SettingBinder& bind, speech::Config& network) {
+void bind_network(const SettingBinder& bind, std::optional<speech::Config::Kind>& recogniser,
+                  speech::Config& network) {
   using enum speech::Config::Kind;
   constexpr double most = 65536;
   const SettingBinder shape = bind.in(Scope::Architecture);
   const SettingBinder conformer = shape.only_with(network_key, {"conformer"});
   const SettingBinder las = shape.only_with(network_key, {"las"});
-  shape.choice(network.kind, network_key,
-               {{"conformer", Conformer}, {"las", ListenAttendSpell}, {"whisper", Whisper}},
-               "A Conformer with a Transformer decoder; Listen, Attend and Spell; or Whisper.");
+  shape.choice(
+      recogniser, network_key,
+      {{"conformer", Conformer},
+       {"las", ListenAttendSpell},
+       {"whisper", Whisper},
+       {"wav2vec2", std::nullopt}},
+      "A Conformer with a Transformer decoder; Listen, Attend and Spell; Whisper; or wav2vec 2.0 with CTC.");
   shape(network.encoder_layers, dimension("model.encoder_layers", {"6", most}, "Encoder layers."));
-  shape(network.decoder_layers, dimension("model.decoder_layers", {"2", most}, "Decoder layers."));
+  with_decoder(shape)(network.decoder_layers,
+                      dimension("model.decoder_layers", {"2", most}, "Decoder layers."));
   bind_transformer(
-      bind, bind.only_with(network_key, {"conformer", "whisper"}), network.layer,
+      bind, bind.only_with(network_key, {"conformer", "whisper", "wav2vec2"}), network.layer,
       {.width = {"96", most}, .heads = {"4", most}, .feed_forward = {"384", most}, .dropout = "0"});
   conformer(network.kernel,
             dimension("model.kernel", {"15", most}, "Frames that a convolution spans; an odd number."));
@@ -91,6 +104,41 @@ Preset lingvo(const char* name, const char* summary, SettingValues values) {
           {{"optimizer.lr.log", "0.0001,0.001"}, {"optimizer.l2.log", "1e-7,1e-5"}}};
 }
 
+Preset wav2vec2_base() {
+  return {.name = "asr.wav2vec2_base",
+          .summary = "Pretrained: Meta's wav2vec 2.0 base with CTC, for English",
+          .values = {{"trainer.init_from",
+                      "hf:facebook/wav2vec2-base-960h@22aad52d435eb6dbaf354bdad9b0da84ce7d6156"},
+                     {"model.network", "wav2vec2"},
+                     {"model.dropout", "0.1"},
+                     {"data.holdout", "0.05"},
+                     {"augment.time_masks", "0.25"},
+                     {"augment.time_width", "10"},
+                     {"decode.method", "ctc_greedy"},
+                     {"trainer.batch_seconds", "30"},
+                     {"trainer.bucketing", "false"},
+                     {"trainer.max_epochs", "10"},
+                     {"trainer.valid_every", "500"},
+                     {"trainer.valid_examples", "500"},
+                     {"optimizer.lr", "0.0001"},
+                     {"optimizer.beta2", "0.98"},
+                     {"optimizer.clip_norm", "1"},
+                     {"optimizer.schedule", "linear"},
+                     {"optimizer.warmup_steps", "100"}},
+          .reduced = {{"trainer.init_from", "none"},
+                      {"model.encoder_layers", "1"},
+                      {"model.width", "16"},
+                      {"model.heads", "2"},
+                      {"model.feed_forward", "32"},
+                      {"augment.time_masks", "1"},
+                      {"optimizer.lr", "0.005"},
+                      {"trainer.batch_seconds", "4"}},
+          .search = {{"optimizer.lr.log", "0.00001,0.0003"}, {"augment.time_masks.uniform", "0,2.5"}},
+          .languages = {"en"},
+          .licence = "apache-2.0",
+          .download_bytes = 377'610'110};
+}
+
 /// A name for a model on the hub, with a recipe for fine-tuning it.
 Preset whisper(const char* size, const char* megabytes, const char* rate, const char* searched_rates) {
   return {cat("asr.whisper_", size),
@@ -137,8 +185,8 @@ void ModelSettings::declare(const SettingBinder& bind) {
   const SettingBinder for_whisper = run.only_with(network_key, {"whisper"});
   run(max_seconds, Setting::duration("data.max_duration", "30s", "Leave out longer training utterances."));
   run(max_tokens, count_or("none", "data.max_tokens", "Leave out those with more tokens."));
-  assets.choice(normalises_text, "data.text", {{"as_written", false}, {"normalised", true}},
-                "Learn transcripts as they are, or in lower case without punctuation.");
+  with_decoder(assets).choice(normalises_text, "data.text", {{"as_written", false}, {"normalised", true}},
+                              "Learn transcripts as they are, or in lower case without punctuation.");
   from_scratch(vocabulary_method, Setting::choice("vocab.method", {"char", "bpe", "unigram"},
                                                   "Characters, or a kind of subwords."));
   assets(vocabulary_size, common::vocabulary_size().only_with("vocab.method", {"bpe", "unigram"}));
@@ -148,12 +196,14 @@ void ModelSettings::declare(const SettingBinder& bind) {
                      "Hear every clip as 30 s, as Whisper was trained to; none is many times faster on short "
                      "clips, once fine-tuned.");
   for_whisper(language, Setting::text("data.language", "en", "The code of the transcripts' language."));
-  assets(network.bins, Setting::integer("features.bins", "40", "Mel bins.").at_least(8).at_most(128));
+  with_decoder(assets)(network.bins,
+                       Setting::integer("features.bins", "40", "Mel bins.").at_least(8).at_most(128));
   bind_augmentation(bind, augmentation);
-  bind_network(bind, network);
-  bind(ctc_weight, share("model.ctc_weight", "0", "CTC's share of the loss. At 0 there is no CTC head.")
-                       .in(Scope::Architecture));
-  bind(label_smoothing, common::label_smoothing("0"));
+  bind_network(bind, recogniser, network);
+  with_decoder(bind)(ctc_weight,
+                     share("model.ctc_weight", "0", "CTC's share of the loss. At 0 there is no CTC head.")
+                         .in(Scope::Architecture));
+  with_decoder(bind)(label_smoothing, common::label_smoothing("0"));
 }
 
 void DecodeSettings::declare(const SettingBinder& bind) {
@@ -161,7 +211,7 @@ void DecodeSettings::declare(const SettingBinder& bind) {
   const SettingBinder beam = decode.only_with("decode.method", {"beam"});
   const SettingBinder for_whisper = decode.only_with(network_key, {"whisper"});
   decode.choice(is_ctc_greedy, "decode.method", {{"beam", false}, {"ctc_greedy", true}},
-                "Search with the decoder, or read off the CTC head, which is faster.");
+                "Search with a beam, or read off the CTC head, which is faster.");
   bind_search(beam, options, {.beam_size = "8", .length_penalty = "0"});
   beam(ctc_weight,
        real_or("auto", "decode.ctc_weight", "CTC's share of a score; auto is its share of the loss.")
@@ -192,12 +242,14 @@ void DecodeSettings::declare(const SettingBinder& bind) {
       count_or("auto", "decode.no_repeat_ngram",
                "No run of this many tokens comes twice, and 0 allows all; auto is the checkpoint's, or 0.")
           .at_least(0));
-  decode(max_seconds,
-         Setting::duration("decode.max_duration", "auto",
-                           "Split longer recordings at pauses; auto follows the longest in training.")
-             .at_least(1)
-             .at_most(600)
-             .or_word("auto"));
+  decode(
+      max_seconds,
+      Setting::duration(
+          "decode.max_duration", "auto",
+          "Split longer recordings at pauses; auto follows the longest in training, or is 30s for wav2vec2.")
+          .at_least(1)
+          .at_most(600)
+          .or_word("auto"));
 }
 
 FamilySpec family_spec() {
@@ -238,6 +290,7 @@ std::vector<Preset> presets() {
        {{"optimizer.lr.log", "0.0005,0.005"},
         {"model.dropout.uniform", "0,0.25"},
         {"augment.time_masks.uniform", "0.5,2"}}},
+      wav2vec2_base(),
       lingvo("Base", "Lingvo's Listen, Attend and Spell for LibriSpeech, on characters",
              {{"data.max_tokens", "300"}}),
       lingvo("Grapheme", "The same, with longer targets and a smaller embedding",
@@ -247,6 +300,22 @@ std::vector<Preset> presets() {
       whisper("tiny", "150", "0.0001", "0.00002,0.0003"),
       whisper("base", "290", "0.00005", "0.00001,0.00015"),
       whisper("small", "970", "0.00002", "0.000004,0.00006")};
+}
+
+Preset whisper_turbo() {
+  const std::vector<Preset> others = presets();
+  Preset preset = *std::ranges::find(others, "asr.whisper_small", &Preset::name);
+  preset.name = "asr.whisper_large_v3_turbo";
+  preset.summary = "Pretrained: OpenAI's Whisper large-v3-turbo, for 100 languages";
+  preset.values["trainer.init_from"] =
+      "hf:openai/whisper-large-v3-turbo@41f01f3fe87f28c78e2fbf8b568835947dd65ed9";
+  preset.values["features.bins"] = "128";
+  preset.values["optimizer.lr"] = "0.00001";
+  preset.search["optimizer.lr.log"] = "0.000002,0.00003";
+  preset.languages.emplace_back("yue");
+  preset.licence = "mit";
+  preset.download_bytes = 1'620'592'895;
+  return preset;
 }
 
 void check_settings(const Settings& settings, Problems& problems) {
@@ -268,18 +337,27 @@ void check_settings(const Settings& settings, Problems& problems) {
                    ": has no effect on Whisper, which ranks by the mean log-probability.");
     }
   }
-  if (network.kind != speech::Config::Kind::ListenAttendSpell &&
+  if (model.is_wav2vec2() && decode.ctc_weight && settings.entry("decode.ctc_weight").origin.is_users()) {
+    problems.add(settings.locate("decode.ctc_weight") + ": has no effect on wav2vec2, which has only CTC.");
+  }
+  if (model.recogniser != speech::Config::Kind::ListenAttendSpell &&
       network.layer.width % network.layer.heads != 0) {
     problems.add(settings.locate("model.width") + ": must be a multiple of model.heads.");
   }
   if (network.kernel % 2 == 0) problems.add(settings.locate("model.kernel") + ": must be odd.");
-  if (model.ctc_weight == 0 && (decode.is_ctc_greedy || decode.ctc_weight.value_or(0) > 0)) {
+  if (!model.has_ctc() && (decode.is_ctc_greedy || decode.ctc_weight.value_or(0) > 0)) {
     problems.add(settings.locate(decode.is_ctc_greedy ? "decode.method" : "decode.ctc_weight") +
                  ": needs a CTC head, and model.ctc_weight is 0.");
   }
 }
 
-Frontend ModelSettings::frontend() const {
+void require_fitting(const Settings& settings) {
+  Problems problems;
+  check_settings(settings, problems);
+  problems.raise();
+}
+
+MelFrontend ModelSettings::frontend() const {
   const std::int64_t bins = network.bins;
   if (is_whisper()) {
     return {
@@ -299,6 +377,7 @@ Frontend ModelSettings::frontend() const {
 
 speech::Config ModelSettings::network_config(std::int64_t vocabulary) const {
   speech::Config config = network;
+  config.kind = recogniser.value_or(config.kind);
   config.vocabulary = vocabulary;
   config.has_ctc = ctc_weight > 0;
   config.layer.output_gain = 0;

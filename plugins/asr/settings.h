@@ -21,13 +21,16 @@ struct ModelSettings {
   bool pads_to_window = false;
   std::string language;
   Augmenter::Options augmentation;
-  speech::Config network;  ///< To be completed by `network_config`.
+  std::optional<speech::Config::Kind> recogniser;  ///< None for wav2vec2, which has only a CTC head.
+  speech::Config network;                          ///< To be completed by `network_config`.
   double ctc_weight = 0;
   double label_smoothing = 0;
 
   void declare(const SettingBinder& bind);
-  bool is_whisper() const { return network.kind == speech::Config::Kind::Whisper; }
-  Frontend frontend() const;
+  bool is_whisper() const { return recogniser == speech::Config::Kind::Whisper; }
+  bool is_wav2vec2() const { return !recogniser; }
+  bool has_ctc() const { return is_wav2vec2() || ctc_weight > 0; }
+  MelFrontend frontend() const;
   speech::Config network_config(std::int64_t vocabulary) const;
 };
 
@@ -50,8 +53,12 @@ struct DecodeSettings {
 
 FamilySpec family_spec();
 std::vector<Preset> presets();
+/// The recipe of the smaller Whispers, for large-v3-turbo.
+Preset whisper_turbo();
 
 /// Reports values that are each valid but do not fit together.
 void check_settings(const Settings& settings, Problems& problems);
+/// The same, as an InputError.
+void require_fitting(const Settings& settings);
 
 }  // namespace zoo::asr

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <functional>
+#include <string>
+#include <vector>
+
 #include "zoo/vocabulary.h"
 
 namespace zoo::asr {
 
-/// How transcripts become a decoder's tokens.
+/// How transcripts become a network's tokens.
 struct Spelling {
-  Vocabulary vocabulary;
-  std::vector<Token> prompt;  ///< What the decoder is given first.
+  std::function<std::vector<Token>(const std::string& transcript)> encode;
+  std::vector<Token> prompt;  ///< What a decoder is given first.
+  Token end = 0;              ///< Also CTC's blank.
   std::string cache_key;
 };
 

@@ -1,8 +1,8 @@
 #include "plugins/asr/task.h"
 
 #include "models/speech/ctc.h"
-#include "plugins/asr/corpus.h"
 #include "plugins/asr/dataset.h"
+#include "plugins/asr/evaluation.h"
 #include "plugins/asr/predictor.h"
 #include "plugins/asr/settings.h"
 #include "plugins/asr/whisper/english.h"
@@ -12,29 +12,25 @@
 namespace zoo::asr {
 namespace {
 
-const std::string& stored_asset(const Assets& assets, const std::string& name) {
-  if (!assets.contains(name)) {
-    throw InputError(cat("the model has no ", name, ", so it is damaged or has another model.network."));
-  }
-  return assets.at(name);
-}
-
 std::optional<WhisperConventions> conventions_of(const ModelSettings& model, const Assets& assets) {
   if (!model.is_whisper()) return std::nullopt;
   return WhisperConventions::from_asset(stored_asset(assets, WhisperConventions::asset_name));
 }
 
-Spelling spelling_of(const std::string& language, const std::string& language_place, const Assets& assets,
+Spelling spelling_of(const ModelSettings& model, const std::string& language_place,
+                     const Vocabulary& vocabulary, const std::string& vocabulary_bytes,
                      const std::optional<WhisperConventions>& whisper) {
-  const Vocabulary vocabulary(stored_asset(assets, vocabulary_asset));
   std::vector<Token> prompt{whisper ? whisper->tokens.start : vocabulary.start()};
   if (whisper) {
-    if (const auto token = whisper->language_token(language, language_place)) {
+    if (const auto token = whisper->language_token(model.language, language_place)) {
       prompt.insert(prompt.end(), {*token, whisper->tokens.transcribe});
     }
     prompt.push_back(whisper->tokens.no_timestamps);
   }
-  return {vocabulary, prompt, assets.at(vocabulary_asset)};
+  const auto encode = [=](const std::string& transcript) {
+    return vocabulary.encode(target_text(transcript, model.normalises_text, model.is_whisper()));
+  };
+  return {encode, prompt, vocabulary.end(), vocabulary_bytes};
 }
 
 /// The network, with a record of the longest utterance that it was trained on.
@@ -44,13 +40,6 @@ struct SpeechNetwork : speech::Recogniser {
   at::Tensor longest_frames = register_buffer("longest_frames", at::zeros({}, at::kLong));
 };
 
-bool has_loss(const Dataset& dataset) {
-  for (ExampleId example = 0; example < dataset.size(); ++example) {
-    if (dataset.count("tokens", std::span(&example, 1)) > 0) return true;
-  }
-  return false;
-}
-
 class SpeechTask : public Task {
  public:
   SpeechTask(const Context& context, const Assets& assets)
@@ -59,9 +48,11 @@ class SpeechTask : public Task {
 
         _cache_dir(context.cache_dir),
         _whisper(conventions_of(_model, assets)),
-        _spelling(spelling_of(_model.language, _settings.locate("data.language"), assets, _whisper)),
-        _frontend(_model.frontend()),
-        _network(_model.network_config(_spelling.vocabulary.size())) {
+        _vocabulary(stored_asset(assets, vocabulary_asset)),
+        _spelling(spelling_of(_model, _settings.locate("data.language"), _vocabulary,
+                              assets.at(vocabulary_asset), _whisper)),
+        _frontend(std::make_shared<MelFrontend>(_model.frontend())),
+        _network(_model.network_config(_vocabulary.size())) {
     transcriber(_settings, is_pretrained());  // It checks the settings of the search.
   }
 
@@ -86,11 +77,7 @@ class SpeechTask : public Task {
     _has_loaded_training = _has_loaded_training || purpose == Purpose::Training;
     std::unique_ptr<Dataset> dataset =
         load_utterances(inputs, purpose, _settings, _frontend, _spelling, _cache_dir);
-    if (_has_loaded_training && !has_loss(*dataset)) {
-      throw InputError(
-          "data.valid: all its recordings are too long to have a loss, which training watches. Add some of "
-          "under 30 s.");
-    }
+    if (_has_loaded_training) require_loss(*dataset);
     return dataset;
   }
 
@@ -98,25 +85,22 @@ class SpeechTask : public Task {
     if (batch.tensors.empty()) {
       return {.outputs = {{"token_loss", at::empty({0})}, {"token_correct", at::empty({0})}}};
     }
-    const transformer::Sequences features{batch.tensors.at("features"),
-                                          ops::Ragged(batch.on_cpu.at("frame_counts"))};
+    const transformer::Sequences features = features_of(batch);
     if (_network.is_training()) _network.longest_frames.clamp_min_(features.spans.longest());
     set_padding(!_network.is_training() && is_as_pretrained());
     const transformer::Sequences memory = _network.encoder()(features);
-    const transformer::Sequences target{batch.tensors.at("target"),
-                                        ops::Ragged(batch.on_cpu.at("target_lengths"))};
+    const transformer::Sequences target = targets_of(batch);
     const ops::SequenceLoss loss = _network.decoder().loss({batch.tensors.at("target_input"), target.spans},
                                                            target.rows, memory, _model.label_smoothing);
 
     const double ctc_weight = _model.ctc_weight;
     Forward result{.loss = {{"attention", loss.sum, "tokens", 1 - ctc_weight}},
                    .outputs = {{"token_loss", loss.token_loss}, {"token_correct", loss.token_correct}}};
-    const bool has_batch_norm = _model.network.kind == speech::Config::Kind::ListenAttendSpell;
+    const bool has_batch_norm = _model.recogniser == speech::Config::Kind::ListenAttendSpell;
     result.loss[0].couples_batch = _network.is_training() && has_batch_norm;
     if (ctc_weight > 0) {
-      result.loss.push_back({"ctc",
-                             speech::ctc_loss(_network.ctc(memory), target, _spelling.vocabulary.end()),
-                             "tokens", ctc_weight});
+      result.loss.push_back(
+          {"ctc", speech::ctc_loss(_network.ctc(memory), target, _vocabulary.end()), "tokens", ctc_weight});
     }
     return result;
   }
@@ -124,27 +108,7 @@ class SpeechTask : public Task {
   NamedTexts generate(const Batch& batch) override {
     const transformer::TemporaryPacking packed(_network.decoder());
     set_padding(is_as_pretrained());
-    const Listener listener = listener_for(_settings);
-    const std::vector<BatchedRecording> recordings = recordings_in(batch);
-    std::vector<std::string> texts(recordings.size());
-    // What `predict` would not cut needs only its cached frames.
-    std::vector<std::size_t> places;
-    std::vector<at::Tensor> frames;
-    for (std::size_t i = 0; i < recordings.size(); ++i) {
-      if (recordings[i].seconds == 0) continue;
-      if (recordings[i].frames.defined() && recordings[i].seconds <= listener.cutting.max_seconds) {
-        places.push_back(i);
-        frames.push_back(recordings[i].frames);
-      } else {
-        texts[i] = listener.text_of(recordings[i].clip);
-      }
-    }
-    if (!frames.empty()) {
-      const std::vector<Recognition> heard =
-          (*listener.transcriber)(pack_features(frames), listener.transcriber->options_for({}));
-      for (std::size_t i = 0; i < heard.size(); ++i) heard[i].append_to(texts[places[i]]);
-    }
-    return beside_references(batch, std::move(texts));
+    return beside_references(batch, transcribe_batch(batch, listener_for(_settings)));
   }
 
   NamedTexts baseline_texts(const Batch& batch) const override {
@@ -159,9 +123,7 @@ class SpeechTask : public Task {
   std::unique_ptr<Predictor> predictor() override { return predictor_for({_settings}); }
 
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
-    Problems problems;
-    if (call.has_own_settings) check_settings(call.settings, problems);
-    problems.raise();
+    if (call.has_own_settings) require_fitting(call.settings);
     return make_predictor(listener_for(call.settings), call.extension);
   }
 
@@ -179,8 +141,8 @@ class SpeechTask : public Task {
   }
 
   std::unique_ptr<Transcriber> transcriber(const Settings& settings, bool as_pretrained) const {
-    if (!_whisper) return make_transcriber(_network, _spelling.vocabulary, settings);
-    auto plain = make_whisper_transcriber(_network, _spelling.vocabulary, *_whisper, settings, as_pretrained);
+    if (!_whisper) return make_transcriber(_network, _vocabulary, settings);
+    auto plain = make_whisper_transcriber(_network, _vocabulary, *_whisper, settings, as_pretrained);
     return as_pretrained || !is_pretrained() ? std::move(plain) : with_rechecks(std::move(plain));
   }
 
@@ -192,7 +154,7 @@ class SpeechTask : public Task {
     const double usual = as_pretrained
                              ? whisper_seconds
                              : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
-    return {_frontend,
+    return {*_frontend,
             transcriber(settings, as_pretrained),
             {.max_seconds = decoding.max_seconds.value_or(usual),
              .fills_windows = as_pretrained,
@@ -216,70 +178,16 @@ class SpeechTask : public Task {
 
   std::filesystem::path _cache_dir;
   std::optional<WhisperConventions> _whisper;
+  Vocabulary _vocabulary;
   Spelling _spelling;
-  Frontend _frontend;
+  std::shared_ptr<const Frontend> _frontend;
   SpeechNetwork _network;
   bool _has_loaded_training = false;
 };
 
-/// A model cannot learn to write the characters that its vocabulary lacks. A stray one is no reason to stop.
-void require_spellable(const Settings& settings, const Inputs& train, const Vocabulary& vocabulary) {
-  constexpr std::int64_t stray_one_in = 100;
-  const bool normalises = read_settings<ModelSettings>(settings).normalises_text;
-  Tally unspellable;
-  std::int64_t all = 0;
-  for (const Corpus& corpus : train) {
-    for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
-      const std::string text = target_text(utterance.text.value_or(""), normalises, /*is_whisper=*/false);
-      if (std::ranges::count(vocabulary.encode(text), vocabulary.unknown()) > 0) {
-        unspellable.add([&] { return quote(text); });
-      }
-      ++all;
-    }
-  }
-  unspellable.report("trainer.init_from", "its vocabulary lacks some of their characters", "transcript");
-  if (unspellable.count() * stray_one_in <= all) return;
-  throw InputError(cat(settings.locate("trainer.init_from"), ": that model could never write ",
-                       unspellable.count(), " of the ", count_of(all, "transcript"),
-                       ". Spell them as its own were, train from scratch, or fine-tune Whisper."));
-}
-
 }  // namespace
 
-Assets prepare_assets(const Settings& settings, const Inputs& train, const Assets* inherited) {
-  const auto model = read_settings<ModelSettings>(settings);
-  if (inherited != nullptr) {
-    if (!model.is_whisper()) {
-      require_spellable(settings, train, Vocabulary(stored_asset(*inherited, vocabulary_asset)));
-    }
-    return *inherited;
-  }
-  if (model.is_whisper()) {
-    const WhisperConventions fresh = WhisperConventions::fresh(model.language);
-    return {{vocabulary_asset,
-             Vocabulary::byte_pairs({}, fresh.tokens.no_timestamps + 1 + WhisperConventions::timestamps)},
-            {WhisperConventions::asset_name, fresh.to_asset()}};
-  }
-  VocabularyLearner learner;
-  for (const Corpus& corpus : train) {
-    for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
-      learner.add(target_text(utterance.text.value_or(""), model.normalises_text, /*is_whisper=*/false));
-    }
-  }
-  try {
-    const std::string& method = model.vocabulary_method;
-    // A size is only a bound, and characters need none.
-    const auto size = method == "char" ? std::optional<std::int64_t>(100'000) : model.vocabulary_size;
-    return {{vocabulary_asset, learner.learn({method, size, /*has_byte_fallback=*/false})}};
-  } catch (const InputError& error) {
-    throw InputError(cat("the training transcripts: ", error.what(), ' ', where_transcripts_go));
-  }
-}
-
 std::unique_ptr<Task> make_task(const Context& context, const Assets& assets) {
-  Problems problems;
-  check_settings(context.settings, problems);
-  problems.raise();
   return std::make_unique<SpeechTask>(context, assets);
 }
 

@@ -37,6 +37,15 @@ TEST(Ctc, PrefixScoresAddUpToLibtorchsLoss) {
   }
 }
 
+TEST(Ctc, TheBeamFindsATextWhoseAlignmentsAreEachUnlikely) {
+  // Two blanks have 0.36, and the three ways to spell one token 0.64.
+  const at::Tensor frames = at::tensor({0.6F, 0.4F, 1e-9F}).log().repeat({2, 1});
+  EXPECT_TRUE(ctc_greedy({frames, ops::Ragged(std::vector<std::int64_t>{2})}, 0)[0].tokens.empty());
+  const search::Hypothesis best = ctc_beam_search(frames, 0, {.length_penalty = 0});
+  EXPECT_EQ(best.tokens, std::vector<search::Token>{1});
+  EXPECT_NEAR(best.score, std::log(0.64), 1e-5);
+}
+
 TEST(Ctc, GreedyMergesRepeatsButNotAcrossABlank) {
   const at::Tensor best = at::tensor(std::vector<std::int64_t>{2, 2, 0, 2, 1, 1, 1, 0, 3});
   const auto results =
