@@ -228,7 +228,7 @@ void HubModel::fetch(const RemoteFile& remote, const std::string& name) const {
   const fs::path path = path_of(name);
   fs::create_directories(path.parent_path());
   fs::remove(path);  // A link may have outlived its file.
-  fs::create_symlink(fs::path("../../blobs") / remote.hash, path);
+  fs::create_symlink(blob.lexically_relative(path.parent_path()), path);
 }
 
 }  // namespace zoo
