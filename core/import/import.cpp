@@ -76,7 +76,7 @@ bool is_foreign(const std::string& model) {
   std::error_code ignored;
   const auto has = [&](const char* name) { return fs::exists(fs::path(model) / name, ignored); };
   return is_on_hub(model) || is_zip_file(model) ||
-         (has("config.json") && !has(Checkpoint::manifest_file) && !has("best"));
+         ((has("config.json") || has(lightning_settings)) && !has(Checkpoint::manifest_file) && !has("best"));
 }
 
 Checkpoint import_model(const std::string& model, const Extensions& extensions, const fs::path& cache_dir) {

@@ -5,7 +5,7 @@
 
 namespace zoo {
 
-/// Whether a MODEL is hf:OWNER/NAME, a zip file, or a folder that Hugging Face's tools wrote.
+/// Whether a MODEL is hf:OWNER/NAME, a zip file, or a folder that Hugging Face's tools or Lightning wrote.
 bool is_foreign(const std::string& model);
 
 /// That model as a checkpoint in `cache_dir`, which is made the first time.

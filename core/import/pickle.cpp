@@ -103,7 +103,7 @@ bool Pickle::run(char code) {
     case 'j': _stack.push_back(_memo.at(take_number(4))); break;
     case 'b': pop(); break;  // An object's attributes.
     case 'Q': { Node* id = pop(); push(Kind::Persistent).arguments = {id}; break; }
-    case 'R': { Node* with = pop(); Node* called = pop(); push(Kind::Call).arguments = {called, with}; break; }
+    case 'R': case '\x81': { Node* with = pop(); Node* called = pop(); push(Kind::Call).arguments = {called, with}; break; }
     default: require_sound(false);
   }
   // clang-format on

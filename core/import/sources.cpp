@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "core/base/json.h"
 #include "core/checkpoint/safetensors.h"
@@ -12,39 +13,68 @@
 #include "zoo/outputs.h"
 #include "zoo/record_cache.h"
 #include "zoo/text.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo {
 namespace {
 
 constexpr std::uintmax_t max_small_file = std::uintmax_t{64} << 20U;
 
+/// Of a file that PyTorch Lightning wrote as FOLDER/checkpoints/NAME.ckpt: that folder. Otherwise empty.
+fs::path lightning_folder(const fs::path& file) {
+  std::error_code ignored;
+  const fs::path folder = fs::absolute(file, ignored).parent_path().parent_path();
+  return file.extension() == ".ckpt" && fs::exists(folder / lightning_settings, ignored) ? folder
+                                                                                         : fs::path();
+}
+
 class FolderOrHub : public ModelSource {
  public:
   FolderOrHub(const std::string& model, const fs::path& cache_dir) : ModelSource(cache_dir), _folder(model) {
-    if (is_on_hub(model)) _hub.emplace(model);
+    if (is_on_hub(model)) {
+      _hub.emplace(model);
+    } else if (const fs::path folder = lightning_folder(model); !folder.empty()) {
+      _named_weights = std::exchange(_folder, folder);
+    }
   }
 
-  std::string name() const override { return _hub ? _hub->pinned_name() : fs::canonical(_folder).native(); }
+  std::string name() const override {
+    return _hub ? _hub->pinned_name() : fs::canonical(_named_weights.value_or(_folder)).native();
+  }
 
   std::string identity() const override {
+    if (_hub) return name();
     std::set<std::string> files;
-    for (const fs::directory_entry& entry :
-         _hub ? fs::directory_iterator() : fs::directory_iterator(_folder)) {
-      if (entry.is_regular_file()) {
-        files.insert(cat(entry.path().filename(), entry.file_size(), ' ',
-                         entry.last_write_time().time_since_epoch().count()));
-      }
+    for (fs::recursive_directory_iterator entry(_folder, fs::directory_options::skip_permission_denied);
+         entry != fs::recursive_directory_iterator(); ++entry) {
+      if (entry.depth() > 0) entry.disable_recursion_pending();
+      if (!entry->is_regular_file()) continue;
+      files.insert(cat(entry->path().filename(), entry->file_size(), ' ',
+                       entry->last_write_time().time_since_epoch().count()));
     }
     return name() + join({files.begin(), files.end()});
   }
 
   const Importer& choose(const std::vector<Importer>& importers) override {
+    if (is_lightning()) {
+      const auto found = std::ranges::find(importers, lightning_settings, &Importer::marker);
+      if (found != importers.end()) return *found;
+    }
     const std::string type = Json::parse(file("config.json")).value("model_type", "");
     std::vector<std::string> known;
+    const Importer* of_encoders = nullptr;
     for (const Importer& importer : importers) {
-      if (!importer.marker.empty()) continue;
-      if (importer.model_type == type) return importer;
-      known.push_back(importer.model_type);
+      if (importer.model_type == TextEncoder::model_type) {
+        of_encoders = &importer;
+      } else if (importer.marker.empty()) {
+        if (importer.model_type == type) return importer;
+        known.push_back(importer.model_type);
+      }
+    }
+    for (const BackboneKind& kind : components().backbones) {
+      if (of_encoders == nullptr || std::ranges::count(known, kind.name) > 0) continue;
+      if (kind.name == type) return *of_encoders;
+      known.push_back(kind.name);
     }
     throw InputError(cat("no plugin imports the model_type ", quote(type), ". They know ",
                          known.empty() ? "none" : join(known), '.'));
@@ -71,7 +101,7 @@ class FolderOrHub : public ModelSource {
   fs::path path_of(const std::string& name) const { return _hub ? _hub->path_of(name) : _folder / name; }
 
   std::optional<fs::path> locate(const std::string& name) {
-    if (name.find('/') != std::string::npos || name.starts_with('.')) {
+    if (name.starts_with('/') || name.starts_with('.') || name.find("/.") != std::string::npos) {
       throw InputError(cat("it names the file ", quote(name), ", which is not one of its own."));
     }
     const bool is_there = _hub ? _hub->find(name).has_value() : fs::is_regular_file(_folder / name);
@@ -80,12 +110,38 @@ class FolderOrHub : public ModelSource {
   }
 
   std::optional<std::string> read_small_file(const std::string& name) override {
-    const std::optional<fs::path> path = locate(name);
+    const std::size_t last = name.rfind('/');
+    const std::optional<fs::path> path =
+        is_on_hub(name) ? HubModel(name.substr(0, last)).find(name.substr(last + 1)) : locate(name);
     if (path && fs::file_size(*path) > max_small_file) throw InputError(name + " is over 64 MB.");
     return path ? std::optional(read_file(*path)) : std::nullopt;
   }
 
+  /// Hugging Face's own files come first, unless a checkpoint is named.
+  bool is_lightning() const {
+    return !_hub && fs::exists(_folder / lightning_settings) &&
+           (_named_weights || fs::exists(_folder / "checkpoints") || !fs::exists(_folder / "config.json"));
+  }
+
+  fs::path only_lightning_weights() {
+    std::vector<std::string> names;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(_folder / "checkpoints", ignored)) {
+      if (entry.path().extension() == ".ckpt")
+        names.push_back("checkpoints/" + entry.path().filename().native());
+    }
+    if (names.empty()) throw InputError("it has no checkpoints/NAME.ckpt.");
+    std::ranges::sort(names);
+    if (names.size() > 1)
+      throw InputError(cat("it has ", join(names, ", ", 4), ". Name one of those files."));
+    return locate(names[0]).value_or(path_of(names[0]));
+  }
+
   void open_weights() override {
+    if (is_lightning()) {
+      add_weights(_named_weights ? *_named_weights : only_lightning_weights());
+      return;
+    }
     std::vector<std::string> names{"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
                                    "pytorch_model.bin.index.json"};
     if (_hub) {
@@ -106,6 +162,7 @@ class FolderOrHub : public ModelSource {
   }
 
   fs::path _folder;
+  std::optional<fs::path> _named_weights;
   std::optional<HubModel> _hub;
   SoughtFiles _sought;
 };
@@ -122,7 +179,7 @@ class ZippedModel : public ModelSource {
     const ZipFile zip(_path);
     std::vector<std::string> known;
     for (const Importer& importer : importers) {
-      if (importer.marker.empty()) continue;
+      if (importer.marker.empty() || importer.marker == lightning_settings) continue;
       if (std::ranges::count(zip.names(), importer.marker) > 0) return importer;
       known.push_back(cat(importer.model_type, " (with ", importer.marker, ')'));
     }
@@ -228,7 +285,9 @@ bool is_zip_file(const fs::path& path) {
 }
 
 std::unique_ptr<ModelSource> open_source(const std::string& model, const fs::path& cache_dir) {
-  if (is_zip_file(model)) return std::make_unique<ZippedModel>(model, cache_dir);
+  if (is_zip_file(model) && lightning_folder(model).empty()) {
+    return std::make_unique<ZippedModel>(model, cache_dir);
+  }
   return std::make_unique<FolderOrHub>(model, cache_dir);
 }
 

@@ -10,6 +10,10 @@
 
 namespace zoo {
 
+/// What PyTorch Lightning writes beside its folder `checkpoints`. The Importer with this marker gets such
+/// folders.
+inline constexpr const char* lightning_settings = "hparams.yaml";
+
 /// Of each file that an import looked for, whether it was there.
 using SoughtFiles = std::map<std::string, bool>;
 

@@ -45,6 +45,14 @@ InputError torch_file_refusal() {
       "its file of weights is damaged, or holds more than named tensors. zoo runs no pickled code.");
 }
 
+/// A checkpoint of Lightning's has the tensors' dictionary under a key, beside the optimiser's state.
+const Node& dictionary_of_tensors(const Node& root) {
+  for (std::size_t i = 0; i < root.items.size(); i += 2) {
+    if (root.items[i]->text == "state_dict") return *root.items.at(i + 1);
+  }
+  return root;
+}
+
 /// What the pickle says of the tensors, whose values lie elsewhere in the file.
 struct StateDict {
   std::map<std::string, StorageView> views;
@@ -93,7 +101,7 @@ TensorReaders open_zipped(const fs::path& path, std::int64_t file_bytes) {
   const auto archive = std::make_shared<caffe2::serialize::PyTorchStreamReader>(path.native());
   const auto [pickle, count] = archive->getRecord("data.pkl");
   std::istringstream text(std::string(static_cast<const char*>(pickle.get()), count));
-  return StateDict(Pickle(text).root(), file_bytes)
+  return StateDict(dictionary_of_tensors(Pickle(text).root()), file_bytes)
       .readers([archive](const std::string& key, std::span<std::byte> bytes) {
         archive->getRecord("data/" + key, bytes.data(), bytes.size());
       });

@@ -1,0 +1,1 @@
+zoo_add_plugin(encoders SOURCES plugin.cpp TORCH_SOURCES bert.cpp LIBRARIES zoo_text)
