@@ -13,6 +13,7 @@
 #include "core/settings/fold_settings.h"
 #include "core/settings/value.h"
 #include "zoo/text.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo {
 namespace {
@@ -47,7 +48,12 @@ std::optional<Assignments> parent_settings(const Recipe& recipe, const TrainingS
   try {
     limit_memory(first_look);
     const Checkpoint parent = open_model(first_look.text(key), *recipe.extensions, cache_dir_of(first_look));
-    if (parent.manifest().family != family.name) {
+    const bool is_own = parent.manifest().family == family.name;
+    if (parent.manifest().files.contains(TextEncoder::config_file) &&
+        first_look.declares(EncoderSettings::key) && (!is_own || parent.is_imported())) {
+      return Assignments();  // It lends its encoder, whose architecture is among the assets.
+    }
+    if (!is_own) {
       throw InputError(
           cat("that is a model of the ", parent.manifest().family, " family, not of ", family.name, '.'));
     }
@@ -254,7 +260,7 @@ std::vector<std::string> resolve_training(Recipe& recipe, const TrainingSources&
   check_training_data(recipe, builder, has_usable_loss, problems);
 
   const Settings inherited = lay_for_training(family, base, {}, problems).peek();
-  if (parent) {
+  if (parent && !parent->empty()) {
     compare(inherited, recipe.settings, {Scope::Assets}, "when fine-tuning a model made with it.", problems);
   }
   if (sources.resumed == nullptr) return {};

@@ -7,7 +7,9 @@ namespace {
 
 Upgrade upgrade_of(const FamilyEntry& family, const Checkpoint& checkpoint) {
   const std::string& stored_by = checkpoint.manifest().plugin_version;
-  return stored_by == family.plugin_version ? Upgrade() : family.family->upgrade_from(stored_by);
+  const bool is_foreign = checkpoint.manifest().family != family.spec.name;  // It only lends its encoder.
+  return is_foreign || stored_by == family.plugin_version ? Upgrade()
+                                                          : family.family->upgrade_from(stored_by);
 }
 
 }  // namespace
