@@ -2,6 +2,7 @@
 
 #include "core/runtime/runtime.h"
 #include "zoo/text.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo::api {
 
@@ -32,6 +33,12 @@ SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use u
   std::optional<SavedModel> found;
   problems.attempt([&] {
     Checkpoint checkpoint = find_checkpoint(runtime, request);
+    if (runtime.catalogue().find_preset(request.model) != nullptr &&
+        checkpoint.manifest().model != request.model &&
+        checkpoint.manifest().files.contains(TextEncoder::config_file)) {
+      throw InputError(cat(request.model, " comes only with an encoder. Train it first, with 'zoo train ",
+                           request.model, " ... -o RUN', and name the run here."));
+    }
     Recipe recipe = runtime.catalogue().recipe(checkpoint.manifest().model, checkpoint.manifest().family);
     if (request.extensions != nullptr) recipe.extensions = request.extensions;
     resolve_inference(recipe, checkpoint, use, request.settings, problems);
