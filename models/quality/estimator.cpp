@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include <cmath>
+
 #include "models/ops/dropout.h"
 
 namespace zoo::quality {
@@ -10,6 +12,7 @@ namespace {
 /// Narrow and often dropped whole, since a few thousand labelled sentences are soon learnt by heart.
 constexpr std::int64_t embedding_width = 32;
 constexpr double first_deviation = 0.1;
+constexpr double hter_deviation = 0.2;
 
 }  // namespace
 
@@ -31,6 +34,14 @@ Estimator::Estimator(const Config& config) : _dropout(config.dropout) {
     _expert_memory = add<Linear>("expert_memory", config.expert_width, width, 0.3);
     _expert_states = add<Linear>("expert_states", 3 * config.expert_width, width, 0.2);
     _expert_mismatch = add<Linear>("expert_mismatch", Expert::mismatch_width + 1, width);
+  }
+  if (config.encoder_width > 0) {
+    _layer_scores = register_parameter("layer_scores", at::zeros({config.encoder_layers}));
+    _encoder_norm =
+        add<transformer::LayerNorm>("encoder_norm", transformer::LayerConfig{.width = config.encoder_width});
+    _encoder_source = add<Linear>("encoder_source", config.encoder_width, width, 0.5);
+    _encoder_target = add<Linear>("encoder_target", config.encoder_width, width, 0.5);
+    _sentences = add<Linear>("sentences", config.encoder_width + (2 * width), 2, 0);
   }
   _source_mixer = add<transformer::FeedForward>("source_mixer", block);
   _target_mixer = add<transformer::FeedForward>("target_mixer", block);
@@ -55,6 +66,13 @@ at::Tensor Estimator::drop(const at::Tensor& x, double share) const {
   return ops::dropout(x, in_training(share * _dropout));
 }
 
+at::Tensor Estimator::mix(const std::vector<at::Tensor>& layers) const {
+  const std::vector<at::Tensor> weights = _layer_scores.softmax(0).unbind();
+  at::Tensor sum = at::zeros_like(layers[0], at::kFloat);
+  for (std::size_t i = 0; i < layers.size(); ++i) sum.addcmul_(layers[i], weights[i]);
+  return sum;
+}
+
 Estimator::Judgement Estimator::operator()(const Input& input, const Expert* expert) const {
   const ops::Ragged& spans = input.target.spans;
   const auto embed = [&](const at::Tensor& table, const at::Tensor& tokens, const at::Tensor& features) {
@@ -71,6 +89,12 @@ Estimator::Judgement Estimator::operator()(const Input& input, const Expert* exp
         at::cat({expert->mismatch(features, input.target.rows) * input.is_fair, input.is_fair}, 1);
     source = source + (*_expert_memory)(drop(features.memory.rows));
     x = x + (*_expert_states)(drop(at::cat({features.states, agreement}, 1))) + (*_expert_mismatch)(mismatch);
+  }
+  at::Tensor encoded;
+  if (_encoder_norm) {
+    encoded = drop((*_encoder_norm)(input.target_states), 1.0 / 3);
+    source = source + (*_encoder_source)(drop((*_encoder_norm)(input.source_states), 1.0 / 3));
+    x = x + (*_encoder_target)(encoded);
   }
   source = (*_source_mixer)(source);
   x = (*_target_mixer)(x);
@@ -90,6 +114,14 @@ Estimator::Judgement Estimator::operator()(const Input& input, const Expert* exp
   const at::Tensor words = sums[2].clamp_min(1);
   judgement.hter =
       ((at::stack({sums[0], sums[1], at::ones_like(words), words}, 1) * _edit_weights).sum(1)) / words;
+  if (!_sentences) return judgement;
+
+  // An encoder also knows what no tag shows. The divisor keeps the steps of so wide a layer small.
+  const at::Tensor features = at::cat({encoded.to(at::kFloat), states.to(at::kFloat)}, 1);
+  const at::Tensor means = spans.pad(features).sum(1) / (sums[2] + 2).unsqueeze(1);
+  const at::Tensor opinions = (*_sentences)(means).to(at::kFloat) / std::sqrt(features.size(1) / 8.0);
+  judgement.hter = judgement.hter + (hter_deviation * opinions.select(1, 0));
+  judgement.scores = opinions.select(1, 1);
   return judgement;
 }
 

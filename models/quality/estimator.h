@@ -1,12 +1,14 @@
 #pragma once
 
+#include <vector>
+
 #include "models/quality/expert.h"
 #include "models/transformer/lstm.h"
 
 namespace zoo::quality {
 
-/// Judges a translation: BiLSTMs over its tokens and an expert's features, with attention to the source
-/// between.
+/// Judges a translation: BiLSTMs over its tokens and an expert's or an encoder's features, with attention to
+/// the source between.
 class Estimator : public transformer::Layer {
  public:
   struct Config {
@@ -16,7 +18,9 @@ class Estimator : public transformer::Layer {
     std::int64_t target_vocabulary = 0;
     std::int64_t source_features = 0;
     std::int64_t target_features = 0;
-    std::int64_t expert_width = 0;  ///< 0 without an expert.
+    std::int64_t expert_width = 0;    ///< 0 without an expert.
+    std::int64_t encoder_width = 0;   ///< 0 without a pretrained encoder.
+    std::int64_t encoder_layers = 0;  ///< With its embeddings.
   };
 
   struct Input {
@@ -27,18 +31,24 @@ class Estimator : public transformer::Layer {
     at::Tensor is_word;  ///< [target tokens]: 0 for the markers.
     at::Tensor
         is_fair;  ///< [target tokens, 1]: 0 for the markers, and where the expert has learnt the answer.
+    at::Tensor source_states;  ///< [tokens, encoder width], as the target's: from `mix`.
+    at::Tensor target_states;
   };
 
   /// The tags are logits of being bad.
   struct Judgement {
-    at::Tensor words;  ///< [target tokens]
-    at::Tensor gaps;   ///< [target tokens]: the gap after each.
-    at::Tensor hter;   ///< [sequences], not clamped.
+    at::Tensor words;   ///< [target tokens]
+    at::Tensor gaps;    ///< [target tokens]: the gap after each.
+    at::Tensor hter;    ///< [sequences], not clamped.
+    at::Tensor scores;  ///< [sequences], in standard deviations. Only with an encoder.
   };
 
   explicit Estimator(const Config& config);
 
   Judgement operator()(const Input& input, const Expert* expert) const;
+
+  /// A learnt mean of an encoder's layers.
+  at::Tensor mix(const std::vector<at::Tensor>& layers) const;
 
   at::Tensor thresholds;  ///< A buffer: the probabilities above which a word and a gap are bad.
 
@@ -60,6 +70,11 @@ class Estimator : public transformer::Layer {
   std::shared_ptr<Linear> _expert_memory;  // These three are null without an expert.
   std::shared_ptr<Linear> _expert_states;
   std::shared_ptr<Linear> _expert_mismatch;
+  at::Tensor _layer_scores;  // These five are only there with an encoder.
+  std::shared_ptr<transformer::LayerNorm> _encoder_norm;
+  std::shared_ptr<Linear> _encoder_source;
+  std::shared_ptr<Linear> _encoder_target;
+  std::shared_ptr<Linear> _sentences;
   std::shared_ptr<transformer::FeedForward> _source_mixer;
   std::shared_ptr<transformer::FeedForward> _target_mixer;
   Recurrence _first;

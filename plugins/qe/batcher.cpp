@@ -28,6 +28,19 @@ float certain_hter(const Segment& segment) {
   return segment.translation.empty() ? static_cast<float>(!segment.source.empty()) : Segment::unknown;
 }
 
+Batcher::Batcher(const Lexicon& lexicon, const CountFeatures* counts) : _lexicon(lexicon), _counts(counts) {
+  const auto& [backbone, tokenizer] = lexicon.encoder;
+  if (backbone) _subwords.emplace(*tokenizer, backbone->max_length());
+}
+
+void Batcher::add_written(const Window& window, const WrittenWords& source, const WrittenWords& translation) {
+  if (!_subwords) return;
+  const Tokenizer& tokenizer = *_lexicon.encoder.tokenizer;
+  const Subwords second(tokenizer, std::span(source).subspan(window.first_source_word, window.source.size()));
+  _subwords->add({tokenizer, std::span(translation).subspan(window.first_word, window.target.size())},
+                 &second);
+}
+
 void Batcher::add(const Window& window, const Trust& trust) {
   for (const std::string& word : window.source) _source.add(_lexicon.source.id_of(word));
   _source.add(WordList::end);
@@ -47,8 +60,11 @@ void Batcher::add(const Window& window, const Trust& trust) {
 
 void Batcher::add(const Segment& segment, const Trust& trust) {
   const std::vector<Window> windows = windows_of(segment.source, segment.translation);
+  const WrittenWords source = segment.source_line.words();
+  const WrittenWords translation = segment.translation_line.words();
   for (const Window& window : windows) {
     add(window, trust);
+    add_written(window, source, translation);
     _segment_of.push_back(std::ssize(_hter));
     _shares.push_back(share_of(window, segment, windows.size()));
     const std::size_t end = window.first_word + window.target.size();
@@ -68,6 +84,7 @@ void Batcher::add(const Segment& segment, const Trust& trust) {
   _hter.push_back(segment.hter);
   _rough_hter.push_back(segment.hter == Segment::unknown ? share_of_bad_tags(segment) : segment.hter);
   _certain_hter.push_back(certain_hter(segment));
+  _scores.push_back(segment.score);
 }
 
 Batch Batcher::finish() const {
@@ -83,11 +100,13 @@ Batch Batcher::finish() const {
                           {"segment_of", at::tensor(_segment_of)},
                           {"shares", at::tensor(_shares)},
                           {"hter", at::tensor(_hter)},
+                          {"score", at::tensor(_scores)},
                           {"rough_hter", at::tensor(_rough_hter)},
                           {"certain_hter", at::tensor(_certain_hter)},
                           {"certain_gaps", at::tensor(_certain_gaps)}}};
   _source.store("source", batch);
   _target.store("target", batch);
+  if (_subwords) _subwords->store(batch);
   return batch;
 }
 

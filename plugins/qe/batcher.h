@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "models/quality/estimator.h"
 #include "plugins/qe/lexicon.h"
+#include "plugins/qe/subwords.h"
 #include "zoo/packing.h"
 #include "zoo/task.h"
 
@@ -11,7 +14,7 @@ namespace zoo::qe {
 class Batcher {
  public:
   /// It refers to the lexicon. An expert needs no `counts`.
-  Batcher(const Lexicon& lexicon, const CountFeatures* counts) : _lexicon(lexicon), _counts(counts) {}
+  Batcher(const Lexicon& lexicon, const CountFeatures* counts);
 
   struct Trust {
     const PhraseCounter& left_out;
@@ -20,6 +23,8 @@ class Batcher {
 
   /// The window of a translation that has no labels.
   void add(const Window& window, const Trust& trust = {PhraseCounter(), true});
+  /// For an encoder, each window must also be added as it was written. The words are its whole lines'.
+  void add_written(const Window& window, const WrittenWords& source, const WrittenWords& translation);
   /// All of a segment's windows, and its labels.
   void add(const Segment& segment, const Trust& trust);
 
@@ -28,6 +33,7 @@ class Batcher {
  private:
   const Lexicon& _lexicon;
   const CountFeatures* _counts;
+  std::optional<SubwordBatch> _subwords;
   PackedTokens _source;  // By token.
   PackedTokens _target;
   std::vector<std::int64_t> _words;  // The target's rows that are no markers.
@@ -42,6 +48,7 @@ class Batcher {
   std::vector<float> _hter;  // By segment.
   std::vector<float> _rough_hter;
   std::vector<float> _certain_hter;
+  std::vector<float> _scores;
 };
 
 quality::Estimator::Input input_of(const Batch& batch);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "plugins/qe/batcher.h"
 #include "plugins/qe/labels.h"
@@ -13,10 +14,10 @@
 namespace zoo::qe {
 namespace {
 
-std::vector<RecordCache> read_corpora(const Inputs& inputs, const std::filesystem::path& cache_dir) {
+std::vector<RecordCache> read_corpora(const Inputs& inputs, const SegmentReader& reader) {
   std::vector<RecordCache> corpora;
   corpora.reserve(inputs.size());
-  for (const Corpus& corpus : inputs) corpora.push_back(read_segments(corpus, cache_dir));
+  for (const Corpus& corpus : inputs) corpora.push_back(reader.read(corpus));
   return corpora;
 }
 
@@ -43,9 +44,9 @@ class Segments : public CachedDataset {
 
 class EstimatorData : public Segments {
  public:
-  EstimatorData(const Inputs& inputs, const Lexicon& lexicon, Purpose purpose,
-                const std::filesystem::path& cache_dir, double spoil)
-      : Segments(read_corpora(inputs, cache_dir), inputs),
+  EstimatorData(const Inputs& inputs, const Lexicon& lexicon, Purpose purpose, const SegmentReader& reader,
+                double spoil)
+      : Segments(read_corpora(inputs, reader), inputs),
         _lexicon(lexicon),
         _is_training_data(purpose == Purpose::Training),
         _spoil(spoil) {
@@ -106,7 +107,8 @@ class EstimatorData : public Segments {
     const auto other = static_cast<ExampleId>(random.below(size()));
     const bool copies = random.below(3) == 0 || _groups[other] == group_of(own) ||
                         cost(other) > 4 * static_cast<double>(own.source.size() + 2);
-    const Segment donor = copies ? Segment{.translation = own.source} : take(other, left_out);
+    const Segment donor = copies ? Segment{.translation = own.source, .translation_line = own.source_line}
+                                 : take(other, left_out);
     const Words& good = own.post_edit.empty() ? own.translation : own.post_edit;
     const std::set<std::string> right(good.begin(), good.end());
     const auto kept = std::ranges::count_if(donor.translation,
@@ -114,7 +116,11 @@ class EstimatorData : public Segments {
     // A name or a number may well be copied.
     if (2 * kept > std::ssize(donor.translation)) return _lexicon.is_new_to_expert(own);
     const bool has_tags = !own.word_tags.empty();
-    own = {.source = own.source, .translation = donor.translation, .hter = 1};
+    own = {.source = own.source,
+           .translation = donor.translation,
+           .hter = 1,
+           .source_line = own.source_line,
+           .translation_line = donor.translation_line};
     for (std::size_t i = 0; has_tags && i < own.translation.size(); ++i) {
       own.word_tags += right.contains(own.translation[i]) ? Segment::ok : Segment::bad;
     }
@@ -127,6 +133,45 @@ class EstimatorData : public Segments {
   double _spoil;
   std::vector<std::uint64_t> _groups;
   std::multimap<std::uint64_t, ExampleId> _counted;  // By group: those that are in the counts.
+};
+
+class ScoringData : public Segments {
+ public:
+  ScoringData(const Inputs& inputs, const SegmentReader& reader, ScoringOptions options)
+      : Segments(read_corpora(inputs, reader), inputs), _options(std::move(options)) {
+    const std::vector<LineAccounts> accounts(inputs.begin(), inputs.end());
+    for (ExampleId example = 0; example < size(); ++example) {
+      const Segment own = segment(example);
+      if (_options.needs_cosines && std::abs(own.score) > 1) {
+        throw InputError(cat(locate(example), " has the score ", own.score,
+                             ", and a cosine goes from -1 to 1. qe.pretrained learns scores on any scale."));
+      }
+      const LineAccounts& account = accounts[corpus(example)];
+      own.has_label() ? account.use() : account.leave_out("no label");
+    }
+  }
+
+  std::uint64_t group(ExampleId example) const override { return content(example); }
+
+  Batch batch(std::span<const ExampleId> examples,
+              const std::optional<Augmentation>& augmentation) const override {
+    std::vector<Segment> segments;
+    segments.reserve(examples.size());
+    for (const ExampleId example : examples) {
+      Segment& own = segments.emplace_back(segment(example));
+      if (!augmentation) continue;
+      Random random({augmentation->seed, augmentation->epoch, example});
+      if (random.uniform() >= _options.spoil) continue;
+      const Segment other = segment(static_cast<ExampleId>(random.below(size())));
+      if (other.source == own.source) continue;
+      own.translation_line = other.translation_line;
+      own.score = 0;
+    }
+    return _options.pack(segments);
+  }
+
+ private:
+  ScoringOptions _options;
 };
 
 const Words& expert_text(const Segment& segment) {
@@ -155,11 +200,12 @@ class ExpertData : public Segments {
 
 /// Each source with the text that the expert learns as its target.
 RecordCache select_pairs(const Corpus& corpus, const Lexicon& lexicon, bool withholds,
-                         const std::filesystem::path& cache_dir) {
-  std::vector<std::string> key{cat("qe pairs 2 ", withholds ? lexicon.withheld_share : 0)};
+                         const SegmentReader& reader) {
+  std::vector<std::string> key{cat("qe pairs 3 ", withholds ? lexicon.withheld_share : 0),
+                               reader.form_of(corpus) == TextForm::Raw ? "raw" : "tokenised"};
   add_to_key(key, corpus);
-  return {cache_dir, key, [&](const RecordCache::Add& add) {
-            const RecordCache all = read_segments(corpus, cache_dir);
+  return {reader.cache_dir, key, [&](const RecordCache::Add& add) {
+            const RecordCache all = reader.read(corpus);
             const LineAccounts accounts(corpus);
             Tally blank;
             for (std::size_t i = 0; i < all.size(); ++i) {
@@ -184,7 +230,7 @@ RecordCache select_pairs(const Corpus& corpus, const Lexicon& lexicon, bool with
 }  // namespace
 
 std::unique_ptr<Dataset> load_for_expert(const Inputs& inputs, const Lexicon& lexicon, Purpose purpose,
-                                         const std::filesystem::path& cache_dir) {
+                                         const SegmentReader& reader) {
   std::vector<RecordCache> corpora;
   for (const Corpus& corpus : inputs) {
     if (!corpus.contains("target") && !corpus.contains("post_edit")) {
@@ -196,15 +242,34 @@ std::unique_ptr<Dataset> load_for_expert(const Inputs& inputs, const Lexicon& le
       inform("The expert is kept from ", std::round(100 * lexicon.withheld_share),
              "% of the lines, for the estimator's sake (expert.withheld).");
     }
-    corpora.push_back(select_pairs(corpus, lexicon, withholds, cache_dir));
+    corpora.push_back(select_pairs(corpus, lexicon, withholds, reader));
   }
   return std::make_unique<ExpertData>(std::move(corpora), inputs, lexicon);
 }
 
 std::unique_ptr<Dataset> load_for_estimator(const Inputs& inputs, const Lexicon& lexicon, Purpose purpose,
-                                            const std::filesystem::path& cache_dir, double spoil) {
-  for (const Corpus& corpus : inputs) require_estimator_labels(corpus, purpose == Purpose::Evaluation);
-  return std::make_unique<EstimatorData>(inputs, lexicon, purpose, cache_dir, spoil);
+                                            const SegmentReader& reader, double spoil) {
+  for (const Corpus& corpus : inputs) {
+    require_estimator_labels(corpus, purpose == Purpose::Evaluation);
+    if (purpose == Purpose::Training || corpus.contains("score") == lexicon.has_scores) continue;
+    throw InputError(lexicon.has_scores
+                         ? "this model learns scores on a scale of their own, so it needs the input 'score'."
+                         : "this model has learnt no 'score'. Give hter, tags or post_edit in its place.");
+  }
+  return std::make_unique<EstimatorData>(inputs, lexicon, purpose, reader, spoil);
+}
+
+std::unique_ptr<Dataset> load_for_scoring(const Inputs& inputs, const SegmentReader& reader,
+                                          ScoringOptions options) {
+  for (const Corpus& corpus : inputs) {
+    require_estimator_labels(corpus, /*is_scored=*/true);
+    if (corpus.contains("tags") ||
+        (corpus.contains("score") && (corpus.contains("hter") || corpus.contains("post_edit")))) {
+      throw InputError(
+          "this model only scores whole sentences. Give it score, or else hter or post_edit, and no tags.");
+    }
+  }
+  return std::make_unique<ScoringData>(inputs, reader, std::move(options));
 }
 
 }  // namespace zoo::qe

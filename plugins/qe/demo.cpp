@@ -59,8 +59,7 @@ Demo write_demo_corpus(const std::filesystem::path& folder, std::uint64_t seed) 
                      {"expert.feed_forward", "64"},
                      {"expert.layers", "1"},
                      {"model.width", "32"},
-                     {"trainer.batch_tokens", "300"},
-                     {"optimizer.lr", "0.005"}}};
+                     {"trainer.batch_tokens", "300"}}};
 }
 
 }  // namespace zoo::qe

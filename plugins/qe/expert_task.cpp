@@ -11,7 +11,7 @@ class ExpertTask : public Task {
  public:
   ExpertTask(const Context& context, const Assets& assets)
       : _lexicon(assets),
-        _cache_dir(context.cache_dir),
+        _reader(segment_reader(context, _lexicon.form)),
         _expert(add_expert(_root, read_settings<ModelSettings>(context.settings).expert, _lexicon)) {}
 
   torch::nn::Module& network() override { return _root; }
@@ -24,7 +24,7 @@ class ExpertTask : public Task {
   }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
-    return load_for_expert(inputs, _lexicon, purpose, _cache_dir);
+    return load_for_expert(inputs, _lexicon, purpose, _reader);
   }
 
   Forward forward(const Batch& batch) override {
@@ -43,7 +43,7 @@ class ExpertTask : public Task {
 
  private:
   Lexicon _lexicon;
-  std::filesystem::path _cache_dir;
+  SegmentReader _reader;
   torch::nn::Module _root;
   std::shared_ptr<quality::Expert> _expert;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "plugins/qe/labels.h"
 #include "zoo/aligned_lines.h"
@@ -15,15 +16,21 @@ namespace {
 constexpr std::size_t values_at_once = std::size_t{1} << 16U;
 
 struct GivenEstimate {
-  std::optional<double> hter;
+  std::optional<double> number;  // HTER, or else a score.
   std::string word_tags;
   std::string gap_tags;
 };
 
 class EstimateFile {
  public:
-  explicit EstimateFile(const InputFile& file)
-      : _name(file.name), _format(format_of(file)), _lines(file), _as_tags{{"tags", file}}, _tags(_as_tags) {}
+  /// `key` is that of the number in zoo's JSON.
+  EstimateFile(const InputFile& file, std::string key)
+      : _name(file.name),
+        _key(std::move(key)),
+        _format(format_of(file)),
+        _lines(file),
+        _as_tags{{"tags", file}},
+        _tags(_as_tags) {}
 
   /// Nothing at the end.
   std::optional<GivenEstimate> next(const Segment& segment) {
@@ -35,7 +42,7 @@ class EstimateFile {
     }
     if (_format == Format::Tags) {
       Segment tagged{.line = _lines.line_number(), .translation = segment.translation};
-      _tags.label(tagged, "", *line);
+      _tags.label(tagged, {.tags = *line});
       return GivenEstimate{.word_tags = tagged.word_tags, .gap_tags = tagged.gap_tags};
     }
     if (trim(*line).empty()) return GivenEstimate();
@@ -57,6 +64,7 @@ class EstimateFile {
   }
 
   std::string locate() const { return cat(_name, ':', _lines.line_number()); }
+  bool is_zoos() const { return _format == Format::Json; }
 
  private:
   enum class Format : std::uint8_t { Hter, Tags, Json };
@@ -77,9 +85,7 @@ class EstimateFile {
 
   /// It may lie outside 0 to 1, as a regression's estimates do.
   double number_in(std::string_view text) const {
-    const bool has_comma = text.find(',') != std::string_view::npos;
-    const NumericCell cell =
-        TableFormat{.decimal_mark = has_comma ? DecimalMark::Comma : DecimalMark::Point}.number(text);
+    const NumericCell cell = read_number(text);
     if (cell.is_usable() && split_words(text).size() == 1) return cell.value;
     throw InputError(
         cat(locate(), ": expected one number, tags or zoo's JSON on each line; found ", quote(text), '.'));
@@ -88,10 +94,9 @@ class EstimateFile {
   GivenEstimate from_json(std::string_view line, const Segment& segment) const {
     const auto object = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!object.is_object() ||
-        (object.contains("hter") && !object.at("hter").is_null() && !object.at("hter").is_number())) {
-      throw InputError(cat(
-          locate(), R"(: expected a JSON object with a number as "hter", or with "words" or "gaps"; found )",
-          quote(line), '.'));
+        (object.contains(_key) && !object.at(_key).is_null() && !object.at(_key).is_number())) {
+      throw InputError(cat(locate(), R"(: expected a JSON object with a number as ")", _key,
+                           R"(", or with "words" or "gaps"; found )", quote(line), '.'));
     }
     if (object.contains("tokens")) {
       std::string text;
@@ -100,15 +105,14 @@ class EstimateFile {
       }
       if (tidy_words(text) != segment.translation) {
         throw InputError(cat(locate(), ": judges ", quote(trim(text)), " where the input has ",
-                             quote(join(segment.translation, " ")), ". Put both in one order."));
+                             quote(join(segment.translation, " ")),
+                             ". Put both in one order, and give the same text.form."));
       }
     }
     const std::size_t words = segment.translation.size();
     GivenEstimate estimate{.word_tags = tags_in(object, "words", words),
                            .gap_tags = tags_in(object, "gaps", words + 1)};
-    if (object.contains("hter") && object.at("hter").is_number()) {
-      estimate.hter = object.at("hter").get<double>();
-    }
+    if (object.contains(_key) && object.at(_key).is_number()) estimate.number = object.at(_key).get<double>();
     return estimate;
   }
 
@@ -129,6 +133,7 @@ class EstimateFile {
   }
 
   std::string _name;
+  std::string _key;
   Format _format;
   LineReader _lines;
   Corpus _as_tags;
@@ -158,10 +163,14 @@ struct LabelledEstimates {
 /// What all lines have given, of HTER, words and gaps.
 class PooledEstimates {
  public:
+  /// Scores on the user's scale then take HTER's place.
+  explicit PooledEstimates(bool has_scores) : _has_scores(has_scores) {}
+
   void add(const Segment& segment, const GivenEstimate& estimate, const EstimateFile& file) {
     using Numbers = std::vector<double>;
-    _hter.add(segment.hter == Segment::unknown ? Numbers() : Numbers{segment.hter},
-              estimate.hter ? Numbers{*estimate.hter} : Numbers(), file);
+    const bool is_known = _has_scores ? segment.has_score() : segment.hter != Segment::unknown;
+    _numbers.add(is_known ? Numbers{_has_scores ? segment.score : segment.hter} : Numbers(),
+                 estimate.number ? Numbers{*estimate.number} : Numbers(), file);
     _words.add(segment.word_tags, estimate.word_tags, file);
     _gaps.add(segment.gap_tags, estimate.gap_tags, file);
     // A file of words' tags may have one for an empty translation.
@@ -175,11 +184,11 @@ class PooledEstimates {
       throw InputError(
           cat(first_lacking, ": has no ", what, ", as other lines do. Give them for every line."));
     };
-    if (!_hter.found.empty()) {
-      require_all(_hter.first_lacking, "HTER");
-      if (const double mean =
-              std::reduce(_hter.found.begin(), _hter.found.end()) / static_cast<double>(_hter.found.size());
-          mean > 2) {
+    if (!_numbers.found.empty()) {
+      require_all(_numbers.first_lacking, _has_scores ? "score" : "HTER");
+      if (const double mean = std::reduce(_numbers.found.begin(), _numbers.found.end()) /
+                              static_cast<double>(_numbers.found.size());
+          mean > 2 && !_has_scores) {
         throw InputError(cat("--predictions: the estimates average ", mean,
                              ", and HTER goes from 0 to 1. If they are in per cent, divide them by 100."));
       }
@@ -198,7 +207,7 @@ class PooledEstimates {
   }
 
   void pass_on(const std::function<void(const Observations&)>& observe) const {
-    const std::size_t most = std::max({_hter.found.size(), _words.found.size(), _gaps.found.size()});
+    const std::size_t most = std::max({_numbers.found.size(), _words.found.size(), _gaps.found.size()});
     for (std::size_t begin = 0; begin < most; begin += values_at_once) {
       Observations batch;
       const auto add = [&](const char* name, const auto& values, double zero) {
@@ -208,8 +217,8 @@ class PooledEstimates {
         }
         batch.add(name, std::move(part));
       };
-      add("target", _hter.wanted, 0);
-      add("prediction", _hter.found, 0);
+      add("target", _numbers.wanted, 0);
+      add("prediction", _numbers.found, 0);
       add("word_label", _words.wanted, Segment::ok);
       add("word_tag", _words.found, Segment::ok);
       add("gap_label", _gaps.wanted, Segment::ok);
@@ -219,7 +228,8 @@ class PooledEstimates {
   }
 
  private:
-  LabelledEstimates<std::vector<double>> _hter;
+  bool _has_scores;
+  LabelledEstimates<std::vector<double>> _numbers;
   LabelledEstimates<std::string> _words;
   LabelledEstimates<std::string> _gaps;
   bool _has_gaps = false;
@@ -227,14 +237,15 @@ class PooledEstimates {
 
 }  // namespace
 
-GivenPredictions open_estimates(const Inputs& inputs, const InputFile& file,
-                                const std::filesystem::path& cache_dir) {
-  EstimateFile estimates(file);
-  PooledEstimates pooled;
+GivenPredictions open_estimates(const Inputs& inputs, const InputFile& file, SegmentReader reader) {
+  const bool has_scores = inputs.at(0).contains("score");
+  EstimateFile estimates(file, has_scores ? "score" : "hter");
+  if (estimates.is_zoos()) reader.usual_form = guess_form(inputs);
+  PooledEstimates pooled(has_scores);
   std::size_t count = 0;
   for (Corpus corpus : inputs) {
     require_estimator_labels(corpus, /*is_scored=*/true);
-    const RecordCache segments = read_segments(corpus, cache_dir);
+    const RecordCache segments = reader.read(corpus);
     const LineAccounts unjudged(corpus);
     corpus["predictions"] = file;
     const LineAccounts judged(corpus);

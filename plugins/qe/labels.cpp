@@ -1,6 +1,7 @@
 #include "plugins/qe/labels.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "zoo/edits.h"
@@ -34,26 +35,33 @@ void derive_from_post_edit(Segment& segment) {
 
 }  // namespace
 
+NumericCell read_number(std::string_view text) {
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  return TableFormat{.decimal_mark = has_comma ? DecimalMark::Comma : DecimalMark::Point}.number(text);
+}
+
 void require_estimator_labels(const Corpus& corpus, bool is_scored) {
   if (is_scored && corpus.contains("target")) {
     throw InputError(
         "the input 'target' is only for an expert to learn from, and has no effect in scoring an estimator.");
   }
-  if (corpus.contains("translation") &&
-      (corpus.contains("hter") || corpus.contains("tags") || corpus.contains("post_edit"))) {
+  if (corpus.contains("translation") && (corpus.contains("hter") || corpus.contains("score") ||
+                                         corpus.contains("tags") || corpus.contains("post_edit"))) {
     return;
   }
   throw InputError(
-      "an estimator is scored on --translation, with one or more of --hter, --tags and --post_edit.");
+      "an estimator is scored on --translation, with one or more of --hter, --score, --tags and "
+      "--post_edit.");
 }
 
 std::string LabelReader::locate(const char* input, const Segment& segment) const {
   return cat(_corpus.at(input).name, ':', segment.line, ": ");
 }
 
-void LabelReader::label(Segment& segment, std::string_view hter, std::string_view tags) {
-  if (_corpus.contains("hter")) read_hter(segment, trim(hter));
-  if (_corpus.contains("tags")) read_tags(segment, tags);
+void LabelReader::label(Segment& segment, const Lines& lines) {
+  if (_corpus.contains("hter")) read_hter(segment, trim(lines.hter));
+  if (_corpus.contains("score")) read_score(segment, trim(lines.score));
+  if (_corpus.contains("tags")) read_tags(segment, lines.tags);
   if (!_corpus.contains("translation") || !_corpus.contains("post_edit")) return;
   if (segment.post_edit.empty()) {
     _without_post_edit.add([&] { return cat("on line ", segment.line); });
@@ -63,10 +71,7 @@ void LabelReader::label(Segment& segment, std::string_view hter, std::string_vie
 }
 
 void LabelReader::read_hter(Segment& segment, std::string_view text) {
-  const NumericCell cell =
-      TableFormat{.decimal_mark =
-                      text.find(',') == std::string_view::npos ? DecimalMark::Point : DecimalMark::Comma}
-          .number(text);
+  const NumericCell cell = read_number(text);
   const auto example = [&] { return cat(quote(text), " on line ", segment.line); };
   if (cell.kind == NumericCell::Kind::Missing) {
     _without_hter.add(example);
@@ -76,11 +81,22 @@ void LabelReader::read_hter(Segment& segment, std::string_view text) {
   const auto most = static_cast<double>(std::clamp<std::size_t>(segment.translation.size(), 1, 10));
   if (!cell.is_usable() || cell.value < 0 || cell.value > most) {
     throw InputError(cat(locate("hter", segment), "expected a number from 0, for no edits, to 1; found ",
-                         quote(text), '.'));
+                         quote(text), ". Labels on another scale go in the input 'score'."));
   }
   ++_values;
   if (cell.value > 1) _capped.add(example);
   segment.hter = static_cast<float>(std::min(cell.value, 1.0));
+}
+
+void LabelReader::read_score(Segment& segment, std::string_view text) {
+  const NumericCell cell = read_number(text);
+  if (cell.kind == NumericCell::Kind::Missing) {
+    _without_score.add([&] { return cat(quote(text), " on line ", segment.line); });
+  } else if (cell.is_usable() && std::abs(cell.value) < 1e15 && split_words(text).size() == 1) {
+    segment.score = static_cast<float>(cell.value);
+  } else {
+    throw InputError(cat(locate("score", segment), "expected one number; found ", quote(text), '.'));
+  }
 }
 
 void LabelReader::read_tags(Segment& segment, std::string_view text) {
@@ -110,7 +126,9 @@ void LabelReader::read_tags(Segment& segment, std::string_view text) {
                          _layout ? cat(counts.at(*_layout), ", as the lines before go")
                                  : cat(words, " for the words, ", words + 1, " for the gaps, or ",
                                        (2 * words) + 1, " for both"),
-                         ". Words are what blanks divide."));
+                         segment.translation_line.form == TextForm::Raw
+                             ? ". With text.form raw, punctuation counts as words too."
+                             : ". Words are what blanks divide."));
   }
   for (std::size_t i = 0; i < tags.size(); ++i) {
     (_layout == Layout::Words || (_layout == Layout::Both && i % 2 == 1) ? segment.word_tags
@@ -121,13 +139,14 @@ void LabelReader::read_tags(Segment& segment, std::string_view text) {
 void LabelReader::report() const {
   if (_corpus.contains("hter")) {
     if (_capped.count() > 1 && 4 * _capped.count() > _values) {
-      throw InputError(cat(_corpus.at("hter").name, ": ", with_commas(_capped.count()), " of ",
-                           count_of(_values, "value"),
-                           " are above 1, so they are not HTER. Scale them from 0, for no edits, to 1."));
+      throw InputError(
+          cat(_corpus.at("hter").name, ": ", with_commas(_capped.count()), " of ", count_of(_values, "value"),
+              " are above 1, so they are not HTER. Labels on another scale go in the input 'score'."));
     }
     _capped.report(_corpus.at("hter").name, "capped at 1, as in WMT", "value", Severity::Info);
     _without_hter.report(_corpus.at("hter").name, "without a value", "line");
   }
+  if (_corpus.contains("score")) _without_score.report(_corpus.at("score").name, "without a value", "line");
   if (_corpus.contains("post_edit")) {
     _without_post_edit.report(_corpus.at("post_edit").name, "blank, so no label is derived from it", "line");
   }

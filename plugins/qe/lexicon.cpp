@@ -20,6 +20,20 @@ constexpr const char* facts_file = "data.json";
 constexpr const char* learnt_file = "expert_sources.bin";
 constexpr double least_fair_share = 0.02;
 
+/// By Welford's method.
+struct Moments {
+  void add(double value) {
+    const double step = value - mean;
+    mean += step / ++count;
+    squares += step * (value - mean);
+  }
+  double deviation() const { return squares > 0 ? std::sqrt(squares / count) : 1; }
+
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+};
+
 std::vector<std::uint32_t> learnt_sources(const Assets& assets) {
   std::string_view asset = assets.contains(learnt_file) ? std::string_view(assets.at(learnt_file)) : "";
   std::vector<std::uint32_t> hashes(asset.size() / sizeof(std::uint32_t));
@@ -36,11 +50,11 @@ double lot_of(const Segment& segment) {
 }
 
 /// The highest lot that the host will hold out (see Dataset::group), or -1.
-double last_held_out_lot(const Context& context, const Inputs& train) {
+double last_held_out_lot(const Context& context, const Inputs& train, const SegmentReader& reader) {
   if (context.settings.has("data.valid.source")) return -1;
   std::vector<double> lots;
   for (const Corpus& corpus : train) {
-    const RecordCache records = read_segments(corpus, context.cache_dir);
+    const RecordCache records = reader.read(corpus);
     for (std::size_t i = 0; i < records.size(); ++i) {
       lots.push_back(lot_of(Segment::from_record(records.read(i))));
     }
@@ -60,7 +74,7 @@ double share_to_withhold(const Settings& settings, const Inputs& train, const As
   if (!is_about_judged_lines(train.at(0)) || model.expert_use == ExpertUse::None) return 1;
   // It includes the lines that are held out, and some to train on.
   const double holdout =
-      settings.has("data.valid.source") || model.is_expert ? 0 : settings.real("data.holdout");
+      settings.has("data.valid.source") || model.is_expert() ? 0 : settings.real("data.holdout");
   const double asked = model.expert.withheld_share;
   return asked > holdout ? asked : std::lerp(holdout, 1.0, asked);
 }
@@ -78,6 +92,14 @@ Lexicon::Lexicon(const Assets& assets) : source(assets.at(source_file)), target(
   has_word_tags = facts.at("lines_with_word_tags") > 0;
   has_gap_tags = facts.at("lines_with_gap_tags") > 0;
   mean_hter = facts.at("mean_hter");
+  has_scores = facts.value("lines_with_score", 0) > 0;
+  mean_score = facts.value("mean_score", 0.0);
+  score_deviation = facts.value("score_deviation", 1.0);
+  form = facts.value("is_raw", false) ? TextForm::Raw : TextForm::Tokenised;
+}
+
+bool has_lexicon(const Assets& assets) {
+  return assets.contains(facts_file);
 }
 
 bool is_about_judged_lines(const Corpus& corpus) {
@@ -106,26 +128,30 @@ bool Lexicon::trusts_expert() const {
 
 Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets* inherited) {
   const auto model = read_settings<ModelSettings>(context.settings);
-  const bool wants_counts = !model.is_expert && model.uses_counts;
-  const double last_uncounted = wants_counts ? last_held_out_lot(context, train) : -1;
+  const bool wants_counts = !model.is_expert() && model.uses_counts;
+  const SegmentReader reader = segment_reader(context, guess_form(train));
+  const bool is_raw = reader.form_of(train.at(0)) == TextForm::Raw;
+  if (is_raw && !reader.asked_form) inform("The text is raw, so it is cut into words (text.form).");
+  const double last_uncounted = wants_counts ? last_held_out_lot(context, train, reader) : -1;
   WordCounter source;
   WordCounter target;
   PhraseCounter phrases;
   std::uint64_t offered = 0;
   std::map<std::uint64_t, std::size_t> twins;
   Tally uncounted;
-  std::array<std::int64_t, 3> labelled{};
+  std::array<std::int64_t, 4> labelled{};
   double hter = 0;
+  Moments scores;
   std::vector<std::uint32_t> learnt =
       inherited != nullptr ? learnt_sources(*inherited) : std::vector<std::uint32_t>();
   std::int64_t lines = 0;
   std::int64_t known = 0;
   for (const Corpus& corpus : train) {
-    const RecordCache records = read_segments(corpus, context.cache_dir);
+    const RecordCache records = reader.read(corpus);
     for (std::size_t i = 0; i < records.size(); ++i) {
       const Segment segment = Segment::from_record(records.read(i));
       ++lines;
-      if (!model.is_expert) {
+      if (!model.is_expert()) {
         known += std::ranges::binary_search(learnt, source_hash(segment)) ? 1 : 0;
       } else if (!is_about_judged_lines(corpus)) {
         learnt.push_back(source_hash(segment));
@@ -151,6 +177,8 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
       labelled[0] += segment.hter == Segment::unknown ? 0 : 1;
       labelled[1] += segment.word_tags.empty() ? 0 : 1;
       labelled[2] += segment.gap_tags.empty() ? 0 : 1;
+      labelled[3] += segment.has_score() ? 1 : 0;
+      if (segment.has_score()) scores.add(segment.score);
       hter += std::max(segment.hter, 0.0F);
     }
   }
@@ -178,13 +206,18 @@ Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets
                      {"lines_with_hter", labelled[0]},
                      {"lines_with_word_tags", labelled[1]},
                      {"lines_with_gap_tags", labelled[2]},
+                     {"lines_with_score", labelled[3]},
+                     {"mean_score", scores.mean},
+                     {"score_deviation", scores.deviation()},
+                     {"is_raw", is_raw},
                      {"mean_hter", hter / static_cast<double>(std::max<std::int64_t>(labelled[0], 1))}}
           .dump(1) +
       '\n';
-  if (!model.is_expert) {
+  if (!model.is_expert()) {
     if (labelled == decltype(labelled)()) throw InputError("no training line has a label.");
     inform("Lines with HTER: ", with_commas(labelled[0]), "; with word tags: ", with_commas(labelled[1]),
-           "; with gap tags: ", with_commas(labelled[2]));
+           "; with gap tags: ", with_commas(labelled[2]),
+           labelled[3] > 0 ? "; with a score: " + with_commas(labelled[3]) : "");
   }
   return assets;
 }

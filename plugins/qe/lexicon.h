@@ -5,6 +5,7 @@
 #include "plugins/qe/counts.h"
 #include "plugins/qe/words.h"
 #include "zoo/family.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo::qe {
 
@@ -38,6 +39,11 @@ struct Lexicon {
   bool has_word_tags = false;
   bool has_gap_tags = false;
   double mean_hter = 0;
+  bool has_scores = false;
+  double mean_score = 0;
+  double score_deviation = 1;
+  TextForm form = TextForm::Tokenised;  ///< Of the training text.
+  TextEncoder encoder;                  ///< A task that has one puts it here.
 };
 
 /// Whether the good translations are of the lines that an estimator learns from, so that some must be
@@ -46,6 +52,8 @@ bool is_about_judged_lines(const Corpus& corpus);
 
 /// Segments with one source give each other away.
 std::uint64_t group_of(const Segment& segment);
+
+bool has_lexicon(const Assets& assets);
 
 Assets prepare_lexicon(const Context& context, const Inputs& train, const Assets* inherited);
 

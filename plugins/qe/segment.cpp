@@ -5,7 +5,6 @@
 #include "plugins/qe/labels.h"
 #include "zoo/aligned_lines.h"
 #include "zoo/text.h"
-#include "zoo/unicode.h"
 
 namespace zoo::qe {
 namespace {
@@ -14,21 +13,34 @@ constexpr std::size_t window_words = 100;
 
 }  // namespace
 
+Segment Segment::of(std::int64_t line, std::string_view source, std::string_view translation, TextForm form) {
+  return {.line = line,
+          .source = tidy_words(source, form),
+          .translation = tidy_words(translation, form),
+          .source_line = {std::string(source), form},
+          .translation_line = {std::string(translation), form}};
+}
+
 std::string Segment::to_record() const {
   std::string record;
   put_values(record, &line, 1);
   put_values(record, &hter, 1);
+  put_values(record, &score, 1);
+  put_values(record, &source_line.form, 1);
   return record + join({join(source, " "), join(translation, " "), join(post_edit, " "), join(target, " "),
-                        word_tags, gap_tags},
+                        word_tags, gap_tags, source_line.text, translation_line.text},
                        "\n");
 }
 
 Segment Segment::from_record(std::string_view record) {
   Segment segment;
+  TextForm form = TextForm::Tokenised;
   take_values(record, &segment.line, 1);
   take_values(record, &segment.hter, 1);
+  take_values(record, &segment.score, 1);
+  take_values(record, &form, 1);
   std::vector<std::string> parts = split(record, '\n');
-  parts.resize(6);
+  parts.resize(8);
   return {segment.line,
           split_words(parts[0]),
           split_words(parts[1]),
@@ -36,27 +48,10 @@ Segment Segment::from_record(std::string_view record) {
           split_words(parts[3]),
           segment.hter,
           parts[4],
-          parts[5]};
-}
-
-Words split_words(std::string_view line) {
-  Words words;
-  for (std::size_t begin = line.find_first_not_of(" \t"); begin != std::string_view::npos;) {
-    const std::size_t end = line.find_first_of(" \t", begin);
-    words.emplace_back(line.substr(begin, end - begin));
-    begin = line.find_first_not_of(" \t", end);
-  }
-  return words;
-}
-
-Words tidy_words(std::string_view line) {
-  Words words = split_words(line);
-  for (std::string& word : words) {
-    word = tidy(word);
-    std::ranges::replace(word, ' ', '_');  // What was a no-break space.
-    if (word.empty()) word = "_";
-  }
-  return words;
+          parts[5],
+          segment.score,
+          {parts[6], form},
+          {parts[7], form}};
 }
 
 std::uint64_t stable_hash(std::string_view text) {
@@ -75,34 +70,36 @@ std::vector<Window> windows_of(const Words& source, const Words& target) {
   std::vector<Window> windows;
   windows.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
-    windows.push_back({part(source, i), part(target, i), target.size() * i / count});
+    windows.push_back(
+        {part(source, i), part(target, i), target.size() * i / count, source.size() * i / count});
   }
   return windows;
 }
 
-RecordCache read_segments(const Corpus& corpus, const std::filesystem::path& cache_dir) {
-  std::vector<std::string> key{"qe segments 2"};
+RecordCache SegmentReader::read(const Corpus& corpus) const {
+  const TextForm form = form_of(corpus);
+  std::vector<std::string> key{"qe segments 3", form == TextForm::Raw ? "raw" : "tokenised"};
   std::vector<InputFile> files;
   add_to_key(key, corpus);
   for (const auto& [name, file] : corpus) files.push_back(file);
-  return {
-      cache_dir, key, [&](const RecordCache::Add& add) {
-        LabelReader labels(corpus);
-        for (AlignedLines lines(files); lines.next();) {
-          const auto text = [&](const char* name) {
-            return corpus.contains(name) ? lines[std::distance(corpus.begin(), corpus.find(name))]
-                                         : std::string_view();
-          };
-          Segment segment{lines.line_number(), tidy_words(text("source")), tidy_words(text("translation")),
-                          tidy_words(text("post_edit")), tidy_words(text("target"))};
-          labels.label(segment, text("hter"), text("tags"));
-          const std::size_t longest =
-              std::max({segment.source.size(), segment.translation.size(), segment.reference().size()});
-          add(segment.to_record(),
-              {static_cast<float>(longest + 2), static_cast<std::uint32_t>(segment.translation.size() + 1)});
-        }
-        labels.report();
-      }};
+  return {cache_dir, key, [&](const RecordCache::Add& add) {
+            LabelReader labels(corpus);
+            for (AlignedLines lines(files); lines.next();) {
+              const auto text = [&](const char* name) {
+                return corpus.contains(name) ? lines[std::distance(corpus.begin(), corpus.find(name))]
+                                             : std::string_view();
+              };
+              Segment segment = Segment::of(lines.line_number(), text("source"), text("translation"), form);
+              segment.post_edit = tidy_words(text("post_edit"), form);
+              segment.target = tidy_words(text("target"), form);
+              labels.label(segment, {text("hter"), text("tags"), text("score")});
+              const std::size_t longest =
+                  std::max({segment.source.size(), segment.translation.size(), segment.reference().size()});
+              add(segment.to_record(), {static_cast<float>(longest + 2),
+                                        static_cast<std::uint32_t>(segment.translation.size() + 1)});
+            }
+            labels.report();
+          }};
 }
 
 }  // namespace zoo::qe

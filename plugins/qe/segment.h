@@ -1,15 +1,16 @@
 #pragma once
 
+#include <cmath>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "plugins/qe/line.h"
 #include "zoo/inputs.h"
 #include "zoo/record_cache.h"
 
 namespace zoo::qe {
-
-using Words = std::vector<std::string>;
 
 /// One line of all the inputs. What was not given is empty.
 struct Segment {
@@ -25,8 +26,15 @@ struct Segment {
   float hter = unknown;
   std::string word_tags;  ///< One for each word of the translation,
   std::string gap_tags;   ///< and one more than that.
+  float score = NAN;      ///< On the user's own scale.
+  Line source_line;
+  Line translation_line;
 
-  bool has_label() const { return hter != unknown || !word_tags.empty() || !gap_tags.empty(); }
+  /// Without labels.
+  static Segment of(std::int64_t line, std::string_view source, std::string_view translation, TextForm form);
+
+  bool has_score() const { return !std::isnan(score); }
+  bool has_label() const { return hter != unknown || has_score() || !word_tags.empty() || !gap_tags.empty(); }
 
   /// A translation that is known to be good.
   const Words& reference() const { return post_edit.empty() ? target : post_edit; }
@@ -34,11 +42,6 @@ struct Segment {
   std::string to_record() const;
   static Segment from_record(std::string_view record);
 };
-
-/// Cuts at blanks and tabs alone, as the tags count.
-Words split_words(std::string_view line);
-/// The same, in one Unicode form.
-Words tidy_words(std::string_view line);
 
 /// The same in every build, since models store what follows from it.
 std::uint64_t stable_hash(std::string_view text);
@@ -48,13 +51,24 @@ struct Window {
   std::span<const std::string> source;
   std::span<const std::string> target;
   std::size_t first_word = 0;
+  std::size_t first_source_word = 0;
 };
 
 /// A single one, unless either side is longer than the networks are meant for.
 std::vector<Window> windows_of(const Words& source, const Words& target);
 
-/// Reads a corpus, or finds it in the cache. Labels that it lacks are derived from the post-edits. A record's
-/// tag is its number of gaps.
-RecordCache read_segments(const Corpus& corpus, const std::filesystem::path& cache_dir);
+struct SegmentReader {
+  /// Reads a corpus, or finds it in the cache. Labels that it lacks are derived from the post-edits. A
+  /// record's tag is its number of gaps.
+  RecordCache read(const Corpus& corpus) const;
+
+  TextForm form_of(const Corpus& corpus) const {
+    return asked_form.value_or(corpus.contains("tags") ? TextForm::Tokenised : usual_form);
+  }
+
+  std::filesystem::path cache_dir;
+  std::optional<TextForm> asked_form;
+  TextForm usual_form = TextForm::Tokenised;
+};
 
 }  // namespace zoo::qe

@@ -1,7 +1,12 @@
 #include "plugins/qe/settings.h"
 
+#include <utility>
+
 #include "plugins/common/settings.h"
+#include "plugins/qe/flags.h"
+#include "plugins/qe/presets.h"
 #include "zoo/text.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo::qe {
 namespace {
@@ -35,13 +40,6 @@ void bind_expert(const SettingBinder& bind, ExpertSettings& expert) {
       share("expert.time_share", "0.65", "The largest share of trainer.max_time that it may use.").above(0));
 }
 
-SettingValues expert_values() {
-  return {{"model.role", "expert"},           {"data.holdout", "0.03"},     {"trainer.batch_tokens", "1200"},
-          {"trainer.max_epochs", "30"},       {"optimizer.lr", "0.003"},    {"optimizer.beta2", "0.98"},
-          {"optimizer.weight_decay", "0.05"}, {"optimizer.clip_norm", "1"}, {"optimizer.warmup_steps", "100"},
-          {"optimizer.schedule", "linear"},   {"optimizer.hold", "0.4"}};
-}
-
 /// In the order in which the predictor fills them.
 records::Schema result_fields() {
   using records::Field;
@@ -58,23 +56,36 @@ records::Schema result_fields() {
 
 void ModelSettings::declare(const SettingBinder& bind) {
   using enum ExpertUse;
-  const SettingBinder estimator = bind.only_with("model.role", {"estimator"});
+  const auto with = [&](std::vector<std::string> roles) {
+    return bind.only_with("model.role", std::move(roles));
+  };
+  const SettingBinder estimator = with({"estimator", "pretrained"});
   const SettingBinder shape = estimator.in(Scope::Architecture);
   bind.in(Scope::Run)
-      .choice(is_expert, "model.role", {{"estimator", false}, {"expert", true}},
-              "Which of the two networks to train.");
-  bind(vocabulary_size, Setting::integer("vocab.size", "6000", "The most whole words on each side.")
-                            .at_least(1)
-                            .in(Scope::Assets));
-  bind_expert(bind, expert);
-  shape.choice(expert_use, "model.expert", {{"frozen", Frozen}, {"fine_tuned", FineTuned}, {"none", None}},
-               "How the estimator uses its expert.");
+      .choice(role, "model.role",
+              {{"estimator", Role::Estimator},
+               {"expert", Role::Expert},
+               {"pretrained", Role::Pretrained},
+               {"similarity", Role::Similarity},
+               {"comet", Role::Comet}},
+              "Which network it is.");
+  with({"estimator", "expert", "pretrained"})(
+      vocabulary_size, Setting::integer("vocab.size", "6000", "The most whole words on each side.")
+                           .at_least(1)
+                           .in(Scope::Assets));
+  bind_expert(with({"estimator", "expert"}), expert);
+  EncoderSettings().declare(with({"pretrained", "similarity", "comet"}));
+  with({"estimator"})
+      .in(Scope::Architecture)
+      .choice(expert_use, "model.expert", {{"frozen", Frozen}, {"fine_tuned", FineTuned}, {"none", None}},
+              "How the estimator uses its expert.");
+  if (role != Role::Estimator && role != Role::Expert) expert_use = None;
   shape(uses_counts, Setting::boolean("model.counts", true,
                                       "Also give it counts of the training data's phrases and word pairs."));
   shape(width,
         dimension("model.width", {"128", max_size}, "Width of the estimator's LSTMs, in each direction."));
   estimator(dropout, share("model.dropout", "0.3", "The estimator's dropout."));
-  estimator(
+  with({"estimator", "pretrained", "similarity"})(
       spoilt_share,
       share(
           "data.spoil", "0.04",
@@ -82,64 +93,59 @@ void ModelSettings::declare(const SettingBinder& bind) {
           .in(Scope::Run));
 }
 
+void PredictionSettings::declare(const SettingBinder& bind) {
+  const SettingBinder inference = bind.in(Scope::Inference);
+  const SettingBinder filter = inference.only_with("model.role", {"similarity", "comet"});
+  inference.choice(
+      form, "text.form", {{"auto", std::nullopt}, {"raw", TextForm::Raw}, {"tokenised", TextForm::Tokenised}},
+      "Whether to cut lines into words, or only at blanks; auto is as the training text looked.");
+  inference(gives_spans,
+            Setting::boolean("text.spans", false, "Also give the runs of BAD words, by their characters.")
+                .only_with("model.role", {"estimator", "pretrained"}));
+  inference(word_threshold, Setting::real("similarity.word_threshold", "0.35",
+                                          "A word's counterpart has at least this cosine.")
+                                .at_least(-1)
+                                .at_most(1)
+                                .only_with("model.role", {"similarity"}));
+  filter(min_score,
+         Setting::real("filter.min_score", "0.5", "The lowest score of a pair to keep.").or_word("none"));
+  Setting flags = Setting::choice("filter.flags", flag_names(), "A pair with one of these is not kept.");
+  flags.default_value = join(flags.choices, ",");
+  filter(dropped_flags, std::move(flags).list().or_word("none"));
+}
+
+SegmentReader segment_reader(const Context& context, TextForm usual_form) {
+  return {context.cache_dir, read_settings<PredictionSettings>(context.settings).form, usual_form};
+}
+
 FamilySpec family_spec() {
   using Need = InputSpec::Need;
   return {.name = "qe",
-          .inputs = {{"source", "Sentences, one a line, with blanks between their tokens."},
-                     {"translation", "The translations to judge, written likewise.", Need::Optional},
+          .inputs = {{"source", "Sentences, one a line."},
+                     {"translation", "The translations to judge.", Need::Optional},
                      {"hter", "Each translation's share of edits, from 0 to 1.", Need::OptionalLabels},
                      {"tags", "OK or BAD for each word, for each gap, or for both in turn.",
                       Need::OptionalLabels},
                      {"post_edit", "Each translation as a person corrected it.", Need::OptionalLabels},
                      {"target", "Good translations for the expert to learn from, in place of the post-edits.",
+                      Need::OptionalLabels},
+                     {"score", "Each translation's quality on any scale, such as a direct assessment.",
                       Need::OptionalLabels}},
-          .settings = declarations_of<ModelSettings>(),
+          .settings = declarations_of<ModelSettings, PredictionSettings>(),
           .outputs = {"target", "prediction", "word_label", "word_probability", "word_tag", "gap_label",
                       "gap_probability", "gap_tag", "token_loss", "token_correct"},
           .cost_unit = CostUnit::Tokens,
+          .has_int8 = true,
+          .formats = {kept_pairs_ending},
           .results = result_fields(),
           .usual_format = ".jsonl",
-          .has_cpu_bf16 = true};
-}
-
-std::vector<Preset> presets() {
-  const SettingValues small{{"expert.width", "32"},
-                            {"expert.feed_forward", "32"},
-                            {"expert.layers", "1"},
-                            {"model.width", "24"},
-                            {"trainer.batch_tokens", "200"}};
-  return {{.name = "qe.estimator",
-           .summary = "Quality estimation: scores translations and tags their errors, without a reference",
-           .values = {{"data.holdout", "0.05"},
-                      {"trainer.batch_tokens", "1000"},
-                      {"trainer.max_epochs", "5"},
-                      {"trainer.ema", "0.995"},
-                      {"optimizer.lr", "0.002"},
-                      {"optimizer.weight_decay", "0.1"},
-                      {"optimizer.clip_norm", "1"},
-                      {"optimizer.schedule", "linear"},
-                      {"optimizer.hold", "0.3"}},
-           .reduced = small,
-           .search = {{"optimizer.lr.log", "0.0005,0.005"},
-                      {"optimizer.weight_decay.log", "0.01,0.3"},
-                      {"model.dropout.uniform", "0.1,0.5"}}},
-          {.name = "qe.expert",
-           .summary = "QEBrain's bilingual expert, which learns from parallel text for qe.estimator",
-           .values = expert_values(),
-           .reduced = small,
-           .search = {{"optimizer.lr.log", "0.001,0.008"}, {"expert.dropout.uniform", "0,0.3"}}}};
-}
-
-std::optional<FirstStage> expert_stage(const Settings& settings) {
-  const auto model = read_settings<ModelSettings>(settings);
-  if (model.is_expert || model.expert_use == ExpertUse::None) return std::nullopt;
-  FirstStage stage{"qe.expert", expert_values(), model.expert.time_share};
-  stage.values["trainer.max_epochs"] = std::to_string(model.expert.epochs);
-  return stage;
+          .has_cpu_bf16 = true,
+          .task = "quality-estimation"};
 }
 
 void check_expert(const Settings& settings, Problems& problems) {
   const auto model = read_settings<ModelSettings>(settings);
+  if (model.role != Role::Estimator && !model.is_expert()) return;
   const auto refuse = [&](const std::string& key, const char* reason) {
     if (settings.entry(key).origin.kind == Origin::Kind::Flag) {
       problems.add(cat(settings.locate(key), ": has no effect ", reason));
@@ -165,7 +171,13 @@ void check_role(const Settings& settings, const std::string& prefix, Problems& p
   const auto flag = [&](const char* input) { return cat("--", prefix, '.', input); };
   if (!has("source")) return;
   const bool has_good_text = has("target") || has("post_edit");
-  if (read_settings<ModelSettings>(settings).is_expert) {
+  const auto model = read_settings<ModelSettings>(settings);
+  if (has("score") && (model.role == Role::Estimator || model.is_expert())) {
+    problems.add(
+        cat(flag("score"), ": this model learns HTER and tags. qe.pretrained learns scores on any scale."));
+    return;
+  }
+  if (model.is_expert()) {
     if (!has_good_text) {
       problems.add(
           cat("the expert needs a good translation of each source line. Give ", flag("target"), " PATH."));
@@ -175,10 +187,11 @@ void check_role(const Settings& settings, const std::string& prefix, Problems& p
   if (!has("translation")) {
     problems.add(cat("the translations to judge are missing. Give ", flag("translation"), " PATH."));
   }
-  if (!has("hter") && !has("tags") && !has("post_edit")) {
+  if (!has("hter") && !has("tags") && !has("post_edit") && !has("score")) {
     problems.add(cat("there are no labels. Give one or more of ", flag("hter"), ", ", flag("tags"), " and ",
-                     flag("post_edit"), '.'));
+                     flag("post_edit"), model.role == Role::Estimator ? "" : ", or " + flag("score"), '.'));
   }
+  if (model.only_scores() || settings.has("data.train.score")) return;
   const bool monitors_hter = (settings.has("data.train.hter") || settings.has("data.train.post_edit")) &&
                              !settings.has("trainer.monitor") && !settings.has("trainer.metrics");
   if (monitors_hter && !has("hter") && !has("post_edit")) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "models/transformer/config.h"
+#include "plugins/qe/segment.h"
 #include "zoo/family.h"
 #include "zoo/setting_group.h"
 
@@ -18,8 +20,10 @@ struct ExpertSettings {
 
 enum class ExpertUse : std::uint8_t { Frozen, FineTuned, None };
 
+enum class Role : std::uint8_t { Estimator, Expert, Pretrained, Similarity, Comet };
+
 struct ModelSettings {
-  bool is_expert = false;
+  Role role = Role::Estimator;
   std::size_t vocabulary_size = 0;
   ExpertSettings expert;
   ExpertUse expert_use = ExpertUse::None;  ///< This and the following are the estimator's.
@@ -28,14 +32,29 @@ struct ModelSettings {
   double dropout = 0;
   double spoilt_share = 0;
 
+  bool is_expert() const { return role == Role::Expert; }
+  /// Whether it is a ScoringTask.
+  bool only_scores() const { return role == Role::Similarity || role == Role::Comet; }
+
   void declare(const SettingBinder& bind);
 };
 
-FamilySpec family_spec();
-std::vector<Preset> presets();
+struct PredictionSettings {
+  std::optional<TextForm> form;
+  bool gives_spans = false;
+  double word_threshold = 0;  ///< These three are a ScoringTask's.
+  std::optional<double> min_score;
+  std::vector<std::string> dropped_flags;
 
-/// The expert that an estimator needs before it, unless it does without.
-std::optional<FirstStage> expert_stage(const Settings& settings);
+  void declare(const SettingBinder& bind);
+};
+
+/// The ending of a file with the pairs that a filter keeps.
+inline constexpr const char* kept_pairs_ending = ".pairs";
+
+SegmentReader segment_reader(const Context& context, TextForm usual_form);
+
+FamilySpec family_spec();
 
 void check_expert(const Settings& settings, Problems& problems);
 

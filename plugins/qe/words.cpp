@@ -71,9 +71,9 @@ std::string WordCounter::finish(std::size_t most_words, const char* side) const 
 
   const std::int64_t percent = 100 * covered / std::max<std::int64_t>(_all, 1);
   if (percent < 50 && _bytes > longest_mean_word * _all) {
-    throw InputError(cat("the ", side,
-                         " text is not cut into words: the stretches between its blanks average ",
-                         _bytes / _all, " bytes, and few come twice. Tokenise it first, as its tags count."));
+    throw InputError(cat(
+        "the ", side, " text is not cut into words: the stretches between its blanks average ", _bytes / _all,
+        " bytes, and few come twice. Give --text.form raw, or tokenise it as its tags count."));
   }
   inform("The ", side, " vocabulary has ", count_of(std::ssize(words), "word"), ", which cover ", percent,
          "% of the text; the rest go by their endings.");

@@ -213,11 +213,25 @@ def test_held_out_labels_do_not_leak_through_the_counts(zoo):
     assert summary["best"]["word_mcc"] < 0.2
 
 
-def test_text_without_blanks_between_its_words_is_refused(zoo):
+def test_text_without_blanks_between_its_words_is_refused_as_tokenised(zoo):
     rng = random.Random(0)
     text = "".join("".join(rng.choices("天地人山水火木金土日月", k=15)) + "\n" for _ in range(50))
     data = {f"data__train__{name}": zoo.write(name, text) for name in ("source", "translation", "post_edit")}
-    assert "is not cut into words" in zoo("train", "qe.estimator", "-o", "run", code=2, **ALONE, **data).err
+    err = zoo("train", "qe.estimator", "-o", "run", code=2, text__form="tokenised", **ALONE, **data).err
+    assert "is not cut into words" in err
+
+
+def test_raw_text_is_judged_as_its_tokens_are(demo, zoo):
+    model, source = demo.folder / "run", "we buy two red books ."
+    [tokenised] = judge(zoo, model, [source], ["wir kaufen zwei blaue Bücher ."])
+    line = "wir  kaufen zwei blaue Bücher."
+    [raw, odd] = judge(
+        zoo, model, ["we buy two red books.", "a"], [line, "(E-Mail's 3,5%)第1章"], text__form="raw"
+    )
+    assert raw | {"spans": None} == tokenised | {"spans": None}
+    assert raw["spans"] == [{"start": 17, "end": 22, "text": "blaue"}]
+    assert odd["tokens"] == ["(", "E-Mail's", "3,5", "%", ")", "第", "1", "章"]
+    assert "--text.form raw" in zoo("predict", model, "s.txt", translation="t.txt").err
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -1,0 +1,1 @@
+zoo_add_plugin(probe TORCH_SOURCES probe_plugin.cpp DIRECTORY ${fixtures}/probe)
