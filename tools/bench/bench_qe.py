@@ -14,13 +14,13 @@ HEADER = ["", *FIGURES, "minutes", "peak MB"]
 WMT18 = DATA / "quality/wmt18-en-de-smt"
 
 
-def train_and_score(corpus: Path, run: Path, own: dict[str, object]) -> list[str]:
-    settings = {f"data.train.{name}": corpus / f"train.{end}.gz" for name, end in ENDINGS.items()} | own
-    training = zoo("train", "qe.estimator", "-o", run, settings=settings)
-    dev: dict[str, object] = {name: corpus / f"dev.{end}.gz" for name, end in ENDINGS.items()}
+def train_and_score(corpus: Path, run: Path, own: dict[str, object], name: str = "qe.estimator") -> list[str]:
+    settings = {f"data.train.{key}": corpus / f"train.{end}.gz" for key, end in ENDINGS.items()} | own
+    training = zoo("train", name, "-o", run, settings=settings)
+    dev: dict[str, object] = {key: corpus / f"dev.{end}.gz" for key, end in ENDINGS.items()}
     scores = zoo("eval", run, "--json", settings=dev).json()
     costs = [f"{training.seconds / 60:.1f}", f"{training.peak_mb:.0f}"]
-    return [run.name, *(f"{scores[name]:.3f}" for name in FIGURES), *costs]
+    return [run.name, *(f"{scores[key]:.3f}" for key in FIGURES), *costs]
 
 
 def spoilt_scores(run: Path) -> list[str]:
@@ -53,8 +53,48 @@ def mlqe(folder: Path) -> None:
     )
 
 
+def similarity(folder: Path) -> None:
+    """qe.similarity, untrained: its correlation with HTER, and the share of pairs that its filter keeps."""
+    rows = []
+    for corpus in sorted(path for path in (DATA / "quality").iterdir() if path.is_dir()):
+        source, dev = (
+            corpus / "dev.src.gz",
+            {"translation": corpus / "dev.mt.gz", "hter": corpus / "dev.hter.gz"},
+        )
+        scores = zoo("eval", "qe.similarity", source, "--json", settings=dict(dev)).json()
+        good = gzip.decompress((corpus / "dev.pe.gz").read_bytes()).splitlines()
+        halves = [b" ".join(line.split()[: len(line.split()) // 2]) for line in good]
+        shares = []
+        for lines in (good, good[1:] + good[:1], gzip.decompress(source.read_bytes()).splitlines(), halves):
+            (folder / "lines").write_bytes(b"\n".join(lines) + b"\n")
+            out = zoo("predict", "qe.similarity", source, "--translation", folder / "lines").out
+            shares.append(f"{statistics.mean(json.loads(line)['keep'] for line in out.splitlines()):.1%}")
+        rows.append([corpus.name, f"{scores['pearson']:.3f}", f"{scores['spearman']:.3f}", *shares])
+    print_table(["", "pearson", "spearman", "post-edits", "unrelated", "copied", "halved"], rows)
+
+
+def fine_tune(corpus: Path, folder: Path) -> None:
+    limits: dict[str, object] = {"trainer.max_time": "58m", "trainer.max_epochs": 4}
+    print_table(HEADER, [train_and_score(corpus, folder / corpus.name, limits, "qe.pretrained")])
+
+
+def pretrained_wmt18(folder: Path) -> None:
+    """qe.pretrained on WMT18, within an hour. The floors are 0.65 and 0.51."""
+    fine_tune(WMT18, folder)
+
+
+def pretrained_de(folder: Path) -> None:
+    """qe.pretrained on MLQE-PE en-de. The floor is 0.369."""
+    fine_tune(DATA / "quality/mlqe-pe-en-de", folder)
+
+
+def pretrained_zh(folder: Path) -> None:
+    """qe.pretrained on MLQE-PE en-zh. The floor is 0.285."""
+    fine_tune(DATA / "quality/mlqe-pe-en-zh", folder)
+
+
 if __name__ == "__main__":
-    for part in chosen_parts(wmt18, mlqe):
+    for part in chosen_parts(wmt18, mlqe, similarity, pretrained_de, pretrained_zh, pretrained_wmt18):
         print(part.__doc__, flush=True)
         with scratch() as scratch_folder:
             os.environ["ZOO_CACHE_DIR"] = scratch_folder
