@@ -8,11 +8,10 @@ add_library(zoo_base SHARED
   checkpoint/checkpoint.cpp checkpoint/writer.cpp
   device/machine.cpp device/nvidia.cpp
   import/hub_cache.cpp import/hub_environment.cpp import/pickle.cpp
-  io/aligned_lines.cpp io/checksum.cpp io/digest.cpp
-  io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/csv_syntax.cpp io/file_part.cpp io/files.cpp io/line_reader.cpp
-  io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_layout.cpp io/table_reader.cpp
-  io/tfrecord.cpp io/typed_rows.cpp
-  io/column_names.cpp io/grid.cpp io/json_objects.cpp io/json_rows.cpp io/table_kind.cpp
+  io/aligned_lines.cpp io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/checksum.cpp io/column_names.cpp
+  io/csv_syntax.cpp io/digest.cpp io/file_part.cpp io/files.cpp io/grid.cpp io/json_objects.cpp io/json_rows.cpp
+  io/line_reader.cpp io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_kind.cpp
+  io/table_layout.cpp io/table_reader.cpp io/tfrecord.cpp io/typed_rows.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
   predict/line_formats.cpp predict/plain_items.cpp predict/shard.cpp
   recipe/defaults.cpp recipe/inputs.cpp recipe/interfaces.cpp
@@ -21,9 +20,10 @@ add_library(zoo_base SHARED
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
   store/artifact.cpp store/name.cpp store/pack.cpp store/parcel.cpp store/store.cpp
   text/edits.cpp text/pattern.cpp
-  train/folds/folds.cpp train/folds/time_plan.cpp
-  train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp train/progress.cpp
-  train/overlap.cpp train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp train/tensorboard.cpp)
+  train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp
+  train/overlap.cpp train/progress.cpp train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp
+  train/tensorboard.cpp
+  train/folds/folds.cpp train/folds/time_plan.cpp)
 target_include_directories(zoo_base PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(zoo_base SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(zoo_base PRIVATE ZLIB_CONST ZOO_VERSION="${PROJECT_VERSION}")
@@ -40,37 +40,37 @@ add_library(zoo_core SHARED
   checkpoint/safetensors.cpp
   device/back_ends.cpp device/device.cpp device/device_choice.cpp device/generator.cpp device/parallel.cpp
   device/ranks.cpp
-  import/download.cpp import/hub.cpp import/import.cpp import/sources.cpp
-  import/torch_file.cpp import/transfer.cpp
+  export/checkpoint.cpp export/hugging_face.cpp export/inverse.cpp export/new_folder.cpp
+  import/download.cpp import/http.cpp import/hub.cpp import/import.cpp import/sources.cpp import/torch_file.cpp
+  import/transfer.cpp
   io/png.cpp io/zip.cpp
   io/workbook/number_format.cpp io/workbook/part.cpp io/workbook/sheet.cpp io/workbook/stored_rows.cpp
   io/workbook/strings.cpp io/workbook/workbook.cpp io/workbook/xml.cpp
   memory/allocator.cpp memory/mapped_weights.cpp memory/splitter.cpp
   metrics/losses.cpp metrics/scoreboard.cpp
-  model/members.cpp model/model.cpp model/open_model.cpp model/resolve.cpp model/upgrade.cpp
+  model/lora.cpp model/members.cpp model/model.cpp model/open_model.cpp model/parent.cpp model/resolve.cpp
+  model/upgrade.cpp model/weight_names.cpp
+  oci/credentials.cpp oci/partial_blob.cpp oci/pull.cpp oci/push.cpp oci/repository.cpp oci/sightings.cpp
   predict/inference.cpp predict/pipeline.cpp predict/window.cpp
-  recipe/recipe.cpp recipe/task.cpp
+  recipe/recipe.cpp recipe/task.cpp recipe/text_encoder.cpp
   runtime/runtime.cpp
   text/vocabulary.cpp text/vocabulary_learner.cpp
+  text/tokenizer/added_tokens.cpp text/tokenizer/aligned_text.cpp text/tokenizer/byte_pairs.cpp
+  text/tokenizer/character_map.cpp text/tokenizer/characters.cpp text/tokenizer/conversions.cpp
+  text/tokenizer/decoders.cpp text/tokenizer/description.cpp text/tokenizer/finder.cpp text/tokenizer/models.cpp
+  text/tokenizer/normalizers.cpp text/tokenizer/pipeline.cpp text/tokenizer/post_processors.cpp
+  text/tokenizer/pre_tokenizers.cpp text/tokenizer/trie.cpp text/tokenizer/unigram.cpp text/tokenizer/word_piece.cpp
+  train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/finish.cpp
+  train/gradient_reducer.cpp train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
+  train/piece_feeder.cpp train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp
+  train/training.cpp train/updater.cpp train/weights.cpp
   train/folds/contest.cpp train/folds/crew.cpp train/folds/cross_validation.cpp train/folds/fit.cpp
-  train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp train/updater.cpp
-  train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/gradient_reducer.cpp
-  train/finish.cpp
-  train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp train/piece_feeder.cpp
-  train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp train/training.cpp train/weights.cpp)
+  train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp)
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
-  PRIVATE PkgConfig::curl PkgConfig::expat PkgConfig::minizip PkgConfig::nettle PkgConfig::png
-          PkgConfig::sentencepiece Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::curl PkgConfig::expat PkgConfig::minizip PkgConfig::nettle PkgConfig::pcre2
+          PkgConfig::png PkgConfig::sentencepiece PkgConfig::utf8proc Threads::Threads ${CMAKE_DL_LIBS})
 zoo_use_torch_pch(zoo_core)
-# TEMPORARY-GLOB
-file(GLOB_RECURSE all_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-get_target_property(a zoo_base SOURCES)
-get_target_property(b zoo_core SOURCES)
-list(REMOVE_ITEM all_sources ${a} ${b} records/parquet_sink.cpp)
-target_sources(zoo_core PRIVATE ${all_sources})
-target_link_libraries(zoo_core PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc)
-# END-GLOB
 add_library(zoo::core ALIAS zoo_core)
 
 # A sanitizer's own symbols are in the program.

@@ -10,7 +10,8 @@ Upgrade upgrade_of(const FamilyEntry& family, const std::string& stored_by) {
 }
 
 Upgrade upgrade_of(const FamilyEntry& family, const Checkpoint& checkpoint) {
-  return upgrade_of(family, checkpoint.manifest().plugin_version);
+  const bool only_lends_encoder = checkpoint.manifest().family != family.spec.name;
+  return only_lends_encoder ? Upgrade() : upgrade_of(family, checkpoint.manifest().plugin_version);
 }
 
 }  // namespace
@@ -37,6 +38,7 @@ Assets finished_assets(const FamilyEntry& family, const Checkpoint& checkpoint) 
 
 SafetensorsFile upgraded_tensors(const FamilyEntry& family, const Checkpoint& checkpoint,
                                  const std::string& file) {
+  if (checkpoint.manifest().family != family.spec.name) return SafetensorsFile(checkpoint.verified(file));
   return upgraded_tensors(family, checkpoint.manifest().plugin_version, checkpoint.verified(file));
 }
 
