@@ -149,20 +149,20 @@ ImportedModel import_whisper(ForeignModel& model) {
   const nlohmann::json generation = generation_config(model, config);
   WhisperConventions conventions = read_conventions(model, config, generation, ids);
   conventions.generation = read_generation(generation, conventions);
+  const std::string vocabulary =
+      whisper_vocabulary(model, ids, conventions.tokens.end, config.at("vocab_size"));
   move_weights(model, config);
-  return {
-      "asr.whisper",
-      {{"model.network", "whisper"},
-       {"model.encoder_layers", config.at("encoder_layers").dump()},
-       {"model.decoder_layers", config.at("decoder_layers").dump()},
-       {"model.width", config.at("d_model").dump()},
-       {"model.heads", config.at("encoder_attention_heads").dump()},
-       {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
-       {"features.bins", config.at("num_mel_bins").dump()},
-       {"decode.beam_size",
-        cat(generation.value("num_beams", 1) > 1 ? generation.value("num_beams", 1) : 5)}},
-      {{vocabulary_asset, whisper_vocabulary(model, ids, conventions.tokens.end, config.at("vocab_size"))},
-       {WhisperConventions::asset_name, conventions.to_asset()}}};
+  return {"asr.whisper",
+          {{"model.network", "whisper"},
+           {"model.encoder_layers", config.at("encoder_layers").dump()},
+           {"model.decoder_layers", config.at("decoder_layers").dump()},
+           {"model.width", config.at("d_model").dump()},
+           {"model.heads", config.at("encoder_attention_heads").dump()},
+           {"model.feed_forward", config.at("encoder_ffn_dim").dump()},
+           {"features.bins", config.at("num_mel_bins").dump()},
+           {"decode.beam_size",
+            cat(generation.value("num_beams", 1) > 1 ? generation.value("num_beams", 1) : 5)}},
+          {{vocabulary_asset, vocabulary}, {WhisperConventions::asset_name, conventions.to_asset()}}};
 }
 
 }  // namespace zoo::asr
