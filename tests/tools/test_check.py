@@ -5,7 +5,16 @@ import pytest
 
 def test_every_registered_model_conforms(zoo):
     # These differ from another only in what `reduced` replaces.
-    alike = ("asr.whisper_base", "asr.whisper_small", "nmt.transformer_big")
+    alike = (
+        "asr.whisper_base",
+        "asr.whisper_small",
+        "asr.whisper_large_v3_turbo",
+        "nmt.transformer_big",
+        "nmt.flan_t5_base",
+        "nmt.madlad_3b",
+        "nmt.m2m100_418m",
+        "qe.pretrained_xlmr",
+    )
     families = {}
     for model in zoo("list", "--json").json():
         if model["name"] not in alike:
