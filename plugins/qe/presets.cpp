@@ -76,6 +76,7 @@ Preset pretrained(const char* name, const char* summary, const HubEncoder& encod
                      {"trainer.max_epochs", "4"},
                      {"trainer.ema", "0.995"},
                      {"optimizer.lr", rate},
+                     {"optimizer.lr_groups", "estimator=0.002"},
                      {"optimizer.hold", "0.3"}});
 }
 

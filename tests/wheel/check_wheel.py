@@ -72,7 +72,7 @@ def test_it_is_small_and_has_every_part():
     assert WHEEL.stat().st_size < 60e6
     names = set(zipfile.ZipFile(WHEEL).namelist())
     plugins = {Path(name).stem for name in names if "/lib/zoo/plugins/" in name and name.endswith(".so")}
-    assert plugins == {"asr", "cuda", "nmt", "qe", "tabular", "variant"}
+    assert plugins == {"asr", "cuda", "encoders", "nmt", "qe", "tabular", "variant"}
     assert any(name.endswith("licenses/ffmpeg/COPYING.LGPLv2.1") for name in names)
 
 
