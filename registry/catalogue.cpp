@@ -10,6 +10,7 @@
 #include "core/device/back_ends.h"
 #include "core/io/numbers.h"
 #include "core/model/resolve.h"
+#include "core/settings/builder.h"
 #include "registry/library.h"
 #include "registry/offer.h"
 #include "registry/preset_file.h"
@@ -17,6 +18,7 @@
 #include "registry/stamp_reader.h"
 #include "registry/trial.h"
 #include "zoo/text.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo {
 namespace {
@@ -192,6 +194,12 @@ void Catalogue::build_preset_file(std::size_t index, std::vector<std::string> wa
 
 void Catalogue::offer_weights(const Preset& preset) {
   if (preset.weights) _extensions.shipped[preset.name] = {recipe(preset).family, &preset, &*preset.weights};
+  const bool has_encoder =
+      std::ranges::count(recipe(preset).family->spec.settings, EncoderSettings::key, &Setting::key) > 0;
+  if (has_encoder && preset.download_bytes == 0 && preset.values.contains(start_key) &&
+      is_on_hub(preset.values.at(start_key))) {
+    return;  // It gets only an encoder from there, so it is a recipe.
+  }
   const Preset* last = &preset;
   std::set<const Preset*> seen;
   // A preset may start from another's name, which stands for a model in its turn.

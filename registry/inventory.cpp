@@ -146,8 +146,9 @@ Terms terms_of(const Checkpoint& model, const Listing& listing) {
   Terms terms = has_preset && !model.is_imported() ? preset->terms_of_runs : Terms();
   const ListedModel* parent =
       manifest.parents.size() == 1 ? find_pretrained(manifest.parents[0], listing) : nullptr;
-  if (parent != nullptr)
+  if (parent != nullptr) {
     terms.complete_from(model.is_imported() ? parent->terms : Terms{.licence = parent->terms.licence});
+  }
   return terms;
 }
 

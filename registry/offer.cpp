@@ -86,8 +86,9 @@ void Offer::add(BackboneKind backbone) {
 
 void Offer::add(TokenizerKind tokenizer) {
   require_name("tokenizer", tokenizer.name);
-  if (!tokenizer.load)
+  if (!tokenizer.load) {
     throw std::runtime_error(cat("the tokenizer ", tokenizer.name, " has no load function"));
+  }
   extensions.components.tokenizers.push_back(std::move(tokenizer));
 }
 
@@ -105,8 +106,9 @@ std::vector<std::string> names_of(const Extensions& extensions) {
   for (const Loss& loss : extensions.losses) names.push_back("loss " + loss.name);
   for (const Importer& importer : extensions.importers) names.push_back("importer " + importer.model_type);
   for (const BackboneKind& kind : extensions.components.backbones) names.push_back("backbone " + kind.name);
-  for (const TokenizerKind& kind : extensions.components.tokenizers)
+  for (const TokenizerKind& kind : extensions.components.tokenizers) {
     names.push_back("tokenizer " + kind.name);
+  }
   return names;
 }
 

@@ -24,8 +24,9 @@ std::vector<std::string> take_key(Assignments& layer, const std::string& key, bo
   for (const Assignment& given : layer) {
     if (given.key != key) continue;
     if (values) problems.add(given.locate() + ": given twice. Keep one.");
-    if (!is_list && given.values.size() > 1)
+    if (!is_list && given.values.size() > 1) {
       problems.add(given.locate() + ": expected one value; found a list.");
+    }
     values = given.values;
   }
   std::erase_if(layer, [&](const Assignment& given) { return given.key == key; });
@@ -99,8 +100,9 @@ void PresetFile::take_description(Problems& problems) {
   const auto either = [&](const char* key, const char* other_key) {
     const std::string one = text(key);
     const std::string other = text(other_key);
-    if (!one.empty() && !other.empty())
+    if (!one.empty() && !other.empty()) {
       problems.add(cat(key, " and ", other_key, " mean the same. Keep one."));
+    }
     return one + other;
   };
   _preset.name = text("preset");
@@ -159,8 +161,9 @@ void PresetFile::check_own_values(const Settings& settings, const Extensions& ex
     if (entry.origin.layer != own_layer) continue;
     const std::string place = cat(entry.origin.place, ": ", setting.key);
     try {
-      if (setting.scope == Scope::Command)
+      if (setting.scope == Scope::Command) {
         throw InputError("belongs to a command, not to a model. Give it as a flag.");
+      }
       if (!is_in_force(settings, setting)) {
         throw InputError(cat("has no effect while ", setting.condition_key, " is ",
                              spell(settings.entry(setting.condition_key)), '.'));

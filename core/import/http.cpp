@@ -44,8 +44,9 @@ std::string part_of(const std::string& address, CURLUPart part, const std::strin
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
   curl_url_set(url.get(), CURLUPART_URL, address.c_str(), 0);
   if (!relative.empty() &&
-      curl_url_set(url.get(), CURLUPART_URL, relative.c_str(), CURLU_ALLOW_SPACE) != CURLUE_OK)
+      curl_url_set(url.get(), CURLUPART_URL, relative.c_str(), CURLU_ALLOW_SPACE) != CURLUE_OK) {
     return "";
+  }
   char* text = nullptr;
   curl_url_get(url.get(), part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
   const std::unique_ptr<char, decltype(&curl_free)> owned(text, curl_free);
@@ -93,8 +94,9 @@ class Exchange {
     if (_error) std::rethrow_exception(_error);
     _answer.status = status();
     if (code == CURLE_OK) return std::move(_answer);
-    if (_answer.body.size() > HttpAnswer::max_body_bytes)
+    if (_answer.body.size() > HttpAnswer::max_body_bytes) {
       return {.failure = "its answer is over 4 MB", .is_final = true};
+    }
     const bool is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
     return {.failure = cat(curl_easy_strerror(code),
                            is_untrusted ? "; SSL_CERT_FILE can name the certificates to trust" : ""),
@@ -109,8 +111,9 @@ class Exchange {
   }
 
   void add_header(const std::string& line) {
-    if (line.find_first_of("\r\n") != std::string::npos)
+    if (line.find_first_of("\r\n") != std::string::npos) {
       throw InputError("a token may not hold a line break.");
+    }
     _headers.reset(curl_slist_append(_headers.release(), line.c_str()));
   }
 

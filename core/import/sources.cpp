@@ -127,13 +127,15 @@ class FolderOrHub : public ModelSource {
     std::vector<std::string> names;
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(_folder / "checkpoints", ignored)) {
-      if (entry.path().extension() == ".ckpt")
+      if (entry.path().extension() == ".ckpt") {
         names.push_back("checkpoints/" + entry.path().filename().native());
+      }
     }
     if (names.empty()) throw InputError("it has no checkpoints/NAME.ckpt.");
     std::ranges::sort(names);
-    if (names.size() > 1)
+    if (names.size() > 1) {
       throw InputError(cat("it has ", join(names, ", ", 4), ". Name one of those files."));
+    }
     return locate(names[0]).value_or(path_of(names[0]));
   }
 

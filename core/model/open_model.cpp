@@ -15,8 +15,9 @@ std::optional<StoredModel> find_stored(const std::string& model) {
   const std::optional<ModelName> name = ModelName::match(model);
   if (std::error_code ignored; fs::exists(model, ignored)) return std::nullopt;
   if (!name) {
-    if (model.find('@') != std::string::npos && !model.starts_with('/'))
+    if (model.find('@') != std::string::npos && !model.starts_with('/')) {
       ModelName::parse(model);  // It says why not.
+    }
     return std::nullopt;
   }
   const Store store;

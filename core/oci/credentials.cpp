@@ -74,8 +74,9 @@ Credentials read_entry(const Json& entry, const std::string& where) {
   if (const std::string encoded = entry.value("auth", ""); !encoded.empty()) {
     const std::string both = decode_base64(encoded).value_or("");
     const std::size_t colon = both.find(':');
-    if (colon == std::string::npos)
+    if (colon == std::string::npos) {
       throw InputError(where + " is not USER:PASSWORD in base64. Run docker login again.");
+    }
     found.user = both.substr(0, colon);
     found.password = both.substr(colon + 1);
   }

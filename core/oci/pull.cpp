@@ -22,8 +22,9 @@ class Download {
 
   void run() {
     const std::uint64_t inherited = _partial->size();
-    if (inherited > 0)
+    if (inherited > 0) {
       inform("Going on with ", _name, " after ", format_bytes(static_cast<double>(inherited)));
+    }
     require_space(_path.parent_path(), _blob.bytes - std::min(inherited, _blob.bytes));
     if (fetch()) return;
     // What a crash left may not be what had arrived.

@@ -45,25 +45,28 @@ Repository::Repository(ModelName name, Access access, bool is_plain)
     throw InputError(cat(_name.text(), " names no registry. Put its host first, as in registry.example.com/",
                          _name.text(), '.'));
   }
-  if (!_name.digest.empty() && !is_digest(_name.digest))
+  if (!_name.digest.empty() && !is_digest(_name.digest)) {
     throw InputError("a registry needs the whole digest.");
+  }
   const bool is_docker_hub = _name.host == "docker.io";
   const std::string host = is_docker_hub ? "registry-1.docker.io" : _name.host;
   if (is_docker_hub && _path.find('/') == std::string::npos) _path.insert(0, "library/");
   _scopes = {cat("repository:", _path, access == Access::Push ? ":pull,push" : ":pull")};
 
   _origin = "https://" + host;
-  if (is_plain || (is_loopback(_origin) && zoo::send({.address = _origin + "/v2/"}).lacks_tls))
+  if (is_plain || (is_loopback(_origin) && zoo::send({.address = _origin + "/v2/"}).lacks_tls)) {
     _origin = "http://" + host;
-}
+  }
 
-std::string Repository::address_of(const std::string& path) const {
-  return cat(_origin, "/v2/", _path, '/', path);
+  std::string Repository::address_of(const std::string& path) const {
+    return cat(_origin, "/v2/", _path, '/', path);
+  }
 }
 
 void Repository::add_source(const std::string& path) {
-  if (_scopes.insert(cat("repository:", path, ":pull")).second && _authorization.starts_with("Bearer"))
+  if (_scopes.insert(cat("repository:", path, ":pull")).second && _authorization.starts_with("Bearer")) {
     _authorization.clear();
+  }
 }
 
 HttpAnswer Repository::send_once(HttpRequest request) {

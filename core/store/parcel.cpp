@@ -30,10 +30,12 @@ Parcel::Parcel(const Checkpoint& model, std::map<std::string, Item> more) : item
   if (!manifest.files.contains(Checkpoint::weights_file)) {
     throw InputError(model.place().native() + " is only for resuming a run with folds. Use its best/.");
   }
-  for (const char* name : {Checkpoint::trainer_state_file, Checkpoint::progress_file})
+  for (const char* name : {Checkpoint::trainer_state_file, Checkpoint::progress_file}) {
     manifest.files.erase(name);
-  for (const auto& [name, checksum] : manifest.files)
+  }
+  for (const auto& [name, checksum] : manifest.files) {
     items.emplace(name, Item{model.unverified(name), checksum});
+  }
   if (items.size() >= max_files) {
     throw InputError(cat(model.place().native(), " has over ", max_files, " files, the limit for sharing."));
   }

@@ -114,8 +114,9 @@ Checkpoint Store::open(const StoredModel& model) const {
   CheckpointFiles files;
   for (const auto& [file, blob] : Artifact::parse(read_artifact(model), name).files) {
     // The manifest has the checksums of the others.
-    if (file == Checkpoint::manifest_file ? !has(blob) : !fs::exists(path_of(blob)))
+    if (file == Checkpoint::manifest_file ? !has(blob) : !fs::exists(path_of(blob))) {
       throw damaged_model(model, file);
+    }
     files[file] = FilePart::whole(path_of(blob));
     files[file].name = cat(file, " of ", shortest(model.name).text());
   }
@@ -188,8 +189,9 @@ StoreWriter::StoreWriter(Store store)
       }()) {
   fs::create_directories(_store.blobs_folder());
   fs::create_directories(_store.incoming_folder());
-  if (!fs::exists(_store._folder / reserve_file))
+  if (!fs::exists(_store._folder / reserve_file)) {
     replace_file(_store._folder / reserve_file, std::string(reserve_bytes, ' '));
+  }
   const fs::path marker = _store._folder / "oci-layout";
   if (!fs::exists(marker)) replace_file(marker, to_text({{"imageLayoutVersion", "1.0.0"}}));
 }

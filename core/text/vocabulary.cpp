@@ -191,8 +191,9 @@ struct Vocabulary::Impl {
     stages.limit_added_tokens(added);
     for (const auto& token : added) {
       const Token id = stages.find(token.first).value_or(-1);
-      if (token.first.empty() || !is_id(id))
+      if (token.first.empty() || !is_id(id)) {
         throw InputError("the model has an added token outside the vocabulary.");
+      }
       spellings[id] = ' ' + token.first;
     }
   }
@@ -259,8 +260,9 @@ std::string Vocabulary::widened(std::string_view sentencepiece, std::int64_t siz
 std::string Vocabulary::byte_pairs(const std::vector<std::string>& tokens, std::int64_t size) {
   if (!tokens.empty()) return imported_asset(byte_pairs_description(tokens, size));
   std::vector<std::string> bytes(256);
-  for (std::size_t byte = 0; byte < bytes.size(); ++byte)
+  for (std::size_t byte = 0; byte < bytes.size(); ++byte) {
     bytes[byte] = tokenizer::letter_of_byte(static_cast<char>(byte));
+  }
   return byte_pairs(bytes, size);
 }
 

@@ -124,8 +124,9 @@ class Beam {
       const auto [token, is_urgent] = _constraints[prefix.met];
       candidates.push_back(
           {prefix.log_probability + std::max(least_owed, owed), parent, token, prefix.met + 1});
-      if (is_urgent || std::cmp_greater_equal(own_length(prefix.tokens) - prefix.met, _input.max_length))
+      if (is_urgent || std::cmp_greater_equal(own_length(prefix.tokens) - prefix.met, _input.max_length)) {
         return;
+      }
     }
     for (const Choice& choice : choices) {
       const auto starts = [&](const std::vector<Token>& phrase) { return phrase[0] == choice.token; };

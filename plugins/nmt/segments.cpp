@@ -191,8 +191,9 @@ std::vector<Segment> Segmenter::encode(Segment sentence) const {
 
 std::size_t Segmenter::max_tokens(const Segment& segment) const {
   const std::int64_t room = _positions - std::ssize(segment.prompt.lead) - 1;
-  if (room < longest_character)
+  if (room < longest_character) {
     throw InputError("the prefix leaves no room for text within model.max_positions.");
+  }
   return std::min<std::size_t>(segment.prompt.is_translation ? _max_sentence : _max_document, room);
 }
 

@@ -68,8 +68,9 @@ class Hyperparameters {
 /// Whether a translation and its source are read as one sequence. It refuses the other kinds of model.
 bool reads_jointly(const Hyperparameters& settings) {
   const auto kind = settings.get<std::string>("class_identifier", "");
-  if (kind.empty())
+  if (kind.empty()) {
     throw InputError("its hparams.yaml has no class_identifier, so it is not one of COMET's.");
+  }
   const auto segments = settings.get<std::vector<std::string>>("input_segments", {"src"});
   if (kind == referenceless_class) return false;
   if (kind == unified_class && std::ranges::count(segments, "src") > 0) return true;
@@ -94,8 +95,9 @@ at::Tensor layer_weights(ForeignModel& model, const Hyperparameters& settings, c
     throw InputError(cat("hparams.yaml: ", key, " is ", layer, ", and the encoder has no such layer."));
   }
   std::vector<at::Tensor> scores(layers);
-  for (std::int64_t i = 0; i < layers; ++i)
+  for (std::int64_t i = 0; i < layers; ++i) {
     scores[i] = model.tensor(cat("layerwise_attention.scalar_parameters.", i));
+  }
   // Any other word stands for softmax, "sparsemax_patch" too.
   const bool is_sparse =
       settings.get<std::string>("layer_transformation", is_joint ? "sparsemax" : "") == "sparsemax";
@@ -131,8 +133,9 @@ ImportedModel convert_comet(ForeignModel& model, const Hyperparameters& settings
     facts["activations"].push_back(model.has_tensor(theirs(layer + 1, "weight")) ? inner_activation
                                                                                  : last_activation);
   }
-  if (settings.get("word_level_training", false))
+  if (settings.get("word_level_training", false)) {
     warn("zoo takes this model's scores, but not its tags for words.");
+  }
   assets[comet_file] = facts.dump();
   return {"qe.comet", {{"model.role", "comet"}, {"filter.min_score", "none"}}, std::move(assets)};
 }

@@ -94,8 +94,9 @@ class VerdictWriter : public ResultWriter {
     _sum += std::exchange(_hter, 0);
     _score = 0;
     ++_lines;
-    if (!_settings.form && _lexicon.form == TextForm::Tokenised)
+    if (!_settings.form && _lexicon.form == TextForm::Tokenised) {
       _forms.add(pair.segment.translation_line.text);
+    }
     _words.clear();
     _gaps.clear();
   }

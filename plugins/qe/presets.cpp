@@ -70,14 +70,16 @@ Preset similarity() {
 
 /// `rate` is the encoder's.
 Preset pretrained(const char* name, const char* summary, const HubEncoder& encoder, const char* rate) {
-  return on_encoder(name, summary, encoder,
-                    {{"model.role", "pretrained"},
-                     {"text.spans", "true"},
-                     {"trainer.max_epochs", "4"},
-                     {"trainer.ema", "0.995"},
-                     {"optimizer.lr", rate},
-                     {"optimizer.lr_groups", "estimator=0.002"},
-                     {"optimizer.hold", "0.3"}});
+  Preset recipe = on_encoder(name, summary, encoder,
+                             {{"model.role", "pretrained"},
+                              {"text.spans", "true"},
+                              {"trainer.max_epochs", "4"},
+                              {"trainer.ema", "0.995"},
+                              {"optimizer.lr", rate},
+                              {"optimizer.lr_groups", "estimator=0.002"},
+                              {"optimizer.hold", "0.3"}});
+  recipe.download_bytes = 0;  // No download makes it predict.
+  return recipe;
 }
 
 }  // namespace

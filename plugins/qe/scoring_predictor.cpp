@@ -107,8 +107,9 @@ class ScoreWriter : public ResultWriter {
     std::vector<std::string> reasons;
     reasons.reserve(_dropped.size());
     for (const auto& [reason, count] : _dropped) reasons.push_back(cat(with_commas(count), ' ', reason));
-    if (!reasons.empty())
+    if (!reasons.empty()) {
       inform("The filter keeps ", count_of(_kept, "pair"), ", and drops ", join(reasons), '.');
+    }
   }
 
  private:

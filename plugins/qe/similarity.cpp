@@ -32,8 +32,9 @@ std::vector<std::string> pooling_modes(const nlohmann::json& config) {
 nlohmann::json describe_embedding(ForeignModel& model, const nlohmann::json& modules) {
   const auto config = nlohmann::json::parse(model.find_file("sentence_bert_config.json").value_or("{}"));
   nlohmann::json facts = nlohmann::json::object();
-  if (config.value("max_seq_length", nlohmann::json()).is_number())
+  if (config.value("max_seq_length", nlohmann::json()).is_number()) {
     facts["max_length"] = config["max_seq_length"];
+  }
   if (config.value("do_lower_case", false)) facts["lacking"] = "do_lower_case";
   for (const nlohmann::json& module : modules) {
     const std::string kind = split(module.at("type").get<std::string>(), '.').back();

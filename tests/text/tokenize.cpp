@@ -52,8 +52,9 @@ json measured(const char* path, const std::vector<Texts>& lines) {
   const double loaded = now();
   const double load_memory = peak_megabytes() - memory;
   std::size_t tokens = 0;
-  for (const Texts& texts : lines)
+  for (const Texts& texts : lines) {
     tokens += tokenizer.frame(tokenizer.encode(texts[0]), nullptr).tokens.size();
+  }
   return {{"load_seconds", loaded - start},
           {"load_mb", load_memory},
           {"seconds", now() - loaded},

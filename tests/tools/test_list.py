@@ -29,6 +29,7 @@ def test_each_pretrained_name_is_pinned_and_described(home):
         assert model["bytes"]
         assert model["languages"]
         assert model["licence"]
+    assert (models["qe.similarity"]["state"], models["qe.pretrained"]["state"]) == ("download", "recipe")
     assert len(set(models["asr.whisper_tiny"]["languages"])) == 99
     states = [line.split()[1] for line in home("list").out.splitlines()[1:]]
     assert states == sorted(states, key=["ready", "download", "recipe"].index)

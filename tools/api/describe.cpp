@@ -53,8 +53,9 @@ std::string help_of(const Setting& setting) {
 }
 
 bool may_be_saved(const std::string& name) {
-  if (std::error_code ignored; name.find_first_of("/:") != std::string::npos || fs::exists(name, ignored))
+  if (std::error_code ignored; name.find_first_of("/:") != std::string::npos || fs::exists(name, ignored)) {
     return true;
+  }
   const std::optional<ModelName> stored = ModelName::match(name);
   return stored && Store().has_repository(*stored);
 }

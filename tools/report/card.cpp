@@ -181,8 +181,9 @@ class Card {
       amounts.reserve(used.size());
       losses.reserve(left_out.size());
       for (const auto& [unit, amount] : used) amounts.push_back(cat(amount_text(amount), ' ', unit));
-      for (const auto& [why, amount] : left_out)
+      for (const auto& [why, amount] : left_out) {
         losses.push_back(cat(amount_text(amount), ' ', why.first, " (", why.second, ')'));
+      }
       const std::string hashes = _manifest.data.contains(role) ? join(_manifest.data.at(role)) : "";
       rows.push_back({title, markdown_text(join(amounts)),
                       losses.empty() ? "nothing" : markdown_text(join(losses)),
@@ -198,8 +199,9 @@ class Card {
   std::string metrics() const {
     if (_manifest.scores.empty()) return "\nThe model holds no scores.\n";
     CardRows rows{{"metric", "value"}};
-    for (const auto& [metric, value] : _manifest.scores)
+    for (const auto& [metric, value] : _manifest.scores) {
       rows.push_back({markdown_text(metric), format_number(value)});
+    }
     return cat("\nOn ", _validation.text(), ":\n\n", markdown_table(rows));
   }
 

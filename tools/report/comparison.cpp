@@ -39,8 +39,9 @@ struct Obstacle {
 
 /// What stands in the way of comparing two models' scores.
 std::optional<Obstacle> obstacle_between(const Entrant& one, const Entrant& other) {
-  if (manifest_of(one).family != manifest_of(other).family)
+  if (manifest_of(one).family != manifest_of(other).family) {
     return Obstacle{true, "are of different families"};
+  }
   const Validation a(manifest_of(one), one.saved.recipe);
   const Validation b(manifest_of(other), other.saved.recipe);
   if (a.text() != b.text()) return Obstacle{true, cat("were scored on ", a.text(), ", and on ", b.text())};
@@ -119,8 +120,9 @@ std::optional<double> Comparison::best_score(const std::string& metric) const {
   if (!_is_comparable.value_or(false) || spec == known.end()) return std::nullopt;
   std::vector<double> values;
   for (const Entrant& entrant : _entrants) {
-    if (const double value = manifest_of(entrant).scores.get(metric); std::isfinite(value))
+    if (const double value = manifest_of(entrant).scores.get(metric); std::isfinite(value)) {
       values.push_back(value);
+    }
   }
   if (values.size() < 2) return std::nullopt;
   return spec->goal == Goal::Maximise ? std::ranges::max(values) : std::ranges::min(values);

@@ -17,8 +17,9 @@ Validation::Validation(const Manifest& manifest, const Recipe& recipe)
   const std::string role = kind == Kind::Files ? "valid" : "train";
   if (manifest.data.contains(role)) hashes = manifest.data.at(role);
   std::size_t files = 0;
-  for (const Corpus& corpus : gather_inputs(recipe.family->spec, settings, "data." + role))
+  for (const Corpus& corpus : gather_inputs(recipe.family->spec, settings, "data." + role)) {
     files += corpus.size();
+  }
   is_all_hashed = files > 0 && hashes.size() == files;
   for (const Statement& statement : manifest.inputs) {
     if (statement.role == role) amounts.push_back(statement.used);

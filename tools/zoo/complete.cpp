@@ -109,8 +109,9 @@ Candidates plain_words(const Command& command, std::span<const std::string> befo
   const bool offers_models = command.arguments.find("MODEL") != std::string::npos && !typed.empty();
   if (offers_models) names = stored_names();
   for (const ListedModel& model : catalogue.listing()) {
-    if (command.arguments.starts_with("NAME") || (offers_models && !model.source.empty()))
+    if (command.arguments.starts_with("NAME") || (offers_models && !model.source.empty())) {
       names.insert(model.name);
+    }
   }
   return names;
 }

@@ -51,8 +51,9 @@ int run_plugins(const Arguments& arguments) {
   }
   const std::size_t words = action.empty() ? 0 : 2;
   arguments.require_words(words, words);
-  if (arguments.has("overwrite") && action != "add")
+  if (arguments.has("overwrite") && action != "add") {
     throw InputError("--overwrite: has an effect only with add.");
+  }
   const std::vector<std::filesystem::path> folders = plugin_folders(arguments.values("plugin-dir"));
   const bool as_json = arguments.has("json");
 

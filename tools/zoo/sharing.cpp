@@ -102,8 +102,9 @@ std::vector<StoredModel> entries_named(const Store& store, const ModelName& name
   std::vector<StoredModel> found = store.find(name);
   if (name.tag.empty()) return found;
   std::erase_if(found, [&](const StoredModel& model) { return model.name.tag != name.tag; });
-  if (found.empty())
+  if (found.empty()) {
     throw InputError(cat("the tag in ", name.text(), " does not name that digest. Give one of the two."));
+  }
   return found;
 }
 
@@ -168,8 +169,9 @@ int run_pull(const Arguments& arguments, api::Runtime& runtime) {
   const bool is_renamed = arguments.plain.size() == 2;
   if (is_on_hub(source) || runtime.catalogue().find_preset(source) != nullptr) {
     if (arguments.has("plain-http")) throw InputError("--plain-http has no effect on a pretrained model.");
-    if (is_renamed)
+    if (is_renamed) {
       return add_model(source, new_name(arguments.plain[1], runtime), arguments, flags, runtime);
+    }
     const Checkpoint model = api::find_checkpoint(runtime, {source, {arguments.settings}});
     return print_outcome(arguments, {{"name", source}, {"source", model.name()}},
                          cat(source, " is ready, and needs no network from now on"));

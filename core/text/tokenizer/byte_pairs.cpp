@@ -56,8 +56,9 @@ class BytePairs final : public Model {
         _fuses_unknown(field["fuse_unk"].flag(false)),
         _prefers_whole_words(field["ignore_merges"].flag(false)),
         _merges(tables.merged.size() / 2) {
-    if (const double dropout = field["dropout"].number(0); dropout != 0)
+    if (const double dropout = field["dropout"].number(0); dropout != 0) {
       field["dropout"].refuse(cat(dropout));
+    }
     if (_names_unknown) set_unknown(find(field["unk_token"].text()));
     if (field["byte_fallback"].flag(false)) allow_byte_fallback();
     const auto id_of = [&](std::string_view token) {

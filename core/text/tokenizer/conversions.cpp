@@ -40,8 +40,9 @@ struct SentencePieceModel {
       if (model.wire_type() != protozero::pbf_wire_type::length_delimited) throw protozero::exception();
       const protozero::pbf_tag_type part = model.tag();
       if (part == 1) pieces.emplace_back();
-      for (protozero::pbf_reader fields = model.get_message(); part <= 3 && fields.next();)
+      for (protozero::pbf_reader fields = model.get_message(); part <= 3 && fields.next();) {
         read(part, fields);
+      }
     }
   }
 
@@ -107,8 +108,9 @@ json byte_pair_model(const std::vector<std::string>& tokens) {
 
 json normalizer_of(const SentencePieceModel& model) {
   json steps = json::array();
-  if (!model.rules.empty())
+  if (!model.rules.empty()) {
     steps.push_back({{"type", "Precompiled"}, {"precompiled_charsmap", in_base64(model.rules)}});
+  }
   if (model.drops_extra_blanks) {
     steps.push_back({{"type", "Strip"}, {"strip_left", true}, {"strip_right", true}});
     steps.push_back({{"type", "Replace"}, {"pattern", {{"Regex", " {2,}"}}}, {"content", " "}});

@@ -37,8 +37,9 @@ void decode_letters(std::string& token, Place /*place*/) {
 void decode_named_byte(std::string& token, Place /*place*/) {
   if (token.size() != 6 || !token.starts_with("<0x") || !token.ends_with('>')) return;
   std::uint8_t byte = 0;
-  if (std::from_chars(&token[3], &token[5], byte, 16).ptr == &token[5])
+  if (std::from_chars(&token[3], &token[5], byte, 16).ptr == &token[5]) {
     token.assign(1, static_cast<char>(byte));
+  }
 }
 
 auto replacing_matches(Finder find, std::string content) {
@@ -59,8 +60,9 @@ auto replacing_matches(Finder find, std::string content) {
 auto stripping_ends(std::string content, std::int64_t leading, std::int64_t trailing) {
   return [content = std::move(content), leading, trailing](std::string& token, Place /*place*/) {
     for (std::int64_t i = 0; i < leading && token.starts_with(content); ++i) token.erase(0, content.size());
-    for (std::int64_t i = 0; i < trailing && token.ends_with(content); ++i)
+    for (std::int64_t i = 0; i < trailing && token.ends_with(content); ++i) {
       token.resize(token.size() - content.size());
+    }
   };
 }
 

@@ -110,8 +110,9 @@ class DescriptionReader final : public nlohmann::json_sax<Tree> {
   }
 
   bool add_token(const std::string& token) {
-    if (token.size() > max_token_bytes)
+    if (token.size() > max_token_bytes) {
       damaged(cat("has a token of over ", max_token_bytes, " bytes, the limit"));
+    }
     _tables.tokens.add(token);
     return true;
   }

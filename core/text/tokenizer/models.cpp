@@ -45,13 +45,15 @@ void Model::cut(std::string_view word, std::vector<Piece>& pieces) const {
     return;
   }
   search(word, pieces);
-  if (id && pieces.size() == 1 && pieces[0].id == *id)
+  if (id && pieces.size() == 1 && pieces[0].id == *id) {
     _is_whole_word[*id].store(true, std::memory_order_relaxed);
+  }
 }
 
 Token Model::required_unknown(std::string_view text) const {
-  if (!_unknown)
+  if (!_unknown) {
     throw InputError(cat("tokenizer.json can neither spell ", quote(text), " nor mark it as unknown."));
+  }
   return *_unknown;
 }
 

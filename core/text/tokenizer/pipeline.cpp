@@ -67,8 +67,9 @@ Pipeline::Pipeline(Description description)
     std::string& spelling = _added_spellings[token.id] = token.is_special ? "" : token.content;
     if (token.is_normalized) spelling = _normalizer(AlignedText::of_raw(spelling)).bytes();
     // A Unigram model may list its unknown token twice.
-    if (const auto id = _model->unknown(); id && _model->spelling(*id) == token.content)
+    if (const auto id = _model->unknown(); id && _model->spelling(*id) == token.content) {
       _added_spellings[*id] = spelling;
+    }
   }
   look_for(_added);
 }

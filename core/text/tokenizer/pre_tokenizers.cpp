@@ -175,8 +175,9 @@ void PreTokenizer::read(const Field& field) {
   } else if (type == "Metaspace") {
     const Metaspace settings(field);
     _steps.emplace_back(marking_blanks(settings));
-    if (settings.splits)
+    if (settings.splits) {
       _steps.emplace_back(splitting(literal_finder(settings.mark), Behavior::MergedWithNext));
+    }
   } else if (type == "ByteLevel") {
     if (field["add_prefix_space"].flag(true)) _steps.emplace_back(rewriting(write_after_blank));
     if (field["use_regex"].flag(true)) _steps.emplace_back(splitting(gpt2_words(), Behavior::Isolated));

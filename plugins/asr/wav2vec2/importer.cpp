@@ -49,8 +49,9 @@ Alphabet read_alphabet(ForeignModel& model, const nlohmann::json& config, std::i
   const std::map<std::string, Token> ids = read_letter_ids(model);
   const auto padding = ids.find(special_token(tokenizer, "pad_token", "<pad>"));
   const Token blank = padding == ids.end() ? config.value("pad_token_id", Token{0}) : padding->second;
-  if (blank < 0 || blank >= outputs)
+  if (blank < 0 || blank >= outputs) {
     throw InputError("its pad_token, which is CTC's blank, is no output of lm_head.");
+  }
 
   const std::string delimiter = special_token(tokenizer, "word_delimiter_token", "|");
   const bool lowers = tokenizer.value("do_lower_case", false);

@@ -234,8 +234,9 @@ Assets prepare_wav2vec2_assets(const Settings& settings, const Inputs& train, co
                                 : Alphabet::from_asset(stored_asset(*inherited, Alphabet::asset_name));
   CharacterCounts counts;
   for_each_transcript(train, [&](const std::string& transcript) { alphabet.count(transcript, counts); });
-  if (counts.empty())
+  if (counts.empty()) {
     throw InputError(cat("the training transcripts have no letters. ", where_transcripts_go));
+  }
   return {{Alphabet::asset_name, alphabet.fitted_to(counts).to_asset()},
           {backbone_asset, inherited == nullptr ? fresh_config(read_settings<ModelSettings>(settings))
                                                 : stored_asset(*inherited, backbone_asset)}};

@@ -38,8 +38,9 @@ std::map<std::string, Token> tagged_languages(const Vocabulary& vocabulary) {
   std::map<std::string, Token> languages;
   for (Token id = 0; id < vocabulary.size(); ++id) {
     const std::string_view token = trim(vocabulary.spelling(id));
-    if (token.starts_with("<2") && !tag.find_all(token).empty())
+    if (token.starts_with("<2") && !tag.find_all(token).empty()) {
       languages.emplace(token.substr(2, token.size() - 3), id);
+    }
   }
   return languages;
 }

@@ -23,8 +23,9 @@ std::map<std::string, Token> added_texts(ForeignModel& model, std::int64_t size)
     return depth != 1 || event != json::parse_event_t::key || parsed == "added_tokens";
   };
   const json tokenizer = json::parse(model.find_file("tokenizer.json").value_or("{}"), is_wanted);
-  for (const json& token : tokenizer.value("added_tokens", json::array()))
+  for (const json& token : tokenizer.value("added_tokens", json::array())) {
     added[token.at("content")] = token.at("id");
+  }
   for (const char* marker : {"<pad>", "<s>", "</s>", "<unk>"}) added.erase(marker);
   std::erase_if(added, [&](const auto& token) { return token.second >= size; });
   return added;
@@ -34,8 +35,9 @@ std::vector<std::string> listed_tokens(const json& ids, std::int64_t size,
                                        const std::set<std::string>& markers) {
   std::vector<std::string> tokens(size);
   for (const auto& [token, id] : ids.items()) {
-    if (id.get<std::size_t>() >= tokens.size())
+    if (id.get<std::size_t>() >= tokens.size()) {
       throw InputError("its vocab.json has more ids than the network.");
+    }
     if (!markers.contains(token)) tokens[id.get<std::size_t>()] = token;
   }
   return tokens;

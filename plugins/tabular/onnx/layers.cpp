@@ -181,8 +181,9 @@ Value trace(const tables::TabM& network, const Value& features) {
   Graph& graph = *features.graph;
   const Value inputs = embed_categories(features, network.embeddings());
   Value hidden = inputs * constant(graph, network.scales());
-  for (const auto& [weight, bias] : network.layers())
+  for (const auto& [weight, bias] : network.layers()) {
     hidden = call("Relu", {affine_map(hidden, weight, bias)});
+  }
   return affine_map(hidden, network.heads().weight.mT(), network.heads().bias);
 }
 

@@ -93,8 +93,9 @@ struct ProbeTask : Task {
   TaskTraits traits() const override { return {.replaceable = {"head"}}; }
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose /*purpose*/) override {
     auto data = std::make_unique<Lines>(*encoder.tokenizer);
-    for (LineReader reader(inputs[0].at("text")); const auto line = reader.next();)
+    for (LineReader reader(inputs[0].at("text")); const auto line = reader.next();) {
       data->lines.emplace_back(*line);
+    }
     return data;
   }
   Forward forward(const Batch& batch) override {

@@ -257,3 +257,18 @@ def test_two_ranks_train_the_adapters_of_one(zoo):
     for name, tensor in zoo.tensors("one/last").items():
         assert zoo.tensors("two/last")[name] == pytest.approx(tensor, abs=1e-6)
         assert tensor.any() or name.endswith("first_row")
+
+
+def test_adapters_take_their_parent_along_which_the_store_keeps_once(zoo):
+    train(zoo, "base", HERE / "t5")
+    train(zoo, "adapted", "base", trainer__lora=2)
+    expected = translated(zoo, "adapted/last")
+    zoo("add", "base", "base:v1")
+    zoo("add", "adapted/last", "adapted:v1")
+    zoo("pack", "adapted/last", "-o", "adapted.zoo")
+    size = (zoo.folder / "base/best/model.safetensors").stat().st_size
+    assert [blob.stat().st_size for blob in zoo.folder.glob(".data/zoo/models/blobs/*/*")].count(size) == 1
+    for run in ("base", "adapted"):
+        shutil.rmtree(zoo.folder / run)
+    zoo("remove", "base:v1")
+    assert translated(zoo, "adapted:v1") == translated(zoo, "adapted.zoo") == expected

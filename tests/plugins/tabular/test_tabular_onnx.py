@@ -274,8 +274,8 @@ def test_what_cannot_be_exported_is_refused_and_the_old_file_stays(zoo):
     assert "'notes' as free text" in err
     assert "--data.ignore" in err
     assert "must end in .onnx" in zoo("export", "run", "-o", "m.pt", code=2).err
-    for idle in ("--predict.neutralise=0.5", "t.csv"):
-        assert "has no effect" in zoo("export", "run", idle, "-o", "m.onnx", code=2).err
+    assert "has no effect" in zoo("export", "run", "--predict.neutralise=0.5", "-o", "m.onnx", code=2).err
+    assert "without inputs" in zoo("export", "run", "t.csv", "-o", "m.onnx", code=2).err
     assert "held-out rows" in zoo("export", "run/last", "-o", "m.onnx", predict__interval=0.5, code=2).err
     assert old.read_text() == "old"
     assert not (zoo.folder / "m.pt").exists()
