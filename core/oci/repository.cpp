@@ -57,10 +57,10 @@ Repository::Repository(ModelName name, Access access, bool is_plain)
   if (is_plain || (is_loopback(_origin) && zoo::send({.address = _origin + "/v2/"}).lacks_tls)) {
     _origin = "http://" + host;
   }
+}
 
-  std::string Repository::address_of(const std::string& path) const {
-    return cat(_origin, "/v2/", _path, '/', path);
-  }
+std::string Repository::address_of(const std::string& path) const {
+  return cat(_origin, "/v2/", _path, '/', path);
 }
 
 void Repository::add_source(const std::string& path) {
