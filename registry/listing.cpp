@@ -26,10 +26,12 @@ Json fingerprint(std::vector<fs::path> files) {
 
 }  // namespace
 
+// NOLINTBEGIN(misc-use-anonymous-namespace): they are found by argument-dependent lookup.
 ZOO_JSON_FIELDS(Terms, languages, licence)
 ZOO_JSON_FIELDS(ListedModel, name, family, plugin, summary, terms, terms_of_runs, source, is_shipped,
                 download_bytes)
 ZOO_JSON_FIELDS(Listing, models, tasks)
+// NOLINTEND(misc-use-anonymous-namespace)
 
 void Terms::complete_from(const Terms& other) {
   if (languages.empty()) languages = other.languages;

@@ -50,7 +50,7 @@ const Node& dictionary_of_tensors(const Node& root) {
   for (std::size_t i = 0; i < root.items.size(); i += 2) {
     if (root.items[i]->text == "state_dict") return *root.items.at(i + 1);
   }
-  return root;
+  return root;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller keeps it.
 }
 
 /// What the pickle says of the tensors, whose values lie elsewhere in the file.

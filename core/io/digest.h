@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-struct nettle_hash;
+struct nettle_hash;  // NOLINT(readability-identifier-naming)
 
 namespace zoo {
 

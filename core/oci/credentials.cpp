@@ -22,8 +22,9 @@ constexpr const char* docker_hub_key = "https://index.docker.io/v1/";
 
 /// A key may be a whole address.
 std::string host_in(std::string_view key) {
-  if (const std::size_t scheme = key.find("://"); scheme != std::string_view::npos)
+  if (const std::size_t scheme = key.find("://"); scheme != std::string_view::npos) {
     key.remove_prefix(scheme + 3);
+  }
   const std::string host = fold(key.substr(0, key.find('/')));
   return host == "index.docker.io" || host == "registry-1.docker.io" ? "docker.io" : host;
 }

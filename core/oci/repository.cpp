@@ -110,10 +110,9 @@ void Repository::fail(const std::string& action, const HttpAnswer& answer) const
                              : " No credentials are stored for it.",
                          " Check the name, or run: docker login ", _name.host));
   }
-  throw std::runtime_error(cat(message, answer.lacks_tls ? " If the registry has no TLS, add --plain-http."
-                                        : answer.is_transient()
-                                            ? " Run the command again, and it goes on from there."
-                                            : ""));
+  if (answer.lacks_tls) throw std::runtime_error(message + " If the registry has no TLS, add --plain-http.");
+  throw std::runtime_error(
+      cat(message, answer.is_transient() ? " Run the command again, and it goes on from there." : ""));
 }
 
 bool Repository::log_in(const HttpAnswer& refusal) {

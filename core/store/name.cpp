@@ -20,7 +20,7 @@ bool is_all(const Pattern& pattern, std::string_view text) {
 std::optional<std::string> take_after(char mark, std::string_view& text) {
   const std::size_t at = text.rfind(mark);
   if (at == std::string_view::npos) return std::nullopt;
-  const std::string rest(text.substr(at + 1));
+  std::string rest(text.substr(at + 1));
   text = text.substr(0, at);
   return rest;
 }

@@ -36,7 +36,7 @@ class Layer : public torch::nn::Module {
   double in_training(double rate) const { return is_training() ? rate : 0; }
 };
 
-class Linear : public Layer, public AdaptableLayer {
+class Linear : public Layer, public AdaptableLayer {  // NOLINT(misc-multiple-inheritance)
  public:
   /// Glorot's initialisation, times `gain`.
   Linear(std::int64_t inputs, std::int64_t outputs, double gain = 1);

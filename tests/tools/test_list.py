@@ -93,7 +93,10 @@ def test_a_stored_model_has_the_terms_that_its_preset_states(home):
     home.write(".data/zoo/plugins/a.yaml", f"preset: tabular.nordic\nbase: tabular.linear\n{terms}")
     home("train", "tabular.nordic", "--demo", "-o", "run", trainer__max_steps=2)
     home("add", "run", "nordic")
-    assert list(listed(home, "--language", "no", "--licence", "mit")) == ["nordic:latest", "tabular.nordic"]
+    assert list(listed(home, "--language", "no", "--licence", "mit", "--task", "tabular")) == [
+        "nordic:latest",
+        "tabular.nordic",
+    ]
     card = huggingface_hub.ModelCard(home("card", "nordic").out)
     assert (card.data.language, card.data.license) == (["no", "sv"], "mit")
     assert home("info", "nordic", "--json").json()["model"] == "tabular.nordic"

@@ -65,7 +65,7 @@ def differences(file: Path, inputs: list[list[str]]) -> list[tuple[str, list[str
     library.no_truncation()
     library.no_padding()
     for texts, ours in zip(inputs, tokenize(file, inputs), strict=True):
-        theirs = library.encode(*texts)
+        theirs = library.encode(*texts)  # type: ignore[arg-type]
         bytes_before = [[0, *itertools.accumulate(len(c.encode()) for c in text)] for text in texts]
         expected = {
             "ids": theirs.ids,

@@ -25,7 +25,7 @@ const Field& checked_root(const Field& root) {
   }
   // The first two shape batches, which is the caller's business.
   for (const char* key : {"truncation", "padding", "role_to_token"}) root[key].pass_over();
-  return root;
+  return root;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller keeps it.
 }
 
 std::int64_t size_with(const Model& model, const std::vector<AddedToken>& added) {

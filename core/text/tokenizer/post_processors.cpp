@@ -129,12 +129,12 @@ Encoding::Span PostProcessor::trimmed(Encoding::Span span, std::string_view raw,
   }
   if (_keeps_first_blank && leading == 1 && (is_first || span.begin == 0)) leading = 0;
   for (; leading > 0 && span.begin < span.end; --leading) {
-    while (++span.begin < span.end && continues_character(raw[span.begin])) {
-    }
+    ++span.begin;
+    while (span.begin < span.end && continues_character(raw[span.begin])) ++span.begin;
   }
   for (; trailing > 0 && span.begin < span.end; --trailing) {
-    while (--span.end > span.begin && continues_character(raw[span.end])) {
-    }
+    --span.end;
+    while (span.end > span.begin && continues_character(raw[span.end])) --span.end;
   }
   return span;
 }

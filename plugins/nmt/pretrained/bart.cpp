@@ -24,7 +24,7 @@ constexpr std::int64_t first_position = 2;
 constexpr const char* m2m_longest_source = "128\n";
 
 /// A folder without the output layer has no "model." before its names.
-std::string stem_of(ForeignModel& model) {
+const char* stem_of(ForeignModel& model) {
   return model.has_tensor("encoder.layers.0.fc1.weight") ? "" : "model.";
 }
 
@@ -148,7 +148,7 @@ ImportedModel import_bart(ForeignModel& model) {
   const std::int64_t size = move_layers(model, config);
   for (const auto& [ours, side] :
        {std::pair("embedding", "encoder"), std::pair("target_embedding", "decoder")}) {
-    const std::string theirs = stem_of(model) + side;
+    const std::string theirs = cat(stem_of(model), side);
     model.keep(cat(ours, ".places"),
                model.tensor(theirs + ".embed_positions.weight").slice(0, first_position));
     transformer::ForeignWeights::of(model).norm(cat(ours, ".norm"), theirs + ".layernorm_embedding");

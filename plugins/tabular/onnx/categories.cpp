@@ -158,7 +158,7 @@ class Respellings {
   Value find_numbers(const Value& cells) const {
     const Value numbers =
         cast(where(matches(cells, decimal_pattern), cells, cells.graph->add_strings({"NaN"})), Type::Double);
-    const Value decimal = look_up(numbers, _decimals, 0);
+    Value decimal = look_up(numbers, _decimals, 0);
     if (_padded == _decimals) return decimal;
     return where(matches(cells, code_pattern), look_up(numbers, _padded, 0), decimal);
   }
