@@ -20,6 +20,7 @@ void export_checkpoint(const SavedModel& saved, const fs::path& folder) {
   manifest.step = source.step;
   manifest.scores = source.scores;
   manifest.inputs = source.inputs;
+  manifest.data = source.data;
   writer.publish(std::move(manifest));
   output.publish();
 }

@@ -105,6 +105,7 @@ def test_the_checkpoint_and_the_trainers_state_hold_only_adapters(tuned):
     assert manifest["differs_from"]["xxh3"] == "5e1ae1e5c792a308"
     assert manifest["differs_from"]["model"] == str((HERE / "marian").resolve())
     assert (manifest["format"], manifest_of(tuned, "merged")["format"]) == (3, 2)
+    assert manifest_of(tuned, "merged")["data_xxh3"] == manifest["data_xxh3"] != {}
     assert all(".lora_" in name for name in tuned.tensors("run/last"))
     state = load_file(tuned.folder / "run/last/trainer.safetensors")
     assert {name for name in state if ".lora_" not in name} == {"adam_steps", "loss_scale"}
