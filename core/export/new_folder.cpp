@@ -1,6 +1,5 @@
 #include "core/export/new_folder.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <system_error>
@@ -37,7 +36,7 @@ void NewFolder::publish() const {
   // An empty folder may have been made private.
   if (fs::is_directory(_target)) fs::permissions(draft(), fs::status(_target).permissions());
   fs::rename(draft(), _target);  // It fails if files have turned up there.
-  File::open(_target.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  sync_folder(_target.parent_path());
 }
 
 }  // namespace zoo

@@ -81,12 +81,10 @@ void download(const RemoteFile& remote, const fs::path& target, const std::strin
     inform("Downloading ", label, " (", format_bytes(static_cast<double>(remote.bytes)),
            size() > 0 ? ", going on from an earlier attempt)" : ")");
   }
-  std::uintmax_t most = size();
-  for (Backoff backoff;;) {
+  for (Backoff backoff(size());;) {
     const HttpAnswer answer = fetch_rest(remote, partial, label);
     if (answer.status / 100 == 2) break;
-    if (size() > most) backoff = {};
-    most = std::max(most, size());
+    backoff.note_progress(size());
     if (backoff.wait_after(answer)) continue;
     throw std::runtime_error(cat("the download of ", label, " broke off: ", answer.describe(),
                                  ". Run the command again, and it goes on from there."));

@@ -244,6 +244,10 @@ std::string with_query(const std::string& address, const std::string& fields) {
   return cat(address, address.find('?') == std::string::npos ? '?' : '&', fields);
 }
 
+void Backoff::note_progress(std::uint64_t bytes) {
+  if (bytes > _most_bytes) *this = Backoff(bytes);
+}
+
 bool Backoff::wait_after(const HttpAnswer& answer) {
   if (!answer.is_transient() || _retries == max_retries) return false;
   // A busy server needs time, and a lost connection mostly just another try.

@@ -61,12 +61,19 @@ std::string with_query(const std::string& address, const std::string& fields);
 /// The waits between the attempts at one request.
 class Backoff {
  public:
+  /// `bytes` is how much of a transfer had arrived before the first attempt.
+  explicit Backoff(std::uint64_t bytes = 0) : _most_bytes(bytes) {}
+
+  /// A transfer that has come further than ever gets all its attempts again.
+  void note_progress(std::uint64_t bytes);
+
   /// Sleeps, for as long as the answer asks or else for twice the last time. False if there is no use in
   /// another attempt.
   bool wait_after(const HttpAnswer& answer);
 
  private:
   int _retries = 0;
+  std::uint64_t _most_bytes;
 };
 
 }  // namespace zoo

@@ -37,12 +37,10 @@ class Download {
  private:
   /// False if the file then has another digest, and so was emptied.
   bool fetch() {
-    std::uint64_t most = _partial->size();
-    for (Backoff backoff; _partial->size() < _blob.bytes;) {
+    for (Backoff backoff(_partial->size()); _partial->size() < _blob.bytes;) {
       const HttpAnswer answer = fetch_rest();
       if (_partial->size() >= _blob.bytes) break;
-      if (_partial->size() > most) backoff = {};
-      most = std::max(most, _partial->size());
+      backoff.note_progress(_partial->size());
       if (!backoff.wait_after(answer)) _repository.fail("fetch " + _name, answer);
     }
     if (_partial->finish() == _blob.digest) return true;

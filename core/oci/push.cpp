@@ -21,7 +21,6 @@ class Upload {
   /// False if the registry had it, there or in the repository `source`.
   bool run(const std::optional<std::string>& source) {
     if (is_there() || (source && mount(*source))) return false;
-    std::uint64_t most = 0;
     for (Backoff backoff;;) {
       if (_address.empty()) start();
       HttpAnswer answer = _offset < _blob.bytes ? send_rest() : HttpAnswer{.status = 202};
@@ -30,8 +29,7 @@ class Upload {
       if (!backoff.wait_after(answer)) _repository.fail("send " + _name, answer);
       if (is_there()) return true;  // Only the answer was lost.
       resume();
-      if (_offset > most) backoff = {};
-      most = std::max(most, _offset);
+      backoff.note_progress(_offset);
     }
   }
 

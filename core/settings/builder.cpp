@@ -40,8 +40,8 @@ std::vector<std::string> checked_values(const Setting& setting, const Assignment
     if (std::string path = resolve_path(value, assignment.base); names_files(setting, value, path)) {
       value = std::move(path);
     } else if (std::error_code ignored; may_be_stored_model(setting, value) && fs::exists(value, ignored)) {
-      value +=
-          ":latest";  // A file's paths start at its own folder, so this is not the one in the working folder.
+      // A file's paths start at its own folder, so this is not the one in the working folder.
+      value += ":latest";
     }
   }
   return values;

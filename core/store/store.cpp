@@ -132,8 +132,8 @@ bool Store::has(const Blob& blob) const {
 
 std::uint64_t Store::remove(const std::vector<StoredModel>& models) const {
   if (!fs::exists(_folder)) return 0;
-  const File lock =
-      wait_for_lock(_folder / blobs_lock);  // No writer is at work, so the index stands still too.
+  // No writer is at work, so the index stands still too.
+  const File lock = wait_for_lock(_folder / blobs_lock);
   std::vector<StoredModel> kept = list();
   std::erase_if(kept, [&](const StoredModel& stored) {
     return std::ranges::any_of(
