@@ -9,7 +9,7 @@
 
 namespace zoo::asr {
 
-/// What may differ from one recording to the next. Only Whisper heeds it.
+/// What may differ from one recording to the next. Only Whisper heeds the first six.
 struct TranscriptionOptions {
   std::string language;  ///< Empty to detect it.
   bool translates = false;
@@ -17,6 +17,8 @@ struct TranscriptionOptions {
   std::string prompt;
   double temperature = 0;
   bool is_excerpt = false;  ///< It was cut from a longer recording.
+  bool has_word_times = false;
+  std::vector<std::string> hot_words;
 
   auto operator<=>(const TranscriptionOptions&) const = default;
 };

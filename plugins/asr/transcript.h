@@ -17,12 +17,38 @@ struct Decoding {
   double no_speech_probability = 0;
 };
 
+/// In seconds, as are all times here.
+struct Interval {
+  double begin = 0;
+  double end = 0;
+};
+
+struct Word {
+  double begin = 0;
+  double end = 0;
+  std::string text;  ///< With its punctuation, and with the blank before it if there is one.
+  double probability = 0;
+};
+
 struct Phrase {
-  double begin = 0;  ///< In seconds, as is `end`.
+  double begin = 0;
   double end = 0;
   std::string text;
   std::vector<Token> tokens;
   Decoding decoding;
+  std::vector<Word> words;  ///< If they were asked for. Joined and trimmed, they are `text`.
+  std::string speaker;      ///< Empty unless speakers are told apart.
+};
+
+/// What a moment of speech says about whose voice it is.
+struct Voiceprint {
+  Interval time;
+  std::vector<float> embedding;
+};
+
+struct Turn {
+  Interval time;
+  std::string speaker;
 };
 
 /// What a model made of one stretch of audio.
@@ -45,6 +71,11 @@ struct Transcript {
   bool is_unreadable = false;
   /// Set if the search's figures are to be written: the language to name should nothing be heard.
   std::optional<std::string> verbose_language;
+  std::string path;              ///< The recording's file.
+  std::optional<int> channel;    ///< From 0, if each channel is heard by itself.
+  std::vector<Interval> speech;  ///< Where someone speaks. These three count from `begin` too.
+  std::vector<Voiceprint> voiceprints;
+  std::vector<Turn> turns;
 };
 
 }  // namespace zoo::asr
