@@ -13,13 +13,14 @@ add_library(zoo_base SHARED
   io/line_reader.cpp io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_kind.cpp
   io/table_layout.cpp io/table_reader.cpp io/tfrecord.cpp io/typed_rows.cpp
   metrics/classification.cpp metrics/regression.cpp metrics/scores.cpp metrics/sequences.cpp
-  predict/line_formats.cpp predict/plain_items.cpp predict/shard.cpp
+  predict/framing.cpp predict/journal.cpp predict/line_formats.cpp predict/plain_items.cpp predict/recipe_hash.cpp
+  predict/shard.cpp predict/source_folder.cpp predict/source_names.cpp predict/source_run.cpp predict/source_table.cpp
   recipe/defaults.cpp recipe/inputs.cpp recipe/interfaces.cpp
   records/batch.cpp records/describe.cpp records/formats.cpp records/text_sinks.cpp
   settings/assignments.cpp settings/builder.cpp settings/declarations.cpp settings/foreign_settings.cpp
   settings/settings.cpp settings/value.cpp settings/yaml.cpp
   store/artifact.cpp store/name.cpp store/pack.cpp store/parcel.cpp store/store.cpp
-  text/edits.cpp text/pattern.cpp
+  text/display_width.cpp text/edits.cpp text/pattern.cpp
   train/data.cpp train/health.cpp train/history.cpp train/holdout.cpp train/limits.cpp train/mixture.cpp
   train/overlap.cpp train/progress.cpp train/run_folder.cpp train/sampler.cpp train/schedule.cpp train/summary.cpp
   train/tensorboard.cpp

@@ -7,6 +7,7 @@
 #include "core/predict/window.h"
 #include "core/recipe/inputs.h"
 #include "zoo/parallel.h"
+#include "zoo/sources.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -49,9 +50,12 @@ Predicted Pipeline::run(const Inputs& inputs, const Shard& shard) {
   }
   std::optional<ShardCutter> cutter;
   if (shard.count > 1) cutter.emplace(shard, *_model.task().predictor(), inputs);
+  // One bad file among several must not cost the others.
+  auto* by_source = inputs.size() > 1 ? dynamic_cast<SourcePredictor*>(&_predictor) : nullptr;
   Ledger ledger;
   for (const Corpus& corpus : inputs) {
-    std::unique_ptr<ItemReader> reader = _predictor.open(corpus);
+    std::unique_ptr<ItemReader> reader =
+        by_source != nullptr ? by_source->open_sources(corpus).reader : _predictor.open(corpus);
     if (cutter) {
       const bool skips = cutter->has_more_to_skip();
       reader = cutter->cut(std::move(reader));

@@ -42,8 +42,8 @@ ShardCutter::ShardCutter(const Shard& shard, Predictor& counter, const Inputs& i
   for (const Corpus& corpus : inputs) {
     for (const auto reader = counter.open(corpus); reader->skip();) ++total;
   }
-  _to_skip = total * shard.index / shard.count;
-  _to_take = (total * (shard.index + 1) / shard.count) - _to_skip;
+  _to_skip = shard.begin(total);
+  _to_take = shard.end(total) - _to_skip;
 }
 
 std::unique_ptr<ItemReader> ShardCutter::cut(std::unique_ptr<ItemReader> whole) {

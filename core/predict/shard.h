@@ -14,6 +14,10 @@ struct Shard {
 
   /// Throws an InputError.
   static Shard parse(const std::string& text);
+
+  /// Its stretch of so many things.
+  std::size_t begin(std::size_t total) const { return total * index / count; }
+  std::size_t end(std::size_t total) const { return total * (index + 1) / count; }
 };
 
 /// Hands out the items of one shard. The inputs are read twice: first to count them.

@@ -5,12 +5,22 @@
 #include <optional>
 
 #include "core/predict/pipeline.h"
+#include "core/predict/source_output.h"
 #include "tools/api/models.h"
 
 namespace zoo::api {
 
-/// Writes a model's predictions for its recipe's `input.*` to `output`; "-" is standard output.
-Predicted predict(const Model& model, const fs::path& output, bool as_json, const Shard& shard = {});
+struct PredictionOutput {
+  /// A file, or "-" for standard output. For a SourcePredictor also a folder, or a pattern such as
+  /// subs/*.srt.
+  fs::path path;
+  bool as_json = false;
+  Shard shard;
+  Earlier earlier = Earlier::Reuse;
+};
+
+/// Loads the model, and writes its predictions for its recipe's `input.*`.
+Predicted predict(Runtime& runtime, const SavedModel& saved, const PredictionOutput& output);
 
 struct PredictedRecords {
   records::Batch results;

@@ -1,6 +1,8 @@
 #include "core/base/format.h"
 #include "core/io/atomic.h"
 #include "core/predict/inference.h"
+#include "core/predict/recipe_hash.h"
+#include "core/predict/source_run.h"
 #include "core/recipe/inputs.h"
 #include "core/records/formats.h"
 #include "core/runtime/runtime.h"
@@ -21,26 +23,86 @@ Destination destination_of(AtomicFile& file, const fs::path& path, bool as_json)
   return {file.stream(), std::move(name), std::move(extension)};
 }
 
+void report_made(const ResultWriter& writer, const Predicted& predicted, const Stopwatch& watch) {
+  inform("Made ", writer.describe(predicted.items), " in ", format_duration(watch.seconds()), " on ",
+         describe_runtime());
+}
+
+/// A folder stands for a file of the family's first format for each source.
+fs::path with_pattern_for_folder(const PredictionOutput& output, const FamilySpec& family) {
+  std::error_code ignored;
+  const fs::path& path = output.path;
+  const bool is_folder = path != "-" && (path.native().ends_with('/') || fs::is_directory(path, ignored));
+  if (!is_folder) return path;
+  return path / ("*" + (output.as_json || family.formats.empty() ? ".jsonl" : family.formats.front()));
+}
+
+bool is_table_file(const fs::path& path, const std::string& format) {
+  std::error_code ignored;
+  return Framing::is_table(format) && path != "-" && !fs::is_other(path, ignored) &&
+         !fs::equivalent(path, "/dev/stdout", ignored);
+}
+
+/// Nothing unless the output is a folder, or a table that is worth resuming.
+std::optional<Predicted> predict_by_source(const Model& model, const Inference& inference,
+                                           const Inputs& inputs, const SourceRequest& request) {
+  const bool is_folder = is_output_pattern(request.output);
+  auto* predictor = dynamic_cast<SourcePredictor*>(&inference.predictor());
+  if (predictor == nullptr || first_pipe(inputs)) return std::nullopt;
+  if (!is_folder && !is_table_file(request.output, request.format)) return std::nullopt;
+
+  const Stopwatch watch;
+  const Ledger ledger;
+  SourceRun run(*predictor, inputs, request);
+  Pipeline pipeline(model, *predictor, batch_size_of(model.recipe()), run);
+  if (run.list() == 1 && !is_folder && request.earlier == Earlier::Reuse) return std::nullopt;
+  const std::unique_ptr<ItemReader> reader = run.begin(inference.writer(run.stream()));
+  pipeline.run(std::span(&reader, 1));
+  Predicted predicted = pipeline.finish();
+  predicted.inputs = account_for(inputs, ledger, "input", predicted.items, "items");
+  report_made(run, predicted, watch);
+  return predicted;
+}
+
+Predicted predict_to_file(const Model& model, const Inference& inference, Inputs inputs,
+                          const PredictionOutput& output) {
+  if (is_output_pattern(output.path)) {
+    throw InputError(cat("-o ", printable(output.path.native()), ": a file for each input needs inputs that ",
+                         "are files, such as recordings, and no pipe. Name one file to write."));
+  }
+  if (output.earlier != Earlier::Reuse) {
+    throw InputError(cat(output.earlier == Earlier::Resume ? "--resume" : "--overwrite",
+                         ": has no effect here. ",
+                         "It is for files such as recordings, with a folder or a table's file as -o."));
+  }
+  AtomicFile file(output.path);
+  PipeCopies pipes(model.recipe().context().cache_dir);
+  if (output.shard.count > 1) inputs = pipes.replace_pipes(inputs);
+
+  const Stopwatch watch;
+  const std::unique_ptr<ResultWriter> writer = inference.writer(file.stream());
+  Predicted predicted =
+      Pipeline(model, inference.predictor(), batch_size_of(model.recipe()), *writer, &file.stream())
+          .run(inputs, output.shard);
+  file.commit();
+  if (output.path != "-" && fs::is_regular_file(output.path)) writer->published(output.path);
+  report_made(*writer, predicted, watch);
+  return predicted;
+}
+
 }  // namespace
 
-Predicted predict(const Model& model, const fs::path& output, bool as_json, const Shard& shard) {
-  const Recipe& recipe = model.recipe();
-  Inputs inputs = inputs_to_read(recipe);
-  PipeCopies pipes(recipe.context().cache_dir);
-  if (shard.count > 1) inputs = pipes.replace_pipes(inputs);
-
-  AtomicFile file(output);
-  const ModelScope scope(model);
-  const Stopwatch watch;
-  const Inference inference(model, {}, output_name(output, as_json));
-  const std::unique_ptr<ResultWriter> writer = inference.writer(file.stream());
-  Predicted predicted = Pipeline(model, inference.predictor(), batch_size_of(recipe), *writer, &file.stream())
-                            .run(inputs, shard);
-  file.commit();
-  if (output != "-" && fs::is_regular_file(output)) writer->published(output);
-  inform("Made ", writer->describe(predicted.items), " in ", format_duration(watch.seconds()), " on ",
-         describe_runtime());
-  return predicted;
+Predicted predict(Runtime& runtime, const SavedModel& saved, const PredictionOutput& output) {
+  const std::shared_ptr<const Model> model = load_model(runtime, saved);
+  const Inputs inputs = inputs_to_read(model->recipe());
+  const fs::path path = with_pattern_for_folder(output, model->recipe().family->spec);
+  const OutputName name = output_name(path, output.as_json);
+  const ModelScope scope(*model);
+  const Inference inference(*model, {}, name);
+  const SourceRequest request{path, records::format_of(name.extension), recipe_hash(saved), output.earlier,
+                              output.shard};
+  if (auto predicted = predict_by_source(*model, inference, inputs, request)) return *std::move(predicted);
+  return predict_to_file(*model, inference, inputs, output);
 }
 
 void explain(const Model& model, const ExplanationFiles& files, bool as_json) {

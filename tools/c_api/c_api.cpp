@@ -157,13 +157,17 @@ zoo_status answer_in_rows(zoo_session* session, ArrowSchema* results_schema, Arr
 }
 
 /// For one call on files.
-std::shared_ptr<const Model> load_for(Use use, const zoo_session& handle, const char* name,
-                                      c_api::Options& options) {
+SavedModel find_for(Use use, const zoo_session& handle, const char* name, c_api::Options& options) {
   api::ModelRequest request{.model = &given(name, "name"),
                             .ensemble = options.take_all("ensemble"),
                             .extensions = extensions_of(handle)};
   request.settings = {options.settings_over(handle.runtime.defaults)};
-  return api::load_model(*handle.runtime.engine, api::find_model(*handle.runtime.engine, request, use));
+  return api::find_model(*handle.runtime.engine, request, use);
+}
+
+std::shared_ptr<const Model> load_for(Use use, const zoo_session& handle, const char* name,
+                                      c_api::Options& options) {
+  return api::load_model(*handle.runtime.engine, find_for(use, handle, name, options));
 }
 
 /// Empty if the option is not given.
@@ -320,9 +324,9 @@ zoo_status zoo_predict_files(zoo_session* session, const char* name, const char*
   return answer_in_rows(session, results_schema, results, [&](const zoo_session& handle) -> Results {
     c_api::Options own(options);
     const fs::path output = take_output(own, "output");
-    const std::shared_ptr<const Model> model = load_for(Use::Predict, handle, name, own);
-    if (output.empty()) return api::predict(*model);
-    const Predicted predicted = api::predict(*model, output, /*as_json=*/false);
+    if (output.empty()) return api::predict(*load_for(Use::Predict, handle, name, own));
+    const Predicted predicted =
+        api::predict(*handle.runtime.engine, find_for(Use::Predict, handle, name, own), {output});
     if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
     return std::nullopt;
   });
