@@ -337,7 +337,10 @@ Recipe resolve_first_stage(const Recipe& recipe, const FirstStage& stage) {
 
 bool may_differ_by_call(const FamilySpec& family, const Setting& setting) {
   if (setting.type == Setting::Type::Path) return false;  // A request names no file.
-  return setting.scope == Scope::Inference || (setting.scope == Scope::Files && uploads_table(family));
+  const bool brings_file =
+      uploads_table(family) ||
+      std::ranges::count(family.inputs, InputSpec::Upload::Bytes, &InputSpec::upload) > 0;
+  return setting.scope == Scope::Inference || (setting.scope == Scope::Files && brings_file);
 }
 
 Settings resolve_call(const Recipe& model, const Fields& given) {

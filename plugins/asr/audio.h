@@ -16,6 +16,9 @@ struct Clip {
   std::filesystem::path file;
   double offset = 0;  ///< In seconds, as is `duration`.
   std::optional<double> duration;
+  std::optional<int> track;    ///< Among the sound tracks, from 0. Without it, the default one.
+  std::optional<int> channel;  ///< From 0. Without it, all are mixed.
+  std::string track_language;  ///< Chooses the track by its tag, in place of `track`.
 };
 
 /// How much of a clip could be read, in seconds.
@@ -41,10 +44,19 @@ class AudioReader {
   /// So far.
   Coverage coverage() const;
 
+  /// Starts on another clip, once this one has ended. False unless that soon follows in the same sound, so
+  /// that decoding on to it is quicker than a new reader's seek.
+  bool go_on_to(const Clip& clip);
+
  private:
+  friend int count_channels(const Clip& clip, const std::string& name);
+
   class Impl;
   std::unique_ptr<Impl> _impl;
 };
+
+/// At the clip's start. It reads the file, so a pipe is of no use afterwards.
+int count_channels(const Clip& clip, const std::string& name);
 
 /// As 16-bit WAV.
 void write_audio(const std::filesystem::path& file, const std::vector<float>& samples);

@@ -34,7 +34,8 @@ struct Listing {
 };
 
 constexpr const char* where_transcripts_go =
-    "Put a .txt beside each recording, or give a table with the columns path and text, a LibriSpeech or "
+    "Put a .txt or subtitles beside each recording, or give a table with the columns path and text, a "
+    "LibriSpeech or "
     "Kaldi folder, or a NeMo manifest.";
 
 /// Whether files that hold nothing but transcripts are read.
@@ -43,5 +44,11 @@ enum class Transcripts : std::uint8_t { Ignored, Wanted };
 /// Recognises a folder of recordings, a Kaldi data folder, a manifest in JSON Lines, a table or one recording
 /// by its look. No recording is decoded.
 Listing list_utterances(const InputFile& input, Transcripts transcripts);
+
+/// The corpus's `audio` with its own transcripts, or with the input `transcript`.
+Listing list_transcribed(const Corpus& corpus);
+
+/// Throws the InputError for a `transcript` that comes with several recordings.
+void require_one_recording(const Listing& listing, const InputFile& audio, const InputFile& transcript);
 
 }  // namespace zoo::asr

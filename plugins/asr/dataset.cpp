@@ -1,5 +1,6 @@
 #include "plugins/asr/dataset.h"
 
+#include "plugins/asr/audio/settings.h"
 #include "plugins/asr/augmenter.h"
 #include "plugins/asr/records.h"
 #include "zoo/cached_dataset.h"
@@ -10,7 +11,7 @@ namespace zoo::asr {
 namespace {
 
 /// A row of "clips".
-enum ClipColumn : std::uint8_t { Offset, Duration, Seconds, Frames, ClipColumns };
+enum ClipColumn : std::uint8_t { Offset, Duration, Track, Channel, Seconds, Frames, ClipColumns };
 
 class UtteranceDataset : public CachedDataset {
  public:
@@ -64,9 +65,13 @@ class UtteranceDataset : public CachedDataset {
                                          epoch, Random({seed, epoch, example}));
       } else if (!augmentation) {
         batch.texts["reference"].push_back(utterance.text);
-        batch.texts["file"].push_back(utterance.clip.file);
-        clips.insert(clips.end(), {utterance.clip.offset, utterance.clip.duration.value_or(-1),
-                                   utterance.seconds, static_cast<double>(utterance.frames.size(0))});
+        const Clip& clip = utterance.clip;
+        batch.texts["file"].push_back(clip.file);
+        batch.texts["track_language"].push_back(clip.track_language);
+        clips.insert(clips.end(),
+                     {clip.offset, clip.duration.value_or(-1), static_cast<double>(clip.track.value_or(-1)),
+                      static_cast<double>(clip.channel.value_or(-1)), utterance.seconds,
+                      static_cast<double>(utterance.frames.size(0))});
       }
       if (!utterance.has_loss()) continue;
       frames.push_back(utterance.frames);
@@ -97,8 +102,9 @@ std::string stamp_of(const Listing& listing) {
   for (const auto& [id, clip, text, speaker] : listing.utterances) {
     std::error_code ignored;
     const std::string facts =
-        cat(id, clip.file, std::hexfloat, clip.offset, clip.duration.value_or(-1), text.value_or("\n"), '\n',
-            speaker, '\n', std::filesystem::file_size(clip.file, ignored),
+        cat(id, clip.file, std::hexfloat, clip.offset, clip.duration.value_or(-1), ' ',
+            clip.track.value_or(-1), ' ', clip.channel.value_or(-1), clip.track_language, text.value_or("\n"),
+            '\n', speaker, '\n', std::filesystem::file_size(clip.file, ignored),
             std::filesystem::last_write_time(clip.file, ignored).time_since_epoch().count());
     stamp = Random({stamp, std::hash<std::string>()(facts)}).next();
   }
@@ -117,18 +123,23 @@ std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, 
                                          const std::shared_ptr<const Frontend>& frontend,
                                          const Spelling& spelling, const std::filesystem::path& cache_dir) {
   const auto model = read_settings<ModelSettings>(settings);
+  const auto audio = read_settings<AudioSettings>(settings);
   std::vector<RecordCache> corpora;
   std::vector<RecordCache> hashes;
   for (const Corpus& corpus : inputs) {
     const InputFile& input = corpus.at("audio");
-    const Listing listing = list_utterances(input, Transcripts::Wanted);
+    Listing listing = list_transcribed(corpus);
+    for (Utterance& utterance : listing.utterances) utterance.clip = audio.apply(std::move(utterance.clip));
     if (std::ranges::none_of(listing.utterances,
                              [](const Utterance& utterance) { return utterance.text.has_value(); })) {
-      throw InputError(cat(input.name, " has no transcripts. ", where_transcripts_go));
+      if (purpose != Purpose::Training && corpus.contains("turns")) {
+        continue;  // Only its speakers are scored.
+        throw InputError(cat(input.name, " has no transcripts. ", where_transcripts_go));
+      }
     }
     listing.report(input);
     std::vector<std::string> key{spelling.cache_key,
-                                 cat("asr utterances 3 ", static_cast<int>(purpose), model.has_ctc()),
+                                 cat("asr utterances 4 ", static_cast<int>(purpose), model.has_ctc()),
                                  input.name, stamp_of(listing),
                                  cat(std::hexfloat, model.max_seconds, ' ', model.max_tokens, ' ',
                                      model.normalises_text, model.has_centred_features, model.network.bins)};
@@ -159,7 +170,9 @@ std::vector<BatchedRecording> recordings_in(const Batch& batch) {
   std::int64_t first = 0;
   for (const std::string& file : batch.texts.at("file")) {
     recordings.push_back(
-        {{file, row[Offset], row[Duration] < 0 ? std::nullopt : std::optional(row[Duration])}, row[Seconds]});
+        {{file, row[Offset], unless_negative<double>(row[Duration]), unless_negative<int>(row[Track]),
+          unless_negative<int>(row[Channel]), batch.texts.at("track_language")[recordings.size()]},
+         row[Seconds]});
     if (row[Frames] > 0) {
       recordings.back().frames = batch.tensors.at("features").narrow(0, first, std::llround(row[Frames]));
       recordings.back().sequence = sequence;

@@ -2,12 +2,15 @@
 
 #include <array>
 #include <map>
+#include <utility>
 
 #include "plugins/asr/accounts.h"
 #include "plugins/asr/pauses.h"
+#include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/parallel.h"
 #include "zoo/random.h"
+#include "zoo/text.h"
 
 namespace zoo::asr {
 namespace {
@@ -15,9 +18,49 @@ namespace {
 /// Attention's time and memory grow with the square of this.
 constexpr double max_seconds_with_loss = 60;
 constexpr std::int64_t whisper_prompt_tokens = 4;
-constexpr std::size_t utterances_per_thread = 16;
+constexpr std::size_t utterances_per_job = 8;
 
-using RecordHeader = std::array<std::int64_t, 6>;
+using RecordHeader = std::array<std::int64_t, 9>;
+
+/// What there is to hear of a clip.
+struct ClipSound {
+  std::vector<float> samples;
+  Coverage coverage;
+  std::string error;  // Set if it is unreadable.
+};
+
+/// Reads clips one after another, and decodes a file only once for segments that are in order.
+class ClipReader {
+ public:
+  /// Keeps little more than `most_samples`, and only measures the rest.
+  ClipSound read(const Clip& clip, std::size_t most_samples) {
+    if (clip.file.empty()) return {};
+    try {
+      if (!_reader || !_reader->go_on_to(clip)) _reader = std::make_unique<AudioReader>(clip, clip.file);
+      ClipSound sound;
+      bool goes_on = _reader->fill(sound.samples, most_samples + 1);
+      for (std::vector<float> rest; goes_on; rest.clear()) goes_on = _reader->fill(rest, sample_rate);
+      sound.coverage = _reader->coverage();
+      return sound;
+    } catch (const InputError& error) {
+      _reader.reset();
+      return {.error = error.what()};
+    }
+  }
+
+ private:
+  std::unique_ptr<AudioReader> _reader;
+};
+
+/// To open and seek in most formats is to read much of the file. In these two it is not, so their segments
+/// can be read on all threads.
+bool is_read_in_order(std::span<const Utterance> utterances, std::size_t i) {
+  const std::filesystem::path& file = utterances[i].clip.file;
+  const std::string ending = fold(file.extension().native());
+  const bool is_shared = (i > 0 && utterances[i - 1].clip.file == file) ||
+                         (i + 1 < utterances.size() && utterances[i + 1].clip.file == file);
+  return is_shared && ending != ".wav" && ending != ".flac";
+}
 
 class UtteranceEncoder {
  public:
@@ -36,17 +79,17 @@ class UtteranceEncoder {
         _frontend(frontend),
         _spelling(spelling) {}
 
-  Outcome operator()(const Utterance& utterance) const {
-    Outcome outcome;
+  std::size_t most_samples() const {
+    const double learnt = _settings.max_seconds;
+    const double scored = _settings.is_whisper() ? whisper_seconds : std::max(learnt, max_seconds_with_loss);
+    return static_cast<std::size_t>((_is_training ? learnt : scored) * sample_rate);
+  }
+
+  Outcome operator()(const Utterance& utterance, const ClipSound& sound) const {
+    Outcome outcome = sound.error.empty() ? Outcome{"", sound.coverage.fault, sound.coverage}
+                                          : Outcome{"unreadable", sound.error};
     CachedUtterance cached{.id = utterance.id, .text = utterance.text.value_or(""), .clip = utterance.clip};
-    std::vector<float> samples;
-    try {
-      if (!utterance.clip.file.empty()) outcome.coverage = read(utterance.clip, samples);
-      outcome.detail = outcome.coverage.fault;
-    } catch (const InputError& error) {
-      outcome = {"unreadable", error.what()};
-      samples.clear();
-    }
+    const std::vector<float>& samples = sound.samples;
     if (utterance.clip.file.empty()) outcome.refusal = "without a recording";
     if (!utterance.text) return {"without a transcript", "", outcome.coverage};
 
@@ -66,23 +109,9 @@ class UtteranceEncoder {
   }
 
  private:
-  std::size_t most_samples() const {
-    const double learnt = _settings.max_seconds;
-    const double scored = _settings.is_whisper() ? whisper_seconds : std::max(learnt, max_seconds_with_loss);
-    return static_cast<std::size_t>((_is_training ? learnt : scored) * sample_rate);
-  }
-
   std::int64_t most_tokens() const {
     return _settings.is_whisper() ? speech::whisper_text_places - whisper_prompt_tokens
                                   : (1 << token_bits) - 2;
-  }
-
-  /// Keeps little more than `most_samples`, and only measures the rest.
-  Coverage read(const Clip& clip, std::vector<float>& samples) const {
-    AudioReader reader(clip, clip.file);
-    bool goes_on = reader.fill(samples, most_samples() + 1);
-    for (std::vector<float> rest; goes_on; rest.clear()) goes_on = reader.fill(rest, sample_rate);
-    return reader.coverage();
   }
 
   const char* why_not_learnt(const CachedUtterance& cached, bool fits) const {
@@ -154,22 +183,30 @@ RecordCache::Summary summary_of(const CachedUtterance& cached, std::uint64_t spe
 }  // namespace
 
 std::string CachedUtterance::to_record() const {
-  const RecordHeader header{frames.size(0), frames.size(1),   std::ssize(tokens),
-                            std::ssize(id), std::ssize(text), frames.element_size()};
+  const RecordHeader header{frames.size(0),
+                            frames.size(1),
+                            std::ssize(tokens),
+                            std::ssize(id),
+                            std::ssize(text),
+                            frames.element_size(),
+                            clip.track.value_or(-1),
+                            clip.channel.value_or(-1),
+                            std::ssize(clip.track_language)};
   const std::array times{clip.offset, clip.duration.value_or(-1), seconds};
   std::string record;
   put_values(record, header.data(), header.size());
   if (has_loss()) put_values(record, static_cast<const char*>(frames.const_data_ptr()), frames.nbytes());
   put_values(record, tokens.data(), tokens.size());
   put_values(record, times.data(), times.size());
-  return record + id + text + clip.file.native();
+  return record + id + text + clip.track_language + clip.file.native();
 }
 
 CachedUtterance CachedUtterance::from_record(std::string_view record) {
   RecordHeader header{};
   std::array<double, 3> times{};
   take_values(record, header.data(), header.size());
-  const auto [rows, bins, token_count, id_size, text_size, element_size] = header;
+  const auto [rows, bins, token_count, id_size, text_size, element_size, track, channel, language_size] =
+      header;
   CachedUtterance utterance{at::empty({rows, bins}, element_size == 2 ? at::kHalf : at::kFloat),
                             std::vector<Token>(token_count)};
   take_values(record, static_cast<char*>(utterance.frames.data_ptr()), utterance.frames.nbytes());
@@ -177,8 +214,10 @@ CachedUtterance CachedUtterance::from_record(std::string_view record) {
   take_values(record, times.data(), times.size());
   utterance.id = record.substr(0, id_size);
   utterance.text = record.substr(id_size, text_size);
-  utterance.clip = {record.substr(id_size + text_size), times[0],
-                    times[1] < 0 ? std::nullopt : std::optional(times[1])};
+  record.remove_prefix(id_size + text_size);
+  utterance.clip = {record.substr(language_size),      times[0],
+                    unless_negative<double>(times[1]), unless_negative<int>(track),
+                    unless_negative<int>(channel),     std::string(record.substr(0, language_size))};
   utterance.seconds = times[2];
   return utterance;
 }
@@ -193,25 +232,41 @@ void encode_utterances(const std::string& name, std::span<const Utterance> utter
   const UtteranceEncoder encode(settings, purpose, frontend, spelling);
   CorpusReport report(name);
   std::map<std::uint64_t, std::uint64_t> groups_by_sound;
-  while (!utterances.empty()) {
-    const auto block = utterances.first(std::min(utterances.size(), utterances_per_thread * thread_count()));
-    utterances = utterances.subspan(block.size());
-    std::vector<UtteranceEncoder::Outcome> outcomes(block.size());
-    parallel_parts(block.size(), thread_count(), [&](std::size_t, std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) outcomes[i] = encode(block[i]);
-    });
-    for (std::size_t i = 0; i < block.size(); ++i) {
-      report.add(block[i], outcomes[i]);
-      const std::optional<CachedUtterance>& cached = outcomes[i].cached;
-      if (!cached) continue;
-      // Without a speaker, a recording is a group of its own, together with its copies.
-      const std::uint64_t group =
-          block[i].speaker.empty()
-              ? groups_by_sound.emplace(cached->hash_of_frames(), hash_of_name(cached->id)).first->second
-              : hash_of_name(block[i].speaker);
-      add(cached->to_record(), summary_of(*cached, group, frontend.frame_rate()));
+  const auto store = [&](const Utterance& utterance, const UtteranceEncoder::Outcome& outcome) {
+    report.add(utterance, outcome);
+    const std::optional<CachedUtterance>& cached = outcome.cached;
+    if (!cached) return;
+    // Without a speaker, a recording is a group of its own, together with its copies.
+    const std::uint64_t group =
+        utterance.speaker.empty()
+            ? groups_by_sound.emplace(cached->hash_of_frames(), hash_of_name(cached->id)).first->second
+            : hash_of_name(utterance.speaker);
+    add(cached->to_record(), summary_of(*cached, group, frontend.frame_rate()));
+  };
+  ClipReader in_order;
+  std::size_t next = 0;
+  run_in_order(thread_count(), [&]() -> OrderedJob {
+    if (next == utterances.size()) return {};
+    const std::size_t first = next;
+    std::vector<std::optional<ClipSound>> sounds(std::min(utterances.size() - first, utterances_per_job));
+    for (std::optional<ClipSound>& sound : sounds) {
+      if (is_read_in_order(utterances, next)) {
+        sound = in_order.read(utterances[next].clip, encode.most_samples());
+      }
+      ++next;
     }
-  }
+    return [&, own = utterances.subspan(first, sounds.size()), sounds = std::move(sounds)]() mutable {
+      std::vector<UtteranceEncoder::Outcome> outcomes(own.size());
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        std::optional<ClipSound> sound = std::move(sounds[i]);
+        outcomes[i] =
+            encode(own[i], sound ? *std::move(sound) : ClipReader().read(own[i].clip, encode.most_samples()));
+      }
+      return [&store, own, outcomes = std::move(outcomes)] {
+        for (std::size_t i = 0; i < own.size(); ++i) store(own[i], outcomes[i]);
+      };
+    };
+  });
   report.finish();
 }
 

@@ -12,6 +12,12 @@ namespace zoo::asr {
 /// its speaker.
 constexpr std::uint32_t token_bits = 16;
 
+/// Records and batches hold -1 for what a clip leaves open.
+template <typename Value, typename Stored>
+std::optional<Value> unless_negative(Stored stored) {
+  return stored < 0 ? std::nullopt : std::optional(static_cast<Value>(stored));
+}
+
 struct CachedUtterance {
   std::string to_record() const;
   static CachedUtterance from_record(std::string_view record);

@@ -3,7 +3,9 @@
 import json
 import os
 import random
+import resource
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -344,3 +346,209 @@ def test_segments_end_at_the_next_start_and_unknown_times_are_refused(zoo):
         assert accounts(zoo("eval", MODEL, "list.csv", "--json").json())["seconds"]["read"] == SECONDS
     zoo.write("list.csv", f"file,In,Out,text\n{rows}")
     assert "does not say where each is" in zoo("eval", MODEL, "list.csv", code=2).err
+
+
+def ffmpeg(zoo, *words):
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, words)]
+    return subprocess.run(command, cwd=zoo.folder, check=True, capture_output=True).stdout
+
+
+def test_a_track_and_a_channel_are_chosen_in_every_command(zoo):
+    sounds = {"first": tunes(2, 1), "left": tunes(3, 2), "right": tunes(3, 3)}
+    for name, samples in sounds.items():
+        soundfile.write(zoo.folder / f"{name}.wav", samples, 16000)
+    soundfile.write(zoo.folder / "both.wav", np.stack([sounds["left"], sounds["right"]], axis=1), 16000)
+    tags = ("-metadata:s:a:0", "language=eng", "-metadata:s:a:1", "language=ger")
+    ffmpeg(zoo, "-i", "first.wav", "-i", "both.wav", "-map", 0, "-map", 1, *tags, "-c:a", "flac", "film.mka")
+    zoo.write("said.txt", "DO RE MI")
+
+    def scores(file, **flags):
+        found = zoo("eval", MODEL, file, "--json", transcript="said.txt", **flags).json()
+        return found["loss"], found["wer"]
+
+    right = scores("right.wav")
+    assert right != scores("left.wav")
+    assert scores("both.wav", audio__channel=2) == right
+    assert scores("film.mka", audio__track="GER", audio__channel=2) == right
+    chosen = heard(zoo, "film.mka", audio__track=2, audio__channel=2)[0]["film"]
+    assert chosen["segments"] == heard(zoo, "right.wav")[0]["right"]["segments"]
+
+    listed = "2 sound tracks: 1 ('eng', flac, 1 channel), 2 ('ger', flac, 2 channels)"
+    assert f"{listed}. Track 1 is heard" in zoo("predict", MODEL, "film.mka").err
+    for track in (3, "fra"):
+        assert listed in zoo("predict", MODEL, "film.mka", audio__track=track, code=2).err
+    assert "no channel 3" in zoo("predict", MODEL, "both.wav", audio__channel=3, code=2).err
+
+    data = {"data__train": "film.mka", "data__valid": "film.mka"}
+    zoo.write("film.txt", "DO RE MI")
+    trained = zoo("train", "asr.conformer_small", "-o", "run", "--json", audio__track=2, **data, **TINY)
+    assert accounts(trained.json(), "train")["seconds"]["used"] == pytest.approx(4.5)
+    assert "Track 1 is heard" in zoo("predict", "run", "film.mka").err
+
+
+def test_a_long_pipe_gives_what_its_file_does(zoo):
+    soundfile.write(zoo.folder / "source.wav", tunes(8), 16000)
+    wide = ("-ar", 48000, "-ac", 2)
+    deep = ("-ar", 96000, "-ac", 2, "-sample_fmt", "s32", "-compression_level", 0, "-ch_mode", "indep")
+
+    def make(ending, *options):
+        ffmpeg(zoo, "-i", "source.wav", *options, f"made.{ending}")
+        return (zoo.folder / f"made.{ending}").read_bytes()
+
+    wav, ogg = make("wav", *wide), make("oga", *deep, "-c:a", "flac")
+    files = {
+        "tagged.wav": wav + b"LIST" + struct.pack("<I", 60000) + bytes(range(250)) * 240,
+        "unfinished.wav": with_data_size(wav, 0),
+        "joined.wav": 2 * wav,
+        "cut.wav": wav[: len(wav) * 7 // 10],
+        "joined_ogg.ogg": 2 * ogg,
+        "cut_ogg.ogg": ogg[: len(ogg) * 9 // 10],
+        "flac.flac": make("flac", *deep),
+        "mp3.mp3": 3 * make("mp3", *wide, "-b:a", "320k", "-id3v2_version", 0, "-write_xing", 0),
+        "matroska.mka": make("mka", *wide, "-c:a", "pcm_s16le"),
+        "transport.ts": make("ts", *wide, "-muxrate", "1M"),
+        "index_first.mov": 2 * make("mov", *wide, "-c:a", "pcm_s16le", "-movflags", "faststart"),
+        "index_last.mov": make("mov", *wide, "-c:a", "pcm_s16le"),
+    }
+    for name, content in files.items():
+        assert len(content) > 2**20, name
+        zoo.write(f"all/{name}", content)
+    lines = heard(zoo, "all", code=2, decode__method="ctc_greedy")[0]
+    for name, content in files.items():
+        code = 2 if name.startswith("cut") else 0
+        piped = zoo(
+            "predict", MODEL, "-", "--json", stdin=content, code=code, threads=1, decode__method="ctc_greedy"
+        ).json()
+        line = lines[Path(name).stem]
+        assert piped["duration"] == pytest.approx(line["duration"], abs=0.05), name
+        assert piped["text"] == line["text"], name
+
+
+def test_a_pipe_is_copied_only_if_its_format_needs_that(zoo):
+    def forbid_large_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+
+    soundfile.write(zoo.folder / "source.wav", tunes(4), 16000)
+    huge = ("-i", "source.wav", "-ar", 192000, "-ac", 8, "-c:a", "pcm_f64le")
+    content = ffmpeg(zoo, *huge, "-f", "matroska", "-")
+    assert len(content) > 2**26
+    line = zoo("predict", MODEL, "-", "--json", stdin=content, before=forbid_large_files).json()
+    assert line["duration"] == pytest.approx(SECONDS, abs=0.01)
+    content = ffmpeg(zoo, *huge, "-f", "caf", "-")
+    assert "too large" in zoo("predict", MODEL, "-", stdin=content, before=forbid_large_files, code=1).err
+
+
+SEGMENTS = [(0.25, 1, "DO"), (1.75, 4, 'RE "MI"'), (4.75, 5.5, "FA"), (6.25, 7, "FA")]
+
+
+def text_grid(tiers, is_short=False):
+    def entry(label, value):
+        value = '"' + value.replace('"', '""') + '"' if isinstance(value, str) else value
+        return f"{value}\n" if is_short else f"    {label} = {value} \n"
+
+    text = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n' + entry("xmin", 0) + entry("xmax", 9)
+    text += ("<exists>\n" if is_short else "tiers? <exists>\n") + entry("size", len(tiers))
+    for number, (name, intervals) in enumerate(tiers.items(), 1):
+        text += "" if is_short else f"item [{number}]:\n"
+        text += entry("class", "IntervalTier") + entry("name", name) + entry("xmin", 0) + entry("xmax", 9)
+        text += entry("intervals: size", len(intervals))
+        for begin, end, words in intervals:
+            text += entry("xmin", begin) + entry("xmax", end) + entry("text", words)
+    return text
+
+
+WORDS = [(0.25, 1, "DO"), (1, 1.75, "sil"), (1.75, 3, "RE"), (3, 4, '"MI"'), *SEGMENTS[2:]]
+TIMED = {
+    "markup/a.srt": "1\r\n00:00:00,250 --> 00:00:01,000\r\n{\\an8}<i>DO</i> [cough]\r\n\r\n"
+    "2\r\n00:00:01,750 --> 00:00:03,500\r\n- RE\r\n\r\n"
+    "3\r\n00:00:02,000 --> 00:00:04,000\r\n&quot;MI&#34;\r\n\r\n"
+    "4\r\n00:00:04,000 --> 00:00:04,700\r\n♪ ♪\r\n\r\n5\r\n00:00:04,750 --> 00:00:05,500 X1:5\r\nFA\r\n"
+    "6\r\n00:00:06,250 --> 00:00:07,000\r\n(SIGHS) FA",
+    "notes/a.en.vtt": "WEBVTT - tunes\n\nNOTE 1 2\n\nfirst\n00:00.250 --> 00:01.000 line:0\n<v Ann>DO\n\n"
+    'NOTE RE RE\n\n00:01.750 --> 00:04.000\n<c.red>RE</c><00:03.000>\n"MI"\n\n'
+    "00:04.750 --> 00:05.500\nFA\n\n00:06.250 --> 00:07.000\nFA\n",
+    "long/a.TextGrid": text_grid({"Ann": SEGMENTS[::2], "Bo": [(0, 1.75, ""), *SEGMENTS[1::2]]}).encode(
+        "utf-16"
+    ),
+    "short/a.textgrid": text_grid({"words": WORDS, "phones": [(0.25, 0.5, "D")]}, is_short=True),
+    "stm/a.stm": ";; tunes\nb 1 Ann 0 9 MI\na 1 Ann 0.25 1 <o,f0,female> DO(2)\n"
+    "a 1 gap 1 1.75 ignore_time_segment_in_scoring\n"
+    'a 1 Ann 1.75 4 { RE / DO } "MI"\na 1 Bo 6.25 7 FA\na 1 Bo 4.75 5.5 <sil> FA\n',
+    "ctm/a.ctm": "".join(f"a A {a} {b - a} {word} 0.9\n" for a, b, word in WORDS if word != "sil"),
+}
+
+
+def scores_of(zoo, corpus, **flags):
+    found = zoo("eval", MODEL, corpus, "--json", threads=1, **flags).json()
+    return found["examples"], found["wer"], found["loss"], accounts(found)["seconds"]["read"]
+
+
+def listed_scores(zoo, file, segments):
+    rows = "".join(f"{file}\t{begin}\t{end}\t{text}\n" for begin, end, text in segments)
+    return pytest.approx(scores_of(zoo, zoo.write("list.tsv", "path\tstart\tend\ttext\n" + rows)), rel=1e-4)
+
+
+def test_every_kind_of_timed_transcript_gives_the_same_segments(zoo):
+    soundfile.write(zoo.folder / "a.wav", tunes(6), 16000)
+    expected = listed_scores(zoo, "a.wav", SEGMENTS)
+    for name, content in TIMED.items():
+        shutil.copy(zoo.folder / "a.wav", zoo.write(name, content).parent)
+        assert scores_of(zoo, Path(name).parent) == expected, name
+    assert scores_of(zoo, "a.wav", transcript="markup/a.srt") == expected
+
+    # One decoder goes through all the segments of such a file.
+    ffmpeg(zoo, "-i", "a.wav", "-c:a", "alac", "markup/a.m4a")
+    (zoo.folder / "markup/a.wav").unlink()
+    assert scores_of(zoo, "markup") == expected
+    trained = zoo("train", "asr.conformer_small", "-o", "run", "--json", data__train="markup", **TINY)
+    assert accounts(trained.json(), "train")["seconds"]["used"] == pytest.approx(4.5)
+
+
+def test_rolling_captions_count_each_word_once(zoo):
+    soundfile.write(zoo.folder / "a.wav", tunes(6), 16000)
+    said = [(0, 3, "DO RE"), (3, 4.5, "MI"), (4.5, 6, "MI"), (6, 9, "FA DO")]
+    expected = listed_scores(zoo, "a.wav", said)
+
+    def cue(begin, end, *lines):
+        return f"00:00:{begin:06.3f} --> 00:00:{end:06.3f}\n" + "\n".join(lines) + "\n\n"
+
+    above = [" ", *(text for *_, text in said)]
+    repeating = "".join(
+        cue(begin, end, before, text) + cue(end - 0.01, end, text, " ")
+        for (begin, end, text), before in zip(said, above, strict=False)
+    )
+    lingering = "".join(cue(begin, min(end + 1.5, 9), text) for begin, end, text in said)
+    for cues in (repeating, lingering):
+        zoo.write("a.vtt", "WEBVTT\nKind: captions\n\n" + cues)
+        assert scores_of(zoo, "a.wav") == expected
+
+
+def test_the_lines_of_a_call_are_heard_on_their_own_channels(zoo):
+    soundfile.write(zoo.folder / "a.wav", np.stack([tunes(2, 1), tunes(2, 2)], axis=1), 16000)
+    zoo.write("a.stm", "a B Bo 0 3 MI FA\na A Ann 0 3 DO RE\n")
+    for name, seed, text in (("left", 1, "DO RE"), ("right", 2, "MI FA")):
+        soundfile.write(zoo.write(f"apart/{name}.txt", text).with_suffix(".wav"), tunes(2, seed), 16000)
+    assert scores_of(zoo, "a.wav") == pytest.approx(scores_of(zoo, "apart"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "a.srt",
+            "1\n00:00:01,000 --> 00:00:02,000\nDO\n\n2\n00:00:03,000 00:00:04,000\nRE\n",
+            "a.srt:6: expected",
+        ),
+        ("a.srt", "DO RE\n", "has no line of times"),
+        ("a.vtt", "", "has no transcripts"),
+        ("a.TextGrid", text_grid({"Ann": SEGMENTS})[:-40], "is cut short"),
+        ("a.TextGrid", text_grid({"Zulu": SEGMENTS, "English": SEGMENTS}), "cover the same times"),
+        ("a.stm", "b 1 Ann 0 1 DO\nc 1 Ann 0 1 DO\n", "none is 'a'"),
+        ("a.ctm", "a 1 0 0.5 DO\na 1 soon 0.5 RE\n", "a.ctm:2: expected"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_timed_transcript_is_refused(zoo, name, content, message):
+    soundfile.write(zoo.write(name, content).with_suffix(".wav"), tunes(1), 16000)
+    assert message in zoo("eval", MODEL, "a.wav", code=2).err

@@ -13,6 +13,10 @@ const std::vector<Command>& commands() {
   const Option ensemble{"ensemble", "MODEL", "Average with this model too, for tables. May be repeated.",
                         true};
   const Option plain_http{"plain-http", "", "Talk to the registry without TLS, as is done on loopback."};
+  const Option ending{"format", "ENDING",
+                      "For recordings, OUT may be a folder, with a file for each: srt, or this."};
+  const Option redo{"overwrite", "",
+                    "Do finished recordings again, and replace files that zoo did not write."};
   static const std::vector<Command> all{
       {"list",
        "[PATTERN]",
@@ -92,11 +96,30 @@ const std::vector<Command>& commands() {
        "MODEL INPUT... [-o OUT]",
        "Write a model's predictions.",
        "Inputs other than the first are written --input.NAME PATH or --NAME PATH; - is standard input.\n\n"
-       "  zoo predict runs/price new.csv -o prices.csv",
+       "  zoo predict runs/price new.csv -o prices.csv\n"
+       "  zoo predict asr.whisper_base talks/ -o subs/ --format vtt",
        {{"output", "OUT", "The file to write, in place of standard output (also -o). .gz compresses it."},
+        ending,
+        {"resume", "", "Continue a folder or table only if the model and settings are the same."},
+        redo,
         ensemble,
         config,
         {"shard", "I/N", "Predict only stretch I, counted from 0, of N even stretches of the input."},
+        {"json", "", "Write JSON Lines, unless OUT names another format, and say what was read."},
+        plugin_dir},
+       true},
+      {"align",
+       "MODEL AUDIO TRANSCRIPT [-o OUT]",
+       "Give each word of a transcript its time in a recording.",
+       "TRANSCRIPT is plain text, or subtitles to time anew. Its spelling and punctuation are kept. A word "
+       "that the\n"
+       "model did not hear is put between its neighbours, with a probability of 0. Standard output gets JSON "
+       "Lines.\n\n"
+       "  zoo align asr.whisper_base talk.mp3 talk.txt -o talk.srt",
+       {{"output", "OUT", "The file to write, in any format of zoo predict (also -o)."},
+        ending,
+        redo,
+        config,
         {"json", "", "Write JSON Lines, unless OUT names another format, and say what was read."},
         plugin_dir},
        true},
@@ -271,7 +294,7 @@ std::string help_for(const Command& command) {
   }
   if (command.computes) {
     const bool takes_data = command.name == "train" || command.name == "eval" || command.name == "predict" ||
-                            command.name == "serve" || command.name == "tune";
+                            command.name == "align" || command.name == "serve" || command.name == "tune";
     if (takes_data) {
       rows.push_back({"--SECTION.KEY VALUE", "A setting."});
       rows.push_back({"--batch-size N", command.name == "train" || command.name == "tune"

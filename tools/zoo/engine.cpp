@@ -28,7 +28,7 @@ int run(const Arguments& arguments) {
       {"report", run_report},     {"add", run_add},
       {"remove", run_remove},     {"pack", run_pack},
       {"push", run_push},         {"pull", run_pull},
-      {"compare", run_compare}};
+      {"compare", run_compare},   {"align", run_align}};
 
   for (const std::string& output : arguments.values("output")) declare_output(output);
   declare_output("-");

@@ -6,8 +6,10 @@
 
 namespace zoo::cli {
 
-// One per subcommand, each in the file of its name or in sharing.cpp. They return the exit code.
+// One per subcommand, each in the file of its name, in predict.cpp or in sharing.cpp. They return the exit
+// code.
 int run_add(const Arguments& arguments, api::Runtime& runtime);
+int run_align(const Arguments& arguments, api::Runtime& runtime);
 int run_average(const Arguments& arguments, api::Runtime& runtime);
 int run_card(const Arguments& arguments, api::Runtime& runtime);
 int run_check(const Arguments& arguments, api::Runtime& runtime);

@@ -5,8 +5,11 @@
 #include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <variant>
 
 namespace zoo::asr {
 
@@ -17,6 +20,13 @@ class ByteRange {
   using ReadAt = std::function<bool(std::int64_t offset, std::span<char> bytes)>;
 
   ByteRange(ReadAt read_at, std::int64_t size) : _read_at(std::move(read_at)), _size(size) {}
+  /// It refers to them.
+  explicit ByteRange(std::string_view held = {})
+      : ByteRange(
+            [held](std::int64_t offset, std::span<char> bytes) {
+              return held.copy(bytes.data(), bytes.size(), offset) == bytes.size();
+            },
+            std::ssize(held)) {}
 
   std::int64_t size() const { return _size; }
   std::int64_t position() const { return _position; }
@@ -56,7 +66,28 @@ class ByteRange {
   std::int64_t _position = 0;
 };
 
-/// A pipe is spooled first, since a file's index may be at its end. Failure is an InputError.
-ByteRange open_bytes(const std::filesystem::path& file, const std::string& name);
+/// A file that can be read only once, with a look ahead.
+class Pipe {
+ public:
+  Pipe(std::shared_ptr<const int> descriptor, std::string name)
+      : _descriptor(std::move(descriptor)), _name(std::move(name)) {}
+
+  /// The next bytes, which stay unread. They are fewer only at the end, and valid until the next call.
+  ByteRange ahead(std::int64_t count);
+  void pass(std::int64_t count);
+
+  /// Copies all the rest, to the cache if it is large.
+  ByteRange spool();
+
+ private:
+  std::shared_ptr<const int> _descriptor;
+  std::string _name;
+  std::string _buffer;
+  std::int64_t _start = 0;  // Of what is unread in it.
+  bool _has_ended = false;
+};
+
+/// Failure is an InputError, in reading a pipe too.
+std::variant<ByteRange, Pipe> open_bytes(const std::filesystem::path& file, const std::string& name);
 
 }  // namespace zoo::asr

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "plugins/asr/audio.h"
 #include "plugins/asr/audio/parts.h"
 
 namespace zoo::asr {
@@ -33,8 +34,8 @@ std::unique_ptr<Decoder> open_with_sndfile(const ByteRange& file, double from, b
 
 /// All that libzoo_ffmpeg offers.
 struct FfmpegLibrary {
-  /// Throws an InputError that starts with `name`.
-  std::unique_ptr<Decoder> (*open)(const Part& part, double from, const std::string& name);
+  /// It heeds only the track of `clip`. Throws an InputError that starts with `name`.
+  std::unique_ptr<Decoder> (*open)(const Part& part, const Clip& clip, double from, const std::string& name);
 };
 
 /// Loads it the first time.

@@ -1,7 +1,11 @@
 #include "plugins/asr/audio/demuxer.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "zoo/error.h"
 #include "zoo/log.h"
+#include "zoo/text.h"
 
 namespace zoo::asr {
 namespace {
@@ -47,6 +51,67 @@ AVIOContext* io_for(ByteRange& range) {
                             &range, read, nullptr, seek);
 }
 
+AVIOContext* io_for(Stream& stream) {
+  const auto read = [](void* piped, std::uint8_t* into, int wanted) {
+    try {
+      const auto count = static_cast<Stream*>(piped)->read(std::span(reinterpret_cast<char*>(into), wanted));
+      return count == 0 ? AVERROR_EOF : static_cast<int>(count);
+    } catch (const InputError&) {
+      return AVERROR(EIO);
+    }
+  };
+  return avio_alloc_context(static_cast<std::uint8_t*>(av_malloc(io_buffer_bytes)), io_buffer_bytes, 0,
+                            &stream, read, nullptr, nullptr);
+}
+
+std::string tag_of(const AVStream& track, const char* key) {
+  const AVDictionaryEntry* entry = av_dict_get(track.metadata, key, nullptr, 0);
+  return entry != nullptr ? entry->value : "";
+}
+
+/// "2 sound tracks: 1 ('eng', 'Commentary', aac, 2 channels), 2 (ac3, 6 channels)"
+std::string describe_tracks(std::span<const AVStream* const> tracks) {
+  constexpr std::size_t most_listed = 40;
+  std::vector<std::string> entries;
+  entries.reserve(tracks.size());
+  for (const AVStream* track : tracks) {
+    std::string tags;
+    for (const std::string& tag : {tag_of(*track, "language"), tag_of(*track, "title")}) {
+      if (!tag.empty() && tag != "und") tags += quote(tag) + ", ";
+    }
+    entries.push_back(cat(entries.size() + 1, " (", tags, avcodec_get_name(track->codecpar->codec_id), ", ",
+                          count_of(track->codecpar->ch_layout.nb_channels, "channel"), ')'));
+  }
+  return cat(count_of(std::ssize(tracks), "sound track"), ": ", join(entries, ", ", most_listed));
+}
+
+const AVStream* choose_track(AVFormatContext& format, const Clip& clip, const std::string& name) {
+  std::vector<const AVStream*> tracks;
+  std::vector<const AVStream*> fitting;
+  for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
+    if (stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO) continue;
+    const bool has_language = fold(tag_of(*stream, "language")) == fold(clip.track_language);
+    if (clip.track ? *clip.track == std::ssize(tracks) : clip.track_language.empty() || has_language) {
+      fitting.push_back(stream);
+    }
+    tracks.push_back(stream);
+  }
+  if (tracks.empty()) throw InputError(name + " cannot be read: it has no sound track.");
+  if (fitting.empty()) {
+    throw InputError(cat(name, " has no audio.track ",
+                         clip.track ? cat(*clip.track + 1) : quote(clip.track_language), ". It has ",
+                         describe_tracks(tracks), '.'));
+  }
+  const int best = av_find_best_stream(&format, AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
+  const auto usual = std::ranges::find(fitting, best, &AVStream::index);
+  const AVStream* chosen = usual != fitting.end() ? *usual : fitting.front();
+  if (fitting.size() > 1) {
+    warn(name, " has ", describe_tracks(tracks), ". Track ",
+         std::ranges::find(tracks, chosen) - tracks.begin() + 1, " is heard; --audio.track chooses another.");
+  }
+  return chosen;
+}
+
 }  // namespace
 
 void Demuxer::free_io(AVIOContext** io) {
@@ -54,7 +119,8 @@ void Demuxer::free_io(AVIOContext** io) {
   avio_context_free(io);
 }
 
-Demuxer::Demuxer(const Part& part, const std::string& name) : _bytes(part.bytes), _io(io_for(_bytes)) {
+Demuxer::Demuxer(const Part& part, const Clip& clip, const std::string& name)
+    : _bytes(part.bytes), _stream(part.stream), _io(_stream ? io_for(*_stream) : io_for(_bytes)) {
   AVFormatContext* format = avformat_alloc_context();
   if (format == nullptr || !_io || !_packet) throw std::bad_alloc();
   format->pb = _io.get();
@@ -65,7 +131,7 @@ Demuxer::Demuxer(const Part& part, const std::string& name) : _bytes(part.bytes)
   av_dict_set(&options, "format_whitelist", containers, 0);
   av_dict_set(&options, "protocol_whitelist", "none", 0);
   av_dict_set(&options, "codec_whitelist", audio_decoders().c_str(), 0);
-  if (part.outgrows_header) av_dict_set(&options, "ignore_length", "1", 0);
+  if (part.outgrows_header || _stream) av_dict_set(&options, "ignore_length", "1", 0);
   const int status = avformat_open_input(&format, "", nullptr, &options);
   av_dict_free(&options);
   _format.reset(format);
@@ -78,13 +144,8 @@ Demuxer::Demuxer(const Part& part, const std::string& name) : _bytes(part.bytes)
   }
   if (is("aac")) format->flags |= AVFMT_FLAG_NOPARSE;  // So that each packet keeps its true position.
   avformat_find_stream_info(format, nullptr);          // It may fail for a picture's sake.
-  const int best = av_find_best_stream(format, AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
-  if (best < 0) throw InputError(name + " cannot be read: it has no sound track.");
-  _track = format->streams[best];
+  _track = choose_track(*format, clip, name);
   if (format->start_time != AV_NOPTS_VALUE) _start = static_cast<double>(format->start_time) / AV_TIME_BASE;
-  const auto tracks = std::ranges::count(std::span(format->streams, format->nb_streams), AVMEDIA_TYPE_AUDIO,
-                                         [](const AVStream* stream) { return stream->codecpar->codec_type; });
-  if (tracks > 1) warn(name, " has ", tracks, " sound tracks. The default one is heard, stream ", best, '.');
 }
 
 std::optional<double> Demuxer::promised() const {
@@ -128,7 +189,7 @@ bool Demuxer::seek(double seconds) {
 }
 
 std::int64_t Demuxer::unread_bytes() const {
-  const std::int64_t unread = _bytes.size() - avio_tell(_io.get());
+  const std::int64_t unread = (_stream ? _stream->drain() : _bytes.size()) - avio_tell(_io.get());
   // These end where their header says, which a recorder that was switched off has not brought up to date.
   const bool trusts_header = (is("aiff") || is("au") || is("caf") || is("w64")) && _format->nb_streams == 1;
   return _has_given_up || (trusts_header && unread > std::max<std::int64_t>(_bytes.size() / 10, 4096))

@@ -8,6 +8,7 @@ extern "C" {
 #include <memory>
 #include <optional>
 
+#include "plugins/asr/audio.h"
 #include "plugins/asr/audio/parts.h"
 
 namespace zoo::asr {
@@ -20,11 +21,11 @@ struct Freer {
 template <typename T, void (*Free)(T**)>
 using Owned = std::unique_ptr<T, Freer<T, Free>>;
 
-/// Takes the packets of the main sound track out of a container.
+/// Takes the packets of a sound track out of a container.
 class Demuxer {
  public:
   /// Throws an InputError that starts with `name`.
-  Demuxer(const Part& part, const std::string& name);
+  Demuxer(const Part& part, const Clip& clip, const std::string& name);
   Demuxer(const Demuxer&) = delete;
   Demuxer& operator=(const Demuxer&) = delete;
 
@@ -51,6 +52,7 @@ class Demuxer {
   void note_time(const AVStream& stream);
 
   ByteRange _bytes;
+  std::shared_ptr<Stream> _stream;
   Owned<AVIOContext, free_io> _io;
   Owned<AVFormatContext, avformat_close_input> _format;
   Owned<AVPacket, av_packet_free> _packet{av_packet_alloc()};

@@ -24,7 +24,8 @@ constexpr int most_mp3_frame_bytes = 2881;
 
 class FfmpegDecoder : public Decoder {
  public:
-  FfmpegDecoder(const Part& part, double from, const std::string& name) : _demuxer(part, name) {
+  FfmpegDecoder(const Part& part, const Clip& clip, double from, const std::string& name)
+      : _demuxer(part, clip, name) {
     const AVCodecParameters& parameters = *_demuxer.track().codecpar;
     const AVCodec* codec = avcodec_find_decoder(parameters.codec_id);
     _codec.reset(avcodec_alloc_context3(codec));
@@ -40,7 +41,7 @@ class FfmpegDecoder : public Decoder {
       throw InputError(cat(name, " has only ", parameters.sample_rate, " samples a second."));
     }
     _has_frame = receive();
-    if (_has_frame && from - _clock >= least_worth_seeking) seek(from - run_up);
+    if (_has_frame && !part.stream && from - _clock >= least_worth_seeking) seek(from - run_up);
   }
 
   Block next() override {
@@ -186,8 +187,9 @@ class FfmpegDecoder : public Decoder {
   double _good_seconds = 0;
 };
 
-std::unique_ptr<Decoder> open_with_ffmpeg(const Part& part, double from, const std::string& name) {
-  return std::make_unique<FfmpegDecoder>(part, from, name);
+std::unique_ptr<Decoder> open_with_ffmpeg(const Part& part, const Clip& clip, double from,
+                                          const std::string& name) {
+  return std::make_unique<FfmpegDecoder>(part, clip, from, name);
 }
 
 }  // namespace

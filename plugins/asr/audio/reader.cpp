@@ -1,5 +1,7 @@
 #include <cmath>
 #include <iomanip>
+#include <tuple>
+#include <utility>
 
 #include "plugins/asr/audio.h"
 #include "plugins/asr/audio/decoder.h"
@@ -14,6 +16,7 @@ namespace {
 constexpr double rounding_error = 0.001;
 constexpr double shortest_word = 0.1;
 constexpr double listings_rounding = 0.5;
+constexpr double longest_decoded_past = 300;
 
 constexpr float most_overload = 16;
 constexpr std::ptrdiff_t least_overloaded_samples = 800;  // Fewer are a click.
@@ -30,32 +33,58 @@ std::string in_seconds(double seconds) {
 /// Times are in seconds from the file's start.
 class AudioReader::Impl {
  public:
-  Impl(const Clip& clip, const std::string& name)
-      : _name(name),
-        _file(open_bytes(clip.file, name)),
-        _begin(clip.offset),
-        _end(clip.offset + clip.duration.value_or(INFINITY)),
-        _now(_begin),
-        _decoder(open_with_sndfile(_file, _begin, clip.duration.has_value())) {
+  Impl(const Clip& clip, const std::string& name) : _clip(clip), _name(name) {
+    set_bounds(clip);
+    std::variant<ByteRange, Pipe> opened = open_bytes(clip.file, name);
+    if (Pipe* pipe = std::get_if<Pipe>(&opened)) {
+      _part.stream = stream_first_part(*pipe);
+      if (!_part.stream) _file = pipe->spool();
+    } else {
+      _file = std::get<ByteRange>(opened);
+    }
+    if (clip.track.value_or(0) == 0 && clip.track_language.empty()) {
+      _decoder = open_with_sndfile(_file, _begin, clip.duration.has_value());
+    }
     if (!_decoder) start_ffmpeg();
+  }
+
+  bool go_on_to(const Clip& clip) {
+    const auto sound_of = [](const Clip& one) {
+      return std::tie(one.file, one.track, one.channel, one.track_language);
+    };
+    const double gap = clip.offset - _now;
+    if (!_decoder || !has_ended() || sound_of(clip) != sound_of(_clip) || gap < -rounding_error ||
+        gap > longest_decoded_past) {
+      return false;
+    }
+    set_bounds(clip);
+    _heard = _lost = 0;
+    _fault.clear();
+    _is_cut_short = false;
+    return true;
+  }
+
+  int channels() {
+    while (_decoder && _block.samples.empty()) fetch_block();
+    return std::max(_block.channels, 1);
   }
 
   bool fill(std::vector<float>& samples, std::size_t size) {
     const std::size_t before = samples.size();
-    while (samples.size() < size && _decoder) {
+    while (samples.size() < size && !has_ended()) {
       if (_silence > 0) {
         const std::int64_t count = std::min(_silence, sample_rate);
         samples.resize(samples.size() + count);
         _silence -= count;
-      } else if (_now + rounding_error >= _end) {
-        _decoder.reset();
-      } else if (!_block.samples.empty()) {
-        play_block(samples);
+      } else if (_block.samples.empty()) {
+        fetch_block();
+      } else if (_block.begin > _now + rounding_error) {
+        bridge_gap(samples);
       } else {
-        fetch_block(samples);
+        play_block(samples);
       }
     }
-    if (!_decoder) _mixer.flush(samples);
+    if (has_ended()) _mixer.flush(samples);
     bring_to_scale(std::span(samples).subspan(before));
     return samples.size() >= size;
   }
@@ -68,6 +97,13 @@ class AudioReader::Impl {
   }
 
  private:
+  void set_bounds(const Clip& clip) {
+    _now = _begin = clip.offset;
+    _end = clip.offset + clip.duration.value_or(INFINITY);
+  }
+
+  bool has_ended() const { return !_decoder || (_silence == 0 && _now + rounding_error >= _end); }
+
   /// A script may have saved 16, 24 or 32-bit integers as floats, whose full scale is 1.
   void bring_to_scale(std::span<float> sound) {
     const auto is_beyond = [&](float sample) { return std::abs(sample) > most_overload * _full_scale; };
@@ -82,8 +118,8 @@ class AudioReader::Impl {
   void start_ffmpeg() {
     _reached = 0;
     _is_with_ffmpeg = true;
-    _part = first_part(_file);
-    _decoder = ffmpeg_library().open(_part, _part.rest.size() == 0 ? _begin : 0, _name);
+    if (!_part.stream) _part = first_part(_file);
+    _decoder = ffmpeg_library().open(_part, _clip, _part.rest.size() == 0 ? _begin : 0, _name);
   }
 
   void lose(double seconds, const char* how) {
@@ -92,7 +128,7 @@ class AudioReader::Impl {
     _lost += seconds;
   }
 
-  void fetch_block(std::vector<float>& samples) {
+  void fetch_block() {
     _block = _decoder->next();
     _block.begin += _part_begin;
     if (_block.samples.empty()) {
@@ -100,8 +136,10 @@ class AudioReader::Impl {
       return;
     }
     _reached = _block.begin + (static_cast<double>(_block.frames()) / _block.rate);
+  }
+
+  void bridge_gap(std::vector<float>& samples) {
     const double gap = std::min(_block.begin, _end) - _now;
-    if (gap <= rounding_error) return;
     if (_block.follows_loss) {
       lose(gap, "is damaged");
     } else {
@@ -110,6 +148,27 @@ class AudioReader::Impl {
     _mixer.flush(samples);
     _silence = std::llround(gap * sample_rate);
     _now += gap;
+  }
+
+  void mix(std::span<const float> sound, std::vector<float>& samples) {
+    if (!_clip.channel) {
+      _mixer.add(sound, _block.rate, _block.channels, samples);
+      return;
+    }
+    const int channel = *_clip.channel;
+    std::vector<float> own(sound.size() / _block.channels);
+    if (channel < _block.channels) {
+      for (std::size_t i = 0; i < own.size(); ++i) own[i] = sound[(i * _block.channels) + channel];
+      _has_met_channel = true;
+    } else if (_has_met_channel) {
+      const double seconds = static_cast<double>(own.size()) / _block.rate;
+      lose(seconds, "has fewer channels");
+      _heard -= seconds;
+    } else {
+      throw InputError(cat(_name, " has ", count_of(_block.channels, "channel"), ", so there is no channel ",
+                           channel + 1, '.'));
+    }
+    _mixer.add(own, _block.rate, 1, samples);
   }
 
   void play_block(std::vector<float>& samples) {
@@ -126,11 +185,12 @@ class AudioReader::Impl {
         broken += 1.0 / _block.rate / _block.channels;
       }
       lose(broken, "has samples that are not numbers");
-      _mixer.add(sound, _block.rate, _block.channels, samples);
+      mix(sound, samples);
       _heard += (static_cast<double>(count) / _block.rate) - (broken > rounding_error ? broken : 0);
       _now += static_cast<double>(count) / _block.rate;
     }
-    _block.samples.clear();
+    // What is left of it may belong to the next clip.
+    if (count <= 0 || first + count == _block.frames()) _block.samples.clear();
   }
 
   void end_part() {
@@ -143,6 +203,11 @@ class AudioReader::Impl {
       }
       return;
     }
+    if (_part.stream) {
+      _streamed_bytes = _part.stream->drain();
+      _part = _part.stream->finish();
+      _file = _part.rest;
+    }
     if (_part.rest.size() == 0 || _reached + rounding_error >= _now) {
       lose(std::min(_block.begin + _part.missing_seconds, _end) - _now, "is damaged or cut short");
       if (_part.is_cut_short && _lost < shortest_word) _fault = "is cut short at " + in_seconds(_now);
@@ -152,11 +217,11 @@ class AudioReader::Impl {
     for (ByteRange rest = _part.rest; rest.size() > 0; rest = _part.rest) {
       _part = first_part(rest);
       try {
-        _decoder = ffmpeg_library().open(_part, 0, _name);
+        _decoder = ffmpeg_library().open(_part, _clip, 0, _name);
         return;
       } catch (const InputError&) {
         lose(_reached * static_cast<double>(_part.bytes.size()) /
-                 static_cast<double>(_file.size() - rest.size()),
+                 static_cast<double>(_streamed_bytes + _file.size() - rest.size()),
              "is damaged");
       }
     }
@@ -166,7 +231,7 @@ class AudioReader::Impl {
   void end_file() {
     _decoder.reset();
     if (_heard == 0 && _begin > 0) throw InputError(cat(_name, " ends before ", _begin, " s."));
-    if (_heard == 0 && (_lost >= shortest_word || _file.size() > most_header_bytes)) {
+    if (_heard == 0 && (_lost >= shortest_word || _streamed_bytes + _file.size() > most_header_bytes)) {
       throw InputError(_name + " cannot be read: none of its sound can be decoded.");
     }
     const double unaccounted = _end - _begin - _heard - _lost;
@@ -175,12 +240,14 @@ class AudioReader::Impl {
     }
   }
 
+  Clip _clip;
   std::string _name;
-  ByteRange _file;
-  double _begin;
-  double _end;
-  double _now;
-  std::unique_ptr<Decoder> _decoder;  // Null at the end.
+  ByteRange _file;  // Of a pipe that is streamed, what follows its first part.
+  std::int64_t _streamed_bytes = 0;
+  double _begin = 0;
+  double _end = 0;
+  double _now = 0;
+  std::unique_ptr<Decoder> _decoder;  // Null at the file's end.
   bool _is_with_ffmpeg = false;
   Part _part{_file, _file};
   double _part_begin = 0;
@@ -190,6 +257,7 @@ class AudioReader::Impl {
   Block _block;
   Mixer _mixer;
   float _full_scale = 1;
+  bool _has_met_channel = false;
 
   double _heard = 0;
   double _lost = 0;
@@ -210,6 +278,14 @@ bool AudioReader::fill(std::vector<float>& samples, std::size_t size) {
 
 Coverage AudioReader::coverage() const {
   return _impl->coverage();
+}
+
+bool AudioReader::go_on_to(const Clip& clip) {
+  return _impl->go_on_to(clip);
+}
+
+int count_channels(const Clip& clip, const std::string& name) {
+  return AudioReader(clip, name)._impl->channels();
 }
 
 }  // namespace zoo::asr

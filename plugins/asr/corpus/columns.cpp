@@ -1,10 +1,10 @@
 #include "plugins/asr/corpus/columns.h"
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <cmath>
 
-#include <array>
+#include "plugins/asr/timed/text_file.h"
 #include "zoo/error.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -24,22 +24,6 @@ std::string plain_name(const std::string& name) {
 bool is_in_milliseconds(const std::string& name) {
   static const Pattern unit("_(ms|msec|millis|milliseconds)$");
   return !unit.find_all(plain_name(name)).empty();
-}
-
-/// Seconds, or [hours:]minutes:seconds, with either decimal mark.
-std::optional<double> parse_time(std::string text) {
-  std::ranges::replace(text, ',', '.');
-  const std::vector<std::string> parts = split(text, ':');
-  double seconds = 0;
-  for (const std::string& part : parts) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), value);
-    if (error != std::errc() || end != part.data() + part.size() || !std::isfinite(value)) {
-      return std::nullopt;
-    }
-    seconds = (60 * seconds) + value;
-  }
-  return parts.size() <= 3 ? std::optional(seconds) : std::nullopt;
 }
 
 }  // namespace

@@ -78,14 +78,10 @@ Listing list_utterances(const InputFile& input, Transcripts transcripts) {
   Listing listing = is_listing(input) ? list_corpus(input, transcripts)
                                       : Listing{{{input.path.stem(), {input.path}}}, /*is_single_file=*/true};
   if (listing.utterances.empty()) throw InputError(input.name + " holds no recording.");
-  for (Utterance& utterance : listing.utterances) {
-    if (utterance.clip.file.empty()) continue;
-    note_reading(utterance.clip.file);
-    const bool is_whole = utterance.clip.offset == 0 && !utterance.clip.duration;
-    if (transcripts == Transcripts::Wanted && !utterance.text && is_whole) {
-      utterance.text = transcript_beside(utterance.clip.file);
-    }
+  for (const Utterance& utterance : listing.utterances) {
+    if (!utterance.clip.file.empty()) note_reading(utterance.clip.file);
   }
+  if (transcripts == Transcripts::Wanted) add_transcripts_beside(listing);
   return listing;
 }
 

@@ -1,11 +1,10 @@
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <set>
 
+#include "plugins/asr/audio/parts.h"
 #include "plugins/asr/corpus/layouts.h"
-#include "zoo/error.h"
-#include "zoo/line_reader.h"
+#include "plugins/asr/timed/segments.h"
 #include "zoo/text.h"
 
 namespace zoo::asr {
@@ -13,18 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t max_transcript_bytes = std::size_t{16} << 20U;
-
 bool has_ending(const fs::path& file, std::string_view endings) {
-  return file.has_extension() &&
-         endings.find(fold(file.extension().native()) + ' ') != std::string_view::npos;
+  return place_of_ending(file, endings) != std::string_view::npos;
 }
 
 /// Recorders and downloads give all sorts of endings, or none.
 bool starts_like_recording(const fs::path& file) {
   if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return false;
-  constexpr std::size_t packet = 188;  // Of a transport stream.
-  std::string start((3 * packet) + 1, '\0');
+  std::string start(transport_mark_bytes, '\0');
   std::ifstream(file).read(start.data(), std::ssize(start));
   const auto is_at = [&](std::size_t at, std::initializer_list<std::string_view> marks) {
     return std::ranges::any_of(
@@ -35,8 +30,7 @@ bool starts_like_recording(const fs::path& file) {
                    "\x1A\x45\xDF\xA3", "\x30\x26\xB2\x75", "\xFF\xFB", "\xFF\xF3", "\xFF\xE3", "\xFF\xF1",
                    "\xFF\xF9"}) ||
          is_at(8, {"WAVE", "AVI ", "AIFF", "AIFC"}) || (is_at(4, {"ftyp"}) && !is_picture) ||
-         std::ranges::all_of(std::array{0U, 1U, 2U, 3U},
-                             [&](std::size_t i) { return start[i * packet] == 0x47; });
+         is_transport_stream(start);
 }
 
 bool is_recording(const fs::path& file) {
@@ -105,7 +99,7 @@ class FolderWalker {
         _listed_files.insert(utterance.clip.file.lexically_normal());
         _listed.add(std::move(utterance));
       }
-    } else if (!has_ending(file, ".txt .lab ")) {
+    } else if (!has_ending(file, ".txt .lab ") && !has_ending(file, timed_endings)) {
       if (is_recording(file)) {
         _found.add({file.stem(), {file}});
       } else {
@@ -123,24 +117,6 @@ class FolderWalker {
 };
 
 }  // namespace
-
-std::optional<std::string> transcript_beside(const fs::path& recording) {
-  for (const char* ending : {".txt", ".TXT", ".lab", ".normalized.txt"}) {
-    for (const fs::path& file :
-         {fs::path(recording).replace_extension(ending), fs::path(recording) += ending}) {
-      if (std::error_code ignored; !fs::is_regular_file(file, ignored)) continue;
-      std::string text;
-      for (LineReader lines({file, file}); const auto line = lines.next();) {
-        (text += *line) += ' ';
-        if (text.size() > max_transcript_bytes) {
-          throw InputError(file.native() + " is over 16 MB, which no transcript is.");
-        }
-      }
-      return std::string(trim(text));
-    }
-  }
-  return std::nullopt;
-}
 
 Listing list_folder(const InputFile& folder, Transcripts transcripts) {
   FolderWalker walker(transcripts);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string_view>
 
 #include "plugins/asr/corpus.h"
 
@@ -19,8 +20,12 @@ using TextsById = std::map<std::string, std::string>;
 /// Adds the lines of a file, which are each an id and the rest.
 void read_by_id(const std::filesystem::path& file, TextsById& texts);
 
-/// From NAME.txt, NAME.wav.txt or NAME.lab.
-std::optional<std::string> transcript_beside(const std::filesystem::path& recording);
+/// Gives each whole recording that has no text that of NAME.txt, NAME.wav.txt or NAME.lab, or else replaces
+/// it with the segments of a timed transcript, such as NAME.srt or NAME.en.vtt.
+void add_transcripts_beside(Listing& listing);
+
+/// Where the file's ending is in a list such as ".wav .flac ", in any letter case, or npos.
+std::size_t place_of_ending(const std::filesystem::path& file, std::string_view endings);
 
 /// Tools write paths from where they ran, which is the listing's folder or the working one.
 std::filesystem::path find_recording(const std::filesystem::path& folder,
