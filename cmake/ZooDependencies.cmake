@@ -1,6 +1,7 @@
 find_package(LibTorch 2.11 REQUIRED)
 find_package(ArrowParquet)
 find_package(LightGBM)
+find_package(SileroVad REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(FastFloat REQUIRED)
 find_package(hwy REQUIRED)

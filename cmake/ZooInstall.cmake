@@ -45,6 +45,7 @@ install_relocatable(lib/zoo/plugins ${families})
 install(DIRECTORY tools/share/ DESTINATION share)
 install(DIRECTORY docs DESTINATION share/doc/zoo)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/zoo)
+install(FILES ${SileroVad_LICENCE} DESTINATION share/doc/zoo/licences RENAME silero-vad)
 
 if(NOT SKBUILD)
   set(binaries "")

@@ -7,6 +7,7 @@
 #include "plugins/asr/corpus.h"
 #include "plugins/asr/settings.h"
 #include "plugins/asr/spelling.h"
+#include "plugins/asr/voice/probe.h"
 #include "plugins/asr/whisper/conventions.h"
 #include "zoo/log.h"
 
@@ -44,7 +45,7 @@ const std::string& stored_asset(const Assets& assets, const std::string& name) {
 
 void for_each_transcript(const Inputs& inputs, const std::function<void(const std::string&)>& visit) {
   for (const Corpus& corpus : inputs) {
-    for (const Utterance& utterance : list_utterances(corpus.at("audio"), Transcripts::Wanted).utterances) {
+    for (const Utterance& utterance : list_transcribed(corpus).utterances) {
       visit(utterance.text.value_or(""));
     }
   }
@@ -68,14 +69,17 @@ Assets prepare_assets(const Settings& settings, const Inputs& train, const Asset
   for_each_transcript(train, [&](const std::string& transcript) {
     learner.add(target_text(transcript, model.normalises_text, /*is_whisper=*/false));
   });
+  Assets assets;
   try {
     const std::string& method = model.vocabulary_method;
     // A size is only a bound, and characters need none.
     const auto size = method == "char" ? std::optional<std::int64_t>(100'000) : model.vocabulary_size;
-    return {{vocabulary_asset, learner.learn({method, size, /*has_byte_fallback=*/false})}};
+    assets[vocabulary_asset] = learner.learn({method, size, /*has_byte_fallback=*/false});
   } catch (const InputError& error) {
     throw InputError(cat("the training transcripts: ", error.what(), ' ', where_transcripts_go));
   }
+  if (holds_speech(train.at(0))) assets[speech_asset] = "The model learnt from speech.\n";
+  return assets;
 }
 
 }  // namespace zoo::asr

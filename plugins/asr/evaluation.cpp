@@ -18,13 +18,14 @@ std::vector<std::string> transcribe_batch(const Batch& batch, const Listener& li
                                           std::span<const Recognition> heard) {
   const std::vector<BatchedRecording> recordings = recordings_in(batch);
   std::vector<std::string> texts(recordings.size());
-  // What `predict` would not cut needs only its cached frames.
+  // What `predict` would hear as it is needs only its cached frames.
   std::vector<std::size_t> places;
   std::vector<at::Tensor> frames;
   for (std::size_t i = 0; i < recordings.size(); ++i) {
     const BatchedRecording& recording = recordings[i];
     if (recording.seconds == 0) continue;
-    if (!recording.frames.defined() || recording.seconds > listener.cutting.max_seconds) {
+    if (!recording.frames.defined() || recording.seconds > listener.cutting.max_seconds ||
+        listener.alters_short(recording.clip)) {
       texts[i] = listener.text_of(recording.clip);
     } else if (!heard.empty()) {
       heard[recording.sequence].append_to(texts[i]);

@@ -1,5 +1,11 @@
 #include "plugins/asr/listening.h"
 
+#include <cstddef>
+#include <map>
+
+#include "plugins/asr/voice/packed_window.h"
+#include "plugins/asr/voice/settings.h"
+#include "zoo/error.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
 
@@ -8,54 +14,132 @@ namespace {
 
 constexpr std::size_t excerpts_at_once = 16;
 
-}  // namespace
+struct Hearing {
+  std::span<const float> samples;  ///< Nothing is heard in none.
+  TranscriptionOptions options;
+};
 
-PauseSplitter Listener::open(const Clip& clip, const std::string& name) const {
-  return {clip, name, cutting.max_seconds, cutting.fills_windows};
-}
-
-Excerpt Listener::next(PauseSplitter& splitter, TranscriptionOptions options) const {
-  Stretch stretch = splitter.next();
-  if (cutting.fills_windows) even_out_turns(stretch.samples);
-  const bool is_cut = stretch.begin > 0 || !stretch.is_last;
-  options.has_timestamps = options.has_timestamps || (is_cut && cutting.times_when_needed);
-  options.is_excerpt = is_cut && cutting.marks_excerpts;
-  Excerpt excerpt{.transcript = {.begin = stretch.begin, .end = stretch.end(), .is_last = stretch.is_last},
-                  .options = std::move(options)};
-  if (!stretch.is_pause) excerpt.samples = std::move(stretch.samples);
-  return excerpt;
-}
-
-std::vector<Transcript> Listener::transcribe(std::span<const Excerpt* const> excerpts) const {
-  struct Group {
-    std::vector<std::size_t> places;
-    std::vector<at::Tensor> frames;
-  };
-  std::vector<at::Tensor> frames(excerpts.size());  // Undefined for silence.
+/// Those with the same options share a batch.
+std::vector<Recognition> hear(const Listener& listener, std::span<const Hearing> hearings) {
+  std::vector<at::Tensor> frames(hearings.size());
   parallel_parts(frames.size(), part_count(frames.size(), 1),
                  [&](std::size_t, std::size_t begin, std::size_t end) {
                    for (std::size_t i = begin; i < end; ++i) {
-                     if (!is_silent(excerpts[i]->samples)) frames[i] = frontend(excerpts[i]->samples);
+                     if (!hearings[i].samples.empty()) frames[i] = listener.frontend(hearings[i].samples);
                    }
                  });
-  std::map<TranscriptionOptions, Group> groups;
-  std::vector<Transcript> transcripts;
-  for (const Excerpt* excerpt : excerpts) {
-    if (const std::size_t place = transcripts.size(); frames[place].defined()) {
-      groups[excerpt->options].places.push_back(place);
-      groups[excerpt->options].frames.push_back(frames[place]);
-    }
-    transcripts.push_back(excerpt->transcript);
+  std::map<TranscriptionOptions, std::vector<std::size_t>> batches;
+  for (std::size_t i = 0; i < hearings.size(); ++i) {
+    if (frames[i].defined()) batches[hearings[i].options].push_back(i);
   }
-  for (const auto& [options, group] : groups) {
-    std::vector<Recognition> heard = (*transcriber)(frontend.pack(group.frames), options);
-    for (std::size_t i = 0; i < heard.size(); ++i) transcripts[group.places[i]].heard = std::move(heard[i]);
+  std::vector<Recognition> all(hearings.size());
+  for (const auto& [options, places] : batches) {
+    std::vector<at::Tensor> own;
+    own.reserve(places.size());
+    for (const std::size_t place : places) own.push_back(std::move(frames[place]));
+    const transformer::Sequences features = listener.frontend.pack(std::exchange(own, {}));
+    std::vector<Recognition> heard = (*listener.transcriber)(features, options);
+    for (std::size_t i = 0; i < heard.size(); ++i) all[places[i]] = std::move(heard[i]);
+  }
+  return all;
+}
+
+/// The words' times tell which piece of a filled window each is from.
+Hearing hearing_of(const Excerpt& excerpt, const Cutting& cutting) {
+  if (excerpt.splices.empty() && is_silent(excerpt.samples)) return {};
+  Hearing hearing{excerpt.samples, excerpt.options};
+  if (cutting.fills_windows && !excerpt.splices.empty()) hearing.options.has_word_times = true;
+  return hearing;
+}
+
+}  // namespace
+
+Cutting with_voice_settings(Cutting cutting, const Settings& settings) {
+  const auto voice = read_settings<VoiceSettings>(settings);
+  const auto is_given = [&](const char* key) {
+    return settings.has(key) && settings.entry(key).origin.is_users();
+  };
+  if (voice.detects) cutting.detection = *voice.detects ? Detection::Always : Detection::Never;
+  if (cutting.detection == Detection::Never && is_given("decode.voice_threshold")) {
+    throw InputError(settings.locate("decode.voice_threshold") +
+                     ": has no effect, since this model is not known to have learnt from speech. Add "
+                     "--decode.voice_activity true.");
+  }
+  cutting.voice_threshold = voice.threshold;
+  if (!voice.mixes_languages) return cutting;
+  if (settings.has("decode.language") && settings.text("decode.language") != "detect") {
+    throw InputError(settings.locate("decode.mixed_languages") +
+                     ": needs decode.language to be auto or detect.");
+  }
+  cutting.fills_windows = false;
+  cutting.cuts_at_every_pause = true;
+  if (cutting.detection == Detection::WhenLong) cutting.detection = Detection::Always;
+  return cutting;
+}
+
+Stretch Splitter::next() {
+  return std::visit([](auto& splitter) { return splitter.next(); }, _kind);
+}
+
+Coverage Splitter::coverage() const {
+  return std::visit([](const auto& splitter) { return splitter.coverage(); }, _kind);
+}
+
+double Excerpt::time_of(double seconds_into_samples) const {
+  return seconds_into_samples + delay_at(seconds_into_samples, splices);
+}
+
+Splitter Listener::open(const Clip& clip, const std::string& name) const {
+  if (cutting.detection != Detection::Never) return Splitter(VoiceSplitter(clip, name, cutting));
+  return Splitter(PauseSplitter(clip, name, cutting.max_seconds, cutting.fills_windows));
+}
+
+Excerpt Listener::next(Splitter& splitter, TranscriptionOptions options) const {
+  Stretch stretch = splitter.next();
+  const bool is_cut = !stretch.is_whole_clip();
+  options.has_timestamps = options.has_timestamps || (is_cut && cutting.times_when_needed);
+  options.is_excerpt = is_cut && cutting.marks_excerpts;
+  return {.transcript = {.begin = stretch.begin,
+                         .end = stretch.end,
+                         .is_last = stretch.is_last,
+                         .speech = std::move(stretch.speech)},
+          .samples = std::move(stretch.samples),
+          .options = std::move(options),
+          .splices = std::move(stretch.splices)};
+}
+
+std::vector<Transcript> Listener::transcribe(std::span<const Excerpt* const> excerpts) const {
+  std::vector<Hearing> hearings;
+  hearings.reserve(excerpts.size());
+  for (const Excerpt* excerpt : excerpts) hearings.push_back(hearing_of(*excerpt, cutting));
+  std::vector<Recognition> heard = hear(*this, hearings);
+
+  std::vector<PackedWindow> windows;
+  windows.reserve(excerpts.size());
+  for (std::size_t i = 0; i < excerpts.size(); ++i) {
+    const PackedWindow& window = windows.emplace_back(excerpts[i]->samples, excerpts[i]->splices,
+                                                      std::move(heard[i].phrases), vocabulary);
+    hearings[i].samples = window.passed_over();
+    hearings[i].options.language = heard[i].language;
+  }
+  std::vector<Recognition> heard_again = hear(*this, hearings);
+
+  std::vector<Transcript> transcripts;
+  transcripts.reserve(excerpts.size());
+  for (std::size_t i = 0; i < excerpts.size(); ++i) {
+    Transcript& transcript = transcripts.emplace_back(excerpts[i]->transcript);
+    if (excerpts[i]->samples.empty()) continue;
+    if (!heard_again[i].is_doubtful) windows[i].fill_in(std::move(heard_again[i].phrases));
+    transcript.heard = std::move(heard[i]);
+    transcript.heard.phrases = windows[i].phrases();
+    if (excerpts[i]->options.has_word_times) continue;
+    for (Phrase& phrase : transcript.heard.phrases) phrase.words.clear();
   }
   return transcripts;
 }
 
 std::string Listener::text_of(const Clip& clip) const {
-  PauseSplitter splitter = open(clip, clip.file);
+  Splitter splitter = open(clip, clip.file);
   std::string text;
   for (bool has_ended = false; !has_ended;) {
     std::vector<Excerpt> excerpts;
@@ -72,6 +156,12 @@ std::string Listener::text_of(const Clip& clip) const {
     });
   }
   return text;
+}
+
+bool Listener::alters_short(const Clip& clip) const {
+  if (cutting.detection != Detection::Always) return false;
+  const Stretch first = open(clip, clip.file).next();
+  return !first.is_whole_clip() || first.samples.empty() || first.is_levelled;
 }
 
 }  // namespace zoo::asr

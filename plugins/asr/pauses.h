@@ -1,29 +1,20 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "plugins/asr/audio.h"
+#include "plugins/asr/voice/stretch.h"
 
 namespace zoo::asr {
 
 /// Whether the loudness never rises enough above its floor to be speech.
 bool is_silent(std::span<const float> samples);
 
-/// Raises the turns between pauses that are far quieter than the loudest, which Whisper would pass over.
-void even_out_turns(std::span<float> samples);
-
-/// A stretch of a recording.
-struct Stretch {
-  std::vector<float> samples;
-  double begin = 0;  ///< In seconds from the clip's start.
-  bool is_last = false;
-  bool is_pause = false;  ///< Far quieter than the speech so far, whatever breaths and clicks it holds.
-
-  double end() const { return begin + (static_cast<double>(samples.size()) / sample_rate); }
-};
-
-/// Cuts a recording that is longer than `max_seconds` at its pauses, and holds little more than that at a
-/// time.
+/// Cuts a recording that is longer than `max_seconds` where it is quiet, for sounds that a detector of speech
+/// would drop. It holds little more than that at a time.
 class PauseSplitter {
  public:
   /// If it `fills`, stretches are as long as a quiet moment near their end allows, and not cut at each long
@@ -36,6 +27,9 @@ class PauseSplitter {
   Coverage coverage() const { return _reader.coverage(); }
 
  private:
+  /// Silent, or far quieter than what came before, whatever breaths and clicks it holds.
+  bool is_pause(std::span<const float> samples);
+
   AudioReader _reader;
   std::size_t _max_samples;
   bool _fills;

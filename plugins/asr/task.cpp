@@ -5,6 +5,7 @@
 #include "plugins/asr/evaluation.h"
 #include "plugins/asr/predictor.h"
 #include "plugins/asr/settings.h"
+#include "plugins/asr/voice/probe.h"
 #include "plugins/asr/whisper/english.h"
 #include "plugins/asr/whisper/whisper.h"
 #include "zoo/log.h"
@@ -52,8 +53,11 @@ class SpeechTask : public Task {
         _spelling(spelling_of(_model, _settings.locate("data.language"), _vocabulary,
                               assets.at(vocabulary_asset), _whisper)),
         _frontend(std::make_shared<MelFrontend>(_model.frontend())),
-        _network(_model.network_config(_vocabulary.size())) {
-    transcriber(_settings, is_pretrained());  // It checks the settings of the search.
+        _network(_model.network_config(_vocabulary.size())),
+        _learns_from_speech(assets.contains(speech_asset)) {
+    // These two check the settings.
+    transcriber(_settings, is_pretrained());
+    with_voice_settings({.detection = detection_once_trained()}, _settings);
   }
 
   torch::nn::Module& network() override { return _network; }
@@ -124,7 +128,7 @@ class SpeechTask : public Task {
 
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
     if (call.has_own_settings) require_fitting(call.settings);
-    return make_predictor(listener_for(call.settings), call.extension);
+    return make_predictor(listener_for(call.settings), call);
   }
 
  private:
@@ -134,6 +138,10 @@ class SpeechTask : public Task {
   /// Until its first step, a fine-tune is the model that it starts from, and is run just as that is.
   bool is_as_pretrained() const {
     return is_pretrained() && _network.longest_frames.item<std::int64_t>() == 0;
+  }
+
+  Detection detection_once_trained() const {
+    return _learns_from_speech || is_pretrained() ? Detection::WhenLong : Detection::Never;
   }
 
   void set_padding(bool as_pretrained) {
@@ -154,12 +162,13 @@ class SpeechTask : public Task {
     const double usual = as_pretrained
                              ? whisper_seconds
                              : std::clamp(1.25 * longest, 3.0, _whisper ? whisper_seconds : HUGE_VAL);
-    return {*_frontend,
-            transcriber(settings, as_pretrained),
-            {.max_seconds = decoding.max_seconds.value_or(usual),
-             .fills_windows = as_pretrained,
-             .times_when_needed = as_pretrained && !decoding.has_timestamps.has_value(),
-             .marks_excerpts = is_pretrained() && !as_pretrained}};
+    const Cutting cutting{.max_seconds = decoding.max_seconds.value_or(usual),
+                          .fills_windows = as_pretrained,
+                          .times_when_needed = as_pretrained && !decoding.has_timestamps.has_value(),
+                          .marks_excerpts = is_pretrained() && !as_pretrained,
+                          .detection = as_pretrained ? Detection::Always : detection_once_trained()};
+    return {*_frontend, transcriber(settings, as_pretrained), with_voice_settings(cutting, settings),
+            &_vocabulary};
   }
 
   NamedTexts beside_references(const Batch& batch, std::vector<std::string> hypotheses) const {
@@ -182,6 +191,7 @@ class SpeechTask : public Task {
   Spelling _spelling;
   std::shared_ptr<const Frontend> _frontend;
   SpeechNetwork _network;
+  bool _learns_from_speech;
   bool _has_loaded_training = false;
 };
 

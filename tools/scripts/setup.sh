@@ -4,6 +4,7 @@
 torch_version=2.11.0
 arrow_version=27.0.0
 lightgbm_version=4.7.0
+silero_version=6.3 silero_sha256=4ac390372ab796e13051684f3f61bb87e2ee49ed947626285f4d55a19e6a3b90
 # The two NVIDIA libraries that the wheel's libtorch_cpu.so links to. Its others are for GPUs.
 torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-runtime==13.0.96)
 
@@ -110,4 +111,12 @@ install_lightgbm() {
   [[ ! -d $lightgbm_prefix ]] || return 0
   echo "Downloading LightGBM $lightgbm_version (4 MB)"
   install_wheels "$folder" --no-deps "lightgbm==$lightgbm_version"
+}
+
+# Sets silero_prefix. The wheel holds the weights of the detector of speech.
+install_silero() {
+  silero_prefix=$dev_cache/silero-vad-$silero_version
+  [[ ! -d $silero_prefix ]] || return 0
+  echo "Downloading Silero VAD $silero_version (7 MB)"
+  install_wheels "$silero_prefix" --no-deps --requirement <(echo "silero-vad==$silero_version --hash=sha256:$silero_sha256")
 }
