@@ -5,6 +5,8 @@
 #include "plugins/asr/given_transcripts.h"
 #include "plugins/asr/metrics.h"
 #include "plugins/asr/settings.h"
+#include "plugins/asr/speakers/scorer.h"
+#include "plugins/asr/speakers/settings.h"
 #include "plugins/asr/task.h"
 #include "plugins/asr/wav2vec2/backbone.h"
 #include "plugins/asr/wav2vec2/wav2vec2.h"
@@ -25,6 +27,7 @@ class SpeechFamily : public Family {
 
   void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
     check_settings(context.settings, problems);
+    check_speakers_in_training(context.settings, problems);
   }
 
   Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
@@ -40,6 +43,8 @@ class SpeechFamily : public Family {
   std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
                                                    const InputFile& file,
                                                    const std::function<Assets()>& assets) const override {
+    const auto speakers = read_settings<SpeakerSettings>(context.settings);
+    if (has_turns(speakers, inputs)) return open_turns(speakers, inputs, file);
     return open_transcripts(context.settings, inputs, file, assets);
   }
 

@@ -58,6 +58,13 @@ EvaluationResult score_with_task(const Model& model, const Inputs& inputs, const
   return {data.examples.size(), scores, evaluator.signatures()};
 }
 
+EvaluationResult score_examples(const Model& model, std::shared_ptr<const Dataset> dataset) {
+  const Subset data = Subset::whole(std::move(dataset), "The input");
+  Evaluator evaluator(model, data, batch_size_of(model.recipe()));
+  const Scores scores = evaluator.evaluate().value_or(Scores());
+  return {data.examples.size(), scores, evaluator.signatures()};
+}
+
 }  // namespace
 
 Json EvaluationResult::json() const {
@@ -102,27 +109,32 @@ EvaluationResult evaluate(const Model& model) {
   PipeCopies pipes(recipe.context().cache_dir);
   const Inputs inputs = pipes.replace_pipes(inputs_to_read(recipe));
   const Ledger ledger;
-  const Subset data = Subset::whole(model.task().load(inputs, Purpose::Evaluation), "The input");
-  Statements statements = account_for(inputs, ledger, "input", data.examples.size(), "examples");
-  Evaluator evaluator(model, data, batch_size_of(recipe));
+  const std::shared_ptr<const Dataset> dataset = model.task().load(inputs, Purpose::Evaluation);
   const ModelScope scope(model);
   const std::unique_ptr<Predictor> predictor =
       model.task().traits().predicts ? model.task().predictor() : nullptr;
-  Scores scores = evaluator.evaluate().value_or(Scores());
-  if (const std::unique_ptr<Scorer> scorer = predictor ? predictor->scorer(inputs) : nullptr) {
+  const std::unique_ptr<Scorer> scorer = predictor ? predictor->scorer(inputs) : nullptr;
+  // The labels may all be the scorer's.
+  const bool has_examples = dataset->size() > 0 || !scorer || asks_for_metrics(model.settings());
+  const Statements statements = account_for(inputs, ledger, "input", dataset->size(), "examples");
+  EvaluationResult result = has_examples ? score_examples(model, dataset) : EvaluationResult();
+  result.inputs = statements;
+  if (scorer) {
     const Predicted predicted = Pipeline(model, *predictor, batch_size_of(recipe), *scorer).run(inputs);
     if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
     // This was a second reading, and the one that the scorer's figures stand on.
     for (const Statement& second : predicted.inputs) {
-      std::erase_if(statements, [&](const Statement& first) {
+      std::erase_if(result.inputs, [&](const Statement& first) {
         return first.input == second.input && first.unit == second.unit;
       });
-      statements.push_back(second);
+      result.inputs.push_back(second);
     }
-    for (const auto& [name, value] : scorer->figures()) scores.add(name, value);
+    for (const auto& [name, value] : scorer->figures()) result.scores.add(name, value);
   }
-  inform("Scored ", count_of(std::ssize(data.examples), "example"), " on ", describe_runtime());
-  return {data.examples.size(), scores, evaluator.signatures(), statements};
+  inform("Scored ",
+         has_examples ? count_of(static_cast<std::int64_t>(result.examples), "example") : "the input", " on ",
+         describe_runtime());
+  return result;
 }
 
 }  // namespace zoo::api
