@@ -60,6 +60,7 @@ struct Batcher::Job {
   std::shared_ptr<const Inference> inference;
   std::size_t batch_size = 0;
   std::ostringstream written;
+  std::streamoff streamed = 0;               // Bytes of it that have been sent.
   std::unique_ptr<records::Sink> collected;  // In its place, for Query::answer.
   std::unique_ptr<ResultWriter> writer;
   std::unique_ptr<ItemReader> reader;
@@ -70,6 +71,10 @@ struct Batcher::Job {
   std::size_t share = 0;  // How many of the items are in the present round.
   bool is_in_round = false;
   bool must_not_nest = false;  // It failed beside a paused round, which may have had the memory.
+
+  /// Its writer gives server-sent events, which are sent after each item. So it takes its turns as a row of
+  /// requests of one item would.
+  bool is_stream() const { return !query.respond && !query.answer; }
 
   /// A failure becomes this request's answer, and touches no other.
   template <typename Step>
@@ -85,6 +90,7 @@ struct Batcher::Job {
 
   /// Until it holds `count` items, or two and `bytes`.
   void read_ahead(std::size_t count, std::size_t bytes) {
+    if (is_stream()) count = 1;
     std::size_t held = 0;
     for (const Item& item : items) held += item.bytes;
     while (!answer && !is_read && items.size() < count && (items.size() < 2 || held <= bytes)) {
@@ -99,6 +105,7 @@ struct Batcher::Job {
 
   /// What is left to do, in Item::cost. It is endless until the input's end is in sight.
   double work() const {
+    if (is_stream()) return items.front().cost;
     double sum = is_read ? 0 : std::numeric_limits<double>::infinity();
     for (const Item& item : items) sum += item.cost;
     return sum;
@@ -107,9 +114,12 @@ struct Batcher::Job {
   void write(std::span<const std::any> results) {
     for (const std::any& result : results) writer->write(result);
     items.erase(items.begin(), items.begin() + std::ssize(results));
-    if (written.tellp() > max_answer_bytes) {
+    if (streamed + written.tellp() > max_answer_bytes) {
       throw InputError("the answer would be over 128 MB. Ask for less at a time.");
     }
+    if (!is_stream() || written.view().empty()) return;
+    streamed += written.tellp();
+    reply.send_events(std::exchange(written, {}).str());
   }
 
   Response conclude() {
@@ -127,6 +137,7 @@ struct Batcher::Job {
   }
 
   Response respond() {
+    if (is_stream()) return {std::move(written).str(), event_stream_type};
     return collected ? query.answer(collected->batch) : query.respond(std::move(written).str());
   }
 };
@@ -319,7 +330,7 @@ void Batcher::send_answers() {
     for (const std::string& warning : job.warnings) inform("A request's warning: ", warning);
     if (job.answer->status >= 500) log(Severity::Error, cat("a request failed: ", trim(job.answer->body)));
     --_unanswered;
-    job.reply(*std::move(job.answer));
+    job.reply.answer(*std::move(job.answer));
     return true;
   });
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http.hpp>
@@ -88,6 +89,14 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
  private:
   using Step = void (Connection::*)(const error_code&);
 
+  /// An answer that is sent as it comes.
+  struct Events {
+    bool have_begun = false;
+    bool have_ended = false;
+    std::string under_way;
+    std::string waiting;
+  };
+
   std::function<void(const error_code&, std::size_t)> then(Step step) {
     return [self = shared_from_this(), step](const error_code& error, std::size_t /*bytes*/) {
       (*self.*step)(error);
@@ -164,38 +173,86 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   void hand_over(const error_code& error) {
     if (refuse(error)) return;
     _stream.expires_never();
+    _request.is_abandoned = std::make_shared<std::atomic<bool>>(false);
     HttpRequest whole = _request;
     whole.body = std::move(_parser->get().body());
-    whole.is_abandoned = std::make_shared<std::atomic<bool>>(false);
     _stream.socket().async_receive(asio::buffer(&_peeked, 1), Tcp::socket::message_peek,
                                    [self = shared_from_this(), flag = whole.is_abandoned](
                                        const error_code& failure, std::size_t /*bytes*/) {
-                                     *flag = failure && failure != asio::error::operation_aborted;
+                                     if (failure && failure != asio::error::operation_aborted) *flag = true;
                                    });
     // The reply gives up its hold on the connection, so that only the server's thread ever destroys one.
-    auto reply = [self = shared_from_this(),
-                  work = asio::make_work_guard(_server.context)](Response response) mutable {
+    auto conclude = [self = shared_from_this(),
+                     work = asio::make_work_guard(_server.context)](Response response) mutable {
       asio::post(work.get_executor(), [own = std::move(self), ready = std::move(response)]() mutable {
         own->answer(std::move(ready));
       });
       work.reset();
     };
-    _server.handler.handle(std::move(whole), std::move(reply));
+    // What it posts runs before the answer, which holds the connection.
+    auto send = [this, executor = _server.context.get_executor()](std::string events) {
+      asio::post(executor, [this, ready = std::move(events)] { send_events(ready, /*are_last=*/false); });
+    };
+    _server.handler.handle(std::move(whole), {std::move(conclude), std::move(send)});
   }
 
-  void answer(Response response) {
-    _stream.cancel();  // The watch for a client that leaves.
-    _server.handler.note_answer(_request.path, response.status, _watch.seconds());
+  void prepare(Response response) {
     _response = {static_cast<http::status>(response.status), 11, std::move(response.body)};
     _response.set(http::field::content_type, response.content_type);
     for (const auto& [name, value] : _server.handler.headers_for(_request, response.status)) {
       _response.set(name, value);
     }
     _response.keep_alive(_parser->is_done() && _parser->keep_alive() && !_server.is_draining);
+  }
+
+  void answer(Response response) {
+    _server.handler.note_answer(_request.path, response.status, _watch.seconds());
+    if (_events.have_begun) {
+      send_events(response.status == 200 ? response.body : cat("data: ", response.body, '\n'),
+                  /*are_last=*/true);
+      return;
+    }
+    _stream.cancel();  // The watch for a client that leaves.
+    prepare(std::move(response));
     _response.prepare_payload();
     if (_parser->is_header_done() && _parser->get().method() == http::verb::head) _response.body().clear();
     start_clock();
     http::async_write(_stream, _response, then(&Connection::go_on));
+  }
+
+  void send_events(const std::string& events, bool are_last) {
+    if (*_request.is_abandoned && _events.have_begun) return;
+    const bool has_chunks = _parser->get().version() > 10;
+    if (!std::exchange(_events.have_begun, true)) {
+      prepare({.content_type = event_stream_type});
+      _response.set("X-Accel-Buffering", "no");  // Or nginx would hold them back.
+      _response.chunked(has_chunks);
+      if (!has_chunks) _response.keep_alive(false);
+      _events.waiting = cat(_response.base());
+    }
+    if (!events.empty()) {
+      _events.waiting += has_chunks ? cat(std::hex, events.size(), "\r\n", events, "\r\n") : events;
+    }
+    if (are_last && has_chunks) _events.waiting += "0\r\n\r\n";
+    _events.have_ended = are_last;
+    if (_events.under_way.empty()) write_events({});
+  }
+
+  void write_events(const error_code& error) {
+    if (error) {
+      *_request.is_abandoned = true;
+      _stream.close();
+      return;
+    }
+    _events.under_way = std::exchange(_events.waiting, {});
+    if (!_events.under_way.empty()) {
+      start_clock();
+      asio::async_write(_stream, asio::buffer(_events.under_way), then(&Connection::write_events));
+    } else if (_events.have_ended) {
+      _events = {};
+      _stream.cancel();
+      go_on({});
+    }
   }
 
   void go_on(const error_code& error) {
@@ -221,6 +278,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   boost::beast::flat_buffer _buffer{8 * max_header_bytes};
   std::unique_ptr<http::request_parser<http::string_body>> _parser;
   http::response<http::string_body> _response;
+  Events _events;
   HttpRequest _request;  // Without its body.
   Stopwatch _watch;
   std::size_t _reserved = 0;

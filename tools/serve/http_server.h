@@ -23,8 +23,15 @@ struct HttpRequest {
   std::string header(std::string_view name) const;
 };
 
-/// Call it once, from any thread.
-using Reply = std::function<void(Response)>;
+inline constexpr const char* event_stream_type = "text/event-stream";
+
+/// The way back to a client, for any one thread.
+struct Reply {
+  /// Call it once, and last. After events, its body is the last of them, and an error becomes one.
+  std::function<void(Response)> answer;
+  /// Sends server-sent events ahead of the answer, whose status is then 200.
+  std::function<void(std::string events)> send_events;
+};
 
 /// The JSON that OpenAI's clients and nmt-wizard's both understand.
 Response error_response(unsigned status, const std::string& message);

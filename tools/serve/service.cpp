@@ -182,17 +182,17 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
 void Service::handle(HttpRequest request, Reply reply) {
   const Route& route = *find(request.path);
   if (route.method == "GET") {
-    reply(route.read ? route.read({}).respond("") : health(request));
+    reply.answer(route.read ? route.read({}).respond("") : health(request));
     return;
   }
   std::variant<ServedModel*, Response> choice = choose_model(request);
   if (auto* refusal = std::get_if<Response>(&choice)) {
-    reply(std::move(*refusal));
+    reply.answer(std::move(*refusal));
     return;
   }
   ServedModel& model = *std::get<ServedModel*>(choice);
   if (model.unanswered() >= _max_queue) {
-    reply(queue_is_full());
+    reply.answer(queue_is_full());
     return;
   }
   model.submit(order_for(std::move(request), std::move(reply), model));
