@@ -41,8 +41,8 @@ class Heard:
         return " ".join(segment["text"] for segment in self.segments)
 
 
-def hear_with_zoo(source: object, more: dict[str, object] | None = None) -> Heard:
-    done = zoo("predict", f"hf:{WHISPER}", source, "--json", settings=SETTINGS | (more or {}))
+def hear_with_zoo(source: object, more: dict[str, object] | None = None, model: str = WHISPER) -> Heard:
+    done = zoo("predict", f"hf:{model}", source, "--json", settings=SETTINGS | (more or {}))
     segments = [segment for line in done.out.splitlines() for segment in json.loads(line)["segments"]]
     return Heard(segments, done.seconds, done.peak_mb)
 
@@ -143,15 +143,17 @@ def speed(folder: Path) -> None:
 def memory(folder: Path) -> None:
     """Ten minutes of speech, and ten hours that hold those four times over, with silence for the rest."""
     speech = np.concatenate([clip.samples for clip in in_rounds(clips("librispeech/test-other"), 600)])
-    short = prepare(folder, "minutes.flac", speech).file
+    soundfile.write(folder / "minutes.flac", speech, RATE)
     with soundfile.SoundFile(folder / "hours.flac", "w", RATE, 1) as file:
         for _ in range(max(round(4 * SCALE), 2)):
             file.write(speech)
         while file.frames < SCALE * 36_000 * RATE:
             file.write(np.zeros(60 * RATE, np.int16))
     rows = []
-    for name in (short, file.name):
-        heard = hear_with_zoo(name)
+    tiny = "openai/whisper-tiny"  # It is quick, and its size hides no growth.
+    hear_with_zoo(clips("librispeech/test-clean")[0].path, model=tiny)
+    for name in (folder / "minutes.flac", folder / "hours.flac"):
+        heard = hear_with_zoo(name, model=tiny)
         minutes = soundfile.info(name).duration / 60
         rows.append(
             [
@@ -161,6 +163,7 @@ def memory(folder: Path) -> None:
                 f"{heard.peak_mb:,.0f}",
             ]
         )
+    print(tiny)
     print_table(["minutes", "words", "seconds", "peak MB"], rows)
 
 
