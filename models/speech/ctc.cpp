@@ -75,7 +75,8 @@ std::vector<search::Hypothesis> ctc_greedy(const transformer::Sequences& frames,
   return results;
 }
 
-search::Hypothesis ctc_beam_search(const at::Tensor& frames, Token blank, search::Options options) {
+search::Hypothesis ctc_beam_search(const at::Tensor& frames, Token blank, search::Options options,
+                                   const search::PhraseBias& bias) {
   // Scoring a token takes a pass over the frames, which is spared for those that are unlikely in all of them.
   constexpr double least_peak = -10;
   const at::Tensor peaks = frames.amax(0);
@@ -83,7 +84,7 @@ search::Hypothesis ctc_beam_search(const at::Tensor& frames, Token blank, search
   JointSteps steps(proposals, {frames, ops::Ragged(std::vector{frames.size(0)})}, blank, /*ctc_weight=*/1,
                    std::max<std::int64_t>((peaks > least_peak).sum().item<std::int64_t>(), 1));
   options.start = options.end = blank;
-  return search::beam_search(steps, std::array{search::Input{frames.size(0)}}, options).at(0).at(0);
+  return search::biased_search(steps, std::array{search::Input{frames.size(0)}}, options, bias).at(0);
 }
 
 JointSteps::JointSteps(search::StepModel& decoder, const transformer::Sequences& frames, Token blank,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/search/beam_search.h"
+#include "models/search/phrase_bias.h"
 #include "models/transformer/attention.h"
 
 namespace zoo::speech {
@@ -19,8 +20,9 @@ at::Tensor ctc_loss(const transformer::Sequences& frames, const transformer::Seq
 std::vector<search::Hypothesis> ctc_greedy(const transformer::Sequences& frames, search::Token blank);
 
 /// The likeliest text of one sequence, over all its alignments, for a network without a decoder. Its score is
-/// as in `search::beam_search`.
-search::Hypothesis ctc_beam_search(const at::Tensor& frames, search::Token blank, search::Options options);
+/// as in `search::beam_search`, and without the bias.
+search::Hypothesis ctc_beam_search(const at::Tensor& frames, search::Token blank, search::Options options,
+                                   const search::PhraseBias& bias = {});
 
 /// Mixes a decoder's scores with how likely CTC finds it that the text starts so (Watanabe and others, 2017).
 class JointSteps : public search::StepModel {

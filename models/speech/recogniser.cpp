@@ -22,6 +22,8 @@ class TransformerDecoder : public Decoder {
     return std::make_unique<transformer::DecoderSteps>(*_stack, memory);
   }
 
+  const transformer::Decoder* as_transformer() const override { return _stack.get(); }
+
  private:
   std::shared_ptr<transformer::Decoder> _stack;
 };

@@ -6,6 +6,10 @@
 #include "models/search/beam_search.h"
 #include "models/speech/subsampler.h"
 
+namespace zoo::transformer {
+class Decoder;
+}
+
 namespace zoo::speech {
 
 inline constexpr std::int64_t whisper_frames = 3000;
@@ -43,6 +47,8 @@ class Decoder : public transformer::Layer {
   virtual ops::SequenceLoss loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,
                                  double smoothing) const = 0;
   virtual std::unique_ptr<search::StepModel> steps(const Sequences& memory) const = 0;
+  /// Null if it is of another kind.
+  virtual const transformer::Decoder* as_transformer() const { return nullptr; }
 };
 
 std::shared_ptr<Encoder> make_conformer(const Config& config);

@@ -20,7 +20,6 @@ struct TokenHistory {
   Token last = 0;
   Token before_last = 0;
   Token latest_timestamp = 0;
-  std::uint64_t hash = 0;
 };
 
 void forbid(std::span<float> logits, Token first, Token end) {
@@ -29,6 +28,10 @@ void forbid(std::span<float> logits, Token first, Token end) {
 
 float log_sum_exp(std::span<const float> logits) {
   return ops::kernels::best_kernels().log_sum_exp(logits.data(), std::ssize(logits));
+}
+
+std::span<float> row_of(const at::Tensor& logits, std::int64_t row) {
+  return {ops::rows_of(logits)[row], static_cast<std::size_t>(logits.size(1))};
 }
 
 /// Feeds the prompt, and then holds the decoder to Whisper's rules.
@@ -58,16 +61,12 @@ class WhisperSteps : public search::StepModel {
                      }
                    });
     _histories = std::move(histories);
-    return {.scores = logits, .is_final = _request.temperature > 0};
+    return {.scores = logits};
   }
 
   std::vector<WhisperResult> results;
 
  private:
-  static std::span<float> row_of(const at::Tensor& logits, std::int64_t row) {
-    return {ops::rows_of(logits)[row], static_cast<std::size_t>(logits.size(1))};
-  }
-
   at::Tensor logits_of(std::span<const search::Row> rows) {
     return _decoder.step(rows, false).scores.to(at::kCPU, at::kFloat);
   }
@@ -111,8 +110,7 @@ class WhisperSteps : public search::StepModel {
 
   TokenHistory extended(const TokenHistory& history, Token token) const {
     return {history.length + 1, token, history.last,
-            _tokens.is_timestamp(token) ? token : history.latest_timestamp,
-            Random({history.hash, static_cast<std::uint64_t>(token)}).next()};
+            _tokens.is_timestamp(token) ? token : history.latest_timestamp};
   }
 
   void restrict_scores(const TokenHistory& history, std::span<float> logits) const {
@@ -122,7 +120,6 @@ class WhisperSteps : public search::StepModel {
       for (const Token token : _tokens.suppressed_first) logits[token] = -INFINITY;
     }
     if (_request.has_timestamps) order_timestamps(history, logits);
-    if (_request.temperature > 0) sample(history, logits);
   }
 
   /// Timestamps open and close each phrase, and never go back.
@@ -143,33 +140,60 @@ class WhisperSteps : public search::StepModel {
     if (log_sum_exp(logits.subspan(first)) > std::ranges::max(logits.first(first))) forbid(logits, 0, first);
   }
 
-  /// Leaves only the drawn token, with its log-probability.
-  void sample(const TokenHistory& history, std::span<float> logits) const {
-    const float normaliser = log_sum_exp(logits);
-    const float top = std::ranges::max(logits);
-    const auto weight = [&](float logit) {
-      return std::exp(static_cast<double>(logit - top) / _request.temperature);
-    };
-    double left = 0;
-    for (const float logit : logits) left += weight(logit);
-    left *= Random({history.hash, static_cast<std::uint64_t>(100 * _request.temperature)}).uniform();
-    for (float& logit : logits) {
-      const bool is_drawn = left >= 0 && (left -= weight(logit)) < 0;
-      logit = is_drawn ? logit - normaliser : -INFINITY;
-    }
-  }
-
   search::StepModel& _decoder;
   const WhisperTokens& _tokens;
   const WhisperRequest& _request;
   std::vector<TokenHistory> _histories;  // By row.
 };
 
+/// Leaves of each row only a drawn token, with its log-probability. The model's scores are float32 on the
+/// CPU.
+class SampledSteps : public search::StepModel {
+ public:
+  SampledSteps(search::StepModel& model, double temperature) : _model(model), _temperature(temperature) {}
+
+  search::Step step(std::span<const search::Row> rows, bool with_attention) override {
+    const search::Step own = _model.step(rows, with_attention);
+    std::vector<std::uint64_t> hashes(rows.size());
+    parallel_parts(
+        rows.size(), part_count(rows.size(), 2), [&](std::size_t, std::int64_t begin, std::int64_t end) {
+          for (std::int64_t i = begin; i < end; ++i) {
+            if (rows[i].parent != search::Row::none) {
+              hashes[i] = Random({_hashes[rows[i].parent], static_cast<std::uint64_t>(rows[i].token)}).next();
+            }
+            draw(row_of(own.scores, i), own.is_final, hashes[i]);
+          }
+        });
+    _hashes = std::move(hashes);
+    return {.scores = own.scores, .is_final = true};
+  }
+
+ private:
+  void draw(std::span<float> logits, bool is_final, std::uint64_t hash) const {
+    const float normaliser = is_final ? 0 : log_sum_exp(logits);
+    const float top = std::ranges::max(logits);
+    const auto weight = [&](float logit) {
+      return std::exp(static_cast<double>(logit - top) / _temperature);
+    };
+    double left = 0;
+    for (const float logit : logits) left += weight(logit);
+    left *= Random({hash, static_cast<std::uint64_t>(100 * _temperature)}).uniform();
+    for (float& logit : logits) {
+      const bool is_drawn = left >= 0 && (left -= weight(logit)) < 0;
+      logit = is_drawn ? logit - normaliser : -INFINITY;
+    }
+  }
+
+  search::StepModel& _model;
+  double _temperature;
+  std::vector<std::uint64_t> _hashes;  // By row, of its tokens.
+};
+
 }  // namespace
 
 std::vector<WhisperResult> whisper_search(const Decoder& decoder, const Sequences& memory,
                                           std::span<const search::Input> inputs, const WhisperTokens& tokens,
-                                          const WhisperRequest& request) {
+                                          const WhisperRequest& request, const search::PhraseBias& bias) {
   const std::unique_ptr<search::StepModel> plain = decoder.steps(memory);
   WhisperSteps steps(*plain, tokens, request, inputs.size());
   if (tokens.languages > 0 && !request.language && !request.context.empty()) {
@@ -177,8 +201,16 @@ std::vector<WhisperResult> whisper_search(const Decoder& decoder, const Sequence
   }
   search::Options options = request.temperature > 0 ? search::Options{.beam_size = 1} : request.options;
   options.end = tokens.end;
-  auto found = search::beam_search(steps, inputs, options);
-  for (std::size_t i = 0; i < found.size(); ++i) steps.results[i].hypothesis = std::move(found[i].at(0));
+  search::BiasedSteps biased(steps, bias, options);
+  SampledSteps sampled(biased, request.temperature);
+  auto found = request.temperature > 0 ? search::beam_search(sampled, inputs, options)
+                                       : search::beam_search(biased, inputs, options);
+  for (std::int64_t i = 0; i < std::ssize(found); ++i) {
+    WhisperResult& result = steps.results[i];
+    result.hypothesis = std::move(found[i].at(0));
+    result.bonus = biased.bonus_of(i, result.hypothesis);
+    result.hypothesis.score -= result.bonus;
+  }
   return std::move(steps.results);
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "models/search/phrase_bias.h"
 #include "models/speech/recogniser.h"
 
 namespace zoo::speech {
@@ -42,11 +43,12 @@ struct WhisperResult {
   search::Token language = 0;
   float no_speech = 0;
   double temperature = 0;
+  double bonus = 0;  ///< What the bias added to that score in the search.
 };
 
 /// One result for each sequence of `memory`, of at most that input's `max_length` tokens.
 std::vector<WhisperResult> whisper_search(const Decoder& decoder, const Sequences& memory,
                                           std::span<const search::Input> inputs, const WhisperTokens& tokens,
-                                          const WhisperRequest& request);
+                                          const WhisperRequest& request, const search::PhraseBias& bias);
 
 }  // namespace zoo::speech

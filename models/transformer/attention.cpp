@@ -79,13 +79,20 @@ CrossAttention::CrossAttention(const LayerConfig& layer_config)
       _keys_values(add_input("keys_values", config.attention_width(), {"keys", "values"}, std::sqrt(0.75))),
       _output(add_output("output", config.attention_width())) {}
 
-at::Tensor CrossAttention::operator()(const Sequences& x, const Sequences& memory) const {
+at::Tensor CrossAttention::operator()(const Sequences& x, const Sequences& memory,
+                                      const AttentionWatcher& watch) const {
   const ops::AttentionOptions options{config.heads, score_scale(config), false,
                                       in_training(config.attention_dropout)};
   const at::Tensor queries = (*_queries)(enter(x.rows));
-  return leave(
-      x.rows, *_output,
-      ops::cross_attention(queries, x.spans, (*_keys_values)(memory.rows), memory.spans, options).context);
+  const at::Tensor keys_values = (*_keys_values)(memory.rows);
+  if (watch) {
+    const auto by_head = [&](const at::Tensor& rows) {
+      return rows.unflatten(1, {config.heads, -1}).transpose(0, 1);
+    };
+    watch(by_head(queries * options.scale), by_head(keys_values.narrow(1, 0, config.attention_width())));
+  }
+  return leave(x.rows, *_output,
+               ops::cross_attention(queries, x.spans, keys_values, memory.spans, options).context);
 }
 
 void CrossAttention::pack(const Sequences& memory, std::int64_t first, ops::PackedMemory& packed) const {

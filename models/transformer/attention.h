@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "models/ops/packed_memory.h"
 #include "models/transformer/basic_layers.h"
 
@@ -41,11 +43,15 @@ class SelfAttention : public ResidualBlock {
   at::Tensor _distance_values;
 };
 
+/// Is shown an attention's scaled queries and its keys, each [heads, elements, head size].
+using AttentionWatcher = std::function<void(const at::Tensor& queries, const at::Tensor& keys)>;
+
 class CrossAttention : public ResidualBlock {
  public:
   explicit CrossAttention(const LayerConfig& layer_config);
 
-  at::Tensor operator()(const Sequences& x, const Sequences& memory) const;
+  at::Tensor operator()(const Sequences& x, const Sequences& memory,
+                        const AttentionWatcher& watch = {}) const;
 
   ops::PackedMemory empty_memory() const { return ops::PackedMemory(config.heads); }
   /// Adds the keys and values of an encoder's output, which decoding computes once, as `first` and on.

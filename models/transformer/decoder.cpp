@@ -17,14 +17,15 @@ Decoder::Decoder(const LayerConfig& config, std::int64_t layers, std::shared_ptr
       _distance_bias(config.positions == Positions::Buckets ? add<DistanceBias>("distance_bias", config, true)
                                                             : nullptr) {}
 
-at::Tensor Decoder::operator()(const Sequences& tokens, const Sequences& memory) const {
+at::Tensor Decoder::operator()(const Sequences& tokens, const Sequences& memory,
+                               const AttentionWatcher& watch) const {
   Sequences x{(*_embedding)(tokens.rows, tokens.spans), tokens.spans};
   const at::Tensor bias =
       _distance_bias ? DistanceBias::scores(_distance_bias->table(), x.rows.size(0), x.spans.longest())
                      : at::Tensor();
   for (const auto& layer : _layers) {
     x.rows = (*layer->attention)(x.rows, x.spans, bias);
-    x.rows = (*layer->cross_attention)(x, memory);
+    x.rows = (*layer->cross_attention)(x, memory, watch);
     x.rows = (*layer->feed_forward)(x.rows);
   }
   return close(x.rows);

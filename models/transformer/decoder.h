@@ -22,8 +22,10 @@ class Decoder : public Layer {
   Decoder(const LayerConfig& config, std::int64_t layers, std::shared_ptr<Embedding> embedding,
           bool ties_output);
 
-  /// The last states, [elements, width], for token ids [elements].
-  at::Tensor operator()(const Sequences& tokens, const Sequences& memory) const;
+  /// The last states, [elements, width], for token ids [elements]. `watch` sees each layer's cross-attention.
+  at::Tensor operator()(const Sequences& tokens, const Sequences& memory,
+                        const AttentionWatcher& watch = {}) const;
+  at::Tensor logits(const at::Tensor& last_states) const { return (*_output)(last_states); }
 
   /// `targets` holds the token that follows each of `tokens`.
   ops::SequenceLoss loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,

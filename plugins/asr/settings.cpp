@@ -1,6 +1,6 @@
 #include "plugins/asr/settings.h"
 
-#include "plugins/asr/writer.h"
+#include "plugins/asr/words/hot_word_list.h"
 #include "plugins/common/settings.h"
 #include "zoo/text.h"
 
@@ -184,6 +184,47 @@ Preset whisper(const char* size, const char* commit, std::uint64_t bytes, const 
           bytes};
 }
 
+void check_fit(const Settings& settings, Problems& problems) {
+  const auto model = read_settings<ModelSettings>(settings);
+  const auto decode = read_settings<DecodeSettings>(settings);
+  const speech::Config& network = model.network;
+  if (model.is_whisper()) {
+    for (const auto& [key, seconds] : {std::pair("data.max_duration", model.max_seconds),
+                                       std::pair("decode.max_duration", decode.max_seconds.value_or(0))}) {
+      if (seconds > whisper_seconds) {
+        problems.add(settings.locate(key) + ": Whisper hears at most 30s at a time.");
+      }
+    }
+    if (model.ctc_weight > 0) {
+      problems.add(settings.locate("model.ctc_weight") + ": Whisper has no CTC head.");
+    }
+    if (settings.entry("decode.length_penalty").origin.is_users() && decode.options.length_penalty != 0) {
+      problems.add(settings.locate("decode.length_penalty") +
+                   ": has no effect on Whisper, which ranks by the mean log-probability.");
+    }
+  }
+  if (model.is_wav2vec2() && decode.ctc_weight && settings.entry("decode.ctc_weight").origin.is_users()) {
+    problems.add(settings.locate("decode.ctc_weight") + ": has no effect on wav2vec2, which has only CTC.");
+  }
+  if (model.recogniser != speech::Config::Kind::ListenAttendSpell &&
+      network.layer.width % network.layer.heads != 0) {
+    problems.add(settings.locate("model.width") + ": must be a multiple of model.heads.");
+  }
+  if (network.kernel % 2 == 0) problems.add(settings.locate("model.kernel") + ": must be odd.");
+  if (!model.has_ctc() && (decode.is_ctc_greedy || decode.ctc_weight.value_or(0) > 0)) {
+    problems.add(settings.locate(decode.is_ctc_greedy ? "decode.method" : "decode.ctc_weight") +
+                 ": needs a CTC head, and model.ctc_weight is 0.");
+  }
+  if (decode.has_word_times && !model.can_time_words()) {
+    problems.add(cat(settings.locate("decode.word_times"), ": ", why_words_have_no_times));
+  }
+  if (decode.is_ctc_greedy && !decode.hot_words.empty() &&
+      settings.entry("decode.method").origin.is_users()) {
+    problems.add(settings.locate("decode.method") +
+                 ": ctc_greedy cannot favour hot words. Remove it, or use beam.");
+  }
+}
+
 }  // namespace
 
 void ModelSettings::declare(const SettingBinder& bind) {
@@ -258,25 +299,17 @@ void DecodeSettings::declare(const SettingBinder& bind) {
           .at_least(1)
           .at_most(600)
           .or_word("auto"));
-}
-
-FamilySpec family_spec() {
-  return {.name = "asr",
-          .inputs = {{.name = "audio",
-                      .help = "A recording or video, a folder of them, a Kaldi folder, or a listing in CSV, "
-                              "TSV or JSON Lines.",
-                      .upload = InputSpec::Upload::Bytes}},
-          .settings = declarations_of<ModelSettings, DecodeSettings>(),
-          .outputs = {"token_loss", "token_correct", "hypothesis", "reference", "english_hypothesis",
-                      "english_reference"},
-          .cost_unit = CostUnit::Seconds,
-          .weighs_corpora = true,
-          .batch_size = 16,
-          .has_int8 = true,
-          .formats = {".srt", ".vtt"},
-          .results = result_fields(),
-          .has_cpu_bf16 = true,
-          .task = "automatic-speech-recognition"};
+  decode(has_word_times,
+         Setting::boolean("decode.word_times", false, "Give each word its start, end and probability."));
+  decode(
+      hot_words,
+      text_or("none", hot_words_key, "Names and jargon to favour, or a file with one on each line.").list());
+  decode(hot_word_weight,
+         Setting::real("decode.hot_word_weight", "5",
+                       "How much log-probability each token of a hot word is spared at most.")
+             .above(0)
+             .at_most(100)
+             .only_with(hot_words_key));
 }
 
 std::vector<Preset> presets() {
@@ -329,41 +362,16 @@ Preset whisper_turbo() {
 }
 
 void check_settings(const Settings& settings, Problems& problems) {
-  const auto model = read_settings<ModelSettings>(settings);
-  const auto decode = read_settings<DecodeSettings>(settings);
-  const speech::Config& network = model.network;
-  if (model.is_whisper()) {
-    for (const auto& [key, seconds] : {std::pair("data.max_duration", model.max_seconds),
-                                       std::pair("decode.max_duration", decode.max_seconds.value_or(0))}) {
-      if (seconds > whisper_seconds) {
-        problems.add(settings.locate(key) + ": Whisper hears at most 30s at a time.");
-      }
-    }
-    if (model.ctc_weight > 0) {
-      problems.add(settings.locate("model.ctc_weight") + ": Whisper has no CTC head.");
-    }
-    if (settings.entry("decode.length_penalty").origin.is_users() && decode.options.length_penalty != 0) {
-      problems.add(settings.locate("decode.length_penalty") +
-                   ": has no effect on Whisper, which ranks by the mean log-probability.");
-    }
-  }
-  if (model.is_wav2vec2() && decode.ctc_weight && settings.entry("decode.ctc_weight").origin.is_users()) {
-    problems.add(settings.locate("decode.ctc_weight") + ": has no effect on wav2vec2, which has only CTC.");
-  }
-  if (model.recogniser != speech::Config::Kind::ListenAttendSpell &&
-      network.layer.width % network.layer.heads != 0) {
-    problems.add(settings.locate("model.width") + ": must be a multiple of model.heads.");
-  }
-  if (network.kernel % 2 == 0) problems.add(settings.locate("model.kernel") + ": must be odd.");
-  if (!model.has_ctc() && (decode.is_ctc_greedy || decode.ctc_weight.value_or(0) > 0)) {
-    problems.add(settings.locate(decode.is_ctc_greedy ? "decode.method" : "decode.ctc_weight") +
-                 ": needs a CTC head, and model.ctc_weight is 0.");
+  check_fit(settings, problems);
+  if (names_hot_word_file(settings)) {
+    problems.add(settings.locate(hot_words_key) +
+                 ": a model cannot keep a file. Give the words themselves, or name it when predicting.");
   }
 }
 
 void require_fitting(const Settings& settings) {
   Problems problems;
-  check_settings(settings, problems);
+  check_fit(settings, problems);
   problems.raise();
 }
 

@@ -9,6 +9,8 @@
 namespace zoo::asr {
 
 inline constexpr double whisper_seconds = 30;
+inline constexpr const char* why_words_have_no_times =
+    "this model cannot time its words, since it has no CTC head. Train one with model.ctc_weight above 0.";
 
 /// What the model hears and learns, and its network.
 struct ModelSettings {
@@ -30,6 +32,7 @@ struct ModelSettings {
   bool is_whisper() const { return recogniser == speech::Config::Kind::Whisper; }
   bool is_wav2vec2() const { return !recogniser; }
   bool has_ctc() const { return is_wav2vec2() || ctc_weight > 0; }
+  bool can_time_words() const { return is_whisper() || has_ctc(); }
   MelFrontend frontend() const;
   speech::Config network_config(std::int64_t vocabulary) const;
 };
@@ -47,6 +50,9 @@ struct DecodeSettings {
   std::optional<double> repetition_penalty;
   std::optional<std::int64_t> no_repeat_ngram;
   std::optional<double> max_seconds;
+  bool has_word_times = false;
+  std::vector<std::string> hot_words;  ///< As given; see read_hot_words.
+  double hot_word_weight = 0;
 
   void declare(const SettingBinder& bind);
 };
@@ -56,9 +62,9 @@ std::vector<Preset> presets();
 /// The recipe of the smaller Whispers, for large-v3-turbo.
 Preset whisper_turbo();
 
-/// Reports values that are each valid but do not fit together.
+/// Reports values that are each valid but do not fit together, or are not for a training.
 void check_settings(const Settings& settings, Problems& problems);
-/// The same, as an InputError.
+/// The first of those, as an InputError.
 void require_fitting(const Settings& settings);
 
 }  // namespace zoo::asr

@@ -28,8 +28,11 @@ class Transcriber {
  public:
   virtual ~Transcriber() = default;
 
-  /// Those of the settings, with a request's fields on top. The default refuses any field.
-  virtual TranscriptionOptions options_for(const Fields& fields) const;
+  /// Those of the settings, with a request's fields on top.
+  virtual TranscriptionOptions options_for(const Fields& fields) const = 0;
+
+  /// Whether it takes `has_word_times`.
+  virtual bool can_time_words() const = 0;
 
   /// The language to name where nothing was heard, or the model does not tell.
   virtual std::string presumed_language(const TranscriptionOptions& /*options*/) const { return "unknown"; }

@@ -3,19 +3,20 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 
 #include "models/speech/ctc.h"
 #include "plugins/asr/text.h"
+#include "plugins/asr/words/word_times.h"
+#include "zoo/device.h"
 
 namespace zoo::asr {
 namespace {
 
 constexpr double phrase_pause_seconds = 0.5;
-/// A letter shows for a frame or two, and its sound lasts longer.
-constexpr double letter_margin_seconds = 0.1;
 
 /// The frames [first, last] from a phrase's first letter to its last.
 struct Letters {
@@ -39,43 +40,70 @@ std::vector<Letters> find_phrases(std::span<const Token> likeliest, double frame
   return phrases;
 }
 
-Recognition read_recording(const at::Tensor& frames, double frame_seconds, const Alphabet& alphabet,
-                           const DecodeSettings& settings) {
-  const at::Tensor likeliest = frames.argmax(1);
-  const std::vector<Letters> phrases = find_phrases(
-      {likeliest.const_data_ptr<Token>(), static_cast<std::size_t>(frames.size(0))}, frame_seconds, alphabet);
-  const auto seconds = [&](std::int64_t frame) { return static_cast<double>(frame) * frame_seconds; };
-  Recognition heard;
-  for (std::size_t i = 0; i < phrases.size(); ++i) {
-    const at::Tensor own = frames.slice(0, i == 0 ? 0 : phrases[i].first,
-                                        i + 1 < phrases.size() ? phrases[i + 1].first : frames.size(0));
-    const search::Hypothesis best =
-        settings.is_ctc_greedy
-            ? speech::ctc_greedy({own, ops::Ragged(std::vector{own.size(0)})}, alphabet.blank()).at(0)
-            : speech::ctc_beam_search(own, alphabet.blank(), settings.options);
-    std::string text = alphabet.decode(best.tokens);
-    if (text.empty()) continue;
-    const double penalty = settings.is_ctc_greedy ? 0 : settings.options.length_penalty;
-    const Decoding decoding{
-        .mean_log_probability = best.score * std::pow(best.tokens.size() + 1, penalty - 1),
-        .compression_ratio = compression_ratio(text)};
-    heard.phrases.push_back({std::max(seconds(phrases[i].first) - letter_margin_seconds, 0.0),
-                             seconds(phrases[i].last + 1) + letter_margin_seconds, std::move(text),
-                             best.tokens, decoding});
-  }
-  return heard;
+Lexicon lexicon_of(const Alphabet& alphabet) {
+  return {std::reduce(alphabet.block_sizes().begin(), alphabet.block_sizes().end()),
+          [&](std::string_view text) { return alphabet.encode(text); },
+          [&](Token token) -> const std::string& { return alphabet.letter(token); }};
 }
 
 }  // namespace
 
-std::vector<Recognition> read_phrases(const transformer::Sequences& frames, double frame_seconds,
-                                      const Alphabet& alphabet, const DecodeSettings& settings) {
+CtcTranscriber::CtcTranscriber(Network network, double frame_seconds, const Alphabet& alphabet,
+                               const Settings& settings)
+    : WordTranscriber(lexicon_of(alphabet), settings),
+      _network(std::move(network)),
+      _frame_seconds(frame_seconds),
+      _alphabet(alphabet),
+      _settings(read_settings<DecodeSettings>(settings)) {}
+
+std::vector<Recognition> CtcTranscriber::operator()(const transformer::Sequences& samples,
+                                                    const TranscriptionOptions& options) const {
+  return read(_network({to_device(samples.rows), samples.spans}), options);
+}
+
+std::vector<Recognition> CtcTranscriber::read(const transformer::Sequences& frames,
+                                              const TranscriptionOptions& options) const {
   const at::Tensor rows = frames.rows.cpu();
+  const auto bias = bias_for(options);
   std::vector<Recognition> heard;
   heard.reserve(frames.spans.size());
   for (const auto [begin, size] : frames.spans) {
-    heard.push_back(read_recording(rows.narrow(0, begin, size), frame_seconds, alphabet, settings));
+    heard.push_back(read_recording(rows.narrow(0, begin, size), *bias, options.has_word_times));
   }
+  return heard;
+}
+
+Recognition CtcTranscriber::read_recording(const at::Tensor& frames, const search::PhraseBias& bias,
+                                           bool has_word_times) const {
+  const at::Tensor likeliest = frames.argmax(1);
+  const std::vector<Letters> phrases =
+      find_phrases({likeliest.const_data_ptr<Token>(), static_cast<std::size_t>(frames.size(0))},
+                   _frame_seconds, _alphabet);
+  const FrameClock clock{0, _frame_seconds};
+  const bool is_greedy = _settings.is_ctc_greedy && bias.empty();
+  Recognition heard;
+  for (std::size_t i = 0; i < phrases.size(); ++i) {
+    const std::int64_t first = i == 0 ? 0 : phrases[i].first;
+    const at::Tensor own =
+        frames.slice(0, first, i + 1 < phrases.size() ? phrases[i + 1].first : frames.size(0));
+    const search::Hypothesis best =
+        is_greedy ? speech::ctc_greedy({own, ops::Ragged(std::vector{own.size(0)})}, _alphabet.blank()).at(0)
+                  : speech::ctc_beam_search(own, _alphabet.blank(), _settings.options, bias);
+    std::string text = _alphabet.decode(best.tokens);
+    if (text.empty()) continue;
+    const double penalty = is_greedy ? 0 : _settings.options.length_penalty;
+    const Decoding decoding{
+        .mean_log_probability = best.score * std::pow(best.tokens.size() + 1, penalty - 1),
+        .compression_ratio = compression_ratio(text)};
+    heard.phrases.push_back({std::max(clock.time_of(phrases[i].first) - ctc_margin_seconds, 0.0),
+                             clock.time_of(phrases[i].last + 1) + ctc_margin_seconds, std::move(text),
+                             best.tokens, decoding});
+    if (has_word_times) {
+      time_words_by_ctc(heard.phrases.back(), own, {clock.time_of(first), _frame_seconds}, _alphabet.blank(),
+                        lexicon());
+    }
+  }
+  fit_to_words(heard.phrases, 0, clock.time_of(frames.size(0)));
   return heard;
 }
 

@@ -97,21 +97,6 @@ struct CtcNetwork : transformer::Layer {
   std::shared_ptr<LetterHead> head;
 };
 
-class CtcTranscriber : public Transcriber {
- public:
-  using Hearing = std::function<std::vector<Recognition>(const transformer::Sequences& samples)>;
-
-  explicit CtcTranscriber(Hearing hear) : _hear(std::move(hear)) {}
-
-  std::vector<Recognition> operator()(const transformer::Sequences& samples,
-                                      const TranscriptionOptions& /*options*/) const override {
-    return _hear({to_device(samples.rows), samples.spans});
-  }
-
- private:
-  Hearing _hear;
-};
-
 class Wav2Vec2Task : public Task {
  public:
   Wav2Vec2Task(const Context& context, const ModelSettings& model, const Assets& assets)
@@ -164,7 +149,8 @@ class Wav2Vec2Task : public Task {
     }();
     std::vector<Recognition> heard;
     if (!batch.tensors.empty() && latest.batch.is_same(batch.on_cpu.at("frame_counts"))) {
-      heard = read(latest.frames, read_settings<DecodeSettings>(_settings));
+      const std::unique_ptr<CtcTranscriber> reader = transcriber(_settings);
+      heard = reader->read(latest.frames, reader->options_for({}));
     }
     return {{"reference", batch.texts.at("reference")},
             {"hypothesis", transcribe_batch(batch, listener_for(_settings), heard)}};
@@ -182,7 +168,7 @@ class Wav2Vec2Task : public Task {
   std::unique_ptr<Predictor> predictor_for(const CallOptions& call) override {
     require_head();
     if (call.has_own_settings) require_fitting(call.settings);
-    return make_predictor(listener_for(call.settings), call.extension);
+    return make_predictor(listener_for(call.settings), call);
   }
 
  private:
@@ -201,18 +187,15 @@ class Wav2Vec2Task : public Task {
         "asr.wav2vec2_base --trainer.init_from MODEL --data.train CORPUS -o RUN");
   }
 
-  std::vector<Recognition> read(const transformer::Sequences& frames, const DecodeSettings& decoding) const {
-    return read_phrases(frames, _frontend->output_seconds(), _alphabet, decoding);
+  std::unique_ptr<CtcTranscriber> transcriber(const Settings& settings) const {
+    return std::make_unique<CtcTranscriber>(std::cref(_network), _frontend->output_seconds(), _alphabet,
+                                            settings);
   }
 
   Listener listener_for(const Settings& settings) const {
-    const auto decoding = read_settings<DecodeSettings>(settings);
-    const auto hear = [this, decoding](const transformer::Sequences& samples) {
-      return read(_network(samples), decoding);
-    };
-    return {*_frontend,
-            std::make_unique<CtcTranscriber>(hear),
-            {.max_seconds = decoding.max_seconds.value_or(usual_excerpt_seconds)}};
+    const double max_seconds =
+        read_settings<DecodeSettings>(settings).max_seconds.value_or(usual_excerpt_seconds);
+    return {*_frontend, transcriber(settings), with_voice_settings({.max_seconds = max_seconds}, settings)};
   }
 
   Settings _settings;

@@ -28,12 +28,16 @@ WhisperConventions WhisperConventions::fresh(const std::string& language) {
 WhisperConventions WhisperConventions::from_asset(const std::string& asset) {
   const nlohmann::json json = nlohmann::json::parse(asset);
   return {json.at("tokens"), json.at("languages"), json.at("spellings"),
-          json.value("generation", Generation())};
+          json.value("generation", Generation()),
+          json.value("alignment_heads", std::vector<speech::AttentionHead>())};
 }
 
 std::string WhisperConventions::to_asset() const {
-  return nlohmann::json{
-      {"tokens", tokens}, {"languages", languages}, {"spellings", spellings}, {"generation", generation}}
+  return nlohmann::json{{"tokens", tokens},
+                        {"languages", languages},
+                        {"spellings", spellings},
+                        {"generation", generation},
+                        {"alignment_heads", alignment_heads}}
       .dump();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/speech/token_times.h"
 #include "models/speech/whisper_search.h"
 #include "zoo/family.h"
 
@@ -24,6 +25,7 @@ struct WhisperConventions {
   std::vector<std::string> languages;                         ///< Their codes, in the order of their ids.
   std::map<std::string, std::string, std::less<>> spellings;  ///< British to American.
   Generation generation;
+  std::vector<speech::AttentionHead> alignment_heads;  ///< Those that follow the sound, if they are known.
 
   /// For a vocabulary of single bytes, to train from scratch.
   static WhisperConventions fresh(const std::string& language);

@@ -149,6 +149,7 @@ ImportedModel import_whisper(ForeignModel& model) {
   const nlohmann::json generation = generation_config(model, config);
   WhisperConventions conventions = read_conventions(model, config, generation, ids);
   conventions.generation = read_generation(generation, conventions);
+  conventions.alignment_heads = generation.value("alignment_heads", std::vector<speech::AttentionHead>());
   const std::string vocabulary =
       whisper_vocabulary(model, ids, conventions.tokens.end, config.at("vocab_size"));
   move_weights(model, config);

@@ -1,5 +1,6 @@
 #include "plugins/asr/features.h"
 #include "plugins/asr/whisper/whisper.h"
+#include "plugins/asr/words/word_times.h"
 
 namespace zoo::asr {
 namespace {
@@ -31,8 +32,13 @@ std::int64_t quietest_frame(const at::Tensor& frames) {
 
 Recognition one_after_another(Recognition first, double seconds, const Recognition& second) {
   for (Phrase& phrase : first.phrases) phrase.end = std::min(phrase.end, seconds);
+  fit_to_words(first.phrases, 0, seconds);
   for (Phrase phrase : second.phrases) {
     for (double* time : {&phrase.begin, &phrase.end, &phrase.decoding.begin}) *time += seconds;
+    for (Word& word : phrase.words) {
+      word.begin += seconds;
+      word.end += seconds;
+    }
     first.phrases.push_back(std::move(phrase));
   }
   if (first.language.empty()) first.language = second.language;
@@ -47,6 +53,7 @@ class Rechecker : public Transcriber {
   TranscriptionOptions options_for(const Fields& fields) const override {
     return _plain->options_for(fields);
   }
+  bool can_time_words() const override { return _plain->can_time_words(); }
   std::string presumed_language(const TranscriptionOptions& options) const override {
     return _plain->presumed_language(options);
   }

@@ -5,6 +5,8 @@
 #include "plugins/asr/text.h"
 #include "plugins/asr/whisper/languages.h"
 #include "plugins/asr/whisper/whisper.h"
+#include "plugins/asr/whisper/word_timer.h"
+#include "plugins/asr/words/word_transcriber.h"
 #include "zoo/device.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
@@ -59,12 +61,13 @@ TranscriptionOptions usual_options(const DecodeSettings& settings, const Generat
           settings.has_timestamps.value_or(makers.has_timestamps), settings.prompt};
 }
 
-class WhisperTranscriber : public Transcriber {
+class WhisperTranscriber : public WordTranscriber {
  public:
   WhisperTranscriber(const speech::Recogniser& network, Vocabulary vocabulary,
-                     const WhisperConventions& conventions, const DecodeSettings& settings,
-                     const std::string& language_place, bool is_as_pretrained)
-      : _network(network),
+                     const WhisperConventions& conventions, const Settings& all,
+                     const DecodeSettings& settings, bool is_as_pretrained)
+      : WordTranscriber(Lexicon::of(vocabulary), all),
+        _network(network),
         _vocabulary(std::move(vocabulary)),
         _conventions(conventions),
         _usual(usual_options(settings, is_as_pretrained ? conventions.generation : Generation())),
@@ -72,15 +75,19 @@ class WhisperTranscriber : public Transcriber {
                 .repetition_penalty =
                     settings.repetition_penalty.value_or(conventions.generation.repetition_penalty),
                 .no_repeat_ngram = settings.no_repeat_ngram.value_or(conventions.generation.no_repeat_ngram)},
-        _falls_back(settings.falls_back) {
-    request_for(_usual, language_place);
+        _falls_back(settings.falls_back),
+        _time_words(network.decoder(), read_settings<ModelSettings>(all).network, conventions, lexicon()) {
+    request_for(_usual, all.locate("decode.language"));
   }
 
   TranscriptionOptions options_for(const Fields& fields) const override {
     TranscriptionOptions result = _usual;
+    Fields about_words;
     for (const auto& [name, value] : fields) {
       const char* end = value.data() + value.size();
-      if (name == "language") {
+      if (is_word_field(name)) {
+        about_words.emplace(name, value);
+      } else if (name == "language") {
         if (value != "auto") result.language = value == "detect" ? "" : value;
       } else if (name == "prompt") {
         if (value.size() > max_prompt_bytes) {
@@ -93,10 +100,13 @@ class WhisperTranscriber : public Transcriber {
                  std::isnan(result.temperature) || result.temperature < 0 || result.temperature > 1) {
         throw InputError(cat("the option ", quote(name), " cannot be ", quote(value),
                              ". There are language, prompt, task (transcribe or translate), temperature (0 "
-                             "to 1) and timestamps."));
+                             "to 1), timestamps, word_times and hot_words."));
       }
     }
     request_for(result, "language");
+    TranscriptionOptions words = WordTranscriber::options_for(about_words);
+    result.has_word_times = words.has_word_times;
+    result.hot_words = std::move(words.hot_words);
     return result;
   }
 
@@ -107,16 +117,27 @@ class WhisperTranscriber : public Transcriber {
   std::vector<Recognition> operator()(const Sequences& features,
                                       const TranscriptionOptions& options) const override {
     const speech::WhisperRequest request = request_for(options, "language");
+    const std::shared_ptr<const search::PhraseBias> bias = bias_for(options);
     std::vector<Recognition> results(features.spans.size());
     std::vector<std::int64_t> frames_done(results.size());
     for (std::vector<std::size_t> open = all_of(features); !open.empty();) {
-      const std::vector<WhisperResult> found = decode(select(features, open, frames_done), request);
+      const Sequences windows = select(features, open, frames_done);
+      const Sequences memory = _network.encoder()({to_device(windows.rows), windows.spans});
+      const std::vector<WhisperResult> found = decode(windows, memory, request, *bias);
       std::vector<std::size_t> unfinished;
       for (std::size_t i = 0; i < open.size(); ++i) {
         const std::size_t index = open[i];
         const double offset = static_cast<double>(frames_done[index]) / frames_per_second;
         const double seconds = static_cast<double>(features.spans[index].size) / frames_per_second;
+        const std::size_t earlier = results[index].phrases.size();
         const std::optional<double> stop = add_phrases(found[i], offset, seconds, results[index]);
+        if (options.has_word_times) {
+          _time_words(std::span(results[index].phrases).subspan(earlier),
+                      {memory.rows.narrow(0, memory.spans[i].begin, memory.spans[i].size),
+                       {offset, stop.value_or(seconds)},
+                       found[i].language,
+                       options.translates});
+        }
         if (!stop) continue;
         frames_done[index] = std::llround(*stop * frames_per_second);
         unfinished.push_back(index);
@@ -150,9 +171,9 @@ class WhisperTranscriber : public Transcriber {
   }
 
   /// Tries ever higher temperatures on what fails, and keeps the likeliest attempt, one that does not loop if
-  /// it can.
-  std::vector<WhisperResult> decode(const Sequences& features, speech::WhisperRequest request) const {
-    const Sequences memory = _network.encoder()({to_device(features.rows), features.spans});
+  /// it can. Hot words count in that choice, and not in what fails.
+  std::vector<WhisperResult> decode(const Sequences& features, const Sequences& memory,
+                                    speech::WhisperRequest request, const search::PhraseBias& bias) const {
     std::vector<WhisperResult> best(features.spans.size());
     const std::int64_t max_tokens =
         speech::whisper_text_places - steering_tokens - std::ssize(request.context);
@@ -166,18 +187,18 @@ class WhisperTranscriber : public Transcriber {
         inputs.push_back({std::min(32 + (features.spans[index].size / 3), max_tokens)});
       }
       const std::vector<WhisperResult> found = speech::whisper_search(
-          _network.decoder(), select(memory, open), inputs, _conventions.tokens, request);
+          _network.decoder(), select(memory, open), inputs, _conventions.tokens, request, bias);
 
       std::vector<std::size_t> failed;
       for (std::size_t i = 0; i < open.size(); ++i) {
         const auto merit = [&](const WhisperResult& result) {
-          return std::pair(!loops(result), result.hypothesis.score);
+          return std::pair(!loops(result), result.hypothesis.score + result.bonus);
         };
         if (request.temperature == first_temperature || merit(found[i]) > merit(best[open[i]])) {
           best[open[i]] = found[i];
         }
         const bool is_good =
-            is_silence(found[i]) || merit(found[i]) >= std::pair(true, least_log_probability);
+            is_silence(found[i]) || (!loops(found[i]) && found[i].hypothesis.score >= least_log_probability);
         if (!is_good && _falls_back && request.temperature + temperature_step < 1.01) {
           failed.push_back(open[i]);
         }
@@ -229,6 +250,7 @@ class WhisperTranscriber : public Transcriber {
   TranscriptionOptions _usual;
   search::Options _search;
   bool _falls_back;
+  WordTimer _time_words;
 };
 
 }  // namespace
@@ -237,9 +259,8 @@ std::unique_ptr<Transcriber> make_whisper_transcriber(const speech::Recogniser& 
                                                       Vocabulary vocabulary,
                                                       const WhisperConventions& conventions,
                                                       const Settings& settings, bool is_as_pretrained) {
-  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions,
-                                              read_settings<DecodeSettings>(settings),
-                                              settings.locate("decode.language"), is_as_pretrained);
+  return std::make_unique<WhisperTranscriber>(network, std::move(vocabulary), conventions, settings,
+                                              read_settings<DecodeSettings>(settings), is_as_pretrained);
 }
 
 }  // namespace zoo::asr

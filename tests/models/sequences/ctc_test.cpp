@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "models/speech/token_times.h"
+
 namespace zoo::speech {
 namespace {
 
@@ -53,6 +55,29 @@ TEST(Ctc, GreedyMergesRepeatsButNotAcrossABlank) {
   EXPECT_EQ(results[0].tokens, (std::vector<search::Token>{2, 2, 1}));
   EXPECT_EQ(results[1].tokens, (std::vector<search::Token>{1, 3}));
   EXPECT_EQ(ctc_frames_needed(results[0].tokens), 4);
+}
+
+TEST(Ctc, TheAlignmentIsTheBestOfAllPathsThatSpellTheTokens) {
+  constexpr std::int64_t count = 7;
+  const std::vector<search::Token> tokens{1, 2, 2};
+  const at::Tensor paths = at::cartesian_prod(std::vector(count, at::arange(3)));
+  const auto texts = ctc_greedy(
+      {at::one_hot(paths.flatten()).to(at::kFloat), ops::Ragged(std::vector(paths.size(0), count))}, 0);
+  const at::Tensor penalties = at::zeros({paths.size(0)});
+  for (std::int64_t i = 0; i < paths.size(0); ++i)
+    penalties.data_ptr<float>()[i] = texts[i].tokens == tokens ? 0 : INFINITY;
+  at::manual_seed(0);
+  for (int trial = 0; trial < 20; ++trial) {
+    const at::Tensor frames = (2 * at::randn({count, 3})).log_softmax(1);
+    const at::Tensor found = at::zeros({count}, at::kLong);
+    for (std::size_t i = 0; const auto [begin, end, probability] : align_by_ctc(frames, tokens, 0)) {
+      found.slice(0, begin, end).fill_(tokens[i]);
+      EXPECT_NEAR(probability, frames.slice(0, begin, end).select(1, tokens[i++]).max().exp().item<float>(),
+                  1e-6);
+    }
+    EXPECT_TRUE(
+        found.equal(paths[(frames.t().gather(0, paths).sum(1) - penalties).argmax().item<std::int64_t>()]));
+  }
 }
 
 }  // namespace

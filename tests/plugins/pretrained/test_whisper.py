@@ -140,7 +140,7 @@ def test_the_server_answers_in_the_types_of_openais_client(whisper, clip):
             *_, done = audio.transcriptions.create(model="x", file=clip, stream=True)
             assert done.type == "transcript.text.done"
             assert "wizard" in done.text
-            with pytest.raises(openai.BadRequestError, match="not words"):
+            with pytest.raises(openai.BadRequestError, match="verbose_json"):
                 audio.transcriptions.create(model="x", file=clip, timestamp_granularities=["word"])
         finally:
             process.send_signal(signal.SIGTERM)
