@@ -132,10 +132,9 @@ std::unique_ptr<Dataset> load_utterances(const Inputs& inputs, Purpose purpose, 
     for (Utterance& utterance : listing.utterances) utterance.clip = audio.apply(std::move(utterance.clip));
     if (std::ranges::none_of(listing.utterances,
                              [](const Utterance& utterance) { return utterance.text.has_value(); })) {
-      if (purpose != Purpose::Training && corpus.contains("turns")) {
-        continue;  // Only its speakers are scored.
-        throw InputError(cat(input.name, " has no transcripts. ", where_transcripts_go));
-      }
+      // Then only its speakers are scored.
+      if (purpose != Purpose::Training && corpus.contains("turns")) continue;
+      throw InputError(cat(input.name, " has no transcripts. ", where_transcripts_go));
     }
     listing.report(input);
     std::vector<std::string> key{spelling.cache_key,

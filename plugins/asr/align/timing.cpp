@@ -102,7 +102,8 @@ class GapFiller {
       runs.back().end = std::max(runs.back().end, key.time.end);
     }
     const double spoken = length_of(runs);
-    const bool is_misheard = 3 * spoken >= needed && spoken <= (2 * needed) + 1 && !heard.empty();
+    // The lower bound is loose, since a model times a number in figures as one short word.
+    const bool is_misheard = 8 * spoken >= needed && spoken <= (2 * needed) + 1 && !heard.empty();
     if (!is_misheard) {
       put_beside_neighbours(before, given, after);
     } else if (heard.size() == given.size()) {
@@ -160,8 +161,8 @@ void transfer_times(std::span<Key> given, std::span<Key> heard, std::span<const 
     seconds += length_of(key.time);
     bytes += key.bytes;
   }
-  const GapFiller fill((seconds + 0.07) / (bytes + 1),
-                       duration);  // With one usual letter, should none match.
+  // With one usual letter, should none match.
+  const GapFiller fill((seconds + 0.07) / (bytes + 1), duration);
   Match from;
   for (std::size_t i = 0; i <= matches.size(); ++i) {
     const bool is_last = i == matches.size();
