@@ -46,6 +46,7 @@ install(DIRECTORY tools/share/ DESTINATION share)
 install(DIRECTORY docs DESTINATION share/doc/zoo)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/zoo)
 install(FILES ${SileroVad_LICENCE} DESTINATION share/doc/zoo/licences RENAME silero-vad)
+install(FILES ${Resemblyzer_LICENCE} DESTINATION share/doc/zoo/licences RENAME resemblyzer)
 
 if(NOT SKBUILD)
   set(binaries "")

@@ -18,7 +18,7 @@ namespace zoo {
 namespace {
 
 constexpr std::chrono::weeks keep_unused_imports{4};
-constexpr int import_format = 3;  // Raise it when an importer would make something else of the same files.
+constexpr int import_format = 4;  // Raise it when an importer would make something else of the same files.
 constexpr const char* sought_file = "source_files.json";
 
 void write_import(ModelSource& source, const Extensions& extensions, const fs::path& target) {

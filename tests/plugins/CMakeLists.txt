@@ -18,7 +18,7 @@ set(speakers ${PROJECT_SOURCE_DIR}/plugins/asr/speakers)
 zoo_add_test(speakers SOURCES speech/speakers_test.cpp ${speakers}/diarizer.cpp ${speakers}/turns.cpp
                               ${speakers}/voices.cpp ${speakers}/weights.cpp
              LIBRARIES zoo::core zoo_speech)
-target_compile_definitions(speakers_test PRIVATE ZOO_RESEMBLYZER="${Resemblyzer_FOLDER}/resemblyzer/pretrained.pt")
+target_compile_definitions(speakers_test PRIVATE ZOO_RESEMBLYZER="${Resemblyzer_WEIGHTS}")
 
 set(output ${PROJECT_SOURCE_DIR}/plugins/asr/output)
 add_executable(write_transcripts

@@ -141,3 +141,11 @@ def test_speakers_come_as_diarized_segments_whole_or_streamed(audio):
     streamed = audio.with_raw_response.create(**asked, stream=True).http_response.read().decode()
     segments = [event.to_dict() for event in events_in(streamed) if event.type == "transcript.text.segment"]
     assert segments == [segment.to_dict() for segment in whole.segments]
+
+
+def test_a_request_chooses_its_channel_but_cannot_be_live(audio):
+    file = flac(np.stack([0 * TUNE, TUNE], axis=1))
+    heard = [audio.create(model="x", file=file, extra_body={"audio.channel": n}).text for n in (1, 2)]
+    assert heard == ["", (TUNES.parent / "expected.txt").read_text().strip()]
+    with pytest.raises(openai.BadRequestError, match="only for zoo predict"):
+        audio.create(model="x", file=file, extra_body={"live.rate": RATE})

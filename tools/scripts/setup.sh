@@ -5,6 +5,7 @@ torch_version=2.11.0
 arrow_version=27.0.0
 lightgbm_version=4.7.0
 silero_version=6.3 silero_sha256=4ac390372ab796e13051684f3f61bb87e2ee49ed947626285f4d55a19e6a3b90
+resemblyzer_version=0.1.4 resemblyzer_sha256=8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f
 # The two NVIDIA libraries that the wheel's libtorch_cpu.so links to. Its others are for GPUs.
 torch_wheels=("torch==$torch_version" nvidia-cuda-cupti==13.0.85 nvidia-cuda-runtime==13.0.96)
 
@@ -19,7 +20,7 @@ debian_packages=(
 ! grep -qsx ID=ubuntu /etc/os-release || debian_packages+=(libprotobuf-dev)
 # What the tests make and check files with.
 # shellcheck disable=SC2034  # read by tools/dev
-test_packages=(bcftools chromium docker-registry ffmpeg openssl samtools skopeo)
+test_packages=(bcftools chromium docker-registry ffmpeg openssl samtools sctk skopeo)
 
 # Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.
 dev_cache=${ZOO_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/zoo-dev}
@@ -113,10 +114,17 @@ install_lightgbm() {
   install_wheels "$folder" --no-deps "lightgbm==$lightgbm_version"
 }
 
-# Sets silero_prefix. The wheel holds the weights of the detector of speech.
-install_silero() {
+# install_pinned NAME VERSION SHA256: one wheel, in a folder of the cache.
+install_pinned() {
+  [[ ! -d $dev_cache/$1-$2 ]] || return 0
+  echo "Downloading $1 $2"
+  install_wheels "$dev_cache/$1-$2" --no-deps --requirement <(echo "$1==$2 --hash=sha256:$3")
+}
+
+# Sets silero_prefix and resemblyzer_prefix. Their wheels hold the weights that find speech and tell voices apart.
+install_speech_weights() {
+  install_pinned silero-vad "$silero_version" "$silero_sha256"
+  install_pinned resemblyzer "$resemblyzer_version" "$resemblyzer_sha256"
   silero_prefix=$dev_cache/silero-vad-$silero_version
-  [[ ! -d $silero_prefix ]] || return 0
-  echo "Downloading Silero VAD $silero_version (7 MB)"
-  install_wheels "$silero_prefix" --no-deps --requirement <(echo "silero-vad==$silero_version --hash=sha256:$silero_sha256")
+  resemblyzer_prefix=$dev_cache/resemblyzer-$resemblyzer_version
 }

@@ -36,8 +36,9 @@ compile() {
   # Named first, since libtorch exports parts of std::filesystem by accident, and another build of it may not.
   LDFLAGS+=" -lstdc++"
   # The build runs the engine once, and CMake takes the folders in LDFLAGS for ones that the loader knows.
-  CMAKE_PREFIX_PATH+=:$torch_prefix:$arrow_prefix:$lightgbm_prefix:$silero_prefix CUDAToolkit_ROOT=$toolchain \
-    SKBUILD_BUILD_DIR=$work/build CMAKE_ARGS="-DCMAKE_BUILD_RPATH=$libraries/lib:$toolchain/lib" \
+  CMAKE_PREFIX_PATH+=:$torch_prefix:$arrow_prefix:$lightgbm_prefix:$silero_prefix:$resemblyzer_prefix \
+    CUDAToolkit_ROOT=$toolchain SKBUILD_BUILD_DIR=$work/build \
+    CMAKE_ARGS="-DCMAKE_BUILD_RPATH=$libraries/lib:$toolchain/lib" \
     "$python" -c 'import sys, scikit_build_core.build as b; b.build_wheel(sys.argv[1])' "$work/stages/compiled"
 }
 
@@ -48,6 +49,7 @@ bundle() {
   cp "$lightgbm_prefix/lib/lib_lightgbm.so" "$libraries/lib"
   cp -rT "$lightgbm_prefix"-*.dist-info/licenses "$libraries/licences/lightgbm"
   cp -rT "$silero_prefix"/silero_vad-*.dist-info/licenses "$libraries/licences/silero-vad"
+  install -D "$resemblyzer_prefix"/Resemblyzer-*.dist-info/LICENSE "$libraries/licences/resemblyzer/LICENSE"
   AUDITWHEEL_LD_LIBRARY_PATH=$libraries/lib:$toolchain/lib "$python" -m auditwheel repair --zip-compression-level 0 \
     --plat manylinux_2_28_x86_64 --only-plat "${provided[@]/#/--exclude=}" \
     --wheel-dir "$work/stages/bundled" "$work"/stages/compiled/*.whl
@@ -66,7 +68,7 @@ system_python=$python
 PYTHONPATH='' CMAKE_PREFIX_PATH='' install_libtorch
 PYTHONPATH='' install_arrow
 PYTHONPATH='' install_lightgbm
-PYTHONPATH='' install_silero
+PYTHONPATH='' install_speech_weights
 use_toolchain
 build_libraries
 mirror_sources

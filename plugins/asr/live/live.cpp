@@ -81,6 +81,7 @@ class LivePredictor : public Predictor {
 }  // namespace
 
 std::unique_ptr<Predictor> make_live_predictor(Listener listener, const CallOptions& call) {
+  if (call.has_own_settings) throw InputError("live.rate: live audio is only for zoo predict.");
   refuse_what_needs_a_file(call);
   if (!call.output_name.empty()) {
     warn(call.output_name,

@@ -13,7 +13,7 @@ constexpr std::size_t frame = VoiceDetector::frame_samples;
 
 // In frames of 32 ms.
 constexpr std::size_t margin_frames = 8;
-constexpr std::size_t pause_frames = 2 * margin_frames;
+constexpr std::size_t least_pause_frames = 2 * margin_frames;
 constexpr std::size_t turn_gap_frames = 6;
 constexpr std::size_t least_word_frames = 6;
 constexpr std::size_t onset_frames = 3;
@@ -64,7 +64,7 @@ Stretch PieceFinder::next() {
 }
 
 void PieceFinder::look_ahead() {
-  const std::size_t needed = _max_samples + ((pause_frames + 1) * frame);
+  const std::size_t needed = _max_samples + ((least_pause_frames + 1) * frame);
   if (!_has_ended && _held.size() < needed) {
     _has_ended = !_reader.fill(_held, needed + (frames_at_once * frame));
   }
@@ -90,7 +90,7 @@ std::vector<PieceFinder::Run> PieceFinder::first_runs() const {
   std::vector<Run> runs;
   for (std::size_t at = 0; at < _probabilities.size(); ++at) {
     const std::size_t gap = runs.empty() ? turn_gap_frames : at - runs.back().end;
-    if (gap >= pause_frames) break;
+    if (gap >= least_pause_frames) break;
     if (gap >= turn_gap_frames) {
       if (is_onset(at)) runs.push_back({at, at + 1});
     } else if (_probabilities[at] >= _threshold * (gap == 0 ? hysteresis : 1)) {
