@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "zoo/error.h"
+#include "zoo/stopping.h"
 
 namespace zoo {
 namespace {
@@ -29,6 +30,14 @@ void Session::throw_if_cancelled() const {
 std::size_t Session::new_local() {
   static std::atomic<std::size_t> count = 0;
   return count++;
+}
+
+std::function<bool()> catch_stop_signal() {
+  return [&session = Session::current(), stop = std::make_shared<Session::GracefulStop>()] {
+    if (!session.is_cancelled()) return false;
+    if (session.signal() == 0) throw Cancelled();  // A caller of the library wants no result.
+    return true;
+  };
 }
 
 }  // namespace zoo

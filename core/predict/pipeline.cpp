@@ -48,6 +48,9 @@ Predicted Pipeline::run(const Inputs& inputs, const Shard& shard) {
   if (shard.count > 1 && _writer.needs_all()) {
     throw InputError("--shard: with these settings, each result depends on the whole input.");
   }
+  // Results that are watched as they come must not be overwritten by a status line.
+  std::error_code ignored;
+  _shows_progress = !first_pipe(inputs) || !std::filesystem::is_other("/dev/stdout", ignored);
   std::optional<ShardCutter> cutter;
   if (shard.count > 1) cutter.emplace(shard, *_model.task().predictor(), inputs);
   // One bad file among several must not cost the others.
@@ -97,7 +100,7 @@ void Pipeline::write(const std::vector<std::any>& results) {
   for (const std::any& result : results) _writer.write(result);
   if (_out != nullptr) _out->flush();
   _count += std::ssize(results);
-  if (!_display.add(results.size())) return;
+  if (!_shows_progress || !_display.add(results.size())) return;
   const std::string status = device().status();
   _display.show(cat(with_commas(_count), " done", status.empty() ? "" : ", ", status), 0);
 }

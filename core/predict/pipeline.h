@@ -50,6 +50,7 @@ class Pipeline {
   Splitter _splitter{"prediction"};
   std::int64_t _count = 0;
   ProgressDisplay _display;
+  bool _shows_progress = true;
 };
 
 }  // namespace zoo

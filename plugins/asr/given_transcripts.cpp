@@ -25,7 +25,7 @@ struct GivenTranscript {
 class UtteranceIndex {
  public:
   explicit UtteranceIndex(const Inputs& inputs) {
-    for (const Corpus& corpus : inputs) add(corpus.at("audio"));
+    for (const Corpus& corpus : inputs) add(corpus);
   }
 
   /// Those with this id, or else with a recording of this name.
@@ -40,8 +40,9 @@ class UtteranceIndex {
   std::vector<std::size_t> recorded;  // Those for which `zoo predict` writes a line.
 
  private:
-  void add(const InputFile& input) {
-    Listing listing = list_utterances(input, Transcripts::Wanted);
+  void add(const Corpus& corpus) {
+    const InputFile& input = corpus.at("audio");
+    Listing listing = list_transcribed(corpus);
     listing.report(input);
     const Account account(input.name, "recordings");
     Tally without_text;

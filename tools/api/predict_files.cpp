@@ -8,14 +8,17 @@
 #include "core/runtime/runtime.h"
 #include "tools/api/predict.h"
 #include "zoo/log.h"
+#include "zoo/text.h"
 
 namespace zoo::api {
 namespace {
 
-OutputName output_name(const fs::path& path, bool as_json) {
+OutputName output_name(const fs::path& path, bool as_json, const std::vector<std::string>& own_formats = {}) {
   const fs::path name = path.extension() == ".gz" ? path.stem() : path.filename();
-  return {path == "-" ? "" : name,
-          as_json && !records::names_format(name.extension()) ? ".jsonl" : name.extension()};
+  const std::string ending = name.extension();
+  const auto is_ending = [&](const std::string& format) { return fold(format) == fold(ending); };
+  const bool names_format = records::names_format(ending) || std::ranges::any_of(own_formats, is_ending);
+  return {path == "-" ? "" : name, as_json && !names_format ? ".jsonl" : ending};
 }
 
 Destination destination_of(AtomicFile& file, const fs::path& path, bool as_json) {
@@ -96,7 +99,7 @@ Predicted predict(Runtime& runtime, const SavedModel& saved, const PredictionOut
   const std::shared_ptr<const Model> model = load_model(runtime, saved);
   const Inputs inputs = inputs_to_read(model->recipe());
   const fs::path path = with_pattern_for_folder(output, model->recipe().family->spec);
-  const OutputName name = output_name(path, output.as_json);
+  const OutputName name = output_name(path, output.as_json, model->recipe().family->spec.formats);
   const ModelScope scope(*model);
   const Inference inference(*model, {}, name);
   const SourceRequest request{path, records::format_of(name.extension), recipe_hash(saved), output.earlier,

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/session.h"
 #include "tools/api/predict.h"
 #include "tools/zoo/engine.h"
 #include "tools/zoo/requests.h"
@@ -45,7 +46,7 @@ int run_predict(const Arguments& arguments, api::Runtime& runtime) {
     is_free ? print(line) : inform(line.substr(0, line.size() - 1));
   }
   if (predicted.shortfall) throw PartialResult(*predicted.shortfall);
-  return 0;
+  return Session::current().is_cancelled() ? 128 + Session::current().signal() : 0;
 }
 
 int run_align(const Arguments& arguments, api::Runtime& runtime) {

@@ -5,7 +5,6 @@
 
 #include "plugins/asr/audio.h"
 #include "plugins/asr/live/raw_audio.h"
-#include "zoo/turns.h"
 
 namespace zoo::asr {
 namespace {
@@ -44,7 +43,10 @@ void Feed::add(std::span<const float> samples, const std::stop_token& stop) {
 std::vector<float> Feed::take(std::size_t count) {
   const auto is_ready = [&] { return _has_ended || _samples.size() >= count; };
   std::unique_lock lock(_mutex);
-  while (!_has_changed.wait_for(lock, std::chrono::milliseconds(100), is_ready)) give_way();
+  for (bool has_come = false; !has_come;) {
+    if (_is_stopped()) _thread.request_stop();
+    has_come = _has_changed.wait_for(lock, std::chrono::milliseconds(100), is_ready);
+  }
   const auto end = _samples.begin() + static_cast<std::ptrdiff_t>(std::min(count, _samples.size()));
   std::vector<float> taken(_samples.begin(), end);
   _samples.erase(_samples.begin(), end);

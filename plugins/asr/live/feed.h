@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <thread>
@@ -12,6 +13,7 @@
 
 #include "plugins/asr/live/settings.h"
 #include "zoo/inputs.h"
+#include "zoo/stopping.h"
 
 namespace zoo::asr {
 
@@ -45,6 +47,7 @@ class Feed {
   bool _is_file = false;
   bool _has_ended = false;
   std::exception_ptr _error;
+  std::function<bool()> _is_stopped = catch_stop_signal();
   std::jthread _thread;
 };
 

@@ -11,7 +11,6 @@
 #include "plugins/asr/live/writer.h"
 #include "plugins/asr/writer.h"
 #include "zoo/error.h"
-#include "zoo/log.h"
 #include "zoo/text.h"
 
 namespace zoo::asr {
@@ -83,11 +82,6 @@ class LivePredictor : public Predictor {
 std::unique_ptr<Predictor> make_live_predictor(Listener listener, const CallOptions& call) {
   if (call.has_own_settings) throw InputError("live.rate: live audio is only for zoo predict.");
   refuse_what_needs_a_file(call);
-  if (!call.output_name.empty()) {
-    warn(call.output_name,
-         " appears only once the input ends, and not after Ctrl-C. To see words at once, "
-         "write > in place of -o.");
-  }
   return std::make_unique<LivePredictor>(std::move(listener), call.settings);
 }
 

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -150,3 +151,13 @@ def test_settings_that_do_not_fit_live_audio_are_refused(zoo):
     assert "speakers.by: has no effect on live audio" in refused
     assert "a.srt" in refused
     assert "only for zoo predict" in zoo("serve", TUNES, port=0, live__rate=RATE, code=2).err
+
+
+def test_ctrl_c_makes_the_last_words_final(whisper, clips):
+    samples, said = clips[4]
+    with start(whisper, "asr.whisper_tiny", **QUICK) as process:
+        process.stdin.write(samples.tobytes() + bytes(RATE // 5))
+        first = process.stdout.read(1)
+        process.send_signal(signal.SIGINT)
+        assert PLAIN((first + process.stdout.read()).decode()) == said.lower()
+    assert process.returncode == 128 + signal.SIGINT
