@@ -19,6 +19,7 @@ import torch
 import transformers
 from common import DATA, ZOO, chosen_parts, history, print_table, processor, scratch, zoo
 from huggingface_hub import snapshot_download
+from lora_part import lora
 from peer_onnx_bert import embedder, write_int8_layers
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
@@ -209,7 +210,7 @@ if __name__ == "__main__":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     print(processor())
-    for part in chosen_parts(tokenizers, parity, encoding, fine_tuning):
+    for part in chosen_parts(tokenizers, parity, encoding, fine_tuning, lora):
         print(part.__doc__, flush=True)
         with scratch() as scratch_folder:
             os.environ["ZOO_CACHE_DIR"] = scratch_folder

@@ -73,14 +73,14 @@ def similarity(folder: Path) -> None:
     print_table(["", "pearson", "spearman", "post-edits", "unrelated", "copied", "halved"], rows)
 
 
-def fine_tune(corpus: Path, folder: Path) -> None:
-    limits: dict[str, object] = {"trainer.max_time": "58m", "trainer.max_epochs": 4}
+def fine_tune(corpus: Path, folder: Path, time: str = "10m") -> None:
+    limits: dict[str, object] = {"trainer.max_time": time}
     print_table(HEADER, [train_and_score(corpus, folder / corpus.name, limits, "qe.pretrained")])
 
 
 def pretrained_wmt18(folder: Path) -> None:
     """qe.pretrained on WMT18, within an hour. The floors are 0.65 and 0.51."""
-    fine_tune(WMT18, folder)
+    fine_tune(WMT18, folder, "35m")
 
 
 def pretrained_de(folder: Path) -> None:

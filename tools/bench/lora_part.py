@@ -41,6 +41,7 @@ def heard_by_transformers(folder: Path, files: list[Path]) -> list[str]:
 
 
 def lora(folder: Path) -> None:
+    """whisper-base with LoRA on AN4, for 20 minutes. transformers hears every fourth test clip."""
     first, run = folder / "unpadded", folder / "padded"
     stages = [
         zoo("train", "asr.whisper_base", "-o", path, "--json", settings=RECIPE | settings)
@@ -59,14 +60,14 @@ def lora(folder: Path) -> None:
             for name, stage in zip(("unpadded", "padded"), stages, strict=True)
         ],
     )
-    print(f"Test WER {zoo('eval', run, AN4 / 'test', '--json').json()['wer']:.2f}; the goal is 2.5")
+    print(f"Test WER {zoo('eval', run, AN4 / 'test', '--json').json()['wer']:.2f}; the floor is 2.5")
 
     zoo("export", run, "-o", folder / "merged")
     own, whole = megabytes(run / "best"), megabytes(folder / "merged")
-    print(f"The checkpoint has {own:.1f} MB, {own / whole:.1%} of the merged model's; the goal is under 5%")
+    print(f"The checkpoint has {own:.1f} MB, {own / whole:.1%} of the merged model's; the limit is 5%")
 
     zoo("export", run, "--format=huggingface", "-o", folder / "exported")
-    files = sorted(AN4.glob("test/*/*/*.flac"))
+    files = sorted(AN4.glob("test/*/*/*.flac"))[::4]
     said = dict(
         line.split(" ", 1)
         for path in AN4.glob("test/*/*/*.trans.txt")

@@ -8,6 +8,7 @@
 #define ZOO_OPS_PRODUCT_INL_H
 #endif
 
+#include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
@@ -32,8 +33,10 @@ constexpr int tile_rows = 6;
 constexpr int tile_vectors = lanes >= 16 ? 4 : 2;
 constexpr Index panel_width = tile_vectors * lanes;
 // A panel should stay in the first cache, and a block of `a` in the second.
-constexpr Index panel_depth = 8192 / std::max<Index>(panel_width, 32);
+constexpr Index panel_depth = panel_width >= 64 ? 128 : 384;
 constexpr Index block_floats = 49152;
+// Panels that several blocks use wait in the third.
+constexpr Index slab_floats = 262144;
 // Packed weights come from memory anyway, and one pass over a wide result beats two.
 constexpr Index packed_depth = 512;
 
@@ -210,11 +213,39 @@ inline Index even_part(Index size, Index most, Index step) {
   return std::max(round_up((size + parts - 1) / parts, step), step);
 }
 
+/// Packs each slab of `b` once for all blocks of rows.
+inline void multiply_by_slabs(const Product& product, Index row_step, Index depth_step) {
+  static thread_local const auto slab = hwy::AllocateAligned<float>(slab_floats);
+  const Index most_columns = slab_floats / depth_step / panel_width * panel_width;
+  const Index column_step = even_part(product.columns, most_columns, panel_width);
+  for (Index column = 0; column < product.columns; column += column_step) {
+    for (Index k = 0; k < product.depth; k += depth_step) {
+      Product part = product;
+      part.columns = std::min(column_step, product.columns - column);
+      part.depth = std::min(depth_step, product.depth - k);
+      part.a = product.a.from(0, k);
+      part.c += column;
+      if (part.bias != nullptr) part.bias += column;
+      part.accumulates = product.accumulates || k > 0;
+      part.packed_b = slab.get();
+      pack(product.b.from(k, column), part.depth, part.columns, slab.get());
+      for (Index row = 0; row < product.rows; row += row_step) {
+        multiply_block(part, row, std::min(row_step, product.rows - row), 0, part.depth);
+      }
+    }
+  }
+}
+
 inline void multiply(const Product& product) {
   const Index depth_step =
       even_part(product.depth, product.packed_b == nullptr ? panel_depth : packed_depth, 4);
   const Index most_rows = block_floats / depth_step / tile_rows * tile_rows;
   const Index row_step = even_part(product.rows, most_rows, tile_rows);
+  const bool has_blocks = product.rows > row_step && product.depth > 0;
+  if (has_blocks && product.packed_b == nullptr && product.a.column_stride == 1) {
+    multiply_by_slabs(product, row_step, depth_step);
+    return;
+  }
   for (Index row = 0; row < product.rows; row += row_step) {
     for (Index k = 0; k == 0 || k < product.depth; k += depth_step) {
       multiply_block(product, row, std::min(row_step, product.rows - row), k,

@@ -56,8 +56,13 @@ void expect_like(const Operator& op, const Operator& reference, const Tensors& i
 
 TEST(Linear, MatchesLibtorchOnAwkwardShapes) {
   const Operator op = [](const Tensors& t) { return linear(t[0], t[1], t[2]); };
-  for (const auto& [rows, in, out] :
-       {std::tuple{1, 1, 1}, {5, 3, 70}, {7, 301, 19}, {700, 40, 130}, {4, 130, 2100}, {450, 280, 515}}) {
+  for (const auto& [rows, in, out] : {std::tuple{1, 1, 1},
+                                      {5, 3, 70},
+                                      {7, 301, 19},
+                                      {700, 40, 130},
+                                      {4, 130, 2100},
+                                      {450, 280, 515},
+                                      {500, 390, 2700}}) {
     expect_like(op, op, {at::randn({rows, in}), at::randn({out, in}), at::randn({out})});
   }
 }
