@@ -88,6 +88,23 @@ void choose_sites(std::vector<AdapterSite>& sites, const std::vector<std::string
   std::erase_if(sites, [&](const AdapterSite& site) { return !chosen.contains(site.name); });
 }
 
+std::set<std::string> find_unfrozen(const std::vector<std::string>& patterns,
+                                    const std::vector<std::string>& names,
+                                    const std::set<std::string>& frozen) {
+  std::set<std::string> unfrozen;
+  for (const std::string& pattern : patterns) {
+    std::set<std::string> own = require_names({pattern}, names, "trainer.unfreeze", "weight");
+    std::erase_if(own, [&](const std::string& name) { return frozen.contains(name); });
+    if (own.empty()) {
+      throw InputError(
+          cat("trainer.unfreeze: ", quote(pattern),
+              " has no effect, since trainer.freeze or the model itself keeps its weights fixed."));
+    }
+    unfrozen.merge(own);
+  }
+  return unfrozen;
+}
+
 /// It starts as peft's do: with no effect, since `up` is zero.
 void attach_adapter(const AdapterSite& site, std::int64_t rank, double scale) {
   AdaptableLayer& layer = *site.layer;
@@ -161,10 +178,12 @@ Lora::Lora(Task& task, const Recipe& recipe, ParentWeights parent, const Safeten
     if (parents_tensors.fits(item.key(), item.value())) _in_parent.insert(item.key());
   }
   const std::vector<std::string> names = parameters.keys();
-  const std::set<std::string> unfrozen =
-      require_names(settings.unfrozen, names, "trainer.unfreeze", "weight");
   std::set<std::string> frozen = match_names(settings.frozen, names);
   frozen.merge(match_names(settings.always_frozen, names));
+  for (const auto& item : parameters) {
+    if (!item.value().requires_grad()) frozen.insert(item.key());
+  }
+  const std::set<std::string> unfrozen = find_unfrozen(settings.unfrozen, names, frozen);
 
   std::vector<AdapterSite> sites = find_sites(task.network());
   if (sites.empty()) {
@@ -173,8 +192,8 @@ Lora::Lora(Task& task, const Recipe& recipe, ParentWeights parent, const Safeten
                          "Leave it out; trainer.freeze also trains only a part of a model."));
   }
   std::erase_if(sites, [&](const AdapterSite& site) {
-    return !site.layer->weight.requires_grad() || !_in_parent.contains(site.weight_name) ||
-           frozen.contains(site.weight_name) || unfrozen.contains(site.weight_name);
+    return !_in_parent.contains(site.weight_name) || frozen.contains(site.weight_name) ||
+           unfrozen.contains(site.weight_name);
   });
   if (sites.empty()) {
     throw InputError("trainer.lora: each linear layer is frozen or trained whole, so none is left to adapt.");

@@ -106,7 +106,10 @@ std::vector<std::string> compare(const Settings& before, const Settings& now,
     const std::string& key = entry.setting.key;
     const Settings::Entry& old = before.entry(key);
     if (entry.setting.scope == Scope::Command || same_value(old, entry)) continue;
-    if (std::ranges::count(fixed, entry.setting.scope) > 0) {
+    // Such as the language that marks each training pair.
+    const bool shapes_examples =
+        entry.setting.scope == Scope::Inference && entry.setting.role == Setting::Role::Examples;
+    if (std::ranges::count(fixed, shapes_examples ? Scope::Run : entry.setting.scope) > 0) {
       problems.add(
           cat(now.locate(key), ": cannot change from ", spell(old), " to ", spell(entry), ' ', reason));
     } else {

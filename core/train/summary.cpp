@@ -44,6 +44,9 @@ std::string start_verdict(const RunSummary& run) {
     return cat("No validation has followed that of the starting model (", run.monitor.name, ' ', start,
                "), so best/ holds the newest weights.");
   }
+  if (beat_start(run) && std::isnan(run.progress.start.scores.get(run.monitor.name))) {
+    return cat("The starting model has no ", run.monitor.name, " to compare it with.");
+  }
   if (beat_start(run)) return cat("It beat the starting model (", run.monitor.name, ' ', start, ").");
   if (run.best.step > 0 && !run.monitor.prefers(run.best.scores, run.progress.start.scores)) {
     return cat("It is worse than the starting model (", run.monitor.name, ' ', start,

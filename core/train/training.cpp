@@ -13,6 +13,7 @@
 #include "core/train/trainer.h"
 #include "zoo/log.h"
 #include "zoo/text.h"
+#include "zoo/text_encoder.h"
 
 namespace zoo {
 namespace {
@@ -79,7 +80,7 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
   const Settings& settings = recipe.settings;
   if (parent.is_imported() && settings.entry("trainer.init_from").origin.is_users() &&
       !settings.entry("optimizer.lr").origin.is_users() &&
-      !recipe.extensions->pretrained.contains(recipe.name)) {
+      !recipe.extensions->pretrained.contains(recipe.name) && !settings.declares(EncoderSettings::key)) {
     warn(recipe.name, " has a recipe for training from scratch, and its optimizer.lr may undo what ",
          parent.name(), " has learnt. Each pretrained name in 'zoo list' has one for fine-tuning.");
   }

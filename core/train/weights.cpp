@@ -45,7 +45,8 @@ std::map<const void*, double> find_rate_factors(const torch::nn::Module& network
     }
     if (factors.size() > before) continue;
     throw InputError(cat("optimizer.lr_groups: ", quote(pattern),
-                         " has no effect, since its weights are all frozen or in an earlier group."));
+                         " has no effect, since its weights are all frozen or in an earlier group. ",
+                         "If it is the preset's, give --optimizer.lr_groups none."));
   }
   return factors;
 }

@@ -190,13 +190,17 @@ void DecodeSettings::declare(const SettingBinder& bind) {
          Setting::real("decode.max_ratio", "3", "Nor more than 10 and this many for each source token.")
              .above(0)
              .at_most(100));
-  decode(prefix, text_or("auto", "decode.prefix",
-                         "Goes before each source, in training too: T5's task or Marian's >>language<<; "
-                         "none, or auto for the model's own."));
-  decode(source_language, text_or("none", "decode.source_language",
-                                  "For M2M100 (as en) and NLLB (as eng_Latn), in training too."));
-  decode(target_language,
-         text_or("none", "decode.target_language", "The same for the target, and for MADLAD."));
+  const auto mark = [](const char* absent, const char* key, const char* help) {
+    Setting setting = text_or(absent, key, help);
+    setting.role = Setting::Role::Examples;
+    return setting;
+  };
+  decode(prefix, mark("auto", "decode.prefix",
+                      "Goes before each source, in training too: T5's task or Marian's >>language<<; "
+                      "none, or auto for the model's own."));
+  decode(source_language, mark("none", "decode.source_language",
+                               "For M2M100 (as en) and NLLB (as eng_Latn), in training too."));
+  decode(target_language, mark("none", "decode.target_language", "The same for the target, and for MADLAD."));
   decode.choice(protection, "decode.protect", {{"all", All}, {"characters", Characters}, {"none", None}},
                 "Carry placeholders and unknown characters through, or only the latter; none gives the "
                 "model's own output, unmended.");

@@ -25,7 +25,8 @@ float share_of(const Window& window, const Segment& segment, std::size_t windows
 }
 
 float certain_hter(const Segment& segment) {
-  return segment.translation.empty() ? static_cast<float>(!segment.source.empty()) : Segment::unknown;
+  if (!segment.source.empty() && !segment.translation.empty()) return Segment::unknown;
+  return segment.source.empty() == segment.translation.empty() ? 0 : 1;
 }
 
 Batcher::Batcher(const Lexicon& lexicon, const CountFeatures* counts) : _lexicon(lexicon), _counts(counts) {
@@ -68,7 +69,7 @@ void Batcher::add(const Segment& segment, const Trust& trust) {
     _segment_of.push_back(std::ssize(_hter));
     _shares.push_back(share_of(window, segment, windows.size()));
     const std::size_t end = window.first_word + window.target.size();
-    _certain_gaps.push_back(certain_hter(segment));
+    _certain_gaps.push_back(segment.translation.empty() ? certain_hter(segment) : Segment::unknown);
     _certain_gaps.resize(_target.size(), Segment::unknown);
     _word_labels.push_back(Segment::unknown);
     for (std::size_t word = window.first_word; word < end; ++word) {

@@ -56,8 +56,7 @@ quality::Estimator::Input input_of(const Batch& batch);
 /// A window's part in its segment's HTER.
 float share_of(const Window& window, const Segment& segment, std::size_t windows);
 
-/// 1 for an empty translation, unless the source is empty too; unknown for any other. The same goes for its
-/// one gap.
+/// 1 if one side is empty and 0 if both are; otherwise unknown. It is also an empty translation's one gap.
 float certain_hter(const Segment& segment);
 
 }  // namespace zoo::qe

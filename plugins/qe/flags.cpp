@@ -77,18 +77,41 @@ std::set<std::string> numbers_in(const std::string& text) {
   return numbers;
 }
 
+/// For texts that count in myriads: 3.5 million is 350万, so only "35" is compared.
+std::set<std::string> significant_digits_in(const std::string& text) {
+  static const Pattern decimal_mark(R"((?<=\d)[.,](?=\d))");
+  std::set<std::string> numbers;
+  for (const std::string& digits : numbers_in(decimal_mark.replace(text, ""))) {
+    numbers.insert(digits.substr(0, digits.find_last_not_of('0') + 1));
+  }
+  return numbers;
+}
+
+std::size_t count_minus_signs(const std::string& text) {
+  static const Pattern minus(R"((?<![\p{Lu}\p{Ll}\d\p{Pd}])(?<!\d\s)(?:[-−–]|minus\s|零下\s?)(?=\d))");
+  return minus.find_all(text).size();
+}
+
 bool changes_numbers(const Side& source, const Side& translation) {
-  const std::set<std::string> from = numbers_in(source.prose);
-  const std::set<std::string> to = numbers_in(translation.prose);
+  static const Pattern myriads(R"(\d\s?[万萬亿億만억])");
+  static const Pattern decimal(R"((?<![\d.,])\d+[.,]\d{1,2}(?!\d|[.,]\d|\.\h*\S))");
+  if (count_minus_signs(source.prose) != count_minus_signs(translation.prose)) return true;
+  const std::string both = source.prose + '\n' + translation.prose;
+  const auto read = myriads.find_all(both).empty() ? numbers_in : significant_digits_in;
+  const std::set<std::string> from = read(source.prose);
+  const std::set<std::string> to = read(translation.prose);
   std::vector<std::string> unmatched;
   std::ranges::set_difference(from, to, std::back_inserter(unmatched));
   const std::size_t lost = unmatched.size();
   std::ranges::set_difference(to, from, std::back_inserter(unmatched));
-  // On the other side, a small one may be spelt out or be the name of a month.
-  const auto is_large = [](const std::string& digits) {
-    return digits.size() > 1 && (digits.size() > 2 || digits > "12");
+
+  // On the other side, a small whole number may be spelt out or be the name of a month.
+  std::set<std::string> in_decimals;
+  for (const std::string_view found : decimal.find_all(both)) in_decimals.merge(read(std::string(found)));
+  const auto must_stay = [&](const std::string& digits) {
+    return in_decimals.contains(digits) || (digits.size() > 1 && (digits.size() > 2 || digits > "12"));
   };
-  return (lost > 0 && unmatched.size() > lost) || std::ranges::any_of(unmatched, is_large);
+  return (lost > 0 && unmatched.size() > lost) || std::ranges::any_of(unmatched, must_stay);
 }
 
 bool changes_placeholders(const Side& source, const Side& translation) {
@@ -96,7 +119,8 @@ bool changes_placeholders(const Side& source, const Side& translation) {
 }
 
 bool is_cut_short(const Side& source, const Side& translation) {
-  static const Pattern closing(R"([.!?…。！？।؟۔።։][\p{P}\s]{0,4}$)");
+  // Thai and Lao end a sentence without a mark.
+  static const Pattern closing(R"([.!?…。！？।؟۔።։\p{sc:Thai}\p{sc:Lao}][\p{P}\s]{0,4}$)");
   if (source.subwords < 8 || translation.subwords == 0) return false;
   const bool breaks_off =
       !closing.find_all(source.prose).empty() && closing.find_all(translation.prose).empty();

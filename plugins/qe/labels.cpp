@@ -95,7 +95,8 @@ void LabelReader::read_score(Segment& segment, std::string_view text) {
   } else if (cell.is_usable() && std::abs(cell.value) < 1e15 && split_words(text).size() == 1) {
     segment.score = static_cast<float>(cell.value);
   } else {
-    throw InputError(cat(locate("score", segment), "expected one number; found ", quote(text), '.'));
+    throw InputError(
+        cat(locate("score", segment), "expected one number, under 1e15; found ", quote(text), '.'));
   }
 }
 

@@ -19,8 +19,9 @@ constexpr const char* scripts_without_blanks =
 /// Letters and digits, with the hyphens, apostrophes and decimal marks among them; or any other character.
 Pattern raw_word() {
   const std::string letters = cat(R"([^\p{Z}\p{P}\p{S}\p{Cc}\x{200B})", scripts_without_blanks, "]++");
-  return Pattern(
-      cat(letters, R"((?:(?:[-_'’]|(?<=\d)[.,:](?=\d)))", letters, R"(){0,20}+|(?![\s\x{200B}])\X)"));
+  // Marks of direction and the like are invisible, so none starts a word.
+  return Pattern(cat(R"((?!\p{Cf}))", letters, R"((?:(?:[-_'’]|(?<=\d)[.,:](?=\d)))", letters,
+                     R"(){0,20}+|(?![\s\p{Cf}])\X)"));
 }
 
 std::int64_t count_characters(std::string_view text) {

@@ -88,7 +88,8 @@ class VerdictWriter : public ResultWriter {
     _gaps.insert(_gaps.end(), verdict.gaps.begin(), verdict.gaps.end() - (verdict.part.is_last() ? 0 : 1));
     if (!verdict.part.is_last()) return;
     if (const float certain = certain_hter(pair.segment); certain != Segment::unknown) {
-      _hter = _gaps[0] = certain;
+      _hter = certain;
+      if (_words.empty()) _gaps[0] = certain;
     }
     write_line(pair);
     _sum += std::exchange(_hter, 0);

@@ -80,7 +80,7 @@ def fine_tune(corpus: Path, folder: Path, time: str = "10m") -> None:
 
 def pretrained_wmt18(folder: Path) -> None:
     """qe.pretrained on WMT18, within an hour. The floors are 0.65 and 0.51."""
-    fine_tune(WMT18, folder, "35m")
+    fine_tune(WMT18, folder, "30m")
 
 
 def pretrained_de(folder: Path) -> None:

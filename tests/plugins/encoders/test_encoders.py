@@ -132,6 +132,11 @@ FLAGGED = [
     ("It has 25 rooms.", "Es hat ２５ Zimmer.", []),
     ("It has 25 rooms.", "Es hat 52 Zimmer.", ["numbers"]),
     ("Take 2 pills.", "Nimm 3 Pillen.", ["numbers"]),
+    ("Take 0.5 mg daily.", "Nimm täglich 5 mg.", ["numbers"]),
+    ("It is -5 degrees.", "Es hat fast 5 Grad.", ["numbers"]),
+    ("From 5-7 at 2.5 km.", "Von 5 -7 bei 2,5 km.", []),
+    ("3.5 million", "Rund 350万 Leute", []),
+    ("30,000", "Rund 4万 Leute", ["numbers"]),
     ("It was built in 1990.", "Es wurde einst gebaut.", ["numbers"]),
     ("Open the file now.", "open the file now", ["copied"]),
     ("42", "42", []),
@@ -159,11 +164,11 @@ def test_flags_and_the_filter(zoo):
     ]
     assert (zoo.folder / "clean.pairs").read_text().splitlines() == kept
     assert f"keeps {len(kept)} pairs" in err
-    assert "3 flagged 'numbers'" in err
+    assert "6 flagged 'numbers'" in err
 
 
 def test_words_without_a_counterpart_are_given_by_their_characters(zoo):
-    pair = ("Grüße, two boats", "👋 孩子们, Stühle!")
+    pair = ("Grüße, two boats", "👋 孩子们, \u200f Stühle!")
     [none] = judge(zoo, HERE / "bert", [pair], similarity__word_threshold=-1)
     assert none["spans"] == none["source_spans"] == []
     [every, same] = judge(zoo, HERE / "bert", [pair, (pair[0], pair[0])], similarity__word_threshold=0.9999)

@@ -149,6 +149,11 @@ def test_a_full_fine_tune_starts_from_the_merged_weights(tuned):
     assert not np.array_equal(merged["embedding.weight"], full["embedding.weight"])
 
 
+def test_weights_that_stay_frozen_cannot_be_unfrozen(zoo):
+    err = train(zoo, "run", HERE / "t5", trainer__lora=1, trainer__unfreeze="bias", code=2).err
+    assert "trainer.unfreeze: 'bias' has no effect" in err
+
+
 def test_layers_are_chosen_by_name_and_others_are_trained_whole_or_frozen(zoo):
     flags = {
         "trainer__lora_layers": "queries,values,gate,decoder.output",

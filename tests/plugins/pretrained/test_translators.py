@@ -74,6 +74,8 @@ def test_a_fine_tuned_model_remembers_its_languages(zoo, name, preset):
     assert "not loaded" not in err
     assert ("left out, over model.max_positions" in err) == (name == "bart")
     assert zoo("predict", "run/last", "-", stdin=b"the cat\na dog\n").out == "a mat\nran on\n"
+    key = "decode.target_language" if "decode.target_language" in LANGUAGES[name] else "decode.prefix"
+    assert f"{key}: cannot change from" in zoo("train", "--resume", "-o", "run", f"--{key}=fr", code=2).err
 
 
 @pytest.mark.parametrize(
