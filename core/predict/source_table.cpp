@@ -49,8 +49,9 @@ class SourceTable : public SourceOutput {
     std::ostream& out = _table.stream();
     out << _framing.head();
     for (const char* separator = ""; const auto& [source, entry] : _entries) {
-      if (entry.kept_bytes > 0)
+      if (entry.kept_bytes > 0) {
         out << std::exchange(separator, _framing.separator()) << _journal.text_of(entry);
+      }
     }
     out << _framing.tail();
     _table.commit();

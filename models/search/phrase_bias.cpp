@@ -127,8 +127,9 @@ Step BiasedSteps::step(std::span<const Row> rows, bool with_attention) {
                    }
                  });
   for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
-    if (const float bonus = after(row, _options.end).match.past; bonus > 0)
+    if (const float bonus = after(row, _options.end).match.past; bonus > 0) {
       _final_bonuses[_paths[row].hash] = bonus;
+    }
   }
   return result;
 }

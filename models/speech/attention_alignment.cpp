@@ -71,8 +71,9 @@ std::vector<std::int64_t> warp(const at::Tensor& fit) {
   }
   std::vector<std::int64_t> entries(sums.size(0));
   for (std::int64_t row = sums.size(0) - 1, frame = sums.size(1) - 1; row > 0; --row) {
-    while (frame > 0 && sums[row][frame - 1] >= std::max(sums[row - 1][frame - 1], sums[row - 1][frame]))
+    while (frame > 0 && sums[row][frame - 1] >= std::max(sums[row - 1][frame - 1], sums[row - 1][frame])) {
       --frame;
+    }
     entries[row] = frame;
     if (frame > 0 && sums[row - 1][frame - 1] >= sums[row - 1][frame]) --frame;
   }

@@ -26,8 +26,9 @@ std::vector<TimedToken> align_by_ctc(const at::Tensor& frames, std::span<const s
     for (std::int64_t state = states - 1; state >= 0; --state) {
       std::uint8_t& advance = advances[frame][state];
       if (state >= 1 && best[state - 1] > best[state]) advance = 1;
-      if (state >= 2 && label(state) != label(state - 2) && best[state - 2] > best[state - advance])
+      if (state >= 2 && label(state) != label(state - 2) && best[state - 2] > best[state - advance]) {
         advance = 2;
+      }
       best[state] = best[state - advance] + scores[frame][label(state)];
     }
   }

@@ -54,8 +54,9 @@ bool needs_speakers(const std::string& extension) {
 
 std::unique_ptr<ResultWriter> make_writer(const Destination& destination, const Settings& settings) {
   const std::string format = fold(destination.extension);
-  if (are_subtitles(format))
+  if (are_subtitles(format)) {
     return make_subtitle_writer(destination, read_settings<SubtitleSettings>(settings));
+  }
   if (format == ".tsv") return make_phrase_table_writer(destination);
   if (format == ".ctm") return make_ctm_writer(destination);
   if (format == ".textgrid") return make_text_grid_writer(destination);

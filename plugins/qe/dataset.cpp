@@ -263,8 +263,9 @@ std::unique_ptr<Dataset> load_for_scoring(const Inputs& inputs, const SegmentRea
                                           ScoringOptions options) {
   for (const Corpus& corpus : inputs) {
     require_estimator_labels(corpus, /*is_scored=*/true);
-    if (corpus.contains("tags"))
+    if (corpus.contains("tags")) {
       throw InputError("this model only scores whole sentences, so it takes no tags.");
+    }
     if (corpus.contains("score") && (corpus.contains("hter") || corpus.contains("post_edit"))) {
       throw InputError("this model has one score. Compare it with score, or else with hter or post_edit.");
     }

@@ -170,8 +170,9 @@ SampleLayout find_layout(Tap& tap, std::string& start, const std::string& name,
   }
   start.clear();
   const std::optional<SampleLayout> stated = read_wav_header(tap);
-  if (!stated)
+  if (!stated) {
     throw needs_ffmpeg(name + " has a WAV header that is damaged, or not of plain samples", settings);
+  }
   if (over(*stated) != *stated) {
     throw InputError(cat(name, " has a WAV header that says ", stated->rate, " Hz, ",
                          count_of(stated->channels, "channel"), " and ", 8 * stated->sample_bytes(),
@@ -202,8 +203,9 @@ void read_raw_audio(const InputFile& input, const LiveSettings& settings, const 
       block[i] = sample_in(std::string_view(bytes).substr(i * width, width), layout.format);
     }
     std::vector<float> samples;
-    if (!block.empty())
+    if (!block.empty()) {
       mixer.add(block, static_cast<int>(layout.rate), static_cast<int>(layout.channels), samples);
+    }
     if (is_last) mixer.flush(samples);
     deliver(samples);
   }

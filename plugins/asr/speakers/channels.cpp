@@ -47,8 +47,9 @@ bool keep_own_speech(Transcript& transcript, const SpeakerChannel& channel) {
 void cut_to_speech(Excerpt& excerpt, bool takes_pieces) {
   std::vector<Interval> pieces;
   for (const Interval& time : excerpt.transcript.speech) {
-    if (pieces.empty() || (takes_pieces && time.begin - pieces.back().end > 2 * own_speech_margin))
+    if (pieces.empty() || (takes_pieces && time.begin - pieces.back().end > 2 * own_speech_margin)) {
       pieces.push_back(time);
+    }
     pieces.back().end = time.end;
   }
   std::vector<float> samples;

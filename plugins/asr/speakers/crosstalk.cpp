@@ -104,8 +104,9 @@ std::vector<ChannelSurvey> survey_channels(Clip clip, const std::string& name, i
     }
     for (int own = 0; own < count; ++own) {
       for (int other = 0; other < count; ++other) {
-        if (other != own)
+        if (other != own) {
           surveys[own].meters[other].add(spectra[other], powers[other], spectra[own], powers[own]);
+        }
       }
     }
   }

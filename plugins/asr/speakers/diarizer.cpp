@@ -98,8 +98,9 @@ std::vector<std::size_t> Diarizer::assign(const std::vector<Voice>& voices) cons
 
 std::vector<Voice> Diarizer::gather(const std::vector<std::size_t>& labels) const {
   std::vector<Voice> voices(std::ranges::max(labels) + 1);
-  for (std::size_t i = 0; i < labels.size(); ++i)
+  for (std::size_t i = 0; i < labels.size(); ++i) {
     voices[labels[i]].absorb({embedding(i), seconds_of(_times[i])});
+  }
   std::erase_if(voices, [](const Voice& voice) { return voice.mean.empty(); });
   return voices;
 }

@@ -73,8 +73,9 @@ RecordingTurns read_rttm(const InputFile& file) {
   std::size_t unchecked_bytes = 0;
   for (LineReader reader(file); const std::optional<std::string_view> line = reader.next();) {
     const std::vector<std::string_view> fields = field.find_all(*line);
-    if (fields.empty() || fields[Rttm::Type].starts_with(";;") || fields[Rttm::Type].starts_with('#'))
+    if (fields.empty() || fields[Rttm::Type].starts_with(";;") || fields[Rttm::Type].starts_with('#')) {
       continue;
+    }
     if (is_other_type(fold(fields[Rttm::Type]))) {
       account.leave_out("not a speaker's turn");
       continue;

@@ -34,8 +34,9 @@ ChannelSplitter Speakers::open(const Listener& listener, const Clip& clip, const
   std::vector<SpeakerChannel> channels;
   if (_settings.method == SpeakerMethod::Channel) {
     channels = separate_channels(clip, name);
-    if (channels.empty())
+    if (channels.empty()) {
       warn(name, " has one channel, or two that are much alike, so its speakers are told apart by voice.");
+    }
   }
   return {listener, clip, name, std::move(channels), are_on()};
 }

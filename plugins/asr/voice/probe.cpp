@@ -33,8 +33,9 @@ bool holds_speech(const Corpus& corpus) {
   const std::vector<Utterance> all = list_transcribed(corpus).utterances;
   const std::size_t count = std::min(all.size(), probed_recordings);
   std::size_t spoken = 0;
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
     spoken += starts_with_speech(all[i * all.size() / count].clip) ? 1 : 0;
+  }
   return 4 * spoken > 3 * count;
 }
 

@@ -64,8 +64,9 @@ TEST(Ctc, TheAlignmentIsTheBestOfAllPathsThatSpellTheTokens) {
   const auto texts = ctc_greedy(
       {at::one_hot(paths.flatten()).to(at::kFloat), ops::Ragged(std::vector(paths.size(0), count))}, 0);
   const at::Tensor penalties = at::zeros({paths.size(0)});
-  for (std::int64_t i = 0; i < paths.size(0); ++i)
+  for (std::int64_t i = 0; i < paths.size(0); ++i) {
     penalties.data_ptr<float>()[i] = texts[i].tokens == tokens ? 0 : INFINITY;
+  }
   at::manual_seed(0);
   for (int trial = 0; trial < 20; ++trial) {
     const at::Tensor frames = (2 * at::randn({count, 3})).log_softmax(1);

@@ -156,7 +156,7 @@ def test_flags_and_the_filter(zoo):
 
     least = np.median([verdict["score"] for verdict in verdicts])
     flags = {"filter__min_score": least, "filter__flags": "numbers,copied"}
-    err = zoo("predict", HERE / "bert", *write_pairs(zoo, pairs), "-o", "clean.pairs", **flags).err
+    err = zoo("predict", HERE / "bert", *write_pairs(zoo, pairs), "-o", "clean.pairs", "--json", **flags).err
     kept = [
         "\t".join(pair)
         for pair, verdict in zip(pairs, verdicts, strict=True)

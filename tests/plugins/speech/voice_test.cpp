@@ -25,8 +25,9 @@ std::vector<float> vowels_and_tone() {
     const double phase = 2 * std::numbers::pi * ((130 * time) + (3 * std::sin(7 * time)));
     double vowels = 0;
     for (const double formant : {500 + (250 * std::sin(19 * time)), 1500 + (600 * std::sin(13 * time))}) {
-      for (int k = 1; k < 25; ++k)
+      for (int k = 1; k < 25; ++k) {
         vowels += std::sin(k * phase) / (1 + std::pow(((130 * k) - formant) / 90, 2));
+      }
     }
     sound[i] = static_cast<float>(std::fmod(time, 1.6) < 1 ? 0.05 * vowels * std::pow(std::sin(11 * time), 2)
                                                            : 0.1 * std::sin(2800 * time));
