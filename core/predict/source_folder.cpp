@@ -55,8 +55,7 @@ class SourceFolder : public SourceOutput {
     if (!fs::is_regular_file(file) || access(file.c_str(), R_OK) != 0) return SourceState::InTheWay;
     const Checksum found = checksum_of(file);
     const std::vector<Journal::Entry>& history = _journal.history(_names[source]);
-    const auto own = std::find_if(history.rbegin(), history.rend(),
-                                  [&](const Journal::Entry& entry) { return entry.text == found.xxh3; });
+    const auto own = std::ranges::find(history.rbegin(), history.rend(), found.xxh3, &Journal::Entry::text);
     if (own != history.rend()) return _journal.state_of(*own, _sources[source]);
     if (found.bytes == 0) return SourceState::New;
     const bool was_finished =

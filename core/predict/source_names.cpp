@@ -16,8 +16,8 @@ fs::path folder_from_root(const fs::path& folder) {
   return (fs::current_path() / folder / "").lexically_normal().parent_path();
 }
 
-bool lies_within(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
+bool lies_within(const fs::path& path, const fs::path& top) {
+  return std::ranges::mismatch(top, path).in1 == top.end();
 }
 
 /// A folder that the user named stays the top, even if all its files are further down.

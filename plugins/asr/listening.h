@@ -19,7 +19,7 @@ namespace zoo::asr {
 Cutting with_voice_settings(Cutting cutting, const Settings& settings);
 
 /// Cuts one recording into stretches.
-class Splitter {
+class Splitter {  // NOLINT(bugprone-exception-escape): its variant always has a value.
  public:
   using Kind = std::variant<PauseSplitter, VoiceSplitter>;
 

@@ -255,12 +255,13 @@ void encode_utterances(const std::string& name, std::span<const Utterance> utter
       }
       ++next;
     }
-    return [&, own = utterances.subspan(first, sounds.size()), sounds = std::move(sounds)]() mutable {
+    const auto own = utterances.subspan(first, sounds.size());
+    return [&, own, sounds = std::move(sounds)]() mutable {
       std::vector<UtteranceEncoder::Outcome> outcomes(own.size());
       for (std::size_t i = 0; i < own.size(); ++i) {
         std::optional<ClipSound> sound = std::move(sounds[i]);
-        outcomes[i] =
-            encode(own[i], sound ? *std::move(sound) : ClipReader().read(own[i].clip, encode.most_samples()));
+        if (!sound) sound = ClipReader().read(own[i].clip, encode.most_samples());
+        outcomes[i] = encode(own[i], *sound);
       }
       return [&store, own, outcomes = std::move(outcomes)] {
         for (std::size_t i = 0; i < own.size(); ++i) store(own[i], outcomes[i]);

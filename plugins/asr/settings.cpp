@@ -1,5 +1,6 @@
 #include "plugins/asr/settings.h"
 
+#include "plugins/asr/live/settings.h"
 #include "plugins/asr/words/hot_word_list.h"
 #include "plugins/common/settings.h"
 #include "zoo/text.h"
@@ -363,6 +364,7 @@ Preset whisper_turbo() {
 
 void check_settings(const Settings& settings, Problems& problems) {
   check_fit(settings, problems);
+  if (is_live(settings)) problems.add(settings.locate("live.rate") + ": live audio is only for zoo predict.");
   if (names_hot_word_file(settings)) {
     problems.add(settings.locate(hot_words_key) +
                  ": a model cannot keep a file. Give the words themselves, or name it when predicting.");

@@ -45,7 +45,7 @@ def manifest(zoo, name, entries):
 def cached_features(cache):
     """Of the first record."""
     shape = np.fromfile(cache, np.int64, 2)
-    return np.fromfile(cache, np.float16, shape.prod(), offset=48).reshape(shape)
+    return np.fromfile(cache, np.float16, shape.prod(), offset=72).reshape(shape)
 
 
 @pytest.mark.parametrize("flags", [{}, {"decode__method": "ctc_greedy"}, {"decode__ctc_weight": 1}])

@@ -15,7 +15,9 @@ from pathlib import Path
 # A line of clang's dump: its depth, its kind, and what follows its place in the source.
 NODE = re.compile(r"([|` -]*)(\w+) 0x\w+ (?:(?:parent|prev) 0x\w+ )*<.*?> (?:\S*:\d+|<invalid sloc>) ?(.*)")
 BASE = re.compile(r"([|` -]*)((?:virtual )?(?:public|protected|private) '.*?')")
-NOISE = re.compile(r"\b(referenced|used|implicit|implicit-inline|inline|constexpr) ?|:'[^']*'|0x\w+")
+NOISE = re.compile(
+    r"\b(referenced|used|implicit|implicit-inline|inline|constexpr) ?|:'[^']*'|0x\w+| noexcept(-unevaluated)?"
+)
 PARTS = ("FieldDecl", "EnumDecl", "EnumConstantDecl", "TypeAliasDecl")
 
 

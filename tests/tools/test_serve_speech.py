@@ -121,7 +121,7 @@ def test_words_are_listed_beside_the_segments(audio, zoo):
 def test_keywords_are_hot_words(audio):
     assert audio.create(model="x", file=flac(TUNE), keywords=["FA", "RE"]).text
     with pytest.raises(openai.BadRequestError, match="東京"):
-        audio.create(model="x", file=flac(TUNE), keywords=["FA", "東京"])
+        audio.create(model="x", file=flac(TUNE), keywords=["東京"])
 
 
 def test_speakers_come_as_diarized_segments_whole_or_streamed(audio):

@@ -117,12 +117,13 @@ def filler(seconds: float, rng: np.random.Generator) -> Samples:
 def compose(chosen: Iterable[Clip], seed: int) -> Recording:
     """About half of it is the clips, loud or 25 dB less by chance. One in four follows the last at once."""
     rng = np.random.default_rng(seed)
-    parts, placed, now, owed = [], [], 0, 12.0
+    placed: list[Placed] = []
+    parts, now, owed = [], 0, 12.0
     for clip in chosen:
         if not placed or rng.random() < 0.75:
             parts.append(filler(owed, rng))
             now, owed = now + len(parts[-1]), 0
         placed.append(Placed(clip, now / RATE))
-        parts.append(at_level(clip.samples, LOUD - 25 * rng.integers(2)))
+        parts.append(at_level(clip.samples, LOUD - 25 * int(rng.integers(2))))
         now, owed = now + len(clip.samples), owed + clip.seconds
     return Recording(np.clip(np.concatenate([*parts, filler(owed, rng)]), -1, 1), placed)

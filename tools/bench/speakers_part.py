@@ -53,7 +53,7 @@ def score_conversations(folder: Path, set_name: str, sizes: list[int]) -> list[l
     counts = [len({turn[7] for turn in turns if turn[1] == str(number)}) for number in range(len(sizes))]
     rows = []
     for collar in (0.25, 0):
-        given = {"turns": reference, "predictions": found, "speakers.collar": collar}
+        given: dict[str, object] = {"turns": reference, "predictions": found, "speakers.collar": collar}
         scores = zoo("eval", "asr.whisper_tiny", talks, "--json", settings=given).json()
         figures = [
             f"{scores[name]:.1f}" for name in ("der", "missed_speech", "false_alarm", "speaker_confusion")

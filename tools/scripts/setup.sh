@@ -122,6 +122,7 @@ install_pinned() {
 }
 
 # Sets silero_prefix and resemblyzer_prefix. Their wheels hold the weights that find speech and tell voices apart.
+# shellcheck disable=SC2034  # Its callers read them.
 install_speech_weights() {
   install_pinned silero-vad "$silero_version" "$silero_sha256"
   install_pinned resemblyzer "$resemblyzer_version" "$resemblyzer_sha256"

@@ -29,14 +29,15 @@ class NistWriter : public TranscriptWriter {
   explicit NistWriter(const Destination& destination)
       : _out(destination.stream), _shares_file(!is_cut_by_source(destination)) {}
 
- protected:
+ private:
   virtual void write_lines(std::ostream& out, const std::string& id, const WholeRecording& recording) = 0;
+  virtual void report() {}
 
   void end_output() override {
     _repeated.report("the output", "has one id for several recordings, so write a file for each", "id");
+    report();
   }
 
- private:
   void end_recording(const WholeRecording& recording, const Transcript& /*last*/) override {
     const std::string id = as_one_field(recording.id);
     if (_shares_file && _paths.try_emplace(id, recording.path).first->second != recording.path) {
@@ -68,10 +69,7 @@ class CtmWriter : public NistWriter {
     for (const auto& [place, line] : lines) out << id << ' ' << place.first + 1 << ' ' << line << '\n';
   }
 
-  void end_output() override {
-    NistWriter::end_output();
-    _estimator.report();
-  }
+  void report() override { _estimator.report(); }
 
   WordEstimator _estimator;
 };

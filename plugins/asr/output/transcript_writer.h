@@ -22,13 +22,13 @@ class TranscriptWriter : public ResultWriter {
   /// For a format whose file holds only one.
   void refuse_second_recording(const Destination& destination);
 
+ private:
   /// The default keeps it for `end_recording`.
   virtual void add(PlacedPhrase phrase, const Transcript& part, WholeRecording& recording);
   virtual void end_recording(const WholeRecording& recording, const Transcript& last) = 0;
   /// After the last recording.
   virtual void end_output() {}
 
- private:
   WholeRecording _recording;
   std::string _why_no_second;
   std::int64_t _recordings = 0;

@@ -64,7 +64,8 @@ void DiarizationErrors::add(std::span<const Turn> reference, std::span<const Tur
       }
     }
     totals[side] += step;
-    if ((open_turns[side][speaker] += step) == 0) open_turns[side].erase(speaker);
+    open_turns[side][speaker] += step;
+    if (open_turns[side][speaker] == 0) open_turns[side].erase(speaker);
   }
   _confused = std::max(_confused - best_pairing(together), 0.0);
 }

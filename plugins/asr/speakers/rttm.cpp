@@ -29,7 +29,8 @@ struct Rttm {
     Subtype,
     Name,
     Confidence,
-    Fields = 10
+    Lookahead,
+    Fields
   };
 };
 

@@ -62,12 +62,13 @@ std::string without_markup(const std::string& line) {
   static const Pattern entities(R"(&(?:[a-z]{2,4}|#[0-9]{1,6}|#x[0-9A-Fa-f]{1,5});)");
   const std::string bare = tags.replace(breaks.replace(line, " "), "");
   std::string text;
-  const char* done = bare.data();
+  std::size_t done = 0;
   for (const std::string_view entity : entities.find_all(bare)) {
-    text.append(done, entity.data()) += character_named(entity);
-    done = entity.data() + entity.size();
+    const std::size_t begin = entity.data() - bare.data();
+    text.append(bare, done, begin - done) += character_named(entity);
+    done = begin + entity.size();
   }
-  return tidy(text + done);
+  return tidy(text + bare.substr(done));
 }
 
 /// `lines` run from a timing to the next cue's label.

@@ -39,7 +39,8 @@ class PraatValues {
 
   [[noreturn]] void refuse(const char* expected) const {
     if (!has_more()) throw InputError(_file.name + " is cut short.");
-    const auto line = std::count(_content.data(), _values[_next].data(), '\n');
+    const auto line =
+        std::count(_content.begin(), _content.begin() + (_values[_next].data() - _content.data()), '\n');
     throw InputError(cat(_file.place(line), ": expected ", expected, "; found ", quote(_values[_next]), '.'));
   }
 
@@ -61,7 +62,7 @@ PraatTier read_tier(PraatValues& values) {
   PraatTier tier{values.text()};
   values.number();
   values.number();
-  for (double left = values.number(); left > 0; --left) {
+  for (auto left = std::llround(values.number()); left > 0; --left) {
     const double begin = values.number();
     const double end = has_intervals ? values.number() : begin;
     if (end < begin) values.refuse("an interval that ends after its start");
@@ -104,7 +105,7 @@ TimedEntries parse_text_grid(const TextFile& file) {
   values.number();
   values.number();
   std::vector<PraatTier> tiers;
-  for (double left = values.has_more() ? values.number() : 0; left > 0; --left) {
+  for (auto left = values.has_more() ? std::llround(values.number()) : 0; left > 0; --left) {
     tiers.push_back(read_tier(values));
   }
   if (values.has_more()) values.refuse("the end, by the sizes that the file gives");

@@ -198,7 +198,7 @@ def test_eval_gives_the_correlation_with_either_kind_of_label(zoo):
     words = ("eval", HERE / "bert", *write_pairs(zoo, PAIRS), "--json")
     assert zoo(*words, score="labels").json()["pearson"] == pytest.approx(expected, abs=1e-3)
     assert zoo(*words, hter="labels").json()["pearson"] == pytest.approx(-expected, abs=1e-3)
-    assert "or else hter" in zoo(*words, code=2, hter="labels", score="labels").err
+    assert "or else with hter" in zoo(*words, code=2, hter="labels", score="labels").err
 
 
 def raw_corpus(zoo, count):

@@ -137,4 +137,7 @@ def test_a_model_that_learnt_from_speech_gets_the_detector(zoo, real_data, clips
     segments = heard(zoo, ringing(9), speech, ringing(9), model="run/last")["segments"]
     assert segments  # Untrained, it writes letters for anything.
     assert all(8.8 < part["start"] < part["end"] < 9.5 + len(speech) / RATE for part in segments)
-    assert heard(zoo, ringing(9), model="run/last", decode__voice_activity="false")["text"]
+    warble = ringing(9) * np.sin(
+        2 * np.pi * 2 * np.arange(9 * RATE) / RATE
+    )  # A steady tone counts as silence.
+    assert heard(zoo, warble, model="run/last", decode__voice_activity="false")["text"]
