@@ -16,8 +16,8 @@ fs::path folder_from_root(const fs::path& folder) {
   return (fs::current_path() / folder / "").lexically_normal().parent_path();
 }
 
-bool lies_within(const fs::path& path, const fs::path& top) {
-  return std::ranges::mismatch(top, path).in1 == top.end();
+bool lies_within(const fs::path& inner, const fs::path& outer) {
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 /// A folder that the user named stays the top, even if all its files are further down.

@@ -125,7 +125,7 @@ std::optional<SampleLayout> layout_in(std::string_view chunk) {
   using enum SampleFormat;
   for (const SampleFormat format : {S16, S24, S32, F32, U8}) {
     const SampleLayout layout{number_in(chunk.substr(4, 4)), channels, format};
-    if (coding == (format == F32 ? 3 : 1) &&
+    if (std::cmp_equal(coding, format == F32 ? 3 : 1) &&
         std::cmp_equal(number_in(chunk.substr(14, 2)), 8 * layout.sample_bytes()) &&
         std::cmp_equal(number_in(chunk.substr(12, 2)), channels * layout.sample_bytes())) {
       return layout;
