@@ -162,6 +162,15 @@ def trained(module_zoo):
     return module_zoo
 
 
+@pytest.fixture(scope="module")
+def whisper(module_zoo):
+    """A zoo that has imported whisper-tiny."""
+    words = module_zoo.words("info", "hf:openai/whisper-tiny")
+    if subprocess.run(words, env=module_zoo.env, capture_output=True, check=False).returncode != 0:
+        pytest.skip("whisper-tiny cannot be downloaded")
+    return module_zoo
+
+
 @pytest.fixture
 def real_data():
     folder = Path(os.environ.get("ZOO_DATA_DIR", ROOT.parent / "shared/data")).resolve()

@@ -150,7 +150,7 @@ def test_each_row_is_a_recording(engine, zoo):
     expected = predicted(zoo, case / "model", file)[0]
     with engine.model(case / "model") as model:
         found = engine.predict(model, pa.record_batch({"audio": [file.read_bytes()] * 70}))
-        assert_same(found, [expected | {"id": f"audio-{row + 1}"} for row in range(70)])
+        assert_same(found, [expected | {"id": f"audio-{row + 1}", "path": None} for row in range(70)])
         with pytest.raises(ValueError, match="audio-2"):
             engine.predict(model, pa.record_batch({"audio": [file.read_bytes(), b"no sound"]}))
 

@@ -28,7 +28,7 @@ struct Query {
   std::string extension = ".jsonl";
   /// Makes the answer from what the ResultWriter wrote.
   std::function<Response(const std::string& written)> respond;
-  /// In place of those two: makes it from the results' records.
+  /// In place of those two: makes it from the results' records. With neither, what is written is streamed.
   std::function<Response(const records::Batch& results)> answer;
   std::map<std::string, std::shared_ptr<const records::Batch>> tables;  ///< Inputs that come as rows.
 };

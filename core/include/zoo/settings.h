@@ -42,7 +42,7 @@ struct Setting {
   std::string condition_key;
   std::vector<std::string> condition_values;
 
-  /// What the host must know of a setting beside its scope. It fills this in itself.
+  /// What the host must know of a setting beside its scope. It fills this in for inputs and `data`.
   enum class Role : std::uint8_t {
     Other,
     Input,     ///< It lists the files of one input.

@@ -20,14 +20,6 @@ QUICK = {"precision": "int8", "decode__beam_size": 1, "live__rate": RATE}
 PLAIN = jiwer.Compose([jiwer.ToLowerCase(), jiwer.RemovePunctuation(), jiwer.Strip()])
 
 
-@pytest.fixture(scope="module")
-def whisper(module_zoo):
-    words = module_zoo.words("info", "hf:openai/whisper-tiny")
-    if subprocess.run(words, env=module_zoo.env, capture_output=True, check=False).returncode != 0:
-        pytest.skip("whisper-tiny cannot be downloaded")
-    return module_zoo
-
-
 @pytest.fixture
 def clips(real_data):
     """The samples and the text of each."""

@@ -1,7 +1,6 @@
 """Who spoke: by voice and by channel with the real whisper-tiny, and the diarization error rate."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import jiwer
@@ -87,14 +86,6 @@ def test_a_reference_that_cannot_be_scored_is_refused(score, reference, message)
 def test_settings_without_effect_are_refused(zoo, flags, message):
     soundfile.write(zoo.folder / "a.wav", np.zeros(RATE), RATE)
     assert message in zoo("predict", TUNES, "a.wav", **flags, code=2).err
-
-
-@pytest.fixture(scope="module")
-def whisper(module_zoo):
-    words = module_zoo.words("info", "hf:openai/whisper-tiny")
-    if subprocess.run(words, env=module_zoo.env, capture_output=True, check=False).returncode != 0:
-        pytest.skip("whisper-tiny cannot be downloaded")
-    return module_zoo
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Speech among other sounds, at known times, heard by the real whisper-tiny."""
 
-import subprocess
 from pathlib import Path
 
 import jiwer
@@ -12,19 +11,6 @@ RATE = 16000
 TUNES = Path(__file__).parents[2] / "compatibility/models/asr.conformer_small/model"
 QUICK = {"precision": "int8", "decode__beam_size": 1}
 PLAIN = jiwer.Compose([jiwer.ToLowerCase(), jiwer.RemovePunctuation()])
-
-
-@pytest.fixture(scope="module")
-def whisper(module_zoo):
-    done = subprocess.run(
-        module_zoo.words("info", "hf:openai/whisper-tiny"),
-        env=module_zoo.env,
-        capture_output=True,
-        check=False,
-    )
-    if done.returncode != 0:
-        pytest.skip("whisper-tiny cannot be downloaded")
-    return module_zoo
 
 
 @pytest.fixture
