@@ -32,8 +32,6 @@ constexpr double final_pause_when_behind = 2;
 constexpr double most_context = 10;
 constexpr double least_context = 5;
 
-constexpr double voice_hysteresis = 0.7;
-constexpr float wanted_level = -22;  // In decibels.
 /// A second or two of speech are too little to tell its language for good.
 constexpr int votes_for_language = 3;
 
@@ -124,13 +122,14 @@ class LiveReader : public ItemReader {
     if (_listener.cutting.detection == Detection::Never) return true;
     std::vector<float> probabilities;
     _detector.listen(frame, probabilities);
-    return probabilities.at(0) >= _listener.cutting.voice_threshold * (follows_voice ? voice_hysteresis : 1);
+    return probabilities.at(0) >=
+           _listener.cutting.voice_threshold * (follows_voice ? VoiceDetector::hysteresis : 1);
   }
 
   Recognition hear() {
     Excerpt excerpt{.samples = _samples, .options = _options};
     if (_listener.cutting.detection != Detection::Never) {
-      even_out(excerpt.samples, std::vector{Interval{0, now() - begin()}}, wanted_level);
+      even_out(excerpt.samples, std::vector{Interval{0, now() - begin()}}, usual_speech_level);
     }
     Recognition heard = _listener.transcribe(std::vector<const Excerpt*>{&excerpt}).at(0).heard;
     if (!heard.language.empty() && _keeps_language) {

@@ -15,6 +15,8 @@ const speech::VoiceNetwork& silero_vad();
 class VoiceDetector {
  public:
   static constexpr std::size_t frame_samples = speech::VoiceNetwork::hop;
+  /// Speech that has begun goes on down to this share of the threshold.
+  static constexpr double hysteresis = 0.7;
 
   /// Appends the probability of speech for each frame that these samples complete.
   void listen(std::span<const float> samples, std::vector<float>& probabilities);

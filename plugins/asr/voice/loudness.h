@@ -9,6 +9,7 @@
 namespace zoo::asr {
 
 constexpr std::size_t loudness_step = 160;  ///< In samples.
+constexpr float usual_speech_level = -22;   ///< In decibels.
 
 /// The variance.
 float power_of(std::span<const float> samples);

@@ -19,9 +19,6 @@ constexpr std::size_t least_word_frames = 6;
 constexpr std::size_t onset_frames = 3;
 constexpr std::size_t frames_at_once = 256;
 
-/// Speech that has begun goes on down to this share of the threshold.
-constexpr double hysteresis = 0.7;
-
 }  // namespace
 
 PieceFinder::PieceFinder(const Clip& clip, const std::string& name, std::size_t max_samples, double threshold)
@@ -82,7 +79,8 @@ void PieceFinder::look_ahead() {
 /// The start of any sound may fool the detector for a frame or two.
 bool PieceFinder::is_onset(std::size_t at) const {
   return _probabilities[at] >= _threshold && at + onset_frames <= _probabilities.size() &&
-         std::ranges::min(std::span(_probabilities).subspan(at, onset_frames)) >= _threshold * hysteresis;
+         std::ranges::min(std::span(_probabilities).subspan(at, onset_frames)) >=
+             _threshold * VoiceDetector::hysteresis;
 }
 
 /// The speech up to the first pause after it.
@@ -93,7 +91,7 @@ std::vector<PieceFinder::Run> PieceFinder::first_runs() const {
     if (gap >= least_pause_frames) break;
     if (gap >= turn_gap_frames) {
       if (is_onset(at)) runs.push_back({at, at + 1});
-    } else if (_probabilities[at] >= _threshold * (gap == 0 ? hysteresis : 1)) {
+    } else if (_probabilities[at] >= _threshold * (gap == 0 ? VoiceDetector::hysteresis : 1)) {
       runs.back().end = at + 1;
     }
   }

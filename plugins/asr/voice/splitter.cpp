@@ -17,8 +17,6 @@ constexpr double long_pause_seconds = 1;      // Beyond the pieces' margins.
 constexpr double soft_edge_seconds = 0.1;     // Of speech, which the detector may miss.
 constexpr double most_stretch_seconds = 300;  // So that hours of silence hold up no results, and no signal.
 
-constexpr float usual_speech_level = -22;
-
 void append_shifted(std::vector<Interval>& to, const std::vector<Interval>& times, double shift) {
   for (const Interval& time : times) to.push_back({time.begin + shift, time.end + shift});
 }
