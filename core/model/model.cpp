@@ -143,6 +143,18 @@ void Model::inherit_weights(const Checkpoint& parent) const {
   inherit_weights(whole_weights(_recipe, parent), parent.name());
 }
 
+bool Model::shares_weights_with(const Checkpoint& other) const {
+  const SafetensorsFile file = whole_weights(_recipe, other);
+  return std::ranges::any_of(tensors(), [&](const auto& own) { return file.entries().contains(own.first); });
+}
+
+void Model::take_part(const Checkpoint& part) const {
+  const SafetensorsFile file = whole_weights(_recipe, part);
+  for (const auto& [name, tensor] : tensors()) {
+    if (file.entries().contains(name)) file.read_into(name, tensor);
+  }
+}
+
 void Model::inherit_weights(const SafetensorsFile& file, const std::string& source) const {
   const NamedTensors own = tensors();
   const std::vector<std::string> replaceable = _task->traits().replaceable;

@@ -50,6 +50,12 @@ class Model {
   /// Takes the tensors whose names and shapes match, and logs which did and did not.
   void inherit_weights(const Checkpoint& parent) const;
 
+  /// Whether it has a tensor by one of this model's names.
+  bool shares_weights_with(const Checkpoint& other) const;
+
+  /// Takes the tensors of a model that is a part of this one, and leaves the rest as they are.
+  void take_part(const Checkpoint& part) const;
+
   /// The same for `trainer.lora`: it also gets adapters, which are those of `start` if that has any. From
   /// then on it saves and loads only its difference from the parent.
   void start_lora(const Checkpoint& start);

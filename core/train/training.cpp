@@ -97,14 +97,18 @@ std::shared_ptr<Model> make_model(const TrainingJob& job, const Inputs& train_in
 
 TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, const Inputs& valid_inputs);
 
-/// Gives the model the weights of its family's first stage, if it has one. Returns that stage's summary if it
-/// failed or was stopped.
+/// Gives the model the weights of its family's first stage, unless `trainer.init_from` brought them. Returns
+/// that stage's summary if it failed or was stopped.
 std::optional<RunSummary> train_first_stage(const TrainingJob& job, const Model& model,
                                             const TrainingData& data, const Inputs& train_inputs) {
   const std::optional<FirstStage> stage = job.recipe.family->family->first_stage(job.recipe.context());
   if (!stage) return std::nullopt;
-  const Evaluator checks_the_metrics(model, data.valid, 1);
   const Recipe recipe = resolve_first_stage(job.recipe, *stage);
+  if (const auto parent = read_settings<TrainerSettings>(job.recipe.settings).init_from) {
+    const Checkpoint start = open_model(*parent, *recipe.extensions, recipe.context().cache_dir);
+    if (Model(recipe, model.assets()).shares_weights_with(start)) return std::nullopt;
+  }
+  const Evaluator checks_the_metrics(model, data.valid, 1);
   if (const auto begun =
           job.folder.is_resumed() ? RunFolder::open_last(job.folder.first_stage()) : std::nullopt) {
     if (upgraded_assets(*recipe.family, *begun) != model.assets()) {
@@ -130,7 +134,7 @@ std::optional<RunSummary> train_first_stage(const TrainingJob& job, const Model&
   inform("The first stage ", summary.reason, ", with ", summary.best.scores.text(),
          "\nSecond stage: ", job.recipe.name);
   ranks().max({0});  // Nor reads before it has written.
-  model.inherit_weights(Checkpoint(folder.best()));
+  model.take_part(Checkpoint(folder.best()));
   return std::nullopt;
 }
 
@@ -168,7 +172,7 @@ TrainingResult train_on(const TrainingJob& job, const Inputs& train_inputs, cons
   data.inputs = std::move(statements);
   if (has_folds) return cross_validate(job, model, data);
   if (!ranks().is_alone()) require_same_job(job, data);
-  if (!job.is_first_stage && job.resumed == nullptr && !trainer.init_from) {
+  if (!job.is_first_stage && job.resumed == nullptr) {
     if (std::optional<RunSummary> unfinished = train_first_stage(job, *model, data, train_inputs)) {
       return {*std::move(unfinished), model};
     }

@@ -55,6 +55,7 @@ class EstimatorTask : public Task {
                       .baseline = "always answering the mean and OK",
                       .replaceable = {"estimator.", "comet."},
                       .calibration = {"word_threshold", "gap_threshold"}};
+    if (backbone()) traits.replaceable.emplace_back("expert.");
     if (_lexicon.has_hter || _lexicon.has_scores) traits.metrics = {"pearson", "spearman", "mae", "rmse"};
     for (const auto& [kind, is_tagged] :
          {std::pair("word_", _lexicon.has_word_tags), std::pair("gap_", _lexicon.has_gap_tags)}) {

@@ -19,15 +19,18 @@ struct Side {
 
   std::size_t subwords;
   std::multiset<std::string> placeholders;
-  std::string prose;  // Without those, and in one letter case.
+  std::string arguments;  // Those of printf's that go by their order.
+  std::string prose;      // Without placeholders, and in one letter case.
 };
 
 Side::Side(const FlaggedText& text) : subwords(text.subwords) {
   // printf's, those in braces, tags and addresses.
   static const Pattern placeholder(
       R"((?<!\d)%(?:\d+\$|\(\w+\))?[-+0]?\d*(?:\.\d+)?l*[sdifux@](?![a-zA-Z])|\{\{[^{}]{0,80}\}\}|\$?\{[^{}\s]{0,80}\})"
-      R"(|</?[a-zA-Z][^<>]{0,400}>|https?://[!#-&*-;=?-Z_a-z~]*[a-zA-Z0-9/])");
+      R"(|</?[a-zA-Z][^<>]{0,400}>|https?://[!#-&*-;=?-Z_a-z~]*[a-zA-Z0-9/])"
+      R"(|(?<![-.+A-Za-z0-9_])[-.+A-Za-z0-9_]{1,64}@(?:[-A-Za-z0-9]{1,63}\.){1,8}[A-Za-z]{2,24})");
   for (const std::string_view found : placeholder.find_all(text.line)) {
+    if (found.starts_with('%') && found.find_first_of("$(") == std::string_view::npos) arguments += found;
     // A tag's attributes may be translated.
     placeholders.emplace(found.starts_with('<') ? found.substr(0, found.find_first_of(" />", 2)) : found);
   }
@@ -115,7 +118,7 @@ bool changes_numbers(const Side& source, const Side& translation) {
 }
 
 bool changes_placeholders(const Side& source, const Side& translation) {
-  return source.placeholders != translation.placeholders;
+  return source.placeholders != translation.placeholders || source.arguments != translation.arguments;
 }
 
 bool is_cut_short(const Side& source, const Side& translation) {

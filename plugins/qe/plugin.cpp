@@ -34,9 +34,15 @@ class QualityFamily : public Family {
       throw InputError(
           "trainer.init_from: that model has a pretrained encoder, so train qe.pretrained from it.");
     }
+    const Assets* lexicon = inherited != nullptr && has_lexicon(*inherited) ? inherited : nullptr;
+    if (lexicon == nullptr && expert_stage(context.settings) && !train.at(0).contains("post_edit") &&
+        !train.at(0).contains("target")) {
+      throw InputError(
+          "the expert learns from good translations. Give --data.train.post_edit or --data.train.target, or "
+          "do without it by --model.expert none.");
+    }
     Assets assets = role == Role::Pretrained ? encoder_assets(inherited) : Assets();
-    assets.merge(prepare_lexicon(context, train,
-                                 inherited != nullptr && has_lexicon(*inherited) ? inherited : nullptr));
+    assets.merge(prepare_lexicon(context, train, lexicon));
     return assets;
   }
 

@@ -73,13 +73,11 @@ void ModelSettings::declare(const SettingBinder& bind) {
       vocabulary_size, Setting::integer("vocab.size", "6000", "The most whole words on each side.")
                            .at_least(1)
                            .in(Scope::Assets));
-  bind_expert(with({"estimator", "expert"}), expert);
+  bind_expert(with({"estimator", "expert", "pretrained"}), expert);
   EncoderSettings().declare(with({"pretrained", "similarity", "comet"}));
-  with({"estimator"})
-      .in(Scope::Architecture)
-      .choice(expert_use, "model.expert", {{"frozen", Frozen}, {"fine_tuned", FineTuned}, {"none", None}},
-              "How the estimator uses its expert.");
-  if (role != Role::Estimator && role != Role::Expert) expert_use = None;
+  shape.choice(expert_use, "model.expert", {{"frozen", Frozen}, {"fine_tuned", FineTuned}, {"none", None}},
+               "How the estimator uses its expert.");
+  if (only_scores()) expert_use = None;
   shape(uses_counts, Setting::boolean("model.counts", true,
                                       "Also give it counts of the training data's phrases and word pairs."));
   shape(width,
@@ -145,7 +143,10 @@ FamilySpec family_spec() {
 
 void check_expert(const Settings& settings, Problems& problems) {
   const auto model = read_settings<ModelSettings>(settings);
-  if (model.role != Role::Estimator && !model.is_expert()) return;
+  if (model.only_scores()) return;
+  if (model.expert_use != ExpertUse::None && model.role == Role::Pretrained && settings.has("trainer.lora")) {
+    problems.add(settings.locate("trainer.lora") + ": cannot be used with an expert beside the encoder.");
+  }
   const auto refuse = [&](const std::string& key, const char* reason) {
     if (settings.entry(key).origin.kind == Origin::Kind::Flag) {
       problems.add(cat(settings.locate(key), ": has no effect ", reason));
@@ -157,7 +158,8 @@ void check_expert(const Settings& settings, Problems& problems) {
     if (model.expert_use == ExpertUse::None) refuse(key, "while model.expert is none.");
   }
   for (const char* key : {"expert.epochs", "expert.time_share"}) {
-    if (settings.has("trainer.init_from")) refuse(key, "with trainer.init_from, which brings the expert.");
+    if (model.role == Role::Pretrained || !settings.has("trainer.init_from")) break;
+    refuse(key, "with trainer.init_from, which brings the expert.");
   }
   if (!settings.has("trainer.max_time")) refuse("expert.time_share", "without trainer.max_time.");
   const transformer::LayerConfig& layer = model.expert.layer;

@@ -73,14 +73,19 @@ def similarity(folder: Path) -> None:
     print_table(["", "pearson", "spearman", "post-edits", "unrelated", "copied", "halved"], rows)
 
 
-def fine_tune(corpus: Path, folder: Path, time: str = "10m") -> None:
+def fine_tune(corpus: Path, folder: Path, time: str = "10m", name: str = "qe.pretrained") -> None:
     limits: dict[str, object] = {"trainer.max_time": time}
-    print_table(HEADER, [train_and_score(corpus, folder / corpus.name, limits, "qe.pretrained")])
+    print_table(HEADER, [train_and_score(corpus, folder / corpus.name, limits, name)])
 
 
 def pretrained_wmt18(folder: Path) -> None:
     """qe.pretrained on WMT18, within an hour. The floors are 0.65 and 0.51."""
     fine_tune(WMT18, folder, "30m")
+
+
+def pretrained_expert(folder: Path) -> None:
+    """The same with an expert beside the encoder."""
+    fine_tune(WMT18, folder, "40m", "qe.pretrained_expert")
 
 
 def pretrained_de(folder: Path) -> None:
@@ -94,7 +99,9 @@ def pretrained_zh(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in chosen_parts(wmt18, mlqe, similarity, pretrained_de, pretrained_zh, pretrained_wmt18):
+    for part in chosen_parts(
+        wmt18, mlqe, similarity, pretrained_de, pretrained_zh, pretrained_wmt18, pretrained_expert
+    ):
         print(part.__doc__, flush=True)
         with scratch() as scratch_folder:
             os.environ["ZOO_CACHE_DIR"] = scratch_folder

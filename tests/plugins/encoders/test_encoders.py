@@ -142,6 +142,9 @@ FLAGGED = [
     ("42", "42", []),
     ('Hi {name}, <a title="a">%d</a>', '<a title="b">%d</a>, du {name}', []),
     ("Hi {name}, look!", "Hallo {Name}, sieh!", ["placeholders"]),
+    ("%s has %d files.", "Hier sind %d Dateien von %s.", ["placeholders"]),
+    ("%1$s has %2$d files.", "Hier sind %2$d Dateien von %1$s.", []),
+    ("Write to a@b.org now.", "Schreib jetzt an a@b.de.", ["placeholders"]),
     ("Delete %s now?", "Jetzt löschen?", ["placeholders"]),
     ("We buy red chairs today, and they paint small boats.", "Wir kaufen", ["cut_short"]),
     ("Hello", " ", ["empty"]),
@@ -263,6 +266,27 @@ def test_fine_tuning_moves_the_encoder_on_any_device(zoo, device):
     assert (
         0 < np.abs(zoo.tensors("run/last")["encoder.layer0.feed_forward.outer.weight"] - before).max() < 0.01
     )
+
+
+def test_an_expert_is_trained_beside_the_encoder_unless_the_parent_has_one(zoo):
+    raw_corpus(zoo, 100)
+    data = {f"data__train__{key}": key for key in ("source", "translation")}
+    flags = {"trainer__max_steps": 3, "trainer__freeze": "encoder.embeddings,encoder.layer0", **data}
+    words = ("train", "qe.pretrained_expert", "--optimizer.warmup_steps=0", "-o")
+    encoder = {"trainer__init_from": HERE / "xlm-roberta"}
+    assert (
+        "good translations" in zoo(*words, "no", code=2, data__train__score="score", **encoder, **flags).err
+    )
+    flags["data__train__post_edit"] = "post_edit"
+    assert "not loaded" not in zoo(*words, "run", **encoder, **flags).err
+    zoo(*words, "next", trainer__init_from="run", **flags)
+    assert not (zoo.folder / "next/first_stage").exists()
+
+    expert = zoo.tensors("run/first_stage/best")["expert.join.weight"]
+    layer = load_file(HERE / "xlm-roberta/model.safetensors")["roberta.encoder.layer.0.output.dense.weight"]
+    for run in ("run/last", "next/last"):
+        assert np.array_equal(zoo.tensors(run)["expert.join.weight"], expert)
+        assert np.array_equal(zoo.tensors(run)["encoder.layer0.feed_forward.outer.weight"], layer)
 
 
 def put_in_hub_cache(zoo, folder, name, commit):
