@@ -1,0 +1,33 @@
+#pragma once
+
+#include <gumbo.h>
+
+#include <cstddef>
+#include <memory_resource>
+#include <string>
+#include <string_view>
+
+namespace zoo::nmt {
+
+/// A page as a browser parses it. It refers to the text.
+class HtmlTree {
+ public:
+  explicit HtmlTree(std::string_view text);
+
+  const GumboNode& root() const { return *_output->root; }
+
+ private:
+  /// Freed at once, since Gumbo would free by a recursion as deep as the page.
+  std::pmr::monotonic_buffer_resource _arena;
+  std::size_t _allowed = std::size_t{1} << 20U;
+  const GumboOutput* _output = nullptr;
+};
+
+/// For text between tags. WebVTT and Markdown have HTML's character references too.
+std::string escape_html(std::string_view text);
+std::string unescape_html(std::string_view text);
+
+/// Whether a start tag has translate="no", or the older class="notranslate".
+bool forbids_translation(std::string_view tag);
+
+}  // namespace zoo::nmt
