@@ -2,8 +2,10 @@
 
 #include <atomic>
 
+#include "core/predict/other_model.h"
 #include "core/runtime/runtime.h"
 #include "registry/search_path.h"
+#include "tools/api/models.h"
 
 namespace zoo::api {
 namespace {
@@ -23,9 +25,14 @@ Runtime::Claim::~Claim() {
 }
 
 Runtime::Runtime(const Options& options)
-    : _catalogue(plugin_files(plugin_folders(options.plugin_dirs)), options.tries_plugins) {}
+    : _catalogue(plugin_files(plugin_folders(options.plugin_dirs)), options.tries_plugins) {
+  offer_models([this](const std::string& model, const Assignments& flags) {
+    return find_model(*this, {model, {flags}}, Use::Serve);
+  });
+}
 
 Runtime::~Runtime() {
+  offer_models({});
   release_resources();
 }
 
