@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "models/search/beam_search.h"
+#include "models/search/guide.h"
 
 namespace zoo::search {
 
@@ -12,6 +13,6 @@ namespace zoo::search {
 /// the longest inputs first.
 std::vector<std::vector<Hypothesis>> batched_search(
     const std::function<std::unique_ptr<StepModel>()>& make_model, std::span<const Input> inputs,
-    std::int64_t batch_size, const Options& options);
+    std::int64_t batch_size, const Options& options, Guides guides = {});
 
 }  // namespace zoo::search

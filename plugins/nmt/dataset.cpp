@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "plugins/nmt/glossary/annotation.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/packing.h"
 #include "zoo/random.h"
@@ -15,11 +16,14 @@ namespace {
 
 class PairDataset : public CachedDataset {
  public:
-  PairDataset(std::vector<RecordCache> corpora, Inputs inputs, const Vocabularies& vocabularies)
+  PairDataset(std::vector<RecordCache> corpora, Inputs inputs, const Vocabularies& vocabularies,
+              double term_share)
       : CachedDataset(std::move(corpora)),
         _inputs(std::move(inputs)),
         _source(vocabularies.source),
-        _target(vocabularies.target) {}
+        _target(vocabularies.target),
+        _positions(vocabularies.positions),
+        _term_share(term_share) {}
 
   double count(std::string_view unit, std::span<const ExampleId> examples) const override {
     return unit == "tokens" ? sum_of_tags(examples) : Dataset::count(unit, examples);
@@ -43,8 +47,10 @@ class PairDataset : public CachedDataset {
     PackedTokens sources;
     PackedTargets targets;
     for (const ExampleId example : examples) {
-      const EncodedPair pair = read(example);
-      if (!augmentation) {
+      EncodedPair pair = read(example);
+      if (augmentation) {
+        show_terms(pair, Random({augmentation->seed, augmentation->epoch, example}));
+      } else {
         batch.texts["source"].push_back(pair.source_text.empty() ? _source.decode(pair.source)
                                                                  : pair.source_text);
         batch.texts["reference"].push_back(pair.target_text.empty() ? _target.decode(pair.target)
@@ -63,21 +69,31 @@ class PairDataset : public CachedDataset {
  private:
   EncodedPair read(ExampleId example) const { return EncodedPair::from_record(record(example)); }
 
+  void show_terms(EncodedPair& pair, Random random) const {
+    if (pair.target.empty() || random.uniform() >= _term_share) return;
+    for (const std::string& term : draw_terms(_target.decode(pair.target), random)) {
+      annotate(pair.source, term, _source, _positions);
+    }
+  }
+
   Inputs _inputs;
   Vocabulary _source;
   Vocabulary _target;
+  std::int64_t _positions;
+  double _term_share;
 };
 
 }  // namespace
 
-std::unique_ptr<Dataset> load_pairs(const Inputs& inputs, const Vocabularies& vocabularies,
-                                    const std::optional<LengthFilter>& filter,
+std::unique_ptr<Dataset> load_pairs(const Inputs& inputs, const CorpusSettings& settings,
+                                    const Vocabularies& vocabularies,
+                                    const std::optional<LengthFilter>& filter, double term_share,
                                     const std::filesystem::path& cache_dir) {
   std::vector<RecordCache> corpora;
   for (const Corpus& corpus : inputs) {
-    corpora.push_back(encode_pairs(corpus, vocabularies, filter, cache_dir));
+    corpora.push_back(encode_pairs(corpus, settings, vocabularies, filter, cache_dir));
   }
-  return std::make_unique<PairDataset>(std::move(corpora), inputs, vocabularies);
+  return std::make_unique<PairDataset>(std::move(corpora), inputs, vocabularies, term_share);
 }
 
 }  // namespace zoo::nmt

@@ -9,15 +9,19 @@ void Passage::add(Span span) {
   _spans.push_back(std::move(span));
 }
 
-Passage Passage::part(std::u32string_view stretch) const {
-  Passage result;
+void Passage::add(const Passage& other, std::u32string_view stretch) {
   for (const char32_t c : stretch) {
-    if (const Span* inner = span(c)) {
-      result.add(*inner);
+    if (const Span* inner = other.span(c)) {
+      add(*inner);
     } else {
-      result._text += c;
+      _text += c;
     }
   }
+}
+
+Passage Passage::part(std::u32string_view stretch) const {
+  Passage result;
+  result.add(*this, stretch);
   return result;
 }
 
@@ -37,6 +41,16 @@ bool is_unspaced(char32_t c) {
   const bool is_hangul = c >= 0x3130 && c <= 0x318F;
   return (c >= 0x2E80 && c <= 0x9FFF && !is_hangul) || (c >= 0xF900 && c <= 0xFAFF) ||
          (c >= 0xFF00 && c <= 0xFFEF) || (c >= 0x20000 && c <= 0x3FFFF);
+}
+
+bool is_word_edge(std::u32string_view text, std::size_t at) {
+  const auto joins = [](char32_t c) {
+    // Thai and Lao, Burmese, and Khmer have blanks only between clauses.
+    const bool is_south_east_asian =
+        (c >= 0x0E00 && c <= 0x0EFF) || (c >= 0x1000 && c <= 0x109F) || (c >= 0x1780 && c <= 0x17FF);
+    return is_word_character(c) && !is_unspaced(c) && !is_south_east_asian;
+  };
+  return at == 0 || at >= text.size() || !joins(text[at - 1]) || !joins(text[at]);
 }
 
 double extent_of(std::string_view text) {

@@ -15,6 +15,7 @@ struct Span {
     Frame,    ///< The syntax around the branches of an ICU message, which no word may cross.
     Word,     ///< What the vocabulary cannot spell.
     Emoji,    ///< The same, but no part of the sentence.
+    Fixed,    ///< What the user's pattern or glossary fixes. It may look like any word.
   };
 
   std::string text;
@@ -28,6 +29,8 @@ class Passage {
  public:
   void add(std::u32string_view text) { _text += text; }
   void add(Span span);
+  /// `stretch` is of the other's text.
+  void add(const Passage& other, std::u32string_view stretch);
 
   std::u32string_view text() const { return _text; }
   const std::vector<Span>& spans() const { return _spans; }
@@ -48,6 +51,9 @@ class Passage {
 
 /// Chinese and Japanese, with their punctuation.
 bool is_unspaced(char32_t c);
+
+/// Whether a word may begin or end before `text[at]`. In scripts without blanks, that is anywhere.
+bool is_word_edge(std::u32string_view text, std::size_t at);
 
 /// A length that is much the same for a text and its translation, whatever their scripts.
 double extent_of(std::string_view text);

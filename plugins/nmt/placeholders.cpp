@@ -16,6 +16,7 @@ constexpr std::string_view placeholder_forms = R"re((?x)
     (?<w> [\p{Latin}\p{Cyrillic}\p{Greek}0-9_] )
     (?<edge> (?<! [\p{Latin}\p{Cyrillic}\p{Greek}0-9_.@/\\-] ) )
     (?<name> (?&w) (?: [.+~-]{0,3}+ (?&w) ){0,255}+ )
+    (?<size> [0-9]++ | \* (?: [0-9]++ \$ )? )
     (?<plain> [^\s<>"`()\[\]{}\x{2018}-\x{201F}\x{AB}\x{BB}\x{2E80}-\x{9FFF}\x{FF00}-\x{FFEF}] )
     (?<rest> (?: [.,;:!?']*+ (?: (?&plain) | \( (?&plain)*+ \) | \{ \w*+ \} ) )*+ ) )
   # Code
@@ -38,8 +39,9 @@ constexpr std::string_view placeholder_forms = R"re((?x)
       | zip | gz | exe | dll | cpp | css | mp[34] | md | py | js | sh ) (?! (?&w) ) (?: / (?&rest) )?
   # printf and its relatives
   | %% | % [A-Z_]{2,40} % | % \{ \w++ \}
-  | (?<! [0-9] ) % (?: [0-9]++ \$ | \( \w++ \) )? [-+\#0']*+ (?: [0-9]++ | \* )? (?: \. (?: [0-9]++ | \* ) )?
-    (?: hh | ll | [hlLjzt] )? [A-Za-z@]
+  | (?: (?<! [0-9] ) | (?= % (?: [0-9] | l*+ [sdu] \b ) ) )
+    % (?: [0-9]++ \$ | \( \w++ \) )? [-+\#0']*+ (?&size)? (?: \. (?&size) )?
+    (?: (?: hh | ll | [hlLjzt] )? [A-Za-z@] | < PRI \w++ > )
   | (?<! [0-9] ) % [0-9] (?! [0-9] )
   | \\ [nrt]
   # Braces and variables
@@ -156,11 +158,43 @@ Passage find_placeholders(std::string_view line) {
   return passage;
 }
 
+Passage with_matches(const Passage& passage, const Pattern& pattern) {
+  const std::string written = passage.written();
+  const std::vector<std::string_view> matches = pattern.find_all(written);
+  if (matches.empty()) return passage;
+  const std::u32string_view text = passage.text();
+  std::vector<std::size_t> bytes(text.size() + 1);  // Where each character starts in `written`.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    bytes[at + 1] = bytes[at] + passage.written(text.substr(at, 1)).size();
+  }
+  Passage result;
+  std::size_t done = 0;
+  for (const std::string_view match : matches) {
+    const std::size_t at = match.data() - written.data();
+    const auto begin = std::max<std::size_t>(std::ranges::upper_bound(bytes, at) - bytes.begin() - 1, done);
+    const std::size_t end = std::ranges::lower_bound(bytes, at + match.size()) - bytes.begin();
+    if (begin >= end || (end == begin + 1 && passage.span(text[begin]) != nullptr)) continue;
+    result.add(passage, text.substr(done, begin - done));
+    result.add({passage.written(text.substr(begin, end - begin)), Span::Kind::Fixed});
+    done = end;
+  }
+  result.add(passage, text.substr(done));
+  return result;
+}
+
 bool is_intact(std::string_view translation, const Passage& source) {
   if (source.spans().empty()) return true;
   std::map<std::string_view, std::size_t> counts;
-  for (const Span& span : source.spans()) ++counts[span.text];
+  for (const Span& span : source.spans()) {
+    // Its stand-in has been counted. The same letters may well be in another word.
+    if (span.kind != Span::Kind::Fixed) ++counts[span.text];
+  }
   const std::string written = source.written();
+  // gettext insists on these.
+  if (written.starts_with("\\n") != translation.starts_with("\\n") ||
+      written.ends_with("\\n") != translation.ends_with("\\n")) {
+    return false;
+  }
   return std::ranges::all_of(counts,
                              [&](const auto& wanted) {
                                const std::size_t found = occurrences(wanted.first, translation);

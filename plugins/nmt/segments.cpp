@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "plugins/nmt/placeholders.h"
+#include "plugins/nmt/sentences.h"
 #include "plugins/nmt/stand_ins.h"
+#include "plugins/nmt/tags.h"
 #include "plugins/nmt/unspellable.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
@@ -22,64 +24,13 @@ bool is_among(char32_t c, std::u32string_view set) {
   return set.find(c) != std::u32string_view::npos;
 }
 
-bool is_listed(std::u32string_view word, std::u32string_view list) {
-  return std::ranges::count(words_of(list), word) > 0;
-}
-
-/// Whether the full stop behind `word` is part of it, given the text that follows.
-bool is_abbreviation(std::u32string_view word, std::u32string_view next) {
-  while (!word.empty() && !is_word_character(word.front())) word.remove_prefix(1);
-  if (is_listed(
-          word,
-          U"Mr Mrs Ms Dr Prof St Mt Gen Gov Sen Rep Rev Capt Col Lt Sgt Hr Fr Sr Sra Mme Mlle Nr No Fig Abb "
-          U"Art Abs Vol Jan Feb Aug Sep Sept Oct Okt Nov Dec Dez vs cf ca pp bzw vgl approx incl inkl e.g "
-          U"i.e z.B")) {
-    return word != U"No" || (next[0] >= U'0' && next[0] <= U'9');
-  }
-  // An initial, an ordinal or U.S. may also end a sentence, which shows in how the next one opens.
-  const bool is_ordinal = word.size() == 2 && word[0] >= U'0' && word[0] <= U'9';
-  const bool may_be = word.size() == 1 || is_ordinal || is_among(U'.', word) ||
-                      is_listed(word, U"etc Inc Ltd Co Corp Jr usw");
-  return may_be && !is_listed(next.substr(0, next.substr(0, 8).find(U' ')),
-                              U"The A An He She It They We I You This That There In But Der Die Das Ein Eine "
-                              U"Er Sie Es Wir Ich");
-}
-
-/// `text` is a tidy stretch of the passage.
-std::vector<std::u32string_view> sentences_of(std::u32string_view text, const Passage& passage) {
-  constexpr std::u32string_view closers = U".!?\u3002\uFF01\uFF1F\"')]\u201D\u2019\u00BB\u300D\u300F\uFF09";
-  const auto closes = [&](char32_t c) {
-    return passage.span(c) != nullptr ? passage.span(c)->is_silent() : is_among(c, closers);
-  };
-  std::vector<std::u32string_view> sentences;
-  std::size_t begin = 0;
-  for (std::size_t at = 0, word = 0; at < text.size(); ++at) {
-    if (text[at] == U' ') word = at + 1;
-    const bool needs_space = is_among(text[at], U".!?\u0964\u061F");
-    if (!needs_space && !is_among(text[at], U"\u3002\uFF01\uFF1F")) continue;
-    const std::size_t stop = at;
-    const std::size_t end = std::ranges::find_if_not(text.substr(at + 1), closes) - text.begin();
-    at = end - 1;
-    const std::size_t next = end + (text.substr(end).starts_with(U' ') ? 1 : 0);
-    if (next == text.size() || (needs_space && next == end)) continue;
-    const bool goes_on = is_word_character(text[next]) && !is_upper_case(text[next]) && text[next] > U'9' &&
-                         text[next] < 0x590;
-    if (needs_space && (goes_on || (text[stop] == U'.' &&
-                                    is_abbreviation(text.substr(word, stop - word), text.substr(next))))) {
-      continue;
-    }
-    sentences.push_back(text.substr(begin, end - begin));
-    begin = next;
-  }
-  if (begin < text.size()) sentences.push_back(text.substr(begin));
-  return sentences;
-}
-
 /// Where to cut near `wanted`: after a clause if there is one nearby, else between words, if anywhere.
-std::optional<std::size_t> cut_point(std::u32string_view text, std::size_t wanted) {
+std::optional<std::size_t> cut_point(std::u32string_view text, std::size_t wanted,
+                                     std::span<const Term> terms) {
   std::optional<std::size_t> between_words;
   for (std::size_t step = 0; step < std::min(wanted, text.size() - wanted); ++step) {
     const std::size_t at = step % 2 == 0 ? wanted + (step / 2) : wanted - ((step + 1) / 2);
+    if (is_within(terms, at)) continue;
     if (is_among(text[at - 1], text[at] == U' ' ? U",;:.!?" : U"\uFF0C\uFF1B\u3001")) return at;
     if (text[at] == U' ' && !between_words) between_words = at;
   }
@@ -127,6 +78,7 @@ std::vector<Segment> split_at(const Segment& whole, std::size_t at) {
   std::vector<Segment> parts{part_of(whole, text.substr(0, at), whole.is_attached),
                              part_of(whole, text.substr(at), false)};
   for (Segment& part : parts) part.is_part = true;
+  parts[0].start = whole.start;
   return parts;
 }
 
@@ -136,19 +88,42 @@ bool Segment::is_copied() const {
   return prompt.is_translation ? std::ranges::none_of(passage.text(), is_word_character) : tokens.empty();
 }
 
-Segmenter::Segmenter(const Vocabularies& vocabularies, const DecodeSettings& settings)
+bool Segment::hides_tags() const {
+  return start.empty() && Tags::are_in(passage) && !is_copied();
+}
+
+Segmenter::Segmenter(const Vocabularies& vocabularies, const Settings& settings)
+    : Segmenter(vocabularies, settings, read_settings<DecodeSettings>(settings),
+                read_settings<TermSettings>(settings)) {}
+
+Segmenter::Segmenter(const Vocabularies& vocabularies, const Settings& settings, const DecodeSettings& decode,
+                     const TermSettings& terms)
     : _source(vocabularies.source),
       _target(vocabularies.target),
       _alphabet(vocabularies.alphabet),
-      _prefixer(vocabularies.source, settings, vocabularies.prompting),
-      _max_sentence(settings.max_input.value_or(vocabularies.longest_source)),
-      _max_document(settings.max_input.value_or(longest_document)),
+      _prefixer(vocabularies.source, decode, vocabularies.prompting),
+      _glossary(settings),
+      _own_placeholders(own_placeholders(settings)),
+      _start(terms.start()),
+      _max_sentence(decode.max_input.value_or(vocabularies.longest_source)),
+      _max_document(decode.max_input.value_or(longest_document)),
       _positions(vocabularies.positions),
-      _always_splits(settings.always_splits),
-      _finds_placeholders(settings.protection == DecodeSettings::Protection::All),
-      _finds_unspellable(settings.protection != DecodeSettings::Protection::None) {}
+      _always_splits(decode.always_splits && _start.empty()),
+      _finds_placeholders(decode.protection == DecodeSettings::Protection::All),
+      _finds_unspellable(decode.protection != DecodeSettings::Protection::None) {}
 
 std::vector<Segment> Segmenter::sentences(std::string_view line) const {
+  if (_own_placeholders && _own_placeholders->find_all(line) == std::vector{line}) {
+    Segment copy;
+    copy.passage.add({std::string(line), Span::Kind::Fixed});
+    return {copy};
+  }
+  std::vector<Segment> result = split(line);
+  if (!result[0].passage.text().empty()) result[0].start = _start;
+  return result;
+}
+
+std::vector<Segment> Segmenter::split(std::string_view line) const {
   const std::string tidied = tidy(line);
   const auto [prompt, text] = _prefixer(tidied);
   if (prompt.is_unlisted && _finds_unspellable) {
@@ -156,12 +131,17 @@ std::vector<Segment> Segmenter::sentences(std::string_view line) const {
         cat("the checkpoint lists no task for these languages, and would answer in another: ", quote(tidied),
             ". Check its prefix and decode.prefix, or give --decode.protect none."));
   }
+  if (!prompt.is_translation && !_glossary.empty()) {
+    throw InputError(
+        cat("decode.glossary: is for translating, which is not the model's task in ", quote(tidied), '.'));
+  }
   Segment whole{.prompt = prompt};
   if (prompt.is_translation && _finds_placeholders) {
     whole.passage = find_placeholders(text);
   } else {
     whole.passage.add(to_code_points(text));
   }
+  if (_own_placeholders) whole.passage = with_matches(whole.passage, *_own_placeholders);
   if (!prompt.is_translation || text.empty()) return {whole};
 
   const bool splits = _always_splits || _source.encode(text).size() > _max_sentence;
@@ -172,14 +152,31 @@ std::vector<Segment> Segmenter::sentences(std::string_view line) const {
       result.push_back(std::move(branch));
       continue;
     }
-    for (const std::u32string_view sentence : sentences_of(branch.passage.text(), branch.passage)) {
-      result.push_back(part_of(branch, sentence, std::exchange(branch.is_attached, false)));
+    for (const Sentence& sentence : sentences_of(branch.passage, _glossary.find(branch.passage.text()))) {
+      result.push_back(
+          part_of(branch, sentence.text, std::exchange(branch.is_attached, false) || sentence.is_attached));
     }
   }
   return result;
 }
 
+/// No search is needed for a term that is all there is to translate, and none can help with one that the
+/// model cannot read or write.
+bool Segmenter::needs_fixing(const Term& term, const Passage& passage) const {
+  const std::u32string_view text = passage.text();
+  Passage words = passage.part(text.substr(term.begin, term.end - term.begin));
+  return (std::ranges::none_of(text.substr(0, term.begin), is_word_character) &&
+          std::ranges::none_of(text.substr(term.end), is_word_character)) ||
+         std::ranges::none_of(term.entry->targets,
+                              [&](const std::string& target) { return can_spell(_target, target); }) ||
+         (find_unspellable(words, _source.encode(words.written()), _source, _alphabet) &&
+          !words.spans().empty());
+}
+
 std::vector<Segment> Segmenter::encode(Segment sentence) const {
+  std::vector<Term> terms = _glossary.find(sentence.passage.text());
+  std::erase_if(terms, [&](const Term& term) { return !needs_fixing(term, sentence.passage); });
+  if (!terms.empty()) sentence.passage = with_targets(sentence.passage, terms, /*as_spans=*/true);
   sentence.tokens = _source.encode(sentence.passage.written());
   if (_finds_unspellable && find_unspellable(sentence.passage, sentence.tokens, _source, _alphabet)) {
     sentence.tokens = _source.encode(sentence.passage.written());
@@ -202,7 +199,8 @@ void Segmenter::fit(Segment segment, std::vector<Segment>& segments) const {
   const std::u32string_view text = segment.passage.text();
   std::size_t tokens = segment.tokens.size();
   if (tokens > most && !segment.passage.spans().empty()) {
-    tokens = std::min(tokens, _source.encode(StandIns(segment.passage, _source, _target).text()).size());
+    const Passage shown = segment.hides_tags() ? Tags(segment.passage).bare() : segment.passage;
+    tokens = std::min(tokens, _source.encode(StandIns(shown, _source, _target).text()).size());
   }
   if (tokens <= most || text.size() < 2 || segment.is_copied()) {
     segments.push_back(std::move(segment));
@@ -210,7 +208,9 @@ void Segmenter::fit(Segment segment, std::vector<Segment>& segments) const {
   }
   const std::size_t pieces = (tokens + most - 1) / most;
   const std::size_t wanted = std::max<std::size_t>(text.size() * (pieces / 2) / pieces, 1);
-  for (Segment& part : encoded(split_at(segment, cut_point(text, wanted).value_or(wanted)))) {
+  const std::vector<Term> terms = _glossary.find(text);
+  const std::size_t at = cut_point(text, wanted, terms).value_or(wanted);
+  for (Segment& part : is_within(terms, at) ? with_fixed_terms(segment) : encoded(split_at(segment, at))) {
     fit(std::move(part), segments);
   }
 }
@@ -222,12 +222,18 @@ std::vector<Segment> Segmenter::encoded(std::vector<Segment> parts) const {
 
 std::vector<Segment> Segmenter::halves(const Segment& segment) const {
   const std::u32string_view text = segment.passage.text();
-  const std::optional<std::size_t> at = cut_point(text, text.size() / 2);
+  const std::optional<std::size_t> at = cut_point(text, text.size() / 2, _glossary.find(text));
   return at ? encoded(split_at(segment, *at)) : std::vector<Segment>();
 }
 
 std::vector<Segment> Segmenter::around_spans(const Segment& segment) const {
   return encoded(split_at_spans(segment, [](const Span& /*span*/) { return true; }));
+}
+
+std::vector<Segment> Segmenter::with_fixed_terms(const Segment& segment) const {
+  Segment fixed = segment;
+  fixed.passage = with_targets(segment.passage, _glossary.find(segment.passage.text()), /*as_spans=*/true);
+  return encoded({std::move(fixed)});
 }
 
 bool needs_blank(std::string_view before, std::string_view after) {

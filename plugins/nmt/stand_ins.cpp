@@ -73,9 +73,21 @@ std::string StandIns::name(std::size_t group) const {
   return are_unknown_tokens() ? std::string(unknown_text) : cat(_letter, group + 1);
 }
 
+std::string StandIns::hide(std::string start) {
+  if (start.starts_with(_head)) start.erase(0, _head.size());
+  for (std::size_t group = 0; group < _groups.size(); ++group) {
+    const std::size_t at = start.find(_groups[group].text);
+    if (at == std::string::npos) continue;
+    start.replace(at, _groups[group].text.size(), name(group));
+    _groups[group].is_in_start = true;
+  }
+  return start;
+}
+
 std::vector<std::vector<Token>> StandIns::phrases() const {
   std::vector<std::vector<Token>> result;
   for (std::size_t group = 0; group < _groups.size(); ++group) {
+    if (_groups[group].is_in_start) continue;
     std::vector<Token>& phrase = result.emplace_back(are_unknown_tokens() ? std::vector{_target.unknown()}
                                                                           : _target.encode(name(group)));
     // Whether a blank comes first is the model's choice.

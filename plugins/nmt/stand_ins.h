@@ -16,7 +16,9 @@ class StandIns {
   /// For the model to translate.
   const std::string& text() const { return _text; }
   bool are_unknown_tokens() const { return _letter == 0; }
-  /// The target's tokens for each, in the order of the source.
+  /// The start of a translation, as the model would have written it.
+  std::string hide(std::string start);
+  /// The target's tokens for each that such a start lacks, in the order of the source.
   std::vector<std::vector<Token>> phrases() const;
 
   /// Nothing if it `needs_each_once`, and that is not so.
@@ -28,6 +30,7 @@ class StandIns {
     std::string text;
     char32_t before;
     char32_t after;
+    bool is_in_start = false;
 
     /// German makes compounds of names, which would lengthen an address or follow an opening tag.
     bool takes_hyphen() const;

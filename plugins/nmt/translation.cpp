@@ -17,6 +17,7 @@ void Translation::append(const Translation& next, bool is_attached) {
     tokens.insert(tokens.end(), more.tokens.begin(), more.tokens.end());
   }
   flags.insert(next.flags.begin(), next.flags.end());
+  if (next.quality && (!quality || next.quality < quality)) quality = next.quality;
 }
 
 }  // namespace zoo::nmt

@@ -1,81 +1,38 @@
 #include "plugins/nmt/translator.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <iterator>
+#include <utility>
 
 #include "models/search/batched_search.h"
-#include "models/transformer/encoder_decoder_steps.h"
+#include "models/search/forced_steps.h"
+#include "plugins/nmt/flaws.h"
+#include "plugins/nmt/glossary/annotation.h"
 #include "plugins/nmt/placeholders.h"
 #include "plugins/nmt/settings.h"
 #include "plugins/nmt/stand_ins.h"
-#include "zoo/pattern.h"
+#include "plugins/nmt/tags.h"
 #include "zoo/text.h"
-#include "zoo/unicode.h"
 
 namespace zoo::nmt {
 namespace {
+
+double knob(const char* name, double otherwise) {
+  return std::getenv(name) != nullptr ? std::atof(std::getenv(name)) : otherwise;
+}
 
 /// A single line may hold a whole book, so its segments are batched too.
 constexpr std::size_t least_segments_at_once = 32;
 /// A narrower beam has no room for hypotheses that put a stand-in off, or that go round a word.
 constexpr std::int64_t least_helped_beam = 8;
-
-// A translation is far too short under this share of the usual length. That says little of a short source, or
-// of a model that shortens everything.
-constexpr double short_share = 0.55;
-constexpr double least_judged_extent = 40;
-constexpr double least_judged_ratio = 0.4;
 constexpr double least_halved_extent = 60;
-constexpr double most_added_repetition = 0.35;
+/// In placing tags. The rest of a longer text goes by its length.
+constexpr std::int64_t most_probed_tokens = 512;
+constexpr std::int64_t most_probes_at_once = 64;
 
 bool has_token(std::span<const Token> tokens, Token token) {
   return std::ranges::find(tokens, token) != tokens.end();
-}
-
-/// Whether `text` has a word of `marked` with only its unknown token left out: "pfel" for "⁇pfel".
-bool has_remains(std::string_view text, std::string_view marked) {
-  static const Pattern word(R"([\w\x{2047}]+)");
-  static const Pattern mark(R"(\x{2047})");
-  const std::vector<std::string_view> words = word.find_all(text);
-  return std::ranges::any_of(word.find_all(marked), [&](std::string_view damaged) {
-    const std::string remains = fold(mark.replace(damaged, ""));
-    const auto is_remains = [&](std::string_view other) {
-      // It may be inflected otherwise.
-      return remains.size() > 3 ? fold(other).starts_with(remains.substr(0, 4)) : fold(other) == remains;
-    };
-    return !mark.find_all(damaged).empty() && std::ranges::any_of(words, is_remains);
-  });
-}
-
-/// The share of its runs of four tokens that came before.
-double repetition_in(std::span<const Token> tokens) {
-  constexpr std::size_t run = 4;
-  if (tokens.size() < 4 * run) return 0;
-  std::vector<std::array<Token, run>> runs(tokens.size() + 1 - run);
-  for (std::size_t i = 0; i < runs.size(); ++i) std::ranges::copy(tokens.subspan(i, run), runs[i].begin());
-  std::ranges::sort(runs);
-  return static_cast<double>(std::ranges::unique(runs).size()) / static_cast<double>(runs.size());
-}
-
-/// Small numbers may be spelt out and a currency named, and the marks within a number differ by language.
-bool changes_figures(std::string_view source, std::string_view target) {
-  static const Pattern number(R"([0-9](?:[.,]?[0-9]){2,})");
-  static const Pattern others("[^0-9]+");
-  static const Pattern currency(R"(\p{Sc})");
-  const auto is_lost = [&](std::string_view found) {
-    return others.replace(target, "").find(others.replace(found, "")) == std::string::npos;
-  };
-  const std::vector<std::string_view> given = currency.find_all(source);
-  const std::vector<std::string_view> written = given.empty() ? given : currency.find_all(target);
-  return std::ranges::any_of(number.find_all(source), is_lost) ||
-         (written.size() >= given.size() && !std::ranges::all_of(given, [&](std::string_view sign) {
-            return std::ranges::count(written, sign) > 0;
-          }));
-}
-
-double extent_of_spans(const Passage& passage) {
-  double extent = 0;
-  for (const Span& span : passage.spans()) extent += extent_of(span.text);
-  return extent;
 }
 
 }  // namespace
@@ -83,24 +40,44 @@ double extent_of_spans(const Passage& passage) {
 /// One way to show the model a segment, and what came of it.
 struct Translator::Trial {
   const Segment* segment;
+  std::vector<Term> terms;
   std::optional<StandIns> stand_ins;
   std::vector<Token> tokens;
   std::vector<std::vector<Token>> required;
+  std::optional<Wording> wording;
+  bool is_guided = false;        // Else the wording is only checked afterwards.
+  bool is_forced = false;        // The search puts in what the model would have left out.
   std::int64_t free_length = 0;  // Of the best hypothesis without constraints.
   std::optional<Translation> result;
 };
 
-Translator::Translator(const transformer::EncoderDecoder& network, const Vocabularies& vocabularies,
-                       const Settings& settings)
-    : _network(network),
-      _segmenter(vocabularies, read_settings<DecodeSettings>(settings)),
+/// A segment that the model is shown without its numbered tags.
+struct Translator::Untagged {
+  std::size_t index;
+  Tags tags;
+  Segment bare;
+};
+
+Translator::Translator(StepFactory steps, const Vocabularies& vocabularies, const Settings& settings,
+                       Judge judge)
+    : _steps(std::move(steps)),
+      _judge(std::move(judge)),
+      _segmenter(vocabularies, settings),
       _source(vocabularies.source),
       _target(vocabularies.target),
+      _wording{.vocabulary = vocabularies.target},
       _length_ratio(vocabularies.length_ratio),
       _positions(vocabularies.positions),
       _mends(read_settings<DecodeSettings>(settings).protection != DecodeSettings::Protection::None) {
+  const auto terms = read_settings<TermSettings>(settings);
+  _wording.banned = PhraseFinder(terms.banned, terms.matching);
+  _wording.inflects = terms.inflects;
+  _reads_annotations = terms.term_share > 0;
+  _copies_terms = knob("T_COPY", vocabularies.is_trained_here ? 0 : 1) != 0;
+
   const auto add_decoding = [&](const Settings& chosen) {
     search::Options& options = _decodings.emplace_back(read_settings<DecodeSettings>(chosen)).options;
+    options.n_best = std::max(options.n_best, _judge.candidates());
     options.beam_size = std::max(options.beam_size, options.n_best);
     options.start = _target.start();
     options.end = _target.end();
@@ -124,74 +101,118 @@ const DecodeSettings& Translator::decoding_of(const Segment& segment) const {
 }
 
 bool Translator::suits(const Segment& segment, Help help) const {
-  return help != Help::None || segment.passage.spans().empty() ||
-         (segment.tokens.size() <= _segmenter.max_tokens(segment) &&
-          !has_token(segment.tokens, _source.unknown()));
+  const std::vector<Span>& spans = segment.passage.spans();
+  if (help != Help::None) return help == Help::Constraints || !spans.empty();
+  return spans.empty() || (segment.tokens.size() <= _segmenter.max_tokens(segment) &&
+                           !has_token(segment.tokens, _source.unknown()) &&
+                           std::ranges::count(spans, Span::Kind::Fixed, &Span::kind) == 0);
+}
+
+void Translator::prepare(Trial& trial, Help help) const {
+  const Segment& segment = *trial.segment;
+  std::string start = segment.start;
+  if (help != Help::None) {
+    const bool shows_targets = help == Help::Constraints && _copies_terms && !_reads_annotations;
+    const Passage shown =
+        shows_targets ? with_targets(segment.passage, trial.terms, /*as_spans=*/false) : segment.passage;
+    if (shown.spans().empty()) {
+      trial.tokens = _source.encode(shown.written());
+    } else {
+      StandIns& stand_ins = trial.stand_ins.emplace(shown, _source, _target);
+      trial.tokens = _source.encode(stand_ins.text());
+      start = stand_ins.hide(std::move(start));
+      if (help == Help::Constraints) trial.required = stand_ins.phrases();
+    }
+  }
+  trial.wording.emplace(_wording, trial.terms, start);
+  trial.is_guided = help == Help::Constraints || !start.empty();
+  trial.is_forced = help == Help::Constraints && !(trial.required.empty() && trial.terms.empty());
+}
+
+std::vector<Token> Translator::framed(const Prompt& prompt, std::span<const Token> tokens) const {
+  std::vector<Token> source = prompt.lead;
+  source.insert(source.end(), tokens.begin(), tokens.end());
+  source.push_back(_source.end());
+  return source;
 }
 
 std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> trials,
                                                        const search::Options& options) const {
   std::vector<std::vector<Token>> sources;
   std::vector<search::Input> inputs;
+  std::vector<const search::Guide*> guides;
   for (const Trial* trial : trials) {
     const Prompt& prompt = trial->segment->prompt;
-    std::vector<Token>& tokens = sources.emplace_back(prompt.lead);
-    tokens.insert(tokens.end(), trial->tokens.begin(), trial->tokens.end());
-    tokens.push_back(_source.end());
+    std::vector<Token>& tokens = sources.emplace_back(framed(prompt, trial->tokens));
+    for (const Term& term : trial->terms) {
+      if (_reads_annotations) annotate(tokens, term.entry->targets[0], _source, _positions);
+    }
+    const search::Guide* guide =
+        guides.emplace_back(trial->is_guided && trial->wording ? &*trial->wording : nullptr);
     const DecodeSettings& decoding = decoding_of(*trial->segment);
     const auto by_ratio = std::max(
         10 + static_cast<std::int64_t>(decoding.max_ratio * static_cast<double>(trial->tokens.size())),
         options.min_length);
     std::int64_t limit = decoding.max_length.value_or(by_ratio);
     if (prompt.is_translation) limit = std::min(limit, by_ratio);
-    if (!trial->required.empty()) limit = std::min(limit, 2 + (trial->free_length * 5 / 4));
+    if (trial->is_forced) limit = std::min(limit, 2 + (trial->free_length * 5 / 4));
     std::int64_t room = _positions - 1 - std::ssize(options.opening);
     for (const std::vector<Token>& phrase : trial->required) room -= std::ssize(phrase);
+    if (guide != nullptr) room -= static_cast<std::int64_t>(guide->opening().size() + guide->goal());
     inputs.push_back({std::min(limit, room), std::ssize(tokens), trial->required});
   }
-  return search::batched_search(
-      [&] { return std::make_unique<transformer::EncoderDecoderSteps>(_network, sources); }, inputs,
-      _batch_size, options);
+  return search::batched_search([&] { return _steps(sources); }, inputs, _batch_size, options, guides);
 }
 
 void Translator::run(std::vector<Trial*> trials, Help help, bool avoids_unknown) const {
-  std::ranges::stable_sort(trials, {}, [](const Trial* trial) {
-    return std::pair(trial->segment->prompt.task, -std::ssize(trial->tokens));
-  });
+  const auto kind_of = [](const Trial* trial) {
+    return std::pair(trial->segment->prompt.task, trial->stand_ins.has_value());
+  };
+  std::ranges::stable_sort(
+      trials, {}, [&](const Trial* trial) { return std::pair(kind_of(trial), -std::ssize(trial->tokens)); });
   for (std::span<Trial* const> rest = trials; !rest.empty();) {
     const DecodeSettings& decoding = decoding_of(*rest[0]->segment);
-    const auto is_alike = [&](const Trial* trial) { return &decoding_of(*trial->segment) == &decoding; };
+    const auto is_alike = [&](const Trial* trial) { return kind_of(trial) == kind_of(rest[0]); };
     const std::span<Trial* const> batch(rest.begin(), std::ranges::find_if_not(rest, is_alike));
     rest = rest.subspan(batch.size());
 
     search::Options options = decoding.options;
     if (help == Help::Constraints || avoids_unknown) {
-      options.beam_size = std::max(options.beam_size, least_helped_beam);
+      options.beam_size =
+          std::max(options.beam_size, static_cast<std::int64_t>(knob("T_BEAM", least_helped_beam)));
     }
-    if (help != Help::None || avoids_unknown) options.n_best = options.beam_size;
-    // Else a hypothesis would ramble, to spread the cost of an unlikely stand-in over more tokens.
-    if (help == Help::Constraints) options.length_penalty = 0;
+    // Some may yet be turned down.
+    if (batch[0]->stand_ins || avoids_unknown) options.n_best = options.beam_size;
+    // Else a hypothesis would ramble, to spread the cost of an unlikely term or stand-in over more tokens.
+    if (help == Help::Constraints) options.length_penalty = knob("T_LP", 0);
     if (avoids_unknown) options.banned.push_back(_target.unknown());
     const std::vector<Hypotheses> found = search(batch, options);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (help == Help::StandIns && !found[i].empty()) batch[i]->free_length = std::ssize(found[i][0].tokens);
+      if (help != Help::Constraints && !found[i].empty())
+        batch[i]->free_length = std::ssize(found[i][0].tokens);
       if (auto translation = accept(*batch[i], found[i])) batch[i]->result = std::move(translation);
     }
   }
 }
 
-/// The hypotheses that have all spans, and that do better than a result with an unknown token, if there is
-/// one.
+/// The hypotheses that have all spans and the right wording, and that do better than a result with an unknown
+/// token, if there is one.
 std::optional<Translation> Translator::accept(const Trial& trial, const Hypotheses& hypotheses) const {
   const Segment& segment = *trial.segment;
   const bool is_strict = segment.prompt.is_translation;
   const std::optional<Translation>& marked = trial.result;
   Translation translation{.candidates = {}};
   for (const auto& [tokens, score, is_cut] : hypotheses) {
-    std::optional<std::string> text = spell_out(tokens, _target);
-    if (trial.stand_ins) text = trial.stand_ins->restore(*text, is_strict);
+    std::optional<std::string> text = trial.wording ? trial.wording->read(tokens) : std::nullopt;
+    if (text && trial.stand_ins) text = trial.stand_ins->restore(*text, is_strict);
     if (!text || (is_strict && !is_intact(*text, segment.passage))) continue;
-    if (is_cut && (marked || !trial.required.empty())) continue;
+    if (is_cut && (marked || trial.is_forced)) continue;
+    // The judge may put any candidate first, so none may have a flaw that the first one's flags lack.
+    if (_judge.candidates() > 1 && !translation.candidates.empty() &&
+        (is_cut || std::ranges::count(tokens, _target.unknown()) !=
+                       std::ranges::count(translation.candidates[0].tokens, _target.unknown()))) {
+      continue;
+    }
     if (marked && has_remains(*text, marked->candidates[0].text)) continue;
     if (translation.candidates.empty()) {
       const bool stands_in = trial.stand_ins && trial.stand_ins->are_unknown_tokens() && is_strict;
@@ -207,37 +228,13 @@ std::optional<Translation> Translator::accept(const Trial& trial, const Hypothes
   return translation.candidates.empty() ? std::nullopt : std::optional(std::move(translation));
 }
 
-void Translator::assess(const Segment& segment, Translation& translation) const {
-  if (segment.is_part) translation.flags.insert(Flag::InParts);
-  if (!segment.prompt.is_translation) return;
-  static const Pattern letter(R"(\p{L})");
-  for (const Span& span : segment.passage.spans()) {
-    if (span.kind == Span::Kind::Word && !letter.find_all(span.text).empty()) {
-      translation.flags.insert(Flag::Copied);
-    }
-  }
-  if (changes_figures(segment.passage.written(), translation.candidates[0].text)) {
-    translation.flags.insert(Flag::Figures);
-  }
-  const double copied = extent_of_spans(segment.passage);
-  const double source = extent_of(segment.passage.written()) - copied;
-  const double target = extent_of(translation.candidates[0].text) - copied;
-  const bool is_judged = source >= least_judged_extent && _length_ratio >= least_judged_ratio;
-  if (!segment.is_copied() && (is_judged ? target < short_share * _length_ratio * source : target <= 0)) {
-    translation.flags.insert(Flag::Short);
-  }
-  if (const double repetition = repetition_in(translation.candidates[0].tokens);
-      repetition > most_added_repetition &&
-      repetition > most_added_repetition + repetition_in(segment.tokens)) {
-    translation.flags.insert(Flag::Repeats);
-  }
-}
-
 std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segment* const> segments) const {
   std::vector<Trial> trials;
   trials.reserve(segments.size());
   for (const Segment* segment : segments) {
-    Trial& trial = trials.emplace_back(Trial{.segment = segment, .tokens = segment->tokens});
+    Trial& trial = trials.emplace_back(Trial{.segment = segment,
+                                             .terms = _segmenter.glossary().find(segment->passage.text()),
+                                             .tokens = segment->tokens});
     if (segment->is_copied()) trial.result = Translation{.candidates = {{segment->passage.written()}}};
   }
   for (const Help help : {Help::None, Help::StandIns, Help::Constraints}) {
@@ -245,10 +242,7 @@ std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segm
     for (Trial& trial : trials) {
       if (trial.result || !suits(*trial.segment, help)) continue;
       chosen.push_back(&trial);
-      if (help == Help::None) continue;
-      const StandIns& stand_ins = trial.stand_ins.emplace(trial.segment->passage, _source, _target);
-      trial.tokens = _source.encode(stand_ins.text());
-      if (help == Help::Constraints) trial.required = stand_ins.phrases();
+      prepare(trial, help);
     }
     run(chosen, help, /*avoids_unknown=*/false);
 
@@ -265,23 +259,28 @@ std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segm
   return results;
 }
 
-std::vector<Translation> Translator::translate(std::span<const Segment* const> segments, int halvings) const {
+std::vector<Translation> Translator::translate_and_mend(std::span<const Segment* const> segments,
+                                                        int halvings) const {
   std::vector<std::optional<Translation>> found = attempt(segments);
-  const auto is_partial = [](const Translation& translation) {
-    return translation.flags.contains(Flag::Short) || translation.flags.contains(Flag::Repeats) ||
-           translation.flags.contains(Flag::Cut);
+  _judge.review(segments, found);
+  const auto has_terms = [&](const Segment& segment) {
+    return !_segmenter.glossary().find(segment.passage.text()).empty();
   };
   std::vector<std::vector<Segment>> parts(segments.size());
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const Segment& segment = *segments[i];
     std::optional<Translation>& whole = found[i];
     if (!whole) {
-      if (!segment.passage.spans().empty()) parts[i] = _segmenter.around_spans(segment);
+      if (has_terms(segment)) {
+        parts[i] = _segmenter.with_fixed_terms(segment);
+      } else if (!segment.passage.spans().empty()) {
+        parts[i] = _segmenter.around_spans(segment);
+      }
       continue;
     }
-    assess(segment, *whole);
-    if (_mends && halvings > 0 && segment.prompt.is_translation && is_partial(*whole) &&
-        extent_of(segment.passage.written()) >= least_halved_extent) {
+    flag_flaws(segment, _length_ratio, *whole);
+    if (_mends && halvings > 0 && segment.prompt.is_translation && segment.start.empty() &&
+        is_partial(*whole) && extent_of(segment.passage.written()) >= least_halved_extent) {
       parts[i] = _segmenter.halves(segment);
     }
   }
@@ -289,12 +288,67 @@ std::vector<Translation> Translator::translate(std::span<const Segment* const> s
   for (std::size_t i = 0; i < segments.size(); ++i) {
     std::optional<Translation>& whole = found[i];
     if (!whole) {
-      results[i].flags.insert(parts[i].empty() ? Flag::Short : Flag::Placeholders);
+      const Flag cause = has_terms(*segments[i]) ? Flag::Terms : Flag::Placeholders;
+      results[i].flags.insert(parts[i].empty() ? Flag::Short : cause);
     } else if (parts[i].empty() || is_partial(results[i])) {
       results[i] = *std::move(whole);
     }
+    if (!results[i].candidates[0].text.starts_with(trim(segments[i]->start)))
+      results[i].flags.insert(Flag::Prefix);
   }
   return results;
+}
+
+void Translator::put_tags_back(std::span<const Untagged> sentences,
+                               std::span<Translation> translations) const {
+  const search::Options& options = _decodings.back().options;
+  const auto most_tokens = static_cast<std::size_t>(std::min(most_probed_tokens, _positions - 1));
+  std::vector<Alignment> alignments;
+  std::vector<std::size_t> first_probes;
+  std::vector<std::vector<Token>> sources;
+  std::vector<std::vector<Token>> targets;
+  for (const auto& [index, tags, bare] : sentences) {
+    for (const Translation::Candidate& candidate : translations[index].candidates) {
+      const Alignment& alignment =
+          alignments.emplace_back(candidate.text, tags.anchors(_segmenter.glossary()), _target);
+      first_probes.push_back(sources.size());
+      std::vector<Token> target = options.opening;
+      std::ranges::copy(alignment.tokens(), std::back_inserter(target));
+      target.resize(std::clamp<std::size_t>(target.size(), 1, most_tokens), _target.end());
+      for (const std::string& probe : tags.probes()) {
+        std::vector<Token> tokens = _source.encode(probe);
+        tokens.resize(std::min(tokens.size(), _segmenter.max_tokens(bare)));
+        sources.push_back(framed(bare.prompt, tokens));
+        targets.push_back(target);
+      }
+    }
+  }
+  std::vector<std::vector<float>> probed = search::forced_steps(*_steps(sources), targets, options.start,
+                                                                std::min(_batch_size, most_probes_at_once));
+  for (std::vector<float>& one : probed) one.erase(one.begin(), one.begin() + std::ssize(options.opening));
+  for (std::size_t next = 0; const Untagged& sentence : sentences) {
+    for (Translation::Candidate& candidate : translations[sentence.index].candidates) {
+      candidate.text =
+          sentence.tags.put_into(alignments[next], std::span(probed).subspan(first_probes[next]));
+      ++next;
+    }
+  }
+}
+
+std::vector<Translation> Translator::translate(std::span<const Segment* const> segments, int halvings) const {
+  std::vector<Untagged> untagged;
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    const Segment& segment = *segments[i];
+    if (!segment.hides_tags()) continue;
+    auto& [index, tags, bare] = untagged.emplace_back(Untagged{i, Tags(segment.passage), segment});
+    bare.passage = tags.bare();
+    bare.tokens = _source.encode(bare.passage.written());
+  }
+  std::vector<const Segment*> shown(segments.begin(), segments.end());
+  for (const Untagged& sentence : untagged) shown[sentence.index] = &sentence.bare;
+  std::vector<Translation> translations = translate_and_mend(shown, halvings);
+  if (!untagged.empty()) put_tags_back(untagged, translations);
+  return translations;
 }
 
 std::vector<Translation> Translator::translate_wholes(const std::vector<std::vector<Segment>>& wholes,

@@ -2,7 +2,9 @@
 
 #include <span>
 
-#include "models/transformer/encoder_decoder.h"
+#include "plugins/nmt/glossary/wording.h"
+#include "plugins/nmt/judge/judge.h"
+#include "plugins/nmt/judge/step_factory.h"
 #include "plugins/nmt/segments.h"
 #include "plugins/nmt/translation.h"
 
@@ -14,10 +16,10 @@ class Translator {
  public:
   static constexpr int most_halvings = 3;
 
-  Translator(const transformer::EncoderDecoder& network, const Vocabularies& vocabularies,
-             const Settings& settings);
+  Translator(StepFactory steps, const Vocabularies& vocabularies, const Settings& settings, Judge judge);
 
   const Segmenter& segmenter() const { return _segmenter; }
+  const Judge& judge() const { return _judge; }
   /// How many segments a thread decodes at a time. At first it is all that it is given.
   void set_batch_size(std::int64_t segments) { _batch_size = segments; }
 
@@ -29,27 +31,35 @@ class Translator {
  private:
   enum class Help : std::uint8_t { None, StandIns, Constraints };
   struct Trial;
+  struct Untagged;
   using Hypotheses = std::vector<search::Hypothesis>;
 
   const DecodeSettings& decoding_of(const Segment& segment) const;
   bool suits(const Segment& segment, Help help) const;
+  void prepare(Trial& trial, Help help) const;
+  std::vector<Token> framed(const Prompt& prompt, std::span<const Token> tokens) const;
   std::vector<Hypotheses> search(std::span<Trial* const> trials, const search::Options& options) const;
   void run(std::vector<Trial*> trials, Help help, bool avoids_unknown) const;
   std::optional<Translation> accept(const Trial& trial, const Hypotheses& hypotheses) const;
-  /// Nothing for a segment whose spans no search could place.
+  /// Nothing for a segment whose spans or terms no search could place.
   std::vector<std::optional<Translation>> attempt(std::span<const Segment* const> segments) const;
-  void assess(const Segment& segment, Translation& translation) const;
+  std::vector<Translation> translate_and_mend(std::span<const Segment* const> segments, int halvings) const;
+  void put_tags_back(std::span<const Untagged> sentences, std::span<Translation> translations) const;
   std::vector<Translation> translate_wholes(const std::vector<std::vector<Segment>>& wholes,
                                             int halvings) const;
 
-  const transformer::EncoderDecoder& _network;
+  StepFactory _steps;
+  Judge _judge;
   Segmenter _segmenter;
   Vocabulary _source;
   Vocabulary _target;
+  Wording::Rules _wording;
   std::vector<DecodeSettings> _decodings;  // By a checkpoint's task, and last for none.
   double _length_ratio;
   std::int64_t _positions;
   bool _mends;
+  bool _reads_annotations = false;  // It was trained with data.term_share.
+  bool _copies_terms = false;       // It is likely to, if the source has them in the target's language.
   std::int64_t _batch_size = INT32_MAX;
 };
 

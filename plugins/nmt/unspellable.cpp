@@ -136,4 +136,8 @@ bool find_unspellable(Passage& passage, std::span<const Token> tokens, const Voc
   return true;
 }
 
+bool can_spell(const Vocabulary& vocabulary, std::string_view text) {
+  return vocabulary.decode(vocabulary.encode(text)) == text;
+}
+
 }  // namespace zoo::nmt

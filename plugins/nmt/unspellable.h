@@ -11,4 +11,7 @@ namespace zoo::nmt {
 bool find_unspellable(Passage& passage, std::span<const Token> tokens, const Vocabulary& vocabulary,
                       const Alphabet& alphabet);
 
+/// Whether its tokens for a tidy text give that text again.
+bool can_spell(const Vocabulary& vocabulary, std::string_view text);
+
 }  // namespace zoo::nmt

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "models/search/batched_search.h"
+#include "models/search/forced_steps.h"
 #include "models/transformer/encoder_decoder_steps.h"
 #include "zoo/random.h"
 
@@ -224,6 +225,52 @@ TEST(BeamSearch, HoldsRequiredPhrasesOnceAndInOrder) {
       EXPECT_EQ(std::ranges::count(tokens, 3), 2);
       EXPECT_FALSE(std::ranges::search(std::span(first.end(), tokens.end()), Tokens{3, 1}).empty());
       EXPECT_LE(tokens.size(), 8U);
+    }
+  }
+}
+
+TEST(BeamSearch, AWideGuidedBeamFindsTheBestThatKeepsTheRules) {
+  /// Wants a 2 and a 3 in any order, and no 1 before the end.
+  struct TwoAndThree : Guide {
+    std::span<const Token> opening() const override { return {}; }
+    std::size_t goal() const override { return 2; }
+    std::size_t progress(std::span<const Token> tokens) const override { return 2 - wishes(tokens).size(); }
+    Tokens wishes(std::span<const Token> tokens) const override {
+      Tokens missing{2, 3};
+      std::erase_if(missing, [&](Token token) { return std::ranges::count(tokens, token) > 0; });
+      return missing;
+    }
+    bool allows(std::span<const Token> tokens) const override {
+      return tokens.back() != 0 || tokens.end()[-2] != 1;
+    }
+  };
+  const TwoAndThree guide;
+  const std::vector<Input> inputs(6, {.max_length = 1, .source_length = 3});
+  const auto results =
+      batched_search([] { return std::make_unique<RandomModel>(); }, inputs, 6,
+                     {.beam_size = 120, .length_penalty = 0.6, .length_offset = 5, .coverage_penalty = 0.2},
+                     std::vector<const Guide*>(6, &guide));
+  for (std::int64_t input = 0; input < std::ssize(results); ++input) {
+    std::vector<Hypothesis> all;
+    enumerate(input, {}, 0, at::zeros({3}), all);
+    std::erase_if(
+        all, [&](const Hypothesis& one) { return guide.progress(one.tokens) < 2 || one.tokens.back() == 1; });
+    const Hypothesis best = std::ranges::max(all, {}, &Hypothesis::score);
+    EXPECT_EQ(results[input].at(0).tokens, best.tokens);
+    EXPECT_NEAR(results[input][0].score, best.score, 1e-5);
+  }
+}
+
+TEST(ForcedSteps, GiveEachTokensLogProbability) {
+  const std::vector<Tokens> targets{{1}, {3, 2, 1}, {2, 0}};
+  RandomModel model;
+  const auto found = forced_steps(model, targets, 0, 3);
+  for (std::int64_t input = 0; input < std::ssize(targets); ++input) {
+    ASSERT_EQ(found[input].size(), targets[input].size());
+    for (Tokens before; const Token token : targets[input]) {
+      EXPECT_NEAR(found[input][before.size()],
+                  RandomModel::draw(input, before, RandomModel::vocabulary)[token].item<float>(), 1e-5);
+      before.push_back(token);
     }
   }
 }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "zoo/inputs.h"
+
+namespace zoo::nmt {
+
+/// Both sides are tidy, and neither is empty.
+struct TermPair {
+  std::string source;
+  std::string target;
+  std::string place;  ///< "terms.tsv:12"
+};
+
+using TermSink = std::function<void(const TermPair&)>;
+
+/// `languages` are the source's and the target's, or none if the file is to tell.
+void read_terms(const InputFile& file, std::span<const std::string> languages, const TermSink& take);
+void read_tbx(const InputFile& file, std::span<const std::string> languages, const TermSink& take);
+
+}  // namespace zoo::nmt
