@@ -7,6 +7,7 @@
 #include "core/predict/line_formats.h"
 #include "core/recipe/inputs.h"
 #include "core/records/formats.h"
+#include "zoo/sources_format.h"
 #include "zoo/text.h"
 
 namespace zoo {
@@ -92,16 +93,20 @@ std::unique_ptr<ResultWriter> Inference::writer(std::ostream& out, const std::st
     }
   }
   std::vector<std::string> known = records::formats_for(_schemas.results);
-  const bool is_own = std::ranges::count(_family.formats, format) > 0;
-  if (!is_own && std::ranges::count(known, format) > 0) {
+  const bool is_known = std::ranges::count(known, format) > 0;
+  if (std::ranges::count(_family.formats, format) > 0 ||
+      (!is_known && (!records::names_format(format) || format == _family.served_as))) {
+    std::unique_ptr<ResultWriter> own = _predictor->writer({out, _output.name, format});
+    // A predictor may leave one of the host's formats to the host.
+    if (own || !is_known) return own;
+  }
+  if (is_known) {
     if (!has_records()) return reformat_lines(_family, *_predictor, {out, _output.name, format});
     return std::make_unique<RecordWriter>(*_predictor, records::open_sink(out, format, _schemas.results));
   }
-  if (is_own || !records::names_format(format) || format == _family.served_as) {
-    return _predictor->writer({out, _output.name, format});
-  }
   std::erase_if(known, [&](const std::string& one) { return std::ranges::count(_family.formats, one) > 0; });
   known.insert(known.begin(), _family.formats.begin(), _family.formats.end());
+  std::erase(known, sources_format);
   throw InputError(cat("-o ", _output.name, ": the ", _family.name, " family cannot write ", format,
                        " files. Choose another ending, such as ", join(known), '.'));
 }

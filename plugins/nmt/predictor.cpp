@@ -1,152 +1,47 @@
 #include "plugins/nmt/predictor.h"
 
 #include <algorithm>
-#include <iomanip>
+#include <filesystem>
+#include <utility>
 
+#include "plugins/nmt/documents/formats.h"
+#include "plugins/nmt/documents/reader.h"
+#include "plugins/nmt/documents/settings.h"
+#include "plugins/nmt/model_languages.h"
 #include "plugins/nmt/routes.h"
-#include "zoo/account.h"
-#include "zoo/line_reader.h"
-#include "zoo/log.h"
+#include "plugins/nmt/writers.h"
 #include "zoo/parallel.h"
+#include "zoo/sources.h"
+#include "zoo/sources_format.h"
 
 namespace zoo::nmt {
 namespace {
 
-/// A line is searched for placeholders and sentences in one go, while a server's other clients wait.
-constexpr std::size_t max_uploaded_line = 32U << 10U;
+namespace fs = std::filesystem;
 
-/// Where a segment stands in the input.
-struct Position {
-  std::string line;
-  bool is_attached;
-  bool ends_line;
-};
-
-struct SourceSegment {
-  Position position;
-  Segment segment;
-};
-
-struct TranslatedSegment {
-  Position position;
-  Translation translation;
-};
-
-/// An item is one segment, so that a line which holds a whole book is batched as any other text.
-class SourceReader : public ItemReader {
- public:
-  SourceReader(const InputFile& file, const Segmenter& segmenter)
-      : _name(file.name),
-        _lines(file),
-        _account(file.name, "lines"),
-        _segmenter(segmenter),
-        _is_upload(file.is_upload) {}
-
-  bool is_ready() override { return !_segments.empty() || !_sentences.empty() || _lines.is_ready(); }
-  bool skip() override { return _lines.next().has_value(); }
-
-  std::optional<Item> next() override {
-    if (_segments.empty() && _sentences.empty()) {
-      const auto line = _lines.next();
-      if (!line) return std::nullopt;
-      _account.use();
-      _place = cat(_name, ':', _lines.line_number());
-      if (_is_upload && line->size() > max_uploaded_line) {
-        throw InputError(_place + " is over 32 KB. Send it as several lines.");
-      }
-      _sentences = _segmenter.sentences(*line);
-      std::ranges::reverse(_sentences);
-    }
-    if (_segments.empty()) {
-      _segments = _segmenter.encode(take_last(_sentences));
-      std::ranges::reverse(_segments);
-    }
-    Segment segment = take_last(_segments);
-    const Position position{_place, segment.is_attached, _segments.empty() && _sentences.empty()};
-    const std::size_t tokens = segment.tokens.size();
-    return Item{SourceSegment{position, std::move(segment)}, static_cast<double>(tokens + 1),
-                256 + (64 * tokens), !position.ends_line};
-  }
-
- private:
-  static Segment take_last(std::vector<Segment>& segments) {
-    Segment last = std::move(segments.back());
-    segments.pop_back();
-    return last;
-  }
-
-  std::string _name;
-  LineReader _lines;
-  Account _account;
-  const Segmenter& _segmenter;
-  bool _is_upload;
-  std::string _place;
-  std::vector<Segment> _sentences;  // What is left of the line, from its end.
-  std::vector<Segment> _segments;   // The same of a sentence.
-};
-
-records::Row row_of(const Translation& translation) {
-  records::Row n_best;
-  for (const Translation::Candidate& candidate : translation.candidates) {
-    n_best.emplace_back(records::Row{candidate.text, candidate.score});
-  }
-  records::Row flags;
-  for (const Flag flag : translation.flags) {
-    flags.emplace_back(flag_specs[static_cast<std::size_t>(flag)].name);
-  }
-  const auto& [text, score, tokens] = translation.candidates[0];
-  return {text, score, tokens, n_best, flags};
+/// None in a server.
+std::vector<std::string> source_paths(const Settings& settings) {
+  return settings.declares("input.source") ? settings.list("input.source") : std::vector<std::string>();
 }
 
-std::string text_of(const Translation& translation, bool with_scores) {
-  std::vector<std::string> fields;
-  fields.reserve(translation.candidates.size());
-  for (const auto& [text, score, tokens] : translation.candidates) {
-    fields.push_back(with_scores ? cat(std::fixed, std::setprecision(6), score, " ||| ", text) : text);
-  }
-  return join(fields, "\t");
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
 }
 
-/// Joins the segments of each line, and passes that on.
-class LineJoiner : public ResultWriter {
+std::optional<std::string> format_for(const Destination& destination) {
+  return document_format_of("output" + destination.extension);
+}
+
+/// What lines and documents have in common. `Base` is a kind of Predictor.
+template <typename Base>
+class PiecePredictor : public Base {
  public:
-  explicit LineJoiner(std::function<void(const Translation&)> pass_on) : _pass_on(std::move(pass_on)) {}
-
-  void write(const std::any& result) override {
-    const auto& segment = std::any_cast<const TranslatedSegment&>(result);
-    _line.append(segment.translation, segment.position.is_attached);
-    if (!segment.position.ends_line) return;
-    for (const Flag flag : _line.flags) {
-      _flagged[static_cast<std::size_t>(flag)].add([&] { return segment.position.line; });
-    }
-    _pass_on(_line);
-    _line = {};
-    ++_lines;
-  }
-
-  void finish() override {
-    for (std::size_t flag = 0; flag < flag_specs.size(); ++flag) {
-      _flagged[flag].report(flag_specs[flag].where, flag_specs[flag].what, "line");
-    }
-  }
-
-  std::string describe(std::int64_t /*items*/) const override { return ResultWriter::describe(_lines); }
-
- private:
-  std::function<void(const Translation&)> _pass_on;
-  Translation _line;
-  std::int64_t _lines = 0;
-  std::array<Tally, flag_specs.size()> _flagged;
-};
-
-class TranslationPredictor : public Predictor {
- public:
-  TranslationPredictor(Translator translator, bool writes_scores)
-      : _translator(std::move(translator)), _writes_scores(writes_scores) {}
-
-  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
-    return std::make_unique<SourceReader>(corpus.at("source"), _translator.segmenter());
-  }
+  PiecePredictor(Translator translator, const Settings& settings)
+      : _translator(std::move(translator)),
+        _settings(settings),
+        _locales(locales_of(prompting(), settings)),
+        _memory(read_settings<DocumentSettings>(settings).memories, _locales) {}
 
   /// Several batches for each thread, so that segments which wait can take the place of those that finish.
   std::size_t plan_batches(std::size_t batch_size) override {
@@ -156,43 +51,190 @@ class TranslationPredictor : public Predictor {
 
   std::vector<std::any> predict(std::span<const Item> items) override {
     std::vector<const Segment*> segments;
-    for (const Item& item : items) segments.push_back(&source_of(item).segment);
+    for (const Item& item : items) {
+      if (const Segment* segment = segment_of(item)) segments.push_back(segment);
+    }
     std::vector<Translation> translations = _translator.translate(segments);
     std::vector<std::any> results;
     results.reserve(items.size());
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      results.emplace_back(TranslatedSegment{source_of(items[i]).position, std::move(translations[i])});
+    for (auto translation = translations.begin(); const Item& item : items) {
+      results.push_back(item.value);
+      if (segment_of(item) != nullptr)
+        std::any_cast<Piece&>(results.back()).content = std::move(*translation++);
     }
     return results;
   }
 
+  void complete(Schemas& schemas) const override {
+    if (_translator.judge().estimates()) schemas.results.push_back({"quality", records::Type::Real});
+  }
+
   std::unique_ptr<ResultWriter> recorder(records::Sink& sink) override {
-    return std::make_unique<LineJoiner>([&sink](const Translation& line) { sink.add(row_of(line)); });
+    return make_row_writer(sink, _translator.judge().estimates());
   }
 
-  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    return std::make_unique<LineJoiner>([this, &out = destination.stream](const Translation& line) {
-      out << text_of(line, _writes_scores) << '\n';
-    });
+  /// Only `zoo eval` asks.
+  std::unique_ptr<Scorer> scorer(const Inputs& /*inputs*/) override {
+    Problems problems;
+    refuse_document_settings(_settings, problems);
+    problems.raise();
+    return nullptr;
   }
 
-  std::vector<Route> routes() const override { return wizard_routes(); }
+  std::vector<Route> routes() const override { return translation_routes(prompting(), _settings); }
 
-  std::string locate(const Item& item) const override { return source_of(item).position.line; }
+  std::string locate(const Item& item) const override {
+    const auto* piece = std::any_cast<Piece>(&item.value);
+    return piece != nullptr ? piece->line->place : std::any_cast<const DocumentStart&>(item.value).name;
+  }
+
+ protected:
+  const Settings& settings() const { return _settings; }
+  const std::string& target_locale() const { return _locales.target; }
+  LineCutter cutter_for(const InputFile& file) const {
+    return {_translator.segmenter(), _memory, file.is_upload};
+  }
+
+  std::unique_ptr<ResultWriter> memory_writer(const Destination& destination) const {
+    require_one_translation();
+    if (_locales.source.empty() || _locales.target.empty()) {
+      throw InputError(cat("-o ", destination.name, ": a memory must name its languages. Give them, as in ",
+                           "--decode.source_locale en --decode.target_locale de."));
+    }
+    return make_memory_writer(destination.stream, _locales);
+  }
+
+  void require_one_translation() const {
+    for (const char* key : {"decode.n_best", "decode.scores"}) {
+      const auto& [setting, values, origin] = _settings.entry(key);
+      if (!origin.is_users() || values.at(0) == setting.default_value) continue;
+      throw InputError(_settings.locate(key) + ": has no effect on a document. Remove it, or write .jsonl.");
+    }
+  }
 
  private:
-  static const SourceSegment& source_of(const Item& item) {
-    return std::any_cast<const SourceSegment&>(item.value);
+  const Prefixer::Model& prompting() const { return _translator.segmenter().prefixer().model(); }
+
+  static const Segment* segment_of(const Item& item) {
+    const auto* piece = std::any_cast<Piece>(&item.value);
+    return piece == nullptr ? nullptr : std::get_if<Segment>(&piece->content);
   }
 
   Translator _translator;
-  bool _writes_scores;
+  Settings _settings;
+  LanguagePair _locales;
+  TranslationMemory _memory;
 };
+
+class LinePredictor : public PiecePredictor<Predictor> {
+ public:
+  using PiecePredictor::PiecePredictor;
+
+  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
+    return read_source_lines(corpus.at("source"), cutter_for(corpus.at("source")));
+  }
+
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    if (destination.extension == ".json") return nullptr;
+    if (destination.extension == ".tmx") return memory_writer(destination);
+    if (const auto format = format_for(destination); format && settings().text("decode.document") == "auto") {
+      throw InputError(cat("-o ", destination.name,
+                           ": the source is read as lines. If it is a document, give ", "--decode.document ",
+                           *format, "; if not, choose another ending."));
+    }
+    return make_line_writer(destination.stream, settings().boolean("decode.scores"));
+  }
+};
+
+class DocumentPredictor : public PiecePredictor<SourcePredictor> {
+ public:
+  using PiecePredictor::PiecePredictor;
+
+  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
+    const InputFile& input = corpus.at("source");
+    return read_documents(list_documents(input, given_format()), cutter_for(input), target_locale(),
+                          is_folder(input.path));
+  }
+
+  Sources open_sources(const Corpus& corpus) override {
+    const InputFile& input = corpus.at("source");
+    const std::vector<DocumentFile> files = list_documents(input, given_format());
+    Sources sources{
+        "document", {}, read_documents(files, cutter_for(input), target_locale(), /*goes_on=*/true)};
+    const std::string detail = state_of_other_files();
+    sources.list.reserve(files.size());
+    for (const auto& [file, format] : files) {
+      const fs::path& path = file.path;
+      sources.list.push_back({path, path.extension() == ".gz" ? path.stem() : path.filename(), detail});
+    }
+    return sources;
+  }
+
+  Outcome outcome_of(const std::any& result) const override {
+    const auto* start = std::any_cast<DocumentStart>(&result);
+    return start != nullptr && !start->document ? Outcome::Unreadable : Outcome::Whole;
+  }
+
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    const bool is_one_of_many = is_cut_by_source(destination);
+    if (!is_one_of_many) {
+      if (destination.extension == ".tmx") return memory_writer(destination);
+      if (destination.extension == ".tsv") return nullptr;
+      require_same_format(destination);
+    } else if (destination.extension != sources_format) {
+      throw InputError(
+          cat("-o ", destination.name, ": each document keeps its format. Name only the folder."));
+    }
+    require_one_translation();
+    return make_document_writer(destination.stream, target_locale(), is_one_of_many);
+  }
+
+ private:
+  std::optional<std::string> given_format() const {
+    const std::string& format = settings().text("decode.document");
+    return format == "auto" ? std::nullopt : std::optional(format);
+  }
+
+  void require_same_format(const Destination& destination) const {
+    const std::vector<std::string> paths = source_paths(settings());
+    if (paths.empty()) return;
+    if (paths.size() > 1 || is_folder(paths[0])) {
+      throw InputError(
+          "several documents cannot share a file. Name a folder for them, as in -o translated/.");
+    }
+    const std::optional<std::string> read = given_format() ? given_format() : document_format_of(paths[0]);
+    if (const std::optional<std::string> written = format_for(destination); written && written != read) {
+      throw InputError(cat("-o ", destination.name, ": a document keeps its format, which is ",
+                           read.value_or(""), ". Choose that ending."));
+    }
+  }
+
+  /// A folder is translated again when a glossary or a memory has changed.
+  std::string state_of_other_files() const {
+    std::string state;
+    for (const auto& [setting, values, origin] : settings().entries()) {
+      if (setting.type != Setting::Type::Path || !setting.key.starts_with("decode.")) continue;
+      std::error_code ignored;
+      for (const std::string& path : values)
+        state += cat(fs::last_write_time(path, ignored).time_since_epoch().count(), ' ');
+    }
+    return state;
+  }
+};
+
+bool reads_documents(const Settings& settings) {
+  if (const std::string& format = settings.text("decode.document"); format != "auto")
+    return format != "lines";
+  return std::ranges::any_of(source_paths(settings), [](const std::string& path) {
+    return document_format_of(path) || is_folder(path);
+  });
+}
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(Translator translator, bool writes_scores) {
-  return std::make_unique<TranslationPredictor>(std::move(translator), writes_scores);
+std::unique_ptr<Predictor> make_predictor(Translator translator, const Settings& settings) {
+  if (reads_documents(settings)) return std::make_unique<DocumentPredictor>(std::move(translator), settings);
+  return std::make_unique<LinePredictor>(std::move(translator), settings);
 }
 
 }  // namespace zoo::nmt

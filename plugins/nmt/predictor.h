@@ -5,6 +5,7 @@
 
 namespace zoo::nmt {
 
-std::unique_ptr<Predictor> make_predictor(Translator translator, bool writes_scores);
+/// For lines, or for documents if the settings or the inputs' endings say so. It copies what it needs.
+std::unique_ptr<Predictor> make_predictor(Translator translator, const Settings& settings);
 
 }  // namespace zoo::nmt

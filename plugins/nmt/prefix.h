@@ -37,6 +37,7 @@ class Prefixer {
   /// InputError, so that a server can leave it to each call.
   Prefixed operator()(std::string_view line) const;
 
+  const Model& model() const { return _model; }
   /// The token of the target's language, if that starts each translation.
   const std::vector<Token>& target_language() const { return _target_language; }
   /// What each target starts with in training.

@@ -17,6 +17,7 @@ struct PredictionOutput {
   bool as_json = false;
   Shard shard;
   Earlier earlier = Earlier::Reuse;
+  std::string ending;  ///< The format of standard output, as ".srt". Empty for the usual one.
 };
 
 /// Loads the model, and writes its predictions for its recipe's `input.*`.

@@ -8,6 +8,7 @@
 #include "core/runtime/runtime.h"
 #include "tools/api/predict.h"
 #include "zoo/log.h"
+#include "zoo/sources_format.h"
 #include "zoo/text.h"
 
 namespace zoo::api {
@@ -19,6 +20,15 @@ OutputName output_name(const fs::path& path, bool as_json, const std::vector<std
   const auto is_ending = [&](const std::string& format) { return fold(format) == fold(ending); };
   const bool names_format = records::names_format(ending) || std::ranges::any_of(own_formats, is_ending);
   return {path == "-" ? "" : name, as_json && !names_format ? ".jsonl" : ending};
+}
+
+/// Any other would get the usual format, as a file's name does.
+std::string known_ending(const std::string& ending, const FamilySpec& family) {
+  const auto is_ending = [&](const std::string& format) { return fold(format) == fold(ending); };
+  if (ending == ".txt" || records::names_format(ending) || std::ranges::any_of(family.formats, is_ending)) {
+    return ending;
+  }
+  throw InputError(cat("--format: the ", family.name, " family cannot write ", quote(ending), '.'));
 }
 
 Destination destination_of(AtomicFile& file, const fs::path& path, bool as_json) {
@@ -52,7 +62,9 @@ std::optional<Predicted> predict_by_source(const Model& model, const Inference& 
   const bool is_folder = is_output_pattern(request.output);
   auto* predictor = dynamic_cast<SourcePredictor*>(&inference.predictor());
   if (predictor == nullptr || first_pipe(inputs)) return std::nullopt;
-  if (!is_folder && !is_table_file(request.output, request.format)) return std::nullopt;
+  // There, a JSON file may be no table.
+  const bool keeps_formats = std::ranges::count(model.recipe().family->spec.formats, sources_format) > 0;
+  if (!is_folder && (keeps_formats || !is_table_file(request.output, request.format))) return std::nullopt;
 
   const Stopwatch watch;
   const Ledger ledger;
@@ -71,7 +83,7 @@ Predicted predict_to_file(const Model& model, const Inference& inference, Inputs
                           const PredictionOutput& output) {
   if (is_output_pattern(output.path)) {
     throw InputError(cat("-o ", printable(output.path.native()), ": a file for each input needs inputs that ",
-                         "are files, such as recordings, and no pipe. Name one file to write."));
+                         "are files, such as recordings or documents, and no pipe. Name one file to write."));
   }
   if (output.earlier != Earlier::Reuse) {
     throw InputError(cat(output.earlier == Earlier::Resume ? "--resume" : "--overwrite",
@@ -99,7 +111,10 @@ Predicted predict(Runtime& runtime, const SavedModel& saved, const PredictionOut
   const std::shared_ptr<const Model> model = load_model(runtime, saved);
   const Inputs inputs = inputs_to_read(model->recipe());
   const fs::path path = with_pattern_for_folder(output, model->recipe().family->spec);
-  const OutputName name = output_name(path, output.as_json, model->recipe().family->spec.formats);
+  OutputName name = output_name(path, output.as_json, model->recipe().family->spec.formats);
+  if (path == "-" && !output.ending.empty()) {
+    name.extension = known_ending(output.ending, model->recipe().family->spec);
+  }
   const ModelScope scope(*model);
   const Inference inference(*model, {}, name);
   const SourceRequest request{path, records::format_of(name.extension), recipe_hash(saved), output.earlier,
