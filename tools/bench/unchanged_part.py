@@ -5,6 +5,7 @@ A file that the independent parser refuses is left out.
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -28,12 +29,14 @@ GERMAN: dict[str, object] = {"decode.target_locale": "de"}
 
 
 def tags_of_html(path: Path) -> object:
-    return Counter(element.tag for element in html5lib.parse(path.read_bytes()).iter())
+    """Without comments, which mark what to review."""
+    return Counter(element.tag for element in html5lib.parse(path.read_bytes()).iterfind(".//{*}*"))
 
 
 def tokens_of_markdown(path: Path) -> object:
     blocks = MarkdownIt().enable("table").parse(path.read_text())
-    inlines = Counter(token.type for block in blocks for token in block.children or [])
+    tokens = [token for block in blocks for token in block.children or []]
+    inlines = Counter(token.type for token in tokens if not token.content.startswith("<!--"))
     del inlines["text"], inlines["softbreak"]
     return [block.type for block in blocks], inlines
 
@@ -55,7 +58,7 @@ FORMATS: dict[str, tuple[str, Callable[[Path], object]]] = {
     "Markdown": ("docs/[a-m]*.md", tokens_of_markdown),
     "PO": ("**/locale/[de][en]/*/*.po", lambda path: [entry.msgid for entry in polib.pofile(str(path))]),
     "JSON": ("**/_locales/en*/messages.json", lambda path: list(json.loads(path.read_text()))),
-    "XLIFF 1.2": ("**/validators.de.xlf", sources_of_xliff),
+    "XLIFF 1.2": ("**/validators.de*.xlf", sources_of_xliff),
     "XLIFF 2": ("wagtail*/**/*.xliff", sources_of_xliff),
     "DOCX": ("python_docx*/**/*.docx", shape_of_docx),
 }
@@ -74,6 +77,8 @@ def fetch(folder: Path) -> None:
             with tarfile.open(package) as archive:
                 archive.extractall(folder)
     shutil.copytree(ROOT / "docs", folder / "docs")
+    done = next(folder.rglob("validators.de.xlf")).read_text()
+    (folder / "validators.de-new.xlf").write_text(re.sub(r"\s*<target.*?</target>", "", done))
 
 
 def content(path: Path) -> object:
