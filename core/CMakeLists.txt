@@ -9,6 +9,8 @@ add_library(zoo_base SHARED
   device/machine.cpp device/nvidia.cpp
   import/hub_cache.cpp import/hub_environment.cpp import/pickle.cpp
   io/aligned_lines.cpp io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/checksum.cpp io/column_names.cpp
+  io/column_reader.cpp
+  io/byte_reader.cpp
   io/csv_syntax.cpp io/digest.cpp io/file_part.cpp io/files.cpp io/grid.cpp io/json_objects.cpp io/json_rows.cpp
   io/line_reader.cpp io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_kind.cpp
   io/table_layout.cpp io/table_reader.cpp io/tfrecord.cpp io/typed_rows.cpp
@@ -52,10 +54,10 @@ add_library(zoo_core SHARED
   model/lora.cpp model/members.cpp model/model.cpp model/open_model.cpp model/parent.cpp model/resolve.cpp
   model/upgrade.cpp model/weight_names.cpp
   oci/credentials.cpp oci/partial_blob.cpp oci/pull.cpp oci/push.cpp oci/repository.cpp oci/sightings.cpp
-  predict/inference.cpp predict/pipeline.cpp predict/window.cpp
+  predict/inference.cpp predict/other_model.cpp predict/pipeline.cpp predict/window.cpp
   recipe/recipe.cpp recipe/task.cpp recipe/text_encoder.cpp
   runtime/runtime.cpp
-  text/vocabulary.cpp text/vocabulary_learner.cpp
+  text/vocabulary.cpp text/vocabulary_extender.cpp text/vocabulary_learner.cpp
   text/tokenizer/added_tokens.cpp text/tokenizer/aligned_text.cpp text/tokenizer/byte_pairs.cpp
   text/tokenizer/character_map.cpp text/tokenizer/characters.cpp text/tokenizer/conversions.cpp
   text/tokenizer/decoders.cpp text/tokenizer/description.cpp text/tokenizer/finder.cpp text/tokenizer/models.cpp
@@ -67,6 +69,7 @@ add_library(zoo_core SHARED
   train/training.cpp train/updater.cpp train/weights.cpp
   train/folds/contest.cpp train/folds/crew.cpp train/folds/cross_validation.cpp train/folds/fit.cpp
   train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp)
+target_include_directories(zoo_core SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
   PRIVATE PkgConfig::curl PkgConfig::expat PkgConfig::minizip PkgConfig::nettle PkgConfig::pcre2
@@ -80,10 +83,13 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(zoo_core PRIVATE LINKER:--no-undefined)
 endif()
 
-# A library of its own, so that Arrow is loaded only for Parquet.
+# Libraries of their own, so that Arrow is loaded only for Parquet and its own files.
 if(ArrowParquet_FOUND)
+  add_library(zoo_parquet MODULE io/arrow/arrow_cells.cpp io/arrow/arrow_reader.cpp io/arrow/ipc_reader.cpp)
   add_library(zoo_parquet_writer MODULE records/parquet_sink.cpp)
-  target_link_libraries(zoo_parquet_writer PRIVATE zoo::base ArrowParquet::libraries)
-  set_target_properties(zoo_parquet_writer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
-  add_dependencies(zoo_core zoo_parquet_writer)
+  foreach(companion zoo_parquet zoo_parquet_writer)
+    target_link_libraries(${companion} PRIVATE zoo::base ArrowParquet::libraries)
+    set_target_properties(${companion} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
+    add_dependencies(zoo_core ${companion})
+  endforeach()
 endif()

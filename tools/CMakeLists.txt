@@ -7,12 +7,13 @@ target_link_libraries(zoo PRIVATE zoo_command_line)
 
 # Apart, since Beast needs neither libtorch nor its precompiled header.
 add_library(zoo_http STATIC
-  serve/access.cpp serve/http_server.cpp serve/json_body.cpp serve/multipart.cpp serve/page.cpp serve/uploads.cpp)
+  serve/access.cpp serve/downloads.cpp serve/http_server.cpp serve/json_body.cpp serve/multipart.cpp serve/page.cpp
+  serve/uploads.cpp)
 target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers PkgConfig::nettle Threads::Threads)
 
 # The use cases, which the command, the server and the C interface share.
 add_library(zoo_api STATIC
-  api/describe.cpp api/evaluate.cpp api/models.cpp api/predict_files.cpp api/predict_rows.cpp api/runtime.cpp
+  api/describe.cpp api/evaluate.cpp api/foreign_config.cpp api/models.cpp api/predict_files.cpp api/predict_rows.cpp api/runtime.cpp
   api/train.cpp api/training_choice.cpp api/uploads.cpp
   api/tune/planner.cpp api/tune/runner.cpp api/tune/search.cpp api/tune/space.cpp api/tune/tune.cpp)
 target_link_libraries(zoo_api PUBLIC zoo_registry)
@@ -28,7 +29,7 @@ set_target_properties(zoo_c PROPERTIES OUTPUT_NAME zoo SOVERSION 1)
 zoo_use_torch_pch(zoo_c)
 
 add_library(zoo_serve OBJECT
-  serve/batcher.cpp serve/meters.cpp serve/openapi.cpp serve/served_model.cpp serve/service.cpp zoo/serve.cpp
+  serve/batcher.cpp serve/libre_translate.cpp serve/meters.cpp serve/openapi.cpp serve/served_model.cpp serve/service.cpp zoo/serve.cpp
   zoo/serve_models.cpp)
 target_link_libraries(zoo_serve PUBLIC zoo_api zoo_http)
 zoo_use_torch_pch(zoo_serve)
@@ -40,7 +41,7 @@ add_executable(zoo-engine
   zoo/average.cpp zoo/card.cpp zoo/check.cpp zoo/compare.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp
   zoo/eval.cpp zoo/explain.cpp
   zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
-  zoo/report.cpp zoo/requests.cpp zoo/sharing.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
+  zoo/prepare.cpp zoo/report.cpp zoo/requests.cpp zoo/sharing.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
 zoo_use_torch_pch(zoo-engine)
 target_link_libraries(zoo-engine PRIVATE zoo_command_line zoo_serve zoo_api)
 

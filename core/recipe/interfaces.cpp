@@ -6,17 +6,21 @@
 #include "core/metrics/state.h"
 #include "zoo/dataset.h"
 #include "zoo/family.h"
+#include "zoo/inference_importer.h"
 #include "zoo/metric.h"
 #include "zoo/predictor.h"
+#include "zoo/preparer.h"
 #include "zoo/text.h"
 
 namespace zoo {
 
 Dataset::~Dataset() = default;
 Family::~Family() = default;
+InferenceImporter::~InferenceImporter() = default;
 ItemReader::~ItemReader() = default;
 Metric::~Metric() = default;
 Predictor::~Predictor() = default;
+Preparer::~Preparer() = default;
 ResultWriter::~ResultWriter() = default;
 
 double Dataset::cost(ExampleId /*example*/) const {

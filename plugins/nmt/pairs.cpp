@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "plugins/nmt/parallel_text.h"
-#include "zoo/aligned_lines.h"
 #include "zoo/log.h"
 #include "zoo/parallel.h"
 #include "zoo/unicode.h"
@@ -28,8 +27,8 @@ class PairEncoder {
         _most_tokens(std::min(max_scored_tokens, vocabularies.positions - 1)),
         _accounts(corpus) {}
 
-  void run(const RecordCache::Add& add) {
-    read_pairs(_corpus, [&](const std::vector<LinePair>& lines) {
+  void run(const CorpusSettings& settings, const RecordCache::Add& add) {
+    const std::string sides = read_pairs(_corpus, settings, [&](const std::vector<LinePair>& lines) {
       std::vector<EncodedPair> pairs(lines.size());
       parallel_parts(lines.size(), part_count(lines.size(), 256),
                      [&](std::size_t, std::size_t begin, std::size_t end) {
@@ -43,6 +42,7 @@ class PairEncoder {
         }
       }
     });
+    if (!sides.empty()) inform("Read ", name_of(_corpus), ' ', sides);
     report();
   }
 
@@ -104,7 +104,7 @@ class PairEncoder {
   }
 
   void report() const {
-    const std::string files = cat(_corpus.at("source").name, " and ", _corpus.at("target").name);
+    const std::string files = name_of(_corpus);
     if (_filter) {
       _blank.report(files, "left out, with a blank side", "pair");
       _long.report(files, "left out, over data.max_source_length or data.max_target_length", "pair");
@@ -120,8 +120,8 @@ class PairEncoder {
       const auto [unknown, all] = _unknowns[side];
       if (unknown == 0) continue;
       const std::string found =
-          cat(_corpus.at(side == 0 ? "source" : "target").name, ": ", with_commas(unknown), " of ",
-              count_of(all, "token"), " are not in the vocabulary");
+          cat(_corpus.at(side == 1 && _corpus.contains("target") ? "target" : "source").name, ": ",
+              with_commas(unknown), " of ", count_of(all, "token"), " are not in the vocabulary");
       if (_filter && 2 * unknown > all) {
         throw InputError(
             found +
@@ -136,7 +136,7 @@ class PairEncoder {
   const Vocabularies& _vocabularies;
   std::optional<LengthFilter> _filter;
   std::int64_t _most_tokens;  // That the loss can take.
-  LineAccounts _accounts;
+  PairAccounts _accounts;
   Tally _blank;
   Tally _long;
   Tally _beyond_positions;
@@ -170,15 +170,17 @@ EncodedPair EncodedPair::from_record(std::string_view record) {
           std::string(record.substr(source_bytes))};
 }
 
-RecordCache encode_pairs(const Corpus& corpus, const Vocabularies& vocabularies,
-                         const std::optional<LengthFilter>& filter, const std::filesystem::path& cache_dir) {
+RecordCache encode_pairs(const Corpus& corpus, const CorpusSettings& settings,
+                         const Vocabularies& vocabularies, const std::optional<LengthFilter>& filter,
+                         const std::filesystem::path& cache_dir) {
   std::vector<std::string> key = vocabularies.cache_key;
   key.push_back(
       cat("nmt pairs 2 ",
           filter ? cat(filter->max_source, ' ', filter->max_target, ' ', filter->max_ratio) : "all"));
+  key.push_back(settings.cache_key());
   add_to_key(key, corpus);
   return {cache_dir, key,
-          [&](const RecordCache::Add& add) { PairEncoder(corpus, vocabularies, filter).run(add); }};
+          [&](const RecordCache::Add& add) { PairEncoder(corpus, vocabularies, filter).run(settings, add); }};
 }
 
 }  // namespace zoo::nmt

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "plugins/nmt/corpora/settings.h"
 #include "plugins/nmt/settings.h"
 #include "plugins/nmt/vocabularies.h"
 #include "zoo/record_cache.h"
@@ -22,7 +23,8 @@ struct EncodedPair {
 
 /// Encodes a corpus, or finds it encoded. Without a filter every pair is kept, as evaluation needs. A
 /// record's tag is the number of its target's tokens.
-RecordCache encode_pairs(const Corpus& corpus, const Vocabularies& vocabularies,
-                         const std::optional<LengthFilter>& filter, const std::filesystem::path& cache_dir);
+RecordCache encode_pairs(const Corpus& corpus, const CorpusSettings& settings,
+                         const Vocabularies& vocabularies, const std::optional<LengthFilter>& filter,
+                         const std::filesystem::path& cache_dir);
 
 }  // namespace zoo::nmt

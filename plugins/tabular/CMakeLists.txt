@@ -7,7 +7,6 @@ zoo_add_plugin(tabular
           onnx/answers.cpp onnx/categories.cpp onnx/export.cpp onnx/features.cpp onnx/graph.cpp
           onnx/operators.cpp
           output/picture.cpp output/writer.cpp
-          parquet/load.cpp
           table/columnar_source.cpp table/layout.cpp table/packing.cpp table/parsed_table.cpp table/part.cpp
           table/source.cpp table/totals.cpp
           trees/target_scores.cpp
@@ -23,14 +22,6 @@ zoo_add_plugin(tabular
                 plugin.cpp predictor.cpp table_task.cpp task.cpp
   LIBRARIES zoo_tabnet ${CMAKE_DL_LIBS})
 target_include_directories(zoo_plugin_tabular SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-
-# A library of its own, so that Arrow is loaded only for Parquet and its own files.
-if(ArrowParquet_FOUND)
-  add_library(zoo_parquet MODULE parquet/arrow_cells.cpp parquet/arrow_reader.cpp parquet/ipc_reader.cpp)
-  target_link_libraries(zoo_parquet PRIVATE zoo::base ArrowParquet::libraries)
-  set_target_properties(zoo_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${ZOO_PLUGIN_DIR}/..)
-  add_dependencies(zoo_plugin_tabular zoo_parquet)
-endif()
 
 if(LightGBM_FOUND)
   add_library(zoo_lightgbm MODULE trees/lightgbm.cpp)

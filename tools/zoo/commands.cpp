@@ -10,11 +10,12 @@ const std::vector<Command>& commands() {
   const Option json{"json", "", "Print the result as JSON."};
   const Option plugin_dir{"plugin-dir", "DIR", "Look for plugins here first. May be repeated.", true};
   const Option config{"config", "FILE", "Read settings from a YAML or JSON file. May be repeated.", true};
-  const Option ensemble{"ensemble", "MODEL", "Average with this model too, for tables. May be repeated.",
+  const Option ensemble{"ensemble", "MODEL", "Average with this model too (tabular, nmt). May be repeated.",
                         true};
   const Option plain_http{"plain-http", "", "Talk to the registry without TLS, as is done on loopback."};
-  const Option ending{"format", "ENDING",
-                      "For recordings, OUT may be a folder, with a file for each: srt, or this."};
+  const Option ending{
+      "format", "ENDING",
+      "The format of standard output, or of each recording's file in a folder OUT: srt, vtt..."};
   const Option redo{"overwrite", "",
                     "Do finished recordings again, and replace files that zoo did not write."};
   static const std::vector<Command> all{
@@ -44,6 +45,21 @@ const std::vector<Command>& commands() {
        "a "
        "library runs its code.\n\n  zoo plugins add churn.yaml\n  zoo plugins remove tabular.churn",
        {{"overwrite", "", "With add: replace the installed plugin of that name."}, json, plugin_dir}},
+      {"prepare",
+       "[FAMILY] INPUT... -o OUT",
+       "Clean a corpus for training, and count what is left out by reason.",
+       "For translation. It takes the inputs of zoo eval, and leaves out duplicates, copies, and pairs that "
+       "are\n"
+       "blank, too long, in the wrong script or of uneven lengths. The settings are prepare.max_length,\n"
+       "max_ratio, scripts, keep_copies and keep_duplicates, and data.pair and data.sheet.\n\n"
+       "  zoo prepare memory.tmx --data.pair en,de --exclude test.tmx -o clean.tsv\n"
+       "  zoo prepare crawl.en --target crawl.de -o clean.en -o clean.de --rejected dirt.csv",
+       {{"output", "OUT", "A table to write, or twice, a text file for each side (also -o).", true},
+        {"exclude", "FILE", "Leave out what is in this file too, such as a test set. May be repeated.", true},
+        {"rejected", "FILE", "A table to write of what was left out, with the reasons."},
+        json,
+        plugin_dir},
+       true},
       {"train",
        "NAME|CONFIG [CONFIG...] -o RUN",
        "Train a model.",

@@ -28,7 +28,8 @@ int run(const Arguments& arguments) {
       {"report", run_report},     {"add", run_add},
       {"remove", run_remove},     {"pack", run_pack},
       {"push", run_push},         {"pull", run_pull},
-      {"compare", run_compare},   {"align", run_align}};
+      {"compare", run_compare},   {"align", run_align},
+      {"prepare", run_prepare}};
 
   for (const std::string& output : arguments.values("output")) declare_output(output);
   declare_output("-");

@@ -23,6 +23,7 @@ int run_info(const Arguments& arguments, api::Runtime& runtime);
 int run_new_plugin(const Arguments& arguments, api::Runtime& runtime);
 int run_pack(const Arguments& arguments, api::Runtime& runtime);
 int run_predict(const Arguments& arguments, api::Runtime& runtime);
+int run_prepare(const Arguments& arguments, api::Runtime& runtime);
 int run_pull(const Arguments& arguments, api::Runtime& runtime);
 int run_push(const Arguments& arguments, api::Runtime& runtime);
 int run_remove(const Arguments& arguments, api::Runtime& runtime);

@@ -10,15 +10,19 @@ namespace zoo::cli {
 
 namespace {
 
+std::string ending_of(const Arguments& arguments) {
+  const std::string format = arguments.value("format").value_or("");
+  return format.empty() || format.starts_with('.') ? format : '.' + format;
+}
+
 fs::path output_of(const Arguments& arguments) {
   fs::path output = arguments.value("output").value_or("-");
-  const std::optional<std::string> format = arguments.value("format");
-  if (!format) return output;
-  if (std::error_code ignored;
-      output == "-" || (output.has_extension() && !fs::is_directory(output, ignored))) {
-    throw InputError("--format: needs a folder, as in -o subs/. A file's format follows its ending.");
+  if (output == "-" || ending_of(arguments).empty()) return output;
+  if (std::error_code ignored; output.has_extension() && !fs::is_directory(output, ignored)) {
+    throw InputError(
+        "--format: needs a folder, as in -o subs/, or no -o. A file's format follows its ending.");
   }
-  return output / (format->starts_with('.') ? "*" + *format : "*." + *format);
+  return output / ("*" + ending_of(arguments));
 }
 
 Earlier what_to_do_with_earlier(const Arguments& arguments) {
@@ -35,8 +39,8 @@ int run_predict(const Arguments& arguments, api::Runtime& runtime) {
   const fs::path output = output_of(arguments);
   // Plain lines have no times.
   const bool as_json = arguments.has("json") || (arguments.command.name == "align" && output == "-");
-  const Predicted predicted =
-      api::predict(runtime, model, {output, as_json, shard, what_to_do_with_earlier(arguments)});
+  const Predicted predicted = api::predict(
+      runtime, model, {output, as_json, shard, what_to_do_with_earlier(arguments), ending_of(arguments)});
   if (arguments.has("json")) {
     std::error_code ignored;
     // Among the predictions it would be taken for one.

@@ -3,9 +3,9 @@
 #include <mutex>
 #include <optional>
 
-#include "plugins/tabular/parquet/library.h"
 #include "plugins/tabular/table/source.h"
 #include "zoo/column_names.h"
+#include "zoo/column_reader.h"
 #include "zoo/error.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
@@ -24,8 +24,7 @@ class ColumnarSource : public TableSource {
  public:
   ColumnarSource(const InputFile& file, TableKind kind, const TableOptions& options)
       : _file(file), _is_parquet(kind == TableKind::Parquet) {
-    _readers.push_back(_is_parquet ? parquet_library().open_parquet(file)
-                                   : parquet_library().open_arrow(file));
+    _readers.push_back(_is_parquet ? open_parquet(file) : open_arrow(file));
     format.name = file.name;
 
     for (const ColumnReader::Column& column : _readers[0]->columns) format.columns.push_back(column.name);
@@ -98,7 +97,7 @@ class ColumnarSource : public TableSource {
     _pieces.assign(_numeric.size(), {});
     // Arrow's numbers need no decoding, and its groups are read only once.
     const std::size_t parts = _is_parquet ? std::min(part_count(_numeric.size(), 8), max_column_readers) : 1;
-    while (_readers.size() < parts) _readers.push_back(parquet_library().open_parquet(_file));
+    while (_readers.size() < parts) _readers.push_back(open_parquet(_file));
     std::mutex appending;
     parallel_parts(_numeric.size(), parts, [&](std::size_t part, std::size_t begin, std::size_t end) {
       std::vector<float> floats;

@@ -1,11 +1,13 @@
+#include "zoo/column_reader.h"
+
 #include <dlfcn.h>
 
-#include "plugins/tabular/parquet/library.h"
+#include "core/io/arrow/library.h"
 #include "zoo/companion.h"
 #include "zoo/error.h"
 #include "zoo/text.h"
 
-namespace zoo::tabular {
+namespace zoo {
 namespace {
 
 const ParquetLibrary& load_library() {
@@ -16,11 +18,19 @@ const ParquetLibrary& load_library() {
   return *static_cast<const ParquetLibrary*>(table);
 }
 
-}  // namespace
-
 const ParquetLibrary& parquet_library() {
   static const ParquetLibrary& library = load_library();
   return library;
 }
 
-}  // namespace zoo::tabular
+}  // namespace
+
+std::unique_ptr<ColumnReader> open_parquet(const InputFile& file, NestedColumns nested) {
+  return parquet_library().open_parquet(file, nested);
+}
+
+std::unique_ptr<ColumnReader> open_arrow(const InputFile& file) {
+  return parquet_library().open_arrow(file);
+}
+
+}  // namespace zoo

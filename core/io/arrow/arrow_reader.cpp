@@ -6,21 +6,21 @@
 
 #include <cmath>
 
-#include "plugins/tabular/parquet/arrow_cells.h"
-#include "plugins/tabular/parquet/ipc_reader.h"
-#include "plugins/tabular/parquet/library.h"
+#include "core/io/arrow/arrow_cells.h"
+#include "core/io/arrow/ipc_reader.h"
+#include "core/io/arrow/library.h"
 #include "zoo/error.h"
 #include "zoo/outputs.h"
 #include "zoo/text.h"
 
-namespace zoo::tabular {
+namespace zoo {
 namespace {
 
 constexpr std::int64_t texts_per_read = 1024;
 
 class ParquetReader : public ColumnReader {
  public:
-  explicit ParquetReader(const InputFile& file) : _name(file.name) {
+  ParquetReader(const InputFile& file, NestedColumns nested) : _name(file.name) {
     note_reading(file.path);
     parquet::ReaderProperties properties(arrow::system_memory_pool());
     properties.enable_buffered_stream();
@@ -38,6 +38,8 @@ class ParquetReader : public ColumnReader {
     for (const parquet::arrow::SchemaField& field : _reader->manifest().schema_fields) {
       if (field.is_leaf()) {
         add_column(field);
+      } else if (nested == NestedColumns::Flatten && field.field->type()->id() == arrow::Type::STRUCT) {
+        add_members(field);
       } else {
         warn_of_nested(_name, *field.field);
       }
@@ -116,6 +118,17 @@ class ParquetReader : public ColumnReader {
     _leaves.push_back(field.column_index);
   }
 
+  void add_members(const parquet::arrow::SchemaField& record) {
+    for (const parquet::arrow::SchemaField& member : record.children) {
+      if (!member.is_leaf()) {
+        warn_of_nested(_name, *member.field);
+        continue;
+      }
+      add_column(member);
+      columns.back().name.insert(0, record.field->name() + '.');
+    }
+  }
+
   /// Parquet stores an unsigned `Number` in a signed one.
   template <typename Statistics, typename Number>
   void find_range(int leaf, Column& column) const {
@@ -144,7 +157,11 @@ class ParquetReader : public ColumnReader {
     const std::shared_ptr<arrow::RecordBatch> batch = value_of(batches.Next());
     if (!batch) check(arrow::Status::Invalid("a column ends early"));
     check(batch->ValidateFull());
-    return batch->column(0);
+    std::shared_ptr<arrow::Array> array = batch->column(0);
+    if (array->type_id() != arrow::Type::STRUCT) return array;
+    // It has only the member that was asked for.
+    return value_of(
+        static_cast<const arrow::StructArray&>(*array).GetFlattenedField(0, arrow::system_memory_pool()));
   }
 
   std::string _name;
@@ -154,9 +171,9 @@ class ParquetReader : public ColumnReader {
   std::vector<int> _leaves;  // Each column's number in the file.
 };
 
-std::unique_ptr<ColumnReader> open_with_arrow(const InputFile& file) {
+std::unique_ptr<ColumnReader> open_with_arrow(const InputFile& file, NestedColumns nested) {
   try {
-    return std::make_unique<ParquetReader>(file);
+    return std::make_unique<ParquetReader>(file, nested);
   } catch (const parquet::ParquetException& error) {
     throw InputError(cat(file.name, " cannot be read as Parquet: ", quote(error.what())));
   }
@@ -166,4 +183,4 @@ std::unique_ptr<ColumnReader> open_with_arrow(const InputFile& file) {
 
 extern "C" const ParquetLibrary zoo_parquet{open_with_arrow, open_ipc};
 
-}  // namespace zoo::tabular
+}  // namespace zoo

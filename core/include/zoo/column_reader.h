@@ -1,15 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "zoo/inputs.h"
 
-namespace zoo::tabular {
+namespace zoo {
 
 /// One thread's view of a file that has groups of rows, each stored by column. Whatever is wrong with the
 /// file is an InputError.
@@ -38,13 +40,12 @@ class ColumnReader {
   std::vector<Column> columns;
 };
 
-/// All that libzoo_parquet offers.
-struct ParquetLibrary {
-  std::unique_ptr<ColumnReader> (*open_parquet)(const InputFile& file);
-  std::unique_ptr<ColumnReader> (*open_arrow)(const InputFile& file);
-};
+/// What becomes of a column of records. Their members would be named as in "translation.en".
+enum class NestedColumns : std::uint8_t { PassOver, Flatten };
 
-/// Loads it, with Arrow, the first time.
-const ParquetLibrary& parquet_library();
+/// The first call of either loads Arrow.
+std::unique_ptr<ColumnReader> open_parquet(const InputFile& file,
+                                           NestedColumns nested = NestedColumns::PassOver);
+std::unique_ptr<ColumnReader> open_arrow(const InputFile& file);
 
-}  // namespace zoo::tabular
+}  // namespace zoo

@@ -1,4 +1,4 @@
-#include "plugins/tabular/parquet/ipc_reader.h"
+#include "core/io/arrow/ipc_reader.h"
 
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
@@ -11,13 +11,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "plugins/tabular/parquet/arrow_cells.h"
+#include "core/io/arrow/arrow_cells.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
 #include "zoo/outputs.h"
 
-namespace zoo::tabular {
+namespace zoo {
 namespace {
 
 constexpr std::int64_t texts_per_slice = 4096;
@@ -211,4 +211,4 @@ std::unique_ptr<ColumnReader> open_ipc(const InputFile& file) {
   return std::make_unique<IpcReader>(file);
 }
 
-}  // namespace zoo::tabular
+}  // namespace zoo

@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "plugins/tabular/parquet/library.h"
+#include "zoo/column_reader.h"
 
-namespace zoo::tabular {
+namespace zoo {
 
 /// Arrow's own format, as a file (Feather) or a stream. Its record batches are the groups.
 std::unique_ptr<ColumnReader> open_ipc(const InputFile& file);
 
-}  // namespace zoo::tabular
+}  // namespace zoo

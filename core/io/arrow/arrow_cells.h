@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "plugins/tabular/parquet/library.h"
+#include "zoo/column_reader.h"
 
-namespace zoo::tabular {
+namespace zoo {
 
 /// With its name, and whether it is of plain numbers.
 ColumnReader::Column column_of(const arrow::Field& field);
@@ -25,4 +25,4 @@ void spell(const arrow::Array& array, std::int64_t row, std::string& text);
 /// A cell of sixteen bytes.
 void spell_uuid(const arrow::Array& array, std::int64_t row, std::string& text);
 
-}  // namespace zoo::tabular
+}  // namespace zoo

@@ -1,4 +1,4 @@
-#include "plugins/tabular/parquet/arrow_cells.h"
+#include "core/io/arrow/arrow_cells.h"
 
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
@@ -12,7 +12,7 @@
 #include "zoo/text.h"
 #include "zoo/unicode.h"
 
-namespace zoo::tabular {
+namespace zoo {
 namespace {
 
 /// Calls `visit` with the array as its own type, if it holds plain numbers.
@@ -144,4 +144,4 @@ void spell_uuid(const arrow::Array& array, std::int64_t row, std::string& text) 
   for (const std::size_t place : {20, 16, 12, 8}) text.insert(place, "-");
 }
 
-}  // namespace zoo::tabular
+}  // namespace zoo
