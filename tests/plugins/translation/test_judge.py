@@ -181,14 +181,12 @@ def test_a_trained_estimator_marks_lines_and_messages_for_review(pair):
     assert [(one["input"], one["read"]) for one in done.json()["inputs"]] == [("source", 40)]
     assert "HTER" not in done.err
 
-    pair.write(
-        "en.po", "".join(f'msgctxt "{i}"\nmsgid "{one}"\nmsgstr ""\n\n' for i, one in enumerate(sources))
-    )
+    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n'
+    messages = (f'msgctxt "{i}"\nmsgid "{one}"\nmsgstr ""\n' for i, one in enumerate(sources))
+    pair.write("en.po", "\n".join([header, *messages]))
     pair("predict", "a", "en.po", "-o", "es.po", **flags)
     entries = polib.pofile(str(pair.folder / "es.po"))
-    assert ["qe model" in one.comment + one.tcomment for one in entries] == [
-        one < threshold for one in quality
-    ]
+    assert ["qe model" in one.tcomment for one in entries] == [one < threshold for one in quality]
 
 
 @pytest.mark.parametrize(
