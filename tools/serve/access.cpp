@@ -98,11 +98,14 @@ std::optional<Response> Access::refuse_foreign(const HttpRequest& request) const
 bool Access::is_authorised(const HttpRequest& request) const {
   constexpr std::string_view scheme = "bearer ";
   const std::string given = request.header("authorization");
+  return !needs_token() || (to_lower_copy(given.substr(0, scheme.size())) == scheme &&
+                            is_token(std::string_view(given).substr(scheme.size())));
+}
+
+bool Access::is_token(std::string_view given) const {
   const std::string& token = _options.token;
   // In a time that does not tell how much of it was right.
-  return !needs_token() || (given.size() == scheme.size() + token.size() &&
-                            to_lower_copy(given.substr(0, scheme.size())) == scheme &&
-                            memeql_sec(&given[scheme.size()], token.data(), token.size()) != 0);
+  return given.size() == token.size() && memeql_sec(given.data(), token.data(), token.size()) != 0;
 }
 
 Fields Access::cors_headers(const HttpRequest& request) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "tools/serve/http_server.h"
@@ -26,6 +27,7 @@ class Access {
   bool needs_token() const { return !_options.token.empty(); }
   /// Whether it bears the token, if one is needed.
   bool is_authorised(const HttpRequest& request) const;
+  bool is_token(std::string_view given) const;
 
   /// What lets an allowed page read the answer, or go on after a preflight.
   Fields cors_headers(const HttpRequest& request) const;

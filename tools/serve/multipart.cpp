@@ -12,7 +12,6 @@ namespace {
 
 using boost::algorithm::iequals;
 
-constexpr std::size_t max_form_parts = 64;
 constexpr std::size_t max_part_header_bytes = 8U << 10U;
 constexpr std::size_t max_boundary_bytes = 256;  // RFC 2046 says 70, which some clients pass.
 constexpr std::string_view line_end = "\r\n";
@@ -50,26 +49,25 @@ std::string parameter_of(std::string_view header, std::string_view name) {
   return "";
 }
 
-/// Takes a part's headers off it, and returns the name that they give.
-std::string take_part_name(std::string_view& part) {
+/// Takes a part's headers off it, and returns their Content-Disposition.
+std::string_view take_disposition(std::string_view& part) {
   std::size_t gap = part.find("\r\n\r\n");
   if (gap == std::string_view::npos && part.ends_with(line_end)) gap = part.size();  // It has no content.
   if (gap > max_part_header_bytes) throw broken_form("a part's headers do not end within 8 KB");
-  std::string name;
+  std::string_view disposition;
   for (std::string_view headers = part.substr(0, gap); !headers.empty();) {
     std::string_view value = take_until(headers, line_end);
     const std::string_view header = take_until(value, ":");
     value = trim(value);
-    if (iequals(header, "content-disposition")) name = parameter_of(value, "name");
+    if (iequals(header, "content-disposition")) disposition = value;
     const bool is_plain = iequals(value, "binary") || iequals(value, "8bit") || iequals(value, "7bit");
     if (iequals(header, "content-transfer-encoding") && !is_plain) {
       throw InputError(
           cat("a part of the form is encoded as ", quote(value), ". Send its bytes as they are."));
     }
   }
-  if (name.empty()) throw broken_form("a part has no name");
   part.remove_prefix(std::min(gap + 4, part.size()));
-  return name;
+  return disposition;
 }
 
 /// What follows a boundary: two hyphens if it is the last, then blanks and the line's end.
@@ -93,7 +91,7 @@ std::string_view take_part(std::string_view& body, std::string_view delimiter) {
 
 }  // namespace
 
-Fields read_form(std::string_view content_type, std::string_view body) {
+Form read_form(std::string_view content_type, std::string_view body) {
   const std::string boundary = parameter_of(content_type, "boundary");
   if (boundary.empty() || boundary.size() > max_boundary_bytes) {
     throw broken_form("Content-Type names no boundary, or one of over 256 bytes");
@@ -106,12 +104,17 @@ Fields read_form(std::string_view content_type, std::string_view body) {
     take_part(body, delimiter);  // A preamble.
   }
 
-  Fields form;
-  for (std::size_t count = 0; !body.starts_with("--"); ++count) {
+  Form form;
+  for (int count = 0; !body.starts_with("--"); ++count) {
     if (count == max_form_parts) throw InputError(cat("the form has over ", max_form_parts, " parts."));
     std::string_view part = take_part(body, delimiter);
-    const std::string name = take_part_name(part);
-    const auto [field, is_new] = form.try_emplace(name);
+    const std::string_view disposition = take_disposition(part);
+    const std::string name = parameter_of(disposition, "name");
+    if (name.empty()) throw broken_form("a part has no name");
+    if (const std::string file = parameter_of(disposition, "filename"); !file.empty()) {
+      form.file_name = file.substr(file.find_last_of("/\\") + 1);
+    }
+    const auto [field, is_new] = form.fields.try_emplace(name);
     if (!is_new && !name.ends_with("[]")) {
       throw InputError(cat("the form has ", quote(name), " twice. Send a request for each."));
     }

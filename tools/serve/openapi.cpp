@@ -96,19 +96,35 @@ Json prediction_answer(const ServedModel& model) {
           {"required", Json::array({key, "warnings"})}};
 }
 
-Json route_operation(const Route& route) {
-  Json described = operation(route.summary, content("application/json", object_of(route.response)));
-  if (route.request.empty()) return described;
-  Json request = without_null(object_of(route.request));
+/// A list has one field without a name.
+Json answer_schema(const Route& route) {
+  const records::Schema& fields = route.response;
+  return fields.size() == 1 && fields[0].name.empty() ? records::json_schema(fields[0]) : object_of(fields);
+}
+
+/// One address may speak several protocols, each a route of its own.
+Json route_operation(const std::vector<Route>& routes, const std::string& path) {
+  std::vector<std::string> summaries;
+  std::vector<Json> requests;
+  std::vector<Json> answers;
   bool is_form = false;
-  for (const Field& field : route.request) {
-    if (field.type != Type::Bytes) continue;
-    request["properties"][field.name] = {{"type", "string"}, {"format", "binary"}};
-    is_form = true;
+  for (const Route& route : routes) {
+    if (route.path != path) continue;
+    summaries.push_back(route.summary);
+    answers.push_back(answer_schema(route));
+    if (route.request.empty()) continue;
+    Json& request = requests.emplace_back(without_null(object_of(route.request)));
+    for (const Field& field : route.request) {
+      if (field.type != Type::Bytes) continue;
+      request["properties"][field.name] = {{"type", "string"}, {"format", "binary"}};
+      is_form = true;
+    }
   }
+  Json described = operation(join(summaries, " "), content("application/json", any_of(answers)));
+  if (requests.empty()) return described;
   described["requestBody"] = {
       {"required", true},
-      {"content", content(is_form ? "multipart/form-data" : "application/json", request)}};
+      {"content", content(is_form ? "multipart/form-data" : "application/json", any_of(requests))}};
   return described;
 }
 
@@ -145,7 +161,8 @@ Json describe_api(const ServedModels& models, bool needs_token) {
                 content("application/json", object_of({{"status"}, {"needs_token", Type::Boolean}})));
   paths["/metrics"]["get"] = operation("Counters for Prometheus.", content("text/plain", string_type));
   for (const ServedModel& model : models) {
-    for (const Route& route : model.routes()) paths[route.path][fold(route.method)] = route_operation(route);
+    for (const Route& route : model.routes())
+      paths[route.path][fold(route.method)] = route_operation(model.routes(), route.path);
   }
   return api;
 }

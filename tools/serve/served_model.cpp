@@ -17,6 +17,11 @@ ServedModel::ServedModel(std::string name, std::shared_ptr<const Model> model, s
   while (_replicas.size() < replicas) _replicas.emplace_back(*_model, sharers);
 }
 
+const Route* ServedModel::route(const std::string& path) const {
+  const auto found = std::ranges::find(_routes, path, &Route::path);
+  return found == _routes.end() ? nullptr : &*found;
+}
+
 void ServedModel::submit(Order order) {
   std::ranges::min_element(_replicas, {}, &Batcher::unanswered)->submit(std::move(order));
 }

@@ -22,6 +22,8 @@ class ServedModel {
   const Schemas& schemas() const { return _inference->schemas(); }
   /// The family's own.
   const std::vector<Route>& routes() const { return _routes; }
+  /// Null if it has none there.
+  const Route* route(const std::string& path) const;
 
   /// It goes to the replica with the fewest in hand.
   void submit(Order order);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/budget.h"
 #include "core/records/describe.h"
 #include "tools/serve/json_body.h"
+#include "tools/serve/libre_translate.h"
 #include "tools/serve/openapi.h"
 #include "tools/serve/page.h"
 #include "tools/serve/uploads.h"
@@ -11,6 +13,8 @@
 
 namespace zoo::serve {
 namespace {
+
+constexpr std::size_t max_download_bytes = std::size_t{256} << 20U;
 
 Route at_once(std::string path, std::function<Response()> respond) {
   return {"GET", std::move(path), [own = std::move(respond)](const Request& /*request*/) {
@@ -28,9 +32,12 @@ Response answer_prediction(std::string written, const std::string& extension,
               Json(warnings).dump(-1, ' ', false, Json::error_handler_t::replace), "}\n")};
 }
 
-const Route* route_of(const ServedModel& model, const std::string& path) {
-  const auto found = std::ranges::find(model.routes(), path, &Route::path);
-  return found == model.routes().end() ? nullptr : &*found;
+bool is_download(const HttpRequest& request) {
+  return request.path.starts_with(Downloads::folder) && (request.method == "GET" || request.method == "HEAD");
+}
+
+Response needs_token() {
+  return error_response(401, "this needs the header 'Authorization: Bearer TOKEN'.");
 }
 
 Json inputs_json(const ServedModel& model) {
@@ -42,12 +49,12 @@ Json inputs_json(const ServedModel& model) {
 }
 
 Order order_for(HttpRequest request, Reply reply, const ServedModel& model) {
-  const Route* const route = route_of(model, request.path);
+  const Route* const route = model.route(request.path);
   auto is_abandoned = request.is_abandoned;
   auto read = [&model, route, own = std::move(request)](std::vector<std::string>& warnings) mutable {
     if (route != nullptr) {
       require_modest_json(own.body);
-      return route->read(read_request(std::move(own)));
+      return route->read(read_request(std::move(own), *route));
     }
     Query query = read_prediction(std::move(own), model.recipe().family->spec, model.name());
     query.respond = [&warnings, extension = query.extension](const std::string& written) {
@@ -71,7 +78,8 @@ Service::Service(ServedModels& models, Access access, std::size_t max_queue)
                       [this] { return Response{_meters.text(_models), "text/plain; version=0.0.4"}; }),
               at_once("/", [] { return Response{std::string(trial_page), "text/html; charset=utf-8"}; })},
       _access(std::move(access)),
-      _max_queue(max_queue) {
+      _max_queue(max_queue),
+      _downloads(std::min(max_download_bytes, spare_memory() / 8)) {
   for (const ServedModel& model : models) {
     std::ranges::copy_if(model.routes(), std::back_inserter(_routes),
                          [&](const Route& route) { return find(route.path) == nullptr; });
@@ -118,7 +126,7 @@ Response Service::list_models() const {
 std::vector<ServedModel*> Service::models_at(const std::string& path) const {
   std::vector<ServedModel*> offering;
   for (ServedModel& model : _models) {
-    if (path == "/predict" || route_of(model, path) != nullptr) offering.push_back(&model);
+    if (path == "/predict" || model.route(path) != nullptr) offering.push_back(&model);
   }
   return offering;
 }
@@ -126,14 +134,15 @@ std::vector<ServedModel*> Service::models_at(const std::string& path) const {
 std::variant<ServedModel*, Response> Service::choose_model(const HttpRequest& request) const {
   // Other servers' clients must name a model, and a server of one takes whatever they call it.
   if (_models.size() == 1 && request.query.empty()) return &_models[0];
+  const std::vector<ServedModel*> offering = models_at(request.path);
   std::string named;
   try {
     named = model_named_by(request);
+    if (named.empty() && offering.size() == 1) return offering[0];
+    if (named.empty() && libre::is_asked(request)) return &libre::model_for(request, offering);
   } catch (const InputError& error) {
     return error_response(400, error.what());
   }
-  const std::vector<ServedModel*> offering = models_at(request.path);
-  if (named.empty() && offering.size() == 1) return offering[0];
   std::vector<std::string> names;
   for (ServedModel* model : offering) {
     if (model->name() == named) return model;
@@ -144,6 +153,20 @@ std::variant<ServedModel*, Response> Service::choose_model(const HttpRequest& re
                                  did_you_mean(named, names), " It has ", join(names), '.'));
 }
 
+bool Service::is_let_in(const HttpRequest& request) const {
+  try {
+    return _access.is_authorised(request) || _access.is_token(fields_of(request, {"api_key"})["api_key"]);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+Response Service::download(const std::string& path) {
+  std::optional<std::string> content = _downloads.find(path);
+  if (!content) return error_response(404, "there is no such file, or no longer. Translate it again.");
+  return {*std::move(content), "application/octet-stream"};
+}
+
 Response Service::queue_is_full() const {
   return error_response(503, cat("the queue is full (--queue ", _max_queue, "). Try again."));
 }
@@ -152,9 +175,10 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
   if (std::optional<Response> refusal = _access.refuse_foreign(request)) return refusal;
   // A browser's preflight never bears the token.
   if (request.method == "OPTIONS") return Response{"", "text/plain", 204};
-  if (request.path != "/health" && request.path != "/" && !_access.is_authorised(request)) {
-    return error_response(401, "this needs the header 'Authorization: Bearer TOKEN'.");
-  }
+  if (is_download(request)) return std::nullopt;  // Its address is the secret.
+  const bool is_open =
+      request.path == "/health" || request.path == "/" || request.path == libre::languages_path;
+  if (!is_open && !_access.is_authorised(request) && !libre::may_bring_key(request)) return needs_token();
   const Route* route = find(request.path);
   if (route == nullptr) {
     return error_response(404, cat("there is no ", quote(request.path), ". There are ", describe(), '.'));
@@ -180,9 +204,22 @@ std::optional<Response> Service::screen(const HttpRequest& request) {
 }
 
 void Service::handle(HttpRequest request, Reply reply) {
+  if (is_download(request)) {
+    reply.answer(download(request.path));
+    return;
+  }
   const Route& route = *find(request.path);
+  if (route.path == libre::languages_path) {
+    reply.answer(libre::list_languages(models_at(route.path)));
+    return;
+  }
   if (route.method == "GET") {
     reply.answer(route.read ? route.read({}).respond("") : health(request));
+    return;
+  }
+  if (libre::is_asked(request)) reply = libre::reply_for(request, std::move(reply), _downloads);
+  if (!is_let_in(request)) {
+    reply.answer(needs_token());
     return;
   }
   std::variant<ServedModel*, Response> choice = choose_model(request);
@@ -203,6 +240,7 @@ Fields Service::headers_for(const HttpRequest& request, unsigned status) const {
   headers.insert({{"Cache-Control", "no-store"},
                   {"Content-Security-Policy", "frame-ancestors 'none'"},
                   {"X-Content-Type-Options", "nosniff"}});
+  if (status == 200 && is_download(request)) headers["Content-Disposition"] = "attachment";
   if (status == 401) headers["WWW-Authenticate"] = "Bearer";
   if (const Route* route = find(request.path); route != nullptr && status == 405) {
     headers["Allow"] = route->method;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "tools/serve/access.h"
+#include "tools/serve/downloads.h"
 #include "tools/serve/meters.h"
 
 namespace zoo::serve {
@@ -25,6 +26,8 @@ class Service : public HttpHandler {
   const Route* find(const std::string& path) const;
   std::vector<ServedModel*> models_at(const std::string& path) const;
   std::variant<ServedModel*, Response> choose_model(const HttpRequest& request) const;
+  bool is_let_in(const HttpRequest& request) const;
+  Response download(const std::string& path);
   Response queue_is_full() const;
   Response health(const HttpRequest& request) const;
   Response list_models() const;
@@ -34,6 +37,7 @@ class Service : public HttpHandler {
   Access _access;
   std::size_t _max_queue;
   Meters _meters;
+  Downloads _downloads;
   std::time_t _started = std::time(nullptr);
 };
 

@@ -59,28 +59,81 @@ bool is_json(const std::string& type, const std::string& body) {
   return body[first] == '{' || (body[first] == '[' && json::accept(body));
 }
 
+bool is_multipart(const HttpRequest& request) {
+  return fold(request.header("content-type")).starts_with("multipart/form-data");
+}
+
+Form form_of(const HttpRequest& request) {
+  if (is_multipart(request)) return read_form(request.header("content-type"), request.body);
+  if (std::ranges::count(request.body, '&') >= max_form_parts) {
+    throw InputError(cat("the form has over ", max_form_parts, " parts."));
+  }
+  Form form;
+  for (const std::string& part : split(request.body, '&')) {
+    const std::size_t sign = std::min(part.find('='), part.size());
+    const std::string name = decode_percent(part.substr(0, sign));
+    if (!part.empty() &&
+        !form.fields.emplace(name, decode_percent(part.substr(std::min(sign + 1, part.size())))).second) {
+      throw InputError(cat("the form has ", quote(name), " twice. Send a list in JSON."));
+    }
+  }
+  return form;
+}
+
 }  // namespace
 
-Request read_request(HttpRequest request) {
-  const std::string type = request.header("content-type");
-  if (!fold(type).starts_with("multipart/form-data")) return {std::move(request.body)};
-  return {.form = read_form(type, request.body)};
+bool brings_form(const HttpRequest& request) {
+  const std::string type = fold(request.header("content-type"));
+  return is_multipart(request) ||
+         (type.starts_with("application/x-www-form-urlencoded") && !is_json(type, request.body) &&
+          request.body.find('=') != std::string::npos);
+}
+
+Request read_request(HttpRequest request, const Route& route) {
+  if (!brings_form(request)) return {std::move(request.body)};
+  Form form = form_of(request);
+  if (std::ranges::count(route.request, "filename", &records::Field::name) > 0) {
+    form.fields.try_emplace("filename", form.file_name);
+  }
+  return {.form = std::move(form.fields)};
+}
+
+Fields fields_of(const HttpRequest& request, const std::set<std::string>& names) {
+  Fields fields;
+  if (brings_form(request)) {
+    fields = form_of(request).fields;
+    std::erase_if(fields, [&](const auto& field) { return !names.contains(field.first); });
+    return fields;
+  }
+  if (!is_json(fold(request.header("content-type")), request.body)) return fields;
+  require_modest_json(request.body);
+  const auto is_wanted = [&](int depth, json::parse_event_t event, const json& parsed) {
+    return depth == 0 ||
+           (depth == 1 && (event != json::parse_event_t::key || names.contains(parsed.get<std::string>())));
+  };
+  const json body = json::parse(request.body, is_wanted, /*allow_exceptions=*/false);
+  if (body.is_discarded()) parse_object(request.body);  // It says what is wrong.
+  for (const std::string& name : names) {
+    if (body.is_object() && body.contains(name)) fields[name] = text_of(body[name], name);
+  }
+  return fields;
+}
+
+std::string file_name_in(const HttpRequest& request) {
+  try {
+    return is_multipart(request) ? form_of(request).file_name : "";
+  } catch (const InputError&) {
+    return "";
+  }
 }
 
 std::string model_named_by(const HttpRequest& request) {
   if (request.query.starts_with("model=")) {
     return decode_percent(request.query.substr(request.query.find('=') + 1));
   }
-  const std::string type = request.header("content-type");
-  if (fold(type).starts_with("multipart/form-data")) return read_form(type, request.body)["model"];
-  if (!is_json(fold(type), request.body)) return "";
-  require_modest_json(request.body);
-  const auto is_wanted = [](int depth, json::parse_event_t event, const json& parsed) {
-    return depth == 0 || (depth == 1 && (event != json::parse_event_t::key || parsed == "model"));
-  };
-  const json body = json::parse(request.body, is_wanted, /*allow_exceptions=*/false);
-  if (body.is_discarded()) parse_object(request.body);  // It says what is wrong.
-  return body.is_object() && body.contains("model") ? text_of(body["model"], "model") : "";
+  // What `curl -d` sends to /predict may look like a form, and is not read as one.
+  if (request.path == "/predict" && brings_form(request) && !is_multipart(request)) return "";
+  return fields_of(request, {"model"})["model"];
 }
 
 Query read_prediction(HttpRequest request, const FamilySpec& family, const std::string& model) {
@@ -92,7 +145,8 @@ Query read_prediction(HttpRequest request, const FamilySpec& family, const std::
   };
 
   const std::string type = fold(request.header("content-type"));
-  Request given = read_request(std::move(request));
+  Request given =
+      is_multipart(request) ? Request{.form = form_of(request).fields} : Request{std::move(request.body)};
   Query query{.extension = family.served_as};
   const auto is_given = [&](const InputSpec& input) {
     return query.inputs.contains(input.name) || query.tables.contains(input.name);
