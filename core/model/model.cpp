@@ -17,6 +17,7 @@
 #include "core/settings/builder.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
+#include "zoo/vocabulary_extender.h"
 
 namespace zoo {
 namespace {
@@ -27,6 +28,17 @@ void grow_to(const at::Tensor& buffer, at::IntArrayRef shape) {
   if (sizes.empty() || shape.empty()) return;
   sizes[0] = shape[0];
   buffer.set_data(at::empty(sizes, buffer.options()));
+}
+
+bool has_gained_rows(const at::Tensor& tensor, at::IntArrayRef before) {
+  return !before.empty() && tensor.dim() == std::ssize(before) && tensor.size(0) > before[0] &&
+         tensor.sizes().slice(1) == before.slice(1);
+}
+
+/// As the mean of the old ones, a new token takes next to nothing from their probabilities.
+void extend_rows(const at::Tensor& tensor, const at::Tensor& old_rows) {
+  tensor.detach().copy_(old_rows.mean(0).expand(tensor.sizes()).contiguous());
+  tensor.detach().narrow(0, 0, old_rows.size(0)).copy_(old_rows);
 }
 
 }  // namespace
@@ -162,6 +174,8 @@ void Model::inherit_weights(const SafetensorsFile& file, const std::string& sour
     return std::ranges::any_of(replaceable,
                                [&](const std::string& start) { return name.starts_with(start); });
   };
+  const bool adds_tokens =
+      settings().declares(VocabularyExtender::key) && settings().has(VocabularyExtender::key);
   std::size_t loaded = 0;
   std::int64_t loaded_values = 0;
   std::int64_t lost_values = 0;
@@ -170,7 +184,12 @@ void Model::inherit_weights(const SafetensorsFile& file, const std::string& sour
     const auto stored = file.entries().find(name);
     if (stored == file.entries().end()) {
       if (!is_replaceable(name)) fresh.push_back(name + " (new)");
-    } else if (const at::IntArrayRef shape(stored->second.shape); shape != tensor.sizes()) {
+    } else if (const at::IntArrayRef shape(stored->second.shape);
+               adds_tokens && has_gained_rows(tensor, shape)) {
+      extend_rows(tensor, file.read(name));
+      ++loaded;
+      loaded_values += c10::multiply_integers(shape);
+    } else if (shape != tensor.sizes()) {
       fresh.push_back(cat(name, " (", shape, " is now ", tensor.sizes(), ')'));
       if (!is_replaceable(name)) lost_values += c10::multiply_integers(shape);
     } else {

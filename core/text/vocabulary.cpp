@@ -13,6 +13,7 @@
 #include "core/io/numbers.h"
 #include "core/text/tokenizer/conversions.h"
 #include "core/text/tokenizer/pipeline.h"
+#include "core/text/vocabulary_kinds.h"
 #include "zoo/error.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
@@ -23,9 +24,6 @@ namespace {
 
 constexpr std::uint64_t max_vocabulary_bytes = std::uint64_t{64} << 20U;
 constexpr const char* gpt2_end = "<|endoftext|>";
-
-/// An imported vocabulary is CBOR, after that format's own signature.
-constexpr std::string_view imported_mark = "\xD9\xD9\xF7";
 
 std::string imported_asset(const Json& description) {
   std::string asset(imported_mark);
@@ -73,12 +71,6 @@ Json upgraded(Json description) {
 std::string with_blanks(std::string piece) {
   tokenizer::replace_all(piece, tokenizer::word_mark, " ");
   return piece;
-}
-
-/// A model's first field is its first piece, whose first field is its text.
-bool is_sentencepiece(std::string_view bytes) {
-  return bytes.size() > 8 && bytes[0] == '\n' && bytes[1] != '\n' && bytes[1] != '\r' && bytes[2] == '\n' &&
-         bytes.substr(0, 64).find('\x15') != std::string_view::npos;
 }
 
 /// The token of a line that may also give its count.

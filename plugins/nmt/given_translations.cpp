@@ -4,7 +4,11 @@
 
 #include <utility>
 
-#include "zoo/aligned_lines.h"
+#include "plugins/nmt/metrics/reference_metric.h"
+#include "plugins/nmt/parallel_text.h"
+#include "plugins/nmt/references.h"
+#include "zoo/account.h"
+#include "zoo/line_reader.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
@@ -82,9 +86,10 @@ class TranslationFile {
   bool _is_short = false;
 };
 
-std::size_t read_translations(const Inputs& inputs, const InputFile& file,
+std::size_t read_translations(const Settings& settings, const Inputs& inputs, const InputFile& file,
                               const std::function<void(const Observations&)>& observe) {
   TranslationFile translations(file);
+  const References references(read_settings<ReferenceSettings>(settings));
   NamedTexts texts;
   const auto pass_on = [&] {
     Observations batch;
@@ -92,20 +97,25 @@ std::size_t read_translations(const Inputs& inputs, const InputFile& file,
     observe(batch);
   };
   std::size_t count = 0;
-  for (Corpus corpus : inputs) {
-    const LineAccounts untranslated(corpus);
-    corpus["predictions"] = file;
-    const LineAccounts translated(corpus);
-    for (AlignedLines lines({corpus.at("source"), corpus.at("target")}); lines.next();) {
-      const std::optional<std::string> translation = translations.next(lines[0], lines[1]);
-      (translation ? translated : untranslated).use();
-      texts["source"].emplace_back(lines[0]);
-      texts["reference"].emplace_back(lines[1]);
-      texts["hypothesis"].push_back(translation.value_or(""));
-      if (++count % translations_at_once == 0) pass_on();
-    }
+  for (const Corpus& corpus : inputs) {
+    Corpus with_translations = corpus;
+    with_translations["predictions"] = file;
+    const PairAccounts untranslated(corpus);
+    const PairAccounts translated(with_translations);
+    read_pairs(corpus, read_settings<CorpusSettings>(settings), [&](const std::vector<LinePair>& pairs) {
+      for (const LinePair& pair : pairs) {
+        const std::optional<std::string> translation = translations.next(pair.source, pair.target);
+        (translation ? translated : untranslated).use();
+        texts["source"].push_back(pair.source);
+        texts["reference"].push_back(pair.target);
+        texts[further_references].push_back(references.of(count));
+        texts["hypothesis"].push_back(translation.value_or(""));
+        if (++count % translations_at_once == 0) pass_on();
+      }
+    });
   }
   translations.finish();
+  references.require_size(count);
   if (count == 0) throw InputError(inputs.at(0).at("source").name + " has no lines.");
   if (!texts.empty()) pass_on();
   return count;
@@ -113,10 +123,13 @@ std::size_t read_translations(const Inputs& inputs, const InputFile& file,
 
 }  // namespace
 
-GivenPredictions open_translations(const Inputs& inputs, const InputFile& file) {
+GivenPredictions open_translations(const Settings& settings, const Inputs& inputs, const InputFile& file) {
+  Problems problems;
+  check_corpus_settings(settings, problems);
+  problems.raise();
   return {.outputs = {"source", "reference", "hypothesis"},
           .metrics = {"bleu", "chrf", "ter"},
-          .read = std::bind_front(read_translations, inputs, file)};
+          .read = std::bind_front(read_translations, settings, inputs, file)};
 }
 
 }  // namespace zoo::nmt

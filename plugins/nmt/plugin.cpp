@@ -1,19 +1,24 @@
 #include "zoo/plugin.h"
 
+#include "plugins/nmt/corpora/cleaner.h"
 #include "plugins/nmt/demo.h"
+#include "plugins/nmt/documents/settings.h"
 #include "plugins/nmt/given_translations.h"
+#include "plugins/nmt/glossary/settings.h"
 #include "plugins/nmt/import/import.h"
+#include "plugins/nmt/judge/settings.h"
 #include "plugins/nmt/metrics/metrics.h"
 #include "plugins/nmt/pretrained/importers.h"
 #include "plugins/nmt/settings.h"
 #include "plugins/nmt/task.h"
 #include "plugins/nmt/vocabularies.h"
+#include "zoo/inference_importer.h"
 #include "zoo/task.h"
 
 namespace zoo::nmt {
 namespace {
 
-class TranslationFamily : public Family {
+class TranslationFamily : public Family, public CorpusCleaner, public InferenceImporter {
  public:
   FamilySpec spec() const override { return family_spec(); }
 
@@ -21,8 +26,15 @@ class TranslationFamily : public Family {
     if (!import_wizard(settings)) import_opennmt(settings);
   }
 
+  bool import_for_inference(ForeignSettings& settings) const override {
+    return import_opennmt_inference(settings);
+  }
+
   void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
     check_settings(context.settings, problems);
+    check_terms_in_training(context.settings, problems);
+    check_judging_in_training(context.settings, problems);
+    refuse_document_settings(context.settings, problems);
   }
 
   Assets prepare(const Context& context, const Inputs& train, const Assets* inherited) const override {
@@ -33,10 +45,10 @@ class TranslationFamily : public Family {
     return make_task(context, assets);
   }
 
-  std::optional<GivenPredictions> open_predictions(const Context& /*context*/, const Inputs& inputs,
+  std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
                                                    const InputFile& file,
                                                    const std::function<Assets()>& /*assets*/) const override {
-    return open_translations(inputs, file);
+    return open_translations(context.settings, inputs, file);
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

@@ -1,7 +1,14 @@
 #include "plugins/nmt/settings.h"
 
 #include "plugins/common/settings.h"
+#include "plugins/nmt/corpora/settings.h"
+#include "plugins/nmt/documents/settings.h"
+#include "plugins/nmt/glossary/settings.h"
+#include "plugins/nmt/judge/settings.h"
+#include "plugins/nmt/references.h"
+#include "plugins/nmt/writers.h"
 #include "zoo/text.h"
+#include "zoo/vocabulary_extender.h"
 
 namespace zoo::nmt {
 namespace {
@@ -100,6 +107,10 @@ void VocabularySettings::declare(const SettingBinder& bind) {
                                  "A SentencePiece model or a token list, in place of a learnt vocabulary."));
   run(target_file,
       Setting::path("vocab.target", "The same for the target, if it is not to share the source's."));
+  run(added, count_or("none", VocabularyExtender::key,
+                      "The most tokens to add to trainer.init_from's vocabulary, from vocab.source and "
+                      "vocab.target, or else from the training data.")
+                 .only_with("trainer.init_from"));
   assets(size, vocabulary_size());
   assets(method, Setting::choice("vocab.method", {"bpe", "unigram", "char"}, "How tokens are learnt."));
   assets(is_joint, Setting::boolean("vocab.joint", true,
@@ -213,14 +224,18 @@ void DecodeSettings::declare(const SettingBinder& bind) {
 
 FamilySpec family_spec() {
   return {.name = "nmt",
-          .inputs = {{"source", "Raw text, one segment on each line."},
-                     {"target", "Its translation, line by line.", InputSpec::Need::Labels}},
-          .settings = declarations_of<LengthFilter, VocabularySettings, ModelSettings, DecodeSettings>(),
+          .inputs = {{"source",
+                      "Raw text, one segment on each line; or a document, or a corpus with both sides."},
+                     {"target", "Its translation, line by line.", InputSpec::Need::OptionalLabels},
+                     scored_input()},
+          .settings =
+              declarations_of<CorpusSettings, ReferenceSettings, LengthFilter, VocabularySettings,
+                              ModelSettings, DecodeSettings, TermSettings, DocumentSettings, JudgeSettings>(),
           .outputs = {"token_loss", "token_correct", "hypothesis", "reference"},
           .cost_unit = CostUnit::Tokens,
           .weighs_corpora = true,
           .has_int8 = true,
-          .formats = {".tsv"},
+          .formats = output_formats(),
           .results = result_fields(),
           .has_cpu_bf16 = true,
           .task = "translation"};
@@ -278,6 +293,9 @@ std::vector<Preset> presets() {
 }
 
 void check_settings(const Settings& settings, Problems& problems) {
+  check_corpus_settings(settings, problems);
+  check_references(settings, problems);
+  check_term_settings(settings, problems);
   const auto decode = read_settings<DecodeSettings>(settings);
   const auto require_at_most = [&](const char* key, std::int64_t value, const char* limit_key,
                                    std::int64_t limit) {

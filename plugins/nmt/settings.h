@@ -25,6 +25,7 @@ struct VocabularySettings {
   std::optional<std::int64_t> size;
   std::string method;
   bool is_joint = false;
+  std::optional<std::int64_t> added;  ///< The most tokens that a continued model gains on a side.
 
   void declare(const SettingBinder& bind);
 };

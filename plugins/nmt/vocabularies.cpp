@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "plugins/nmt/new_tokens.h"
 #include "plugins/nmt/parallel_text.h"
 #include "plugins/nmt/stand_ins.h"
 #include "zoo/log.h"
@@ -39,10 +40,10 @@ struct Survey {
   double target_extent = 0;
 };
 
-Survey survey(const Inputs& train, bool is_joint) {
+Survey survey(const Inputs& train, const CorpusSettings& settings, bool is_joint) {
   Survey found;
   for (const Corpus& corpus : train) {
-    read_pairs(corpus, [&](const std::vector<LinePair>& pairs) {
+    read_pairs(corpus, settings, [&](const std::vector<LinePair>& pairs) {
       for (const LinePair& pair : pairs) {
         const std::string source = tidy(pair.source);
         const std::string target = tidy(pair.target);
@@ -109,7 +110,7 @@ Vocabularies::Vocabularies(const Assets& assets, const Settings& settings)
 Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const Assets* inherited) {
   const auto wanted = read_settings<VocabularySettings>(settings);
   const bool is_joint = wanted.is_joint && !wanted.target_file;
-  Survey found = survey(train, is_joint);
+  Survey found = survey(train, read_settings<CorpusSettings>(settings), is_joint);
   Assets assets = inherited != nullptr ? *inherited : Assets{{longest_asset, "0"}};
   if (inherited == nullptr) {
     assets[source_asset] =
@@ -117,15 +118,17 @@ Assets prepare_vocabularies(const Settings& settings, const Inputs& train, const
     if (!is_joint) assets[target_asset] = read_or_learn(settings, wanted.target_file, found.target, "target");
     if (!is_joint && assets[target_asset] == assets[source_asset]) assets.erase(target_asset);
   }
+  if (inherited != nullptr && wanted.added) add_tokens(settings, train, assets);
   for (const auto& [key, file, name] : {std::tuple("vocab.source", wanted.source_file, source_asset),
                                         std::tuple("vocab.target", wanted.target_file, target_asset)}) {
-    if (inherited == nullptr || !file) continue;
+    if (inherited == nullptr || wanted.added || !file) continue;
     if (Vocabulary::read({*file, *file}) == asset(assets, assets.contains(name) ? name : source_asset)) {
       continue;
     }
     throw InputError(
         settings.locate(key) +
-        ": this is not the vocabulary of trainer.init_from, which a fine-tuned model keeps. Remove one.");
+        ": this is not the vocabulary of trainer.init_from, which a fine-tuned model keeps. Remove one, or "
+        "add its new tokens with vocab.add.");
   }
   const Vocabularies vocabularies(assets, settings);
   const std::int64_t max_source = read_settings<LengthFilter>(settings).max_source;

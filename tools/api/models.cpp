@@ -2,34 +2,14 @@
 
 #include "core/runtime/runtime.h"
 #include "registry/preset_file.h"
+#include "tools/api/foreign_config.h"
 #include "zoo/text.h"
 #include "zoo/text_encoder.h"
 
 namespace zoo::api {
+namespace {
 
-Checkpoint find_checkpoint(const Runtime& runtime, const ModelRequest& request) {
-  const Catalogue& catalogue = runtime.catalogue();
-  const std::string& model = request.model;
-  if (catalogue.find_preset(model) != nullptr && !catalogue.extensions().names_model(model)) {
-    throw InputError(cat(model, " comes without weights. Train it first, with 'zoo train ", model,
-                         " ... -o RUN', and name the run here. Write ./", model,
-                         " for a folder of that name."));
-  }
-
-  // Importing a model needs the cache and the bound on memory before its settings can be read.
-  Problems found_again_later;
-  SettingsBuilder builder(runtime_flags(), found_again_later);
-  for (Assignments source : request.settings) {
-    std::erase_if(source,
-                  [](const Assignment& given) { return given.key != "cache-dir" && given.key != "memory"; });
-    builder.apply(source);
-  }
-  const Settings flags = builder.finish();
-  limit_memory(flags);
-  return open_model(model, catalogue.extensions(), cache_dir_of(flags));
-}
-
-SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use use) {
+SavedModel find_in_own_terms(const Runtime& runtime, const ModelRequest& request, Use use) {
   Problems problems = request.problems;
   std::optional<SavedModel> found;
   problems.attempt([&] {
@@ -60,9 +40,37 @@ SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use u
       throw InputError(
           cat("--ensemble: ", other, " is of the ", family, " family, and ", request.model, " is not."));
     }
-    saved.ensemble.push_back(find_model(runtime, member, use));
+    saved.ensemble.push_back(find_in_own_terms(runtime, member, use));
   }
   return saved;
+}
+
+}  // namespace
+
+Checkpoint find_checkpoint(const Runtime& runtime, const ModelRequest& request) {
+  const Catalogue& catalogue = runtime.catalogue();
+  const std::string& model = request.model;
+  if (catalogue.find_preset(model) != nullptr && !catalogue.extensions().names_model(model)) {
+    throw InputError(cat(model, " comes without weights. Train it first, with 'zoo train ", model,
+                         " ... -o RUN', and name the run here. Write ./", model,
+                         " for a folder of that name."));
+  }
+
+  // Importing a model needs the cache and the bound on memory before its settings can be read.
+  Problems found_again_later;
+  SettingsBuilder builder(runtime_flags(), found_again_later);
+  for (Assignments source : request.settings) {
+    std::erase_if(source,
+                  [](const Assignment& given) { return given.key != "cache-dir" && given.key != "memory"; });
+    builder.apply(source);
+  }
+  const Settings flags = builder.finish();
+  limit_memory(flags);
+  return open_model(model, catalogue.extensions(), cache_dir_of(flags));
+}
+
+SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use use) {
+  return find_in_own_terms(runtime, import_foreign_config(runtime, request), use);
 }
 
 std::shared_ptr<const Model> load_model(Runtime& runtime, const SavedModel& saved) {

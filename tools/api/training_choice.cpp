@@ -7,6 +7,7 @@
 #include "core/recipe/inputs.h"
 #include "core/settings/builder.h"
 #include "registry/preset_file.h"
+#include "tools/api/foreign_config.h"
 #include "zoo/log.h"
 
 namespace zoo::api {
@@ -63,10 +64,7 @@ void TrainingChoice::import_settings() {
                           !settings.model.starts_with(entry->spec.name + '.');
     if (!is_other) _problems.attempt([&] { entry->family->import_settings(settings); });
   }
-  if (!left_out.empty()) {
-    warn(count_of(std::ssize(left_out), "key has", "keys have"), " no counterpart in zoo, and no effect:\n  ",
-         join(left_out, "\n  "));
-  }
+  warn_of_left_out(left_out);
   if (!settings.model.empty()) name = settings.model;
   if (!settings.run || settings.run->values.empty()) return;
   imported_run = resolve_path(settings.run->values[0], settings.run->base);

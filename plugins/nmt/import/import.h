@@ -10,6 +10,8 @@ namespace zoo::nmt {
 /// Each does nothing, and returns false, unless it finds that tool's keys.
 bool import_opennmt(ForeignSettings& settings);
 bool import_wizard(ForeignSettings& settings);
+/// For running a model: only `model_dir` and the keys of decoding count.
+bool import_opennmt_inference(ForeignSettings& settings);
 
 /// An OpenNMT-tf configuration, which nmt-wizard nests inside its own.
 struct OpenNmtConfig {

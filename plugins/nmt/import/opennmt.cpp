@@ -116,6 +116,12 @@ void import_evaluation(const OpenNmtConfig& config) {
                      "the log shows samples, and zoo predict writes them all.");
 }
 
+/// Whether a key of the section `data` looks like OpenNMT-tf's, and not like zoo's.
+bool is_their_data(const std::string& name) {
+  return name.ends_with("file") || name.ends_with("files") || name.starts_with("source_") ||
+         name.starts_with("target_") || name.starts_with("train_") || name.starts_with("eval_");
+}
+
 void import_data(ForeignSettings& settings) {
   settings.rename("data.train_features_file", "data.train.source");
   settings.rename("data.train_labels_file", "data.train.target");
@@ -140,11 +146,32 @@ void import_data(ForeignSettings& settings) {
   settings.leave_out("data.export_vocabulary_assets", "the model always holds its vocabularies.");
   // Whatever else is in this section is judged as zoo's own, but a slip in one of the above gets its hint.
   for (const std::string& name : settings.children("data")) {
-    const bool is_theirs = name.ends_with("file") || name.ends_with("files") || name.starts_with("source_") ||
-                           name.starts_with("target_") || name.starts_with("train_") ||
-                           name.starts_with("eval_");
-    if (is_theirs) settings.refuse_rest("data." + name, tool);
+    if (is_their_data(name)) settings.refuse_rest("data." + name, tool);
   }
+}
+
+bool has_opennmt_keys(const ForeignSettings& settings) {
+  const std::array marks{"model_dir",
+                         "auto_config",
+                         "model_type",
+                         "params",
+                         "data.train_features_file",
+                         "data.train_labels_file",
+                         "data.source_vocabulary",
+                         "data.target_vocabulary",
+                         "data.eval_features_file"};
+  return std::ranges::any_of(marks, [&](const char* key) { return settings.has(key); });
+}
+
+std::optional<Assignment> take_auto_config(ForeignSettings& settings, const std::string& key) {
+  const std::optional<Assignment> given = settings.take(Setting::boolean(key, false, ""));
+  return given && given->values[0] == "false" ? std::nullopt : given;
+}
+
+/// Removes a key or a section, without a word.
+void pass_over(ForeignSettings& settings, const std::string& key) {
+  settings.take(key);
+  for (const std::string& name : settings.children(key)) pass_over(settings, cat(key, '.', name));
 }
 
 }  // namespace
@@ -198,8 +225,7 @@ void import_vocabulary(ForeignSettings& settings, const std::string& side,
 
 void import_model_and_blocks(ForeignSettings& settings, const std::string& options,
                              const std::string& blocks) {
-  OpenNmtConfig config{settings, blocks, settings.take(Setting::boolean(options + "auto_config", false, ""))};
-  if (config.auto_config && config.auto_config->values[0] == "false") config.auto_config.reset();
+  const OpenNmtConfig config{settings, blocks, take_auto_config(settings, options + "auto_config")};
   import_model_type(settings, options + "model_type");
   import_training(config);
   import_search(config);
@@ -209,25 +235,40 @@ void import_model_and_blocks(ForeignSettings& settings, const std::string& optio
 }
 
 bool import_opennmt(ForeignSettings& settings) {
-  const std::array marks{"model_dir",
-                         "auto_config",
-                         "model_type",
-                         "params",
-                         "data.train_features_file",
-                         "data.train_labels_file",
-                         "data.source_vocabulary",
-                         "data.target_vocabulary",
-                         "data.eval_features_file"};
   const bool is_named = settings.model.starts_with("nmt.") && (!settings.children("train").empty() ||
                                                                settings.has("infer") || settings.has("eval"));
-  if (!is_named && std::ranges::none_of(marks, [&](const char* key) { return settings.has(key); })) {
-    return false;
-  }
+  if (!is_named && !has_opennmt_keys(settings)) return false;
   settings.run = settings.take("model_dir");
   import_data(settings);
   settings.leave_out("with_eval", "training always validates.");
   settings.refuse("num_gpus", "zoo trains on one device; see --device.");
   import_model_and_blocks(settings, "", "");
+  return true;
+}
+
+bool import_opennmt_inference(ForeignSettings& settings) {
+  if (!has_opennmt_keys(settings) && !settings.has("infer")) return false;
+  settings.run = settings.take("model_dir");
+  import_search({settings, "", take_auto_config(settings, "auto_config")});
+
+  // One file serves all of OpenNMT-tf's commands. The rest of it has made the model what it is.
+  for (const char* key :
+       {"model_type", "train", "eval", "score", "data.example_weights", "data.export_vocabulary_assets"}) {
+    pass_over(settings, key);
+  }
+  for (const std::string& name : settings.children("data")) {
+    if (is_their_data(name)) pass_over(settings, "data." + name);
+  }
+  for (const std::string& name : split(
+           "optimizer optimizer_params learning_rate decay_type decay_params decay_step_duration "
+           "start_decay_steps minimum_learning_rate weight_decay regularization dropout label_smoothing "
+           "average_loss_in_time freeze_layers guided_alignment_type guided_alignment_weight "
+           "contrastive_learning max_margin_eta scheduled_sampling_type scheduled_sampling_read_probability "
+           "scheduled_sampling_k",
+           ' ')) {
+    pass_over(settings, "params." + name);
+  }
+  for (const char* block : {"params", "infer"}) settings.refuse_rest(block, tool);
   return true;
 }
 

@@ -1,8 +1,10 @@
 #include <array>
 #include <cmath>
+#include <deque>
 #include <span>
 
 #include "plugins/nmt/metrics/metrics.h"
+#include "plugins/nmt/metrics/reference_metric.h"
 #include "zoo/log.h"
 #include "zoo/unicode.h"
 
@@ -99,23 +101,9 @@ std::u32string tokenize(std::string_view line, Tokenizer tokenizer) {
 }
 
 /// Counts under both tokenizers, since the target's language is known only once all of it is seen.
-class Bleu : public CountingMetric {
+class Bleu : public ReferenceMetric {
  public:
-  explicit Bleu(Tokenizer tokenizer) : CountingMetric(letters + 1), _tokenizer(tokenizer) {}
-
-  void update(const Observations& batch) override {
-    const auto hypotheses = batch.texts("hypothesis");
-    const auto references = batch.texts("reference");
-    for (std::size_t i = 0; i < references.size(); ++i) {
-      for (const Tokenizer tokenizer : {Tokenizer::Mteval, Tokenizer::Chinese}) {
-        add(tokenize(hypotheses[i], tokenizer), tokenize(references[i], tokenizer), counts_of(tokenizer));
-      }
-      for (const char32_t c : to_code_points(references[i])) {
-        counts[ideographs] += c >= 0x3400 && c <= 0x9FFF ? 1 : 0;
-        counts[letters] += is_word_character(c) ? 1 : 0;
-      }
-    }
-  }
+  explicit Bleu(Tokenizer tokenizer) : ReferenceMetric(letters + 1), _tokenizer(tokenizer) {}
 
   double value() override {
     const std::span<const double> sums = counts_of(chosen());
@@ -135,8 +123,8 @@ class Bleu : public CountingMetric {
   }
 
   std::string signature() const override {
-    return cat("nrefs:1|case:mixed|eff:no|tok:", chosen() == Tokenizer::Chinese ? "zh" : "13a",
-               "|smooth:exp|", sacrebleu_version);
+    return signature_with(
+        cat("case:mixed|eff:no|tok:", chosen() == Tokenizer::Chinese ? "zh" : "13a", "|smooth:exp"));
   }
 
  private:
@@ -145,15 +133,36 @@ class Bleu : public CountingMetric {
   static constexpr std::size_t ideographs = 2 * per_tokenizer;
   static constexpr std::size_t letters = ideographs + 1;
 
-  static void add(const std::u32string& hypothesis, const std::u32string& reference, std::span<double> sums) {
-    const auto found = words_of(hypothesis);
-    const auto wanted = words_of(reference);
+  void add(std::string_view hypothesis, std::span<const std::string> references) override {
+    for (const Tokenizer tokenizer : {Tokenizer::Mteval, Tokenizer::Chinese}) {
+      count(hypothesis, references, tokenizer);
+    }
+    for (const char32_t c : to_code_points(references.front())) {
+      counts[ideographs] += c >= 0x3400 && c <= 0x9FFF ? 1 : 0;
+      counts[letters] += is_word_character(c) ? 1 : 0;
+    }
+  }
+
+  void count(std::string_view hypothesis, std::span<const std::string> references, Tokenizer tokenizer) {
+    using Words = std::vector<std::u32string_view>;
+    std::deque<std::u32string> texts;  // The words refer to them.
+    const auto words_in = [&](std::string_view line) {
+      return words_of(texts.emplace_back(tokenize(line, tokenizer)));
+    };
+    const Words found = words_in(hypothesis);
+    std::vector<Words> wanted(references.size());
+    std::ranges::transform(references, wanted.begin(), words_in);
+
+    const std::span<double> sums = counts_of(tokenizer);
     for (std::size_t n = 0; n < bleu_orders; ++n) {
-      const NgramCounts ngrams = count_ngrams(found, wanted, n + 1);
+      const NgramCounts ngrams = count_ngrams(found, std::span<const Words>(wanted), n + 1);
       sums[n] += ngrams.matches;
       sums[bleu_orders + n] += ngrams.hypothesis;
     }
-    sums.back() += static_cast<double>(wanted.size());
+    const auto nearest = std::ranges::min_element(wanted, {}, [&](const Words& reference) {
+      return std::pair(std::abs(std::ssize(reference) - std::ssize(found)), reference.size());
+    });
+    sums.back() += static_cast<double>(nearest->size());
   }
 
   std::span<double> counts_of(Tokenizer tokenizer) {

@@ -1,4 +1,10 @@
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <utility>
+
 #include "plugins/nmt/metrics/metrics.h"
+#include "plugins/nmt/metrics/reference_metric.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
 
@@ -20,50 +26,59 @@ std::vector<std::u32string_view> words_and_marks(std::u32string_view text) {
   return tokens;
 }
 
-class Chrf : public CountingMetric {
+/// From three counts for each order: the hypothesis's n-grams, the reference's and the matches.
+double f_score(std::span<const double> counts) {
+  double precision = 0;
+  double recall = 0;
+  double orders = 0;
+  for (std::size_t i = 0; i < counts.size(); i += 3) {
+    if (counts[i] == 0 || counts[i + 1] == 0) continue;
+    precision += counts[i + 2] / counts[i];
+    recall += counts[i + 2] / counts[i + 1];
+    orders += 1;
+  }
+  if (precision == 0) return 0;
+  precision /= orders;
+  recall /= orders;
+  return 100 * ((1 + beta_squared) * precision * recall / ((beta_squared * precision) + recall));
+}
+
+class Chrf : public ReferenceMetric {
  public:
   explicit Chrf(std::size_t word_orders)
-      : CountingMetric(3 * (character_orders + word_orders)), _word_orders(word_orders) {}
+      : ReferenceMetric(3 * (character_orders + word_orders)), _word_orders(word_orders) {}
 
-  void update(const Observations& batch) override {
-    const auto hypotheses = batch.texts("hypothesis");
-    const auto references = batch.texts("reference");
-    for (std::size_t i = 0; i < references.size(); ++i) {
-      std::u32string found = to_code_points(hypotheses[i]);
-      std::u32string wanted = to_code_points(references[i]);
-      for (std::size_t n = 0; n < _word_orders; ++n) {
-        add(character_orders + n, count_ngrams(words_and_marks(found), words_and_marks(wanted), n + 1));
-      }
-      std::erase_if(found, is_space);
-      std::erase_if(wanted, is_space);
-      for (std::size_t n = 0; n < character_orders; ++n) add(n, count_ngrams(found, wanted, n + 1));
-    }
-  }
-
-  double value() override {
-    double precision = 0;
-    double recall = 0;
-    double orders = 0;
-    for (std::size_t i = 0; i < counts.size(); i += 3) {
-      if (counts[i] == 0 || counts[i + 1] == 0) continue;
-      precision += counts[i + 2] / counts[i];
-      recall += counts[i + 2] / counts[i + 1];
-      orders += 1;
-    }
-    if (precision == 0) return 0;
-    return 100 * (1 + beta_squared) * precision * recall / (((beta_squared * precision) + recall) * orders);
-  }
+  double value() override { return f_score(std::span(counts).first(3 * (character_orders + _word_orders))); }
 
   std::string signature() const override {
-    return cat("nrefs:1|case:mixed|eff:yes|nc:", character_orders, "|nw:", _word_orders, "|space:no|",
-               sacrebleu_version);
+    return signature_with(cat("case:mixed|eff:yes|nc:", character_orders, "|nw:", _word_orders, "|space:no"));
   }
 
  private:
-  void add(std::size_t order, const NgramCounts& ngrams) {
-    counts[3 * order] += ngrams.reference > 0 ? ngrams.hypothesis : 0;
-    counts[(3 * order) + 1] += ngrams.reference;
-    counts[(3 * order) + 2] += ngrams.matches;
+  /// Only the reference with the best score counts.
+  void add(std::string_view hypothesis, std::span<const std::string> references) override {
+    std::vector<double> best;
+    for (const std::string& reference : references) {
+      std::vector<double> own = count(to_code_points(hypothesis), to_code_points(reference));
+      if (best.empty() || f_score(own) > f_score(best)) best = std::move(own);
+    }
+    std::ranges::transform(best, counts, counts.begin(), std::plus());
+  }
+
+  std::vector<double> count(std::u32string found, std::u32string wanted) const {
+    std::vector<double> own(3 * (character_orders + _word_orders));
+    const auto note = [&](std::size_t order, const NgramCounts& ngrams) {
+      own[3 * order] = ngrams.reference > 0 ? ngrams.hypothesis : 0;
+      own[(3 * order) + 1] = ngrams.reference;
+      own[(3 * order) + 2] = ngrams.matches;
+    };
+    for (std::size_t n = 0; n < _word_orders; ++n) {
+      note(character_orders + n, count_ngrams(words_and_marks(found), words_and_marks(wanted), n + 1));
+    }
+    std::erase_if(found, is_space);
+    std::erase_if(wanted, is_space);
+    for (std::size_t n = 0; n < character_orders; ++n) note(n, count_ngrams(found, wanted, n + 1));
+    return own;
   }
 
   std::size_t _word_orders;

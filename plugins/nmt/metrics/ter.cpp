@@ -1,30 +1,33 @@
-#include <utility>
+#include <algorithm>
+#include <climits>
 
 #include "plugins/nmt/metrics/metrics.h"
+#include "plugins/nmt/metrics/reference_metric.h"
 #include "zoo/edits.h"
-#include "zoo/text.h"
 
 namespace zoo::nmt {
 namespace {
 
-class Ter : public CountingMetric {
+class Ter : public ReferenceMetric {
  public:
-  Ter() : CountingMetric(2) {}
-
-  void update(const Observations& batch) override {
-    const auto hypotheses = batch.texts("hypothesis");
-    const auto references = batch.texts("reference");
-    for (std::size_t i = 0; i < references.size(); ++i) {
-      const auto [edits, words] = count_edits(hypotheses[i], references[i]);
-      counts[0] += edits;
-      counts[1] += words;
-    }
-  }
+  Ter() : ReferenceMetric(2) {}
 
   double value() override { return 100 * (counts[1] > 0 ? counts[0] / counts[1] : std::min(counts[0], 1.0)); }
 
   std::string signature() const override {
-    return cat("nrefs:1|case:lc|tok:tercom|norm:no|punct:yes|asian:no|", sacrebleu_version);
+    return signature_with("case:lc|tok:tercom|norm:no|punct:yes|asian:no");
+  }
+
+ private:
+  /// The edits to the nearest reference, over their mean length.
+  void add(std::string_view hypothesis, std::span<const std::string> references) override {
+    int fewest = INT_MAX;
+    for (const std::string& reference : references) {
+      const auto [edits, words] = count_edits(hypothesis, reference);
+      fewest = std::min(fewest, edits);
+      counts[1] += words / static_cast<double>(references.size());
+    }
+    counts[0] += fewest;
   }
 };
 
