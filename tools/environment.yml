@@ -8,13 +8,16 @@ dependencies:
   - pkg-config
   - libtorch>=2.11=cpu*
   - libparquet
+  - cmark-gfm
   - expat
   - fast_float
   - ffmpeg>=5.1
   - gmock
+  - icu
   - libboost-devel
   - libcurl
   - libdeflate
+  - libgumbo
   - libhwy
   - liblightgbm
   - libpng

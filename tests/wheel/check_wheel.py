@@ -69,11 +69,13 @@ def user(new_user):
 
 
 def test_it_is_small_and_has_every_part():
-    assert WHEEL.stat().st_size < 60e6
+    assert WHEEL.stat().st_size < 75e6
     names = set(zipfile.ZipFile(WHEEL).namelist())
     plugins = {Path(name).stem for name in names if "/lib/zoo/plugins/" in name and name.endswith(".so")}
     assert plugins == {"asr", "cuda", "encoders", "nmt", "qe", "tabular", "variant"}
     assert any(name.endswith("licenses/ffmpeg/COPYING.LGPLv2.1") for name in names)
+    for package in ("cmark-gfm", "icu", "libgumbo"):
+        assert any(f"/licenses/{package}/" in name for name in names)
 
 
 def test_auditwheel_finds_nothing_newer_than_its_tag():

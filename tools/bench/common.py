@@ -10,12 +10,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 ZOO = Path(os.environ.get("ZOO_BUILD_DIR", ROOT / "build")) / "bin/zoo"
 DATA = Path(os.environ.get("ZOO_DATA_DIR", ROOT.parent / "shared/data"))
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+Part = TypeVar("Part", bound=Callable[..., None])
 
 
 @dataclass
@@ -63,7 +64,7 @@ def history(run: Path) -> list[Any]:
     return [line for line in lines if line["split"] == "train"]
 
 
-def chosen_parts(*parts: Callable[[Path], None]) -> list[Callable[[Path], None]]:
+def chosen_parts(*parts: Part) -> list[Part]:
     """Those that the command line names, or all."""
     by_name = {part.__name__: part for part in parts}
     if unknown := set(sys.argv[1:]) - set(by_name):

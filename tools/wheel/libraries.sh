@@ -99,6 +99,16 @@ build_ffmpeg() {
   quietly make -s -j"$(nproc)" install
 }
 
+build_icu() {
+  enter_source icu
+  cp LICENSE "$libraries/licences/icu"
+  cd source || exit
+  quietly ./configure --prefix="$libraries" --disable-{extras,icuio,layoutex,samples,tests} CC="ccache $CC" \
+    CXX="ccache $CXX" CFLAGS="$CFLAGS -O2" CXXFLAGS="$CXXFLAGS -O2"
+  quietly make -s -j"$(nproc)"
+  quietly make -s install
+}
+
 build_libraries() {
   mkdir -p "$libraries"
   once protozero copy_headers libprotozero-dev
@@ -110,6 +120,7 @@ build_libraries() {
   once sentencepiece build_with_cmake sentencepiece -DSPM_ENABLE_TCMALLOC=OFF
   # conda-forge's needs libgomp, which manylinux does not provide.
   once soxr build_with_cmake libsoxr -DBUILD_TESTS=OFF -DWITH_LSR_BINDINGS=OFF -DWITH_OPENMP=OFF
+  once icu build_icu
   once htslib build_htslib
   once ffmpeg build_ffmpeg
 }
