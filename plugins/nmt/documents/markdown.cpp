@@ -114,6 +114,7 @@ class Markdown : public TextDocument {
     const std::size_t line = follows_paragraph ? _line : cmark_node_get_start_line(row) - 1;
     std::string_view rest = lines().at(line);
     for (cmark_node* cell = cmark_node_first_child(row); cell != nullptr; cell = cmark_node_next(cell)) {
+      if (cmark_node_first_child(cell) == nullptr) continue;  // One that fills up a short row has no content.
       const std::string content = escape_pipes(cmark_node_get_string_content(cell));
       const std::size_t at = rest.find(content);
       if (at == std::string_view::npos) refuse_at(line);

@@ -66,8 +66,12 @@ class InlineReader {
     return taken;
   }
 
-  std::string take(const Pattern& pattern) {
-    const std::vector<std::string_view> found = pattern.find_all(_rest);
+  /// Markup that spells `meaning`. A search checks all the text that it is given, so it gets only enough for
+  /// that.
+  std::string take(const Pattern& pattern, std::string_view meaning) {
+    std::size_t enough = std::min(_rest.size(), 2048 + (10 * meaning.size()));
+    while (enough < _rest.size() && (static_cast<unsigned char>(_rest[enough]) & 0xC0U) == 0x80) ++enough;
+    const std::vector<std::string_view> found = pattern.find_all(_rest.substr(0, enough));
     if (found.empty()) refuse();
     return take(found[0].size());
   }
@@ -133,13 +137,13 @@ class InlineReader {
         read_break(cmark_node_get_type(node) == CMARK_NODE_LINEBREAK, depth);
         break;
       case CMARK_NODE_CODE:
-        add(Value, take(code));
+        add(Value, take(code, cmark_node_get_literal(node)));
         break;
       case CMARK_NODE_HTML_INLINE:
         add(Mark, take(std::string_view(cmark_node_get_literal(node)).size()));
         break;
       case CMARK_NODE_FOOTNOTE_REFERENCE:
-        add(Mark, take(footnote));
+        add(Mark, take(footnote, ""));
         break;
       case CMARK_NODE_LINK:
       case CMARK_NODE_IMAGE:
@@ -160,7 +164,7 @@ class InlineReader {
     };
     for (const std::string_view found : foreign.find_all(text)) {
       read_words({text.begin(), found.begin()});
-      add(Value, take_spelling_of(found));
+      add(found.starts_with("{#") ? Mark : Value, take_spelling_of(found));  // An anchor must stay last.
       text = {found.end(), text.end()};
     }
     read_words(text);
@@ -213,7 +217,7 @@ class InlineReader {
     const std::string_view from = _rest;
     read_children(node, depth + 1);
     const std::string_view label(from.begin(), _rest.begin());
-    const std::string closing = take(target);
+    const std::string closing = take(target, cat(cmark_node_get_url(node), cmark_node_get_title(node)));
     // The words of [this] are also the name of its address, which must stay.
     add(Closing, closing == "]" || closing == "][]" ? cat("][", label, ']') : closing);
   }

@@ -87,6 +87,7 @@ title: {DOG}
 | {DOG} | 2 |
 |---|--:|
 | {TRAP} | `a\\|b` |
+| {CAT}
 
 ```
 {DOG}
@@ -247,7 +248,7 @@ def test_markdown_keeps_its_blocks_links_and_code(translated, spanish):
     for kept in (
         f"---\ntitle: {DOG}\n---\n# {dog} {{#top}}\n\n> [!NOTE]\n> {dog}\n",
         f"   - [x] [{bird}][{BIRD}]\n\n{cat}\\\n{bird}[^n]\n\n| {dog} | 2 |\n",
-        f'| `a\\|b` |\n\n```\n{DOG}\n```\n\n<div translate="no">\n\n{CAT}\n\n</div>\n',
+        f'| `a\\|b` |\n| {cat}\n\n```\n{DOG}\n```\n\n<div translate="no">\n\n{CAT}\n\n</div>\n',
         f'<p align="center">{cat}</p>',
         f'[{BIRD}]: https://example.org/a_b "Title"\n[^n]: {cat}\n',
     ):
@@ -280,6 +281,21 @@ def test_a_string_table_keeps_its_keys_notes_and_layout(translated, spanish):
     expected = expected.replace(CAT, cat).replace(BIRD, bird).replace(f'"{TRAP}"', json.dumps(HOSTILE))
     assert translated["a.json"] == expected
     assert json.loads(translated["notes.json"]) == {"a": {"message": dog, "description": DOG}}
+
+
+def test_doubts_are_noted_in_each_format_s_own_way(translator):
+    line = "The dog runs with Dvořák."  # The vocabulary cannot spell the name, so it is copied and flagged.
+    files = {
+        "a.vtt": f"WEBVTT\n\nname\n00:01.000 --> 00:02.000\n{line}\n",
+        "a.html": f"<title>{line}</title><p>{line}</p>",
+        "a.md": f"# {line} {{#top}}\n",
+        "a.po": f'msgid ""\nmsgstr "Language: es"\n\n#: a.c:1\nmsgid "{line}"\nmsgstr ""\n',
+    }
+    noted = translate_folder(translator, "doubts", files)
+    assert re.match(r"WEBVTT\n\nNOTE Review: .*copied.*\n\nname\n00:01", noted["a.vtt"])
+    assert re.fullmatch(r"<title>[^<]+</title><p>[^<]+<!-- Review: .*copied.* --></p>", noted["a.html"])
+    assert re.fullmatch(r"# [^<]+<!-- Review: .*copied.* -->\{#top\}\n", noted["a.md"])
+    assert "copied" in polib.pofile(noted["a.po"])[0].tcomment
 
 
 def test_a_broken_file_is_refused_with_its_place(translator):
