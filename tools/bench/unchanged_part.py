@@ -52,8 +52,14 @@ def sources_of_xliff(path: Path) -> object:
 
 # Where each format's files lie, and what an independent parser must find unchanged after a translation.
 FORMATS: dict[str, tuple[str, Callable[[Path], object]]] = {
-    "SRT": ("webvtt*/**/*.srt", lambda path: [(cue.start, cue.end) for cue in webvtt.from_srt(str(path))]),
-    "VTT": ("webvtt*/**/*.vtt", lambda path: [(cue.start, cue.end) for cue in webvtt.read(str(path))]),
+    "SRT": (
+        "webvtt*/**/*.srt",
+        lambda path: [(cue.start, cue.end) for cue in webvtt.from_srt(str(path)).captions],
+    ),
+    "VTT": (
+        "webvtt*/**/*.vtt",
+        lambda path: [(cue.start, cue.end) for cue in webvtt.read(str(path)).captions],
+    ),
     "HTML": ("**/FAQ/[a-f]*.en.html", tags_of_html),
     "Markdown": ("docs/[a-m]*.md", tokens_of_markdown),
     "PO": ("**/locale/[de][en]/*/*.po", lambda path: [entry.msgid for entry in polib.pofile(str(path))]),
