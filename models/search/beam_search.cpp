@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <iterator>
 #include <limits>
 #include <list>
@@ -20,13 +19,8 @@ constexpr float impossible = -std::numeric_limits<float>::infinity();
 constexpr float least_owed = -100;
 /// A guided beam has a place for each stage of progress, up to so many.
 constexpr std::int64_t most_stages = 32;
-float knob(const char* name, float otherwise) {
-  return std::getenv(name) ? static_cast<float>(std::atof(std::getenv(name))) : otherwise;
-}
-const float k_behind = knob("T_BEHIND", 0);
-const float k_within = knob("T_WITHIN", 4);
-const float k_eos = knob("T_EOS", 1);
-const float k_step = knob("T_STEP", 0);
+/// In nats: how far behind the best of its stage a guided hypothesis may fall.
+constexpr float most_behind = 2;
 
 /// A token whose log-probability is needed although it may be on no shortlist.
 struct Wish {
@@ -142,6 +136,8 @@ class Beam {
     Token token;
     std::size_t met = 0;
     std::size_t progress = 0;
+
+    std::size_t stage() const { return met + progress; }
   };
 
   struct Constraint {
@@ -170,7 +166,7 @@ class Beam {
     const Prefix& prefix = _alive[parent];
     const bool owes = prefix.met < _constraints.size() || prefix.progress < _goal;
     // It has said all that it had to say, and others have found a place for more of what is wanted.
-    if (k_eos > 0 && _goal > 0 && owes && choices[0].token == _options.end &&
+    if (_goal > 0 && owes && choices[0].token == _options.end &&
         (!_finished.empty() || prefix.met + prefix.progress < _alive[0].met + _alive[0].progress)) {
       return;
     }
@@ -213,8 +209,7 @@ class Beam {
   static void allocate(std::vector<Candidate>& candidates) {
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
     std::map<std::size_t, std::vector<Candidate>, std::greater<>> banks;
-    for (const Candidate& candidate : candidates)
-      banks[candidate.met + candidate.progress].push_back(candidate);
+    for (const Candidate& candidate : candidates) banks[candidate.stage()].push_back(candidate);
     auto next = candidates.begin();
     for (std::size_t rank = 0; next != candidates.end(); ++rank) {
       for (const auto& [met, bank] : banks) {
@@ -223,22 +218,22 @@ class Beam {
     }
   }
 
-  /// A guided beam would else be wide all the way, although few of its stages have a chance at any one time.
+  /// Those far behind the best of their stage, and those less likely than one that has come further.
   void drop_hopeless(std::vector<Candidate>& candidates) const {
     const std::size_t last = _constraints.size() + _goal;
-    std::vector<float> best(last + 1, impossible);  // By stage.
-    for (const Candidate& one : candidates)
-      best[one.met + one.progress] = std::max(best[one.met + one.progress], one.log_probability);
+    std::vector<float> best(last + 1, impossible);  // By stage, as is the next.
     std::vector<float> least(last + 1);
+    for (const Candidate& one : candidates)
+      best[one.stage()] = std::max(best[one.stage()], one.log_probability);
     const bool has_enough = !may_rise() && std::ssize(_finished) >= _options.n_best;
     float ahead = has_enough ? static_cast<float>(_finished[_options.n_best - 1].score) : impossible;
     for (std::size_t stage = last + 1; stage-- > 0;) {
-      const bool keeps_all = stage == last && _options.n_best > 1;
-      least[stage] = std::max(ahead, keeps_all ? impossible : best[stage] - k_within);
-      ahead = std::max(ahead, best[stage] - k_behind) + k_step;
+      least[stage] = stage == last && (_options.n_best > 1 || may_rise())
+                         ? ahead
+                         : std::max(ahead, best[stage] - most_behind);
+      ahead = std::max(ahead, best[stage]);
     }
-    std::erase_if(candidates,
-                  [&](const Candidate& one) { return one.log_probability < least[one.met + one.progress]; });
+    std::erase_if(candidates, [&](const Candidate& one) { return one.log_probability < least[one.stage()]; });
   }
 
   /// Without a penalty, scores only fall.

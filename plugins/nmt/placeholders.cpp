@@ -41,7 +41,7 @@ constexpr std::string_view placeholder_forms = R"re((?x)
   | %% | % [A-Z_]{2,40} % | % \{ \w++ \}
   | (?: (?<! [0-9] ) | (?= % (?: [0-9] | l*+ [sdu] \b ) ) )
     % (?: [0-9]++ \$ | \( \w++ \) )? [-+\#0']*+ (?&size)? (?: \. (?&size) )?
-    (?: (?: hh | ll | [hlLjzt] )? [A-Za-z@] | < PRI \w++ > )
+    (?: (?: hh | ll | [hlLjqzZt] )? [A-Za-z@] | < PRI \w++ > )
   | (?<! [0-9] ) % [0-9] (?! [0-9] )
   | \\ [nrt]
   # Braces and variables

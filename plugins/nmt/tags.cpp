@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <tuple>
 #include <utility>
 
@@ -12,11 +11,10 @@
 namespace zoo::nmt {
 namespace {
 
-/// In nats: what a word must show to be taken into a pair, and what it costs to move a tag across the
-/// sentence.
-const double least_affinity = std::getenv("T_AFF") ? std::atof(std::getenv("T_AFF")) : 0.5;
-constexpr double cost_of_moving = 4;
-const double cost_of_misfit = std::getenv("T_LEN") ? std::atof(std::getenv("T_LEN")) : 2;
+// In nats.
+constexpr double least_affinity = 0.5;  // For a word to be taken into a pair.
+constexpr double cost_of_misfit = 2;    // For each word that a pair has too many or too few.
+constexpr double cost_of_moving = 4;    // A single tag, across the whole sentence.
 
 bool is_numbered_tag(const Span& span) {
   static const Pattern tag(R"(^<(?:/[0-9]++|[0-9]++/?)>$)");

@@ -1,7 +1,6 @@
 #include "plugins/nmt/translator.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <iterator>
 #include <utility>
 
@@ -14,18 +13,19 @@
 #include "plugins/nmt/stand_ins.h"
 #include "plugins/nmt/tags.h"
 #include "zoo/text.h"
+#include "zoo/unicode.h"
 
 namespace zoo::nmt {
 namespace {
-
-double knob(const char* name, double otherwise) {
-  return std::getenv(name) != nullptr ? std::atof(std::getenv(name)) : otherwise;
-}
 
 /// A single line may hold a whole book, so its segments are batched too.
 constexpr std::size_t least_segments_at_once = 32;
 /// A narrower beam has no room for hypotheses that put a stand-in off, or that go round a word.
 constexpr std::int64_t least_helped_beam = 8;
+/// The search widens it by itself, for each token of the terms.
+constexpr std::int64_t least_guided_beam = 4;
+/// Terms that have so many tokens more than one each are rare, and would seldom come by themselves.
+constexpr std::size_t extra_tokens_of_rare_terms = 2;
 constexpr double least_halved_extent = 60;
 /// In placing tags. The rest of a longer text goes by its length.
 constexpr std::int64_t most_probed_tokens = 512;
@@ -33,6 +33,14 @@ constexpr std::int64_t most_probes_at_once = 64;
 
 bool has_token(std::span<const Token> tokens, Token token) {
   return std::ranges::find(tokens, token) != tokens.end();
+}
+
+/// Whether a segment opens with a sign, as a comma, and its translation with a word, which needs a blank.
+bool has_lost_sign(const Segment& segment, const Translation& translation) {
+  const std::u32string_view source = segment.passage.text();
+  const std::u32string target = to_code_points(translation.candidates[0].text);
+  return !source.empty() && segment.passage.span(source[0]) == nullptr && !is_word_character(source[0]) &&
+         !target.empty() && is_word_character(target[0]);
 }
 
 }  // namespace
@@ -45,10 +53,14 @@ struct Translator::Trial {
   std::vector<Token> tokens;
   std::vector<std::vector<Token>> required;
   std::optional<Wording> wording;
-  bool is_guided = false;        // Else the wording is only checked afterwards.
-  bool is_forced = false;        // The search puts in what the model would have left out.
-  std::int64_t free_length = 0;  // Of the best hypothesis without constraints.
+  bool is_guided = false;                   // Else the wording is only checked afterwards.
+  bool is_forced = false;                   // The search puts in what the model would have left out.
+  std::optional<std::int64_t> free_length;  // Of the best hypothesis without constraints.
   std::optional<Translation> result;
+
+  bool has_rare_terms() const {
+    return wording && wording->goal() >= terms.size() + extra_tokens_of_rare_terms;
+  }
 };
 
 /// A segment that the model is shown without its numbered tags.
@@ -73,7 +85,7 @@ Translator::Translator(StepFactory steps, const Vocabularies& vocabularies, cons
   _wording.banned = PhraseFinder(terms.banned, terms.matching);
   _wording.inflects = terms.inflects;
   _reads_annotations = terms.term_share > 0;
-  _copies_terms = knob("T_COPY", vocabularies.is_trained_here ? 0 : 1) != 0;
+  _copies_terms = !vocabularies.is_trained_here;
 
   const auto add_decoding = [&](const Settings& chosen) {
     search::Options& options = _decodings.emplace_back(read_settings<DecodeSettings>(chosen)).options;
@@ -155,7 +167,7 @@ std::vector<Translator::Hypotheses> Translator::search(std::span<Trial* const> t
         options.min_length);
     std::int64_t limit = decoding.max_length.value_or(by_ratio);
     if (prompt.is_translation) limit = std::min(limit, by_ratio);
-    if (trial->is_forced) limit = std::min(limit, 2 + (trial->free_length * 5 / 4));
+    if (trial->is_forced && trial->free_length) limit = std::min(limit, 2 + (*trial->free_length * 5 / 4));
     std::int64_t room = _positions - 1 - std::ssize(options.opening);
     for (const std::vector<Token>& phrase : trial->required) room -= std::ssize(phrase);
     if (guide != nullptr) room -= static_cast<std::int64_t>(guide->opening().size() + guide->goal());
@@ -178,13 +190,13 @@ void Translator::run(std::vector<Trial*> trials, Help help, bool avoids_unknown)
 
     search::Options options = decoding.options;
     if (help == Help::Constraints || avoids_unknown) {
-      options.beam_size =
-          std::max(options.beam_size, static_cast<std::int64_t>(knob("T_BEAM", least_helped_beam)));
+      const bool is_for_wording = !batch[0]->stand_ins && !avoids_unknown;
+      options.beam_size = std::max(options.beam_size, is_for_wording ? least_guided_beam : least_helped_beam);
     }
     // Some may yet be turned down.
     if (batch[0]->stand_ins || avoids_unknown) options.n_best = options.beam_size;
     // Else a hypothesis would ramble, to spread the cost of an unlikely term or stand-in over more tokens.
-    if (help == Help::Constraints) options.length_penalty = knob("T_LP", 0);
+    if (help == Help::Constraints) options.length_penalty = 0;
     if (avoids_unknown) options.banned.push_back(_target.unknown());
     const std::vector<Hypotheses> found = search(batch, options);
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -241,8 +253,9 @@ std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segm
     std::vector<Trial*> chosen;
     for (Trial& trial : trials) {
       if (trial.result || !suits(*trial.segment, help)) continue;
-      chosen.push_back(&trial);
       prepare(trial, help);
+      if (help == Help::Constraints || _reads_annotations || !trial.has_rare_terms())
+        chosen.push_back(&trial);
     }
     run(chosen, help, /*avoids_unknown=*/false);
 
@@ -366,7 +379,10 @@ std::vector<Translation> Translator::translate_wholes(const std::vector<std::vec
   }
   std::vector<Translation> translations(wholes.size());
   for (std::size_t i = 0, piece = 0; i < wholes.size(); ++i) {
-    for (const Segment& segment : wholes[i]) translations[i].append(pieces[piece++], segment.is_attached);
+    for (const Segment& segment : wholes[i]) {
+      const Translation& next = pieces[piece++];
+      translations[i].append(next, segment.is_attached && !has_lost_sign(segment, next));
+    }
   }
   return translations;
 }

@@ -79,11 +79,12 @@ def glossary(folder: Path, trained: Path) -> None:
     print(f"{len(terms):,} terms, in {affected:,} of {len(sources):,} sentences")
 
     rows = []
-    for name, model, runs in [
+    models: list[tuple[str, list[object], int]] = [
         ("trained here", [trained], 3),
         ("t5-small, int8", ["nmt.t5_small", "--precision=int8"], 1),
-    ]:
-        zoo("predict", *model, "/dev/null")
+    ]
+    for name, model, runs in models:
+        zoo("predict", *model, "/dev/null")  # So that no timed run imports it.
         seconds = []
         for flags in ([], [f"--decode.glossary={file}"]):
             run = min(

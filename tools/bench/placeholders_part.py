@@ -15,7 +15,7 @@ from common import print_table, zoo
 CATALOGUES = ["apt", "bash", "coreutils", "diffutils", "dpkg", "findutils", "grep", "sed", "tar"]
 STRINGS = 2000
 LONGEST = 120
-PLACEHOLDER = re.compile(r"%(?:\d+\$)?[-+#0']*[\d*]*(?:\.[\d*]+)?[hlLjzt]*[A-Za-z%]|\$\{\w+\}|\n")
+PLACEHOLDER = re.compile(r"%(?:\d+\$)?[-+#0']*[\d*]*(?:\.[\d*]+)?[hlLjqzZt]*[A-Za-z%]|\$\{\w+\}|\n")
 
 
 def messages(catalogues: list[str], count: int) -> dict[str, str]:

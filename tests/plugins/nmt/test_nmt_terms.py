@@ -208,28 +208,31 @@ def test_training_on_annotated_terms_teaches_copying_and_inflecting(zoo, tiny):
     """Only the annotation tells which colour is meant."""
     colours = ["blanc", "amarill", "morad", "dorad"]
     pairs = [
-        (f"coloured {animal}", f"{noun} {colour}{noun[-1]}")
+        (f"coloured {animal}", f"{noun} {colour}{noun[-1]} canta alto")
         for animal, noun in [("bear", "oso"), ("goose", "oca")]
         for colour in colours
     ]
     for name, side in zip(("src", "tgt"), zip(*pairs * 40, strict=True), strict=True):
         zoo.write(name, "".join(f"{line}\n" for line in side))
     zoo(
-        *("train", "nmt.transformer_small", "-o", "run", "--data.term_share=0.7", "--model.dropout=0"),
+        *("train", "nmt.transformer_small", "-o", "run", "--data.term_share=0.8", "--model.dropout=0"),
         *(f"--data.{split}.{side}" for split in ("train", "valid") for side in ("source=src", "target=tgt")),
         model__label_smoothing=0,
-        trainer__max_steps=300,
+        trainer__max_steps=900,
         trainer__batch_size=32,
         trainer__metrics="perplexity",
         optimizer__warmup_steps=10,
         **tiny,
     )
     lines = ["coloured bear", "coloured goose"]
-    assert all(result["score"] < -0.8 for result in results(zoo, lines, decode__length_penalty=0))
+    assert max(result["score"] for result in results(zoo, lines, decode__length_penalty=0)) < -0.6
     for colour in colours[:2]:
         zoo.write("terms.csv", f"coloured,{colour}o\n")
         found = results(
             zoo, lines, decode__glossary="terms.csv", decode__term_forms="inflected", decode__length_penalty=0
         )
-        assert [result["text"] for result in found] == [f"oso {colour}o", f"oca {colour}a"]
-        assert min(result["score"] for result in found) > -0.7
+        assert [result["text"] for result in found] == [
+            f"oso {colour}o canta alto",
+            f"oca {colour}a canta alto",
+        ]
+        assert min(result["score"] for result in found) > -0.4
