@@ -223,8 +223,9 @@ class Beam {
     const std::size_t last = _constraints.size() + _goal;
     std::vector<float> best(last + 1, impossible);  // By stage, as is the next.
     std::vector<float> least(last + 1);
-    for (const Candidate& one : candidates)
+    for (const Candidate& one : candidates) {
       best[one.stage()] = std::max(best[one.stage()], one.log_probability);
+    }
     const bool has_enough = !may_rise() && std::ssize(_finished) >= _options.n_best;
     float ahead = has_enough ? static_cast<float>(_finished[_options.n_best - 1].score) : impossible;
     for (std::size_t stage = last + 1; stage-- > 0;) {

@@ -124,8 +124,10 @@ class Tags::Placer {
     if (best.empty()) return best;
     const auto is_sign = [&](std::size_t piece) { return !_pieces[piece].is_word && is_free(piece); };
     if (!_source.has_words(own.begin, own.begin + 1)) {
-      while (best.begin > pieces.begin && is_sign(best.begin - 1) && (has_all || !follows_blank(best.begin)))
+      while (best.begin > pieces.begin && is_sign(best.begin - 1) &&
+             (has_all || !follows_blank(best.begin))) {
         --best.begin;
+      }
     }
     if (!_source.has_words(own.end - 1, own.end)) {
       while (best.end < pieces.end && is_sign(best.end) && (has_all || !follows_blank(best.end))) ++best.end;
@@ -153,8 +155,9 @@ class Tags::Placer {
       const bool parts_words =
           follows_blank(cut) || (_pieces[cut].is_word && is_unspaced(_text[_pieces[cut].begin]));
       const double worth = sum - (cost_of_moving * std::abs(share(cut, pieces) - share(at, source)));
-      if (parts_words && worth > most && std::ranges::none_of(pairs, holds_it))
+      if (parts_words && worth > most && std::ranges::none_of(pairs, holds_it)) {
         std::tie(most, best) = std::pair(worth, cut);
+      }
     }
     return best;
   }
@@ -266,8 +269,9 @@ std::vector<Anchor> Tags::anchors(const Glossary& glossary) const {
     if (const Span* span = _bare.span(_bare.text()[at])) anchors.push_back({at, to_code_points(span->text)});
   }
   for (const Term& term : glossary.find(_bare.text())) {
-    for (const std::string& target : term.entry->targets)
+    for (const std::string& target : term.entry->targets) {
       anchors.push_back({term.begin, to_code_points(target)});
+    }
   }
   return anchors;
 }

@@ -200,8 +200,9 @@ void Translator::run(std::vector<Trial*> trials, Help help, bool avoids_unknown)
     if (avoids_unknown) options.banned.push_back(_target.unknown());
     const std::vector<Hypotheses> found = search(batch, options);
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (help != Help::Constraints && !found[i].empty())
+      if (help != Help::Constraints && !found[i].empty()) {
         batch[i]->free_length = std::ssize(found[i][0].tokens);
+      }
       if (auto translation = accept(*batch[i], found[i])) batch[i]->result = std::move(translation);
     }
   }
@@ -254,8 +255,9 @@ std::vector<std::optional<Translation>> Translator::attempt(std::span<const Segm
     for (Trial& trial : trials) {
       if (trial.result || !suits(*trial.segment, help)) continue;
       prepare(trial, help);
-      if (help == Help::Constraints || _reads_annotations || !trial.has_rare_terms())
+      if (help == Help::Constraints || _reads_annotations || !trial.has_rare_terms()) {
         chosen.push_back(&trial);
+      }
     }
     run(chosen, help, /*avoids_unknown=*/false);
 
@@ -306,8 +308,9 @@ std::vector<Translation> Translator::translate_and_mend(std::span<const Segment*
     } else if (parts[i].empty() || is_partial(results[i])) {
       results[i] = *std::move(whole);
     }
-    if (!results[i].candidates[0].text.starts_with(trim(segments[i]->start)))
+    if (!results[i].candidates[0].text.starts_with(trim(segments[i]->start))) {
       results[i].flags.insert(Flag::Prefix);
+    }
   }
   return results;
 }

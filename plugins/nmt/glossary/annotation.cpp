@@ -29,8 +29,9 @@ void annotate(std::vector<Token>& source, std::string_view term, const Vocabular
               std::int64_t most_tokens) {
   const std::vector<Token> tokens = vocabulary.encode(term);
   if (std::ssize(source) + std::ssize(tokens) >= most_tokens ||
-      std::ranges::count(tokens, vocabulary.unknown()) > 0)
+      std::ranges::count(tokens, vocabulary.unknown()) > 0) {
     return;
+  }
   source.insert(source.end(), tokens.begin(), tokens.end());
   source.push_back(vocabulary.end());
 }

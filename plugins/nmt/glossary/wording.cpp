@@ -168,8 +168,9 @@ std::vector<Token> Wording::wishes(std::span<const Token> tokens) const {
   if (!rest.empty() && rest != " ") {
     for (Token token = 0; token < _rules.vocabulary.size(); ++token) {
       const std::string& spelling = _rules.vocabulary.spelling(token);
-      if (!spelling.empty() && (rest.starts_with(spelling) || spelling.starts_with(rest)))
+      if (!spelling.empty() && (rest.starts_with(spelling) || spelling.starts_with(rest))) {
         wishes.push_back(token);
+      }
     }
     return wishes;
   }
@@ -189,8 +190,9 @@ bool Wording::allows(std::span<const Token> tokens) const {
   if (const std::string_view rest = rest_of_start(tokens.first(tokens.size() - 1)); !rest.empty()) {
     const Token last = tokens.back();
     if (rest != " " ||
-        (last != _rules.vocabulary.end() && !_rules.vocabulary.spelling(last).starts_with(' ')))
+        (last != _rules.vocabulary.end() && !_rules.vocabulary.spelling(last).starts_with(' '))) {
       return false;
+    }
   }
   return _rules.banned.empty() || !has_banned(to_code_points(spelt(tokens)));
 }
