@@ -64,8 +64,9 @@ void VocabularyExtender::count(const std::string& token) {
   if (_vocabulary.find(token)) return;
   const auto [entry, is_new] = _seen.try_emplace(token, Sighting{_seen.size(), 0});
   ++entry->second.count;
-  if (is_new && _seen.size() % tokens_between_checks == 0)
+  if (is_new && _seen.size() % tokens_between_checks == 0) {
     require_memory(tokens_between_checks * bytes_per_token);
+}
 }
 
 bool VocabularyExtender::lacks(const std::string& token) const {

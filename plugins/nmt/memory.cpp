@@ -66,9 +66,11 @@ void TranslationMemory::read(StoredPairs& pairs, const std::string& name) {
     if (!match.text.empty() && !match.needs_review && pair->needs_review) continue;
     match = {with_marks_as_values(without_line_breaks(tagged_line(*numbered))), pair->needs_review};
   }
+  const auto [source, target] = pairs.languages();
   unlike.report(name, "left out, as source and translation differ in their markup", "pair");
   log(count == 0 ? Severity::Warning : Severity::Info,
-      cat(name, ": a memory of ", count_of(count, "translation")));
+      cat(name, ": a memory of ", count_of(count, "translation"),
+          source.empty() || target.empty() ? "" : cat(" from ", source, " to ", target)));
 }
 
 std::optional<TranslationMemory::Match> TranslationMemory::find(std::string_view line) const {
@@ -79,8 +81,9 @@ std::optional<TranslationMemory::Match> TranslationMemory::find(std::string_view
   Match match = found->second;
   for (const std::string_view mark : mark_tag().find_all(source)) {
     const std::string value = with_marks_as_values(std::string(mark));
-    if (const std::size_t at = match.text.find(value); at != std::string::npos)
+    if (const std::size_t at = match.text.find(value); at != std::string::npos) {
       match.text.replace(at, value.size(), mark);
+}
   }
   return match;
 }

@@ -23,6 +23,11 @@ constexpr std::string_view placeholder_forms = R"re((?x)
     (?<ticks> `{1,3} ) (?! [\s`] ) [^`]{1,1000}+ (?<! \s ) \k<ticks>
   | < (?<element> code | kbd | samp | script | style ) \b [^<>]*+ > (?: (?! < \k<element> ) . )*? </ \k<element> >
   | <!-- (?: (?! <!-- ) . )*? -->
+  # A document's pair that hangs on a word, as a footnote's number and those of m2 and H2O do.
+  | (?: (?&edge) (?: [A-Z]{1,2} | [a-z] | [cdkm]m ) | (?<= [\w.,;:)] ) )
+    (?<raised> < (?<number> [0-9]++ ) >
+      (?: \[? [0-9,*+\x{2020}\x{2021}\x{2212}-]{1,8}+ \]? | (?&raised) ) </ \k<number> > )
+    (?: [A-Z] [a-z]? (?! [a-z] ) (?&raised)? )*+
   # Tags and entities. Tokenised corpora write an apostrophe as one.
   | </? (?: [A-Za-z] [A-Za-z0-9_:.-]*+ | [0-9]++ )
     (?: \s [\w:.-]++ (?: = (?: "[^"]*+" | '[^']*+' | [^\s<>]++ ) )? ){0,50} \s? /? >

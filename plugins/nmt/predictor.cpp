@@ -59,8 +59,9 @@ class PiecePredictor : public Base {
     results.reserve(items.size());
     for (auto translation = translations.begin(); const Item& item : items) {
       results.push_back(item.value);
-      if (segment_of(item) != nullptr)
+      if (segment_of(item) != nullptr) {
         std::any_cast<Piece&>(results.back()).content = std::move(*translation++);
+}
     }
     return results;
   }
@@ -161,11 +162,10 @@ class DocumentPredictor : public PiecePredictor<SourcePredictor> {
     const std::vector<DocumentFile> files = list_documents(input, given_format());
     Sources sources{
         "document", {}, read_documents(files, cutter_for(input), target_locale(), /*goes_on=*/true)};
-    const std::string detail = state_of_other_files();
     sources.list.reserve(files.size());
     for (const auto& [file, format] : files) {
       const fs::path& path = file.path;
-      sources.list.push_back({path, path.extension() == ".gz" ? path.stem() : path.filename(), detail});
+      sources.list.push_back({path, path.extension() == ".gz" ? path.stem() : path.filename(), ""});
     }
     return sources;
   }
@@ -208,23 +208,12 @@ class DocumentPredictor : public PiecePredictor<SourcePredictor> {
                            read.value_or(""), ". Choose that ending."));
     }
   }
-
-  /// A folder is translated again when a glossary or a memory has changed.
-  std::string state_of_other_files() const {
-    std::string state;
-    for (const auto& [setting, values, origin] : settings().entries()) {
-      if (setting.type != Setting::Type::Path || !setting.key.starts_with("decode.")) continue;
-      std::error_code ignored;
-      for (const std::string& path : values)
-        state += cat(fs::last_write_time(path, ignored).time_since_epoch().count(), ' ');
-    }
-    return state;
-  }
 };
 
 bool reads_documents(const Settings& settings) {
-  if (const std::string& format = settings.text("decode.document"); format != "auto")
+  if (const std::string& format = settings.text("decode.document"); format != "auto") {
     return format != "lines";
+}
   return std::ranges::any_of(source_paths(settings), [](const std::string& path) {
     return document_format_of(path) || is_folder(path);
   });

@@ -1,5 +1,6 @@
 #include "plugins/nmt/references.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -55,6 +56,15 @@ void ReferenceSettings::declare(const SettingBinder& bind) {
 void check_references(const Settings& settings, Problems& problems) {
   if (!settings.has(references_key) || !settings.entry(references_key).origin.is_users()) return;
   const bool is_training = !settings.declares("input.target");
+  const std::vector<std::string> metrics =
+      settings.declares("trainer.metrics") ? settings.list("trainer.metrics") : std::vector<std::string>();
+  const auto takes_several = [](const std::string& name) {
+    return name.starts_with("bleu") || name.starts_with("chrf") || name == "ter";
+  };
+  if (!metrics.empty() && std::ranges::none_of(metrics, takes_several)) {
+    problems.add(cat(settings.locate(references_key), ": has no effect on ", join(metrics),
+                     ". Add --trainer.metrics bleu,chrf."));
+  }
   if (settings.has(is_training ? "data.valid.target" : "input.target")) return;
   problems.add(cat(settings.locate(references_key), ": has no effect without the first reference, ",
                    is_training ? "data.valid.target." : "which is zoo eval's --target."));

@@ -161,8 +161,9 @@ Json describe_api(const ServedModels& models, bool needs_token) {
                 content("application/json", object_of({{"status"}, {"needs_token", Type::Boolean}})));
   paths["/metrics"]["get"] = operation("Counters for Prometheus.", content("text/plain", string_type));
   for (const ServedModel& model : models) {
-    for (const Route& route : model.routes())
+    for (const Route& route : model.routes()) {
       paths[route.path][fold(route.method)] = route_operation(model.routes(), route.path);
+}
   }
   return api;
 }

@@ -128,8 +128,9 @@ int run_prepare(const Arguments& arguments, api::Runtime& runtime) {
   std::vector<std::string> words = arguments.plain;
   const PreparingFamily family = take_family(words, runtime.catalogue());
   Problems problems = arguments.problems;
-  if (!arguments.has("output"))
+  if (!arguments.has("output")) {
     problems.add("-o is missing: name the file to write, or - for standard output.");
+}
   const Settings settings = resolve_preparation(family, words, arguments, problems);
   problems.raise();
   runtime.start(settings);

@@ -1,6 +1,7 @@
 #include "plugins/nmt/corpora/cleaner.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <set>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
 #include "zoo/parallel.h"
+#include "zoo/pattern.h"
 #include "zoo/records.h"
 
 namespace zoo::nmt {
@@ -73,12 +75,20 @@ class Cleaning {
   }
 
   void survey() {
+    if (const std::vector<Destination>& outputs = _preparation.outputs; outputs.size() == 2) {
+      const auto language = [&](std::size_t side) {
+        return quote(fold(outputs[side].extension.substr(outputs[side].extension.empty() ? 0 : 1)));
+      };
+      _directions.emplace(cat("from ", language(0), " to ", language(1)), "the endings of -o");
+    }
     for (const InputFile& file : _preparation.excluded) exclude(file);
     for (const Corpus& corpus : _preparation.inputs) {
       const std::string sides = inspect(
           corpus,
           [&](const LinePair& /*pair*/, const CleaningRules::Traits& traits) { _rules.learn(traits); });
-      if (!sides.empty()) inform("Read ", name_of(corpus), ' ', sides);
+      if (sides.empty()) continue;
+      inform("Read ", name_of(corpus), ' ', sides);
+      require_one_direction(name_of(corpus), sides);
     }
     _rules.end_learning();
   }
@@ -102,6 +112,19 @@ class Cleaning {
   }
 
  private:
+  /// `sides` is as in "from 'en' to 'de'".
+  void require_one_direction(const std::string& name, const std::string& sides) {
+    static const Pattern languages("^from '(.+)' to '(.+)'$");
+    const std::string reversed = languages.replace(fold(sides), "from '${2}' to '${1}'");
+    if (reversed == fold(sides)) return;
+    if (const auto other = _directions.find(reversed); other != _directions.end()) {
+      throw InputError(cat(name, " goes ", sides, ", and ", other->second,
+                           " the other way. Choose one, as by --data.pair ",
+                           languages.replace(reversed, "${1},${2}"), '.'));
+    }
+    _directions.emplace(fold(sides), name);
+  }
+
   void exclude(const InputFile& file) {
     if (format_named_by(file.name)) {
       PairFile(file, _corpus_settings,
@@ -136,6 +159,7 @@ class Cleaning {
   CorpusSettings _corpus_settings;
   CleaningRules _rules;
   PairWriter _kept;
+  std::map<std::string, std::string> _directions;  // What goes each way.
   std::unique_ptr<records::Sink> _rejected;
 };
 
@@ -149,11 +173,13 @@ std::function<void()> CorpusCleaner::survey(const Preparation& preparation) cons
   Problems problems;
   check_corpus_settings(preparation.settings, problems);
   for (const auto& [input, file] : preparation.inputs.at(0)) {
-    if (input != "source" && input != "target")
+    if (input != "source" && input != "target") {
       problems.add(cat("--", input, ": has no effect in zoo prepare."));
+}
   }
-  if (preparation.settings.has("data.references"))
+  if (preparation.settings.has("data.references")) {
     problems.add("--data.references: has no effect in zoo prepare.");
+}
   problems.raise();
   const auto cleaning = std::make_shared<Cleaning>(preparation);
   cleaning->survey();

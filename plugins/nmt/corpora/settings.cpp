@@ -55,8 +55,9 @@ void check_corpus_settings(const Settings& settings, Problems& problems) {
       has_pair_file = true;
       if (std::error_code ignored; !std::filesystem::is_regular_file(file.path, ignored)) continue;
       problems.attempt([&] {
-        if (is_given(settings, "data.sheet") && kind_of_table(file) == TableKind::Workbook)
+        if (is_given(settings, "data.sheet") && kind_of_table(file) == TableKind::Workbook) {
           has_workbook = true;
+}
         if (trains && !settings.has(prefix + ".target")) format_of_pairs(file);
       });
     }

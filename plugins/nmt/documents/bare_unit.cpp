@@ -185,8 +185,9 @@ RichText BareUnit::dressed(const RichText& numbered) const {
   }
   RichText text;
   for (const Inline& piece : _before) append_piece(text, piece);
-  for (const Inline& piece : numbered)
+  for (const Inline& piece : numbered) {
     append_piece(text, piece.kind == Kind::Text ? piece : *originals.at(tag_of(piece)));
+}
   for (const Inline& piece : _after) append_piece(text, piece);
   return text;
 }
@@ -195,8 +196,9 @@ std::optional<RichText> BareUnit::numbered(const BareUnit& translation) const {
   std::multimap<std::pair<Kind, std::string_view>, std::string_view> unused;
   for (std::size_t i = 0; i < _core.size(); ++i) {
     const Kind kind = _core[i].kind;
-    if (kind != Kind::Text && kind != Kind::Closing)
+    if (kind != Kind::Text && kind != Kind::Closing) {
       unused.insert({{kind, _core[i].text}, _numbered[i].text});
+}
   }
   RichText text = translation._core;
   const std::vector<std::size_t> partners = partners_in(text);

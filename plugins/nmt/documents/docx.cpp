@@ -31,8 +31,9 @@ class DocxDocument : public Document {
       if (is_main) _main_part = part_name;
       collect(part, part.xml.root(), is_main ? name : cat(name, ", ", part_name), is_main);
     }
-    if (_main_part.empty())
+    if (_main_part.empty()) {
       throw InputError(name + " is a zip file, but has no word/document.xml. Save it as DOCX.");
+}
   }
 
   const std::vector<Unit>& units() const override { return _units; }

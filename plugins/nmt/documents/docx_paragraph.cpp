@@ -80,8 +80,9 @@ std::vector<DocxParagraph::Atom> DocxParagraph::atoms_of(const XmlNode& parent) 
   std::vector<Atom> atoms;
   const auto add = [&](const XmlNode& node, const XmlNode* run) {
     if (node.is_text() || is_property(node) ||
-        is_element_among(node, {"proofErr", "lastRenderedPageBreak", "softHyphen"}))
+        is_element_among(node, {"proofErr", "lastRenderedPageBreak", "softHyphen"})) {
       return;
+}
     atoms.push_back({&node, run});
   };
   for (const XmlNode& child : parent.children) {

@@ -36,8 +36,8 @@ constexpr std::array<DocumentFormat, 8> known_formats{{
     {"html", ".html .htm", parse_html},
     {"markdown", ".md .markdown", parse_markdown},
     {"po", ".po .pot", parse_po},
-    {"json", ".json", parse_json},
-    {"xliff", ".xlf .xliff"},
+    {"json", ".json .arb", parse_json},
+    {"xliff", ".xlf .xliff .sdlxliff .mqxliff"},
     {"docx", ".docx"},
 }};
 
@@ -81,8 +81,9 @@ std::vector<std::string> document_formats() {
 
 std::vector<std::string> document_endings() {
   std::vector<std::string> endings;
-  for (const DocumentFormat& format : known_formats)
+  for (const DocumentFormat& format : known_formats) {
     std::ranges::move(split(format.endings, ' '), std::back_inserter(endings));
+}
   return endings;
 }
 

@@ -106,8 +106,9 @@ void HtmlText::add_run(TextDocument& document, std::span<const Inline> run,
     stretches = stretches.subspan(1);
   }
   const std::vector<Range> items = items_of(run);
-  for (const auto& [begin, count] : items)
+  for (const auto& [begin, count] : items) {
     add_run(document, run.subspan(begin, count), stretches.subspan(begin));
+}
   if (!items.empty()) return;
   RichText source;
   for (const Inline& piece : run) add_inline(source, piece);
@@ -145,8 +146,9 @@ std::vector<Edit> HtmlText::edits(Translations translations, const std::string& 
     }
     const bool is_title =
         !_title.empty() && passage.begin() >= _title.begin() && passage.end() <= _title.end();
-    if (const std::string note = review_note(own); !note.empty() && !is_title)
+    if (const std::string note = review_note(own); !note.empty() && !is_title) {
       written += "<!-- " + note + " -->";
+}
     result.push_back({passage, std::move(written)});
   }
   // Those in a passage that was translated went with it.

@@ -86,13 +86,14 @@ std::string name_of_tag(std::string_view tag) {
 
 void pair_tags(RichText& text) {
   using enum Inline::Kind;
+  static const Pattern closes_itself(R"(=[^\s"']*+(*SKIP)(*F)|/>$)");  // As <a href=/> does not.
   std::vector<Inline*> open;
   for (Inline& piece : text) {
     const std::string name = piece.kind == Mark ? name_of_tag(piece.text) : "";
     if (piece.kind == Closing) {
       while (open.back()->kind != Opening) open.pop_back();
       open.pop_back();
-    } else if (name.empty() || name == "br" || name == "wbr" || piece.text.ends_with("/>")) {
+    } else if (name.empty() || name == "br" || name == "wbr" || !closes_itself.find_all(piece.text).empty()) {
       if (piece.kind == Opening) open.push_back(&piece);
     } else if (!piece.text.starts_with("</")) {
       open.push_back(&piece);

@@ -77,8 +77,9 @@ class Markdown : public TextDocument {
     for (_line = from; found.size() < content.size(); ++_line) {
       const std::string_view wanted = trim(content[found.size()]);
       std::optional<std::string_view> stretch = find(_line, wanted);
-      if (!stretch)
+      if (!stretch) {
         stretch = find(_line, escape_pipes(wanted));  // Above a table, the parser has unescaped them.
+}
       if (stretch) {
         found.push_back(*stretch);
       } else if (!found.empty()) {  // Definitions of links may come first.
@@ -170,8 +171,9 @@ class Markdown : public TextDocument {
       }
       result.push_back({passage.stretch, join(split(written, '\n'), cat(line_end(), passage.indentation))});
     }
-    for (const HtmlText& block : _blocks)
+    for (const HtmlText& block : _blocks) {
       std::ranges::move(block.edits(translations, language), std::back_inserter(result));
+}
     return result;
   }
 

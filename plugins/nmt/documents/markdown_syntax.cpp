@@ -75,8 +75,9 @@ std::vector<cmark_node*> MarkdownTree::nodes() const {
   const std::unique_ptr<cmark_iter, void (*)(cmark_iter*)> walk(cmark_iter_new(_root.get()), cmark_iter_free);
   std::vector<cmark_node*> found;
   while (cmark_iter_next(walk.get()) != CMARK_EVENT_DONE) {
-    if (cmark_iter_get_event_type(walk.get()) == CMARK_EVENT_ENTER)
+    if (cmark_iter_get_event_type(walk.get()) == CMARK_EVENT_ENTER) {
       found.push_back(cmark_iter_get_node(walk.get()));
+}
   }
   return found;
 }

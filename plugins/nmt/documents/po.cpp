@@ -9,6 +9,7 @@
 #include "plugins/nmt/documents/message.h"
 #include "plugins/nmt/documents/po_reader.h"
 #include "plugins/nmt/documents/text_document.h"
+#include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -57,6 +58,7 @@ class Catalogue : public TextDocument {
  public:
   Catalogue(std::string bytes, const std::string& file) : TextDocument(std::move(bytes), file) {
     std::size_t next = 0;
+    Tally half_done;
     PoReader reader([&] { return next < lines().size() ? std::optional(lines()[next++]) : std::nullopt; },
                     file);
     while (std::optional<PoMessage> entry = reader.next()) {
@@ -70,8 +72,11 @@ class Catalogue : public TextDocument {
         Message plural(entry->plural_id.value_or(""), *this, line(entry->line));
         _open.push_back({std::move(*entry), std::move(singular), std::move(plural), first_unit,
                          units().size() - first_unit});
+      } else if (std::ranges::any_of(entry->translations, is_empty)) {
+        half_done.add([&] { return cat("at line ", entry->line); });
       }
     }
+    half_done.report(file, "left as it is, with only some of its plural forms translated", "message");
   }
 
  private:
@@ -94,8 +99,9 @@ class Catalogue : public TextDocument {
     for (const Untranslated& open : _open) {
       const Translations own = translations.subspan(open.first_unit, open.unit_count);
       if (!any_is_translated(own)) continue;
-      if (!std::ranges::all_of(own, &TranslatedUnit::is_remembered))
+      if (!std::ranges::all_of(own, &TranslatedUnit::is_remembered)) {
         mark(open.entry, review_note(own), result);
+}
       result.push_back({msgstr_of(open.entry), filled_in(open, translations)});
     }
     if (!_header.empty()) result.push_back({_header, header(!result.empty(), language)});
@@ -124,8 +130,9 @@ class Catalogue : public TextDocument {
     if (entry.has_flag("fuzzy")) return;
     // Flags come after the other comments, and before the previous source.
     std::int64_t number = entry.first_line;
-    while (number < entry.line && !line(number).starts_with("#,") && !line(number).starts_with("#|"))
+    while (number < entry.line && !line(number).starts_with("#,") && !line(number).starts_with("#|")) {
       ++number;
+}
     if (line(number).starts_with("#,")) {
       result.push_back({line(number).substr(1, 0), ", fuzzy"});
     } else {
@@ -148,8 +155,9 @@ class Catalogue : public TextDocument {
     if (!is_translated) return result;
     if (!language.empty()) {
       for (const std::string_view own : own_language.find_all(_header)) {
-        if (!is_same_language(own, language))
-          warn(name(), " is for ", quote(own), ", but was filled in ", quote(language), '.');
+        if (is_same_language(own, language)) continue;
+        throw InputError(cat(name(), " is for ", quote(own), ", and this command writes ", quote(language),
+                             ". Choose another model, or correct its Language."));
       }
       result = no_language.replace(result, ' ' + join(split(language, '-'), "_"));
     }

@@ -144,8 +144,9 @@ class XliffDocument : public Document {
                     {"state-qualifier", is_remembered ? "leveraged-tm" : "leveraged-mt"}};
     }
     std::string markup;
-    for (const Inline& piece : text)
+    for (const Inline& piece : text) {
       markup += piece.kind == Inline::Kind::Text ? escape_xml(piece.text) : piece.text;
+}
     if (const XmlNode* old = segment->child("target")) {
       editor.replace(old->begin, old->end, start_tag(*old, attributes) + markup + end_tag(*old));
       return;

@@ -1,12 +1,15 @@
 #include "plugins/nmt/glossary/glossary.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <utility>
 
 #include "plugins/nmt/glossary/term_files.h"
+#include "plugins/nmt/model_languages.h"
 #include "zoo/error.h"
+#include "zoo/log.h"
 #include "zoo/memory.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
@@ -30,29 +33,35 @@ void check_term(const TermPair& pair, const PhraseFinder& banned) {
   }
 }
 
-std::vector<GlossaryEntry> read_entries(const InputFile& file, const TermSettings& settings) {
+std::vector<GlossaryEntry> read_entries(const InputFile& file, const TermSettings& settings,
+                                        const LanguagePair& models) {
   const PhraseFinder banned(settings.banned, settings.matching);
   std::vector<GlossaryEntry> entries;
   std::map<std::string, std::size_t> places;
-  read_terms(file, settings.glossary_languages, [&](const TermPair& pair) {
-    check_term(pair, banned);
-    require_memory(256 + (10 * pair.source.size()) + pair.target.size());
-    const auto [place, is_new] = places.try_emplace(pair.source, entries.size());
-    if (is_new) entries.push_back({pair.source, {}});
-    std::vector<std::string>& targets = entries[place->second].targets;
-    if (std::ranges::count(targets, pair.target) == 0) targets.push_back(pair.target);
-    if (entries.size() > most_terms || targets.size() > most_targets) {
-      throw InputError(cat(pair.place, ": a glossary may have up to ", with_commas(most_terms),
-                           " terms, each with up to ", most_targets, " translations."));
-    }
-  });
+  const std::array known{models.source, models.target};
+  const bool are_known = !models.source.empty() && !models.target.empty();
+  read_terms(file, settings.glossary_languages, std::span(known).first(are_known ? 2 : 0),
+             [&](const TermPair& pair) {
+               check_term(pair, banned);
+               require_memory(256 + (10 * pair.source.size()) + pair.target.size());
+               const auto [place, is_new] = places.try_emplace(pair.source, entries.size());
+               if (is_new) entries.push_back({pair.source, {}});
+               std::vector<std::string>& targets = entries[place->second].targets;
+               if (std::ranges::count(targets, pair.target) == 0) targets.push_back(pair.target);
+               if (entries.size() > most_terms || targets.size() > most_targets) {
+                 throw InputError(cat(pair.place, ": a glossary may have up to ", with_commas(most_terms),
+                                      " terms, each with up to ", most_targets, " translations."));
+               }
+             });
   if (entries.empty()) throw InputError(file.name + " holds no term with a translation.");
+  inform(file.name, ": ", count_of(std::ssize(entries), "term"), ", the first from ",
+         quote(entries[0].source), " to ", quote(entries[0].targets[0]));
   return entries;
 }
 
 }  // namespace
 
-Glossary::Glossary(const Settings& settings) {
+Glossary::Glossary(const Settings& settings, const Prefixer::Model& model) {
   const auto terms = read_settings<TermSettings>(settings);
   if (!terms.glossary) return;
   const std::string place = settings.locate("decode.glossary");
@@ -64,7 +73,8 @@ Glossary::Glossary(const Settings& settings) {
     throw InputError(
         cat(place, ": ", quote(*terms.glossary), " is a folder or a pipe. Save the terms in a file."));
   }
-  std::vector<GlossaryEntry> entries = read_entries({*terms.glossary, *terms.glossary}, terms);
+  std::vector<GlossaryEntry> entries =
+      read_entries({*terms.glossary, *terms.glossary}, terms, locales_of(model, settings));
   std::vector<std::string> sources(entries.size());
   std::ranges::transform(entries, sources.begin(), &GlossaryEntry::source);
   _contents = std::make_shared<Contents>(Contents{std::move(entries), PhraseFinder(sources, terms.matching)});

@@ -9,6 +9,7 @@
 
 #include "plugins/nmt/glossary/phrase_finder.h"
 #include "plugins/nmt/passage.h"
+#include "plugins/nmt/prefix.h"
 #include "zoo/settings.h"
 
 namespace zoo::nmt {
@@ -28,7 +29,7 @@ struct Term {
 /// That of `decode.glossary`, or an empty one. Copies are cheap, and share their entries.
 class Glossary {
  public:
-  explicit Glossary(const Settings& settings);
+  Glossary(const Settings& settings, const Prefixer::Model& model);
 
   bool empty() const { return _contents == nullptr; }
   /// From left to right, the longest at each place.

@@ -63,6 +63,12 @@ void check_term_settings(const Settings& settings, Problems& problems) {
   if (!terms.glossary_languages.empty() && terms.glossary_languages.size() != 2) {
     problems.add(settings.locate("decode.glossary_languages") + ": give two, the source's and the target's.");
   }
+  static const Pattern like_a_path(R"((?i)^\.{0,2}/|\.(?:txt|csv|tsv|lst)$)");
+  for (const std::string& word : terms.banned) {
+    if (like_a_path.find_all(tidy(word)).empty()) continue;
+    problems.add(cat(settings.locate("decode.banned"), ": ", quote(word),
+                     " looks like a file. Give the words themselves, with commas or as a list in a config."));
+  }
   for (const char* key : {"decode.term_case", "decode.term_match"}) {
     const auto& [setting, values, origin] = settings.entry(key);
     if (!terms.glossary && terms.banned.empty() && origin.is_users() && values[0] != setting.default_value) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "plugins/nmt/documents/locales.h"
@@ -40,6 +41,7 @@ class TermRows {
     static const Pattern spare_quotes(R"re(^ *"|" *$|"("))re");
     if (_separator == 0) {
       const std::string plain = quoted.replace(row, "");
+      if (plain.find_first_of("\t;,") == std::string::npos) return {tidy(row)};  // A title.
       _separator =
           std::ranges::max({'\t', ';', ','}, {}, [&](char c) { return std::ranges::count(plain, c); });
     }
@@ -91,77 +93,120 @@ std::string language_of_cell(const std::string& cell) {
   return language_name(code) == code ? "" : code;
 }
 
+using Row = std::vector<std::string>;
+
 struct Columns {
   std::size_t source = 0;
   std::size_t target = 1;
-  bool has_header = false;
 };
 
-Columns columns_named(const std::vector<std::string>& header, std::span<const std::string> languages,
-                      const std::string& place) {
-  const auto column_of = [&](const std::string& language) {
-    auto found = std::ranges::find(header, fold(language), fold);
-    if (found == header.end()) found = std::ranges::find(header, fold(language), language_of_cell);
-    if (found != header.end()) return static_cast<std::size_t>(found - header.begin());
-    throw InputError(cat(place, ": no column is named ", quote(language),
-                         ", as decode.glossary_languages says. The first row has ", quote(join(header)),
-                         '.'));
+std::optional<Columns> columns_named(const Row& row, std::span<const std::string> languages) {
+  const auto column_of = [&](const std::string& language) -> std::size_t {
+    const auto found = std::ranges::find(row, fold(language), fold);
+    if (found != row.end()) return found - row.begin();
+    return std::ranges::find_if(
+               row,
+               [&](const std::string& cell) { return is_same_language(language_of_cell(cell), language); }) -
+           row.begin();
   };
-  return {column_of(languages[0]), column_of(languages[1]), true};
+  const Columns columns{column_of(languages[0]), column_of(languages[1])};
+  return std::max(columns.source, columns.target) < row.size() ? std::optional(columns) : std::nullopt;
 }
 
-/// A header calls its columns source and target, or by different languages.
-Columns columns_of(const std::vector<std::string>& row, const std::string& place) {
+/// If the row is a header, which calls its columns source and target, or by different languages.
+std::optional<Columns> columns_under(const Row& row, std::span<const std::string> models,
+                                     const std::string& place) {
   static const Pattern source(R"((?i)^(?:source|src|term|original)(?:[ _](?:term|text))?$)");
   static const Pattern target(R"((?i)^(?:target|tgt|translation)(?:[ _](?:term|text))?$)");
   const auto column_like = [&](const Pattern& name) -> std::size_t {
     return std::ranges::find_if(row, [&](const std::string& cell) { return !name.find_all(cell).empty(); }) -
            row.begin();
   };
-  if (const Columns named{column_like(source), column_like(target), true};
-      std::max(named.source, named.target) < row.size()) {
-    return named;
+  const Columns named{column_like(source), column_like(target)};
+  if (std::max(named.source, named.target) < row.size()) return named;
+
+  std::vector<std::size_t> languages;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const bool is_key = row.size() > 2 && (fold(row[i]) == "id" || fold(row[i]) == "no");
+    if (!is_key && !language_of_cell(row[i]).empty()) languages.push_back(i);
   }
-  if (row.size() < 2 || language_of_cell(row[0]).empty() || language_of_cell(row[1]).empty() ||
-      language_of_cell(row[0]) == language_of_cell(row[1])) {
-    return {};
+  if (languages.size() == 1 && named.source < row.size()) return Columns{named.source, languages[0]};
+  if (languages.size() < 2 || language_of_cell(row[languages[0]]) == language_of_cell(row[languages[1]])) {
+    return std::nullopt;
+}
+  if (!models.empty()) {
+    if (const std::optional<Columns> columns = columns_named(row, models)) return columns;
+    throw InputError(cat(place, ": the glossary has ", quote(join(row)), ", and this command translates ",
+                         language_name(models[0]), " to ", language_name(models[1]), '.'));
   }
-  if (row.size() > 2 && !language_of_cell(row[2]).empty() && fold(row[2]) != "id") {
-    throw InputError(cat(place,
-                         ": the glossary has over two languages. Choose, as by --decode.glossary_languages ",
-                         row[0], ',', row[1], '.'));
+  if (languages.size() == 2) return Columns{languages[0], languages[1]};
+  throw InputError(cat(place,
+                       ": the glossary has over two languages. Choose, as by --decode.glossary_languages ",
+                       row[languages[0]], ',', row[languages[1]], '.'));
+}
+
+void take_row(const Row& row, const Columns& columns, const std::string& place, const TermSink& take) {
+  if (std::max(columns.source, columns.target) >= row.size() || row[columns.source].empty() ||
+      row[columns.target].empty()) {
+    throw InputError(cat(place, ": ", quote(join(row, " ")),
+                         " is not a term and its translation, with a tab between them or as CSV. To keep a "
+                         "term as it is, write it twice."));
   }
-  return {.has_header = true};
+  take({row[columns.source], row[columns.target], place});
+}
+
+void read_term_rows(TermRows& rows, std::span<const std::string> languages,
+                    std::span<const std::string> models, const TermSink& take) {
+  // A title may stand above the header.
+  constexpr std::size_t deepest_header = 2;
+  std::vector<std::pair<Row, std::string>> first_rows;
+  std::optional<Columns> columns;
+  while (!columns && first_rows.size() < deepest_header) {
+    const std::optional<Row> row = rows.next();
+    if (!row) break;
+    // Such as "it" and "es", which are words as well as codes.
+    const bool is_second_term = !first_rows.empty() && row->front().size() <= 2 &&
+                                first_rows[0].first.size() == row->size() &&
+                                !first_rows[0].first.back().empty();
+    if (!is_second_term) {
+      columns =
+          languages.empty() ? columns_under(*row, models, rows.place()) : columns_named(*row, languages);
+}
+    first_rows.emplace_back(*row, rows.place());
+  }
+  if (!columns && !first_rows.empty()) {
+    const auto& [first, place] = first_rows[0];
+    if (!languages.empty()) {
+      throw InputError(cat(place, ": no columns are named ", quote(languages[0]), " and ",
+                           quote(languages[1]), ", as decode.glossary_languages says. The first row has ",
+                           quote(join(first)), '.'));
+    }
+    if (first.size() > 2 && first[0].find_first_not_of("0123456789") == std::string::npos) {
+      throw InputError(
+          place + ": the first column seems to number the rows. Add a header that says source and target.");
+    }
+    for (const auto& [row, own_place] : first_rows) take_row(row, {}, own_place, take);
+  }
+  while (const std::optional<Row> row = rows.next()) {
+    take_row(*row, columns.value_or(Columns()), rows.place(), take);
+}
 }
 
 }  // namespace
 
-void read_terms(const InputFile& file, std::span<const std::string> languages, const TermSink& take) {
+void read_terms(const InputFile& file, std::span<const std::string> languages,
+                std::span<const std::string> models, const TermSink& take) {
   const std::string ending =
       fold((file.path.extension() == ".gz" ? file.path.stem() : file.path).extension().native());
   if (ending == ".tbx" || ending == ".xml") {
-    read_tbx(file, languages, take);
+    read_tbx(file, languages.empty() ? models : languages, take);
     return;
   }
   if (ending == ".xlsx" || ending == ".ods" || ending == ".json" || ending == ".tmx") {
     throw InputError(file.name + ": a glossary is TSV, CSV or TBX. Save it as one of those.");
   }
   TermRows rows(file, ending == ".tsv");
-  std::optional<Columns> columns;
-  while (const auto row = rows.next()) {
-    if (!columns) {
-      columns =
-          languages.empty() ? columns_of(*row, rows.place()) : columns_named(*row, languages, rows.place());
-      if (columns->has_header) continue;
-    }
-    if (std::max(columns->source, columns->target) >= row->size() || (*row)[columns->source].empty() ||
-        (*row)[columns->target].empty()) {
-      throw InputError(cat(rows.place(), ": ", quote(join(*row, " ")),
-                           " is not a term and its translation, with a tab between them or as CSV. To keep a "
-                           "term as it is, write it twice."));
-    }
-    take({(*row)[columns->source], (*row)[columns->target], rows.place()});
-  }
+  read_term_rows(rows, languages, models, take);
 }
 
 }  // namespace zoo::nmt

@@ -17,8 +17,10 @@ struct TermPair {
 
 using TermSink = std::function<void(const TermPair&)>;
 
-/// `languages` are the source's and the target's, or none if the file is to tell.
-void read_terms(const InputFile& file, std::span<const std::string> languages, const TermSink& take);
+/// `languages` are the source's and the target's as the user chose them, and `models` as the model knows
+/// them. With neither, the file is to tell.
+void read_terms(const InputFile& file, std::span<const std::string> languages,
+                std::span<const std::string> models, const TermSink& take);
 void read_tbx(const InputFile& file, std::span<const std::string> languages, const TermSink& take);
 
 }  // namespace zoo::nmt

@@ -69,8 +69,9 @@ void ask_for_lines(Query& query, const Texts& texts, std::size_t alternatives, c
     for (std::size_t rank = 1; rank <= alternatives; ++rank) {
       const Texts ranked = own.translated(results, rank);
       for (std::size_t i = 0; i < best.size(); ++i) {
-        if (ranked[i] != best[i] && std::ranges::count(others[i], ranked[i]) == 0)
+        if (ranked[i] != best[i] && std::ranges::count(others[i], ranked[i]) == 0) {
           others[i].push_back(ranked[i]);
+}
       }
     }
     return answer(best, others);

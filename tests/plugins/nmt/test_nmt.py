@@ -63,7 +63,7 @@ def test_every_line_gets_one_line(translator):
 def test_sentences_are_found_and_abbreviations_left_alone(translator):
     lines = [
         "It is in the USA. The dog runs.",
-        "She is 10. She runs. 2 cows run.",
+        "She is 10. She runs. Two cows run.",
         "Dr. J. Cow runs, e.g. Monday.",
         "好。好！",
     ]

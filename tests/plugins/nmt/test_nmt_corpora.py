@@ -344,3 +344,12 @@ def test_a_student_learns_from_its_teacher_alone(translator, zoo, tiny):
     (zoo.folder / "runs/teacher").symlink_to(translator.folder / "run")
     follow_recipe(zoo, "Distillation", tiny)
     assert zoo("eval", "runs/student", "valid.en", "--json", target="valid.de").json()["chrf"] > 60
+
+
+def test_prepare_does_not_mix_directions(zoo):
+    zoo.write("a.tsv", plain_tsv([("en", "de"), *PAIRS]))
+    zoo.write("b.tsv", plain_tsv([("de", "en"), *REVERSED]))
+    assert "the other way" in zoo("prepare", "a.tsv", "b.tsv", "-o", "c.tsv", code=2).err
+    assert "--data.pair en,de" in zoo("prepare", "b.tsv", "-o", "c.en", "-o", "c.de", code=2).err
+    zoo("prepare", "a.tsv", "b.tsv", "-o", "c.en", "-o", "c.de", data__pair="en,de")
+    assert (zoo.folder / "c.en").read_text().splitlines() == [source for source, _ in PAIRS]

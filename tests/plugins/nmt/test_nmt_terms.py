@@ -9,6 +9,7 @@ import pytest
 
 DOG = "The black dog runs with the cow."
 PERRO = "El perro negro corre con la vaca."
+LOCALES = {"decode__source_locale": "en", "decode__target_locale": "es"}
 TBX = """<?xml version="1.0"?>
 <{root} xml:lang="en"><text><body><{entry}>
   <{language} xml:lang="es-MX">
@@ -116,6 +117,9 @@ def test_a_term_may_be_inflected_or_have_several_forms(translator):
         ("notes.csv", 'English,Spanish,note\ncat,"a ""b"", c","two\nlines"\n"dog", "caballo",\n', {}),
         ("excel.csv", "\ufeffdog;caballo\n;\n", {}),
         ("three.csv", "de,es,en\nHund,caballo,dog\n", {"decode__glossary_languages": "en,es"}),
+        ("title.csv", "Our terms\n\nNo;English;Spanish\n1;dog;caballo\n", {}),
+        ("other.csv", "Term,Definition,Spanish\ndog,an animal,caballo\n", {}),
+        ("turned.csv", "Spanish,English\ncaballo,dog\n", LOCALES),
         ("two.tbx", TBX_2, {}),
         ("three.tbx", TBX_3, {"decode__glossary_languages": "en,es"}),
     ],
@@ -138,6 +142,9 @@ def test_mistakes_are_named(translator):
     assert "bad.csv:1: a quote opens" in refusal('"dog,perro\ncat,gato\n"cow,vaca\n', "bad.csv")
     assert "holds no term" in refusal("source\ttarget\n")
     assert "over two languages" in refusal("en\tes\tde\ndog\tperro\tHund\n")
+    assert "translates English to Spanish" in refusal("English\tFrench\ndog\tchien\n", **LOCALES)
+    assert "number the rows" in refusal("1\tdog\tperro\n")
+    assert "looks like a file" in refusal(decode__banned="banned.txt")
     assert "which two languages" in refusal(TBX_2.replace(' xml:lang="en"><text', "><text"), "bad.tbx")
     assert "has a word of decode.banned" in refusal("dog\tperro\n", decode__banned="perro")
     assert "no regular expression" in refusal(decode__patterns="(")
@@ -179,6 +186,13 @@ def test_tags_move_with_their_words(translator):
         f"<1>{DOG}</1> <2>{DOG} {DOG}</2>": f"<1>{PERRO}</1> <2>{PERRO} {PERRO}</2>",
     }
     assert texts(translator, cases) == list(cases.values())
+
+
+def test_a_raised_number_stays_on_its_word(translator):
+    lines = ["The black dog<1><2>7</2></1> runs with the cow.", "The dog runs with the H<1>2</1>O."]
+    footnote, formula = texts(translator, lines)
+    assert re.search(r"[a-z]<1><2>7</2></1>", footnote)
+    assert "H<1>2</1>O" in formula
 
 
 def test_any_nesting_of_tags_comes_back_and_changes_no_word(translator):
@@ -236,3 +250,8 @@ def test_training_on_annotated_terms_teaches_copying_and_inflecting(zoo, tiny):
             f"oca {colour}a canta alto",
         ]
         assert min(result["score"] for result in found) > -0.4
+
+
+def test_a_device_places_terms_and_tags_as_the_cpu_does(translator):
+    lines, terms = ["The <1>black</1> dog runs with the cow."], [("dog", "caballo")]
+    assert texts(translator, lines, terms, device="pretend") == texts(translator, lines, terms)
