@@ -137,7 +137,10 @@ class WhisperSteps : public search::StepModel {
     const bool has_closed = is_after_timestamp && !has_opened;
     if (has_closed) forbid(logits, 0, _tokens.end);
     forbid(logits, first, has_opened ? INT64_MAX : history.latest_timestamp + (has_closed ? 0 : 1));
-    if (log_sum_exp(logits.subspan(first)) > std::ranges::max(logits.first(first))) forbid(logits, 0, first);
+    const float any_timestamp = log_sum_exp(logits.subspan(first));
+    if (ops::kernels::best_kernels().next_above(logits.data(), 0, first, any_timestamp) == first) {
+      forbid(logits, 0, first);
+    }
   }
 
   search::StepModel& _decoder;

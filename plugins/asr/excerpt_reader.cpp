@@ -23,7 +23,7 @@ class ExcerptReader : public ItemReader {
     Transcript& transcript = excerpt.transcript;
     transcript.id = utterance.id;
     // An upload or a pipe has no path that would mean anything to the reader.
-    if (!_input.is_upload && _input.name != "standard input") transcript.path = utterance.clip.file;
+    if (!_input.is_upload && _input.path != "/dev/stdin") transcript.path = utterance.clip.file;
     transcript.begin += utterance.clip.offset;
     transcript.end += utterance.clip.offset;
     if (_plan.is_verbose) {

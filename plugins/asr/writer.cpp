@@ -1,6 +1,8 @@
 #include "plugins/asr/writer.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <utility>
 
 #include "plugins/asr/output/formats.h"
@@ -30,38 +32,62 @@ class PlainLineWriter : public TranscriptWriter {
   std::string _last_phrase;
 };
 
+/// What a format asks of the model, beside the times of phrases.
+enum class Need : std::uint8_t { Nothing, WordTimes, Speakers };
+
+struct OutputFormat {
+  const char* extension;
+  Need need;
+  std::unique_ptr<ResultWriter> (*make_writer)(const Destination&);  ///< Null for subtitles.
+};
+
+constexpr std::array all_formats{OutputFormat{".srt", Need::WordTimes, nullptr},
+                                 OutputFormat{".vtt", Need::WordTimes, nullptr},
+                                 OutputFormat{".tsv", Need::Nothing, make_phrase_table_writer},
+                                 OutputFormat{".ctm", Need::WordTimes, make_ctm_writer},
+                                 OutputFormat{".textgrid", Need::WordTimes, make_text_grid_writer},
+                                 OutputFormat{".rttm", Need::Speakers, make_rttm_writer}};
+
+const OutputFormat* format_of(const std::string& extension) {
+  const auto* found = std::ranges::find(all_formats, fold(extension), &OutputFormat::extension);
+  return found == all_formats.end() ? nullptr : found;
+}
+
+bool format_needs(const std::string& extension, Need need) {
+  const OutputFormat* format = format_of(extension);
+  return format != nullptr && format->need == need;
+}
+
 }  // namespace
 
 std::vector<std::string> output_formats() {
-  return {".srt", ".vtt", ".tsv", ".ctm", ".textgrid", ".rttm"};
+  std::vector<std::string> extensions(all_formats.size());
+  std::ranges::transform(all_formats, extensions.begin(), &OutputFormat::extension);
+  return extensions;
 }
 
 bool are_subtitles(const std::string& extension) {
-  return fold(extension) == ".srt" || fold(extension) == ".vtt";
+  const OutputFormat* format = format_of(extension);
+  return format != nullptr && format->make_writer == nullptr;
 }
 
 bool needs_phrase_times(const std::string& extension) {
-  return std::ranges::count(output_formats(), fold(extension)) > 0;
+  return format_of(extension) != nullptr;
 }
 
 bool needs_word_times(const std::string& extension) {
-  return are_subtitles(extension) || fold(extension) == ".ctm" || fold(extension) == ".textgrid";
+  return format_needs(extension, Need::WordTimes);
 }
 
 bool needs_speakers(const std::string& extension) {
-  return fold(extension) == ".rttm";
+  return format_needs(extension, Need::Speakers);
 }
 
 std::unique_ptr<ResultWriter> make_writer(const Destination& destination, const Settings& settings) {
-  const std::string format = fold(destination.extension);
-  if (are_subtitles(format)) {
-    return make_subtitle_writer(destination, read_settings<SubtitleSettings>(settings));
-  }
-  if (format == ".tsv") return make_phrase_table_writer(destination);
-  if (format == ".ctm") return make_ctm_writer(destination);
-  if (format == ".textgrid") return make_text_grid_writer(destination);
-  if (format == ".rttm") return make_rttm_writer(destination);
-  return std::make_unique<PlainLineWriter>(destination.stream);
+  const OutputFormat* format = format_of(destination.extension);
+  if (format == nullptr) return std::make_unique<PlainLineWriter>(destination.stream);
+  if (format->make_writer != nullptr) return format->make_writer(destination);
+  return make_subtitle_writer(destination, read_settings<SubtitleSettings>(settings));
 }
 
 }  // namespace zoo::asr

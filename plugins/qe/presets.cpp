@@ -83,21 +83,6 @@ Preset pretrained(const char* name, const char* summary, const HubEncoder& encod
   return recipe;
 }
 
-/// With so many lines, a CPU's time is better spent on more passes than on the encoder's lower half.
-Preset pretrained_with_expert() {
-  Preset recipe = pretrained("qe.pretrained_expert",
-                             "The same with a bilingual expert, for 20,000 post-edits or more of one domain",
-                             mini_lm, "0.00015");
-  recipe.values["model.expert"] = "frozen";
-  recipe.values["expert.time_share"] = "0.2";
-  recipe.values["trainer.freeze"] = "encoder.embeddings,encoder.layer[0-5]";
-  recipe.reduced.insert({{"trainer.freeze", "none"},
-                         {"expert.width", "32"},
-                         {"expert.feed_forward", "32"},
-                         {"expert.layers", "1"}});
-  return recipe;
-}
-
 }  // namespace
 
 std::vector<Preset> presets() {
@@ -106,34 +91,33 @@ std::vector<Preset> presets() {
                             {"expert.layers", "1"},
                             {"model.width", "24"},
                             {"trainer.batch_tokens", "200"}};
-  return {
-      {.name = "qe.estimator",
-       .summary = "Quality estimation: scores translations and tags their errors, without a reference",
-       .values = {{"data.holdout", "0.05"},
-                  {"text.spans", "true"},
-                  {"trainer.batch_tokens", "1000"},
-                  {"trainer.max_epochs", "5"},
-                  {"trainer.ema", "0.995"},
-                  {"optimizer.lr", "0.002"},
-                  {"optimizer.weight_decay", "0.1"},
-                  {"optimizer.clip_norm", "1"},
-                  {"optimizer.schedule", "linear"},
-                  {"optimizer.hold", "0.3"}},
-       .reduced = small,
-       .search = {{"optimizer.lr.log", "0.0005,0.005"},
-                  {"optimizer.weight_decay.log", "0.01,0.3"},
-                  {"model.dropout.uniform", "0.1,0.5"}}},
-      {.name = "qe.expert",
-       .summary = "QEBrain's bilingual expert, which learns from parallel text for qe.estimator",
-       .values = expert_values(),
-       .reduced = small,
-       .search = {{"optimizer.lr.log", "0.001,0.008"}, {"expert.dropout.uniform", "0,0.3"}}},
-      similarity(),
-      pretrained("qe.pretrained",
-                 "Fine-tunes a small multilingual encoder to score translations and tag their errors",
-                 mini_lm, "0.0001"),
-      pretrained_with_expert(),
-      pretrained("qe.pretrained_xlmr", "qe.pretrained on XLM-R base, which is for a GPU", xlm_r, "0.00003")};
+  return {{.name = "qe.estimator",
+           .summary = "Quality estimation: scores translations and tags their errors, without a reference",
+           .values = {{"data.holdout", "0.05"},
+                      {"text.spans", "true"},
+                      {"trainer.batch_tokens", "1000"},
+                      {"trainer.max_epochs", "5"},
+                      {"trainer.ema", "0.995"},
+                      {"optimizer.lr", "0.002"},
+                      {"optimizer.weight_decay", "0.1"},
+                      {"optimizer.clip_norm", "1"},
+                      {"optimizer.schedule", "linear"},
+                      {"optimizer.hold", "0.3"}},
+           .reduced = small,
+           .search = {{"optimizer.lr.log", "0.0005,0.005"},
+                      {"optimizer.weight_decay.log", "0.01,0.3"},
+                      {"model.dropout.uniform", "0.1,0.5"}}},
+          {.name = "qe.expert",
+           .summary = "QEBrain's bilingual expert, which learns from parallel text for qe.estimator",
+           .values = expert_values(),
+           .reduced = small,
+           .search = {{"optimizer.lr.log", "0.001,0.008"}, {"expert.dropout.uniform", "0,0.3"}}},
+          similarity(),
+          pretrained("qe.pretrained",
+                     "Fine-tunes a small multilingual encoder to score translations and tag their errors",
+                     mini_lm, "0.0001"),
+          pretrained_with_expert(),
+          pretrained("qe.pretrained_xlmr", "The same on XLM-R base, which is for a GPU", xlm_r, "0.00003")};
 }
 
 std::optional<FirstStage> expert_stage(const Settings& settings) {

@@ -71,7 +71,7 @@ def test_the_c_example_builds_both_ways_trains_and_predicts(installed):
     ("typed", "offered"),
     [
         ("tr", ["train"]),
-        ("train qe.e", ["qe.estimator", "qe.expert"]),
+        ("train qe.", ["qe.estimator", "qe.expert", "qe.pretrained", "qe.pretrained_xlmr", "qe.similarity"]),
         ("train tabular.tabm --model.mem", ["--model.members"]),
         ("train tabular.tabnet --model.mask_type ''", ["entmax", "sparsemax"]),
         ("predict asr.whisper_tiny --decode.beam", ["--decode.beam_size"]),

@@ -73,9 +73,9 @@ def similarity(folder: Path) -> None:
     print_table(["", "pearson", "spearman", "post-edits", "unrelated", "copied", "halved"], rows)
 
 
-def fine_tune(corpus: Path, folder: Path, time: str = "10m", name: str = "qe.pretrained") -> None:
-    limits: dict[str, object] = {"trainer.max_time": time}
-    print_table(HEADER, [train_and_score(corpus, folder / corpus.name, limits, name)])
+def fine_tune(corpus: Path, folder: Path, time: str = "10m", more: dict[str, object] | None = None) -> None:
+    limits: dict[str, object] = {"trainer.max_time": time, **(more or {})}
+    print_table(HEADER, [train_and_score(corpus, folder / corpus.name, limits, "qe.pretrained")])
 
 
 def pretrained_wmt18(folder: Path) -> None:
@@ -84,8 +84,14 @@ def pretrained_wmt18(folder: Path) -> None:
 
 
 def pretrained_expert(folder: Path) -> None:
-    """The same with an expert beside the encoder."""
-    fine_tune(WMT18, folder, "40m", "qe.pretrained_expert")
+    """The same with an expert beside the encoder, whose lower half is frozen."""
+    more: dict[str, object] = {
+        "model.expert": "frozen",
+        "expert.time_share": 0.2,
+        "trainer.freeze": "encoder.embeddings,encoder.layer[0-5]",
+        "optimizer.lr": 0.00015,
+    }
+    fine_tune(WMT18, folder, "40m", more)
 
 
 def pretrained_de(folder: Path) -> None:

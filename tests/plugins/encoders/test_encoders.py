@@ -272,7 +272,7 @@ def test_an_expert_is_trained_beside_the_encoder_unless_the_parent_has_one(zoo):
     raw_corpus(zoo, 100)
     data = {f"data__train__{key}": key for key in ("source", "translation")}
     flags = {"trainer__max_steps": 3, "trainer__freeze": "encoder.embeddings,encoder.layer0", **data}
-    words = ("train", "qe.pretrained_expert", "--optimizer.warmup_steps=0", "-o")
+    words = ("train", "qe.pretrained", "--model.expert=frozen", "--optimizer.warmup_steps=0", "-o")
     encoder = {"trainer__init_from": HERE / "xlm-roberta"}
     assert (
         "good translations" in zoo(*words, "no", code=2, data__train__score="score", **encoder, **flags).err
