@@ -28,6 +28,10 @@ std::string hash_with_detail(const std::string& of_file, const Source& source) {
   return short_hash(cat(of_file, '\n', source.file.filename().native(), '\n', source.detail));
 }
 
+std::string hash_of_path(const Source& source) {
+  return short_hash(fs::absolute(source.file).lexically_normal().native());
+}
+
 }  // namespace
 
 std::string short_hash(std::string_view bytes) {
@@ -50,8 +54,8 @@ void Journal::read_entries() {
     std::istringstream fields(line);
     std::string name;
     Entry entry;
-    fields >> name >> entry.recipe >> entry.source.stamp >> entry.source.content >> entry.is_whole >>
-        entry.text >> entry.kept_bytes;
+    fields >> name >> entry.recipe >> entry.source.stamp >> entry.source.content >> entry.source.path >>
+        entry.is_whole >> entry.text >> entry.kept_bytes;
     if (fields.fail()) continue;
     entry.offset = in.tellg();
     if (_texts == Texts::Kept) {
@@ -71,15 +75,19 @@ Journal::Fingerprint Journal::fingerprint(const Source& source) {
   } catch (const InputError&) {         // NOLINT(bugprone-empty-catch): its reader will say what is wrong.
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
   }
-  return {hash_with_detail(status, source), hash_with_detail(content->second, source)};
+  return {hash_with_detail(status, source), hash_with_detail(content->second, source), hash_of_path(source)};
 }
 
 SourceState Journal::state_of(const Entry& entry, const Source& source) {
-  if (entry.recipe != _recipe) return SourceState::OtherRecipe;
-  if (!entry.is_whole) return SourceState::Failed;
   const std::string status = status_of_source(source.file);
   const bool is_same = !status.empty() && (entry.source.stamp == hash_with_detail(status, source) ||
                                            entry.source.content == fingerprint(source).content);
+  // Such as the REC001.wav of another card, whose result has the same name.
+  if (!is_same && _texts == Texts::Hashed && entry.source.path != hash_of_path(source)) {
+    return SourceState::InTheWay;
+  }
+  if (entry.recipe != _recipe) return SourceState::OtherRecipe;
+  if (!entry.is_whole) return SourceState::Failed;
   return is_same ? SourceState::Finished : SourceState::Changed;
 }
 
@@ -88,8 +96,8 @@ Journal::Entry Journal::add(const std::string& name, const Fingerprint& source, 
   const std::string_view kept = _texts == Texts::Kept ? text : std::string_view();
   Entry entry{_recipe, source, is_whole, short_hash(text), kept.size()};
   // In one write, and on a line of its own whatever came before.
-  _file.write(cat('\n', short_hash(name), ' ', _recipe, ' ', source.stamp, ' ', source.content, ' ', is_whole,
-                  ' ', entry.text, ' ', kept.size(), '\n', kept));
+  _file.write(cat('\n', short_hash(name), ' ', _recipe, ' ', source.stamp, ' ', source.content, ' ',
+                  source.path, ' ', is_whole, ' ', entry.text, ' ', kept.size(), '\n', kept));
   entry.offset = lseek(_file.descriptor(), 0, SEEK_CUR) - kept.size();
   return entry;
 }

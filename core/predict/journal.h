@@ -21,10 +21,12 @@ enum class SourceState : std::uint8_t { New, Finished, Edited, Failed, Changed, 
 /// and an entry that was cut short is passed over.
 class Journal {
  public:
-  /// Hashes of a source: of its file's size and times, and of its bytes, which decide if those differ.
+  /// Hashes of a source: of its file's size and times, of its bytes, which decide if those differ, and of its
+  /// path.
   struct Fingerprint {
     std::string stamp;
     std::string content;
+    std::string path;
   };
 
   /// Its strings are hashes.

@@ -1,6 +1,9 @@
 #include "core/predict/recipe_hash.h"
 
+#include <system_error>
+
 #include "core/base/version.h"
+#include "core/io/checksum.h"
 #include "core/predict/journal.h"
 #include "zoo/text.h"
 
@@ -14,6 +17,11 @@ std::string recipe_hash(const SavedModel& model) {
   for (const auto& [setting, values, origin] : model.recipe.settings.entries()) {
     if (setting.scope == Scope::Command && setting.key != "precision") continue;
     all += cat(setting.key, ' ', join(values, "\n"), '\n');
+    if (setting.scope != Scope::Inference || !origin.is_users()) continue;
+    for (const std::string& value : values) {  // Such as a list of words, which may be edited.
+      if (std::error_code ignored; fs::is_regular_file(value, ignored))
+        all += checksum_of(fs::path(value)).xxh3;
+    }
   }
   for (const SavedModel& other : model.ensemble) all += recipe_hash(other);
   return short_hash(all);

@@ -161,8 +161,9 @@ void SourceRun::finish() {
   }
   if (!_in_the_way.empty()) {
     faults.push_back(cat("nothing is written for ", count_of(std::ssize(_in_the_way), _noun),
-                         ", as a file is there that zoo did not write, or that was edited since. ",
-                         "Move it, or give --overwrite:\n  ", join(_in_the_way, "\n  ", most_files_named)));
+                         ", as a file is there that zoo did not write, that was edited since, or that is of ",
+                         "another ", _noun, " with the same name. ", "Move it, or give --overwrite:\n  ",
+                         join(_in_the_way, "\n  ", most_files_named)));
   }
   if (!faults.empty()) throw PartialResult(join(faults, "\n"));
 }

@@ -19,17 +19,23 @@ class PlainLineWriter : public TranscriptWriter {
 
  private:
   void add(PlacedPhrase phrase, const Transcript& /*part*/, WholeRecording& /*recording*/) override {
-    _out << blank_between(_last_phrase, phrase.text) << phrase.text;
+    if (std::exchange(_speaker, phrase.speaker) != phrase.speaker && !phrase.speaker.empty()) {
+      _out << (_last_phrase.empty() ? "" : " ") << _speaker << ": " << phrase.text;
+    } else {
+      _out << blank_between(_last_phrase, phrase.text) << phrase.text;
+    }
     _last_phrase = std::move(phrase.text);
   }
 
   void end_recording(const WholeRecording& /*recording*/, const Transcript& /*last*/) override {
     _out << '\n';
     _last_phrase.clear();
+    _speaker.clear();
   }
 
   std::ostream& _out;
   std::string _last_phrase;
+  std::string _speaker;
 };
 
 /// What a format asks of the model, beside the times of phrases.

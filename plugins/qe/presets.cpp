@@ -116,7 +116,6 @@ std::vector<Preset> presets() {
           pretrained("qe.pretrained",
                      "Fine-tunes a small multilingual encoder to score translations and tag their errors",
                      mini_lm, "0.0001"),
-          pretrained_with_expert(),
           pretrained("qe.pretrained_xlmr", "The same on XLM-R base, which is for a GPU", xlm_r, "0.00003")};
 }
 

@@ -505,7 +505,7 @@ def test_every_kind_of_timed_transcript_gives_the_same_segments(zoo):
     assert accounts(trained.json(), "train")["seconds"]["used"] == pytest.approx(4.5)
 
 
-def test_rolling_captions_count_each_word_once(zoo):
+def test_captions_count_each_word_once_and_no_speakers_name(zoo):
     soundfile.write(zoo.folder / "a.wav", tunes(6), 16000)
     said = [(0, 3, "DO RE"), (3, 4.5, "MI"), (4.5, 6, "MI"), (6, 9, "FA DO")]
     expected = listed_scores(zoo, "a.wav", said)
@@ -519,7 +519,8 @@ def test_rolling_captions_count_each_word_once(zoo):
         for (begin, end, text), before in zip(said, above, strict=False)
     )
     lingering = "".join(cue(begin, min(end + 1.5, 9), text) for begin, end, text in said)
-    for cues in (repeating, lingering):
+    named = "".join(cue(begin, end, f"Ann van Dyke: {text}") for begin, end, text in said)
+    for cues in (repeating, lingering, named):
         zoo.write("a.vtt", "WEBVTT\nKind: captions\n\n" + cues)
         assert scores_of(zoo, "a.wav") == expected
 

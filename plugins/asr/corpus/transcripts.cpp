@@ -5,6 +5,7 @@
 #include "plugins/asr/corpus/layouts.h"
 #include "plugins/asr/timed/segments.h"
 #include "zoo/error.h"
+#include "zoo/log.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
 
@@ -18,13 +19,17 @@ namespace fs = std::filesystem;
 class TranscriptFinder {
  public:
   std::optional<fs::path> beside(const fs::path& recording) {
+    const Index& index = index_of(recording.parent_path());
     for (const char* ending : {".txt", ".TXT", ".lab", ".normalized.txt"}) {
       for (const fs::path& file :
            {fs::path(recording).replace_extension(ending), fs::path(recording) += ending}) {
-        if (std::error_code ignored; fs::is_regular_file(file, ignored)) return file;
+        if (std::error_code ignored; !fs::is_regular_file(file, ignored)) continue;
+        if (const auto timed = index.by_name.find(recording.stem()); timed != index.by_name.end()) {
+          _passed_over.add([&] { return timed->second.native(); });
+        }
+        return file;
       }
     }
-    const Index& index = index_of(recording.parent_path());
     for (const std::string name : {recording.stem(), recording.filename()}) {
       if (const auto found = index.by_name.find(name); found != index.by_name.end()) return found->second;
     }
@@ -34,6 +39,10 @@ class TranscriptFinder {
     if (names.size() == 1) return index.by_name.at(names[0]);
     throw InputError(cat(recording.native(), " has transcripts in several languages: ", join(names, ", ", 5),
                          ". Leave only the one that is spoken."));
+  }
+
+  void report() {
+    _passed_over.report("timed transcripts", "passed over for a plain one of the same name", "file");
   }
 
  private:
@@ -64,6 +73,7 @@ class TranscriptFinder {
   }
 
   std::map<fs::path, Index> _folders;
+  Tally _passed_over;
 };
 
 void add_transcribed(Listing& listing, Utterance whole, const TextFile& transcript) {
@@ -99,6 +109,7 @@ void add_transcripts_beside(Listing& listing) {
       listing.add(std::move(utterance));
     }
   }
+  finder.report();
 }
 
 Listing list_transcribed(const Corpus& corpus) {

@@ -52,7 +52,7 @@ void TranscriptWriter::finish() {
   throw PartialResult(cat(_recordings == 1 ? "the transcript lacks what could not be read"
                                            : cat(_failures.size(), " of the ", _recordings,
                                                  " transcripts lack what could not be read"),
-                          ". All the rest is written.\n  ", faults));
+                          ". All the rest was heard.\n  ", faults));
 }
 
 std::string TranscriptWriter::describe(std::int64_t /*items*/) const {

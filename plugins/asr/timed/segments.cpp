@@ -37,6 +37,22 @@ std::string spoken_line(const std::string& line) {
   return tidy(labels.replace(marks.replace(line, ""), ""));
 }
 
+/// Meetings' captions open with "John Smith: ". Speech may have such a colon too, but not in most cues.
+void take_names_off(std::vector<Caption>& captions) {
+  static const Pattern name(R"(^\p{L}[\w.'()-]*+(?: [\w.'()-]++){0,3}+:\s)");
+  const auto is_named = [](const Caption& caption) {
+    return !caption.lines.empty() && !name.find_all(caption.lines[0]).empty();
+  };
+  const auto named = std::ranges::count_if(captions, is_named);
+  if (named < 2 || 2 * named <= std::ssize(captions)) return;
+  for (Caption& caption : captions) {
+    if (!is_named(caption)) continue;
+    std::string& line = caption.lines[0];
+    if (caption.voice.empty()) caption.voice = line.substr(0, line.find(':'));
+    line = name.replace(line, "");
+  }
+}
+
 /// How many bytes at the start of `text` repeat the last lines of the caption before it.
 std::size_t carried_over(const Caption& before, const Caption& caption, const std::string& text) {
   constexpr std::size_t most_lines = 4;
@@ -52,6 +68,7 @@ std::size_t carried_over(const Caption& before, const Caption& caption, const st
 
 /// Live captions roll: each repeats the lines before it, or stays on the screen while the next is spoken.
 TimedEntries speech_in(std::vector<Caption> captions) {
+  take_names_off(captions);
   for (Caption& caption : captions) {
     std::ranges::transform(caption.lines, caption.lines.begin(), spoken_line);
     std::erase(caption.lines, "");

@@ -16,6 +16,10 @@ namespace {
 /// Words are not timed exactly, so punctuation draws a pause to itself from this many seconds away.
 constexpr double punctuation_pull = 0.3;
 
+/// A word with next to no length was given to the pause before it, and is at most this long.
+constexpr double least_word_seconds = 0.05;
+constexpr double most_word_seconds = 0.8;
+
 /// Before this word of this phrase.
 struct WordBreak {
   std::ptrdiff_t phrase = 0;
@@ -97,6 +101,11 @@ void restore_times(Share& share, const Splice& splice) {
       restore(word.begin);
       restore(word.end);
     }
+  }
+  if (share.empty() || share[0].words.empty()) return;
+  if (Word& first = share[0].words[0]; first.end - first.begin < least_word_seconds) {
+    first.begin = std::max(splice.speech.begin + splice.delay, first.end - most_word_seconds);
+    share[0].begin = first.begin;
   }
 }
 

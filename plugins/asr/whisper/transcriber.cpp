@@ -96,11 +96,14 @@ class WhisperTranscriber : public WordTranscriber {
         result.prompt = value;
       } else if (name == "task" && (value == "transcribe" || value == "translate")) {
         result.translates = value == "translate";
-      } else if (name != "temperature" || std::from_chars(value.data(), end, result.temperature).ptr != end ||
+      } else if (name != "task" && name != "temperature") {
+        throw InputError(
+            cat("there is no option ", quote(name),
+                ". There are language, prompt, task, temperature, timestamps, word_times and hot_words."));
+      } else if (name == "task" || std::from_chars(value.data(), end, result.temperature).ptr != end ||
                  std::isnan(result.temperature) || result.temperature < 0 || result.temperature > 1) {
         throw InputError(cat("the option ", quote(name), " cannot be ", quote(value),
-                             ". There are language, prompt, task (transcribe or translate), temperature (0 "
-                             "to 1), timestamps, word_times and hot_words."));
+                             ". A task is transcribe or translate, and a temperature from 0 to 1."));
       }
     }
     request_for(result, "language");

@@ -54,8 +54,9 @@ void add_hot_word_file(const std::filesystem::path& file, const std::string& pla
 void add_hot_words(std::string_view text, const std::string& place, std::vector<std::string>& list) {
   static const Pattern entry(R"([^,;\t\r\n\x{3001}\x{FF0C}\x{FF1B}]+)");
   static const Pattern bullets_and_quotes(
-      R"(^(?:[-*\x{2022}] |\d+[.)] |["'\[\p{Pi}\x{201E} ])+|["'\]\p{Pi}\p{Pf} ]+$)");
-  const std::string valid = to_utf8(to_code_points(text));
+      R"(^(?:[-*\x{2022}] |\d+[.)] |["'\[\p{Pi}\x{201E}\x{FEFF} ])+|["'\]\p{Pi}\p{Pf} ]+$)");
+  static const Pattern curly_apostrophe(R"((?<=\p{L})\x{2019}(?=\p{L}))");
+  const std::string valid = curly_apostrophe.replace(to_utf8(to_code_points(text)), "'");
   for (const std::string_view written : entry.find_all(valid)) {
     std::string phrase = bullets_and_quotes.replace(tidy(written), "");
     const std::u32string characters = to_code_points(phrase);

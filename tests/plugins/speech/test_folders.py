@@ -159,6 +159,33 @@ def test_a_table_that_is_resumed_follows_its_folder(talks):
     assert paths == [f"talks/{name}" for name in ("0.wav", "a.flac", "a.wav", "day 2/é/b.wav")]
 
 
+def test_another_folder_with_the_same_names_replaces_nothing(talks):
+    record(talks, "card/b.wav", "FA")
+    for output in (("subs/",), ("all.csv", "--resume")):
+        predict(talks, "talks", "-o", *output)
+    before = files(talks.folder / "subs"), (talks.folder / "all.csv").read_text()
+    assert "another recording with the same name" in predict(talks, "card", "-o", "subs/", code=2)[1]
+    assert "Give all the inputs" in predict(talks, "card", "-o", "all.csv", "--resume", code=2)[1]
+    assert before == (files(talks.folder / "subs"), (talks.folder / "all.csv").read_text())
+    assert predict(talks, "talks", "card", "-o", "all.csv", "--resume")[0] == 1
+
+
+def test_a_corrected_table_is_not_written_over(talks):
+    command = ("talks", "-o", "all.csv", "--resume")
+    predict(talks, *command)
+    table = talks.write("all.csv", (talks.folder / "all.csv").read_text() + "mine")
+    assert "was edited since" in predict(talks, *command, code=2)[1]
+    assert table.read_text().endswith("mine")
+    table.unlink()
+    assert predict(talks, *command)[0] == 0
+
+
+def test_an_edited_list_of_hot_words_counts_as_other_settings(talks):
+    for words, count in (("DO", 4), ("DO", 0), ("DO\nRE", 4)):
+        talks.write("words.txt", words)
+        assert predict(talks, "talks", "-o", "subs/", decode__hot_words="words.txt")[0] == count
+
+
 def test_segments_are_named_by_their_ids(talks):
     talks.write("list.csv", "id,path,start,end\n../x,talks/a.wav,0,0.7\ny,talks/a.wav,0.2,0.9\n")
     predict(talks, "list.csv", "-o", "out/*.txt")

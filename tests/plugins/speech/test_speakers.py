@@ -165,6 +165,8 @@ def test_each_channel_is_a_speaker_and_its_echo_in_the_other_is_not(whisper, tal
     echo = np.r_[np.zeros(800), 0.1 * room / np.linalg.norm(room)]
     call = tracks + fftconvolve(tracks[:, ::-1], echo[:, None], axes=0)[: len(tracks)]
     assert_follows(heard(whisper, call, speakers__by="channel").json(), turns, "channel")
+    line = whisper("predict", "asr.whisper_tiny", "talk.wav", speakers__by="channel", **QUICK).out
+    assert [word for word in line.split() if "channel" in word][:2] == ["channel_1:", "channel_2:"]
 
 
 def test_a_quiet_channel_is_heard_while_a_loud_one_speaks(whisper, talk):
