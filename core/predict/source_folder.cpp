@@ -19,7 +19,7 @@ std::vector<std::string> names_for_pattern(const fs::path& pattern, std::span<co
                                            const Inputs& inputs) {
   if (pattern.extension() == sources_format) {
     return names_for_pattern(pattern.parent_path() / "*", sources, inputs);
-}
+  }
   if (std::ranges::count(pattern.native(), '*') > 1 || pattern.extension() == ".gz") {
     throw InputError(cat("-o ", printable(pattern.native()),
                          ": expected a folder, one * and an ending other than .gz, as in 'subs/*.srt'."));

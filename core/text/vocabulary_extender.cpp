@@ -66,7 +66,7 @@ void VocabularyExtender::count(const std::string& token) {
   ++entry->second.count;
   if (is_new && _seen.size() % tokens_between_checks == 0) {
     require_memory(tokens_between_checks * bytes_per_token);
-}
+  }
 }
 
 bool VocabularyExtender::lacks(const std::string& token) const {

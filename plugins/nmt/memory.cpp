@@ -83,7 +83,7 @@ std::optional<TranslationMemory::Match> TranslationMemory::find(std::string_view
     const std::string value = with_marks_as_values(std::string(mark));
     if (const std::size_t at = match.text.find(value); at != std::string::npos) {
       match.text.replace(at, value.size(), mark);
-}
+    }
   }
   return match;
 }

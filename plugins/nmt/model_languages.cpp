@@ -12,7 +12,7 @@ namespace {
 LanguagePair own_languages(const Prefixer::Model& model, const DecodeSettings& decode) {
   if (decode.target_language) {
     return {plain_code(decode.source_language.value_or("")), plain_code(*decode.target_language)};
-}
+  }
   if (model.is_trained_here) return {};  // It may have learnt anything after its parent's prefix.
   return languages_of_task(decode.prefix.value_or(model.usual_task.value_or("")));
 }

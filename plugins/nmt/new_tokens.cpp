@@ -68,7 +68,7 @@ void add_tokens(const Settings& settings, const Inputs& train, Assets& assets) {
   }
   for (const GrowingSide& side : sides) {
     extend(side, static_cast<std::size_t>(wanted.added.value_or(0)), assets);
-}
+  }
 }
 
 }  // namespace zoo::nmt

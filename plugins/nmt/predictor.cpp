@@ -61,7 +61,7 @@ class PiecePredictor : public Base {
       results.push_back(item.value);
       if (segment_of(item) != nullptr) {
         std::any_cast<Piece&>(results.back()).content = std::move(*translation++);
-}
+      }
     }
     return results;
   }
@@ -213,7 +213,7 @@ class DocumentPredictor : public PiecePredictor<SourcePredictor> {
 bool reads_documents(const Settings& settings) {
   if (const std::string& format = settings.text("decode.document"); format != "auto") {
     return format != "lines";
-}
+  }
   return std::ranges::any_of(source_paths(settings), [](const std::string& path) {
     return document_format_of(path) || is_folder(path);
   });

@@ -163,7 +163,7 @@ Json describe_api(const ServedModels& models, bool needs_token) {
   for (const ServedModel& model : models) {
     for (const Route& route : model.routes()) {
       paths[route.path][fold(route.method)] = route_operation(model.routes(), route.path);
-}
+    }
   }
   return api;
 }

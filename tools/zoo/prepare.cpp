@@ -130,7 +130,7 @@ int run_prepare(const Arguments& arguments, api::Runtime& runtime) {
   Problems problems = arguments.problems;
   if (!arguments.has("output")) {
     problems.add("-o is missing: name the file to write, or - for standard output.");
-}
+  }
   const Settings settings = resolve_preparation(family, words, arguments, problems);
   problems.raise();
   runtime.start(settings);

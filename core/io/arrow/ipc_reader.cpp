@@ -21,7 +21,7 @@ namespace zoo {
 namespace {
 
 constexpr std::int64_t texts_per_slice = 4096;
-constexpr std::int64_t bytes_between_checks = std::int64_t{1} << 20U;
+constexpr std::int64_t arrow_bytes_between_checks = std::int64_t{1} << 20U;
 constexpr std::int64_t bytes_between_releases = std::int64_t{4} << 20U;
 constexpr std::int64_t least_mapped_bytes = std::int64_t{256} << 10U;  // A few cells bring in many pages.
 constexpr std::string_view end_of_stream("\xFF\xFF\xFF\xFF\0\0\0\0", 8);
@@ -35,7 +35,7 @@ class BudgetedPool : public arrow::ProxyMemoryPool {
   using ProxyMemoryPool::Allocate;
 
   arrow::Status Allocate(std::int64_t size, std::int64_t alignment, std::uint8_t** out) override {
-    if (size > bytes_between_checks - _unchecked) {
+    if (size > arrow_bytes_between_checks - _unchecked) {
       _unchecked = 0;
       _make_room();
       try {

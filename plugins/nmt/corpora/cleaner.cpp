@@ -175,11 +175,11 @@ std::function<void()> CorpusCleaner::survey(const Preparation& preparation) cons
   for (const auto& [input, file] : preparation.inputs.at(0)) {
     if (input != "source" && input != "target") {
       problems.add(cat("--", input, ": has no effect in zoo prepare."));
-}
+    }
   }
   if (preparation.settings.has("data.references")) {
     problems.add("--data.references: has no effect in zoo prepare.");
-}
+  }
   problems.raise();
   const auto cleaning = std::make_shared<Cleaning>(preparation);
   cleaning->survey();

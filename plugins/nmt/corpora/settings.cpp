@@ -57,7 +57,7 @@ void check_corpus_settings(const Settings& settings, Problems& problems) {
       problems.attempt([&] {
         if (is_given(settings, "data.sheet") && kind_of_table(file) == TableKind::Workbook) {
           has_workbook = true;
-}
+        }
         if (trains && !settings.has(prefix + ".target")) format_of_pairs(file);
       });
     }

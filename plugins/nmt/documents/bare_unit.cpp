@@ -187,7 +187,7 @@ RichText BareUnit::dressed(const RichText& numbered) const {
   for (const Inline& piece : _before) append_piece(text, piece);
   for (const Inline& piece : numbered) {
     append_piece(text, piece.kind == Kind::Text ? piece : *originals.at(tag_of(piece)));
-}
+  }
   for (const Inline& piece : _after) append_piece(text, piece);
   return text;
 }
@@ -198,7 +198,7 @@ std::optional<RichText> BareUnit::numbered(const BareUnit& translation) const {
     const Kind kind = _core[i].kind;
     if (kind != Kind::Text && kind != Kind::Closing) {
       unused.insert({{kind, _core[i].text}, _numbered[i].text});
-}
+    }
   }
   RichText text = translation._core;
   const std::vector<std::size_t> partners = partners_in(text);

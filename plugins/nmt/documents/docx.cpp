@@ -33,7 +33,7 @@ class DocxDocument : public Document {
     }
     if (_main_part.empty()) {
       throw InputError(name + " is a zip file, but has no word/document.xml. Save it as DOCX.");
-}
+    }
   }
 
   const std::vector<Unit>& units() const override { return _units; }

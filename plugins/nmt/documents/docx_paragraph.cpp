@@ -82,7 +82,7 @@ std::vector<DocxParagraph::Atom> DocxParagraph::atoms_of(const XmlNode& parent) 
     if (node.is_text() || is_property(node) ||
         is_element_among(node, {"proofErr", "lastRenderedPageBreak", "softHyphen"})) {
       return;
-}
+    }
     atoms.push_back({&node, run});
   };
   for (const XmlNode& child : parent.children) {

@@ -83,7 +83,7 @@ std::vector<std::string> document_endings() {
   std::vector<std::string> endings;
   for (const DocumentFormat& format : known_formats) {
     std::ranges::move(split(format.endings, ' '), std::back_inserter(endings));
-}
+  }
   return endings;
 }
 

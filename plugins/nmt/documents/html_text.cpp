@@ -108,7 +108,7 @@ void HtmlText::add_run(TextDocument& document, std::span<const Inline> run,
   const std::vector<Range> items = items_of(run);
   for (const auto& [begin, count] : items) {
     add_run(document, run.subspan(begin, count), stretches.subspan(begin));
-}
+  }
   if (!items.empty()) return;
   RichText source;
   for (const Inline& piece : run) add_inline(source, piece);
@@ -148,7 +148,7 @@ std::vector<Edit> HtmlText::edits(Translations translations, const std::string& 
         !_title.empty() && passage.begin() >= _title.begin() && passage.end() <= _title.end();
     if (const std::string note = review_note(own); !note.empty() && !is_title) {
       written += "<!-- " + note + " -->";
-}
+    }
     result.push_back({passage, std::move(written)});
   }
   // Those in a passage that was translated went with it.

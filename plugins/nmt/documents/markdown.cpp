@@ -79,7 +79,7 @@ class Markdown : public TextDocument {
       std::optional<std::string_view> stretch = find(_line, wanted);
       if (!stretch) {
         stretch = find(_line, escape_pipes(wanted));  // Above a table, the parser has unescaped them.
-}
+      }
       if (stretch) {
         found.push_back(*stretch);
       } else if (!found.empty()) {  // Definitions of links may come first.
@@ -173,7 +173,7 @@ class Markdown : public TextDocument {
     }
     for (const HtmlText& block : _blocks) {
       std::ranges::move(block.edits(translations, language), std::back_inserter(result));
-}
+    }
     return result;
   }
 

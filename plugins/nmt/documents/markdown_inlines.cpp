@@ -116,7 +116,7 @@ class InlineReader {
   void read_children(cmark_node* parent, int depth) {
     if (depth > deepest_inline) {
       throw InputError(cat(_place, ": markup is nested over ", deepest_inline, " deep."));
-}
+    }
     for (cmark_node* node = cmark_node_first_child(parent); node != nullptr; node = cmark_node_next(node)) {
       if (cmark_node_get_type(node) == CMARK_NODE_HTML_INLINE) {
         node = read_html(node, depth);

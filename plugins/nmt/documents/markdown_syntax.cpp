@@ -77,7 +77,7 @@ std::vector<cmark_node*> MarkdownTree::nodes() const {
   while (cmark_iter_next(walk.get()) != CMARK_EVENT_DONE) {
     if (cmark_iter_get_event_type(walk.get()) == CMARK_EVENT_ENTER) {
       found.push_back(cmark_iter_get_node(walk.get()));
-}
+    }
   }
   return found;
 }

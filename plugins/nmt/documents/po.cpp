@@ -101,7 +101,7 @@ class Catalogue : public TextDocument {
       if (!any_is_translated(own)) continue;
       if (!std::ranges::all_of(own, &TranslatedUnit::is_remembered)) {
         mark(open.entry, review_note(own), result);
-}
+      }
       result.push_back({msgstr_of(open.entry), filled_in(open, translations)});
     }
     if (!_header.empty()) result.push_back({_header, header(!result.empty(), language)});
@@ -132,7 +132,7 @@ class Catalogue : public TextDocument {
     std::int64_t number = entry.first_line;
     while (number < entry.line && !line(number).starts_with("#,") && !line(number).starts_with("#|")) {
       ++number;
-}
+    }
     if (line(number).starts_with("#,")) {
       result.push_back({line(number).substr(1, 0), ", fuzzy"});
     } else {

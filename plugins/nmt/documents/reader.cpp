@@ -35,7 +35,7 @@ class DocumentReader : public ItemReader {
     if (!_cutter.has_more()) {
       if (_units.empty()) {
         return _next_file == _files.size() ? std::nullopt : std::optional(open(_files[_next_file++]));
-}
+      }
       BareUnit unit(_units.front().source);
       std::string text = tidy(tagged_line(unit.text()));
       _cutter.begin({std::move(text), _units.front().place, std::move(unit)});
@@ -103,7 +103,7 @@ std::vector<DocumentFile> list_folder(const InputFile& folder, const std::option
   }
   if (files.empty()) {
     throw InputError(cat(folder.name, " holds no ", wanted ? *wanted + " file." : "document."));
-}
+  }
   others.report(folder.name, "neither translated nor copied", "file");
   std::ranges::sort(files, {}, [](const DocumentFile& one) { return one.file.name; });
   return files;
@@ -114,10 +114,10 @@ std::vector<DocumentFile> list_folder(const InputFile& folder, const std::option
 std::vector<DocumentFile> list_documents(const InputFile& input, const std::optional<std::string>& format) {
   if (std::error_code ignored; std::filesystem::is_directory(input.path, ignored)) {
     return list_folder(input, format);
-}
+  }
   if (const std::optional<std::string> own = format ? format : document_format_of(input.name)) {
     return {{input, *own}};
-}
+  }
   throw InputError(input.name + " has no document's ending, and another input has. Translate it by itself.");
 }
 

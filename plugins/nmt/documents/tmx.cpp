@@ -33,7 +33,7 @@ class TmxReader : public StoredPairs {
       const std::optional<XmlNode> node = _xml.next();
       if (!_xml.root().is("tmx")) {
         throw InputError(cat(_name, " is not TMX: its root is ", quote(_xml.root().name), '.'));
-}
+      }
       if (!node) break;
       if (node->is("tu")) return pair_of(*node);
       if (_languages.source.empty()) take_for_source((*node)["srclang"]);
@@ -91,7 +91,7 @@ class TmxReader : public StoredPairs {
       // Of several regions, the one that was asked for, or else the first.
       if (!text.empty() && fold(language) != fold(is_source ? _languages.source : _languages.target)) {
         continue;
-}
+      }
       text = read_inline_codes(*segment, nullptr, /*preserves_space=*/false);
       if (!is_source) pair.needs_review = is_by_machine((*variant)["changeid"].empty() ? unit : *variant);
     }

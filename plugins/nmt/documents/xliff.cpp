@@ -146,7 +146,7 @@ class XliffDocument : public Document {
     std::string markup;
     for (const Inline& piece : text) {
       markup += piece.kind == Inline::Kind::Text ? escape_xml(piece.text) : piece.text;
-}
+    }
     if (const XmlNode* old = segment->child("target")) {
       editor.replace(old->begin, old->end, start_tag(*old, attributes) + markup + end_tag(*old));
       return;

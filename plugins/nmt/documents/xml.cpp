@@ -69,7 +69,7 @@ class TreeBuilder {
   void open(const char* name, const char** attributes) {
     if (++_depth > max_xml_depth) {
       refuse(cat("elements are nested over ", max_xml_depth, " deep, the limit."));
-}
+    }
     XmlNode node{.name = name,
                  .line = static_cast<std::int64_t>(XML_GetCurrentLineNumber(_parser.get())),
                  .begin = source.size()};
@@ -149,7 +149,7 @@ void TreeBuilder::feed(std::string_view piece) {
   if (!std::exchange(_has_begun, true)) {
     if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF")) {
       XML_SetEncoding(_parser.get(), "UTF-16");
-}
+    }
     if (piece.starts_with("\uFEFF")) {
       XML_SetEncoding(_parser.get(), "UTF-8");
       source = "\uFEFF";
@@ -230,7 +230,7 @@ XmlFile::XmlFile(std::string_view bytes, const std::string& name) {
   builder.source.reserve(bytes.size());
   for (std::size_t at = 0; at < bytes.size(); at += xml_piece_bytes) {
     builder.feed(bytes.substr(at, xml_piece_bytes));
-}
+  }
   builder.feed("");
   _source = std::move(builder.source);
   _root = std::move(builder.finished.front());

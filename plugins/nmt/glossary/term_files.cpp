@@ -133,7 +133,7 @@ std::optional<Columns> columns_under(const Row& row, std::span<const std::string
   if (languages.size() == 1 && named.source < row.size()) return Columns{named.source, languages[0]};
   if (languages.size() < 2 || language_of_cell(row[languages[0]]) == language_of_cell(row[languages[1]])) {
     return std::nullopt;
-}
+  }
   if (!models.empty()) {
     if (const std::optional<Columns> columns = columns_named(row, models)) return columns;
     throw InputError(cat(place, ": the glossary has ", quote(join(row)), ", and this command translates ",
@@ -171,7 +171,7 @@ void read_term_rows(TermRows& rows, std::span<const std::string> languages,
     if (!is_second_term) {
       columns =
           languages.empty() ? columns_under(*row, models, rows.place()) : columns_named(*row, languages);
-}
+    }
     first_rows.emplace_back(*row, rows.place());
   }
   if (!columns && !first_rows.empty()) {
@@ -189,7 +189,7 @@ void read_term_rows(TermRows& rows, std::span<const std::string> languages,
   }
   while (const std::optional<Row> row = rows.next()) {
     take_row(*row, columns.value_or(Columns()), rows.place(), take);
-}
+  }
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ void ask_for_lines(Query& query, const Texts& texts, std::size_t alternatives, c
       for (std::size_t i = 0; i < best.size(); ++i) {
         if (ranked[i] != best[i] && std::ranges::count(others[i], ranked[i]) == 0) {
           others[i].push_back(ranked[i]);
-}
+        }
       }
     }
     return answer(best, others);
