@@ -19,8 +19,9 @@ std::string recipe_hash(const SavedModel& model) {
     all += cat(setting.key, ' ', join(values, "\n"), '\n');
     if (setting.scope != Scope::Inference || !origin.is_users()) continue;
     for (const std::string& value : values) {  // Such as a list of words, which may be edited.
-      if (std::error_code ignored; fs::is_regular_file(value, ignored))
+      if (std::error_code ignored; fs::is_regular_file(value, ignored)) {
         all += checksum_of(fs::path(value)).xxh3;
+      }
     }
   }
   for (const SavedModel& other : model.ensemble) all += recipe_hash(other);

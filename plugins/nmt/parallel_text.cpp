@@ -25,7 +25,7 @@ std::string on_one_line(std::string_view text) {
   return std::string(trim(line));
 }
 
-const InputFile& file_of_lines(const InputFile& file) {
+InputFile file_of_lines(const InputFile& file) {
   const PairFormat format = format_named_by(file.name).value_or(PairFormat::Table);
   if (format == PairFormat::Table || format == PairFormat::Tsv) return file;
   throw InputError(cat(file.name,

@@ -18,6 +18,7 @@
 namespace zoo::nmt {
 namespace {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the further bases are optional abilities, without state.
 class TranslationFamily : public Family, public CorpusCleaner, public InferenceImporter {
  public:
   FamilySpec spec() const override { return family_spec(); }

@@ -222,8 +222,11 @@ bool reads_documents(const Settings& settings) {
 }  // namespace
 
 std::unique_ptr<Predictor> make_predictor(Translator translator, const Settings& settings) {
-  if (reads_documents(settings)) return std::make_unique<DocumentPredictor>(std::move(translator), settings);
-  return std::make_unique<LinePredictor>(std::move(translator), settings);
+  if (!reads_documents(settings)) return std::make_unique<LinePredictor>(std::move(translator), settings);
+  if (settings.has("decode.target_prefix")) {
+    throw InputError(settings.locate("decode.target_prefix") + ": is for lines, and this is a document.");
+  }
+  return std::make_unique<DocumentPredictor>(std::move(translator), settings);
 }
 
 }  // namespace zoo::nmt

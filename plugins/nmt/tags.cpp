@@ -234,10 +234,9 @@ void Tags::pair_up() {
   for (std::size_t index = 0; index < _tags.size(); ++index) {
     Tag& tag = _tags[index];
     const std::size_t gap_begin = std::exchange(tag.source, {tag.source.end, size}).begin;
-    if (tag.text.ends_with("/>")) {
-      tag.is_probed = true;
-    } else if (!tag.text.starts_with("</")) {
-      tag.is_probed = true;
+    tag.is_probed = true;
+    if (tag.text.ends_with("/>")) continue;
+    if (!tag.text.starts_with("</")) {
       open.push_back(index);
     } else if (!open.empty() && _tags[open.back()].text.substr(1) == tag.text.substr(2)) {
       Tag& opening = _tags[open.back()];
@@ -247,8 +246,6 @@ void Tags::pair_up() {
       if (tag.is_probed) continue;
       opening.closing = index;
       opening.source.end = gap_begin;
-    } else {
-      tag.is_probed = true;
     }
   }
   for (Tag& tag : _tags) {

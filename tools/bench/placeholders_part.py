@@ -25,26 +25,26 @@ def messages(catalogues: list[str], count: int) -> dict[str, str]:
         if not file.exists():
             raise SystemExit(f"{file} is missing. Install {name} with its translations.")
         for entry in polib.mofile(str(file)):
-            # Each is one line of input, with \n for a line break, so it must have no backslash of its own.
-            if (
-                entry.msgid.strip()
-                and entry.msgstr
-                and len(entry.msgid) <= LONGEST
-                and "\\" not in entry.msgid
-            ):
+            if entry.msgid.strip() and entry.msgstr and len(entry.msgid) <= LONGEST:
                 found[entry.msgid] = entry.msgstr
     return dict(random.Random(0).sample(sorted(found.items()), count))
 
 
-def rejected(translations: dict[str, str], formats: set[str], file: Path) -> set[str]:
-    """The sources whose entries `msgfmt --check` finds fault with."""
+def save(translations: dict[str, str], formats: set[str], file: Path) -> None:
     catalogue = polib.POFile(wrapwidth=0)
     catalogue.metadata = {"Content-Type": "text/plain; charset=UTF-8", "Language": "de"}
     for source, text in translations.items():
         catalogue.append(polib.POEntry(msgid=source, msgstr=text, flags=["c-format"] * (source in formats)))
     catalogue.save(str(file))
+
+
+def rejected(file: Path) -> set[str]:
+    """The sources whose entries `msgfmt --check` finds fault with."""
     done = subprocess.run(
-        ["msgfmt", "--check", "-o", "/dev/null", file], capture_output=True, text=True, check=False
+        ["msgfmt", "--check", "--use-fuzzy", "-o", "/dev/null", file],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     lines = [int(line) for line in re.findall(r"\.po:(\d+): (?!warning)", done.stderr)]
     assert bool(lines) == (done.returncode != 0), done.stderr
@@ -58,21 +58,22 @@ def rejected(translations: dict[str, str], formats: set[str], file: Path) -> set
 def measure(folder: Path, references: dict[str, str], models: dict[str, list[object]]) -> list[list[str]]:
     # A compiled catalogue has no flags. A message is C's format if the people's translation passes as one.
     formats = {source for source in references if "%" in source}
-    formats -= rejected(references, formats, folder / "references.po")
-    lines = folder / "messages.en"
-    lines.write_text("".join(source.replace("\n", "\\n") + "\n" for source in references))
+    save(references, formats, folder / "references.po")
+    formats -= rejected(folder / "references.po")
+    empty, filled = folder / "empty.po", folder / "filled.po"
+    save(dict.fromkeys(references, ""), formats, empty)
     wanted = [sorted(PLACEHOLDER.findall(source)) for source in references]
     rows = []
     for name, model in models.items():
         for protection in ("none", "all"):
-            run = zoo("predict", *model, lines, f"--decode.protect={protection}")
-            texts = [line.replace("\\n", "\n") for line in run.out.split("\n")[:-1]]
+            run = zoo("predict", *model, empty, "-o", filled, f"--decode.protect={protection}")
+            texts = [entry.msgstr or entry.msgid for entry in polib.pofile(str(filled))]
             kept = sum(
                 sorted(PLACEHOLDER.findall(text)) == own
                 for text, own in zip(texts, wanted, strict=True)
                 if own
             )
-            faults = rejected(dict(zip(references, texts, strict=True)), formats, folder / f"{protection}.po")
+            faults = rejected(filled)
             chrf = sacrebleu.corpus_chrf(texts, [list(references.values())]).score
             figures = [
                 f"{kept:,} of {sum(map(bool, wanted)):,}",

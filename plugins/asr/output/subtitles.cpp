@@ -4,6 +4,7 @@
 #include "plugins/asr/output/cues.h"
 #include "plugins/asr/output/formats.h"
 #include "plugins/asr/output/transcript_writer.h"
+#include "plugins/common/html.h"
 #include "zoo/display_width.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -17,20 +18,6 @@ constexpr std::int64_t noticed_delay = 100;  // In milliseconds.
 std::string timestamp(std::int64_t ms, char decimal_mark) {
   return cat(std::setfill('0'), std::setw(2), ms / 3'600'000, ':', std::setw(2), ms / 60'000 % 60, ':',
              std::setw(2), ms / 1000 % 60, decimal_mark, std::setw(3), ms % 1000);
-}
-
-std::string escape_for_vtt(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '&') {
-      escaped += "&amp;";
-    } else if (c == '<' || c == '>') {
-      escaped += c == '<' ? "&lt;" : "&gt;";
-    } else {
-      escaped += c;
-    }
-  }
-  return escaped;
 }
 
 /// SubRip has no escapes, so an invisible word joiner breaks up what players would take for tags or times.
@@ -57,9 +44,9 @@ class SubtitleWriter : public TranscriptWriter {
       const char mark = _is_vtt ? '.' : ',';
       if (!_is_vtt) _out << ++number << '\n';
       _out << timestamp(cue.begin, mark) << " --> " << timestamp(cue.end, mark) << '\n';
-      if (_is_vtt && !cue.speaker.empty()) _out << "<v " << escape_for_vtt(tidy(cue.speaker)) << '>';
+      if (_is_vtt && !cue.speaker.empty()) _out << "<v " << common::escape_html(tidy(cue.speaker)) << '>';
       for (const std::string& line : cue.lines) {
-        _out << (_is_vtt ? escape_for_vtt(line) : escape_for_srt(tidy(line))) << '\n';
+        _out << (_is_vtt ? common::escape_html(line) : escape_for_srt(tidy(line))) << '\n';
       }
       _out << '\n';
     }

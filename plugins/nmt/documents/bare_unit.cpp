@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 #include <vector>
@@ -116,7 +117,7 @@ BareUnit::BareUnit(RichText source) {
   if (!_core.empty() && _core.back().kind == Kind::Text) {
     const std::u32string text = to_code_points(_core.back().text);
     const std::string blanks =
-        to_utf8({std::find_if_not(text.rbegin(), text.rend(), is_space).base(), text.end()});
+        to_utf8({std::ranges::find_if_not(std::views::reverse(text), is_space).base(), text.end()});
     _core.back().text.resize(_core.back().text.size() - blanks.size());
     _after.insert(_after.begin(), {Kind::Text, blanks});
   }

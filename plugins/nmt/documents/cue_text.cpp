@@ -47,7 +47,7 @@ bool is_one_pair(std::span<const Inline> text) {
     return depth == 0;
   };
   return text.front().kind == Inline::Kind::Opening &&
-         std::find_if(text.begin(), text.end(), is_outside) == std::prev(text.end());
+         std::ranges::find_if(text, is_outside) == std::prev(text.end());
 }
 
 }  // namespace

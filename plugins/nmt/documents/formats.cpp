@@ -61,7 +61,7 @@ void require_utf8(std::string_view text, const InputFile& file) {
   std::int64_t line = 1;
   for (std::size_t at = 0; at < text.size();) {
     UChar32 c = 0;
-    U8_NEXT(bytes, at, text.size(), c);
+    U8_NEXT(bytes, at, text.size(), c);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro.
     if (c == '\n') ++line;
     if (c > 0) continue;
     throw InputError(cat(file.name, ':', line,

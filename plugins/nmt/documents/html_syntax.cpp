@@ -24,20 +24,6 @@ HtmlTree::HtmlTree(std::string_view text) {
   _output = gumbo_parse_with_options(&options, text.data(), text.size());
 }
 
-std::string escape_html(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '&') {
-      escaped += "&amp;";
-    } else if (c == '<' || c == '>') {
-      escaped += c == '<' ? "&lt;" : "&gt;";
-    } else {
-      escaped += c;
-    }
-  }
-  return escaped;
-}
-
 std::string unescape_html(std::string_view text) {
   static const Pattern tag_opening("<");
   if (text.find('&') == std::string_view::npos) return std::string(text);

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "plugins/common/html.h"
+
 namespace zoo::nmt {
 
 /// A page as a browser parses it. It refers to the text.
@@ -24,7 +26,7 @@ class HtmlTree {
 };
 
 /// For text between tags. WebVTT and Markdown have HTML's character references too.
-std::string escape_html(std::string_view text);
+using common::escape_html;
 std::string unescape_html(std::string_view text);
 
 /// Whether a start tag has translate="no", or the older class="notranslate".

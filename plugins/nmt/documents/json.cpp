@@ -30,7 +30,7 @@ class StringTable : public TextDocument {
     // The parser tells no places, but what it has accepted is easy to walk through.
     static const Pattern tokens(R"("(?:[^"\\]++|\\.)*+"(?:\s*+:)?|[{}\[\]])");
     const nlohmann::json table = parsed();
-    const bool has_notes = std::all_of(table.begin(), table.end(), is_described_message);
+    const bool has_notes = std::ranges::all_of(table, is_described_message);
     std::vector<bool> is_text{true};  // For the value that comes next, in each open container.
     std::string key;
     for (const std::string_view token : tokens.find_all(text())) {

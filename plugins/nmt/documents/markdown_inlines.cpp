@@ -177,8 +177,9 @@ class InlineReader {
     take(next_line().size() + 1);
     if (!has_backslash) take(std::min(_rest.find_first_not_of(" \t"), _rest.size()));
     const bool next_is_directive = is_directive(next_line());
-    if (depth > 0 ||
-        !(_is_directive || next_is_directive || (is_hard && !starts_in_lower_case(next_line())))) {
+    const bool ends_sentence =
+        _is_directive || next_is_directive || (is_hard && !starts_in_lower_case(next_line()));
+    if (depth > 0 || !ends_sentence) {
       const char* hard_break = has_backslash ? "\\\n" : "  \n";
       add(Text, " ");
       if (is_hard) add(Mark, hard_break);

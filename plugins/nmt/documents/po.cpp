@@ -144,7 +144,7 @@ class Catalogue : public TextDocument {
   std::string header(bool is_translated, const std::string& language) const {
     static const Pattern charset(R"(charset=\K(?!(?i)utf-8)[\w.:-]+)");
     static const Pattern other_charset("charset=(?!CHARSET)");
-    static const Pattern no_language(R"("Language:\K ?(?=\\n))");
+    static const Pattern no_language(R"("Language:\K ?(?:en(?:[_-]\w+)?)?(?=\\n))");
     static const Pattern own_language(R"("Language: *\K[A-Za-z_-]+(?=\\n))");
     static const Pattern no_plurals("nplurals=INTEGER; plural=EXPRESSION;");
     const auto is_ascii = [](unsigned char c) { return c < 0x80; };
@@ -154,8 +154,9 @@ class Catalogue : public TextDocument {
         is_translated || was_converted ? charset.replace(_header, "UTF-8") : std::string(_header);
     if (!is_translated) return result;
     if (!language.empty()) {
+      // A template may have the language of its messages.
       for (const std::string_view own : own_language.find_all(_header)) {
-        if (is_same_language(own, language)) continue;
+        if (is_same_language(own, language) || is_same_language(own, "en")) continue;
         throw InputError(cat(name(), " is for ", quote(own), ", and this command writes ", quote(language),
                              ". Choose another model, or correct its Language."));
       }

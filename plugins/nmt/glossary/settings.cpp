@@ -47,7 +47,7 @@ std::optional<Pattern> own_placeholders(const Settings& settings) {
   const std::string& expression = settings.text("decode.patterns");
   const std::string place = cat(settings.locate("decode.patterns"), ": ", quote(expression));
   if (!single_byte.find_all(expression).empty()) {
-    throw InputError(place + " has \\C, which would cut a character in two. Write \\\\ for a backslash.");
+    throw InputError(place + R"( has \C, which would cut a character in two. Write \\ for a backslash.)");
   }
   try {
     return Pattern("(?s)" + expression);

@@ -138,7 +138,7 @@ bool Wording::has_banned(std::u32string_view text) const {
 }
 
 std::optional<std::string> Wording::read(std::span<const Token> tokens) const {
-  const std::string text = spell_out(tokens, _rules.vocabulary);
+  std::string text = spell_out(tokens, _rules.vocabulary);
   if (_goal == 0 && _rules.banned.empty()) return text;
   const std::u32string characters = to_code_points(text);
   const auto is_met = [&](const Need& need) { return times_met(need, characters) == need.times; };

@@ -21,10 +21,11 @@ class ReferenceMetric : public CountingMetric {
   /// `size` counts are the metric's own.
   explicit ReferenceMetric(std::size_t size) : CountingMetric(size + 2) {}
 
-  virtual void add(std::string_view hypothesis, std::span<const std::string> references) = 0;
-
   /// sacreBLEU's, around the metric's own `options`.
   std::string signature_with(std::string_view options) const;
+
+ private:
+  virtual void add(std::string_view hypothesis, std::span<const std::string> references) = 0;
 };
 
 }  // namespace zoo::nmt

@@ -329,3 +329,16 @@ def test_a_recording_becomes_translated_subtitles_in_one_pipe(translator, whispe
     assert [(cue.start, cue.end) for cue in shown] == [(cue.start, cue.end) for cue in heard] != []
     assert all(one.text and one.text != other.text for one, other in zip(shown, heard, strict=True))
     assert "cannot write '.str'" in whisper(*listening[:3], "--format", "str", code=2).err
+
+
+def test_a_catalogue_of_another_language_is_refused_and_an_english_one_is_a_template(translator):
+    for language, code, expected in (("fr", 2, "is for 'fr'"), ("en_GB", 0, "Language: es\\n")):
+        header = f'msgid ""\nmsgstr ""\n"Language: {language}\\n"\n'
+        translator.write("own.po", header + '\nmsgid "The dog runs."\nmsgstr ""\n')
+        result = translator("predict", "run", "own.po", decode__target_locale="es", code=code)
+        assert expected in result.out + result.err
+
+
+def test_the_links_of_a_menu_are_texts_of_their_own(translator):
+    translator.write("menu.html", "<nav><a href=/>The dog</a> <a href=/cow/>The cow</a></nav>")
+    assert len(translator("predict", "run", "menu.html", "--json").out.splitlines()) == 2
