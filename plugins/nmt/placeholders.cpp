@@ -44,7 +44,7 @@ constexpr std::string_view placeholder_forms = R"re((?x)
       | zip | gz | exe | dll | cpp | css | mp[34] | md | py | js | sh ) (?! (?&w) ) (?: / (?&rest) )?
   # printf and its relatives
   | %% | % [A-Z_]{2,40} % | % \{ \w++ \}
-  | (?: (?<! [0-9] ) | (?= % (?: [0-9] | l*+ [sdu] \b ) ) )
+  | (?: (?<! [0-9] ) | (?= % (?: [0-9] | l*+ [cdfiopsuxX] \b ) ) )
     % (?: [0-9]++ \$ | \( \w++ \) )? [-+\#0']*+ (?&size)? (?: \. (?&size) )?
     (?: (?: hh | ll | [hlLjqzZt] )? [A-Za-z@] | < PRI \w++ > )
   | (?<! [0-9] ) % [0-9] (?! [0-9] )

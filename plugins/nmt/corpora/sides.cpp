@@ -141,7 +141,7 @@ Sides sides_of_table(PairFile& pairs, const std::vector<std::string>& first_row,
         cat(pairs.file.name, " has ", count_of(std::ssize(first_row), "column"), ": ",
             list_of_columns(first_row), ". ",
             first_row.size() < 2
-                ? "A corpus needs two. If that is a title, name the columns with --data.pair."
+                ? "A corpus needs two. If that is a title, give --data.pair with the header's own words."
                 : "Say which are the source and the target, by name or number, as in --data.pair 1,2."));
   }
   const auto name = [&](std::size_t column) {

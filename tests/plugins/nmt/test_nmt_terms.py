@@ -255,3 +255,8 @@ def test_training_on_annotated_terms_teaches_copying_and_inflecting(zoo, tiny):
 def test_a_device_places_terms_and_tags_as_the_cpu_does(translator):
     lines, terms = ["The <1>black</1> dog runs with the cow."], [("dog", "caballo")]
     assert texts(translator, lines, terms, device="pretend") == texts(translator, lines, terms)
+
+
+def test_a_printf_form_after_a_digit_is_kept(translator):
+    (text,) = texts(translator, ["The dog runs with 0%c and 0%x."])
+    assert re.findall("%[cx]", text) == ["%c", "%x"]
