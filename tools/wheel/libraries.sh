@@ -103,8 +103,9 @@ build_icu() {
   enter_source icu
   cp LICENSE "$libraries/licences/icu"
   cd source || exit
+  # Its own folders come first, since the compiler brings another ICU into the toolchain's.
   quietly ./configure --prefix="$libraries" --disable-{extras,icuio,layoutex,samples,tests} CC="ccache $CC" \
-    CXX="ccache $CXX" CFLAGS="$CFLAGS -O2" CXXFLAGS="$CXXFLAGS -O2"
+    CXX="ccache $CXX" CFLAGS="$CFLAGS -O2" CXXFLAGS="$CXXFLAGS -O2" LDFLAGS="-L$PWD/stubdata -L$PWD/lib $LDFLAGS"
   quietly make -s -j"$(nproc)"
   quietly make -s install
 }
