@@ -1,6 +1,7 @@
 #include "plugins/nmt/documents/html_syntax.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "zoo/memory.h"
 #include "zoo/pattern.h"
@@ -14,12 +15,14 @@ HtmlTree::HtmlTree(std::string_view text) {
   options.deallocator = [](void* /*tree*/, void* /*memory*/) {};
   options.allocator = [](void* tree, std::size_t bytes) {
     HtmlTree& self = *static_cast<HtmlTree*>(tree);
-    if (bytes > self._allowed) {
-      self._allowed = bytes + (std::size_t{16} << 20U);
-      require_memory(self._allowed);
+    constexpr std::size_t block_bytes = 16U << 10U;
+    bytes += alignof(void*) - (bytes % alignof(void*));
+    if (self._blocks.empty() || self._used + bytes > self._blocks.back().size()) {
+      if (bytes > block_bytes || self._blocks.size() % 64 == 63) require_memory(bytes + (64 * block_bytes));
+      self._blocks.emplace_back(std::max(bytes, block_bytes));
+      self._used = 0;
     }
-    self._allowed -= bytes;
-    return self._arena.allocate(std::max<std::size_t>(bytes, 1), alignof(void*));
+    return static_cast<void*>(&self._blocks.back()[std::exchange(self._used, self._used + bytes)]);
   };
   _output = gumbo_parse_with_options(&options, text.data(), text.size());
 }

@@ -3,9 +3,9 @@
 #include <gumbo.h>
 
 #include <cstddef>
-#include <memory_resource>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "plugins/common/html.h"
 
@@ -19,9 +19,10 @@ class HtmlTree {
   const GumboNode& root() const { return *_output->root; }
 
  private:
-  /// Freed at once, since Gumbo would free by a recursion as deep as the page.
-  std::pmr::monotonic_buffer_resource _arena;
-  std::size_t _allowed = std::size_t{1} << 20U;
+  /// Freed at once, since Gumbo would free by a recursion as deep as the page. The wheel's libstdc++ has no
+  /// pmr.
+  std::vector<std::vector<std::byte>> _blocks;
+  std::size_t _used = 0;  // Of the last.
   const GumboOutput* _output = nullptr;
 };
 
