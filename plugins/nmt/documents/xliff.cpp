@@ -10,6 +10,7 @@
 #include "plugins/nmt/documents/locales.h"
 #include "plugins/nmt/documents/xml_editor.h"
 #include "zoo/error.h"
+#include "zoo/log.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
 
@@ -44,6 +45,13 @@ bool has_translation(const XmlNode& segment, const XmlNode& source) {
          text != tidy(source.content());
 }
 
+/// XLIFF 1.2 marks the sentences within a target.
+bool lacks_sentence(const XmlNode& target) {
+  return std::ranges::any_of(target.children, [](const XmlNode& mark) {
+    return mark.is("mrk") && mark["mtype"] == "seg" && mark.children.empty();
+  });
+}
+
 class XliffDocument : public Document {
  public:
   XliffDocument(const std::string& bytes, const std::string& name, const std::string& language)
@@ -51,6 +59,7 @@ class XliffDocument : public Document {
     require_xliff(_xml.root(), name);
     _is_version_2 = _xml.root()["version"].starts_with('2');
     collect(_xml.root(), {});
+    _half_done.report(name, "left as it is, with only some of its sentences translated", "unit");
     for (const XmlNode* holder : _language_holders) check_language((*holder)[language_attribute()], language);
   }
 
@@ -116,7 +125,13 @@ class XliffDocument : public Document {
     if (!inherited.translates || node["approved"] == "yes") return;
     for (const XmlNode* segment : segments_of(node)) {
       const XmlNode& source = source_of(*segment, _name);
-      if (has_translation(*segment, source) || source.children.empty()) continue;
+      if (has_translation(*segment, source)) {
+        if (lacks_sentence(*segment->child("target"))) {
+          _half_done.add([&] { return cat("at line ", segment->line); });
+        }
+        continue;
+      }
+      if (source.children.empty()) continue;
       _units.push_back(
           {read_inline_codes(source, &_xml, inherited.preserves_space), cat(_name, ':', source.line)});
       _slots.push_back({&node, segment, &source});
@@ -175,6 +190,7 @@ class XliffDocument : public Document {
   XmlFile _xml;
   bool _is_version_2 = false;
   std::vector<Unit> _units;
+  Tally _half_done;
   std::vector<Slot> _slots;
   std::set<const XmlNode*> _language_holders;  // Of those units.
 };

@@ -342,3 +342,12 @@ def test_a_catalogue_of_another_language_is_refused_and_an_english_one_is_a_temp
 def test_the_links_of_a_menu_are_texts_of_their_own(translator):
     translator.write("menu.html", "<nav><a href=/>The dog</a> <a href=/cow/>The cow</a></nav>")
     assert len(translator("predict", "run", "menu.html", "--json").out.splitlines()) == 2
+
+
+def test_half_translated_units_are_counted(translator):
+    marks = '<mrk mtype="seg" mid="1">El perro.</mrk> <mrk mtype="seg" mid="2"/>'
+    unit = f'<trans-unit id="1"><source>The dog. The cow.</source><target>{marks}</target></trans-unit>'
+    translator.write("half.xlf", f'<xliff version="1.2"><file><body>{unit}</body></file></xliff>')
+    translator.write("half.po", 'msgid "dog"\nmsgid_plural "dogs"\nmsgstr[0] "perro"\nmsgstr[1] ""\n')
+    for name in ("half.xlf", "half.po"):
+        assert "with only some of its" in translator("predict", "run", name).err
