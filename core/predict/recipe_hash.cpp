@@ -17,8 +17,8 @@ std::string recipe_hash(const SavedModel& model) {
   for (const auto& [setting, values, origin] : model.recipe.settings.entries()) {
     if (setting.scope == Scope::Command && setting.key != "precision") continue;
     all += cat(setting.key, ' ', join(values, "\n"), '\n');
-    if (setting.scope != Scope::Inference || !origin.is_users()) continue;
-    for (const std::string& value : values) {  // Such as a list of words, which may be edited.
+    if ((setting.scope != Scope::Inference && setting.scope != Scope::Files) || !origin.is_users()) continue;
+    for (const std::string& value : values) {  // Such as a glossary or a memory, which may be edited.
       if (std::error_code ignored; fs::is_regular_file(value, ignored)) {
         all += checksum_of(fs::path(value)).xxh3;
       }

@@ -271,6 +271,14 @@ def test_json_is_a_document_or_a_list_of_results(zoo, predict):
     assert json.loads((zoo.folder / "rows.json").read_text())[0]["text"] == PERRO
 
 
+def test_a_folder_is_translated_again_when_its_memory_changes(zoo, predict):
+    zoo.write("site/a.md", f"{DOG}\n")
+    for text in ("Antes.", "Ahora."):
+        zoo.write("memory.tmx", memory_of((DOG, text)))
+        predict("site", "-o", "es/", decode__memory="memory.tmx")
+        assert (zoo.folder / "es/a.md").read_text() == f"{text}\n"
+
+
 def test_a_folder_is_mirrored_and_resumed(zoo, predict):
     zoo.write("site/a.md", f"# {DOG}\n")
     zoo.write("site/a.json", json.dumps({"cow": COW}))
