@@ -9,8 +9,7 @@ add_library(zoo_base SHARED
   device/machine.cpp device/nvidia.cpp
   import/hub_cache.cpp import/hub_environment.cpp import/pickle.cpp
   io/aligned_lines.cpp io/atomic.cpp io/byte_source.cpp io/cached_dataset.cpp io/checksum.cpp io/column_names.cpp
-  io/column_reader.cpp
-  io/byte_reader.cpp
+  io/byte_reader.cpp io/column_reader.cpp
   io/csv_syntax.cpp io/digest.cpp io/file_part.cpp io/files.cpp io/grid.cpp io/json_objects.cpp io/json_rows.cpp
   io/line_reader.cpp io/numbers.cpp io/plain_numbers.cpp io/record_cache.cpp io/spool.cpp io/table_kind.cpp
   io/table_layout.cpp io/table_reader.cpp io/tfrecord.cpp io/typed_rows.cpp

@@ -3,6 +3,7 @@
 
 #include "core/io/byte_source.h"
 #include "core/io/json_objects.h"
+#include "zoo/file_name.h"
 #include "zoo/table_files.h"
 
 namespace zoo {
@@ -31,7 +32,7 @@ std::string first_text(const InputFile& file) {
 
 /// Such a file that starts with a comment is better refused as JSON than as CSV.
 bool is_named_json_lines(const std::filesystem::path& path) {
-  const std::filesystem::path ending = (path.extension() == ".gz" ? path.stem() : path).extension();
+  const std::filesystem::path ending = name_without_gz(path).extension();
   return ending == ".jsonl" || ending == ".ndjson";
 }
 

@@ -8,6 +8,7 @@
 #include "plugins/nmt/parallel_text.h"
 #include "plugins/nmt/references.h"
 #include "zoo/account.h"
+#include "zoo/file_name.h"
 #include "zoo/line_reader.h"
 #include "zoo/text.h"
 
@@ -25,7 +26,7 @@ class TranslationFile {
  public:
   explicit TranslationFile(const InputFile& file) : _name(file.name), _lines(file) {
     const std::filesystem::path name = fold(file.name);
-    const std::string ending = (name.extension() == ".gz" ? name.stem() : name).extension();
+    const std::string ending = name_without_gz(name).extension();
     if (ending == ".csv" || ending == ".tsv") {
       throw InputError(
           cat("--predictions: ", _name, " is a table. Give a translation on each line, or .jsonl."));

@@ -10,6 +10,7 @@
 #include "plugins/nmt/model_languages.h"
 #include "plugins/nmt/routes.h"
 #include "plugins/nmt/writers.h"
+#include "zoo/file_name.h"
 #include "zoo/parallel.h"
 #include "zoo/sources.h"
 #include "zoo/sources_format.h"
@@ -165,7 +166,7 @@ class DocumentPredictor : public PiecePredictor<SourcePredictor> {
     sources.list.reserve(files.size());
     for (const auto& [file, format] : files) {
       const fs::path& path = file.path;
-      sources.list.push_back({path, path.extension() == ".gz" ? path.stem() : path.filename(), ""});
+      sources.list.push_back({path, name_without_gz(path), ""});
     }
     return sources;
   }

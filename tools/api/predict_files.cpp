@@ -7,6 +7,7 @@
 #include "core/records/formats.h"
 #include "core/runtime/runtime.h"
 #include "tools/api/predict.h"
+#include "zoo/file_name.h"
 #include "zoo/log.h"
 #include "zoo/sources_format.h"
 #include "zoo/text.h"
@@ -15,7 +16,7 @@ namespace zoo::api {
 namespace {
 
 OutputName output_name(const fs::path& path, bool as_json, const std::vector<std::string>& own_formats = {}) {
-  const fs::path name = path.extension() == ".gz" ? path.stem() : path.filename();
+  const fs::path name = name_without_gz(path);
   const std::string ending = name.extension();
   const auto is_ending = [&](const std::string& format) { return fold(format) == fold(ending); };
   const bool names_format = records::names_format(ending) || std::ranges::any_of(own_formats, is_ending);

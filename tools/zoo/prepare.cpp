@@ -11,6 +11,7 @@
 #include "core/settings/builder.h"
 #include "tools/zoo/engine.h"
 #include "zoo/atomic_file.h"
+#include "zoo/file_name.h"
 #include "zoo/log.h"
 #include "zoo/outputs.h"
 #include "zoo/preparer.h"
@@ -87,7 +88,7 @@ class PreparedFiles {
                        " would be written twice. Give each output a name of its own.");
     }
     declare_output(path);
-    const fs::path name = path.extension() == ".gz" ? path.stem() : path.filename();
+    const fs::path name = name_without_gz(path);
     return {_files.emplace_back(path).stream(), path == "-" ? "" : name.native(), name.extension()};
   }
 

@@ -5,6 +5,7 @@
 #include "plugins/asr/corpus/layouts.h"
 #include "zoo/account.h"
 #include "zoo/error.h"
+#include "zoo/file_name.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
 #include "zoo/outputs.h"
@@ -30,7 +31,7 @@ bool is_listing(const InputFile& input) {
                                              ".tsv",  ".txt",   ".csv",    ".scp"};
   static const std::set<std::string> other_tables{".xlsx", ".xls", ".ods", ".parquet"};
   const fs::path& file = input.path;
-  const std::string ending = fold((file.extension() == ".gz" ? file.stem() : file).extension().native());
+  const std::string ending = fold(name_without_gz(file).extension().native());
   if (fs::is_directory(file) || endings.contains(ending)) return true;
   if (other_tables.contains(ending)) throw InputError(input.name + " cannot be read. Save it as CSV.");
   if (!fs::is_regular_file(file)) return false;  // A look into a pipe would take from it.

@@ -7,6 +7,7 @@
 #include "plugins/asr/text.h"
 #include "plugins/asr/timed/formats.h"
 #include "plugins/asr/timed/subtitles.h"
+#include "zoo/file_name.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
 #include "zoo/unicode.h"
@@ -135,7 +136,7 @@ std::vector<TimedText> segments_of(TimedEntries entries) {
 std::optional<std::vector<TimedText>> read_segments(const TextFile& file,
                                                     const std::filesystem::path& recording) {
   const std::filesystem::path name = fold(file.name);
-  const std::string ending = (name.extension() == ".gz" ? name.stem() : name).extension();
+  const std::string ending = name_without_gz(name).extension();
   if (ending == ".stm") return segments_of(parse_stm(file, recording.stem()));
   if (ending == ".ctm") return segments_of(parse_ctm(file, recording.stem()));
   if (ending == ".textgrid" || looks_like_text_grid(file)) return segments_of(parse_text_grid(file));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "zoo/error.h"
+#include "zoo/file_name.h"
 #include "zoo/line_reader.h"
 #include "zoo/table_files.h"
 #include "zoo/text.h"
@@ -22,7 +23,7 @@ std::optional<PairFormat> format_named_by(const std::string& name) {
       {".po", Po},       {".tsv", Tsv},      {".csv", Table},   {".xlsx", Table},     {".json", Table},
       {".jsonl", Table}, {".ndjson", Table}, {".pq", Table},    {".parquet", Table},  {".arrow", Table}};
   const std::filesystem::path path = fold(name);
-  const auto found = formats.find((path.extension() == ".gz" ? path.stem() : path).extension());
+  const auto found = formats.find(name_without_gz(path).extension());
   return found == formats.end() ? std::nullopt : std::optional(found->second);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "plugins/nmt/documents/inlines.h"
 #include "zoo/pattern.h"
 #include "zoo/unicode.h"
 
@@ -47,14 +48,6 @@ std::vector<std::size_t> partners_in(const RichText& text) {
     open.pop_back();
   }
   return partners;
-}
-
-void append_piece(RichText& text, Inline piece) {
-  if (piece.kind == Kind::Text && !text.empty() && text.back().kind == Kind::Text) {
-    text.back().text += piece.text;
-  } else if (piece.kind != Kind::Text || !piece.text.empty()) {
-    text.push_back(std::move(piece));
-  }
 }
 
 RichText markup_in(RichText text) {
@@ -154,7 +147,7 @@ BareUnit::Reading BareUnit::read(std::string_view line) const {
     const auto found = pieces.find(tag);
     if (found == pieces.end()) continue;
     const std::size_t at = tag.data() - line.data();
-    append_piece(text, {Kind::Text, std::string(line.substr(done, at - done))});
+    add_inline(text, {Kind::Text, std::string(line.substr(done, at - done))});
     done = at + tag.size();
     if (std::exchange(found->second.second, true)) {
       is_mended = true;
@@ -162,7 +155,7 @@ BareUnit::Reading BareUnit::read(std::string_view line) const {
       text.push_back(*found->second.first);
     }
   }
-  append_piece(text, {Kind::Text, std::string(line.substr(done))});
+  add_inline(text, {Kind::Text, std::string(line.substr(done))});
   for (const Inline& piece : markup) {
     if (pieces.at(tag_of(piece)).second) continue;
     text.push_back(piece);
@@ -185,11 +178,11 @@ RichText BareUnit::dressed(const RichText& numbered) const {
     if (_core[i].kind != Kind::Text) originals[tag_of(_numbered[i])] = &_core[i];
   }
   RichText text;
-  for (const Inline& piece : _before) append_piece(text, piece);
+  for (const Inline& piece : _before) add_inline(text, piece);
   for (const Inline& piece : numbered) {
-    append_piece(text, piece.kind == Kind::Text ? piece : *originals.at(tag_of(piece)));
+    add_inline(text, piece.kind == Kind::Text ? piece : *originals.at(tag_of(piece)));
   }
-  for (const Inline& piece : _after) append_piece(text, piece);
+  for (const Inline& piece : _after) add_inline(text, piece);
   return text;
 }
 

@@ -1,19 +1,15 @@
 #include "plugins/nmt/documents/docx_paragraph.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <utility>
 
+#include "plugins/nmt/documents/inlines.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
 namespace {
-
-bool is_element_among(const XmlNode& node, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return node.is(name); });
-}
 
 std::optional<std::string> run_text_of(const XmlNode& node) {
   if (node.is("t")) return node.content();
@@ -22,8 +18,8 @@ std::optional<std::string> run_text_of(const XmlNode& node) {
 }
 
 bool holds_runs(const XmlNode& node) {
-  return is_element_among(node, {"hyperlink", "ins", "moveTo", "smartTag", "sdt", "sdtContent", "customXml",
-                                 "dir", "bdo"}) &&
+  return node.is_any_of(
+             {"hyperlink", "ins", "moveTo", "smartTag", "sdt", "sdtContent", "customXml", "dir", "bdo"}) &&
          std::ranges::any_of(node.children,
                              [](const XmlNode& child) { return child.is("r") || holds_runs(child); });
 }
@@ -42,8 +38,7 @@ std::size_t end_of_properties(const XmlNode& element) {
 }
 
 bool stands_for_word(const XmlNode& node) {
-  return is_element_among(node, {"fldSimple", "oMath", "sym", "object", "ruby"}) ||
-         node.child("inline") != nullptr;
+  return node.is_any_of({"fldSimple", "oMath", "sym", "object", "ruby"}) || node.child("inline") != nullptr;
 }
 
 /// The same for runs that a reader cannot tell apart.
@@ -52,7 +47,7 @@ std::string look_of(const XmlNode* run) {
   if (properties == nullptr) return "";
   std::string look;
   for (const XmlNode& property : properties->children) {
-    if (property.is_text() || is_element_among(property, {"lang", "noProof"})) continue;
+    if (property.is_text() || property.is_any_of({"lang", "noProof"})) continue;
     const std::string tag = start_tag(property, {{cat(property.prefix(), "hint"), ""}});
     if (!tag.ends_with("rFonts>")) look += tag;
   }
@@ -80,7 +75,7 @@ std::vector<DocxParagraph::Atom> DocxParagraph::atoms_of(const XmlNode& parent) 
   std::vector<Atom> atoms;
   const auto add = [&](const XmlNode& node, const XmlNode* run) {
     if (node.is_text() || is_property(node) ||
-        is_element_among(node, {"proofErr", "lastRenderedPageBreak", "softHyphen"})) {
+        node.is_any_of({"proofErr", "lastRenderedPageBreak", "softHyphen"})) {
       return;
     }
     atoms.push_back({&node, run});
@@ -149,7 +144,7 @@ void DocxParagraph::read(std::span<const Atom> atoms, const XmlNode* usual) {
         if (look != usual_key) closing = open(nullptr, run);
         current = look;
       }
-      add_text(*std::move(words));
+      add_inline(_text, {Text, *std::move(words)});
       text_end = _text.size();
     } else if (holds_runs(*node)) {
       end_look();
@@ -165,14 +160,6 @@ void DocxParagraph::read(std::span<const Atom> atoms, const XmlNode* usual) {
     }
   }
   end_look();
-}
-
-void DocxParagraph::add_text(std::string text) {
-  if (!_text.empty() && _text.back().kind == Inline::Kind::Text) {
-    _text.back().text += text;
-  } else {
-    _text.push_back({Inline::Kind::Text, std::move(text)});
-  }
 }
 
 /// Neighbouring marks become one, so that no word can come between a field's start and its instruction.

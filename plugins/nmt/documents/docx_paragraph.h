@@ -43,7 +43,6 @@ class DocxParagraph {
   static std::vector<std::size_t> field_ends(std::span<const Atom> atoms);
 
   void read(std::span<const Atom> atoms, const XmlNode* usual);
-  void add_text(std::string text);
   void add_kept(Inline::Kind kind, std::span<const Atom> atoms);
   Inline open(const XmlNode* container, const XmlNode* look);
 

@@ -16,6 +16,7 @@
 #include "plugins/nmt/documents/xliff.h"
 #include "zoo/byte_reader.h"
 #include "zoo/error.h"
+#include "zoo/file_name.h"
 #include "zoo/text.h"
 
 namespace zoo::nmt {
@@ -88,8 +89,7 @@ std::vector<std::string> document_endings() {
 }
 
 std::optional<std::string> document_format_of(const std::filesystem::path& file) {
-  const std::string ending =
-      fold((fold(file.extension().native()) == ".gz" ? file.stem() : file).extension().native());
+  const std::string ending = name_without_gz(fold(file.native())).extension();
   for (const DocumentFormat& format : known_formats) {
     if (std::ranges::count(split(format.endings, ' '), ending) > 0) return std::string(format.name);
   }

@@ -7,10 +7,6 @@
 namespace zoo::nmt {
 namespace {
 
-bool is_any_of(const XmlNode& node, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return node.is(name); });
-}
-
 std::string_view first_attribute(const XmlNode& node, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
     if (!node[name].empty()) return node[name];
@@ -28,7 +24,7 @@ bool is_line_break(const XmlNode& node) {
 
 /// Angular writes each tag of a pair as a placeholder.
 bool is_silent_code(const XmlNode& node) {
-  return is_line_break(node) || is_any_of(node, {"it", "ut", "cp"}) || node["type"] == "x-mark" ||
+  return is_line_break(node) || node.is_any_of({"it", "ut", "cp"}) || node["type"] == "x-mark" ||
          node["id"].starts_with("START_") || node["id"].starts_with("CLOSE_");
 }
 
@@ -47,14 +43,14 @@ class InlineCodeReader {
     for (const XmlNode& node : parent.children) {
       if (node.is_text()) {
         add_text(node.text);
-      } else if (is_any_of(node, {"g", "pc", "mrk", "hi"}) && !is_protected(node) && !node.children.empty()) {
+      } else if (node.is_any_of({"g", "pc", "mrk", "hi"}) && !is_protected(node) && !node.children.empty()) {
         add(Opening, node, node.begin, node.content_begin);
         read(node);
         add(Closing, node, node.content_end, node.end);
-      } else if (is_any_of(node, {"bpt", "bx", "sc", "sm"})) {
+      } else if (node.is_any_of({"bpt", "bx", "sc", "sm"})) {
         starts.push_back({&node, text.size()});
         add(Mark, node, node.begin, node.end);
-      } else if (is_any_of(node, {"ept", "ex", "ec", "em"})) {
+      } else if (node.is_any_of({"ept", "ex", "ec", "em"})) {
         end_span(node, starts);
       } else {
         add(is_silent_code(node) ? Mark : Value, node, node.begin, node.end);

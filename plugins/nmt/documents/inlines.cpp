@@ -58,7 +58,7 @@ std::vector<std::size_t> ends_of_shares(std::u32string_view text, std::span<cons
 void add_inline(RichText& text, Inline piece) {
   if (piece.kind == Inline::Kind::Text && !text.empty() && text.back().kind == Inline::Kind::Text) {
     text.back().text += piece.text;
-  } else if (!piece.text.empty()) {
+  } else if (piece.kind != Inline::Kind::Text || !piece.text.empty()) {
     text.push_back(std::move(piece));
   }
 }

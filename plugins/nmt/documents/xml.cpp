@@ -168,6 +168,10 @@ void TreeBuilder::feed(std::string_view piece) {
 
 }  // namespace
 
+bool XmlNode::is_any_of(std::initializer_list<std::string_view> locals) const {
+  return std::ranges::any_of(locals, [&](std::string_view local) { return is(local); });
+}
+
 const XmlNode* XmlNode::child(std::string_view local) const {
   const auto found = std::ranges::find_if(children, [&](const XmlNode& node) { return node.is(local); });
   return found == children.end() ? nullptr : &*found;

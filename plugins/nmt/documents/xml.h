@@ -4,6 +4,7 @@
 // Whatever is wrong is an InputError with the file's name and the line.
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,8 +29,9 @@ struct XmlNode {
   bool is_text() const { return name.empty(); }
   /// With its colon, or empty.
   std::string_view prefix() const { return std::string_view(name).substr(0, name.find(':') + 1); }
-  /// These three take a name without its prefix.
+  /// These four take a name without its prefix.
   bool is(std::string_view local) const { return std::string_view(name).substr(prefix().size()) == local; }
+  bool is_any_of(std::initializer_list<std::string_view> locals) const;
   const XmlNode* child(std::string_view local) const;
   std::vector<const XmlNode*> children_named(std::string_view local) const;
 

@@ -8,6 +8,7 @@
 #include "plugins/nmt/documents/locales.h"
 #include "plugins/nmt/glossary/phrase_finder.h"
 #include "zoo/error.h"
+#include "zoo/file_name.h"
 #include "zoo/line_reader.h"
 #include "zoo/pattern.h"
 #include "zoo/text.h"
@@ -196,8 +197,7 @@ void read_term_rows(TermRows& rows, std::span<const std::string> languages,
 
 void read_terms(const InputFile& file, std::span<const std::string> languages,
                 std::span<const std::string> models, const TermSink& take) {
-  const std::string ending =
-      fold((file.path.extension() == ".gz" ? file.path.stem() : file.path).extension().native());
+  const std::string ending = fold(name_without_gz(file.path).extension().native());
   if (ending == ".tbx" || ending == ".xml") {
     read_tbx(file, languages.empty() ? models : languages, take);
     return;

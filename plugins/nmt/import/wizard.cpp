@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "plugins/nmt/import/import.h"
+#include "zoo/file_name.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
 
@@ -143,7 +144,7 @@ class WizardData {
 
   /// A file's name without its language code, and that code.
   static std::pair<std::string, std::string> stem_of(const fs::path& file) {
-    const fs::path name = file.extension() == ".gz" ? file.stem() : file.filename();
+    const fs::path name = name_without_gz(file);
     return {name.stem(), name.has_extension() ? name.extension().native().substr(1) : ""};
   }
 

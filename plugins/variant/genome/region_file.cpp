@@ -5,6 +5,7 @@
 
 #include "zoo/account.h"
 #include "zoo/error.h"
+#include "zoo/file_name.h"
 #include "zoo/line_reader.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
@@ -84,7 +85,7 @@ class RegionFile {
   RegionFile(const InputFile& file, const Contigs& contigs)
       : _file(file), _contigs(contigs), _lines(file), _account(file.name, "lines") {
     const std::filesystem::path name = fold(file.name);
-    _ending = (name.extension() == ".gz" ? name.stem() : name).extension();
+    _ending = name_without_gz(name).extension();
     _is_picards = _ending == ".interval_list";
   }
 
