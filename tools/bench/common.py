@@ -48,6 +48,15 @@ def zoo(*words: object, settings: dict[str, object] | None = None, binary: Path 
     )
 
 
+def shell(command: str, folder: Path | None = None) -> str:
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command], cwd=folder, capture_output=True, text=True, check=False
+    )
+    if done.returncode != 0:
+        raise SystemExit(f"{command}\n{done.stderr}")
+    return done.stdout
+
+
 def processor() -> str:
     """Its name and the vector units that matter here, and the cores in use."""
     facts = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from common import chosen_parts, print_table, scratch, zoo
-from genomes import CONFIDENT, REFERENCE, TRUTH, VARIANTS, art_sample, shell
+from common import chosen_parts, print_table, scratch, shell, zoo
+from genomes import art_sample, grch38
+from people import CONFIDENT, TRUTH, VARIANTS
 from golden_images import compare_all
 
 Allele = tuple[int, str, str, int]  # POS, REF, ALT and its copies.
@@ -159,7 +160,7 @@ def simulated(folder: Path) -> None:
     reads = Path(str(art_sample()["reads"]))
     print_errors(
         score_callers(
-            folder, "simulated 30x, 1 Mb", reads, REFERENCE, TRUTH, CONFIDENT, "chr20:9000001-10000000"
+            folder, "simulated 30x, 1 Mb", reads, grch38(), TRUTH, CONFIDENT, "chr20:9000001-10000000"
         )
     )
 
@@ -169,7 +170,7 @@ def hifi(folder: Path) -> None:
     reads, bed = VARIANTS / "longreads/hg002_hifi.bam", VARIANTS / "longreads/confident_hifi.bed"
     print_errors(
         score_callers(
-            folder, "HG002 HiFi", reads, REFERENCE, TRUTH, bed, "chr20:9050001-9100000", is_hifi=True
+            folder, "HG002 HiFi", reads, grch38(), TRUTH, bed, "chr20:9050001-9100000", is_hifi=True
         )
     )
 
@@ -181,10 +182,10 @@ def speed(folder: Path) -> None:
         "variant.cnn",
         "-o",
         folder / "all.vcf.gz",
-        settings={"reads": reads, "reference": REFERENCE},
+        settings={"reads": reads, "reference": grch38()},
     )
     rows = [["zoo", f"{ours.seconds:.1f}", "1.0", f"{ours.peak_mb:.0f}"]]
-    pipe = f"bcftools mpileup -Ou -f '{REFERENCE}' -r chr20:$1 '{reads}' | bcftools call -mv -Oz -o $1.vcf.gz"
+    pipe = f"bcftools mpileup -Ou -f '{grch38()}' -r chr20:$1 '{reads}' | bcftools call -mv -Oz -o $1.vcf.gz"
     for name, parts in (
         ("bcftools", "1-10000000"),
         ("bcftools, each half on a core", "1-5000000 5000001-10000000"),
