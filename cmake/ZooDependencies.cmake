@@ -32,6 +32,8 @@ pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+find_path(WFA2_INCLUDE_DIR wavefront/wavefront_align.h PATH_SUFFIXES wfa2lib REQUIRED)
+find_library(WFA2_LIBRARY wfa2 REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_easy_font.h REQUIRED)
 include_directories(SYSTEM ${STB_INCLUDE_DIR})
 

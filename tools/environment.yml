@@ -1,4 +1,4 @@
-# What CMake needs, from conda-forge. docs/install.md says how to add htslib, protozero and stb.
+# What CMake needs, from conda-forge. docs/install.md says how to add htslib, WFA2-lib, protozero and stb.
 name: zoo
 channels: [conda-forge, nodefaults]
 dependencies:

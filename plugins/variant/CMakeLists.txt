@@ -1,6 +1,6 @@
 add_library(zoo_variant_dependencies INTERFACE)
-target_link_libraries(zoo_variant_dependencies INTERFACE PkgConfig::htslib)
-target_include_directories(zoo_variant_dependencies SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(zoo_variant_dependencies INTERFACE PkgConfig::htslib ${WFA2_LIBRARY})
+target_include_directories(zoo_variant_dependencies SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR} ${WFA2_INCLUDE_DIR})
 
 zoo_add_plugin(variant
   SOURCES calls/call.cpp calls/caller.cpp calls/given_calls.cpp calls/output.cpp calls/reference_blocks.cpp
@@ -8,8 +8,10 @@ zoo_add_plugin(variant
           deepvariant/flags.cpp deepvariant/messages.cpp deepvariant/shards.cpp
           genome/alignment_file.cpp genome/alignments.cpp genome/depth_cap.cpp genome/hts.cpp genome/read.cpp
           genome/read_counts.cpp genome/reference.cpp genome/region_file.cpp genome/regions.cpp genome/survey.cpp
-          pileup/candidates.cpp pileup/hidden_indels.cpp pileup/image.cpp pileup/painter.cpp
-          pileup/picture.cpp pileup/realigner.cpp pileup/site.cpp
+          pileup/candidates.cpp pileup/image.cpp pileup/painter.cpp
+          pileup/picture.cpp pileup/site.cpp
+          realign/assembly.cpp realign/de_bruijn.cpp realign/differences.cpp realign/haplotype.cpp
+          realign/hidden_indels.cpp realign/realigner.cpp
           truth/change_store.cpp truth/haplotypes.cpp truth/labeler.cpp truth/truth.cpp truth/vcf_reader.cpp
           weights/shipped.cpp
           demo.cpp example_cache.cpp examples.cpp explain.cpp metrics.cpp read_kinds.cpp sample.cpp settings.cpp
@@ -19,3 +21,5 @@ zoo_add_plugin(variant
 set(weights ${CMAKE_CURRENT_SOURCE_DIR}/weights/cnn.safetensors)
 set_source_files_properties(weights/shipped.cpp PROPERTIES
   COMPILE_DEFINITIONS ZOO_CNN_WEIGHTS="${weights}" OBJECT_DEPENDS ${weights} SKIP_UNITY_BUILD_INCLUSION ON)
+# WFA2's headers define macros with everyday names.
+set_source_files_properties(realign/differences.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -48,7 +48,7 @@ CachedExample CachedExample::from_record(std::string_view record) {
 
 RecordCache cache_examples(const Corpus& corpus, const Settings& settings, const ImageFormat& format,
                            ExampleOptions options, const std::filesystem::path& cache_dir) {
-  std::vector<std::string> key{"variant examples 2", format.to_json(), cat(options.joins_contig_names)};
+  std::vector<std::string> key{"variant examples 3", format.to_json(), cat(options.joins_contig_names)};
   if (const std::optional<InputFile> examples = examples_of(corpus, true)) {
     return cache_shards(Shards(*examples), format, options, key, cache_dir);
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "plugins/variant/genome/region_file.h"
-#include "plugins/variant/pileup/realigner.h"
+#include "plugins/variant/realign/realigner.h"
 #include "zoo/log.h"
 
 namespace zoo::variant {

@@ -74,7 +74,7 @@ def test_it_is_small_and_has_every_part():
     plugins = {Path(name).stem for name in names if "/lib/zoo/plugins/" in name and name.endswith(".so")}
     assert plugins == {"asr", "cuda", "encoders", "nmt", "qe", "tabular", "variant"}
     assert any(name.endswith("licenses/ffmpeg/COPYING.LGPLv2.1") for name in names)
-    for package in ("cmark-gfm", "icu", "libgumbo"):
+    for package in ("cmark-gfm", "icu", "libgumbo", "libwfa2"):
         assert any(f"/licenses/{package}/" in name for name in names)
 
 

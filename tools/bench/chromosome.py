@@ -1,4 +1,4 @@
-"""One simulated person on all of b37's chromosome 20 at 30x, in pieces by different simulators and aligners."""
+"""A simulated person on b37's chromosome 20 at 30x, in pieces by several simulators and aligners."""
 
 import os
 import random
@@ -104,7 +104,7 @@ def whole_chromosome() -> Path:
 
 
 def long_indel_sample() -> Inputs:
-    """A heterozygous indel of 20 to 120 bases in every 2 kb of one Mb of the test piece, among other variants."""
+    """One Mb of the test piece, with a heterozygous indel of 20 to 120 bases added in every 2 kb."""
     piece = TEST._replace(begin=55 * MB, end=56 * MB, simulator=mason(MB, 2))
 
     def simulate(folder: Path, rng: random.Random) -> None:

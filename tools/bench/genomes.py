@@ -47,7 +47,10 @@ def grch38() -> Path:
 
 # Each of these commands turns haplotypes.fa into reads1.fq and reads2.fq. The depth is of one haplotype.
 def art(profile: str, seed: int, depth: float = 15) -> str:
-    return f"art_illumina -q -na -ss {profile} -p -l 150 -f {depth} -m 500 -s 100 -rs {seed} -i haplotypes.fa -o reads"
+    return (
+        f"art_illumina -q -na -ss {profile} -p -l 150 -f {depth} -m 500 -s 100 -rs {seed}"
+        " -i haplotypes.fa -o reads"
+    )
 
 
 def dwgsim(length: int, seed: int) -> str:
@@ -74,7 +77,7 @@ def aligned(
     aligner: str = BWA,
     sample: str = "simulated",
 ) -> Path:
-    """The folder of reads.bam. The first time, `simulate` writes reads.fq there, or reads1.fq and reads2.fq."""
+    """The folder of reads.bam, where `simulate` first writes reads.fq, or reads1.fq and reads2.fq."""
     folder = FOLDER / name
     if not (folder / "reads.bam.bai").exists():
         print(f"Simulating and aligning {name}", flush=True)
@@ -83,7 +86,8 @@ def aligned(
         simulate(folder, random.Random(name))
         shell(
             f"{aligner} -t {os.cpu_count()} -R '@RG\\tID:a\\tSM:{sample}' '{reference}' reads*.fq"
-            " | samtools sort -l 1 -o reads.bam && rm -f reads*.fq haplotypes.fa* && samtools index reads.bam",
+            " | samtools sort -l 1 -o reads.bam && rm -f reads*.fq haplotypes.fa*"
+            " && samtools index reads.bam",
             folder,
         )
     return folder

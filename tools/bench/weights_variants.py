@@ -1,13 +1,15 @@
 """Trains the weights that variant.cnn ships with, and puts them into the source tree.
 
-usage: tools/dev weights variant
+usage: tools/dev weights variants
 """
 
 import shutil
 from pathlib import Path
 
-from common import ROOT, scratch, zoo
-from genomes import FOLDER, VARIANTS, art_sample, dwgsim_sample, rough_sample, shell
+from chromosome import PIECES, piece_samples
+from common import ROOT, scratch, shell, zoo
+from genomes import BWA, FOLDER, art_sample, dwgsim_sample, rough_sample
+from people import VARIANTS
 
 NA12878: dict[str, object] = {
     "reads": VARIANTS / "na12878/reads.bam",
@@ -32,10 +34,15 @@ def thinned(seed: int) -> dict[str, object]:
 
 def arguments() -> list[str]:
     # 5.050 to 5.075 Mb and all from 9.05 Mb on are test sets.
+    pieces = [piece for piece in PIECES if piece.use == "train"]
     train = [
-        (art_sample() | {"regions": "chr20:1-5040000 chr20:5085000-8000000"}, 0.33),
-        (rough_sample(), 0.5),
-        (dwgsim_sample(), 0.12),
+        *(
+            (inputs | {"regions": piece.region}, 0.065 if piece.aligner == BWA else 0.035)
+            for piece, inputs in zip(pieces, piece_samples(pieces), strict=True)
+        ),
+        (art_sample() | {"regions": "chr20:1-5040000 chr20:5085000-8000000"}, 0.19),
+        (rough_sample(), 0.4),
+        (dwgsim_sample(), 0.08),
         (NA12878 | {"regions": "chr20:10000000-10050000"}, 0.02),
         *((thinned(seed), 0.01) for seed in range(1, 9)),
         (HIFI | {"regions": "chr20:9000000-9050000"}, 0.025),
@@ -50,7 +57,11 @@ def arguments() -> list[str]:
         f"--data.weights={','.join(str(weight) for _, weight in train)}",
         "--data.depth_shares=1,0.7,0.5,0.4,0.33,0.27,0.2",
         "--trainer.monitor=loss",
-        "--trainer.max_epochs=12",
+        "--trainer.batch_size=256",
+        "--trainer.max_epochs=100",
+        "--trainer.max_steps=24000",
+        "--trainer.valid_every=2000",
+        "--optimizer.warmup_steps=200",
     ]
 
 

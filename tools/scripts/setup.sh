@@ -13,7 +13,7 @@ debian_packages=(
   ca-certificates ccache clang-19 cmake g++ git lld-19 ninja-build pkg-config python3-venv shellcheck time
   libboost-dev libcurl4-gnutls-dev libfast-float-dev libgmock-dev libgtest-dev libhts-dev libhwy-dev libminizip-dev
   libavcodec-dev libavformat-dev libdeflate-dev libexpat1-dev libopenmpi-dev libstb-dev libswresample-dev
-  libcmark-gfm-dev libcmark-gfm-extensions-dev libgumbo-dev libicu-dev
+  libcmark-gfm-dev libcmark-gfm-extensions-dev libgumbo-dev libicu-dev libwfa2-dev
   libpcre2-dev libpng-dev libprotozero-dev libsentencepiece-dev libsndfile1-dev libsoxr-dev libspdlog-dev
   libutf8proc-dev libxxhash-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
 )
@@ -21,7 +21,7 @@ debian_packages=(
 ! grep -qsx ID=ubuntu /etc/os-release || debian_packages+=(libprotobuf-dev)
 # What the tests make and check files with.
 # shellcheck disable=SC2034  # read by tools/dev
-test_packages=(bcftools chromium docker-registry ffmpeg gettext openssl samtools sctk skopeo)
+test_packages=(bcftools bwa chromium docker-registry ffmpeg gettext openssl samtools sctk skopeo)
 
 # Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.
 dev_cache=${ZOO_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/zoo-dev}

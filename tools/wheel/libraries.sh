@@ -22,13 +22,13 @@ update_private_apt() {
   is_apt_updated=yes
 }
 
-# fetch PACKAGE APT_COMMAND: enters a new folder, and downloads it there.
+# fetch PACKAGE APT_COMMAND...: enters a new folder, and downloads it there.
 fetch() {
   update_private_apt
   rm -rf "$work/unpacked"
   mkdir "$work/unpacked"
   cd "$work/unpacked" || exit
-  private_apt "$2" "$1" >/dev/null || fail "apt could not fetch $1. $work/apt/log may say why."
+  private_apt "${@:2}" "$1" >/dev/null || fail "apt could not fetch $1. $work/apt/log may say why."
 }
 
 # note_origin PACKAGE VERSION LICENCE...: for licences.py.
@@ -110,6 +110,18 @@ build_icu() {
   quietly make -s install
 }
 
+# Its own build is for the processor that it runs on.
+build_wfa2() {
+  fetch libwfa2 source --tar-only
+  tar -xf libwfa2_*.orig.tar.* --strip-components=1
+  note_origin libwfa2 "$(<VERSION)" LICENSE
+  mkdir -p "$libraries/lib" "$libraries/include/wfa2lib"
+  # shellcheck disable=SC2086  # several flags
+  quietly "$CC" $CFLAGS $LDFLAGS -O3 -shared -fPIC -I. {alignment,system,utils,wavefront}/*.c -lm \
+    -Wl,-soname,libwfa2.so -o "$libraries/lib/libwfa2.so"
+  cp --parents {alignment,system,utils,wavefront}/*.h "$libraries/include/wfa2lib"
+}
+
 build_libraries() {
   mkdir -p "$libraries"
   once protozero copy_headers libprotozero-dev
@@ -123,5 +135,6 @@ build_libraries() {
   once soxr build_with_cmake libsoxr -DBUILD_TESTS=OFF -DWITH_LSR_BINDINGS=OFF -DWITH_OPENMP=OFF
   once icu build_icu
   once htslib build_htslib
+  once wfa2 build_wfa2
   once ffmpeg build_ffmpeg
 }

@@ -1,4 +1,4 @@
-#include "plugins/variant/pileup/hidden_indels.h"
+#include "plugins/variant/realign/hidden_indels.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "plugins/variant/genome/read.h"
+
+namespace zoo::variant {
+
+/// Where several reads are clipped, have a long indel or a cluster of mismatches, this assembles haplotypes
+/// from them, and moves each read onto the one that explains it best. `reads` are sorted by start before,
+/// but may not be after.
+void assemble(std::span<Read> reads, const Bases& reference, int min_base_quality);
+
+}  // namespace zoo::variant

@@ -1,0 +1,55 @@
+#include "plugins/variant/realign/differences.h"
+
+#include <memory>
+#include <new>
+
+extern "C" {
+#include <wavefront/wavefront_align.h>
+}
+
+namespace zoo::variant {
+namespace {
+
+using GapAligner = std::unique_ptr<wavefront_aligner_t, decltype(&wavefront_aligner_delete)>;
+
+/// A gap costs the less of 6 + 2n and 24 + n, and a mismatch 4.
+GapAligner make_gap_aligner() {
+  wavefront_aligner_attr_t attributes = wavefront_aligner_attr_default;
+  attributes.distance_metric = gap_affine_2p;
+  attributes.affine2p_penalties = {.match = 0,
+                                   .mismatch = 4,
+                                   .gap_opening1 = 6,
+                                   .gap_extension1 = 2,
+                                   .gap_opening2 = 24,
+                                   .gap_extension2 = 1};
+  attributes.heuristic.strategy = wf_heuristic_none;
+  return {wavefront_aligner_new(&attributes), wavefront_aligner_delete};
+}
+
+}  // namespace
+
+std::vector<Edit> find_differences(std::string_view sequence, Interval span, const Bases& reference) {
+  // The aligner opens a gap as late as it can, so it is given both from their ends.
+  std::string pattern = reference.slice(span);
+  std::ranges::reverse(pattern);
+  const std::string text(sequence.rbegin(), sequence.rend());
+  thread_local const GapAligner aligner = make_gap_aligner();
+  if (wavefront_align(aligner.get(), pattern.data(), static_cast<int>(pattern.size()), text.data(),
+                      static_cast<int>(text.size())) != 0) {
+    throw std::bad_alloc();
+  }
+  const cigar_t& found = *aligner->cigar;
+
+  Read whole{.bases = std::string(sequence), .qualities = std::vector<std::uint8_t>(sequence.size())};
+  std::vector<CigarStep> cigar;
+  for (int i = found.end_offset - 1; i >= found.begin_offset; --i) {
+    const auto kind = static_cast<CigarStep::Kind>(found.operations[i] == 'X' ? 'M' : found.operations[i]);
+    if (cigar.empty() || cigar.back().kind != kind) cigar.push_back({kind, 0});
+    ++cigar.back().length;
+  }
+  whole.align(span.begin, std::move(cigar));
+  whole.find_edits(reference, 0);
+  return std::move(whole.edits);
+}
+
+}  // namespace zoo::variant
