@@ -1,6 +1,6 @@
 """A caller's errors, counted without zoo."""
 
-import os
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,14 +49,15 @@ def reach(allele: Allele, bases: str) -> int:
     """How far to the right it could be written."""
     position, ref, alt, _ = allele
     changed = alt + bases[position - 1 + len(ref) : position + len(ref) + 1000]
-    return position + len(ref) + len(os.path.commonprefix([changed, bases[position - 1 : position + 1000]]))
+    pairs = zip(changed, bases[position - 1 : position + 1000], strict=False)
+    return position + len(ref) + len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def spellings(group: list[Allele], bases: str, begin: int) -> set[tuple[str, ...]]:
     """Every pair of haplotypes that the alleles can make. Each is built from its right end."""
     pairs = [((bases, len(bases)), (bases, len(bases)))]
     for position, ref, alt, copies in sorted(
-        group, key=lambda a: (a[0] + (a[1][0] == a[2][0]), len(a[1])), reverse=True
+        group, key=lambda a: (a[0] + (a[1][0] == a[2][0]), a[0] + len(a[1])), reverse=True
     ):
         anchor = int(ref[0] == alt[0])
         first, last = position - begin + anchor, position - begin + len(ref)
