@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::int64_t least_good_clipped = 5;
 constexpr std::int64_t least_telling_indel = 8;
-constexpr Position cluster_length = 20;  // Holds three mismatches of one read, or the signs of several.
+constexpr Position cluster_length = 20;      // Holds three mismatches of one read, or the signs of several.
+constexpr Position neighbour_distance = 50;  // An indel and another edit may be one event, misaligned.
 constexpr Position joined_distance = 150;
 constexpr Position max_region_length = 512;
 constexpr Position flank = 350;
@@ -46,13 +47,24 @@ void add_signs(const Read& read, std::vector<Position>& signs) {
   };
   if (is_telling({0, read.left_clip()})) signs.push_back(read.span.begin);
   if (is_telling({length - read.right_clip(), length})) signs.push_back(read.span.end);
-  std::array<Position, 2> earlier{INT32_MIN, INT32_MIN};
+  const Edit* last = nullptr;
+  const Edit* last_but_one = nullptr;
   for (const Edit& edit : read.edits) {
     if (!edit.is_usable) continue;
-    const bool is_sign = std::abs(edit.allele.length_change()) >= least_telling_indel ||
-                         edit.position - earlier[0] < cluster_length;
-    if (is_sign) signs.push_back(edit.position);
-    earlier = {is_sign ? INT32_MIN : earlier[1], is_sign ? INT32_MIN : edit.position};
+    const auto is_within = [&](const Edit* other, Position distance) {
+      return other != nullptr && edit.position - other->position < distance;
+    };
+    if (is_within(last, neighbour_distance) && last->allele.is_indel()) {
+      signs.push_back(last->position);
+    } else if (std::abs(edit.allele.length_change()) >= least_telling_indel ||
+               (edit.allele.is_indel() && is_within(last, neighbour_distance)) ||
+               is_within(last_but_one, cluster_length)) {
+      signs.push_back(edit.position);
+    } else {
+      last_but_one = std::exchange(last, &edit);
+      continue;
+    }
+    last = last_but_one = nullptr;
   }
 }
 
@@ -75,7 +87,7 @@ std::vector<Interval> find_troubled_regions(std::span<const Read> reads) {
     region.end -= joined_distance - 1;
     // On a fixed grid, so that it does not matter where a window begins.
     while (region.length() > max_region_length) {
-      const Position cut = (region.begin / max_region_length + 1) * max_region_length;
+      const Position cut = ((region.begin / max_region_length) + 1) * max_region_length;
       regions.push_back({std::exchange(region.begin, cut), cut});
     }
     regions.push_back(region);
@@ -116,8 +128,9 @@ int own_cost(const Read& read) {
 /// Takes the haplotype that explains most, then the one that explains most of the rest, and so on. So a read
 /// that fits two equally goes with the majority.
 void move_reads(std::span<Read* const> reads, std::span<const Haplotype> haplotypes,
-                const Haplotype& unchanged, int min_base_quality) {
+                const Haplotype& unchanged, int min_base_quality, PlacedReads& placed) {
   std::vector<int> costs;
+  costs.reserve(reads.size());
   for (const Read* read : reads) costs.push_back(std::min(own_cost(*read), unchanged.place(*read).cost));
   std::vector<std::vector<Placement>> placements;  // [haplotypes, reads]
   for (const Haplotype& haplotype : haplotypes) {
@@ -139,6 +152,7 @@ void move_reads(std::span<Read* const> reads, std::span<const Haplotype> haploty
     for (std::size_t i = 0; i < reads.size(); ++i) {
       if ((*best)[i].cost >= costs[i]) continue;
       costs[i] = (*best)[i].cost;
+      placed.insert(reads[i]);
       haplotypes[best - placements.begin()].adopt(*reads[i], (*best)[i], min_base_quality);
     }
   }
@@ -146,14 +160,17 @@ void move_reads(std::span<Read* const> reads, std::span<const Haplotype> haploty
 
 }  // namespace
 
-void assemble(std::span<Read> reads, const Bases& reference, int min_base_quality) {
+PlacedReads assemble(std::span<Read> reads, const Bases& reference, int min_base_quality) {
   const std::vector<Interval> regions = find_troubled_regions(reads);
   const std::vector<std::vector<Read*>> members = improvable_reads(reads, regions, cluster_length);
+  PlacedReads placed;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     const Interval span = regions[i].widened(flank).within(reference.span());
     const std::vector<Haplotype> haplotypes = assemble_haplotypes(span, members[i], reference);
-    if (!haplotypes.empty()) move_reads(members[i], haplotypes, {{}, span, reference}, min_base_quality);
+    if (haplotypes.empty()) continue;
+    move_reads(members[i], haplotypes, {{}, span, reference}, min_base_quality, placed);
   }
+  return placed;
 }
 
 }  // namespace zoo::variant

@@ -73,7 +73,8 @@ Haplotype haplotype_with(const Indels& indels, int indel_cost, Interval span, co
 
 /// `reads` overlap the region, differ from the reference, and have no indel outside it.
 void realign_region(Interval region, const std::vector<Read*>& reads, std::span<const Edit> hidden,
-                    const Bases& reference, const KnownSnps& snps, int min_base_quality) {
+                    const Bases& reference, const KnownSnps& snps, const PlacedReads& placed,
+                    int min_base_quality) {
   std::map<Indels, int> support;
   Position longest = 0;
   for (const Read* read : reads) {
@@ -98,6 +99,7 @@ void realign_region(Interval region, const std::vector<Read*>& reads, std::span<
   }
 
   for (Read* read : reads) {
+    if (placed.contains(read)) continue;
     Placement best = haplotypes.at(indels_of(*read)).place(*read, snps);
     const Haplotype* better = nullptr;
     for (const Haplotype* haplotype : offered) {
@@ -127,7 +129,7 @@ void restore_order(std::span<Read> reads) {
 }  // namespace
 
 void realign(std::span<Read> reads, const Bases& reference, int min_base_quality) {
-  assemble(reads, reference, min_base_quality);
+  const PlacedReads placed = assemble(reads, reference, min_base_quality);
   const KnownSnps snps = find_known_snps(reads);
   std::vector<Edit> hidden;
   for (const Read& read : reads) {
@@ -145,7 +147,7 @@ void realign(std::span<Read> reads, const Bases& reference, int min_base_quality
     const std::span<const Edit> inside(
         std::ranges::lower_bound(hidden, regions[i].begin, {}, &Edit::position),
         std::ranges::lower_bound(hidden, regions[i].end, {}, &Edit::position));
-    realign_region(regions[i], members[i], inside, reference, snps, min_base_quality);
+    realign_region(regions[i], members[i], inside, reference, snps, placed, min_base_quality);
   }
   restore_order(reads);
 }
