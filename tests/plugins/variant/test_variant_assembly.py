@@ -55,11 +55,12 @@ def test_long_indels_spell_the_haplotype_that_was_sequenced(long_genome, kind, g
     genome.bases = genome.bases[:41_000]
     changed = with_indels(genome.bases, kind)
     sequence(genome, [genome.bases if genotype == "0/1" else changed, changed])
-    calls = genome.calls()
+    inside = "chr1:1000-40000"  # Reads thin out towards the ends.
+    calls = genome.calls(regions=inside)
     assert len(calls) == len(PLACES)
     assert spelt(genome.bases, calls) == changed
     assert sum(call[3] != genotype for call in calls) <= 1  # Few reads span the longest duplications.
-    assert len(genome.calls(reads__realign=False)) != len(PLACES)
+    assert len(genome.calls(regions=inside, reads__realign=False)) != len(PLACES)
 
     genome.predict("-o", "calls.vcf")
     assert "/0/0/0" in genome.run("bcftools norm -f ref.fa -c e calls.vcf 2>&1 > normal.vcf")
