@@ -2,17 +2,10 @@ add_library(zoo_variant_dependencies INTERFACE)
 target_link_libraries(zoo_variant_dependencies INTERFACE PkgConfig::htslib)
 target_include_directories(zoo_variant_dependencies SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR})
 
+file(GLOB_RECURSE plain CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM plain classifier.cpp plugin.cpp predictor.cpp task.cpp)
 zoo_add_plugin(variant
-  SOURCES calls/call.cpp calls/caller.cpp calls/given_calls.cpp calls/output.cpp calls/reference_blocks.cpp
-          calls/scorer.cpp calls/vcf_writer.cpp calls/window.cpp
-          deepvariant/flags.cpp deepvariant/messages.cpp deepvariant/shards.cpp
-          genome/alignment_file.cpp genome/alignments.cpp genome/depth_cap.cpp genome/hts.cpp genome/read.cpp
-          genome/read_counts.cpp genome/reference.cpp genome/region_file.cpp genome/regions.cpp genome/survey.cpp
-          pileup/candidates.cpp pileup/hidden_indels.cpp pileup/image.cpp pileup/painter.cpp
-          pileup/picture.cpp pileup/realigner.cpp pileup/site.cpp
-          truth/change_store.cpp truth/haplotypes.cpp truth/labeler.cpp truth/truth.cpp truth/vcf_reader.cpp
-          weights/shipped.cpp
-          demo.cpp example_cache.cpp examples.cpp explain.cpp metrics.cpp read_kinds.cpp sample.cpp settings.cpp
+  SOURCES ${plain}
   TORCH_SOURCES classifier.cpp plugin.cpp predictor.cpp task.cpp
   LIBRARIES zoo_pileup zoo_variant_dependencies)
 
