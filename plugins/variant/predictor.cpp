@@ -2,17 +2,26 @@
 
 #include "plugins/variant/calls/output.h"
 #include "plugins/variant/calls/scorer.h"
+#include "plugins/variant/cohort/cohort_output.h"
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/explain.h"
+#include "plugins/variant/phasing/phaser.h"
 #include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
 
+ImageJudge judge_of(const Classifier& classifier, std::size_t batch_size) {
+  return {classifier.format(), batch_size,
+          [&classifier, batch_size](std::span<const std::string_view> pileups) {
+            return classifier.classify(pileups, batch_size);
+          }};
+}
+
 class WindowReader : public ItemReader {
  public:
   WindowReader(const std::shared_ptr<const Sample>& sample, const Settings& settings)
-      : _job{sample, std::make_shared<Caller>(settings, &sample->reference().contigs())} {}
+      : _job{sample, std::make_shared<Caller>(settings, *sample), {}, settings.boolean("call.phase")} {}
 
   std::optional<Item> next() override {
     if (_next == _job.sample->windows().size()) return std::nullopt;
@@ -22,6 +31,30 @@ class WindowReader : public ItemReader {
 
  private:
   WindowJob _job;
+  std::size_t _next = 0;
+};
+
+struct MemberJob {
+  std::shared_ptr<const Cohort> cohort;
+  std::size_t member;
+  Locus window;
+};
+
+/// Threads take different members of one window, so that each file is open only once or twice.
+class CohortReader : public ItemReader {
+ public:
+  explicit CohortReader(std::shared_ptr<const Cohort> cohort) : _cohort(std::move(cohort)) {}
+
+  std::optional<Item> next() override {
+    const std::size_t members = _cohort->members().size();
+    if (_next == members * _cohort->windows().size()) return std::nullopt;
+    const MemberJob job{_cohort, _next % members, _cohort->windows()[_next / members]};
+    ++_next;
+    return Item{job, static_cast<double>(job.window.span.length()), 0, job.member + 1 < members};
+  }
+
+ private:
+  std::shared_ptr<const Cohort> _cohort;
   std::size_t _next = 0;
 };
 
@@ -46,7 +79,7 @@ class RecordReader : public ItemReader {
   std::size_t _batch_size;
 };
 
-class VariantPredictor : public Predictor {
+class VariantPredictor : public Predictor, public ProvenanceUser {
  public:
   VariantPredictor(const Classifier& classifier, const ReadKinds& kinds, Settings settings,
                    const std::string* output_name)
@@ -58,6 +91,12 @@ class VariantPredictor : public Predictor {
   bool is_thread_safe() const override { return true; }
   bool mixes_readers() const override { return false; }
 
+  void set_provenance(const Provenance& provenance) override {
+    if (_output != nullptr) _output->provenance = provenance;
+  }
+
+  void complete(Schemas& schemas) const override { add_result_fields(_settings, schemas.results); }
+
   std::size_t plan_batches(std::size_t batch_size) override {
     _batch_size = batch_size;
     return 1;
@@ -67,15 +106,16 @@ class VariantPredictor : public Predictor {
     if (_output->is_gvcf) {
       throw InputError(_settings.locate("call.gvcf") + ": a gVCF is written only as VCF.");
     }
-    return std::make_unique<VcfOutput>(*_output, CallDestination{.sink = &sink}, _settings);
+    return output_to({.sink = &sink});
   }
 
   std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    return std::make_unique<VcfOutput>(
-        *_output, CallDestination{.out = &destination.stream, .is_gvcf = _output->is_gvcf}, _settings);
+    return output_to(
+        {.out = &destination.stream, .is_gvcf = _output->is_gvcf, .is_bcf = destination.extension == ".bcf"});
   }
 
   std::unique_ptr<Scorer> scorer(const Inputs& inputs) override {
+    refuse_phasing(_settings, "has no effect on scores.");
     const auto has_truth = [](const Corpus& corpus) { return corpus.contains("truth"); };
     return std::ranges::all_of(inputs, has_truth) ? make_call_scorer() : nullptr;
   }
@@ -87,6 +127,9 @@ class VariantPredictor : public Predictor {
             cat(examples->name, " holds examples, which are called all at once, since one site's may lie ",
                 "anywhere in them. Use zoo predict, without --shard; jobs may have files of their own."));
       }
+      if (_settings.has("call.pedigree")) {
+        throw InputError(_settings.locate("call.pedigree") + ": needs the reads, not examples.");
+      }
       const auto reference =
           corpus.contains("reference") ? std::make_unique<Reference>(corpus.at("reference")) : nullptr;
       _output->begin_records(reference ? &reference->contigs() : nullptr);
@@ -94,7 +137,7 @@ class VariantPredictor : public Predictor {
     }
     const std::shared_ptr<const Sample> sample = open_sample(corpus);
     if (_output != nullptr) _output->begin(sample);
-    return std::make_unique<WindowReader>(sample, _settings);
+    return std::make_unique<WindowReader>(sample, settings_for(*sample));
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {
@@ -111,9 +154,11 @@ class VariantPredictor : public Predictor {
     if (explanation.details != nullptr) {
       throw InputError("-o: a site is explained in a .png file, and on standard output.");
     }
+    refuse_phasing(_settings, "has no effect on one site.");
     if (examples_of(corpus, false)) throw InputError("zoo explain needs the reads, not examples.");
     const auto classify = [&](std::string_view pileup) { return _classifier.classify({&pileup, 1}, 1)[0]; };
-    explain_site(*open_sample(corpus), _settings, _classifier.format(), classify, explanation.report,
+    const std::shared_ptr<const Sample> sample = open_sample(corpus);
+    explain_site(*sample, settings_for(*sample), _classifier.format(), classify, explanation.report,
                  explanation.picture);
   }
 
@@ -123,17 +168,22 @@ class VariantPredictor : public Predictor {
   }
 
  private:
+  std::unique_ptr<ResultWriter> output_to(const CallDestination& destination) const {
+    return with_phasing(std::make_unique<VcfOutput>(*_output, destination, _settings), _settings);
+  }
+
   std::shared_ptr<const Sample> open_sample(const Corpus& corpus) const {
     auto sample = std::make_shared<const Sample>(corpus, _settings);
     _kinds.check(*sample, _settings);
     return sample;
   }
 
+  Settings settings_for(const Sample& sample) const {
+    return Pedigree(_settings, {&sample.name(), 1}).settings_for(0);
+  }
+
   WindowCalls call(const WindowJob& job) const {
-    const auto classify = [&](std::span<const std::string_view> pileups) {
-      return _classifier.classify(pileups, _batch_size);
-    };
-    return job.run({_classifier.format(), _batch_size, classify}, _output != nullptr && _output->is_gvcf);
+    return job.run(judge_of(_classifier, _batch_size), _output != nullptr && _output->is_gvcf);
   }
 
   /// Records of DeepVariant's call_variants have their probabilities already.
@@ -156,10 +206,94 @@ class VariantPredictor : public Predictor {
   std::size_t _batch_size = 1;
 };
 
+class CohortPredictor : public Predictor, public ProvenanceUser {
+ public:
+  CohortPredictor(const Classifier& classifier, const ReadKinds& kinds, Settings settings,
+                  const std::string& output_name)
+      : _classifier(classifier),
+        _kinds(kinds),
+        _settings(std::move(settings)),
+        _output(output_name, _settings) {
+    if (_output.is_gvcf) refuse("a gVCF holds one sample. Name a cohort's calls .vcf.gz or .bcf.");
+    if (_settings.has("reads.sample")) refuse("takes every sample of the reads. Leave out reads.sample.");
+    if (_settings.has("call.sites"))
+      refuse("finds its own sites. For call.sites, call each sample by itself.");
+    if (_settings.boolean("call.phase")) {
+      refuse(
+          "does not phase, but keeps the phase of gVCFs. Call each sample with call.phase to a .g.vcf.gz.");
+    }
+  }
+
+  bool is_thread_safe() const override { return true; }
+  bool mixes_readers() const override { return false; }
+  void set_provenance(const Provenance& provenance) override { _output.provenance = provenance; }
+
+  std::size_t plan_batches(std::size_t batch_size) override {
+    _batch_size = batch_size;
+    return 1;
+  }
+
+  std::unique_ptr<ResultWriter> recorder(records::Sink& /*sink*/) override {
+    refuse("a cohort is written only as VCF or BCF. For a table, use bcftools query on that.");
+  }
+
+  std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
+    return std::make_unique<CohortOutput>(_source, destination.stream, destination.extension == ".bcf");
+  }
+
+  std::unique_ptr<Scorer> scorer(const Inputs& /*inputs*/) override {
+    refuse("is for zoo predict. To score a sample of a cohort, give its VCF as --predictions.");
+  }
+
+  void explain(const Corpus& /*corpus*/, const Explanation& /*explanation*/) override {
+    refuse("is for zoo predict. Explain one sample's reads.");
+  }
+
+  std::unique_ptr<ItemReader> open(const Corpus& corpus) override {
+    if (_source.cohort) refuse("give --reference and --regions once, for all of the reads.");
+    if (examples_of(corpus, false)) refuse("needs reads or gVCFs, not examples.");
+    _source.cohort = std::make_shared<const Cohort>(corpus, _settings, _kinds);
+    _output.contigs = _source.cohort->reference().contigs();
+    _source.header = _output.header();
+    return std::make_unique<CohortReader>(_source.cohort);
+  }
+
+  std::vector<std::any> predict(std::span<const Item> items) override {
+    std::vector<std::any> results;
+    results.reserve(items.size());
+    for (const Item& item : items) {
+      const auto& [cohort, member, window] = std::any_cast<const MemberJob&>(item.value);
+      results.emplace_back(cohort->look_at(member, window, judge_of(_classifier, _batch_size)));
+    }
+    return results;
+  }
+
+  std::string locate(const Item& item) const override {
+    const auto& [cohort, member, window] = std::any_cast<const MemberJob&>(item.value);
+    return cat(window.text(), " of ", quote(cohort->members()[member].name));
+  }
+
+ private:
+  [[noreturn]] void refuse(const char* reason) const {
+    throw InputError(cat(_settings.locate("call.joint"), ": ", reason));
+  }
+
+  const Classifier& _classifier;
+  const ReadKinds& _kinds;
+  Settings _settings;
+  CallSource _output;
+  CohortSource _source;
+  std::size_t _batch_size = 1;
+};
+
 }  // namespace
 
 std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const ReadKinds& kinds,
                                           const Settings& settings, const std::string* output_name) {
+  if (settings.boolean("call.joint")) {
+    return std::make_unique<CohortPredictor>(classifier, kinds, settings,
+                                             output_name != nullptr ? *output_name : "");
+  }
   return std::make_unique<VariantPredictor>(classifier, kinds, settings, output_name);
 }
 
