@@ -1,14 +1,17 @@
 #include "zoo/plugin.h"
 
-#include "plugins/variant/calls/given_calls.h"
+#include "plugins/variant/calls/ploidy.h"
+#include "plugins/variant/cohort/cohort_settings.h"
 #include "plugins/variant/deepvariant/flags.h"
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/demo.h"
 #include "plugins/variant/metrics.h"
 #include "plugins/variant/read_kinds.h"
+#include "plugins/variant/review/reviewer.h"
 #include "plugins/variant/settings.h"
 #include "plugins/variant/task.h"
 #include "plugins/variant/weights/shipped.h"
+#include "zoo/input_parts.h"
 #include "zoo/log.h"
 #include "zoo/task.h"
 
@@ -31,7 +34,7 @@ void check_split(const Settings& settings, const std::string& prefix, Problems& 
     inputs.resize(std::max(inputs.size(), paths.size()));
     for (std::size_t i = 0; i < paths.size(); ++i) inputs[i][input.name] = {paths[i], paths[i]};
   }
-  for (Corpus& corpus : inputs) {
+  for (Corpus& corpus : join_parts(family_spec(), inputs)) {
     problems.attempt([&] {
       if (const std::optional<InputFile> examples = examples_of(corpus, true)) {
         std::ignore = Shards(*examples);
@@ -59,7 +62,7 @@ ImageFormat choose_format(const Settings& settings, const Inputs& train) {
   return format;
 }
 
-class VariantFamily : public Family {
+class VariantFamily : public Family, public CallReviewer {
  public:
   FamilySpec spec() const override { return family_spec(); }
 
@@ -70,6 +73,13 @@ class VariantFamily : public Family {
     if (read_settings<ModelSettings>(settings).class_weights.size() != 3) {
       problems.add(settings.locate("data.class_weights") +
                    ": expected three weights, for no, one and two copies.");
+    }
+    problems.attempt([&] { check_ploidy(settings); });
+    if (settings.has("call.sites")) {
+      problems.add(settings.locate("call.sites") + ": has no effect in training. Give it to zoo predict.");
+    }
+    if (const auto cohort = read_settings<CohortSettings>(settings); cohort.is_joint || cohort.pedigree) {
+      problems.add("call.joint and call.pedigree have no effect in training. Give them to zoo predict.");
     }
     for (const char* prefix : {"data.train.", "data.valid."}) check_split(settings, prefix, problems);
   }
@@ -94,7 +104,7 @@ class VariantFamily : public Family {
   std::optional<GivenPredictions> open_predictions(const Context& context, const Inputs& inputs,
                                                    const InputFile& file,
                                                    const std::function<Assets()>& /*assets*/) const override {
-    return score_vcf(inputs, file, read_settings<SampleSettings>(context.settings).truth_samples);
+    return list_mistakes(context.settings, inputs, file, {});
   }
 
   Demo write_demo(const std::filesystem::path& folder, std::uint64_t seed) const override {

@@ -2,8 +2,11 @@
 
 #include "plugins/common/settings.h"
 #include "plugins/variant/calls/vcf_writer.h"
+#include "plugins/variant/cohort/cohort_settings.h"
+#include "plugins/variant/phasing/settings.h"
 #include "plugins/variant/pileup/image.h"
 #include "plugins/variant/weights/shipped.h"
+#include "zoo/input_parts.h"
 
 namespace zoo::variant {
 
@@ -19,6 +22,12 @@ void ModelSettings::declare(const SettingBinder& bind) {
       Setting::real("data.class_weights", "1,1,1", "Weights in the loss of no, one and two copies.")
           .at_least(0)
           .list());
+  bind(least_valid_examples,
+       Setting::integer("data.min_valid_examples", "500",
+                        "With fewer validation examples, a fine-tune leaves the starting model as best/.")
+           .at_least(0)
+           .in(Scope::Training)
+           .only_with("trainer.init_from"));
   shape.choice(is_inception, "model.network", {{"cnn", false}, {"inception_v3", true}},
                "The kind of network.");
   shape(scale, Setting::real("model.scale", "1", "Multiplies the number of filters in every layer.")
@@ -41,9 +50,13 @@ void SampleSettings::declare(const SettingBinder& bind) {
   const auto fraction = [](const char* key, const char* value, const char* help) {
     return Setting::real(key, value, help).at_least(0).at_most(1);
   };
-  stored.choice(
-      has_long_reads, "reads.type", {{"auto", std::nullopt}, {"short", false}, {"hifi", true}},
-      "The kind of reads; auto goes by their length, and refuses noisy ones that the model never saw.");
+  stored.choice(read_type, "reads.type",
+                {{"auto", std::nullopt},
+                 {"short", ReadType::Short},
+                 {"hifi", ReadType::Hifi},
+                 {"nanopore", ReadType::Nanopore}},
+                "The kind of reads; auto goes by their length and errors, and refuses those that the model "
+                "is not for.");
   stored(min_mapping_quality, quality("reads.min_mapping_quality", "auto", 255,
                                       "Leave out reads below this; auto is 5, or 1 for HiFi.")
                                   .or_word("auto"));
@@ -59,13 +72,16 @@ void SampleSettings::declare(const SettingBinder& bind) {
   stored(thresholds.snp_fraction,
          fraction("candidates.snp_fraction", "0.12", "Share of the depth that a SNP needs."));
   stored(indel_fraction, fraction("candidates.indel_fraction", "auto",
-                                  "The same for an indel; auto is 0.06, or 0.12 for HiFi.")
+                                  "The same for an indel; auto is 0.06, 0.12 for HiFi, 0.15 for Nanopore.")
                              .or_word("auto"));
   files(reads.sample, text_or("auto", "reads.sample",
                               "Which of several samples to take, or the name of reads that have none."));
   files(
       truth_samples,
       text_or("auto", "truth.sample", "The truth's column, where it is not named as the reads are.").list());
+  files(padding, Setting::integer("regions.padding", "0", "Add this many bases on each side of each region.")
+                     .at_least(0)
+                     .at_most(1e9));
   files(reads.default_quality,
         quality("reads.default_quality", "none", 93, "The base quality of reads that have none.")
             .or_word("none"));
@@ -76,11 +92,16 @@ void CallSettings::declare(const SettingBinder& bind) {
   call.choice(merge_rule, "call.merge",
               {{"all_images", MergeRule::AllImages}, {"deepvariant", MergeRule::DeepVariant}},
               "Which images of a site with several alleles judge a genotype.");
+  call(ploidy,
+       Setting::integer("call.ploidy", "2", "Copies of the genome: 2, or 1 as in bacteria.").at_least(1));
   call(haploid_contigs, common::text_or("none", "call.haploid_contigs",
-                                        "Contigs without heterozygous calls, such as chrX,chrY.")
+                                        "Contigs of which a diploid sample has one copy, such as chrX,chrY.")
                             .list());
   call(par_regions, Setting::path("call.par_regions", "A BED file of the parts of those that are diploid.")
                         .only_with("call.haploid_contigs"));
+  call(sites,
+       Setting::path("call.sites", "A VCF of the sites to genotype, in place of those that reads show.")
+           .in(Scope::Files));
   call(writes_gvcf,
        Setting::boolean("call.gvcf", false,
                         "Also write reference blocks, as an output named .g.vcf or .g.vcf.gz does."));
@@ -90,8 +111,8 @@ FamilySpec family_spec() {
   using enum InputSpec::Need;
   return {
       .name = "variant",
-      .inputs = {{"reads", "Aligned reads: an indexed BAM or CRAM file.", Optional, false,
-                  InputSpec::Upload::Fixed},
+      .inputs = {in_parts({"reads", "Aligned reads: an indexed BAM or CRAM file.", Optional, false,
+                           InputSpec::Upload::Fixed}),
                  {"reference", "The indexed FASTA file that they are aligned to.", Optional, false,
                   InputSpec::Upload::Fixed},
                  {"truth", "The sample's known genotypes, as VCF.", OptionalLabels},
@@ -102,11 +123,12 @@ FamilySpec family_spec() {
                  {"examples",
                   "In place of those, DeepVariant's: a dataset_config.pbtxt, a pattern or NAME@COUNT.",
                   Optional, true, InputSpec::Upload::Unused}},
-      .settings = declarations_of<ModelSettings, ImageFormat, SampleSettings, CallSettings>(),
+      .settings = declarations_of<ModelSettings, ImageFormat, SampleSettings, CallSettings, PhaseSettings,
+                                  CohortSettings>(),
       .outputs = {"label", "probabilities", "copies"},
       .weighs_corpora = true,
       .served_as = ".vcf",
-      .formats = {".vcf", ".gvcf"},
+      .formats = {".vcf", ".gvcf", ".bcf"},
       .results = result_fields(),
       .task = "variant-calling"};
 }
@@ -130,11 +152,17 @@ std::vector<Preset> presets() {
               {"optimizer.schedule", "cosine"},
               {"optimizer.warmup_steps", "20"}},
              {{"model.scale", "0.5"}, {"trainer.batch_size", "32"}}};
-  cnn.weights = shipped_weights();
+  cnn.weights = cnn_weights();
   cnn.search = {{"optimizer.lr.log", "0.0005,0.008"},
                 {"optimizer.weight_decay.log", "0.01,0.5"},
                 {"model.dropout.uniform", "0,0.3"}};
+  Preset nanopore = cnn;
+  nanopore.name = "variant.nanopore";
+  nanopore.summary = "A compact variant caller that tells haplotypes apart, with weights for Nanopore R10";
+  nanopore.values.at("image.channels") += ",haplotype";
+  nanopore.weights = nanopore_weights();
   return {cnn,
+          nanopore,
           {"variant.inception_v3",
            "DeepVariant's network and images, with its whole-genome recipe",
            {{"model.network", "inception_v3"},

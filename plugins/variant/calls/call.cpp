@@ -47,6 +47,27 @@ Site with_alleles(const Site& site, const std::vector<int>& kept) {
   return result;
 }
 
+/// `site` has the `kept` alleles of the one whose images these are.
+Call merge_kept(Site site, const std::vector<int>& kept, std::span<const ScoredImage> images,
+                MergeRule rule) {
+  Call call{std::move(site), std::vector<double>(kept.size() * (kept.size() + 1) / 2, 1)};
+  for (const auto& [asked, probabilities] : images) {
+    if (std::ranges::any_of(asked, [&](int allele) { return std::ranges::count(kept, allele) == 0; })) {
+      continue;
+    }
+    for (std::size_t index = 0; index < call.probabilities.size(); ++index) {
+      const auto [first, second] = Call::genotype_at(index);
+      const auto copies = std::ranges::count(asked, kept[first]) + std::ranges::count(asked, kept[second]);
+      const bool has_other = copies < (first > 0 ? 1 : 0) + (second > 0 ? 1 : 0);
+      if (rule == MergeRule::DeepVariant && has_other) continue;
+      call.probabilities[index] = std::min(call.probabilities[index], probabilities[copies]);
+    }
+  }
+  // One image's probabilities already sum to 1, and dividing again would only add rounding.
+  if (images.size() > 1) call.normalise();
+  return call;
+}
+
 /// Whether the genotypes chosen so far fit on two haplotypes. Intervals do if no three of them collide.
 bool fit_together(std::span<const Call> calls, std::span<const Genotype> genotypes) {
   std::vector<Change> changes;
@@ -140,14 +161,29 @@ std::vector<int> Call::likelihoods() const {
   const double best = phred(std::ranges::max(probabilities));
   std::vector<int> scaled;
   scaled.reserve(probabilities.size());
-  for (const double probability : probabilities) {
-    scaled.push_back(static_cast<int>(phred(probability) - best));
+  for (std::size_t index = 0; index < probabilities.size(); ++index) {
+    const auto [first, second] = genotype_at(index);
+    if (ploidy == 2 || first == second)
+      scaled.push_back(static_cast<int>(phred(probabilities[index]) - best));
   }
   return scaled;
 }
 
+CopyProbabilities Call::copies_of(int allele) const {
+  CopyProbabilities copies{};
+  for (std::size_t index = 0; index < probabilities.size(); ++index) {
+    copies[std::ranges::count(genotype_at(index), allele)] += probabilities[index];
+  }
+  return copies;
+}
+
 bool Call::passes() const {
   return genotype()[1] > 0 && quality() >= least_quality;
+}
+
+void Call::make_haploid() {
+  ploidy = 1;
+  restrict_to([](Genotype genotype) { return genotype[0] == genotype[1]; });
 }
 
 void Call::normalise() {
@@ -156,24 +192,15 @@ void Call::normalise() {
   for (double& probability : probabilities) probability /= sum == 0 ? 1 : sum;
 }
 
+Call merge_images(const Site& site, std::span<const ScoredImage> images, MergeRule rule) {
+  std::vector<int> all(site.alleles.size());
+  std::iota(all.begin(), all.end(), 0);
+  return merge_kept(site, all, images, rule);
+}
+
 Call make_call(const Site& site, std::span<const ScoredImage> images, MergeRule rule) {
   const std::vector<int> kept = kept_alleles(site, images);
-  Call call{with_alleles(site, kept), std::vector<double>(kept.size() * (kept.size() + 1) / 2, 1)};
-  for (const auto& [asked, probabilities] : images) {
-    if (std::ranges::any_of(asked, [&](int allele) { return std::ranges::count(kept, allele) == 0; })) {
-      continue;
-    }
-    for (std::size_t index = 0; index < call.probabilities.size(); ++index) {
-      const auto [first, second] = Call::genotype_at(index);
-      const auto copies = std::ranges::count(asked, kept[first]) + std::ranges::count(asked, kept[second]);
-      const bool has_other = copies < (first > 0 ? 1 : 0) + (second > 0 ? 1 : 0);
-      if (rule == MergeRule::DeepVariant && has_other) continue;
-      call.probabilities[index] = std::min(call.probabilities[index], probabilities[copies]);
-    }
-  }
-  // One image's probabilities already sum to 1, and dividing again would only add rounding.
-  if (site.alleles.size() > 2) call.normalise();
-  return call;
+  return merge_kept(with_alleles(site, kept), kept, images, rule);
 }
 
 void resolve_overlaps(std::span<Call> calls) {

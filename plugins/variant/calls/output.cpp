@@ -11,18 +11,35 @@ namespace zoo::variant {
 CallSource::CallSource(const std::string& output_name, const Settings& settings) : _settings(settings) {
   const std::filesystem::path name = fold(output_name);
   is_gvcf = read_settings<CallSettings>(settings).writes_gvcf || name.native().ends_with(".g.vcf") ||
-            name.extension() == ".gvcf";
+            name.native().ends_with(".g.bcf") || name.extension() == ".gvcf";
+  if (is_gvcf && settings.has("call.sites")) {
+    throw InputError(settings.locate("call.sites") +
+                     ": a gVCF covers every position. Name the calls .vcf.gz.");
+  }
   const std::array others{".bam", ".bed", ".bgz", ".cram", ".sam", ".tfrecord"};
   if (std::ranges::count(others, name.extension()) > 0) {
     throw InputError(cat("-o ", output_name,
-                         ": name the calls .vcf, .vcf.gz, .g.vcf.gz, .jsonl or .csv. For ",
+                         ": name the calls .vcf, .vcf.gz, .g.vcf.gz, .bcf, .jsonl or .csv. For ",
                          "examples, use zoo export."));
   }
 }
 
+VcfHeader CallSource::header() const {
+  VcfHeader header{contigs.list,
+                   {sample_name},
+                   {"##zoo_version=" + provenance.zoo_version, "##zoo_model=" + provenance.model,
+                    "##zoo_weights=" + provenance.weights}};
+  // Without its folder, which differs from one machine of a cluster to the next.
+  const std::string reference = std::filesystem::path(contigs.file_name).filename();
+  if (!reference.empty()) header.lines.push_back("##reference=" + reference);
+  return header;
+}
+
 void CallSource::require_first() const {
   if (sample || caller) {
-    throw InputError("a VCF holds one sample here. Call each by itself, and join them with bcftools merge.");
+    throw InputError(
+        "a VCF is made of one set of inputs. Repeat only --reads, for the lanes of one sample, or with "
+        "--call.joint true for several samples.");
   }
 }
 
@@ -39,7 +56,8 @@ void CallSource::begin_records(const Contigs* known) {
   if (is_gvcf) throw InputError("a gVCF needs the reads, and examples hold only the candidates.");
   for (const Settings::Entry& entry : _settings.entries()) {
     const std::string& key = entry.setting.key;
-    if (entry.origin.is_users() && (key.starts_with("reads.") || key.starts_with("candidates.")) &&
+    if (entry.origin.is_users() &&
+        (key.starts_with("reads.") || key.starts_with("regions.") || key.starts_with("candidates.")) &&
         key != "reads.sample") {
       throw InputError(_settings.locate(key) + ": has no effect on examples, which are already made.");
     }
@@ -54,7 +72,7 @@ void VcfOutput::write(const std::any& result) {
     ++_windows;
     // Nothing is written while there is nothing to say, so an early error leaves standard output empty.
     if (!_vcf && window->calls.empty() && window->blocks.empty()) return;
-    if (!_vcf) _vcf = std::make_unique<VcfWriter>(_to, _source.sample_name, _source.contigs.list);
+    if (!_vcf) _vcf = std::make_unique<VcfWriter>(_to, _source.header());
     _vcf->write(window->window.contig, window->calls, window->blocks);
     return;
   }
@@ -117,12 +135,13 @@ void VcfOutput::write_held() {
 void VcfOutput::finish() {
   if (!_source.sample && !_source.caller) examples_of({}, false);  // Says what is missing.
   if (_source.sample) {
-    _counts.report(_source.sample->file_name(),
-                   _source.sample->is_whole() && _windows == _source.sample->windows().size());
+    _counts.report(_source.sample->file_name(), _source.sample->is_whole() && !_settings.has("call.sites") &&
+                                                    _windows == _source.sample->windows().size());
   }
   if (_source.caller && _settings.has("reads.sample")) _source.sample_name = _settings.text("reads.sample");
-  if (!_vcf) _vcf = std::make_unique<VcfWriter>(_to, _source.sample_name, _source.contigs.list);
+  if (!_vcf) _vcf = std::make_unique<VcfWriter>(_to, _source.header());
   if (_source.caller) write_held();
+  _vcf->finish();
 }
 
 std::string VcfOutput::describe(std::int64_t /*items*/) const {
@@ -130,7 +149,7 @@ std::string VcfOutput::describe(std::int64_t /*items*/) const {
 }
 
 void VcfOutput::published(const std::filesystem::path& file) {
-  if (file.extension() == ".gz") index_vcf(file, _source.contigs.list);
+  index_vcf(file, _source.contigs.list);
 }
 
 }  // namespace zoo::variant

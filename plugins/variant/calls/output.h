@@ -6,6 +6,7 @@
 #include "plugins/variant/calls/window.h"
 #include "plugins/variant/deepvariant/messages.h"
 #include "zoo/predictor.h"
+#include "zoo/provenance.h"
 
 namespace zoo::variant {
 
@@ -20,7 +21,11 @@ class CallSource {
   void begin(std::shared_ptr<const Sample> opened);
   void begin_records(const Contigs* known);
 
+  /// It names the model and the reference.
+  VcfHeader header() const;
+
   bool is_gvcf;
+  Provenance provenance;
   Contigs contigs;
   std::string sample_name;
   std::shared_ptr<const Sample> sample;

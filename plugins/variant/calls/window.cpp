@@ -1,5 +1,8 @@
 #include "plugins/variant/calls/window.h"
 
+#include "plugins/variant/calls/given_sites.h"
+#include "plugins/variant/calls/site_genotyper.h"
+#include "plugins/variant/phasing/phaser.h"
 #include "zoo/memory.h"
 
 namespace zoo::variant {
@@ -21,10 +24,10 @@ std::vector<const Candidate*> relevant_candidates(const Sample& sample, const Ev
   return relevant;
 }
 
-/// For each image of each candidate in turn. Only one batch of them is held.
-std::vector<CopyProbabilities> judge_images(std::span<const Candidate* const> candidates,
-                                            const Sample& sample, const Evidence& evidence,
-                                            const ImageJudge& judge) {
+/// The images of each candidate. Only one batch of their pixels is held.
+std::vector<std::vector<ScoredImage>> judge_images(std::span<const Candidate* const> candidates,
+                                                   const Sample& sample, const Evidence& evidence,
+                                                   const ImageJudge& judge) {
   std::vector<CopyProbabilities> probabilities;
   std::vector<Pileup> batch;
   const auto classify_batch = [&] {
@@ -42,24 +45,51 @@ std::vector<CopyProbabilities> judge_images(std::span<const Candidate* const> ca
     }
   }
   classify_batch();
-  return probabilities;
+  std::vector<std::vector<ScoredImage>> images(candidates.size());
+  auto next = probabilities.begin();
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    for (const AlleleSet& asked : allele_sets(candidates[i]->site)) images[i].push_back({asked, *next++});
+  }
+  return images;
+}
+
+std::vector<Call> call_given(std::span<const Site> given, const WindowJob& job, const Evidence& evidence,
+                             const ImageJudge& judge) {
+  const SiteGenotyper genotyper(given, *job.sample, evidence);
+  std::vector<const Candidate*> candidates;
+  candidates.reserve(genotyper.candidates().size());
+  for (const Candidate& candidate : genotyper.candidates()) candidates.push_back(&candidate);
+  std::vector<Call> found;
+  found.reserve(candidates.size());
+  for (const auto& images : judge_images(candidates, *job.sample, evidence, judge)) {
+    found.push_back(job.caller->with_all_alleles(candidates[found.size()]->site, images));
+  }
+  resolve_overlaps(found);
+  return genotyper.genotype(found, job.caller->ploidy());
 }
 
 }  // namespace
 
 WindowCalls WindowJob::run(const ImageJudge& judge, bool is_gvcf) const {
   WindowCalls result{sample, window};
+  std::span<const Site> given;
+  if (caller->sites() != nullptr) {
+    given = caller->sites()->in(window, sample->reference());
+    if (given.empty()) return result;
+  }
   Pile pile = sample->fetch(window, result.counts);
-  if (pile.reads.empty() && !is_gvcf) return result;
+  if (pile.reads.empty() && !is_gvcf && given.empty()) return result;
   const Evidence evidence = sample->examine(std::move(pile));
+  if (!given.empty()) {
+    result.calls = call_given(given, *this, evidence, judge);
+    if (is_phased) result.fragments = link_calls(result.calls, evidence.reads, evidence.reference);
+    return result;
+  }
   const std::vector<const Candidate*> candidates = relevant_candidates(*sample, evidence);
-  const std::vector<CopyProbabilities> probabilities = judge_images(candidates, *sample, evidence, judge);
-
   std::vector<Call> calls;
-  for (auto next = probabilities.begin(); const Candidate* candidate : candidates) {
-    std::vector<ScoredImage> images;
-    for (const AlleleSet& asked : allele_sets(candidate->site)) images.push_back({asked, *next++});
-    calls.push_back((*caller)(candidate->site, images));
+  calls.reserve(candidates.size());
+  for (const auto& images : judge_images(candidates, *sample, evidence, judge)) {
+    calls.push_back((*caller)(candidates[calls.size()]->site, images));
   }
   resolve_overlaps(calls);
 
@@ -73,12 +103,16 @@ WindowCalls WindowJob::run(const ImageJudge& judge, bool is_gvcf) const {
     for (Position position = begin; position < end; ++position) {
       is_covered[position - window.span.begin] = true;
     }
+    if (*first < window.span.begin) result.reaching_in.push_back(call);
     if (window.span.contains(*first)) result.calls.push_back(std::move(call));
   }
+  if (is_phased) result.fragments = link_calls(result.calls, evidence.reads, evidence.reference);
   if (is_gvcf) {
     result.blocks =
         find_reference_blocks(evidence.counts, window.span, evidence.reference, [&](Position position) {
-          return !is_covered[position - window.span.begin] && sample->is_wanted(window.contig, position);
+          const bool is_wanted =
+              !is_covered[position - window.span.begin] && sample->is_wanted(window.contig, position);
+          return is_wanted ? caller->ploidy().at(window.contig, position) : 0;
         });
   }
   return result;

@@ -98,14 +98,19 @@ const char* failed_threshold(const AlleleCounts::Seen& seen, int depth, const Ca
 }
 
 std::vector<Candidate> find_candidates(const std::string& contig, const AlleleCounts& counts,
-                                       const Bases& reference, const CandidateOptions& options) {
+                                       const Bases& reference, const CandidateOptions& options,
+                                       std::span<const Edit> given) {
+  const auto is_given = [&](const AlleleCounts::Seen& seen) {
+    return std::ranges::count(std::ranges::equal_range(given, seen.position, {}, &Edit::position),
+                              seen.allele, &Edit::allele) > 0;
+  };
   std::vector<Candidate> candidates;
   std::vector<AlleleCounts::Seen> passing;
   const std::span<const AlleleCounts::Seen> all = counts.alleles(counts.span());
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Position position = all[i].position;
     // A read may hang over its contig's end.
-    if (failed_threshold(all[i], counts.depth(position), options) == nullptr &&
+    if ((failed_threshold(all[i], counts.depth(position), options) == nullptr || is_given(all[i])) &&
         reference.span().contains(position + all[i].allele.deleted)) {
       passing.push_back(all[i]);
     }

@@ -45,8 +45,9 @@ class AlleleCounts {
 /// The setting that keeps an allele from being a candidate, or null.
 const char* failed_threshold(const AlleleCounts::Seen& seen, int depth, const CandidateOptions& options);
 
-/// By position.
+/// By position. Alleles that are `given`, in that order too, need no more than one read.
 std::vector<Candidate> find_candidates(const std::string& contig, const AlleleCounts& counts,
-                                       const Bases& reference, const CandidateOptions& options);
+                                       const Bases& reference, const CandidateOptions& options,
+                                       std::span<const Edit> given = {});
 
 }  // namespace zoo::variant

@@ -15,6 +15,7 @@ struct Site {
   std::vector<std::string> alleles;  ///< As a VCF spells them, the reference's first.
   std::vector<int> counts;           ///< Of reads, by allele.
   int depth = 0;
+  std::string id;  ///< Of a given site that has one.
 
   Interval span() const { return {position, position + std::ssize(alleles[0])}; }
   bool is_snp() const;

@@ -101,7 +101,7 @@ class Genome:
         records = [
             line.split("\t") for line in self.predict(**flags).out.splitlines() if not line.startswith("#")
         ]
-        return [(int(r[1]), r[3], r[4], r[9][:3]) for r in records if r[6] == "PASS"]
+        return [(int(r[1]), r[3], r[4], r[9].split(":")[0]) for r in records if r[6] == "PASS"]
 
 
 @pytest.fixture

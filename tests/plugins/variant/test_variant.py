@@ -40,7 +40,7 @@ def test_every_kind_of_site_is_called(genome):
         at: gt for at, _, _, gt in genome.calls(call__haploid_contigs="chr1", call__par_regions="par.bed")
     }
     assert haploid.pop(1200) == "0/1"
-    assert all(gt[0] == gt[2] for gt in haploid.values())
+    assert set(haploid.values()) <= {"1", "2"}
 
 
 def test_bcftools_reads_the_indexed_vcf_and_the_gvcf_covers_every_base_once(het):

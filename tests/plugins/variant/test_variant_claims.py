@@ -297,7 +297,7 @@ def test_the_ending_decides_the_format(het):
     assert (het.zoo.folder / "calls.csv").read_text().startswith("chrom,pos,ref,alt,")
     assert het.predict("--json", "-o", "calls.vcf.gz").json()["inputs"][0]["used"] == 30
     assert het.run("bcftools query -r chr1 -f %POS calls.vcf.gz") == "1000"
-    for name in ("calls.bcf", "calls.bed", "calls.parquet"):
+    for name in ("calls.bam", "calls.bed", "calls.parquet"):
         het.predict("-o", name, code=2)
     assert "Use zoo predict" in het.zoo("serve", "variant.cnn", reads="x.tfrecord", port=0, code=2).err
 

@@ -215,6 +215,14 @@ def test_the_shipped_model_can_be_fine_tuned(shards):
     shards("train", "--resume", "-o", "adapted", trainer__max_steps=3)
 
 
+def as_haploid(record):
+    """DeepVariant writes a haploid call as a homozygous one."""
+    site, _, sample = record.rpartition("\t")
+    genotype, *middle, likelihoods = sample.split(":")
+    homozygous = [value for index, value in enumerate(likelihoods.split(",")) if index in (0, 2, 5, 9)]
+    return f"{site}\t{':'.join([genotype[0], *middle, ','.join(homozygous)])}"
+
+
 @pytest.mark.parametrize(("haploid", "name"), [("none", "golden"), ("chr20", "golden.haploid_chr20")])
 def test_the_golden_probabilities_give_the_golden_vcf(zoo, real_data, haploid, name):
     files = real_data / "variants/deepvariant"
@@ -224,7 +232,8 @@ def test_the_golden_probabilities_give_the_golden_vcf(zoo, real_data, haploid, n
         examples=files / "golden.postprocess_single_site_input@1.tfrecord.gz",
         call__haploid_contigs=haploid,
     )
-    assert records(calls.out) == records((files / f"{name}.postprocess_single_site_output.vcf").read_text())
+    golden = records((files / f"{name}.postprocess_single_site_output.vcf").read_text())
+    assert records(calls.out) == (golden if haploid == "none" else [as_haploid(line) for line in golden])
 
 
 def test_labels_and_images_are_the_golden_ones_but_for_realigned_reads(zoo, real_data, golden_images):
