@@ -7,11 +7,22 @@
 #include "zoo/text.h"
 
 namespace zoo::variant {
+namespace {
+
+constexpr std::size_t steps_per_milestone = 16;
+
+}  // namespace
 
 void Read::align(Position begin, std::vector<CigarStep> steps) {
   cigar = std::move(steps);
   span = {begin, begin};
-  for (const CigarStep& step : cigar) span.end += step.uses_reference() ? step.length : 0;
+  milestones.clear();
+  std::int64_t index = 0;
+  for (std::size_t i = 0; i < cigar.size(); ++i) {
+    if (i > 0 && i % steps_per_milestone == 0) milestones.push_back({i, span.end, index});
+    span.end += cigar[i].uses_reference() ? cigar[i].length : 0;
+    index += cigar[i].uses_read() ? cigar[i].length : 0;
+  }
 }
 
 void Read::find_edits(const Bases& reference, int min_quality) {
@@ -59,7 +70,7 @@ const Edit* Read::edit_at(Position position) const {
 
 int Read::quality_at(Position wanted) const {
   int quality = -1;
-  walk([&](const CigarStep& step, Position position, std::int64_t index) {
+  walk({wanted, wanted + 1}, [&](const CigarStep& step, Position position, std::int64_t index) {
     if (step.kind == CigarStep::Kind::Match && Interval{position, position + step.length}.contains(wanted)) {
       quality = qualities[index + wanted - position];
     }

@@ -38,6 +38,13 @@ struct Edit {
   bool is_usable = true;  ///< Its bases are A, C, G or T, and good enough.
 };
 
+/// Where a step of a CIGAR starts, in the reference and the read.
+struct Milestone {
+  std::size_t step = 0;
+  Position position = 0;
+  std::int64_t index = 0;
+};
+
 struct Read {
   std::string name;
   std::string bases;
@@ -50,17 +57,27 @@ struct Read {
   int stated_edits = -1;  ///< Its NM tag, if it has one.
   bool is_reverse = false;
   bool is_second = false;
+  std::uint8_t haplotype = 0;   ///< 1 or 2 if it is known. See `tag_haplotypes`.
   std::vector<Edit> edits;      ///< By position. See `find_edits`.
   std::string first_alignment;  ///< As `alignment` was before realignment, or empty.
   std::vector<Interval> muted;  ///< Where so many others cover the reference that this read does not count.
+  std::vector<Milestone>
+      milestones;  ///< Along a long CIGAR, so that a walk need not start at its first step.
 
   /// Calls `visit(step, position, index)` with the places where each step starts, in the reference and the
   /// read.
   template <typename Visit>
   void walk(const Visit& visit) const {
-    Position position = span.begin;
-    std::int64_t index = 0;
-    for (const CigarStep& step : cigar) {
+    walk(span, visit);
+  }
+
+  /// It may leave out the steps that do not touch `part`.
+  template <typename Visit>
+  void walk(Interval part, const Visit& visit) const {
+    const auto later = std::ranges::lower_bound(milestones, part.begin, {}, &Milestone::position);
+    auto [next, position, index] = later == milestones.begin() ? Milestone{0, span.begin, 0} : *(later - 1);
+    for (; next < cigar.size() && position <= part.end; ++next) {
+      const CigarStep& step = cigar[next];
       visit(step, position, index);
       if (step.uses_reference()) position += step.length;
       if (step.uses_read()) index += step.length;

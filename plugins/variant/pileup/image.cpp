@@ -15,6 +15,7 @@ const std::vector<std::pair<std::string, Channel>> named_channels{
     {"strand", Channel::Strand},
     {"read_supports_variant", Channel::SupportsVariant},
     {"base_differs_from_ref", Channel::DiffersFromReference},
+    {"haplotype", Channel::Haplotype},
     {"insert_size", Channel::InsertSize},
     {"evidence", Channel::Evidence},
     {"indel_length", Channel::IndelLength},

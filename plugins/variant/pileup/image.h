@@ -18,6 +18,7 @@ enum class Channel : std::uint8_t {
   Strand = 4,
   SupportsVariant = 5,
   DiffersFromReference = 6,
+  Haplotype = 7,  ///< Of a long read: 0 if unknown, 127 for that of the alternatives, 254 for the other.
   InsertSize = 19,
   Evidence = 100,     ///< A Support. In the reference's rows, the length of the repeat at the site.
   IndelLength = 101,  ///< At an indel's anchor. In the reference's rows, of the alleles asked about.

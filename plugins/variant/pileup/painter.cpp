@@ -47,7 +47,7 @@ std::uint8_t length_pixel(std::int64_t change) {
 /// skips the position says nothing of it.
 bool is_poor_at(const Read& read, Position wanted, int min_quality) {
   bool is_poor = false;
-  read.walk([&](const CigarStep& step, Position position, std::int64_t index) {
+  read.walk({wanted, wanted + 1}, [&](const CigarStep& step, Position position, std::int64_t index) {
     if (step.kind == CigarStep::Kind::Match && Interval{position, position + step.length}.contains(wanted)) {
       is_poor = is_poor || std::cmp_less(read.qualities[index + wanted - position], min_quality);
     } else if (step.kind == CigarStep::Kind::Insertion && position - 1 == wanted) {
@@ -57,6 +57,21 @@ bool is_poor_at(const Read& read, Position wanted, int min_quality) {
     }
   });
   return is_poor;
+}
+
+/// The one with more reads of the alternatives, or else that of the first read that has one; 0 if none has.
+int leading_haplotype(std::span<const Read* const> reads, const Candidate& candidate) {
+  int first = 0;
+  int lead = 0;
+  for (const Read* read : reads) {
+    if (read->haplotype == 0) continue;
+    if (first == 0) first = read->haplotype;
+    const Edit* edit = read->edit_at(candidate.site.position);
+    if (edit != nullptr && std::ranges::count(candidate.alternatives, edit->allele) > 0) {
+      lead += std::cmp_equal(read->haplotype, first) ? 1 : -1;
+    }
+  }
+  return lead >= 0 ? first : 3 - first;
 }
 
 }  // namespace
@@ -71,6 +86,7 @@ Painter::Painter(const Candidate& candidate, std::span<const Read> reads, Positi
       {Channel::Strand, &Pixel::strand},
       {Channel::SupportsVariant, &Pixel::supports},
       {Channel::DiffersFromReference, &Pixel::differs},
+      {Channel::Haplotype, &Pixel::haplotype},
       {Channel::InsertSize, &Pixel::insert_size},
       {Channel::Evidence, &Pixel::evidence},
       {Channel::IndelLength, &Pixel::indel_length},
@@ -104,6 +120,10 @@ Painter::Painter(const Candidate& candidate, std::span<const Read> reads, Positi
   _rows.resize(std::min(_rows.size(), room));
   std::ranges::stable_sort(
       _rows, {}, [](const Read* read) { return std::tie(read->span.begin, read->name, read->is_second); });
+  _leading_haplotype = leading_haplotype(_rows, candidate);
+  if (_leading_haplotype > 0) {
+    std::ranges::stable_sort(_rows, {}, [&](const Read* read) { return shown_haplotype(*read); });
+  }
 }
 
 Support Painter::support(const Read& read, const AlleleSet& asked) const {
@@ -139,6 +159,11 @@ bool Painter::repeats_another(const Read& read, const AlleleSet& asked) const {
   return is_repeat && copies <= max_chance_copies;
 }
 
+int Painter::shown_haplotype(const Read& read) const {
+  if (read.haplotype == 0) return 0;
+  return std::cmp_equal(read.haplotype, _leading_haplotype) ? 1 : 2;
+}
+
 void Painter::paint(char* row, Position position, const Pixel& pixel) const {
   char* bytes = row + ((position - _shown.begin) * _fields.size());
   for (const auto field : _fields) *bytes++ = static_cast<char>(pixel.*field);
@@ -171,7 +196,8 @@ void Painter::draw_read(char* row, const Read& read, const AlleleSet& asked) con
               .supports = static_cast<std::uint8_t>(verdict == Support::Asked ? 254 : 152),
               .insert_size = scaled(read.insert_size, 1000),
               .evidence = pixel_of(repeats_another(read, asked) ? Support::Undecided : verdict),
-              .divergence = scaled(3 * flaws, std::ssize(read.bases))};
+              .divergence = scaled(3 * flaws, std::ssize(read.bases)),
+              .haplotype = scaled(shown_haplotype(read), 2)};
   const auto put = [&](Position position, char base, std::int64_t index, std::int64_t change) {
     pixel.base = base_pixel(base);
     pixel.base_quality = scaled(read.qualities[index], 40);
@@ -179,7 +205,7 @@ void Painter::draw_read(char* row, const Read& read, const AlleleSet& asked) con
     pixel.indel_length = change == 0 ? 128 : length_pixel(change);
     paint(row, position, pixel);
   };
-  read.walk([&](const CigarStep& step, Position position, std::int64_t index) {
+  read.walk(_shown, [&](const CigarStep& step, Position position, std::int64_t index) {
     if (step.kind == CigarStep::Kind::Match) {
       for (Position at = std::max(position, _shown.begin); at < std::min(position + step.length, _shown.end);
            ++at) {

@@ -25,11 +25,13 @@ class Painter {
   /// Every channel's value at one pixel.
   struct Pixel {
     std::uint8_t base, base_quality, mapping_quality, strand, supports, differs, insert_size, evidence,
-        indel_length, divergence;
+        indel_length, divergence, haplotype;
   };
 
   /// Whether its mate or an unmarked duplicate has said the same. An error made in copying is in all of them.
   bool repeats_another(const Read& read, const AlleleSet& asked) const;
+  /// Which haplotype a window calls the first is chance, so an image numbers them by what they show.
+  int shown_haplotype(const Read& read) const;
   void paint(char* row, Position position, const Pixel& pixel) const;
   void draw_reference(char* row, const AlleleSet& asked) const;
   void draw_read(char* row, const Read& read, const AlleleSet& asked) const;
@@ -41,6 +43,7 @@ class Painter {
   Interval _shown;
   std::vector<std::uint8_t Pixel::*> _fields;  // By channel.
   std::vector<const Read*> _rows;
+  int _leading_haplotype = 0;
 };
 
 }  // namespace zoo::variant
