@@ -39,7 +39,7 @@ add_executable(zoo-engine
   report/markdown.cpp report/outcomes.cpp report/page.cpp report/run.cpp report/trials.cpp report/validation.cpp
   report/views.cpp
   zoo/average.cpp zoo/card.cpp zoo/check.cpp zoo/compare.cpp zoo/complete.cpp zoo/doctor.cpp zoo/engine.cpp
-  zoo/eval.cpp zoo/explain.cpp
+  zoo/eval.cpp zoo/explain.cpp zoo/file_settings.cpp
   zoo/export.cpp zoo/info.cpp zoo/job.cpp zoo/new_plugin.cpp zoo/options.cpp zoo/plugins.cpp zoo/predict.cpp
   zoo/prepare.cpp zoo/report.cpp zoo/requests.cpp zoo/sharing.cpp zoo/signals.cpp zoo/train.cpp zoo/tune.cpp)
 zoo_use_torch_pch(zoo-engine)

@@ -1,6 +1,7 @@
 #include "core/recipe/inputs.h"
 
 #include "core/base/format.h"
+#include "zoo/input_parts.h"
 #include "zoo/outputs.h"
 #include "zoo/text.h"
 
@@ -43,7 +44,7 @@ Inputs gather_inputs(const FamilySpec& family, const Settings& settings, const s
       inputs[i][input.name] = input_file(paths[i]);
     }
   }
-  return inputs;
+  return join_parts(family, std::move(inputs));
 }
 
 void check_inputs(const FamilySpec& family, const Settings& settings, const std::string& prefix,
@@ -59,7 +60,7 @@ void check_inputs(const FamilySpec& family, const Settings& settings, const std:
       problems.add(
           cat("the input '", input.name, "' is missing (", input.help, ") Give ",
               is_plain ? "its path after the model, or - for standard input." : "--" + key + " PATH."));
-    } else if (given != 0 && given != corpora) {
+    } else if (given != 0 && given < corpora) {
       problems.add(cat(settings.locate(key), ": ", count_of(static_cast<std::int64_t>(given), "path"),
                        " for ", corpora, " corpora. Inputs pair up by position, so give one for each."));
     }

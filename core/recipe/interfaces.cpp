@@ -6,21 +6,25 @@
 #include "core/metrics/state.h"
 #include "zoo/dataset.h"
 #include "zoo/family.h"
+#include "zoo/fine_tuning.h"
 #include "zoo/inference_importer.h"
 #include "zoo/metric.h"
 #include "zoo/predictor.h"
 #include "zoo/preparer.h"
+#include "zoo/provenance.h"
 #include "zoo/text.h"
 
 namespace zoo {
 
 Dataset::~Dataset() = default;
 Family::~Family() = default;
+FineTuneGuard::~FineTuneGuard() = default;
 InferenceImporter::~InferenceImporter() = default;
 ItemReader::~ItemReader() = default;
 Metric::~Metric() = default;
 Predictor::~Predictor() = default;
 Preparer::~Preparer() = default;
+ProvenanceUser::~ProvenanceUser() = default;
 ResultWriter::~ResultWriter() = default;
 
 double Dataset::cost(ExampleId /*example*/) const {

@@ -7,12 +7,14 @@
 #include "zoo/backbone.h"
 #include "zoo/error.h"
 #include "zoo/family.h"
+#include "zoo/reviewer.h"
 #include "zoo/text.h"
 
 namespace zoo {
 
 Grower::~Grower() = default;
 
+Reviewer::~Reviewer() = default;
 Task::~Task() = default;
 
 std::unique_ptr<Grower> Task::grower(const Dataset& /*dataset*/, std::span<const ExampleId> /*examples*/) {

@@ -3,9 +3,20 @@
 #include <algorithm>
 
 #include "core/checkpoint/safetensors.h"
+#include "zoo/fine_tuning.h"
 #include "zoo/log.h"
 
 namespace zoo {
+namespace {
+
+/// Whether this is a fine-tune with too few validation examples to say if it helps.
+bool cannot_be_judged(const Model& model, const Progress& progress) {
+  const auto* guard = dynamic_cast<const FineTuneGuard*>(&model.task());
+  return guard != nullptr && model.settings().has("trainer.init_from") &&
+         !model.settings().has("trainer.folds") && progress.valid_examples < guard->least_valid_examples();
+}
+
+}  // namespace
 
 Checkpointer::Checkpointer(const RunFolder& folder, const Model& model, Monitor monitor, Progress& progress,
                            Statements inputs, DataHashes hashes, const Checkpoint* resumed)
@@ -60,7 +71,8 @@ void Checkpointer::save_last(const NamedTensors& trainer_state) {
   _needed_by_last = _progress.to_average;
 
   // Stopped now, the run would otherwise stand for a model that it has not trained.
-  if (_progress.step > 0 && _progress.latest.step <= 0 && (_best.step == 0 || _best.scores.empty())) {
+  if (_progress.step > 0 && _progress.latest.step <= 0 && (_best.step == 0 || _best.scores.empty()) &&
+      !cannot_be_judged(_model, _progress)) {
     fs::create_directories(_folder.older_checkpoints());
     save_model(_folder.best(), {_progress.step}, {}, _best.step == 0 ? _folder.start() : fs::path());
     _best = {_progress.step};
@@ -136,6 +148,13 @@ void Checkpointer::offer_best(const Evaluation& evaluation, const std::vector<st
       _best = _progress.start;
     }
     remove_checkpoint(_folder.start());
+  }
+  if (cannot_be_judged(_model, _progress)) {
+    if (evaluation.step > 0 && !_best.scores.empty()) return;
+    if (evaluation.step == 0 && evaluation.scores.empty()) {
+      warn("too few validation examples to judge a fine-tune (", _progress.valid_examples,
+           "), so best/ stays the starting model, and only last/ is trained. Give more data.");
+    }
   }
   if ((!_best.scores.empty() && !_monitor.prefers(evaluation.scores, _best.scores)) || !_model.is_finite()) {
     return;

@@ -52,6 +52,12 @@ std::string start_verdict(const RunSummary& run) {
     return cat("It is worse than the starting model (", run.monitor.name, ' ', start,
                "): the earlier best/ was lost.");
   }
+  if (run.is_fine_tune && run.best.step == 0 &&
+      run.monitor.prefers(run.progress.best.scores, run.best.scores)) {
+    return cat("Step ", with_commas(run.progress.best.step), " scored better, but on only ",
+               count_of(static_cast<std::int64_t>(run.progress.valid_examples), "validation example"),
+               ", too few to judge it. So best/ is the starting model, and last/ the trained one.");
+  }
   const char* advice = run.is_fine_tune ? "Try a lower optimizer.lr, trainer.freeze, or more data."
                                         : "Try more steps or another optimizer.lr, and check the labels.";
   return cat("On ", run.monitor.name, ", no evaluation beat the starting model (", start,

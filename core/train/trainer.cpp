@@ -338,7 +338,7 @@ bool Trainer::validate() {
   std::string line =
       is_start ? "Starting model: " + scores->text()
                : cat("Step ", with_commas(_progress.step), ", epoch ", std::ceil(_sampler.epochs_done()),
-                     ": ", scores->text(), is_best ? " (best)" : "");
+                     ": ", scores->text(), is_best && _checkpointer.best().step > 0 ? " (best)" : "");
   for (const auto& [name, signature] : _evaluator.signatures()) {
     if (is_start) line += cat("\n  ", name, ": ", signature);
   }

@@ -56,7 +56,7 @@ RecordCache cache_examples(const Corpus& corpus, const Settings& settings, const
   add_to_key(key, corpus);
   for (const Settings::Entry& entry : settings.entries()) {
     const auto is_in_group = [&](const char* group) { return entry.setting.key.starts_with(group); };
-    if (std::ranges::any_of(std::array{"reads.", "candidates.", "truth."}, is_in_group)) {
+    if (std::ranges::any_of(std::array{"reads.", "regions.", "candidates.", "truth."}, is_in_group)) {
       key.push_back(join(entry.values));
     }
   }

@@ -3,16 +3,15 @@
 #include <algorithm>
 
 #include "plugins/variant/genome/region_file.h"
+#include "plugins/variant/genome/windows.h"
+#include "plugins/variant/phasing/tagging.h"
 #include "plugins/variant/pileup/realigner.h"
+#include "zoo/input_parts.h"
 #include "zoo/log.h"
 
 namespace zoo::variant {
 namespace {
 
-// Windows start just behind the steps of a BAM index, so that with its margin each reads little that it
-// drops.
-constexpr Position window_size = 65'536;
-constexpr Position window_offset = 1'024;
 constexpr Position read_margin = 600;
 constexpr Position site_margin = 200;
 constexpr Position reference_margin = 2'500;
@@ -33,25 +32,25 @@ Interval sites_around(const Pile& pile) {
 
 }  // namespace
 
-Sample::Sample(const Corpus& corpus, const SampleSettings& settings)
+Sample::Sample(const Corpus& corpus, const SampleSettings& settings, const std::optional<Regions>& regions)
     : _reference(corpus.at("reference")),
-      _alignments(corpus.at("reads"), _reference, settings.reads),
+      _alignments(parts_of(corpus, "reads"), _reference, settings.reads),
       _survey(_alignments, _reference),
       _name(_alignments.sample_name().value_or(corpus.at("reads").path.stem().native())),
-      _is_long(settings.has_long_reads.value_or(_survey.is_long())),
+      _is_long(settings.read_type.value_or(_survey.type()) != ReadType::Short),
       _realigns(!_is_long && settings.realigns),
-      _limits{.min_mapping_quality = settings.min_mapping_quality.value_or(_is_long ? 1 : 5),
+      _limits{.min_mapping_quality = settings.min_mapping_quality.value_or(
+                  usual_thresholds(settings.read_type.value_or(_survey.type())).min_mapping_quality),
               .min_base_quality = settings.thresholds.min_base_quality,
               .max_depth = static_cast<std::size_t>(
                   settings.max_starts * std::clamp<Position>(_survey.read_length, 100, 100'000) / 100)},
       _thresholds(settings.thresholds) {
-  _thresholds.indel_fraction = settings.indel_fraction.value_or(_is_long ? 0.12 : 0.06);
+  _thresholds.indel_fraction = settings.indel_fraction.value_or(
+      usual_thresholds(settings.read_type.value_or(_survey.type())).indel_fraction);
   if (!_alignments.sample_name()) {
     warn(file_name(), " names no sample, so it is called ", quote(_name), ". Name it with --reads.sample.");
   }
-  if (corpus.contains("regions")) {
-    _scope = _regions = read_regions(corpus.at("regions"), _reference.contigs());
-  }
+  _scope = _regions = regions ? regions : regions_of(corpus, _reference.contigs(), settings.padding);
   if (corpus.contains("truth")) {
     _truth = std::make_unique<Truth>(
         corpus.at("truth"), corpus.at("confident"), _reference, _regions ? &*_regions : nullptr,
@@ -79,20 +78,7 @@ void Sample::plan_windows() {
 }
 
 void Sample::add_windows(const Contig& contig) {
-  const auto cell_of = [](Position position) {
-    return (position + window_size - window_offset) / window_size;
-  };
-  std::vector<Interval> spans;
-  for (const Interval& region :
-       _regions ? _regions->on(contig.name) : std::vector<Interval>{{0, contig.length}}) {
-    for (Position begin = region.begin, end = 0; begin < region.end; begin = end) {
-      end = std::min((cell_of(begin) * window_size) + window_offset, region.end);
-      // An exome's many small regions share windows.
-      if (spans.empty() || cell_of(spans.back().begin) != cell_of(begin)) spans.push_back({begin, end});
-      spans.back().end = end;
-    }
-  }
-  for (const Interval& span : spans) {
+  for (const Interval& span : windows_of(contig, _regions ? &*_regions : nullptr)) {
     if (_scope && !_scope->first_in(contig.name, span.widened(site_margin))) continue;
     _first_windows.try_emplace(contig.name, span.begin);
     _windows.push_back({contig.name, span});
@@ -180,6 +166,7 @@ ReadCounts Sample::count_overlapping(const Locus& locus) const {
 Evidence Sample::examine(Pile pile) const {
   if (pile.reads.empty()) pile.reference = _reference.fetch(pile.window);
   if (_realigns) realign(pile.reads, pile.reference, _thresholds.min_base_quality);
+  if (_is_long) tag_haplotypes(pile.reads, pile.reference);
   Position longest = 0;
   for (const Read& read : pile.reads) longest = std::max(longest, read.span.length());
   AlleleCounts counts(pile.reads, pile.sites, _thresholds.min_base_quality);
@@ -201,6 +188,9 @@ std::optional<InputFile> examples_of(const Corpus& corpus, bool needs_labels) {
                           (reads->second.path.filename().native().find(".tfrecord") != std::string::npos ||
                            reads->second.path.extension() == ".pbtxt");
   if (corpus.contains("examples") || is_unnamed) {
+    if (is_unnamed && parts_of(corpus, "reads").size() > 1) {
+      throw InputError("several files of examples are given as one input: a pattern, or NAME@COUNT.");
+    }
     for (const char* other : {"reads", "truth", "confident", "regions"}) {
       if (!corpus.contains(other) || (other == std::string_view("reads") && !corpus.contains("examples"))) {
         continue;

@@ -29,15 +29,19 @@ struct Evidence {
   std::vector<Candidate> candidates;  ///< Also those a little outside the window.
 };
 
-/// One corpus of reads, opened and checked. Threads may share it.
+/// One corpus of reads, opened and checked. Several parts of `reads` (see zoo/input_parts.h) are lanes of one
+/// sample; genome/lanes.h groups those of a cohort. Threads may share it.
 class Sample {
  public:
   Sample(const Corpus& corpus, const Settings& settings)
       : Sample(corpus, read_settings<SampleSettings>(settings)) {}
-  Sample(const Corpus& corpus, const SampleSettings& settings);
+  /// `regions` are the corpus's, if they have been read already.
+  Sample(const Corpus& corpus, const SampleSettings& settings, const std::optional<Regions>& regions = {});
 
   const std::string& name() const { return _name; }
   const std::string& file_name() const { return _alignments.contigs().file_name; }
+  /// One for each lane.
+  const std::vector<InputFile>& files() const { return _alignments.files(); }
   const Reference& reference() const { return _reference; }
   const Survey& survey() const { return _survey; }
   const CandidateOptions& thresholds() const { return _thresholds; }
@@ -54,6 +58,7 @@ class Sample {
   /// Stretches that can be worked on by themselves, in the reference's order. They cover the regions, or with
   /// a truth set their confident parts.
   const std::vector<Locus>& windows() const { return _windows; }
+  bool has_windows_on(const std::string& contig) const { return _first_windows.contains(contig); }
 
   /// With a margin, so that no result depends on where windows end. Of all windows, one counts each read.
   Pile fetch(const Locus& window, ReadCounts& counts) const;

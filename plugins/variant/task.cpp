@@ -5,6 +5,7 @@
 #include "plugins/variant/weights/shipped.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/device.h"
+#include "zoo/fine_tuning.h"
 #include "zoo/text.h"
 
 namespace zoo::variant {
@@ -54,7 +55,7 @@ ImageFormat stored_format(const Assets& assets) {
                                 cat("the model's ", format_asset));
 }
 
-class VariantTask : public Task {
+class VariantTask : public Task, public FineTuneGuard {
  public:
   VariantTask(const Context& context, const Assets& assets)
       : _settings(context.settings),
@@ -74,6 +75,8 @@ class VariantTask : public Task {
             .classes = {"0/0", "0/1", "1/1"},
             .monitor = "loss"};
   }
+
+  std::size_t least_valid_examples() const override { return _model.least_valid_examples; }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
     const bool is_recent = _kinds.are_stored();  // An older run resumes with the holdout that it began with.

@@ -7,12 +7,19 @@
 #include "core/runtime/runtime.h"
 #include "core/train/evaluator.h"
 #include "zoo/log.h"
+#include "zoo/reviewer.h"
 
 namespace zoo::api {
 namespace {
 
 bool asks_for_metrics(const Settings& settings) {
   return settings.has("trainer.metrics") && settings.entry("trainer.metrics").origin.is_users();
+}
+
+const Reviewer& reviewer_of(const Recipe& recipe) {
+  if (const auto* reviewer = dynamic_cast<const Reviewer*>(recipe.family->family.get())) return *reviewer;
+  throw InputError(cat("-o: the ", recipe.family->spec.name,
+                       " family does not list its mistakes. The scores go to standard output."));
 }
 
 /// Those that a model was trained with are passed over if they need its network; those asked for are refused.
@@ -76,7 +83,7 @@ Json EvaluationResult::json() const {
 }
 
 EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* checkpoint,
-                                      const InputFile& file) {
+                                      const InputFile& file, const fs::path& mistakes) {
   const Context context = recipe.context();
   const Family& family = *recipe.family->family;
   PipeCopies pipes(context.cache_dir);
@@ -92,7 +99,9 @@ EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* ch
   Ledger ledger;
   EvaluationResult result;
   if (const std::optional<GivenPredictions> given =
-          family.open_predictions(context, inputs, predictions, assets)) {
+          mistakes.empty()
+              ? family.open_predictions(context, inputs, predictions, assets)
+              : reviewer_of(recipe).list_mistakes(recipe.settings, inputs, predictions, mistakes)) {
     result = score_without_task(recipe, *given);
   } else {
     const Model model(recipe, has_model ? assets() : family.prepare(context, inputs, nullptr));
@@ -104,16 +113,18 @@ EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* ch
   return result;
 }
 
-EvaluationResult evaluate(const Model& model) {
+EvaluationResult evaluate(const Model& model, const fs::path& mistakes) {
   const Recipe& recipe = model.recipe();
   PipeCopies pipes(recipe.context().cache_dir);
   const Inputs inputs = pipes.replace_pipes(inputs_to_read(recipe));
+  std::unique_ptr<Scorer> scorer =
+      mistakes.empty() ? nullptr : reviewer_of(recipe).listing_scorer(inputs, mistakes);
   const Ledger ledger;
   const std::shared_ptr<const Dataset> dataset = model.task().load(inputs, Purpose::Evaluation);
   const ModelScope scope(model);
   const std::unique_ptr<Predictor> predictor =
       model.task().traits().predicts ? model.task().predictor() : nullptr;
-  const std::unique_ptr<Scorer> scorer = predictor ? predictor->scorer(inputs) : nullptr;
+  if (predictor && !scorer) scorer = predictor->scorer(inputs);
   // The labels may all be the scorer's.
   const bool has_examples = dataset->size() > 0 || !scorer || asks_for_metrics(model.settings());
   const Statements statements = account_for(inputs, ledger, "input", dataset->size(), "examples");

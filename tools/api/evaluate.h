@@ -16,12 +16,13 @@ struct EvaluationResult {
   Json json() const;
 };
 
-/// Scores a model on its recipe's `input.*`. No other session may use the model meanwhile.
-EvaluationResult evaluate(const Model& model);
+/// Scores a model on its recipe's `input.*`. No other session may use the model meanwhile. What it gets wrong
+/// is written to `mistakes`, unless that is empty.
+EvaluationResult evaluate(const Model& model, const fs::path& mistakes = {});
 
 /// Scores a file of predictions for them instead. Without a checkpoint, the recipe's name stands for a model,
 /// which is opened only if the family needs it, or else a task is learnt from those inputs.
 EvaluationResult evaluate_predictions(const Recipe& recipe, const Checkpoint* checkpoint,
-                                      const InputFile& file);
+                                      const InputFile& file, const fs::path& mistakes);
 
 }  // namespace zoo::api

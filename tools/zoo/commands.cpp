@@ -104,6 +104,7 @@ const std::vector<Command>& commands() {
        "  zoo eval nmt.transformer_small test.en --target test.de --predictions other.de",
        {ensemble,
         {"predictions", "FILE", "Score another tool's output. MODEL may then be any name in zoo list."},
+        {"output", "OUT", "For variants: a VCF to write of the false and the missed sites (also -o)."},
         config,
         json,
         plugin_dir},
@@ -240,12 +241,14 @@ const std::vector<Command>& commands() {
         plugin_dir},
        true},
       {"report",
-       "RUN... [-o PAGE]",
-       "Write one HTML page on runs or searches: verdict, curves, plots and settings.",
+       "RUN... | CALLS... [-o PAGE]",
+       "Write one HTML page on runs or searches (verdict, curves, plots and settings), or on variant calls.",
        "A RUN may be the folder of zoo tune. The page needs no other file. It holds none of the examples, "
        "unless\n"
-       "--examples asks for some.",
-       {{"output", "PAGE", "In place of RUN/report.html, or for several runs report.html (also -o)."},
+       "--examples asks for some. CALLS are VCF or BCF files; with a truth set it shows their accuracy "
+       "too.\n\n"
+       "  zoo report calls.vcf.gz --reference ref.fa --truth truth.vcf.gz --confident ok.bed -o calls.html",
+       {{"output", "PAGE", "In place of RUN/report.html, or otherwise report.html (also -o)."},
         {"examples", "", "Also show a few validation examples: sentences, transcripts or rows."},
         {"no-examples", "", "Read no data at all, and so leave out what is drawn from it too."},
         plugin_dir},

@@ -28,7 +28,8 @@ const Preset& preset_for_flags(const Arguments& arguments, const Catalogue& cata
 }
 
 /// The first word is a MODEL, a preset's name, or already an input.
-api::EvaluationResult score_file(const Arguments& arguments, api::Runtime& runtime, const std::string& path) {
+api::EvaluationResult score_file(const Arguments& arguments, api::Runtime& runtime, const std::string& path,
+                                 const fs::path& mistakes) {
   const Catalogue& catalogue = runtime.catalogue();
   arguments.require_words(1, SIZE_MAX);
   if (arguments.has("ensemble")) throw InputError("--ensemble has no effect with --predictions.");
@@ -43,23 +44,24 @@ api::EvaluationResult score_file(const Arguments& arguments, api::Runtime& runti
   if (preset == nullptr) {
     const SavedModel saved = api::find_model(runtime, model_request(arguments), Use::Evaluate);
     runtime.start(saved.recipe.settings);
-    return api::evaluate_predictions(saved.recipe, &saved.checkpoint, input_file(path));
+    return api::evaluate_predictions(saved.recipe, &saved.checkpoint, input_file(path), mistakes);
   }
   api::ModelRequest request = model_request(named);
   Recipe recipe = catalogue.recipe(*preset);
   resolve_untrained(recipe, *preset, Use::Score, request.settings, request.problems);
   request.problems.raise();
   runtime.start(recipe.settings);
-  return api::evaluate_predictions(recipe, nullptr, input_file(path));
+  return api::evaluate_predictions(recipe, nullptr, input_file(path), mistakes);
 }
 
 }  // namespace
 
 int run_eval(const Arguments& arguments, api::Runtime& runtime) {
   const std::optional<std::string> predictions = arguments.value("predictions");
+  const fs::path mistakes = arguments.value("output").value_or("");
   const api::EvaluationResult result =
-      predictions ? score_file(arguments, runtime, *predictions)
-                  : api::evaluate(*load_named_model(arguments, runtime, Use::Evaluate));
+      predictions ? score_file(arguments, runtime, *predictions, mistakes)
+                  : api::evaluate(*load_named_model(arguments, runtime, Use::Evaluate), mistakes);
 
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : result.scores) {

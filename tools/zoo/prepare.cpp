@@ -8,8 +8,9 @@
 #include "core/base/ledger.h"
 #include "core/recipe/inputs.h"
 #include "core/runtime/runtime.h"
-#include "core/settings/builder.h"
+#include "core/settings/declarations.h"
 #include "tools/zoo/engine.h"
+#include "tools/zoo/file_settings.h"
 #include "zoo/atomic_file.h"
 #include "zoo/file_name.h"
 #include "zoo/log.h"
@@ -42,40 +43,6 @@ PreparingFamily take_family(std::vector<std::string>& words, const Catalogue& ca
   if (able.size() == 1) return able[0];
   throw InputError(able.empty() ? "no family that is installed prepares data. 'zoo plugins' shows what is."
                                 : cat("name the family before the inputs: ", join(names, " or "), '.'));
-}
-
-Settings resolve_preparation(const PreparingFamily& family, const std::vector<std::string>& words,
-                             const Arguments& arguments, Problems& problems) {
-  std::vector<Setting> declared = family.preparer->preparation_settings();
-  std::ranges::copy_if(family.spec->settings, std::back_inserter(declared),
-                       [](const Setting& setting) { return setting.scope == Scope::Files; });
-  std::vector<std::string> own;
-  std::ranges::transform(declared, std::back_inserter(own), &Setting::key);
-  std::ranges::copy_if(inference_flags(*family.spec), std::back_inserter(declared),
-                       [](const Setting& setting) { return setting.role == Setting::Role::Input; });
-  std::ranges::copy(runtime_flags(), std::back_inserter(declared));
-
-  SettingsBuilder builder(declared, problems);
-  Assignments flags;
-  flags.reserve(words.size() + arguments.settings.size());
-  for (const std::string& word : words) {
-    flags.push_back({.key = "input." + family.spec->inputs.at(0).name,
-                     .values = {word},
-                     .origin = {Origin::Kind::Flag, "input"}});
-  }
-  for (Assignment flag : arguments.settings) {
-    if (builder.peek().declares("input." + flag.key)) flag.key.insert(0, "input.");
-    if (!builder.peek().declares(flag.key)) {
-      builder.refuse(flag.key, no_such_flag(arguments.command, did_you_mean(flag.key, own)) +
-                                   cat(" Its settings are ", join(own), '.'));
-    }
-    flags.push_back(std::move(flag));
-  }
-  builder.apply(flags);
-  Settings settings = builder.finish();
-  check_runtime_flags(settings, problems);
-  check_inputs(*family.spec, settings, "input", true, problems);
-  return settings;
 }
 
 /// Files that appear only once all are written.
@@ -132,7 +99,8 @@ int run_prepare(const Arguments& arguments, api::Runtime& runtime) {
   if (!arguments.has("output")) {
     problems.add("-o is missing: name the file to write, or - for standard output.");
   }
-  const Settings settings = resolve_preparation(family, words, arguments, problems);
+  const Settings settings = resolve_file_settings(*family.spec, family.preparer->preparation_settings(),
+                                                  words, arguments, problems);
   problems.raise();
   runtime.start(settings);
 

@@ -4,6 +4,7 @@
 #include "plugins/variant/genome/region_file.h"
 #include "plugins/variant/truth/repeat_finder.h"
 #include "zoo/account.h"
+#include "zoo/error.h"
 #include "zoo/log.h"
 
 namespace zoo::variant {
@@ -60,7 +61,8 @@ class ClaimedChanges {
         _account.leave_out("filtered");
         continue;
       }
-      const std::vector<Change> changes = changes_of(start.span.begin, alleles, genotype);
+      std::vector<Change> changes = changes_of(start.span.begin, alleles, genotype);
+      for (Change& change : changes) change.quality = reader.quality();
       const char* vagueness = vagueness_of(alleles, genotype);
       if (vagueness != nullptr) vague.add(where);
       if (changes.empty()) {
@@ -105,12 +107,14 @@ class ClaimedChanges {
 
 }  // namespace
 
-GivenPredictions score_vcf(const Inputs& inputs, const InputFile& file,
-                           const std::vector<std::string>& columns) {
+ScoredVcf score_vcf(const Settings& settings, const Inputs& inputs, const InputFile& file,
+                    const std::filesystem::path& mistakes) {
   const Corpus& corpus = corpus_to_score(inputs);
   const Reference reference(corpus.at("reference"));
-  std::optional<Regions> regions;
-  if (corpus.contains("regions")) regions = read_regions(corpus.at("regions"), reference.contigs());
+  const auto list = mistakes.empty() ? nullptr : std::make_unique<MistakeList>(mistakes, reference.contigs());
+  const std::optional<Regions> regions =
+      regions_of(corpus, reference.contigs(), settings.integer("regions.padding"));
+  const std::vector<std::string>& columns = settings.list("truth.sample");
   VcfReader reader(file, {.reads_file = "the command", .columns = columns});
   const Truth truth(corpus.at("truth"), corpus.at("confident"), reference, regions ? &*regions : nullptr,
                     {file.name, reader.sample(), columns});
@@ -120,7 +124,7 @@ GivenPredictions score_vcf(const Inputs& inputs, const InputFile& file,
   const ClaimedChanges claimed(reader, file.name, benchmark);
 
   const Regions scope = regions ? regions->shared_with(truth.confident()) : truth.confident();
-  CallComparison comparison;
+  CallComparison comparison(list.get());
   comparison.begin(benchmark);
   bool has_scope = false;
   for (const auto& [contig, length] : reference.contigs().list) {
@@ -142,8 +146,8 @@ GivenPredictions score_vcf(const Inputs& inputs, const InputFile& file,
                          regions ? "the regions" : reference.file().name, ", so there is nothing to score."));
   }
   comparison.finish();
-  return {.read = [count = claimed.scored_records](const auto& /*observe*/) { return count; },
-          .figures = comparison.figures()};
+  if (list) list->commit();
+  return {claimed.scored_records, comparison.accuracies()};
 }
 
 }  // namespace zoo::variant

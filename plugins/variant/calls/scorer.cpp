@@ -5,7 +5,6 @@
 #include <map>
 
 #include "plugins/variant/calls/window.h"
-#include "zoo/text.h"
 
 namespace zoo::variant {
 namespace {
@@ -35,29 +34,51 @@ std::pair<unsigned, unsigned> match(const ChangeGroup& group, std::span<const Ch
   return best;
 }
 
+/// A true allele is found down to the QUAL of its call, or if that is spelt otherwise, of the weakest near
+/// it.
+double finding_quality(const Change& truth, std::span<const Change> right_calls) {
+  const auto same = std::ranges::find_if(
+      right_calls, [&](const Change& call) { return call.span == truth.span && call.bases == truth.bases; });
+  const auto finder =
+      same != right_calls.end() ? same : std::ranges::min_element(right_calls, {}, &Change::quality);
+  return finder != right_calls.end() ? finder->quality : 0;
+}
+
 class CallScorer : public Scorer {
  public:
+  explicit CallScorer(std::unique_ptr<MistakeList> mistakes) : _mistakes(std::move(mistakes)) {}
+
   void write(const std::any& result) override {
-    const auto& [sample, window, counts, calls, blocks] = std::any_cast<const WindowCalls&>(result);
+    const auto& made = std::any_cast<const WindowCalls&>(result);
+    const std::shared_ptr<const Sample>& sample = made.sample;
     if (sample != _sample) {
       _comparison.begin({&sample->reference(), sample->truth(), std::bind_front(&Sample::is_wanted, sample)});
       _sample = sample;
     }
     std::vector<Change> called;
-    for (const Call& call : calls) {
+    for (const Call& call : made.calls) {
       if (!call.passes()) continue;
-      std::ranges::move(changes_of(call.site.position, call.site.alleles, call.genotype()),
-                        std::back_inserter(called));
+      for (Change& change : changes_of(call.site.position, call.site.alleles, call.genotype())) {
+        change.quality = call.quality();
+        called.push_back(std::move(change));
+      }
     }
-    _comparison.add(window, std::move(called));
+    _comparison.add(made.window, std::move(called));
   }
 
-  void finish() override { _comparison.finish(); }
-  std::vector<std::pair<std::string, double>> figures() const override { return _comparison.figures(); }
+  void finish() override {
+    _comparison.finish();
+    if (_mistakes) _mistakes->commit();
+  }
+
+  std::vector<std::pair<std::string, double>> figures() const override {
+    return _comparison.accuracies().figures();
+  }
 
  private:
   std::shared_ptr<const Sample> _sample;
-  CallComparison _comparison;
+  std::unique_ptr<MistakeList> _mistakes;
+  CallComparison _comparison{_mistakes.get()};
 };
 
 }  // namespace
@@ -66,8 +87,8 @@ void CallComparison::begin(Benchmark benchmark) {
   finish();
   _benchmark = std::move(benchmark);
   _contig.clear();
-  _snps.missed += static_cast<double>(_benchmark.truth->beyond_reference().snps);
-  _indels.missed += static_cast<double>(_benchmark.truth->beyond_reference().indels);
+  _accuracies.snps.at(0).missed += static_cast<double>(_benchmark.truth->beyond_reference().snps);
+  _accuracies.indels.at(0).missed += static_cast<double>(_benchmark.truth->beyond_reference().indels);
 }
 
 void CallComparison::add(const Locus& window, std::vector<Change> called) {
@@ -82,25 +103,6 @@ void CallComparison::add(const Locus& window, std::vector<Change> called) {
   _truth_end = around.end;
   std::ranges::move(called, std::back_inserter(_called));
   score_before(window.span.end - margin);
-}
-
-std::vector<std::pair<std::string, double>> CallComparison::figures() const {
-  std::vector<std::pair<std::string, double>> figures;
-  for (const auto& [kind, outcomes] : {std::pair{"snp_", _snps}, {"indel_", _indels}}) {
-    const auto [found, missed, right, wrong] = outcomes;
-    const double precision = right / (right + wrong);
-    const double recall = found / (found + missed);
-    const double f1 = found == 0 && missed + wrong > 0 ? 0 : 2 * precision * recall / (precision + recall);
-    for (const auto& [name, value] : {std::pair{"tp", found},
-                                      {"fp", wrong},
-                                      {"fn", missed},
-                                      {"precision", precision},
-                                      {"recall", recall},
-                                      {"f1", f1}}) {
-      figures.emplace_back(cat(kind, name), value);
-    }
-  }
-  return figures;
 }
 
 void CallComparison::score_before(Position end) {
@@ -119,28 +121,43 @@ void CallComparison::score_before(Position end) {
       for (const std::size_t index : group.second) called_left.push_back(_called[index]);
       continue;
     }
-    const auto [found, right] = match(group, _truth, _called, reference);
-    count(_truth, group.first, found, &Outcomes::found, &Outcomes::missed);
-    count(_called, group.second, right, &Outcomes::right, &Outcomes::wrong);
+    score(group, reference);
   }
   _truth = std::move(truth_left);
   _called = std::move(called_left);
 }
 
-void CallComparison::count(std::span<const Change> changes, const std::vector<std::size_t>& members,
-                           unsigned matched, double Outcomes::* good, double Outcomes::* bad) {
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    const Change& change = changes[members[i]];
-    if (!_benchmark.is_wanted(_contig, change.anchor) ||
-        !_benchmark.truth->confident().contain(_contig, {change.anchor, change.anchor + 1})) {
-      continue;
-    }
-    (change.is_snp() ? _snps : _indels).*((matched >> i & 1U) != 0 ? good : bad) += 1;
+void CallComparison::score(const ChangeGroup& group, const Bases& reference) {
+  const auto [found, right] = match(group, _truth, _called, reference);
+  std::vector<Change> right_calls;
+  for (std::size_t i = 0; i < group.second.size(); ++i) {
+    const bool is_right = (right >> i & 1U) != 0;
+    if (is_right) right_calls.push_back(_called[group.second[i]]);
+    count(_called[group.second[i]], true, is_right, reference);
+  }
+  for (std::size_t i = 0; i < group.first.size(); ++i) {
+    Change& change = _truth[group.first[i]];
+    change.quality = finding_quality(change, right_calls);
+    count(change, false, (found >> i & 1U) != 0, reference);
   }
 }
 
-std::unique_ptr<Scorer> make_call_scorer() {
-  return std::make_unique<CallScorer>();
+void CallComparison::count(const Change& change, bool is_called, bool is_matched, const Bases& reference) {
+  if (!_benchmark.is_wanted(_contig, change.anchor) ||
+      !_benchmark.truth->confident().contain(_contig, {change.anchor, change.anchor + 1})) {
+    return;
+  }
+  Outcomes& outcomes = (change.is_snp() ? _accuracies.snps : _accuracies.indels).at(change.quality);
+  if (is_called) {
+    ++(is_matched ? outcomes.right : outcomes.wrong);
+  } else {
+    ++(is_matched ? outcomes.found : outcomes.missed);
+  }
+  if (!is_matched && _mistakes != nullptr) _mistakes->add(_contig, change, is_called, reference);
+}
+
+std::unique_ptr<Scorer> make_call_scorer(std::unique_ptr<MistakeList> mistakes) {
+  return std::make_unique<CallScorer>(std::move(mistakes));
 }
 
 }  // namespace zoo::variant

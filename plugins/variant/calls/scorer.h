@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "plugins/variant/calls/accuracy.h"
+#include "plugins/variant/calls/mistakes.h"
 #include "plugins/variant/truth/truth.h"
 #include "zoo/predictor.h"
 
@@ -21,37 +23,33 @@ class CallComparison {
   /// Changes this far apart are never compared with each other.
   static constexpr Position margin = 2000;
 
+  /// `mistakes` may be null.
+  explicit CallComparison(MistakeList* mistakes) : _mistakes(mistakes) {}
+
   /// Starts on a sample, whose counts add to those so far.
   void begin(Benchmark benchmark);
   /// The windows of a contig come in order.
   void add(const Locus& window, std::vector<Change> called);
   void finish() { score_before(INT64_MAX); }
 
-  std::vector<std::pair<std::string, double>> figures() const;
+  const Accuracies& accuracies() const { return _accuracies; }
 
  private:
-  struct Outcomes {
-    double found = 0;  // Of the truth's alleles, as is `missed`.
-    double missed = 0;
-    double right = 0;  // Of the called ones, as is `wrong`.
-    double wrong = 0;
-  };
-
   /// The groups that end later wait for the next window.
   void score_before(Position end);
-  void count(std::span<const Change> changes, const std::vector<std::size_t>& members, unsigned matched,
-             double Outcomes::* good, double Outcomes::* bad);
+  void score(const ChangeGroup& group, const Bases& reference);
+  void count(const Change& change, bool is_called, bool is_matched, const Bases& reference);
 
+  MistakeList* _mistakes;
   Benchmark _benchmark;
   std::string _contig;
   Position _truth_end = 0;  // Of the anchors that have been taken.
   std::vector<Change> _truth;
   std::vector<Change> _called;
-  Outcomes _snps;
-  Outcomes _indels;
+  Accuracies _accuracies;
 };
 
 /// A CallComparison that takes WindowCalls.
-std::unique_ptr<Scorer> make_call_scorer();
+std::unique_ptr<Scorer> make_call_scorer(std::unique_ptr<MistakeList> mistakes = nullptr);
 
 }  // namespace zoo::variant

@@ -117,4 +117,11 @@ std::vector<std::string> AlignmentFile::tags(const char* type, const char* tag) 
   return values;
 }
 
+std::set<std::string> AlignmentFile::sample_names() const {
+  const std::vector<std::string> samples = tags("RG", "SM");
+  std::set<std::string> names(samples.begin(), samples.end());
+  names.erase("");
+  return names;
+}
+
 }  // namespace zoo::variant

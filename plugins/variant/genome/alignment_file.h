@@ -2,6 +2,8 @@
 
 #include <htslib/sam.h>
 
+#include <set>
+
 #include "plugins/variant/genome/hts.h"
 #include "plugins/variant/genome/reference.h"
 
@@ -29,6 +31,8 @@ struct AlignmentFile {
 
   /// A tag's value on each of the header's lines of one type, such as "RG"; empty where it is absent.
   std::vector<std::string> tags(const char* type, const char* tag) const;
+  /// Those that its read groups name.
+  std::set<std::string> sample_names() const;
 
   std::string name;
   std::string reference_name;

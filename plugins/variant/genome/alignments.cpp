@@ -7,6 +7,7 @@
 
 #include "plugins/variant/genome/alignment_file.h"
 #include "plugins/variant/genome/depth_cap.h"
+#include "plugins/variant/genome/merged_records.h"
 #include "zoo/error.h"
 #include "zoo/log.h"
 #include "zoo/random.h"
@@ -70,50 +71,65 @@ Read read_of(const bam1_t& record, int default_quality) {
   return read;
 }
 
+/// Whether each read group of a file is the sample's. Empty if all of its reads are.
+using ReadGroups = std::map<std::string, bool, std::less<>>;
+
+std::string joined_names(const std::vector<InputFile>& files) {
+  std::vector<std::string> names(files.size());
+  std::ranges::transform(files, names.begin(), &InputFile::name);
+  return join(names, " + ");
+}
+
 }  // namespace
 
 struct Alignments::Impl {
-  InputFile file;
+  std::vector<InputFile> files;
   const Reference& reference;
   ReadOptions options;
   Contigs contigs;
   std::map<std::string, ContigFacts> facts;
   std::optional<std::string> sample_name;
   std::set<std::string> platforms;
-  std::map<std::string, bool, std::less<>> is_samples_group;  // Empty if every read is the sample's.
+  std::vector<ReadGroups> groups;  // Of each file.
   std::mutex mutex;
-  std::vector<std::unique_ptr<AlignmentFile>> idle;
+  std::vector<std::vector<AlignmentFile>> idle;
 
-  void compare_contigs(const AlignmentFile& opened) {
+  void compare_contigs(const AlignmentFile& file) {
     const Contigs& known = reference.contigs();
-    const std::vector<std::string> checksums = opened.tags("SQ", "M5");
+    const std::vector<std::string> checksums = file.tags("SQ", "M5");
     std::string likeliest;  // A contig that shows why, if none is shared.
     bool shares_one = false;
-    for (int id = 0; id < sam_hdr_nref(opened.header.get()); ++id) {
-      const std::string name = sam_hdr_tid2name(opened.header.get(), id);
-      const Position length = sam_hdr_tid2len(opened.header.get(), id);
-      contigs.add(name, length);
-      facts[name] = {opened.count_placed(name),
-                     std::cmp_less(id, checksums.size()) ? fold(checksums[id]) : ""};
+    for (int id = 0; id < sam_hdr_nref(file.header.get()); ++id) {
+      const std::string name = sam_hdr_tid2name(file.header.get(), id);
+      const Position length = sam_hdr_tid2len(file.header.get(), id);
       const auto found = known.lengths.find(name);
       if (found != known.lengths.end() && found->second != length) {
         throw InputError(cat("the contig ", quote(name), " has ", count_of(length, "base"), " in ", file.name,
                              " and ", with_commas(found->second), " in ", known.file_name,
                              ". Give the reference that the reads were aligned to."));
       }
+      add_contig(file, {name, length}, std::cmp_less(id, checksums.size()) ? fold(checksums[id]) : "");
       shares_one = shares_one || found != known.lengths.end();
       if (likeliest.empty() || (!shares_one && known.twin_of(name))) likeliest = name;
     }
-    if (contigs.list.empty()) {
+    if (likeliest.empty())
       throw InputError(cat(file.name, " names no contig, so its reads are not aligned."));
-    }
     if (!shares_one) throw InputError(known.explain_missing(likeliest, file.name));
   }
 
-  void choose_sample(const AlignmentFile& opened) {
-    const std::vector<std::string> samples = opened.tags("RG", "SM");
-    std::set<std::string> names(samples.begin(), samples.end());
-    names.erase("");
+  void add_contig(const AlignmentFile& file, const Contig& contig, const std::string& md5) {
+    if (!contigs.lengths.contains(contig.name)) contigs.add(contig.name, contig.length);
+    ContigFacts& known = facts[contig.name];
+    known.reads += file.count_placed(contig.name);
+    if (known.md5.empty()) known.md5 = md5;
+    if (!md5.empty() && md5 != known.md5) {
+      throw InputError(cat("the contig ", quote(contig.name), " has another checksum (M5) in ", file.name,
+                           " than in the lanes before it. Align all lanes to one reference."));
+    }
+  }
+
+  std::optional<std::string> sample_in(const AlignmentFile& file) const {
+    const std::set<std::string> names = file.sample_names();
     std::vector<std::string> quoted(names.size());
     std::ranges::transform(names, quoted.begin(), quote);
     if (options.sample && !names.empty() && !names.contains(*options.sample)) {
@@ -125,22 +141,40 @@ struct Alignments::Impl {
       throw InputError(cat(file.name, " holds several samples (", join(quoted, ", ", 8),
                            "). Choose one of them with --reads.sample."));
     }
-    sample_name = options.sample || names.empty() ? options.sample : *names.begin();
+    return options.sample || names.empty() ? options.sample : *names.begin();
+  }
 
-    const std::vector<std::string> ids = opened.tags("RG", "ID");
-    const std::vector<std::string> machines = opened.tags("RG", "PL");
+  void choose_sample(const AlignmentFile& file) {
+    const std::optional<std::string> name = sample_in(file);
+    if (!name && files.size() > 1) {
+      throw InputError(cat(file.name, " names no sample. If the files are lanes of one, name it with ",
+                           "--reads.sample. To call each as a sample, give zoo predict --call.joint true."));
+    }
+    if (name && sample_name && name != sample_name) {
+      throw InputError(cat(files[0].name, " has the reads of ", quote(*sample_name), " and ", file.name,
+                           " those of ", quote(*name), ", so they are not lanes of one sample. To call them ",
+                           "together, give zoo predict --call.joint true."));
+    }
+    sample_name = name;
+
+    const bool has_others = file.sample_names().size() > 1;
+    const std::vector<std::string> ids = file.tags("RG", "ID");
+    const std::vector<std::string> samples = file.tags("RG", "SM");
+    const std::vector<std::string> machines = file.tags("RG", "PL");
+    ReadGroups& own = groups.emplace_back();
     for (std::size_t i = 0; i < ids.size(); ++i) {
-      if (names.size() > 1 && !samples[i].empty()) is_samples_group[ids[i]] = samples[i] == sample_name;
-      if (names.size() <= 1 || samples[i] == sample_name) platforms.insert(machines[i]);
+      if (has_others && !samples[i].empty()) own[ids[i]] = samples[i] == sample_name;
+      if (!has_others || samples[i] == sample_name) platforms.insert(machines[i]);
     }
   }
 
-  std::optional<Omission> omission_of(const bam1_t& record, const ReadLimits& limits) const {
-    if (!is_samples_group.empty()) {
+  std::optional<Omission> omission_of(const MergedRecords& records, const ReadLimits& limits) const {
+    const bam1_t& record = records.record();
+    if (const ReadGroups& own = groups[records.lane()]; !own.empty()) {
       const std::uint8_t* tag = bam_aux_get(&record, "RG");
       const char* id = tag == nullptr ? nullptr : bam_aux2Z(tag);
-      const auto group = is_samples_group.find(std::string_view(id == nullptr ? "" : id));
-      if (group == is_samples_group.end()) return Omission::NoSample;
+      const auto group = own.find(std::string_view(id == nullptr ? "" : id));
+      if (group == own.end()) return Omission::NoSample;
       if (!group->second) return Omission::OtherSample;
     }
     if (const std::optional<Omission> omission = omission_by_flags(record)) return omission;
@@ -156,35 +190,47 @@ struct Alignments::Impl {
       return Omission::PoorBases;
     }
     if (bam_cigar2qlen(static_cast<int>(core.n_cigar), bam_get_cigar(&record)) != core.l_qseq) {
-      throw InputError(
-          cat(file.name, ": the CIGAR of ", quote(bam_get_qname(&record)), " does not fit its bases."));
+      throw InputError(cat(files[records.lane()].name, ": the CIGAR of ", quote(bam_get_qname(&record)),
+                           " does not fit its bases."));
     }
     return std::nullopt;
   }
 
-  /// Lends `work` a handle that no other thread has.
-  void with_file(const std::function<void(const AlignmentFile&)>& work) {
+  /// Lends `work` a handle on each file that no other thread has.
+  void with_files(const std::function<void(std::span<const AlignmentFile>)>& work) {
+    std::vector<AlignmentFile> opened;
     std::unique_lock lock(mutex);
-    if (idle.empty()) idle.push_back(std::make_unique<AlignmentFile>(file, reference));
-    std::unique_ptr<AlignmentFile> opened = std::move(idle.back());
-    idle.pop_back();
+    if (idle.empty()) {
+      opened.reserve(files.size());
+      for (const InputFile& file : files) opened.emplace_back(file, reference);
+    } else {
+      opened = std::move(idle.back());
+      idle.pop_back();
+    }
     lock.unlock();
-    work(*opened);
+    work(opened);
     lock.lock();
     idle.push_back(std::move(opened));
   }
 };
 
-Alignments::Alignments(const InputFile& file, const Reference& reference, const ReadOptions& options)
-    : _impl(new Impl{file, reference, options, {file.name}}) {
-  _impl->with_file([&](const AlignmentFile& opened) {
-    opened.check_index();
-    _impl->compare_contigs(opened);
-    _impl->choose_sample(opened);
+Alignments::Alignments(const std::vector<InputFile>& files, const Reference& reference,
+                       const ReadOptions& options)
+    : _impl(new Impl{files, reference, options, {joined_names(files)}}) {
+  _impl->with_files([&](std::span<const AlignmentFile> opened) {
+    for (const AlignmentFile& file : opened) {
+      file.check_index();
+      _impl->compare_contigs(file);
+      _impl->choose_sample(file);
+    }
   });
 }
 
 Alignments::~Alignments() = default;
+
+const std::vector<InputFile>& Alignments::files() const {
+  return _impl->files;
+}
 
 const std::optional<std::string>& Alignments::sample_name() const {
   return _impl->sample_name;
@@ -205,19 +251,19 @@ ContigFacts Alignments::facts(const std::string& contig) const {
 
 std::int64_t Alignments::count_unplaced() const {
   std::int64_t count = 0;
-  _impl->with_file([&](const AlignmentFile& opened) { count = opened.count_unplaced(); });
+  _impl->with_files([&](std::span<const AlignmentFile> opened) {
+    for (const AlignmentFile& file : opened) count += file.count_unplaced();
+  });
   return count;
 }
 
 std::vector<Read> Alignments::glance(const Locus& locus, std::size_t count) const {
   std::vector<Read> reads;
-  _impl->with_file([&](const AlignmentFile& opened) {
-    const auto iterator = opened.query(locus);
-    for (int seen = 0;
-         iterator && seen < most_glanced_records && reads.size() < count && opened.next(iterator.get());
-         ++seen) {
-      const bam1_t& record = *opened.record;
-      if (record.core.pos < locus.span.begin || _impl->omission_of(record, {.min_mapping_quality = 1})) {
+  _impl->with_files([&](std::span<const AlignmentFile> opened) {
+    MergedRecords records(opened, locus);
+    for (int seen = 0; seen < most_glanced_records && reads.size() < count && records.next(); ++seen) {
+      const bam1_t& record = records.record();
+      if (record.core.pos < locus.span.begin || _impl->omission_of(records, {.min_mapping_quality = 1})) {
         continue;
       }
       reads.push_back(read_of(record, _impl->options.default_quality.value_or(0)));
@@ -231,10 +277,10 @@ std::vector<Read> Alignments::fetch(const Locus& locus, const ReadLimits& limits
   DepthCap reads(limits.max_depth, [&](const Read& read) {
     if (is_counted(read.span)) counts.take_back(Omission::BeyondDepth);
   });
-  _impl->with_file([&](const AlignmentFile& opened) {
-    for (const auto iterator = opened.query(locus); iterator && opened.next(iterator.get());) {
-      const bam1_t& record = *opened.record;
-      const std::optional<Omission> omission = _impl->omission_of(record, limits);
+  _impl->with_files([&](std::span<const AlignmentFile> opened) {
+    for (MergedRecords records(opened, locus); records.next();) {
+      const bam1_t& record = records.record();
+      const std::optional<Omission> omission = _impl->omission_of(records, limits);
       if (is_counted({record.core.pos, bam_endpos(&record)})) ++(omission ? counts[*omission] : counts.used);
       if (!omission) reads.add(read_of(record, _impl->options.default_quality.value_or(0)));
     }

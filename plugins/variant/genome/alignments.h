@@ -30,16 +30,18 @@ struct ContigFacts {
 /// Says from a read's span whether to count it, so that of the windows that fetch it only one does.
 using IsCounted = std::function<bool(Interval)>;
 
-/// One sample's reads in an indexed BAM or CRAM file. Threads may share one.
+/// One sample's reads in indexed BAM or CRAM files, one for each lane, as if those were merged. Threads may
+/// share one.
 class Alignments {
  public:
-  /// Checks the file, its index, and its contigs against `reference`, which must outlive it.
-  Alignments(const InputFile& file, const Reference& reference, const ReadOptions& options);
+  /// Checks the files, their indexes, and their contigs against `reference`, which must outlive it.
+  Alignments(const std::vector<InputFile>& files, const Reference& reference, const ReadOptions& options);
   Alignments(const Alignments&) = delete;
   Alignments& operator=(const Alignments&) = delete;
   ~Alignments();
 
-  /// Nothing if neither the file nor the options name it.
+  const std::vector<InputFile>& files() const;
+  /// Nothing if neither the files nor the options name it.
   const std::optional<std::string>& sample_name() const;
   /// The PL of each of its read groups.
   const std::set<std::string>& platforms() const;

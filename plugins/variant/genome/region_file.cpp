@@ -245,4 +245,21 @@ Regions read_regions(const InputFile& file, const Contigs& contigs) {
   return Regions(std::move(intervals));
 }
 
+std::optional<Regions> regions_of(const Corpus& corpus, const Contigs& contigs, Position padding) {
+  if (!corpus.contains("regions")) {
+    if (padding > 0)
+      throw InputError("regions.padding: has no effect without regions. Give some, or remove it.");
+    return std::nullopt;
+  }
+  Regions regions = read_regions(corpus.at("regions"), contigs);
+  if (padding == 0) return regions;
+  IntervalsByContig padded = regions.all();
+  for (auto& [contig, intervals] : padded) {
+    const auto length = contigs.lengths.find(contig);
+    if (length == contigs.lengths.end()) continue;
+    for (Interval& interval : intervals) interval = interval.widened(padding).within({0, length->second});
+  }
+  return Regions(std::move(padded));
+}
+
 }  // namespace zoo::variant

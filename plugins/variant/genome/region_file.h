@@ -9,4 +9,7 @@ namespace zoo::variant {
 /// file may also cover contigs that `contigs` lacks.
 Regions read_regions(const InputFile& file, const Contigs& contigs);
 
+/// Those of the corpus's input `regions`, if it has one, with `padding` bases added on each side.
+std::optional<Regions> regions_of(const Corpus& corpus, const Contigs& contigs, Position padding);
+
 }  // namespace zoo::variant

@@ -12,6 +12,7 @@ constexpr std::size_t page_bytes = std::size_t{16} << 10U;
 struct StoredChange {
   Interval span;
   Position anchor;
+  double quality;
   int copies;
   std::uint32_t bases;
 };
@@ -23,7 +24,7 @@ void ChangeStore::add(const std::string& contig, const Change& change) {
   const Interval anchor{change.anchor, change.anchor + 1};
   _contig = contig;
   _anchors = _bytes.empty() ? anchor : _anchors.hull(anchor);
-  const StoredChange stored{change.span, change.anchor, change.copies,
+  const StoredChange stored{change.span, change.anchor, change.quality, change.copies,
                             static_cast<std::uint32_t>(change.bases.size())};
   put_values(_bytes, &stored, 1);
   _bytes += change.bases;
@@ -49,8 +50,8 @@ std::vector<Change> ChangeStore::find(const Locus& locus) const {
       StoredChange stored{};
       take_values(rest, &stored, 1);
       if (locus.span.contains(stored.anchor)) {
-        changes.push_back(
-            {stored.span, std::string(rest.substr(0, stored.bases)), stored.copies, stored.anchor});
+        changes.push_back({stored.span, std::string(rest.substr(0, stored.bases)), stored.copies,
+                           stored.anchor, stored.quality});
       }
       rest.remove_prefix(stored.bases);
     }

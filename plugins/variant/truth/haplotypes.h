@@ -24,6 +24,7 @@ struct Change {
   std::string bases;
   int copies = 1;
   Position anchor = 0;  ///< The VCF's position, which decides whether it is inside a region.
+  double quality = 0;   ///< A call's QUAL.
 };
 
 /// The changes of one genotype. An MNP becomes SNPs, and alleles that are symbolic or bring unknown bases are

@@ -21,6 +21,8 @@ struct SampleChoice {
 class VcfReader {
  public:
   VcfReader(const InputFile& file, const SampleChoice& choice);
+  /// At its first sample, or without any.
+  explicit VcfReader(const InputFile& file, bool needs_samples = true);
   VcfReader(const VcfReader&) = delete;
   VcfReader& operator=(const VcfReader&) = delete;
   ~VcfReader() { ks_free(&_line); }
@@ -28,17 +30,27 @@ class VcfReader {
   /// Those of the header.
   const std::set<std::string>& declared_contigs() const { return _declared; }
 
+  std::vector<std::string> samples() const {
+    return {_header->samples, _header->samples + bcf_hdr_nsamples(_header)};
+  }
   std::string sample() const { return _header->samples[_column]; }
 
   bool next();
 
   std::string contig() const { return bcf_seqname_safe(_header.get(), _record.get()); }
   Position position() const { return _record->pos; }
+  std::string id() const { return _record->n_allele > 0 ? _record->d.id : "."; }
   bool passes() const { return _record->d.n_flt == 0 || (_record->d.n_flt == 1 && _record->d.flt[0] == 0); }
+  /// 0 if it is missing.
+  double quality() const { return _record->qual > 0 ? _record->qual : 0; }
   /// In upper case, REF first.
   std::vector<std::string> alleles() const;
   /// Two alleles, or none if it is missing or not diploid. A haploid call counts as homozygous.
   std::vector<int> genotype() const;
+  /// Each sample's known alleles, however many.
+  std::vector<std::vector<int>> all_genotypes() const;
+  /// Each sample's values of a FORMAT field, up to the first that is missing.
+  std::vector<std::vector<double>> all_numbers(const char* field) const;
 
  private:
   void read_marked_header(const InputFile& file);
