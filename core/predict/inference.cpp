@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/version.h"
+#include "core/io/checksum.h"
 #include "core/model/resolve.h"
 #include "core/predict/line_formats.h"
 #include "core/recipe/inputs.h"
 #include "core/records/formats.h"
+#include "zoo/provenance.h"
 #include "zoo/sources_format.h"
 #include "zoo/text.h"
 
@@ -58,6 +61,15 @@ void require_distinct_names(const records::Schema& results) {
   }
 }
 
+Provenance provenance_of(const Model& model) {
+  Checksummer weights;
+  for (const auto& [name, tensor] : model.tensors()) {
+    const at::Tensor values = tensor.detach().cpu().contiguous();
+    weights.add({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
+  }
+  return {version(), model.recipe().name, weights.result().xxh3};
+}
+
 }  // namespace
 
 Schemas declared_schemas(const FamilySpec& family) {
@@ -79,6 +91,9 @@ Inference::Inference(const Model& model, const Fields& settings, OutputName outp
   if (!settings.empty()) own = resolve_call(model.recipe(), settings);
   _predictor = model.task().predictor_for(
       {own ? *own : model.settings(), own.has_value(), _output.name, records::format_of(_output.extension)});
+  if (auto* user = dynamic_cast<ProvenanceUser*>(_predictor.get())) {
+    user->set_provenance(provenance_of(model));
+  }
   _predictor->complete(_schemas);
   require_distinct_names(_schemas.results);
 }

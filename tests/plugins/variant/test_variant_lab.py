@@ -157,6 +157,10 @@ def test_eval_lists_the_mistakes_of_another_caller(genome):
     genome.run("bcftools norm --check-ref e -f ref.fa wrong.bcf 2>&1")
 
 
+def test_other_families_have_no_list_of_mistakes(trained):
+    assert "does not list" in trained("eval", "run", "run/demo/valid.csv", "-o", "wrong.vcf", code=2).err
+
+
 def test_a_fine_tune_on_too_few_examples_keeps_the_starting_model(zoo):
     zoo("train", "variant.cnn", "--demo", "-o", "poor", model__scale=0.25, trainer__max_steps=1)
     tuning = {"trainer__init_from": "poor", "trainer__max_steps": 20, "trainer__valid_examples": 60}
