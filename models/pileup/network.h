@@ -9,6 +9,12 @@
 
 namespace zoo::pileup {
 
+/// A read whose brightest pixel in the channel is above n of the bounds is in group n.
+struct Grouping {
+  std::int64_t channel = 0;
+  std::vector<std::int64_t> bounds;
+};
+
 struct Config {
   std::int64_t height = 0;
   std::int64_t reference_rows = 0;
@@ -16,10 +22,7 @@ struct Config {
   std::int64_t channels = 0;
   double scale = 1;  ///< Multiplies the number of filters.
   double dropout = 0;
-  /// Reads are pooled in groups. One whose brightest pixel in `group_channel` is above n of these is in group
-  /// n.
-  std::int64_t group_channel = 0;
-  std::vector<std::int64_t> group_bounds;
+  std::vector<Grouping> groupings;  ///< Reads are pooled with those that all of these put in their group.
 
   std::int64_t filters(std::int64_t usual) const {
     return std::max<std::int64_t>(std::llround(scale * static_cast<double>(usual)), 4);

@@ -11,12 +11,18 @@ using transformer::Linear;
 /// Both convolutions span this many columns. The first moves by as many, and the second by two.
 constexpr std::int64_t kernel = 3;
 
+std::int64_t count_groups(const Config& config) {
+  std::int64_t groups = 1;
+  for (const Grouping& grouping : config.groupings) groups *= std::ssize(grouping.bounds) + 1;
+  return groups;
+}
+
 class ReadCnn : public Network {
  public:
   explicit ReadCnn(const Config& config)
       : _config(config),
         _patches((config.width + kernel - 1) / kernel),
-        _groups(std::ssize(config.group_bounds) + 1),
+        _groups(count_groups(config)),
         _context(add<Linear>("context", config.width * config.channels, config.filters(64))),
         _first(add<Linear>("first", kernel * config.channels, config.filters(32))),
         _second(add<Linear>("second", kernel * config.filters(32), config.filters(32))),
@@ -45,10 +51,12 @@ class ReadCnn : public Network {
     const at::Tensor context =
         (*_context)(to_input(rows.index_select(0, on_device(reference_rows))).flatten(1));
     const at::Tensor votes = vote(reads, context.index_select(0, owners)).to(at::kFloat);
-    const at::Tensor groups = at::bucketize(reads.select(2, _config.group_channel).amax(1).to(at::kLong),
-                                            on_device(_config.group_bounds));
-    const at::Tensor site =
-        at::cat({pool(votes, (owners * _groups) + groups, context.size(0)), context.relu()}, 1);
+    at::Tensor slots = owners;
+    for (const auto& [channel, bounds] : _config.groupings) {
+      slots = (slots * (std::ssize(bounds) + 1)) +
+              at::bucketize(reads.select(2, channel).amax(1).to(at::kLong), on_device(bounds));
+    }
+    const at::Tensor site = at::cat({pool(votes, slots, context.size(0)), context.relu()}, 1);
     return (*_output)(ops::dropout((*_hidden)((*_site)(site).relu_()).relu_(), in_training(_config.dropout)));
   }
 

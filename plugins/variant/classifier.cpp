@@ -19,13 +19,16 @@ std::unique_ptr<pileup::Network> make_network(const ModelSettings& settings, con
             is_inception ? "inception_v3, which needs 75 x 75." : "cnn, which needs 9 columns."));
   }
   if (is_inception) return pileup::make_inception_v3(config);
-  if (const auto evidence = format.find(Channel::Evidence)) {
-    config.group_channel = static_cast<std::int64_t>(*evidence);
-    config.group_bounds = {pixel_of(Support::Reference), pixel_of(Support::Undecided),
-                           pixel_of(Support::Noise), pixel_of(Support::OtherAlternative)};
-  } else if (const auto supports = format.find(Channel::SupportsVariant)) {
-    config.group_channel = static_cast<std::int64_t>(*supports);
-    config.group_bounds = {200};
+  const auto group_by = [&](Channel channel, std::vector<std::int64_t> bounds) {
+    const std::optional<std::size_t> index = format.find(channel);
+    if (index) config.groupings.push_back({static_cast<std::int64_t>(*index), std::move(bounds)});
+  };
+  if (format.find(Channel::Evidence)) {
+    group_by(Channel::Evidence, {pixel_of(Support::Reference), pixel_of(Support::Undecided),
+                                 pixel_of(Support::Noise), pixel_of(Support::OtherAlternative)});
+    group_by(Channel::Haplotype, {0, 200});
+  } else {
+    group_by(Channel::SupportsVariant, {200});
   }
   return pileup::make_read_cnn(config);
 }

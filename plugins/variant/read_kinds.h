@@ -15,11 +15,13 @@ class ReadKinds {
   /// Adds those of the training data to the assets.
   static void learn(const Inputs& train, const Settings& settings, Assets& assets);
 
-  /// Throws an InputError if the sample's reads are of a noisy kind that the model never saw. It would take
-  /// their errors for variants.
+  /// Throws an InputError if the sample's reads are of a noisy kind that the model never saw, whose errors it
+  /// would take for variants, or if they are accurate and it saw only Nanopore reads.
   void check(const Sample& sample, const Settings& settings) const;
 
  private:
+  bool includes(const std::string& kind) const;
+
   std::set<std::string> _kinds;
 };
 

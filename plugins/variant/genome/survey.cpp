@@ -21,6 +21,7 @@ constexpr double most_own_errors = 0.01;
 constexpr double most_shown_errors = 0.005;
 constexpr double most_stated_errors = 0.004;
 constexpr double most_own_gaps = 0.003;
+constexpr double most_nanopore_errors = 0.03;  // R9 flow cells and fast base calling give more.
 
 // No aligner accepts a read with so many mismatches, and against other bases three in four are.
 constexpr double most_mismatches = 0.25;
@@ -152,9 +153,19 @@ Survey::Survey(const Alignments& alignments, const Reference& reference) {
               median(&ReadFigures::stated_errors) > most_stated_errors)) {
     sign_of_noise = in_hundred(shown, "differences");
   }
+  if (!is_long() || !is_noisy()) return;
+  const bool is_rough = median(&ReadFigures::own_errors) > most_nanopore_errors;
+  if (is_rough) sign_of_noise = in_hundred(shown, "differences");
+  is_nanopore = !is_pacbio && !is_rough;
+}
+
+ReadType Survey::type() const {
+  if (!is_long()) return ReadType::Short;
+  return is_nanopore ? ReadType::Nanopore : ReadType::Hifi;
 }
 
 const char* Survey::kind() const {
+  if (is_nanopore) return "nanopore";
   if (is_noisy()) return is_long() ? "noisy long" : "noisy short";
   return is_long() ? "hifi" : "short";
 }

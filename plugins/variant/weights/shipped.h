@@ -9,7 +9,9 @@ constexpr const char* format_asset = "example_info.json";
 /// See ReadKinds.
 constexpr const char* kinds_asset = "read_kinds.txt";
 
-/// Those of variant.cnn, which `tools/dev weights variant` makes.
-ShippedWeights shipped_weights();
+/// `tools/dev weights variants` makes them.
+ShippedWeights cnn_weights();
+/// `tools/dev weights nanopore` makes them.
+ShippedWeights nanopore_weights();
 
 }  // namespace zoo::variant
