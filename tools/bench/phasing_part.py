@@ -21,7 +21,8 @@ def table_of(folder: Path, command: str, option: str) -> dict[str, str]:
 
 def phasing_figures(folder: Path, vcf: str, truth: object) -> list[str]:
     errors = table_of(folder, f"compare --ignore-sample-name '{truth}' {vcf}", "--tsv-pairwise")
-    blocks = table_of(folder, f"stats {vcf}", "--tsv")
+    shell(f"bcftools view -f PASS -o passed.vcf {vcf}", folder)  # WhatsHap takes ./. for heterozygous.
+    blocks = table_of(folder, "stats passed.vcf", "--tsv")
     share = int(blocks["phased"]) / int(blocks["heterozygous_variants"])
     return [errors["all_switches"], errors["all_assessed_pairs"], f"{share:.1%}", blocks["blocks"]]
 
