@@ -21,7 +21,7 @@ debian_packages=(
 ! grep -qsx ID=ubuntu /etc/os-release || debian_packages+=(libprotobuf-dev)
 # What the tests make and check files with.
 # shellcheck disable=SC2034  # read by tools/dev
-test_packages=(bcftools chromium docker-registry ffmpeg gettext openssl samtools sctk skopeo)
+test_packages=(bcftools chromium docker-registry ffmpeg gettext openssl samtools sctk skopeo vcftools)
 
 # Outside the checkout, so that every clone shares the downloads and the lint and compiler caches.
 dev_cache=${ZOO_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/zoo-dev}

@@ -55,6 +55,11 @@ bool displaces(const Change& other, const Change& given) {
   return !other.is_snp() && (other.span.begin == start || other.span.contains(start));
 }
 
+/// With an indel's anchor.
+Interval touched_by(const Change& change) {
+  return {change.span.begin - (change.is_snp() ? 0 : 1), change.span.end};
+}
+
 template <typename Visit>
 void for_each_read_near(const Evidence& evidence, Interval span, const Visit& visit) {
   const auto start_of = [](const Read& read) { return read.span.begin; };
@@ -246,12 +251,16 @@ std::vector<Call> SiteGenotyper::genotype(std::span<const Call> found, const Plo
       listed.insert(spelling.parts.begin(), spelling.parts.end());
     }
   }
-  // An allele that another record lists counts as a 0, as `bcftools norm -m-` has it.
-  const auto is_displaced = [&](const Change& change) {
-    return std::ranges::any_of(parts_near(change.span), [&](Part part) {
+  // An allele that another record lists counts as a 0, as `bcftools norm -m-` has it. A change that seems
+  // absent is doubted sooner, since a call beside it may be another spelling of several records together.
+  const auto is_in_doubt = [&](const Change& change, bool seems_absent) {
+    const Interval span = telling_span(edit_of(change, _reference), _reference);
+    return std::ranges::any_of(parts_near(span), [&](Part part) {
       const Call& call = found[part.candidate];
-      return !listed.contains(part) && call.passes() &&
-             std::ranges::count(call.genotype(), part.allele) > 0 && displaces(change_of(part), change);
+      if (listed.contains(part) || !call.passes() || std::ranges::count(call.genotype(), part.allele) == 0) {
+        return false;
+      }
+      return seems_absent ? touched_by(change_of(part)).overlaps(span) : displaces(change_of(part), change);
     });
   };
   std::vector<Call> calls;
@@ -260,13 +269,15 @@ std::vector<Call> SiteGenotyper::genotype(std::span<const Call> found, const Plo
     const Site& site = _given[i];
     Call& call = calls.emplace_back(call_at(site, spellings[i], found));
     if (ploidy.at(site.contig, site.position) == 1) call.make_haploid();
+    const bool is_reference = call.genotype()[1] == 0;
     // Where nothing speaks against a genotype, it ties with the reference's.
-    call.is_missing =
-        !can_be_genotyped(site) ||
-        (call.genotype()[1] == 0 && std::ranges::count(call.probabilities, call.probabilities[0]) > 1) ||
-        std::ranges::any_of(spellings[i], [&](const Spelling& spelling) {
-          return std::ranges::any_of(spelling.changes, is_displaced);
-        });
+    call.is_missing = !can_be_genotyped(site) ||
+                      (is_reference && std::ranges::count(call.probabilities, call.probabilities[0]) > 1);
+    for (const Spelling& spelling : spellings[i]) {
+      for (const Change& change : spelling.changes) {
+        call.is_missing = call.is_missing || is_in_doubt(change, is_reference);
+      }
+    }
   }
   return calls;
 }

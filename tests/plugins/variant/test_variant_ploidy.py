@@ -136,6 +136,16 @@ def test_given_sites_keep_their_spelling_and_each_gets_a_genotype(genome):
     ]
 
 
+def test_records_that_only_together_spell_the_samples_allele_are_not_called_absent(genome):
+    genome.put(1000, "GCCCCT")
+    genome.cover(1000, 15)
+    genome.cover(1000, 15, [(1004, "CA", 0)])
+    genome.write()
+    genome.zoo.write("sites.vcf", sites_text((1000, ".", "G", "GC"), (1004, ".", "C", "A")))
+    rows = genome.predict("--json", call__sites="sites.vcf").out.splitlines()
+    assert [json.loads(row)["filter"] for row in rows] == ["NoCall", "NoCall"]
+
+
 def test_clips_keep_a_long_given_insertion_from_being_ruled_out(genome):
     inserted = genome.bases[2000:2300]
     genome.cover(1000, 15)
