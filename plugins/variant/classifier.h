@@ -3,7 +3,7 @@
 #include <span>
 
 #include "models/pileup/network.h"
-#include "plugins/variant/calls/call.h"
+#include "plugins/variant/calls/window.h"
 #include "plugins/variant/pileup/image.h"
 #include "plugins/variant/settings.h"
 #include "zoo/task.h"
@@ -26,6 +26,8 @@ class Classifier {
   /// At most `batch_size` at a time, and fewer if memory is short.
   std::vector<CopyProbabilities> classify(std::span<const std::string_view> pileups,
                                           std::size_t batch_size) const;
+  /// It refers to this.
+  ImageJudge judge(std::size_t batch_size) const;
 
  private:
   ImageFormat _format;

@@ -2,8 +2,11 @@
 
 #include "plugins/variant/calls/output.h"
 #include "plugins/variant/calls/scorer.h"
+#include "plugins/variant/cohort/cohort_predictor.h"
+#include "plugins/variant/cohort/pedigree.h"
 #include "plugins/variant/deepvariant/shards.h"
 #include "plugins/variant/explain.h"
+#include "plugins/variant/phasing/phaser.h"
 #include "zoo/text.h"
 
 namespace zoo::variant {
@@ -12,7 +15,7 @@ namespace {
 class WindowReader : public ItemReader {
  public:
   WindowReader(const std::shared_ptr<const Sample>& sample, const Settings& settings)
-      : _job{sample, std::make_shared<Caller>(settings, &sample->reference().contigs())} {}
+      : _job{sample, std::make_shared<Caller>(settings, *sample), {}, settings.boolean("call.phase")} {}
 
   std::optional<Item> next() override {
     if (_next == _job.sample->windows().size()) return std::nullopt;
@@ -46,7 +49,7 @@ class RecordReader : public ItemReader {
   std::size_t _batch_size;
 };
 
-class VariantPredictor : public Predictor {
+class VariantPredictor : public Predictor, public ProvenanceUser {
  public:
   VariantPredictor(const Classifier& classifier, const ReadKinds& kinds, Settings settings,
                    const std::string* output_name)
@@ -58,6 +61,12 @@ class VariantPredictor : public Predictor {
   bool is_thread_safe() const override { return true; }
   bool mixes_readers() const override { return false; }
 
+  void set_provenance(const Provenance& provenance) override {
+    if (_output != nullptr) _output->provenance = provenance;
+  }
+
+  void complete(Schemas& schemas) const override { add_result_fields(_settings, schemas.results); }
+
   std::size_t plan_batches(std::size_t batch_size) override {
     _batch_size = batch_size;
     return 1;
@@ -67,15 +76,16 @@ class VariantPredictor : public Predictor {
     if (_output->is_gvcf) {
       throw InputError(_settings.locate("call.gvcf") + ": a gVCF is written only as VCF.");
     }
-    return std::make_unique<VcfOutput>(*_output, CallDestination{.sink = &sink}, _settings);
+    return output_to({.sink = &sink});
   }
 
   std::unique_ptr<ResultWriter> writer(const Destination& destination) override {
-    return std::make_unique<VcfOutput>(
-        *_output, CallDestination{.out = &destination.stream, .is_gvcf = _output->is_gvcf}, _settings);
+    return output_to(
+        {.out = &destination.stream, .is_gvcf = _output->is_gvcf, .is_bcf = destination.extension == ".bcf"});
   }
 
   std::unique_ptr<Scorer> scorer(const Inputs& inputs) override {
+    refuse_phasing(_settings, "has no effect on scores.");
     const auto has_truth = [](const Corpus& corpus) { return corpus.contains("truth"); };
     return std::ranges::all_of(inputs, has_truth) ? make_call_scorer() : nullptr;
   }
@@ -87,6 +97,9 @@ class VariantPredictor : public Predictor {
             cat(examples->name, " holds examples, which are called all at once, since one site's may lie ",
                 "anywhere in them. Use zoo predict, without --shard; jobs may have files of their own."));
       }
+      if (_settings.has("call.pedigree")) {
+        throw InputError(_settings.locate("call.pedigree") + ": needs the reads, not examples.");
+      }
       const auto reference =
           corpus.contains("reference") ? std::make_unique<Reference>(corpus.at("reference")) : nullptr;
       _output->begin_records(reference ? &reference->contigs() : nullptr);
@@ -94,7 +107,7 @@ class VariantPredictor : public Predictor {
     }
     const std::shared_ptr<const Sample> sample = open_sample(corpus);
     if (_output != nullptr) _output->begin(sample);
-    return std::make_unique<WindowReader>(sample, _settings);
+    return std::make_unique<WindowReader>(sample, settings_for(*sample));
   }
 
   std::vector<std::any> predict(std::span<const Item> items) override {
@@ -111,9 +124,11 @@ class VariantPredictor : public Predictor {
     if (explanation.details != nullptr) {
       throw InputError("-o: a site is explained in a .png file, and on standard output.");
     }
+    refuse_phasing(_settings, "has no effect on one site.");
     if (examples_of(corpus, false)) throw InputError("zoo explain needs the reads, not examples.");
     const auto classify = [&](std::string_view pileup) { return _classifier.classify({&pileup, 1}, 1)[0]; };
-    explain_site(*open_sample(corpus), _settings, _classifier.format(), classify, explanation.report,
+    const std::shared_ptr<const Sample> sample = open_sample(corpus);
+    explain_site(*sample, settings_for(*sample), _classifier.format(), classify, explanation.report,
                  explanation.picture);
   }
 
@@ -123,17 +138,22 @@ class VariantPredictor : public Predictor {
   }
 
  private:
+  std::unique_ptr<ResultWriter> output_to(const CallDestination& destination) const {
+    return with_phasing(std::make_unique<VcfOutput>(*_output, destination, _settings), _settings);
+  }
+
   std::shared_ptr<const Sample> open_sample(const Corpus& corpus) const {
     auto sample = std::make_shared<const Sample>(corpus, _settings);
     _kinds.check(*sample, _settings);
     return sample;
   }
 
+  Settings settings_for(const Sample& sample) const {
+    return Pedigree(_settings, {&sample.name(), 1}).settings_for(0);
+  }
+
   WindowCalls call(const WindowJob& job) const {
-    const auto classify = [&](std::span<const std::string_view> pileups) {
-      return _classifier.classify(pileups, _batch_size);
-    };
-    return job.run({_classifier.format(), _batch_size, classify}, _output != nullptr && _output->is_gvcf);
+    return job.run(_classifier.judge(_batch_size), _output != nullptr && _output->is_gvcf);
   }
 
   /// Records of DeepVariant's call_variants have their probabilities already.
@@ -160,6 +180,10 @@ class VariantPredictor : public Predictor {
 
 std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const ReadKinds& kinds,
                                           const Settings& settings, const std::string* output_name) {
+  if (settings.boolean("call.joint")) {
+    return make_cohort_predictor(classifier, kinds, settings,
+                                             output_name != nullptr ? *output_name : "");
+  }
   return std::make_unique<VariantPredictor>(classifier, kinds, settings, output_name);
 }
 

@@ -8,11 +8,15 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+from bacterium_part import bacterium
 from chromosome import TEST, b37, long_indel_sample, piece_sample, whole_chromosome
+from cohort_part import cohort
 from common import chosen_parts, print_table, processor, scratch, shell, zoo
 from genomes import Inputs, art_sample, grch38
 from golden_part import golden
+from nanopore_part import nanopore
 from people import TRUTH, VARIANTS, read_fasta
+from phasing_part import phasing
 from variant_errors import Calls, errors, read_calls
 
 GENOME_BASES = 2_900_000_000  # Of b37 and of its chromosome 20, without N.
@@ -159,5 +163,5 @@ def speed(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as temporary:
-        for part in chosen_parts(real, hifi, simulated, held_out, long_indels, speed, golden):
+        for part in chosen_parts(real, hifi, nanopore, simulated, held_out, long_indels, bacterium, phasing, cohort, speed, golden):
             part(Path(temporary))

@@ -6,9 +6,10 @@ usage: tools/dev weights variants
 import shutil
 from pathlib import Path
 
-from chromosome import PIECES, piece_samples
+from chromosome import MB, PIECES, piece_samples
 from common import ROOT, scratch, shell, zoo
 from genomes import BWA, FOLDER, art_sample, dwgsim_sample, rough_sample
+from long_reads import long_read_sample
 from people import VARIANTS
 
 NA12878: dict[str, object] = {
@@ -40,6 +41,7 @@ def arguments() -> list[str]:
             (inputs | {"regions": piece.region}, 0.065 if piece.aligner == BWA else 0.035)
             for piece, inputs in zip(pieces, piece_samples(pieces), strict=True)
         ),
+        (long_read_sample("hifi", 35 * MB, 37 * MB, 40, is_crowded=True) | {"regions": "20:35000001-37000000"}, 0.07),
         (art_sample() | {"regions": "chr20:1-5040000 chr20:5085000-8000000"}, 0.19),
         (rough_sample(), 0.4),
         (dwgsim_sample(), 0.08),
@@ -59,7 +61,7 @@ def arguments() -> list[str]:
         "--trainer.monitor=loss",
         "--trainer.batch_size=256",
         "--trainer.max_epochs=100",
-        "--trainer.max_steps=24000",
+        "--trainer.max_steps=32000",
         "--trainer.valid_every=2000",
         "--optimizer.warmup_steps=200",
     ]
