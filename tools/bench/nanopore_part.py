@@ -15,7 +15,7 @@ def score_nanopore(folder: Path, name: str, sample: Inputs, region: str) -> list
     inputs = sample | {"regions": region}
     labels = {key: value for key, value in inputs.items() if key != "reads"}
     reads = {key: inputs[key] for key in ("reads", "reference", "regions")}
-    zoo("predict", "variant.nanopore", "-o", folder / "zoo.vcf", "--overwrite", settings=reads)
+    zoo("predict", "variant.nanopore", "-o", folder / "zoo.vcf", settings=reads)
     shell(
         f"bcftools mpileup -X ont -Ou -f '{inputs['reference']}' -r {region} '{inputs['reads']}'"
         " | bcftools call -mv -o bcftools.vcf",
