@@ -72,8 +72,9 @@ std::vector<CopyProbabilities> Classifier::classify(std::span<const std::string_
 }
 
 ImageJudge Classifier::judge(std::size_t batch_size) const {
-  return {_format, batch_size,
-          [this, batch_size](std::span<const std::string_view> pileups) { return classify(pileups, batch_size); }};
+  return {_format, batch_size, [this, batch_size](std::span<const std::string_view> pileups) {
+            return classify(pileups, batch_size);
+          }};
 }
 
 }  // namespace zoo::variant

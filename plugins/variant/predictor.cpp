@@ -181,8 +181,7 @@ class VariantPredictor : public Predictor, public ProvenanceUser {
 std::unique_ptr<Predictor> make_predictor(const Classifier& classifier, const ReadKinds& kinds,
                                           const Settings& settings, const std::string* output_name) {
   if (settings.boolean("call.joint")) {
-    return make_cohort_predictor(classifier, kinds, settings,
-                                             output_name != nullptr ? *output_name : "");
+    return make_cohort_predictor(classifier, kinds, settings, output_name != nullptr ? *output_name : "");
   }
   return std::make_unique<VariantPredictor>(classifier, kinds, settings, output_name);
 }

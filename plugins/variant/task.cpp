@@ -77,7 +77,9 @@ class VariantTask : public Task, public FineTuneGuard {
   }
 
   /// The starting model must not come to stand for reads that it never saw.
-  std::size_t least_valid_examples() const override { return _kinds.has_new_kind() ? 0 : _model.least_valid_examples; }
+  std::size_t least_valid_examples() const override {
+    return _kinds.has_new_kind() ? 0 : _model.least_valid_examples;
+  }
 
   std::unique_ptr<Dataset> load(const Inputs& inputs, Purpose purpose) override {
     const bool is_recent = _kinds.are_stored();  // An older run resumes with the holdout that it began with.

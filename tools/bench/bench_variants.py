@@ -163,5 +163,7 @@ def speed(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as temporary:
-        for part in chosen_parts(real, hifi, nanopore, simulated, held_out, long_indels, bacterium, phasing, cohort, speed, golden):
+        for part in chosen_parts(
+            real, hifi, nanopore, simulated, held_out, long_indels, bacterium, phasing, cohort, speed, golden
+        ):
             part(Path(temporary))

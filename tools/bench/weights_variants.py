@@ -41,7 +41,11 @@ def arguments() -> list[str]:
             (inputs | {"regions": piece.region}, 0.065 if piece.aligner == BWA else 0.035)
             for piece, inputs in zip(pieces, piece_samples(pieces), strict=True)
         ),
-        (long_read_sample("hifi", 35 * MB, 37 * MB, 40, is_crowded=True) | {"regions": "20:35000001-37000000"}, 0.07),
+        (
+            long_read_sample("hifi", 35 * MB, 37 * MB, 40, is_crowded=True)
+            | {"regions": "20:35000001-37000000"},
+            0.07,
+        ),
         (art_sample() | {"regions": "chr20:1-5040000 chr20:5085000-8000000"}, 0.19),
         (rough_sample(), 0.4),
         (dwgsim_sample(), 0.08),

@@ -51,8 +51,9 @@ inline Inputs join_parts(const FamilySpec& family, Inputs inputs) {
         !std::all_of(inputs.begin() + 1, inputs.end(), is_part)) {
       continue;
     }
-    for (std::size_t i = 1; i < inputs.size(); ++i)
+    for (std::size_t i = 1; i < inputs.size(); ++i) {
       inputs[0][part_name(input.name, i)] = inputs[i][input.name];
+    }
     inputs.resize(1);
   }
   return inputs;

@@ -163,8 +163,9 @@ std::vector<int> Call::likelihoods() const {
   scaled.reserve(probabilities.size());
   for (std::size_t index = 0; index < probabilities.size(); ++index) {
     const auto [first, second] = genotype_at(index);
-    if (ploidy == 2 || first == second)
+    if (ploidy == 2 || first == second) {
       scaled.push_back(static_cast<int>(phred(probabilities[index]) - best));
+    }
   }
   return scaled;
 }

@@ -165,8 +165,9 @@ SiteGenotyper::Spelling SiteGenotyper::spell(const Site& site, int allele) const
     spelling.changes = {Change{.span = {site.position, site.position + 1}, .bases = "*"}};
     for (const Part part : parts_near(site.span())) {
       const Change change = change_of(part);
-      if (change.is_snp() || !change.span.contains(site.position) || reads_of(part) <= spelling.reads)
+      if (change.is_snp() || !change.span.contains(site.position) || reads_of(part) <= spelling.reads) {
         continue;
+      }
       spelling.parts = {part};
       spelling.reads = reads_of(part);
     }
@@ -188,8 +189,9 @@ SiteGenotyper::Spelling SiteGenotyper::spell(const Site& site, int allele) const
   if (parts.empty()) return spelling;
   // The parts may lie on different haplotypes.
   spelling.reads = count_reads(parts);
-  if (2 * spelling.reads >= reads_of(std::ranges::min(parts, {}, reads_of)))
+  if (2 * spelling.reads >= reads_of(std::ranges::min(parts, {}, reads_of))) {
     spelling.parts = std::move(parts);
+  }
   return spelling;
 }
 

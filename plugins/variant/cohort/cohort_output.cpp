@@ -127,8 +127,9 @@ void CohortOutput::report() {
       continue;
     }
     Account(member.gvcf->name(), "records").use(static_cast<double>(used.records));
-    if (used.records == 0)
+    if (used.records == 0) {
       warn(member.gvcf->name(), " has no record in these regions, so its sample has no genotypes.");
+    }
   }
   for (const auto& [child, father, mother] : cohort.trios()) {
     inform(members[child].name, ", child of ", members[father].name, " and ", members[mother].name, ": ",

@@ -41,8 +41,9 @@ class CohortPredictor : public Predictor, public ProvenanceUser {
         _output(output_name, _settings) {
     if (_output.is_gvcf) refuse("a gVCF holds one sample. Name a cohort's calls .vcf.gz or .bcf.");
     if (_settings.has("reads.sample")) refuse("takes every sample of the reads. Leave out reads.sample.");
-    if (_settings.has("call.sites"))
+    if (_settings.has("call.sites")) {
       refuse("finds its own sites. For call.sites, call each sample by itself.");
+    }
     if (_settings.boolean("call.phase")) {
       refuse(
           "does not phase, but keeps the phase of gVCFs. Call each sample with call.phase to a .g.vcf.gz.");
@@ -114,7 +115,7 @@ class CohortPredictor : public Predictor, public ProvenanceUser {
 }  // namespace
 
 std::unique_ptr<Predictor> make_cohort_predictor(const Classifier& classifier, const ReadKinds& kinds,
- const Settings& settings, const std::string& output_name) {
+                                                 const Settings& settings, const std::string& output_name) {
   return std::make_unique<CohortPredictor>(classifier, kinds, settings, output_name);
 }
 

@@ -106,8 +106,9 @@ GvcfFile::GvcfFile(const InputFile& file, const Reference& reference)
 
 GvcfFile::Handle GvcfFile::open() const {
   Handle handle(hts_open(_file.path.c_str(), "r"));
-  if (!handle)
+  if (!handle) {
     throw InputError(cat(name(), " cannot be opened: ", std::generic_category().message(errno), '.'));
+  }
   return handle;
 }
 

@@ -69,8 +69,9 @@ People read_people(const std::string& path) {
     if (people.empty() && (word == "sex" || word == "gender")) continue;
     const std::optional<Sex> sex = sex_of(word);
     if (!sex) throw mistake("expected a sex of 1 (male), 2 (female) or 0; found ", quote(fields[4]), '.');
-    if (fields[1] == fields[2] || fields[1] == fields[3])
+    if (fields[1] == fields[2] || fields[1] == fields[3]) {
       throw mistake(quote(fields[1]), " is their own parent.");
+    }
     if (!people.emplace(fields[1], Person{fields[2], fields[3], *sex}).second) {
       throw mistake(quote(fields[1]), " is listed twice. Give each person a name of their own.");
     }

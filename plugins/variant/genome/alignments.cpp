@@ -112,8 +112,9 @@ struct Alignments::Impl {
       shares_one = shares_one || found != known.lengths.end();
       if (likeliest.empty() || (!shares_one && known.twin_of(name))) likeliest = name;
     }
-    if (likeliest.empty())
+    if (likeliest.empty()) {
       throw InputError(cat(file.name, " names no contig, so its reads are not aligned."));
+    }
     if (!shares_one) throw InputError(known.explain_missing(likeliest, file.name));
   }
 

@@ -247,8 +247,9 @@ Regions read_regions(const InputFile& file, const Contigs& contigs) {
 
 std::optional<Regions> regions_of(const Corpus& corpus, const Contigs& contigs, Position padding) {
   if (!corpus.contains("regions")) {
-    if (padding > 0)
+    if (padding > 0) {
       throw InputError("regions.padding: has no effect without regions. Give some, or remove it.");
+    }
     return std::nullopt;
   }
   Regions regions = read_regions(corpus.at("regions"), contigs);

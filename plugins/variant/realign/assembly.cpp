@@ -33,8 +33,9 @@ int quorum(std::size_t reads) {
 
 int cost_of(const Read& read, Interval bases) {
   int cost = 0;
-  for (std::int64_t i = bases.begin; i < bases.end; ++i)
+  for (std::int64_t i = bases.begin; i < bases.end; ++i) {
     cost += std::min<int>(read.qualities[i], max_mismatch_cost);
+  }
   return cost;
 }
 

@@ -114,8 +114,9 @@ void Haplotype::adopt(Read& read, const Placement& placement, int min_base_quali
   };
   add(Clip, shown.begin);
   for (std::int64_t i = shown.begin; i < shown.end; ++i) {
-    if (i > placed.begin && !cells[i].is_inserted)
+    if (i > placed.begin && !cells[i].is_inserted) {
       add(Deletion, cells[i].position - cells[i - 1].position - 1);
+    }
     add(cells[i].is_inserted ? Insertion : Match, 1);
   }
   add(Clip, std::ssize(cells) - shown.end);

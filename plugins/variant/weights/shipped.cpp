@@ -21,14 +21,15 @@ extern "C" [[gnu::visibility("hidden")]] const char zoo_nanopore_weights_end[];
 namespace zoo::variant {
 
 ShippedWeights cnn_weights() {
-  return {{zoo_cnn_weights, zoo_cnn_weights_end},
-          {{format_asset, R"({"version":"1.9.0","shape":[68,33,8],"channels":[1,2,3,4,6,100,101,102]})"},
-           {kinds_asset, "hifi\nshort\n"}},
-          "  Trained on Illumina reads simulated on 35 Mb of human chromosome 20, and HiFi reads on 2 Mb, from\n"
-          "  the genotypes of HG002 and from others drawn like them, and on 50 kb each of real Illumina reads\n"
-          "  of NA12878 and real PacBio HiFi reads of HG002 (Genome in a Bottle), at depths from 6 to 50.\n"
-          "  They expect a germline sample.\n"
-          "  They are not validated for clinical use."};
+  return {
+      {zoo_cnn_weights, zoo_cnn_weights_end},
+      {{format_asset, R"({"version":"1.9.0","shape":[68,33,8],"channels":[1,2,3,4,6,100,101,102]})"},
+       {kinds_asset, "hifi\nshort\n"}},
+      "  Trained on Illumina reads simulated on 35 Mb of human chromosome 20, and HiFi reads on 2 Mb, from\n"
+      "  the genotypes of HG002 and from others drawn like them, and on 50 kb each of real Illumina reads\n"
+      "  of NA12878 and real PacBio HiFi reads of HG002 (Genome in a Bottle), at depths from 6 to 50.\n"
+      "  They expect a germline sample.\n"
+      "  They are not validated for clinical use."};
 }
 
 ShippedWeights nanopore_weights() {

@@ -116,3 +116,11 @@ def test_real_reads_are_called(zoo, real_data):
     ).json()
     assert scores["snp_f1"] > 0.95
     assert scores["indel_f1"] > 0.5
+
+
+def test_a_small_fine_tune_does_not_pass_off_the_illumina_weights_as_nanopore_ones(genome):
+    genome.write(groups=ONT, truth=add_nanopore_reads(genome))
+    tuning = {"trainer__init_from": "variant.cnn", "trainer__max_steps": 30, "model__scale": 1}
+    done = genome.train(**tuning, optimizer__warmup_steps=0, data__holdout=0.3)
+    assert "too few validation examples" not in done.err
+    assert (genome.zoo.folder / "run/best/new_read_kind.txt").read_text() == "nanopore\n"
