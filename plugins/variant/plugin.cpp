@@ -75,6 +75,12 @@ class VariantFamily : public Family, public CallReviewer {
                    ": expected three weights, for no, one and two copies.");
     }
     problems.attempt([&] { check_ploidy(settings); });
+    if (settings.has("call.haploid_contigs") &&
+        settings.entry("call.haploid_contigs").origin.kind == Origin::Kind::Flag) {
+      problems.add(
+          settings.locate("call.haploid_contigs") +
+          ": has no effect in training, and would hold for every later sample. Give it to zoo predict.");
+    }
     if (settings.has("call.sites")) {
       problems.add(settings.locate("call.sites") + ": has no effect in training. Give it to zoo predict.");
     }

@@ -3,6 +3,7 @@
 #include "plugins/variant/genome/region_file.h"
 #include "plugins/variant/settings.h"
 #include "zoo/error.h"
+#include "zoo/log.h"
 #include "zoo/text.h"
 
 namespace zoo::variant {
@@ -17,6 +18,10 @@ Ploidy::Ploidy(const Settings& settings, const Contigs* contigs) {
       throw InputError(contigs->explain_missing(contig, settings.locate("call.haploid_contigs")));
     }
     _haploid.insert(contig);
+  }
+  if (!_haploid.empty() && settings.entry("call.haploid_contigs").origin.kind == Origin::Kind::Saved) {
+    warn("the model was stored with haploid contigs: ", join(call.haploid_contigs),
+         ". For a sample with two copies of them, give --call.haploid_contigs none.");
   }
   if (!call.par_regions || _haploid.empty()) return;
   if (contigs == nullptr) throw InputError(settings.locate("call.par_regions") + ": needs --reference.");

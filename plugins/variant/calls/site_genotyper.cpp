@@ -147,7 +147,8 @@ Change SiteGenotyper::change_of(Part part) const {
 int SiteGenotyper::count_reads(std::span<const Part> parts) const {
   const Position first = _candidates[parts.front().candidate].site.position;
   int reads = 0;
-  for_each_read_near(_evidence, {first, first + 1}, [&](const Read& read) {
+  // A read that begins within a long insertion is aligned from the next base on.
+  for_each_read_near(_evidence, {first, first + 2}, [&](const Read& read) {
     const auto shows = [&](Part part) {
       const Candidate& candidate = _candidates[part.candidate];
       const Edit* edit = read.edit_at(candidate.site.position);

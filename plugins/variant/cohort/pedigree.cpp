@@ -47,9 +47,9 @@ std::vector<std::string> ped_fields(std::string_view line) {
 }
 
 std::optional<Sex> sex_of(const std::string& word) {
-  static const std::set<std::string> unknown{"", "-9", ".", "0", "na", "other", "u", "unknown"};
-  if (word == "1" || word == "m" || word == "male") return Sex::Male;
-  if (word == "2" || word == "f" || word == "female") return Sex::Female;
+  static const std::set<std::string> unknown{"", "-9", ".", "0", "0.0", "na", "other", "u", "unknown"};
+  if (word == "1" || word == "1.0" || word == "m" || word == "male") return Sex::Male;
+  if (word == "2" || word == "2.0" || word == "f" || word == "female") return Sex::Female;
   return unknown.contains(word) ? std::optional(Sex::Unknown) : std::nullopt;
 }
 
@@ -61,7 +61,8 @@ People read_people(const std::string& path) {
     const auto mistake = [&](const auto&... parts) {
       return InputError(cat(path, ':', lines.line_number(), ": ", parts...));
     };
-    const std::vector<std::string> fields = ped_fields(*line);
+    std::vector<std::string> fields = ped_fields(*line);
+    for (std::string& field : fields) std::erase(field, '"');  // R quotes every name.
     if (fields.size() < ped_columns) {
       throw mistake("expected a PED file's columns: family, name, father, mother and sex.");
     }
@@ -119,6 +120,11 @@ Pedigree::Pedigree(const Settings& settings, std::span<const std::string> sample
     _sexes.push_back(sex);
     if (sex == Sex::Unknown && sex_matters) {
       warn(path, " gives no sex for ", quote(sample), ", who is called with two X and a Y.");
+    }
+    for (const std::string& parent : {father, mother}) {
+      if (people.contains(parent) || sex_of(fold(parent)) == Sex::Unknown) continue;
+      warn(path, " has no line for ", quote(parent), ", a parent of ", quote(sample),
+           ", so that trio is not checked.");
     }
     if (father != mother && indices.contains(father) && indices.contains(mother)) {
       _trios.push_back({indices.at(sample), indices.at(father), indices.at(mother)});

@@ -52,6 +52,13 @@ void remove_phase_tags(bam1_t& record) {
   }
 }
 
+bool was_tagged_by_zoo(const fs::path& bam) {
+  prepare_htslib();
+  const Owned<htsFile, hts_close> file(hts_open(fs::absolute(bam).c_str(), "r"));
+  const Owned<sam_hdr_t, sam_hdr_destroy> header(file ? sam_hdr_read(file.get()) : nullptr);
+  return header && sam_hdr_line_index(header.get(), "PG", "zoo") >= 0;
+}
+
 }  // namespace
 
 Haplotags::Haplotags(fs::path path, std::string place) : _path(std::move(path)), _place(std::move(place)) {
@@ -70,6 +77,10 @@ void Haplotags::take_reads_of(std::shared_ptr<const Sample> sample) {
   if (std::error_code ignored; fs::equivalent(_path, sample->files()[0].path, ignored)) {
     throw InputError(
         cat(_place, ": would replace the reads, ", sample->file_name(), ". Choose another name."));
+  }
+  if (fs::exists(_path) && fs::file_size(_path) > 0 && !was_tagged_by_zoo(_path)) {
+    throw InputError(
+        cat(_place, ": would replace ", _path.native(), ", which zoo did not write. Choose another name."));
   }
   _sample = std::move(sample);
 }

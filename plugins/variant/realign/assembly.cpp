@@ -20,7 +20,7 @@ constexpr Position max_region_length = 512;
 constexpr Position flank = 350;
 
 /// Short words get through thin coverage, and long ones through repeats.
-constexpr std::array<std::size_t, 4> word_lengths{21, 41, 71, 101};
+constexpr std::array<std::size_t, 4> word_lengths{17, 41, 71, 101};
 constexpr std::size_t max_haplotypes_per_length = 16;
 constexpr int max_chosen = 6;
 constexpr int least_gain = 50;
@@ -167,6 +167,7 @@ PlacedReads assemble(std::span<Read> reads, const Bases& reference, int min_base
   PlacedReads placed;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     const Interval span = regions[i].widened(flank).within(reference.span());
+    if (span.length() <= 0) continue;  // Reads may hang over their contig's end.
     const std::vector<Haplotype> haplotypes = assemble_haplotypes(span, members[i], reference);
     if (haplotypes.empty()) continue;
     move_reads(members[i], haplotypes, {{}, span, reference}, min_base_quality, placed);

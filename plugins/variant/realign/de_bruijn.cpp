@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "plugins/variant/genome/reference.h"
+
 namespace zoo::variant {
 namespace {
 
@@ -31,7 +33,7 @@ class Graph {
     });
     for (const std::string_view read : reads) {
       for_each_word(read, [&](Word word, std::size_t end) {
-        if (end == read.size() || read[end] == 'N') return;
+        if (end == read.size() || !is_plain_base(read[end])) return;
         std::uint8_t& count = (*this)[word].followers[index_of(read[end])];
         count += count < UINT8_MAX ? 1 : 0;
       });

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <new>
+#include <span>
 
 extern "C" {
 #include <wavefront/wavefront_align.h>
@@ -9,6 +10,9 @@ extern "C" {
 
 namespace zoo::variant {
 namespace {
+
+constexpr Position longest_chance_match = 7;
+constexpr std::size_t least_replaced_edits = 6;
 
 using GapAligner = std::unique_ptr<wavefront_aligner_t, decltype(&wavefront_aligner_delete)>;
 
@@ -24,6 +28,29 @@ GapAligner make_gap_aligner() {
                                    .gap_extension2 = 1};
   attributes.heuristic.strategy = wf_heuristic_none;
   return {wavefront_aligner_new(&attributes), wavefront_aligner_delete};
+}
+
+/// A stretch that was replaced by unrelated bases matches them only by chance, between many small edits.
+std::vector<Edit> join_replacements(std::span<const Edit> edits, const Bases& reference) {
+  const auto end_of = [](const Edit& edit) { return edit.position + 1 + edit.allele.deleted; };
+  std::vector<Edit> joined;
+  for (auto first = edits.begin(), last = first; first != edits.end(); first = last) {
+    for (++last; last != edits.end() && last->position - end_of(*(last - 1)) <= longest_chance_match;) ++last;
+    const std::span run(first, last);
+    if (run.size() < least_replaced_edits || std::ranges::none_of(run, &Allele::is_indel, &Edit::allele)) {
+      joined.insert(joined.end(), first, last);
+      continue;
+    }
+    const Position anchor = first->position - (first->allele.base == reference[first->position] ? 0 : 1);
+    std::string bases;
+    Position next = anchor;
+    for (const Edit& edit : run) {
+      bases += reference.slice({next, edit.position}) + edit.allele.base + edit.allele.inserted;
+      next = end_of(edit);
+    }
+    joined.push_back({anchor, {bases[0], static_cast<std::int32_t>(next - anchor - 1), bases.substr(1)}});
+  }
+  return joined;
 }
 
 }  // namespace
@@ -49,7 +76,7 @@ std::vector<Edit> find_differences(std::string_view sequence, Interval span, con
   }
   whole.align(span.begin, std::move(cigar));
   whole.find_edits(reference, 0);
-  return std::move(whole.edits);
+  return join_replacements(whole.edits, reference);
 }
 
 }  // namespace zoo::variant

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int known_snp_cost = 6;
 constexpr std::int64_t long_indel = 16;
+constexpr std::int64_t least_run_before_adapter = 12;
 constexpr std::size_t max_read_length = 600;
 
 /// How many bases come before the first one that has a place in the reference.
@@ -71,20 +72,27 @@ Placement Haplotype::place_at(const Read& read, std::int64_t offset, int cost_to
     }
     return std::min(cost, enough);
   };
-  // A clip that fits nowhere, such as an adapter, stays a clip. So does one that has only poor bases to show.
   Interval aligned{read.left_clip(), length - read.right_clip()};
-  const int left = mismatches(0, aligned.begin, max_clip_cost);
-  const int right = mismatches(aligned.end, length, max_clip_cost);
-  const int middle = mismatches(aligned.begin, aligned.end, cost_to_beat);
-  if (middle == cost_to_beat) return {};
-  const auto fits = [](int cost, std::int64_t bases) {
-    return cost < std::min<std::int64_t>(max_clip_cost, 4 * bases);
+  int cost = mismatches(aligned.begin, aligned.end, cost_to_beat);
+  if (cost == cost_to_beat) return {};
+  // A clip that fits nowhere stays a clip, and so does one that has only poor bases to show. One that ends in
+  // an adapter is aligned up to there.
+  const auto unclip = [&](Interval clip, std::int64_t innermost, int step) -> std::int64_t {
+    const int own = mismatches(clip.begin, clip.end, max_clip_cost);
+    cost += own;
+    if (own < std::min<std::int64_t>(max_clip_cost, 4 * clip.length())) return clip.length();
+    std::int64_t run = 0;
+    for (std::int64_t i = innermost; clip.contains(i) && read.bases[i] == _bases[offset + i]; i += step)
+      ++run;
+    if (own < max_clip_cost || run < least_run_before_adapter) return 0;
+    cost -= max_clip_cost / 2;
+    return run;
   };
-  if (fits(left, aligned.begin)) aligned.begin = 0;
-  if (fits(right, length - aligned.end)) aligned.end = length;
+  aligned = {aligned.begin - unclip({0, aligned.begin}, aligned.begin - 1, -1),
+             aligned.end + unclip({aligned.end, length}, aligned.end, 1)};
   const bool shows_indel = _indel_cost > 0 && (cells.back().position - cells.front().position != length - 1 ||
                                                std::ranges::any_of(cells, &Cell::is_inserted));
-  return {left + middle + right + (shows_indel ? _indel_cost : 0), offset, aligned};
+  return {cost + (shows_indel ? _indel_cost : 0), offset, aligned};
 }
 
 const Edit* Haplotype::long_insertion_at(const Cell& cell) const {

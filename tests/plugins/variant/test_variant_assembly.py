@@ -83,3 +83,43 @@ def test_adapters_that_many_reads_share_are_no_insertion(genome):
         genome.add_read(start, f"{100 - clip}M{clip}S", genome.bases[start - 1 : 1000] + adapter[:clip])
     genome.write()
     assert genome.calls() == []
+
+
+def write_site(genome, removed, added):
+    record = f"chr1\t1500\t.\t{genome.bases[1499 : 1500 + removed]}\t{genome.bases[1499]}{added}\t.\t.\t."
+    genome.zoo.write(
+        "sites.vcf", f"##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n{record}\n"
+    )
+
+
+def test_a_replaced_stretch_is_one_call_and_is_found_as_a_given_site(genome):
+    other = "".join(random.Random(5).choices("ACGT", k=40))
+    changed = genome.bases[:1500] + other + genome.bases[1550:]
+    sequence(genome, [genome.bases, changed])
+    calls = genome.calls(regions="chr1:1000-2000")
+    assert spelt(genome.bases, calls) == changed
+    assert {call[3] for call in calls} == {"0/1"}
+    write_site(genome, 50, other)
+    assert [call[3] for call in genome.calls(call__sites="sites.vcf")] == ["0/1"]
+
+
+def test_a_given_insertion_counts_the_reads_that_end_within_it(genome):
+    added = "".join(random.Random(6).choices("ACGT", k=120))
+    sequence(genome, [genome.bases, genome.bases[:1500] + added + genome.bases[1500:]])
+    write_site(genome, 0, added)
+    found, given = (
+        genome.predict(regions="chr1:1400-1600", **flags).out.split("\t")[-1].split(":")
+        for flags in ({}, {"call__sites": "sites.vcf"})
+    )
+    assert given[0] == found[0] == "0/1"
+    assert given[3].split(",")[1] == found[3].split(",")[1]
+
+
+def test_a_deletion_just_before_an_amplicons_adapter_is_found(genome):
+    genome.put(1080, "GA")
+    genome.put(1180, "T")
+    adapter = "AGATCGGAAGAGCACACGTCTGAACTCCAGTCACATCACGATCTCGTATG"
+    for _ in range(20):
+        genome.add_read(1001, "80M70S", genome.bases[1000:1080] + genome.bases[1180:1200] + adapter)
+    genome.write()
+    assert genome.calls() == [(1080, genome.bases[1079:1180], "G", "1/1")]

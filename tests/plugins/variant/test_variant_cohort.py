@@ -202,6 +202,7 @@ def test_a_ped_file_may_be_saved_in_many_ways(trio):
     for text in (
         ("#FID IID PAT MAT SEX\n\n" + PED).replace(" ", "\t").replace("\n", "\r\n").encode("utf-16"),
         "\ufeffFamily,Name,Father,Mother,Sex\nf,dad,,,M\nf,mum,,,female\nf,kid,dad,mum,\ng,other,,,1",
+        '"f" "dad" "0" "0" 1.0\n"f" "mum" "0" "0" 2.0\n"f" "kid" "dad" "mum" 0.0\n',
     ):
         trio.zoo.write("saved.ped", text)
         assert together(trio, bams(), call__pedigree="saved.ped").out == expected
@@ -214,6 +215,11 @@ def test_a_ped_file_may_be_saved_in_many_ways(trio):
     }.items():
         trio.zoo.write("bad.ped", text)
         assert message in together(trio, bams(), call__pedigree="bad.ped", code=2).err
+
+
+def test_a_misspelt_parent_is_named(sexes):
+    sexes.zoo.write("trio.ped", (sexes.zoo.folder / "trio.ped").read_text().replace("dad mum", "Dad mum"))
+    assert "no line for 'Dad'" in together(sexes, bams(), **SEXED).err
 
 
 def test_what_cannot_make_a_cohort_is_refused(trio):

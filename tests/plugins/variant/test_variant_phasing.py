@@ -197,6 +197,10 @@ def test_what_cannot_be_phased_or_tagged_is_refused(pairs):
     assert "no effect" in genome.score(call__phase=True, code=2).err
     genome.run("samtools view -b -s 1.5 -o one.bam -U two.bam reads.bam && samtools index -M one.bam two.bam")
     lanes = {"reads": "one.bam", "call__haplotags": "tagged.bam", "call__phase": True}
+    other = {"call__haplotags": "one.bam", "call__phase": True}
+    assert "which zoo did not write" in genome.predict(code=2, **other).err
+    for _ in range(2):
+        genome.predict(call__haplotags="again.bam", call__phase=True)
     assert "samtools merge" in genome.predict("--reads=two.bam", code=2, **lanes).err
     assert (genome.zoo.folder / "reads.bam").read_bytes() == before
     assert not (genome.zoo.folder / "x.vcf").exists()

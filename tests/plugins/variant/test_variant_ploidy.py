@@ -64,6 +64,7 @@ def test_a_haploid_truth_scores_and_trains(strain):
         0,
     ] * 2
     assert scores["f1_homalt"] == 1
+    assert "every later sample" in strain.train(call__haploid_contigs="chr1", code=2).err
     strain.train(call__ploidy=1, trainer__init_from="variant.cnn", model__scale=1)
     tuned, shipped = (
         strain.zoo("predict", model, **strain.inputs).out for model in ("run/last", "variant.cnn")
