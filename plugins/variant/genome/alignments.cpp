@@ -1,6 +1,8 @@
 #include "plugins/variant/genome/alignments.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <mutex>
 #include <span>
 #include <utility>
@@ -51,20 +53,33 @@ std::vector<CigarStep> cigar_of(const bam1_t& record) {
   return steps;
 }
 
+std::string bases_of(const bam1_t& record) {
+  static const auto pairs = [] {
+    std::array<std::array<char, 2>, 256> table{};
+    for (std::size_t i = 0; i < table.size(); ++i) table[i] = {seq_nt16_str[i / 16], seq_nt16_str[i % 16]};
+    return table;
+  }();
+  std::string bases(record.core.l_qseq + 1, 'N');
+  char* next = bases.data();
+  for (const std::uint8_t packed : std::span(bam_get_seq(&record), bases.size() / 2)) {
+    std::memcpy(next, pairs[packed].data(), 2);
+    next += 2;
+  }
+  bases.pop_back();
+  return bases;
+}
+
 Read read_of(const bam1_t& record, int default_quality) {
   const bam1_core_t& core = record.core;
   const std::uint8_t* distance = bam_aux_get(&record, "NM");
   Read read{.name = bam_get_qname(&record),
-            .bases = std::string(core.l_qseq, 'N'),
+            .bases = bases_of(record),
             .qualities = {bam_get_qual(&record), bam_get_qual(&record) + core.l_qseq},
             .mapping_quality = core.qual,
             .insert_size = static_cast<int>(std::min<hts_pos_t>(std::abs(core.isize), INT32_MAX)),
             .stated_edits = distance == nullptr ? -1 : static_cast<int>(bam_aux2i(distance)),
             .is_reverse = (core.flag & BAM_FREVERSE) != 0,
             .is_second = (core.flag & BAM_FREAD2) != 0};
-  const std::uint8_t* packed = bam_get_seq(&record);
-  char* bases = read.bases.data();
-  for (std::int32_t i = 0; i < core.l_qseq; ++i) bases[i] = seq_nt16_str[bam_seqi(packed, i)];
   if (read.qualities[0] == 0xFF) std::ranges::fill(read.qualities, default_quality);
   read.lot = lot_of(read.name);
   read.align(core.pos, cigar_of(record));

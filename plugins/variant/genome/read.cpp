@@ -10,6 +10,7 @@ namespace zoo::variant {
 namespace {
 
 constexpr std::size_t steps_per_milestone = 16;
+constexpr std::int64_t stride = 16;  // So many bases are compared at once, since few differ.
 
 }  // namespace
 
@@ -31,6 +32,11 @@ void Read::find_edits(const Bases& reference, int min_quality) {
   walk([&](const CigarStep& step, Position position, std::int64_t index) {
     if (step.kind == CigarStep::Kind::Match) {
       for (std::int64_t i = 0; i < step.length; ++i) {
+        if (i % stride == 0 && i + stride <= step.length &&
+            reference.has(position + i, {&bases[index + i], stride})) {
+          i += stride - 1;
+          continue;
+        }
         const char base = bases[index + i];
         if (reference.matches(position + i, base)) [[likely]] {
           continue;

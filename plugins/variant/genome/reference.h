@@ -23,6 +23,11 @@ class Bases {
     return span().contains(position) ? _text[position - _begin] : 'N';
   }
   std::string slice(Interval interval) const;
+  /// Whether exactly these letters stand there.
+  bool has(Position position, std::string_view letters) const {
+    return span().contains(position) &&
+           std::string_view(_text).substr(position - _begin).starts_with(letters);
+  }
   /// Whether a read's base is the reference's, or one that an N or another IUPAC code stands for.
   bool matches(Position position, char base) const {
     const char own = (*this)[position];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <utility>
 
 #include "plugins/variant/realign/de_bruijn.h"
@@ -23,7 +24,7 @@ constexpr Position flank = 350;
 constexpr std::array<std::size_t, 4> word_lengths{17, 41, 71, 101};
 constexpr std::size_t max_haplotypes_per_length = 16;
 constexpr int max_chosen = 6;
-constexpr int least_gain = 50;
+constexpr int least_gain = 70;  // More than two reads gain that share one wrong base.
 constexpr int own_indel_cost = 28;
 
 /// Of so many reads, those that cannot agree by chance.
@@ -96,6 +97,41 @@ std::vector<Interval> find_troubled_regions(std::span<const Read> reads) {
   return regions;
 }
 
+/// Whether `later` is the same indel as `edit`, further along their repeat.
+bool is_shifted(const Edit& edit, const Edit& later, const Bases& reference) {
+  const auto& [base, deleted, inserted] = edit.allele;
+  if (later.position < edit.position || later.allele.deleted != deleted ||
+      later.allele.inserted.size() != inserted.size()) {
+    return false;
+  }
+  const auto between = [&](Position offset) {
+    return reference.slice({edit.position + offset, later.position + offset});
+  };
+  return base + inserted + between(1 + deleted) == between(0) + later.allele.base + later.allele.inserted;
+}
+
+/// Puts each indel where the aligner mostly did, so that its record does not depend on whether it was
+/// assembled.
+void follow_aligner(std::span<Edit> edits, std::span<Read* const> reads, const Bases& reference) {
+  for (std::size_t i = 0; i < edits.size(); ++i) {
+    if (!edits[i].allele.is_indel()) continue;
+    const Position room = i + 1 < edits.size() ? edits[i + 1].position - edits[i].allele.deleted : INT64_MAX;
+    std::map<Position, std::vector<const Edit*>> spellings;
+    for (const Read* read : reads) {
+      if (read->span.begin + cluster_length > edits[i].position) continue;  // It had no choice.
+      for (const Edit& own : read->edits) {
+        if (own.is_usable && own.position < room && is_shifted(edits[i], own, reference)) {
+          spellings[own.position].push_back(&own);
+        }
+      }
+    }
+    if (spellings.empty()) continue;
+    edits[i] = *std::ranges::max_element(spellings, {}, [](const auto& one) {
+                  return one.second.size();
+                })->second[0];
+  }
+}
+
 std::vector<Haplotype> assemble_haplotypes(Interval span, std::span<Read* const> reads,
                                            const Bases& reference) {
   const std::string own = reference.slice(span);
@@ -108,7 +144,9 @@ std::vector<Haplotype> assemble_haplotypes(Interval span, std::span<Read* const>
     const std::size_t room = haplotypes.size() + max_haplotypes_per_length;
     for (const std::string& sequence : find_detours(own, texts, k, quorum(reads.size()))) {
       if (haplotypes.size() == room || !known.insert(sequence).second) continue;
-      haplotypes.emplace_back(find_differences(sequence, span, reference), span, reference);
+      std::vector<Edit> edits = find_differences(sequence, span, reference);
+      follow_aligner(edits, reads, reference);
+      haplotypes.emplace_back(std::move(edits), span, reference);
     }
   }
   return haplotypes;
