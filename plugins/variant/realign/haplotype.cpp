@@ -82,8 +82,9 @@ Placement Haplotype::place_at(const Read& read, std::int64_t offset, int cost_to
     cost += own;
     if (own < std::min<std::int64_t>(max_clip_cost, 4 * clip.length())) return clip.length();
     std::int64_t run = 0;
-    for (std::int64_t i = innermost; clip.contains(i) && read.bases[i] == _bases[offset + i]; i += step)
+    for (std::int64_t i = innermost; clip.contains(i) && read.bases[i] == _bases[offset + i]; i += step) {
       ++run;
+    }
     if (own < max_clip_cost || run < least_run_before_adapter) return 0;
     cost -= max_clip_cost / 2;
     return run;
