@@ -62,6 +62,7 @@ ImageFormat choose_format(const Settings& settings, const Inputs& train) {
   return format;
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is an optional ability.
 class VariantFamily : public Family, public CallReviewer {
  public:
   FamilySpec spec() const override { return family_spec(); }

@@ -49,6 +49,7 @@ class RecordReader : public ItemReader {
   std::size_t _batch_size;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is an optional ability.
 class VariantPredictor : public Predictor, public ProvenanceUser {
  public:
   VariantPredictor(const Classifier& classifier, const ReadKinds& kinds, Settings settings,

@@ -55,6 +55,7 @@ ImageFormat stored_format(const Assets& assets) {
                                 cat("the model's ", format_asset));
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is an optional ability.
 class VariantTask : public Task, public FineTuneGuard {
  public:
   VariantTask(const Context& context, const Assets& assets)

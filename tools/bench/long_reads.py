@@ -56,7 +56,7 @@ class Quirks:
 
 
 def logistic(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 1 / (1 + np.exp(-log_odds))
+    return np.asarray(1 / (1 + np.exp(-log_odds)), np.float64)
 
 
 class Haplotype:

@@ -15,7 +15,7 @@ bool names_bcf(const std::filesystem::path& file) {
   return fold(file.extension().native()) == ".bcf";
 }
 
-const std::filesystem::path& named_as_vcf(const std::filesystem::path& file) {
+std::filesystem::path named_as_vcf(const std::filesystem::path& file) {
   if (names_bcf(file) || fold(name_without_gz(file).extension().native()) == ".vcf") return file;
   throw InputError(
       cat("-o ", quote(file.native()), ": name the false and missed sites .vcf, .vcf.gz or .bcf."));

@@ -135,7 +135,7 @@ MemberWindow Cohort::look_at(std::size_t index, const Locus& window, const Image
   return seen;
 }
 
-void Cohort::check_ploidy_of(const Member& member, const MemberWindow& seen) const {
+void Cohort::check_ploidy_of(const Member& member, const MemberWindow& seen) {
   const auto check = [&](Position position, std::ptrdiff_t found) {
     const int wanted = member.caller->ploidy().at(seen.window.contig, position);
     if (found == wanted) return;

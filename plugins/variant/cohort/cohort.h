@@ -50,7 +50,7 @@ class Cohort {
   MemberWindow look_at(std::size_t index, const Locus& window, const ImageJudge& judge) const;
 
  private:
-  void check_ploidy_of(const Member& member, const MemberWindow& seen) const;
+  static void check_ploidy_of(const Member& member, const MemberWindow& seen);
 
   Reference _reference;
   std::optional<Regions> _regions;

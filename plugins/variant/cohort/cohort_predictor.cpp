@@ -31,6 +31,7 @@ class CohortReader : public ItemReader {
   std::size_t _next = 0;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is an optional ability.
 class CohortPredictor : public Predictor, public ProvenanceUser {
  public:
   CohortPredictor(const Classifier& classifier, const ReadKinds& kinds, Settings settings,

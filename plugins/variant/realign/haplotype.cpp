@@ -12,7 +12,7 @@ constexpr std::size_t max_read_length = 600;
 
 /// How many bases come before the first one that has a place in the reference.
 template <typename Step>
-std::int64_t overhang(Step step, Step end) {
+std::int64_t overhang(Step step, const Step& end) {
   std::int64_t bases = 0;
   for (; step != end && !step->uses_reference(); ++step) bases += step->length;
   return bases;
