@@ -45,8 +45,9 @@ class Graph {
     for_each_word(_reference, [&](Word word, std::size_t end) {
       if ((*this)[word].reference_end == repeated || end == _reference.size()) return;
       for (const char base : letters) {
-        if (base == _reference[end] || std::cmp_less((*this)[word].followers[index_of(base)], _min_reads))
+        if (base == _reference[end] || std::cmp_less((*this)[word].followers[index_of(base)], _min_reads)) {
           continue;
+        }
         _path = _reference.substr(0, end);
         _longest_path = end + max_detour_length;
         _paths_left = max_paths;

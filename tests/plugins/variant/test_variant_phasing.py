@@ -238,7 +238,7 @@ def test_real_hifi_reads_are_phased_and_tagged_as_by_whatshap(genome, real_data)
     assert len(shared) >= 0.95 * len(theirs) > 20
     assert len({ours[at] == theirs[at] for at in shared}) == 1
 
-    genome.run("bgzip phased.vcf && tabix phased.vcf.gz")
+    genome.run("bcftools view -Oz -o phased.vcf.gz phased.vcf && bcftools index -t phased.vcf.gz")
     genome.run(
         f"{WHATSHAP} haplotag -r ref.fa --ignore-read-groups -o theirs.bam phased.vcf.gz ours.bam 2>&1"
     )
