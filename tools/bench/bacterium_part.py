@@ -8,6 +8,7 @@ from pathlib import Path
 from common import print_table, shell, zoo
 from genomes import FOLDER, aligned, art
 from people import Site, haplotypes_of, indel, phased, read_fasta, site_of, spell, substitution, write_truth
+from variant_errors import validate
 
 E_COLI = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
 CONTIG = "NC_008253"
@@ -70,6 +71,7 @@ def bacterium(folder: Path, seed: int = 1, end: int = LENGTH) -> None:
     reads, region = data / "reads.bam", f"{CONTIG}:1-{end}"
     settings: dict[str, object] = {"reads": reads, "reference": e_coli(), "regions": region, "call.ploidy": 1}
     seconds = {"zoo": zoo("predict", "variant.cnn", "-o", folder / "zoo.vcf", settings=settings).seconds}
+    validate(folder / "zoo.vcf", e_coli())
     start = time.perf_counter()
     shell(
         f"bcftools mpileup -Ou -f '{e_coli()}' -r {region} '{reads}'"

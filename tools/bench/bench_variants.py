@@ -17,7 +17,7 @@ from golden_part import golden
 from nanopore_part import nanopore
 from people import TRUTH, VARIANTS, read_fasta
 from phasing_part import phasing
-from variant_errors import Calls, errors, read_calls
+from variant_errors import Calls, errors, read_calls, validate
 
 GENOME_BASES = 2_900_000_000  # Of b37 and of its chromosome 20, without N.
 CHROMOSOME_BASES = 59_505_520
@@ -44,12 +44,6 @@ def run_peer(command: str, inputs: Inputs, region: str, output: Path) -> None:
         f" && bcftools concat -o '{output}' {parts}",
         output.parent,
     )
-
-
-def validate(vcf: Path, reference: object) -> None:
-    shell(f"bcftools norm --check-ref e -f '{reference}' -Ou '{vcf}' > /dev/null")
-    if complaints := shell(f"vcf-validator '{vcf}' 2>&1"):
-        raise SystemExit(complaints)
 
 
 def call_all(folder: Path, inputs: Inputs, region: str, peers: dict[str, str]) -> dict[str, Calls]:

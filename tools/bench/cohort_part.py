@@ -9,6 +9,7 @@ from chromosome import CONTIG, MB, Piece, b37, inputs_in, simulate_piece
 from common import print_table, shell, zoo
 from genomes import BWA, Inputs, aligned, art
 from people import Donor, Site, phased, read_fasta, site_of
+from variant_errors import validate
 
 BEGIN = 57 * MB
 FOUNDERS = 6
@@ -83,7 +84,7 @@ def cohort(folder: Path, count: int = 30, length: int = 200_000) -> None:
         reads = (f"--reads={file}" for file in files)
         settings: dict[str, object] = {"reference": b37(), "regions": region}
         done = zoo("predict", "variant.cnn", *reads, *words, "-o", folder / output, settings=settings)
-        shell(f"bcftools norm --check-ref e -f '{b37()}' -o /dev/null {output}", folder)
+        validate(folder / output, b37())
         return done.seconds, done.peak_mb
 
     bams = [inputs["reads"] for inputs in samples]
@@ -95,8 +96,6 @@ def cohort(folder: Path, count: int = 30, length: int = 200_000) -> None:
         predict([bam], f"{i}.g.vcf.gz")
     for name, files in (("zoo, together", bams), ("zoo, from gVCFs", gvcfs)):
         seconds, peak = predict(files, "cohort.vcf.gz", "--call.joint=true")
-        if said := shell("vcf-validator cohort.vcf.gz 2>&1", folder):
-            raise SystemExit(said)
         errors = genotype_errors(folder / "cohort.vcf.gz", samples)
         rows.append([name, f"{seconds:.1f}", f"{seconds / single:.2f}", f"{peak:.0f}", *errors])
 

@@ -7,6 +7,7 @@ from common import print_table, shell, zoo
 from genomes import Inputs, grch38
 from long_reads import long_read_sample, pbsim_sample
 from people import TRUTH, VARIANTS
+from variant_errors import validate
 
 COUNTS = [f"{kind}_{count}" for kind in ("snp", "indel") for count in ("tp", "fp", "fn")]
 
@@ -16,6 +17,7 @@ def score_nanopore(folder: Path, name: str, sample: Inputs, region: str) -> list
     labels = {key: value for key, value in inputs.items() if key != "reads"}
     reads = {key: inputs[key] for key in ("reads", "reference", "regions")}
     zoo("predict", "variant.nanopore", "-o", folder / "zoo.vcf", settings=reads)
+    validate(folder / "zoo.vcf", inputs["reference"])
     shell(
         f"bcftools mpileup -X ont -Ou -f '{inputs['reference']}' -r {region} '{inputs['reads']}'"
         " | bcftools call -mv -o bcftools.vcf",

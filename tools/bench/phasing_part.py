@@ -9,6 +9,7 @@ from chromosome import CONTIG, MB, TEST, piece_sample
 from common import print_table, shell, zoo
 from genomes import Inputs
 from long_reads import long_read_sample
+from variant_errors import validate
 
 WHATSHAP = Path(sys.executable).with_name("whatshap")
 
@@ -34,6 +35,7 @@ def compare_phasers(
     inputs = {"reads": reads, "reference": reference, "regions": f"{CONTIG}:{begin + 1}-{end}"}
     plain = zoo("predict", model, "-o", folder / "plain.vcf", settings=inputs)
     ours = zoo("predict", model, "-o", folder / "zoo.vcf", settings=inputs | {"call.phase": "true"})
+    validate(folder / "zoo.vcf", reference)
     start = time.perf_counter()
     shell(f"'{WHATSHAP}' phase -r '{reference}' -o whatshap.vcf plain.vcf '{reads}'", folder)
     seconds = {"zoo": ours.seconds, "WhatsHap": plain.seconds + time.perf_counter() - start}

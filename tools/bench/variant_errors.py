@@ -17,6 +17,12 @@ class Calls(NamedTuple):
     written: list[Allele]  # As they stand, since moving one across its neighbour changes the haplotype.
 
 
+def validate(vcf: Path, reference: object) -> None:
+    shell(f"bcftools norm --check-ref e -f '{reference}' -Ou '{vcf}' > /dev/null")
+    if complaints := shell(f"vcf-validator '{vcf}' 2>&1"):
+        raise SystemExit(complaints)
+
+
 def read_calls(vcf: Path, reference: Path, bed: Path, region: str) -> Calls:
     def alleles(steps: str) -> list[Allele]:
         lines = shell(

@@ -3,16 +3,14 @@
 usage: tools/dev weights nanopore
 """
 
-import shutil
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
 from chromosome import CONTIG, MB, b37
-from common import ROOT, scratch, zoo
 from genomes import Inputs
 from long_reads import NANOPORE_OVERHANGS, long_read_sample
 from people import CONFIDENT, GRCH38, TRUTH, VARIANTS
+from shipping import train_and_ship
 
 
 class Stretch(NamedTuple):
@@ -66,8 +64,4 @@ def arguments() -> list[str]:
 
 
 if __name__ == "__main__":
-    with scratch() as temporary:
-        run = Path(temporary) / "run"
-        print(zoo("train", "variant.nanopore", "-o", run, *arguments()).out)
-        shutil.copy(run / "last/model.safetensors", ROOT / "plugins/variant/weights/nanopore.safetensors")
-        print("Run tools/dev build to put them into the plugin.")
+    train_and_ship("variant.nanopore", arguments())

@@ -3,14 +3,12 @@
 usage: tools/dev weights variants
 """
 
-import shutil
-from pathlib import Path
-
 from chromosome import MB, PIECES, piece_samples
-from common import ROOT, scratch, shell, zoo
+from common import shell
 from genomes import BWA, FOLDER, art_sample, dwgsim_sample, rough_sample
 from long_reads import long_read_sample
 from people import VARIANTS
+from shipping import train_and_ship
 
 NA12878: dict[str, object] = {
     "reads": VARIANTS / "na12878/reads.bam",
@@ -72,9 +70,4 @@ def arguments() -> list[str]:
 
 
 if __name__ == "__main__":
-    with scratch() as temporary:
-        run = Path(temporary) / "run"
-        print(zoo("train", "variant.cnn", "-o", run, *arguments()).out)
-        # The last ones, since validation is at full depth and training is mostly for less.
-        shutil.copy(run / "last/model.safetensors", ROOT / "plugins/variant/weights/cnn.safetensors")
-        print("Run tools/dev build to put them into the plugin.")
+    train_and_ship("variant.cnn", arguments())

@@ -18,9 +18,6 @@
 namespace zoo::variant {
 namespace {
 
-constexpr Position max_tabix_length = Position{1} << 29U;
-constexpr int csi_shift = 14;
-
 constexpr std::string_view fixed_header = R"(##fileformat=VCFv4.2
 ##source=zoo
 ##FILTER=<ID=PASS,Description="All filters passed">
@@ -141,17 +138,15 @@ void index_vcf(const std::filesystem::path& file, const std::vector<Contig>& con
                          "Unpack it with gunzip, and name the next one .bcf."));
   }
   prepare_htslib();
-  const bool needs_csi = is_bcf || std::ranges::any_of(contigs, [](const Contig& contig) {
-                           return contig.length >= max_tabix_length;
-                         });
+  const bool is_csi = is_bcf || needs_csi(contigs);
   const fs::path path = fs::absolute(file);
-  const fs::path index = path.native() + (needs_csi ? ".csi" : ".tbi");
+  const fs::path index = path.native() + (is_csi ? ".csi" : ".tbi");
   const fs::perms mode = fs::status(fs::exists(index) ? index : path).permissions();
   for (const char* ending : {".tbi", ".csi"}) {
     fs::remove(path.native() + ending);
   }
   const fs::path partial = path.parent_path() / cat('.', index.filename().native(), ".partial-", getpid());
-  const int shift = needs_csi ? csi_shift : 0;
+  const int shift = is_csi ? csi_shift : 0;
   if ((is_bcf ? bcf_index_build2(path.c_str(), partial.c_str(), shift)
               : tbx_index_build2(path.c_str(), partial.c_str(), shift, &tbx_conf_vcf)) != 0) {
     fs::remove(partial);

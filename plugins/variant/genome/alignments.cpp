@@ -45,10 +45,9 @@ std::vector<CigarStep> cigar_of(const bam1_t& record) {
   std::vector<CigarStep> steps;
   for (const std::uint32_t code : std::span(bam_get_cigar(&record), record.core.n_cigar)) {
     const char letter = bam_cigar_opchr(code);
-    if (letter == 'H' || letter == 'P' || bam_cigar_oplen(code) == 0) continue;
+    if (letter == 'H' || letter == 'P') continue;
     const auto kind = static_cast<CigarStep::Kind>(letter == '=' || letter == 'X' ? 'M' : letter);
-    if (steps.empty() || steps.back().kind != kind) steps.push_back({kind, 0});
-    steps.back().length += static_cast<std::int32_t>(bam_cigar_oplen(code));
+    add_step(steps, kind, bam_cigar_oplen(code));
   }
   return steps;
 }

@@ -17,6 +17,11 @@ void prepare_htslib() {
   }();
 }
 
+bool needs_csi(std::span<const Contig> contigs) {
+  return std::ranges::any_of(contigs,
+                             [](const Contig& contig) { return contig.length >= Position{1} << 29U; });
+}
+
 void note_indexed(const std::filesystem::path& file) {
   note_reading(file);
   for (const char* ending : {".bai", ".crai", ".csi", ".fai", ".gzi", ".tbi"}) {

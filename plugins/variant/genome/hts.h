@@ -3,6 +3,9 @@
 #include <htslib/hts.h>
 #include <filesystem>
 #include <memory>
+#include <span>
+
+#include "plugins/variant/genome/regions.h"
 
 namespace zoo::variant {
 
@@ -21,6 +24,11 @@ using Owned = std::unique_ptr<T, HtsDeleter<release>>;
 /// Call before using htslib, and before threads do. It stops htslib's own messages, and its downloading of
 /// references.
 void prepare_htslib();
+
+/// Whether one is too long for a .bai or .tbi index.
+bool needs_csi(std::span<const Contig> contigs);
+/// Of the smallest bin of a .csi index.
+constexpr int csi_shift = 14;
 
 /// Calls `note_reading` for a file that htslib will open, and for every index that it may have.
 void note_indexed(const std::filesystem::path& file);

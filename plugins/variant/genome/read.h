@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,13 @@ struct CigarStep {
   bool operator==(const CigarStep&) const = default;
 };
 
+/// Lengthens the last step if it is of that kind.
+inline void add_step(std::vector<CigarStep>& cigar, CigarStep::Kind kind, std::int64_t length) {
+  if (length == 0) return;
+  if (cigar.empty() || cigar.back().kind != kind) cigar.push_back({kind, 0});
+  cigar.back().length += static_cast<std::int32_t>(length);
+}
+
 /// What a read has at one position in place of the reference: a base, and perhaps an indel behind it.
 struct Allele {
   char base = 'N';
@@ -37,6 +45,12 @@ struct Edit {
   Allele allele;
   bool is_usable = true;  ///< Its bases are A, C, G or T, and good enough.
 };
+
+/// `edits` are by position.
+inline std::span<const Edit> edits_within(std::span<const Edit> edits, Interval span) {
+  return {std::ranges::lower_bound(edits, span.begin, {}, &Edit::position),
+          std::ranges::lower_bound(edits, span.end, {}, &Edit::position)};
+}
 
 /// Where a step of a CIGAR starts, in the reference and the read.
 struct Milestone {

@@ -20,8 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Position max_bai_length = Position{1} << 29U;
-
 /// In the file's order: all of its records, or with regions those that overlap one.
 void for_each_wanted_record(const AlignmentFile& reads, const Sample& sample,
                             const std::function<void(bam1_t&)>& visit) {
@@ -116,7 +114,7 @@ void Haplotags::copy_reads(const std::string& bam, const std::string& index, boo
   require(out && header && sam_hdr_add_pg(header.get(), "zoo", nullptr) == 0);
   if (thread_count() > 1) hts_set_threads(out.get(), static_cast<int>(thread_count()));
   require(sam_hdr_write(out.get(), header.get()) == 0 &&
-          sam_idx_init(out.get(), header.get(), is_csi ? 14 : 0, index.c_str()) == 0);
+          sam_idx_init(out.get(), header.get(), is_csi ? csi_shift : 0, index.c_str()) == 0);
 
   std::vector<Tag> tags;
   std::int32_t contig = -1;
@@ -146,9 +144,7 @@ void Haplotags::copy_reads(const std::string& bam, const std::string& index, boo
 
 void Haplotags::write() const {
   if (!_sample) throw InputError(_place + ": there are no reads to tag.");
-  const bool is_csi = std::ranges::any_of(_sample->reference().contigs().list, [](const Contig& contig) {
-    return contig.length >= max_bai_length;
-  });
+  const bool is_csi = needs_csi(_sample->reference().contigs().list);
   const char* ending = is_csi ? ".csi" : ".bai";
   const fs::path path = fs::absolute(_path);
   const std::string partial = path.parent_path() / cat('.', path.filename().native(), ".partial");

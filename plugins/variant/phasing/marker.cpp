@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <span>
 #include <utility>
 
 namespace zoo::variant {
@@ -15,11 +14,6 @@ constexpr Position repeat_distrust = 2;
 constexpr Position least_repeat_trust = 6;
 /// An aligner hides an indel that is nearer to a read's end.
 constexpr Position indel_flank = 3;
-
-std::span<const Edit> edits_within(const Read& read, Interval span) {
-  return {std::ranges::lower_bound(read.edits, span.begin, {}, &Edit::position),
-          std::ranges::lower_bound(read.edits, span.end, {}, &Edit::position)};
-}
 
 }  // namespace
 
@@ -44,7 +38,7 @@ int Marker::weigh_bases(const Read& read, const Bases& reference, int trust) con
   if (read.span.end < _reach) return 0;
   std::string spelt;
   Position next = _span.begin;
-  for (const auto& [position, allele, is_usable] : edits_within(read, _span)) {
+  for (const auto& [position, allele, is_usable] : edits_within(read.edits, _span)) {
     spelt += reference.slice({next, position}) + allele.base + allele.inserted;
     next = position + 1 + allele.deleted;
   }
@@ -57,7 +51,9 @@ int Marker::weigh_bases(const Read& read, const Bases& reference, int trust) con
 int Marker::weigh_length(const Read& read, int trust) const {
   if (read.span.begin > position() - indel_flank || read.span.end < _reach + indel_flank) return 0;
   std::int64_t length = _span.length();
-  for (const Edit& edit : edits_within(read, {position(), _reach})) length += edit.allele.length_change();
+  for (const Edit& edit : edits_within(read.edits, {position(), _reach})) {
+    length += edit.allele.length_change();
+  }
   const std::int64_t first_miss = std::abs(length - std::ssize(_alleles[0]));
   const std::int64_t second_miss = std::abs(length - std::ssize(_alleles[1]));
   if (first_miss == second_miss) return 0;

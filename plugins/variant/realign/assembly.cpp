@@ -25,7 +25,6 @@ constexpr std::array<std::size_t, 4> word_lengths{17, 41, 71, 101};
 constexpr std::size_t max_haplotypes_per_length = 16;
 constexpr int max_chosen = 6;
 constexpr int least_gain = 70;  // More than two reads gain that share one wrong base.
-constexpr int own_indel_cost = 28;
 
 /// Of so many reads, those that cannot agree by chance.
 int quorum(std::size_t reads) {
@@ -158,8 +157,8 @@ int own_cost(const Read& read) {
   int cost = std::min(cost_of(read, {0, read.left_clip()}), max_clip_cost) +
              std::min(cost_of(read, {length - read.right_clip(), length}), max_clip_cost);
   for (const Edit& edit : read.edits) {
-    cost +=
-        edit.allele.is_indel() ? own_indel_cost : std::min(read.quality_at(edit.position), max_mismatch_cost);
+    cost += edit.allele.is_indel() ? lone_indel_cost
+                                   : std::min(read.quality_at(edit.position), max_mismatch_cost);
   }
   return cost;
 }

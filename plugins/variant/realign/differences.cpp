@@ -71,8 +71,7 @@ std::vector<Edit> find_differences(std::string_view sequence, Interval span, con
   std::vector<CigarStep> cigar;
   for (int i = found.end_offset - 1; i >= found.begin_offset; --i) {
     const auto kind = static_cast<CigarStep::Kind>(found.operations[i] == 'X' ? 'M' : found.operations[i]);
-    if (cigar.empty() || cigar.back().kind != kind) cigar.push_back({kind, 0});
-    ++cigar.back().length;
+    add_step(cigar, kind, 1);
   }
   whole.align(span.begin, std::move(cigar));
   whole.find_edits(reference, 0);

@@ -116,19 +116,14 @@ void Haplotype::adopt(Read& read, const Placement& placement, int min_base_quali
                        behind != nullptr ? placement.aligned.end : placed.end};
 
   std::vector<CigarStep> cigar;
-  const auto add = [&](CigarStep::Kind kind, std::int64_t length) {
-    if (length == 0) return;
-    if (cigar.empty() || cigar.back().kind != kind) cigar.push_back({kind, 0});
-    cigar.back().length += static_cast<std::int32_t>(length);
-  };
-  add(Clip, shown.begin);
+  add_step(cigar, Clip, shown.begin);
   for (std::int64_t i = shown.begin; i < shown.end; ++i) {
     if (i > placed.begin && !cells[i].is_inserted) {
-      add(Deletion, cells[i].position - cells[i - 1].position - 1);
+      add_step(cigar, Deletion, cells[i].position - cells[i - 1].position - 1);
     }
-    add(cells[i].is_inserted ? Insertion : Match, 1);
+    add_step(cigar, cells[i].is_inserted ? Insertion : Match, 1);
   }
-  add(Clip, std::ssize(cells) - shown.end);
+  add_step(cigar, Clip, std::ssize(cells) - shown.end);
   if (cells[placed.begin].position == read.span.begin && cigar == read.cigar) return;
 
   if (read.first_alignment.empty()) read.first_alignment = read.alignment();

@@ -10,6 +10,7 @@ namespace zoo::variant {
 /// Costs are in Phred units.
 constexpr int max_mismatch_cost = 30;
 constexpr int max_clip_cost = 70;
+constexpr int lone_indel_cost = 28;  ///< Of one that no other read vouches for.
 
 /// Mismatches that several reads share, and that so cost little.
 using KnownSnps = std::set<std::pair<Position, char>>;

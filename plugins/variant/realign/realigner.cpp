@@ -15,7 +15,6 @@ namespace zoo::variant {
 namespace {
 
 constexpr int shared_indel_cost = 8;
-constexpr int lone_indel_cost = 28;
 
 constexpr Position region_margin = 12;
 constexpr Position trusted_distance =
@@ -144,10 +143,8 @@ void realign(std::span<Read> reads, const Bases& reference, int min_base_quality
         return edit.allele.is_indel() && !regions[i].contains(edit.position);
       });
     });
-    const std::span<const Edit> inside(
-        std::ranges::lower_bound(hidden, regions[i].begin, {}, &Edit::position),
-        std::ranges::lower_bound(hidden, regions[i].end, {}, &Edit::position));
-    realign_region(regions[i], members[i], inside, reference, snps, placed, min_base_quality);
+    realign_region(regions[i], members[i], edits_within(hidden, regions[i]), reference, snps, placed,
+                   min_base_quality);
   }
   restore_order(reads);
 }
