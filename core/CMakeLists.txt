@@ -40,8 +40,8 @@ add_library(zoo::base ALIAS zoo_base)
 add_library(zoo_core SHARED
   check/conformance.cpp check/self_test.cpp
   checkpoint/safetensors.cpp
-  device/back_ends.cpp device/device.cpp device/device_choice.cpp device/generator.cpp device/parallel.cpp
-  device/ranks.cpp
+  device/back_ends.cpp device/device.cpp device/device_choice.cpp device/generator.cpp device/graphs.cpp
+  device/parallel.cpp device/ranks.cpp device/trial.cpp
   export/checkpoint.cpp export/hugging_face.cpp export/inverse.cpp export/new_folder.cpp
   import/download.cpp import/http.cpp import/hub.cpp import/import.cpp import/sources.cpp import/torch_file.cpp
   import/transfer.cpp
@@ -63,12 +63,14 @@ add_library(zoo_core SHARED
   text/tokenizer/normalizers.cpp text/tokenizer/pipeline.cpp text/tokenizer/post_processors.cpp
   text/tokenizer/pre_tokenizers.cpp text/tokenizer/trie.cpp text/tokenizer/unigram.cpp text/tokenizer/word_piece.cpp
   train/average.cpp train/backprop.cpp train/checkpointer.cpp train/evaluator.cpp train/finish.cpp
-  train/gradient_reducer.cpp train/graph_capture.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp
-  train/piece_feeder.cpp train/resume.cpp train/step_figures.cpp train/stored_data.cpp train/trainer.cpp
-  train/training.cpp train/updater.cpp train/weights.cpp
+  train/gradient_reducer.cpp train/learner.cpp train/loader.cpp train/optimizer.cpp train/piece_feeder.cpp
+  train/profiler.cpp train/resume.cpp train/rounded_weights.cpp train/step_figures.cpp train/stored_data.cpp
+  train/trainer.cpp train/training.cpp train/updater.cpp train/weights.cpp
   train/folds/contest.cpp train/folds/crew.cpp train/folds/cross_validation.cpp train/folds/fit.cpp
   train/folds/out_of_fold.cpp train/folds/scheduler.cpp train/folds/selection.cpp)
 target_include_directories(zoo_core SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+set_source_files_properties(train/profiler.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${LibTorch_INCLUDE_DIR}/kineto")
 target_link_libraries(zoo_core
   PUBLIC zoo::base LibTorch::cpu
   PRIVATE PkgConfig::curl PkgConfig::expat PkgConfig::minizip PkgConfig::nettle PkgConfig::pcre2

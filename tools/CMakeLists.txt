@@ -14,7 +14,7 @@ target_link_libraries(zoo_http PUBLIC zoo::base PRIVATE Boost::headers PkgConfig
 # The use cases, which the command, the server and the C interface share.
 add_library(zoo_api STATIC
   api/describe.cpp api/evaluate.cpp api/foreign_config.cpp api/models.cpp api/predict_files.cpp api/predict_rows.cpp api/runtime.cpp
-  api/train.cpp api/training_choice.cpp api/uploads.cpp
+  api/train.cpp api/training_choice.cpp api/uploads.cpp api/workload.cpp
   api/tune/planner.cpp api/tune/runner.cpp api/tune/search.cpp api/tune/space.cpp api/tune/tune.cpp)
 target_link_libraries(zoo_api PUBLIC zoo_registry)
 zoo_use_torch_pch(zoo_api)

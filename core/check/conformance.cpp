@@ -13,11 +13,13 @@
 #include "core/model/upgrade.h"
 #include "core/predict/inference.h"
 #include "core/predict/pipeline.h"
+#include "core/predict/window.h"
 #include "core/recipe/inputs.h"
 #include "core/runtime/runtime.h"
 #include "core/train/evaluator.h"
 #include "core/train/learner.h"
 #include "core/train/training.h"
+#include "zoo/graphs.h"
 
 namespace zoo {
 namespace {
@@ -25,6 +27,7 @@ namespace {
 constexpr std::int64_t check_steps = 150;
 constexpr std::int64_t pause_step = 67;  // A prime, so in the middle of an epoch.
 constexpr double tolerance = 1e-3;
+constexpr std::size_t most_copies = 4096;
 
 void expect(bool holds, const std::string& otherwise) {
   if (!holds) throw std::runtime_error(otherwise);
@@ -60,6 +63,7 @@ void expect_same_predictions(const std::string& a, const std::string& b, const s
 
 /// The most tensor memory that `work` needs.
 std::size_t peak_of(const std::function<void()>& work) {
+  IdleStates::drop_all();
   reset_tensor_peak();
   if (const std::optional<DeviceMemory> memory = device().memory()) device().limit_memory(memory->limit);
   work();
@@ -68,6 +72,7 @@ std::size_t peak_of(const std::function<void()>& work) {
 
 /// Runs `work` with tensor memory half-way between the least and the most that it needs.
 void squeezed(std::size_t least, std::size_t most, const std::function<void()>& work) {
+  IdleStates::drop_all();
   const std::size_t bytes = std::max(least, (least + most) / 2);
   const std::optional<DeviceMemory> memory = device().memory();
   const TensorAllowance allowance(memory ? SIZE_MAX : bytes);
@@ -78,9 +83,23 @@ void squeezed(std::size_t least, std::size_t most, const std::function<void()>& 
   work();
 }
 
-/// A GPU hands out memory in blocks, so a smaller difference would not show.
+/// A smaller difference would not show.
 std::size_t least_squeeze() {
-  return compute_device().is_cuda() ? std::size_t{512} << 20U : 1;
+  return device().memory().value_or(DeviceMemory()).least_step;
+}
+
+void predict_copies(Predictor& predictor, const Corpus& corpus, std::size_t batch_size, std::size_t copies,
+                    ResultWriter& writer) {
+  const std::size_t planned = predictor.plan_batches(copies * batch_size);
+  std::vector<Item> items;
+  const std::unique_ptr<ItemReader> reader = predictor.open(corpus);
+  while (std::optional<Item> item = reader->next()) items.push_back(*std::move(item));
+  std::vector<Item> all;
+  for (std::size_t copy = 0; copy < copies; ++copy) all.insert(all.end(), items.begin(), items.end());
+  Splitter splitter("prediction");
+  const std::vector<std::any> results = predict_window(predictor, std::move(all), planned, splitter);
+  for (const std::any& result : std::span(results).first(items.size())) writer.write(result);
+  writer.finish();
 }
 
 class Suite {
@@ -165,11 +184,18 @@ class Suite {
     std::string whole;
     std::string split;
     const std::size_t least_to_predict = peak_of([&] { predictions_of(model, 1); });
-    const std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
-    if (most_to_predict + 1 < least_to_predict + least_squeeze()) {
-      return outcome + "; prediction was NOT tried, since its batches need hardly more than one item";
+    std::size_t most_to_predict = peak_of([&] { whole = predictions_of(model, usual_batch()); });
+    std::size_t copies = 1;
+    for (std::size_t before = least_to_predict; most_to_predict < least_to_predict + least_squeeze();) {
+      if (most_to_predict <= before || copies == most_copies) {
+        return outcome + "; prediction was NOT tried, since its batches need hardly more than one item";
+      }
+      copies *= 4;
+      before = std::exchange(most_to_predict,
+                             peak_of([&] { whole = predictions_of(model, usual_batch(), copies); }));
     }
-    squeezed(least_to_predict, most_to_predict, [&] { split = predictions_of(model, usual_batch()); });
+    squeezed(least_to_predict, most_to_predict,
+             [&] { split = predictions_of(model, usual_batch(), copies); });
     expect_same_predictions(whole, split, "when memory is short");
     return cat(outcome, ", and predictions were the same in ",
                format_bytes(static_cast<double>(least_to_predict + most_to_predict) / 2));
@@ -234,7 +260,8 @@ class Suite {
     return std::ranges::any_of(trained().task().forward(batch).loss, &LossTerm::couples_batch);
   }
 
-  std::string predictions_of(const Model& model, std::size_t batch_size) const {
+  /// With `copies`, a batch has so many times the items, and only the first copy's results are written.
+  std::string predictions_of(const Model& model, std::size_t batch_size, std::size_t copies = 1) const {
     if (!model.task().traits().predicts) {
       const Subset valid = Subset::whole(model.task().load({_demo.valid}, Purpose::Evaluation), "The demo");
       return Evaluator(model, valid, batch_size).evaluate().value_or(Scores()).text() + '\n';
@@ -245,6 +272,10 @@ class Suite {
     }
     std::ostringstream out;
     const Inference inference(model);
+    if (copies > 1) {
+      predict_copies(inference.predictor(), unlabelled, batch_size, copies, *inference.writer(out));
+      return std::move(out).str();
+    }
     const Predicted predicted =
         Pipeline(model, inference.predictor(), batch_size, *inference.writer(out)).run(Inputs{unlabelled});
     if (predicted.shortfall) throw PartialResult(*predicted.shortfall);

@@ -8,7 +8,6 @@
 
 #include "core/device/generator.h"
 #include "core/device/machine.h"
-#include "zoo/kernels.h"
 #include "zoo/weights.h"
 
 namespace zoo {
@@ -21,6 +20,8 @@ class CpuDevice : public Device {
 };
 
 const CpuDevice cpu_device;
+
+thread_local std::int64_t upload_count = 0;
 
 /// By libtorch's index. Never destroyed: tensors outlive static objects.
 std::array<std::atomic<const Device*>, 128> accelerators{};
@@ -39,6 +40,11 @@ void Device::seed(std::uint64_t value) const {
   seed_session(value);
 }
 
+std::function<void()> Device::mark_random_numbers() const {
+  at::Generator generator = session_generator();
+  return [generator, state = generator.get_state()]() mutable { generator.set_state(state); };
+}
+
 Batch Device::place(Batch batch) const {
   for (auto& [name, tensor] : batch.tensors) tensor = to_device(tensor);
   return batch;
@@ -52,11 +58,6 @@ std::function<at::Tensor()> Device::download(const at::Tensor& tensor) const {
   return [copy = tensor.to(tensor.options().device(at::kCPU), /*non_blocking=*/false, /*copy=*/true)] {
     return copy;
   };
-}
-
-std::function<void()> Device::record(const std::function<void()>& work) const {
-  work();
-  return {};
 }
 
 int Device::waits_in(const std::function<void()>& work) const {
@@ -98,12 +99,18 @@ at::Device compute_device() {
 at::Tensor to_device(const at::Tensor& tensor, at::Device device) {
   if (tensor.device() == device) return tensor;
   const Device* open = accelerator_of(device);
-  return tensor.is_cpu() && open != nullptr ? open->upload(tensor) : tensor.to(device);
+  if (!tensor.is_cpu() || open == nullptr) return tensor.to(device);
+  ++upload_count;
+  return open->upload(tensor);
 }
 
-void* find_kernel(std::string_view name, at::Device device) {
+std::int64_t uploads_by_this_thread() {
+  return upload_count;
+}
+
+const BackEndKernels* kernels_of(at::Device device) {
   const Device* open = accelerator_of(device);
-  return open != nullptr ? open->kernel(name) : nullptr;
+  return open != nullptr ? open->kernels() : nullptr;
 }
 
 PrecisionScope::PrecisionScope()

@@ -9,6 +9,7 @@
 #include "core/base/session.h"
 #include "core/device/ranks.h"
 #include "zoo/device.h"
+#include "zoo/kernels.h"
 #include "zoo/task.h"
 
 namespace zoo {
@@ -18,6 +19,7 @@ struct DeviceMemory {
   std::size_t live = 0;
   std::size_t peak = 0;  ///< Since the last `limit_memory`.
   std::size_t limit = 0;
+  std::size_t least_step = 1;  ///< Limits that are closer than this may come to the same, for its blocks.
 };
 
 /// Where tensors live and are computed. Private to the host, so that back ends can change it freely. The
@@ -33,6 +35,8 @@ class Device {
 
   /// Restarts libtorch's random numbers, here and in the session's generator.
   virtual void seed(std::uint64_t value) const;
+  /// Calling the result puts this device's random numbers back to where they are now.
+  virtual std::function<void()> mark_random_numbers() const;
 
   /// Moves a batch here from the CPU, where datasets make it. Any thread may call it.
   virtual Batch place(Batch batch) const;
@@ -41,14 +45,17 @@ class Device {
   /// Queues a copy to the CPU. Calling the result waits for that alone, and not for what was queued later.
   virtual std::function<at::Tensor()> download(const at::Tensor& tensor) const;
 
-  /// Runs `work`, and returns what does the same again on the same memory; or nothing if that cannot be done.
-  virtual std::function<void()> record(const std::function<void()>& work) const;
+  /// Notes what `work` launches, without computing it, and returns what launches that on the same memory; or
+  /// nothing if it cannot be done. One recorder's graphs share the memory of what they do not return.
+  using Recorder = std::function<std::function<void()>(const std::function<void()>& work)>;
+  /// Empty if the device has no graphs.
+  virtual Recorder recorder() const { return {}; }
 
   /// Runs `work`, and counts the times that the host has to wait for the device.
   virtual int waits_in(const std::function<void()>& work) const;
 
-  /// See `find_kernel`.
-  virtual void* kernel(std::string_view /*name*/) const { return nullptr; }
+  /// See `kernels_of`.
+  virtual const BackEndKernels* kernels() const { return nullptr; }
 
   /// Nothing if its tensors count against `--memory`.
   virtual std::optional<DeviceMemory> memory() const { return std::nullopt; }
@@ -59,9 +66,11 @@ class Device {
   virtual std::unique_ptr<Collective> connect(const Collective& /*hosts*/) const { return nullptr; }
 };
 
-/// Those of the session's Placement. `precision` is the type of its matrix products.
+/// That of the session's Placement.
 const Device& device();
-at::ScalarType precision();
+
+/// How often this thread has called `to_device` for a copy from the host, which no graph can hold.
+std::int64_t uploads_by_this_thread();
 
 /// The accelerator of that number. The first to ask opens it, for good.
 const Device& open_accelerator(int index, const std::function<std::unique_ptr<Device>()>& open);

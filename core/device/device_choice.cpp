@@ -1,5 +1,7 @@
 #include "core/device/device_choice.h"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -12,6 +14,22 @@ namespace zoo {
 namespace {
 
 constexpr int bf16_capability = 80;
+constexpr int fp16_capability = 70;  // Older cards have no tensor cores.
+
+/// What a core does in the two seconds or so that a GPU's libraries take to load, at 50 GFLOP/s.
+constexpr double operations_in_start_up = 1e11;
+constexpr int most_useful_threads = 8;
+
+bool is_over_before_a_gpu_starts(const Workload& workload) {
+  return workload.most_operations &&
+         *workload.most_operations <
+             operations_in_start_up * std::min(at::get_num_threads(), most_useful_threads);
+}
+
+Precision precision_on_gpu(const Workload& workload, int capability) {
+  if (workload.takes_bf16 && capability >= bf16_capability) return Precision::Bf16;
+  return workload.takes_fp16 && capability >= fp16_capability ? Precision::Fp16 : Precision::Fp32;
+}
 
 std::optional<std::string> objection_to_gpu(std::size_t index) {
   const BackEndFile* file = find_back_end("cuda");
@@ -29,10 +47,16 @@ std::optional<std::string> objection_to_gpu(std::size_t index) {
 }
 
 /// The ranks on one machine take a GPU each, unless the launcher has left each only its own.
-DeviceChoice choose_gpu(const Settings& settings, std::optional<int> named_index) {
+DeviceChoice choose_gpu(const Settings& settings, const Workload& workload, std::optional<int> named_index) {
   const std::vector<Gpu>& gpus = NvidiaDriver::get().gpus;
   const bool is_demanded = settings.text("device") != "auto";
   if (gpus.empty() && !is_demanded) return {};
+  if (leaves_device_open(settings) && is_over_before_a_gpu_starts(workload)) {
+    inform(
+        "This job is small, so the CPU should finish it before a GPU has started. --device cuda takes the "
+        "GPU.");
+    return {};
+  }
   const int index = named_index.value_or(ranks().seat.local_rank % std::max<std::size_t>(gpus.size(), 1));
   if (const std::optional<std::string> why = objection_to_gpu(index)) {
     if (is_demanded) {
@@ -46,14 +70,15 @@ DeviceChoice choose_gpu(const Settings& settings, std::optional<int> named_index
     throw InputError(cat(settings.locate("precision"), ": the card (", gpus[index].describe(),
                          ") has no bf16. Use fp16."));
   }
-  return {&find_back_end("cuda")->load(), index};
+  return {&find_back_end("cuda")->load(), index, precision_on_gpu(workload, gpus[index].capability)};
 }
 
-DeviceChoice choose_named(const Settings& settings) {
+DeviceChoice choose_named(const Settings& settings, const Workload& workload) {
   const std::string& text = settings.text("device");
   if (text == "cpu") return {};
   if (text == "auto") {
-    return settings.text("precision") == "int8" ? DeviceChoice() : choose_gpu(settings, std::nullopt);
+    return settings.text("precision") == "int8" ? DeviceChoice()
+                                                : choose_gpu(settings, workload, std::nullopt);
   }
 
   const std::string name = text.substr(0, text.find(':'));
@@ -62,9 +87,10 @@ DeviceChoice choose_named(const Settings& settings) {
   const char* end = text.data() + text.size();
   const auto parsed = std::from_chars(has_index ? &text[name.size() + 1] : end, end, index);
   if (!has_index || (parsed.ec == std::errc() && parsed.ptr == end && index >= 0)) {
-    if (name == "cuda") return choose_gpu(settings, has_index ? std::optional(index) : std::nullopt);
+    if (name == "cuda")
+      return choose_gpu(settings, workload, has_index ? std::optional(index) : std::nullopt);
     if (const BackEndFile* file = find_back_end(name); file != nullptr && name != "mpi") {
-      return {&file->load(), index};
+      return {&file->load(), index, precision_on_gpu(workload, bf16_capability)};
     }
   }
   throw InputError(
@@ -73,9 +99,16 @@ DeviceChoice choose_named(const Settings& settings) {
 
 }  // namespace
 
-DeviceChoice choose_device(const Settings& settings) {
-  DeviceChoice choice = choose_named(settings);
+bool leaves_device_open(const Settings& settings) {
   const std::string& precision = settings.text("precision");
+  return settings.text("device") == "auto" && (precision == "auto" || precision == "fp32") &&
+         !settings.has("device-memory");
+}
+
+DeviceChoice choose_device(const Settings& settings, const Workload& workload) {
+  DeviceChoice choice = choose_named(settings, workload);
+  const std::string& precision = settings.text("precision");
+  if (precision == "fp32") choice.precision = Precision::Fp32;
   if (precision == "bf16") choice.precision = Precision::Bf16;
   if (precision == "fp16") choice.precision = Precision::Fp16;
   if (precision == "int8") choice.precision = Precision::Int8;

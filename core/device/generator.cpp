@@ -60,4 +60,9 @@ void seed_session(std::uint64_t seed) {
   own->set_current_seed(seed);
 }
 
+at::Generator session_generator() {
+  return Session::current().local<SessionGenerator>().generator.value_or(
+      at::detail::getDefaultCPUGenerator());
+}
+
 }  // namespace zoo

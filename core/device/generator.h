@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ATen/core/Generator.h>
+
 #include <cstdint>
 
 namespace zoo {
@@ -10,5 +12,8 @@ void route_random_numbers();
 
 /// Restarts this session's generator, and no other.
 void seed_session(std::uint64_t seed);
+
+/// That generator, or the process's until the session is seeded.
+at::Generator session_generator();
 
 }  // namespace zoo

@@ -4,15 +4,28 @@
 
 #include "zoo/device.h"
 #include "zoo/error.h"
+#include "zoo/graphs.h"
 #include "zoo/log.h"
 
 namespace zoo {
+namespace {
+
+/// What earlier calls have left on a GPU may be all that stands in the way.
+std::optional<Shortfall> shortfall_of(const std::function<void()>& work) {
+  std::optional<Shortfall> shortfall = memory_shortfall(work);
+  if (!shortfall || !IdleStates::drop_all()) return shortfall;
+  shortfall = memory_shortfall(work);
+  if (shortfall) IdleStates::drop_all();
+  return shortfall;
+}
+
+}  // namespace
 
 void run_in_pieces(std::size_t size, std::size_t piece,
                    const std::function<void(std::size_t, std::size_t)>& work) {
   for (std::size_t begin = 0; begin < size;) {
     const std::size_t end = std::min(begin + piece, size);
-    if (end - begin > 1 && memory_shortfall([&] { work(begin, end); })) {
+    if (end - begin > 1 && shortfall_of([&] { work(begin, end); })) {
       piece = (end - begin) / 2;
       continue;
     }
@@ -71,7 +84,7 @@ void Splitter::for_each_piece(const BatchShape& batch,
                               const std::function<void(std::size_t, std::size_t)>& work) {
   for (std::size_t begin = 0; begin < batch.size;) {
     const std::size_t end = piece_end(batch, begin);
-    if (const auto shortfall = memory_shortfall([&] { work(begin, end); })) {
+    if (const auto shortfall = shortfall_of([&] { work(begin, end); })) {
       shrink(batch, begin, end, *shortfall);
     } else {
       begin = end;

@@ -15,6 +15,7 @@
 #include "core/model/upgrade.h"
 #include "core/settings/assignments.h"
 #include "core/settings/builder.h"
+#include "zoo/half_precision.h"
 #include "zoo/log.h"
 #include "zoo/memory.h"
 #include "zoo/vocabulary_extender.h"
@@ -43,7 +44,12 @@ void extend_rows(const at::Tensor& tensor, const at::Tensor& old_rows) {
 
 }  // namespace
 
-Model::Model(Recipe recipe, Assets assets) : _recipe(std::move(recipe)), _assets(std::move(assets)) {
+Model::Model(Recipe recipe, Assets assets) : Model(std::move(recipe), std::move(assets), OnHost()) {
+  place();
+}
+
+Model::Model(Recipe recipe, Assets assets, OnHost /*tag*/)
+    : _recipe(std::move(recipe)), _assets(std::move(assets)) {
   seed_session(settings().integer("seed"));
   const Family& family = *_recipe.family->family;
   const std::vector<MemberSpec> specs = members_in(_assets);
@@ -54,13 +60,31 @@ Model::Model(Recipe recipe, Assets assets) : _recipe(std::move(recipe)), _assets
     if (before == nullptr || before->values != spec.values) own = member_recipe(_recipe, spec.values);
     before = &spec;
     Task& task = *_members.emplace_back(family.create_task(own.context(), shared));
-    task.network().to(device().torch_device());
     task.network().eval();
     members.push_back({&task, spec.weight});
   }
   _task = members.empty() ? family.create_task(_recipe.context(), _assets)
                           : family.blend(_recipe.context(), _assets, members);
-  _task->network().to(device().torch_device());
+}
+
+std::vector<torch::nn::Module*> Model::networks() const {
+  std::vector<torch::nn::Module*> all{&_task->network()};
+  for (const auto& member : _members) all.push_back(&member->network());
+  return all;
+}
+
+void Model::place_rounded_matrices() const {
+  for (const torch::nn::Module* network : networks()) {
+    for (const auto& module : network->modules(/*include_self=*/false)) {
+      if (const auto* layer = dynamic_cast<const AdaptableLayer*>(module.get())) {
+        layer->weight.set_data(layer->weight.detach().to(precision()).to(compute_device()));
+      }
+    }
+  }
+}
+
+void Model::place() const {
+  for (torch::nn::Module* network : networks()) network->to(compute_device());
 }
 
 Model::Model(const Recipe& recipe, const Checkpoint& checkpoint)
@@ -69,14 +93,19 @@ Model::Model(const Recipe& recipe, const Checkpoint& checkpoint)
 }
 
 Model Model::without_weights(const SavedModel& saved) {
-  std::optional<WeightsComeNext> next;
-  if (compute_device().is_cpu()) next.emplace();
-  return {saved.recipe, finished_assets(*saved.recipe.family, saved.checkpoint)};
+  const WeightsComeNext next;
+  return {saved.recipe, finished_assets(*saved.recipe.family, saved.checkpoint), OnHost()};
 }
 
 Model Model::for_inference(const SavedModel& saved) {
   Model model = without_weights(saved);
-  model.load_weights(saved.checkpoint, /*maps=*/compute_device().is_cpu());
+  model.load_weights(saved.checkpoint, /*maps=*/true);
+  if (!compute_device().is_cpu()) {
+    if (dynamic_cast<const HalfPrecision*>(saved.recipe.family->family.get()) != nullptr) {
+      model.place_rounded_matrices();
+    }
+    model.place();
+  }
   model.freeze();
   if (saved.ensemble.empty()) return model;
 
@@ -144,7 +173,7 @@ void Model::load_weights(const Checkpoint& checkpoint, bool maps) const {
     throw InputError(cat(checkpoint.place().native(), " holds the tensor ", quote(name),
                          ", which the network does not have. It was saved with another architecture."));
   }
-  if (maps && !wants_int8()) {
+  if (maps && !wants_int8() && compute_device().is_cpu()) {
     require_memory(
         (parent ? parent->weights : checkpoint.manifest().files.at(Checkpoint::weights_file)).bytes);
   }

@@ -23,10 +23,10 @@ class Model {
   /// With the checkpoint's assets and weights. Every tensor must match.
   Model(const Recipe& recipe, const Checkpoint& checkpoint);
 
-  /// The same, frozen. On the CPU the weights are mapped from the file.
+  /// The same, frozen. The weights are mapped from the file, and from there go to a GPU one at a time.
   static Model for_inference(const SavedModel& saved);
 
-  /// Only to be asked about itself, or to get its weights next.
+  /// Only to be asked about itself, or to get its weights next. It is still on the CPU.
   static Model without_weights(const SavedModel& saved);
 
   const Placement& placement() const { return _placement; }
@@ -72,6 +72,14 @@ class Model {
   Manifest save_without_weights(CheckpointWriter& writer) const;
 
  private:
+  struct OnHost {};
+  Model(Recipe recipe, Assets assets, OnHost /*tag*/);
+
+  std::vector<torch::nn::Module*> networks() const;
+  /// Moves the matrices of linear layers to the device, in the precision of its products.
+  void place_rounded_matrices() const;
+  void place() const;
+
   void load_weights(const Checkpoint& checkpoint, bool maps) const;
   void inherit_weights(const SafetensorsFile& file, const std::string& source) const;
   /// The tensors that its checkpoints hold, and a checkpoint's values for them.

@@ -7,6 +7,7 @@
 #include "zoo/dataset.h"
 #include "zoo/family.h"
 #include "zoo/fine_tuning.h"
+#include "zoo/half_precision.h"
 #include "zoo/inference_importer.h"
 #include "zoo/metric.h"
 #include "zoo/predictor.h"
@@ -19,6 +20,7 @@ namespace zoo {
 Dataset::~Dataset() = default;
 Family::~Family() = default;
 FineTuneGuard::~FineTuneGuard() = default;
+HalfPrecision::~HalfPrecision() = default;
 InferenceImporter::~InferenceImporter() = default;
 ItemReader::~ItemReader() = default;
 Metric::~Metric() = default;

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <mutex>
 #include <set>
@@ -39,8 +40,8 @@ class WarningsToLogFile : public c10::WarningHandler {
   std::set<std::string> _seen;
 };
 
-void start_device(const Settings& settings) {
-  const DeviceChoice choice = choose_device(settings);
+void start_device(const Settings& settings, const Workload& workload) {
+  const DeviceChoice choice = choose_device(settings, workload);
   Placement& placement = Session::current().placement = {.precision = choice.precision};
   if (choice.back_end != nullptr) {
     placement.device =
@@ -60,7 +61,7 @@ void start_device(const Settings& settings) {
 }  // namespace
 
 void check_runtime_flags(const Settings& settings, Problems& problems) {
-  problems.attempt([&] { choose_device(settings); });
+  if (!leaves_device_open(settings)) problems.attempt([&] { choose_device(settings); });
   try {
     set_text_encoding(settings.text("encoding"));
   } catch (const InputError& error) {
@@ -96,11 +97,11 @@ void release_resources() {
   release_tensor_cache();
 }
 
-void prepare_session(const Settings& flags) {
+void prepare_session(const Settings& flags, const Workload& workload) {
   set_text_encoding(flags.text("encoding"));
   Session::current().cache_dir = cache_dir_of(flags);
   prepare_thread();
-  start_device(flags);
+  start_device(flags, workload);
 }
 
 void prepare_thread() {
@@ -116,10 +117,11 @@ void make_deterministic() {
 }
 
 std::string describe_runtime() {
-  std::string text = device().describe() + (wants_int8() ? ", int8" : "");
-  if (precision() != at::kFloat) text += precision() == at::kHalf ? ", fp16" : ", bf16";
-  text += cat(", ", count_of(at::get_num_threads(), "thread"), ", at most ",
-              format_bytes(static_cast<double>(memory_budget())), " of memory");
+  constexpr std::array precisions{"fp32", "bf16", "fp16", "int8"};
+  std::string text = cat(device().describe(), ", ",
+                         precisions.at(static_cast<std::size_t>(Session::current().placement.precision)),
+                         ", ", count_of(at::get_num_threads(), "thread"), ", at most ",
+                         format_bytes(static_cast<double>(memory_budget())), " of memory");
   if (const std::optional<DeviceMemory> memory = device().memory()) {
     text += cat(" and ", format_bytes(static_cast<double>(memory->limit)), " of the device's");
   }

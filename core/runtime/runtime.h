@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/device/workload.h"
 #include "zoo/error.h"
 #include "zoo/settings.h"
 
@@ -18,7 +19,7 @@ void claim_resources(const Settings& flags, std::size_t workers = 1);
 void release_resources();
 
 /// Puts the other run-time flags into force, for this session.
-void prepare_session(const Settings& flags);
+void prepare_session(const Settings& flags, const Workload& workload = {});
 
 /// For a thread that is about to call libtorch.
 void prepare_thread();
@@ -26,7 +27,7 @@ void prepare_thread();
 /// `--deterministic`. The CPU is so anyway.
 void make_deterministic();
 
-/// "cpu (AMD EPYC), 2 threads, at most 2.0 GB of memory"
+/// "cpu (AMD EPYC), fp32, 2 threads, at most 2.0 GB of memory"
 std::string describe_runtime();
 
 /// What to tell the user of an exception: libtorch's come with a stack trace, which is left out.

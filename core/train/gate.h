@@ -9,8 +9,15 @@ class Gate {
  public:
   /// Open.
   Gate() = default;
-  /// `is_open` is a boolean on the device.
-  explicit Gate(const at::Tensor& is_open) : _opening(is_open.to(at::kFloat)) {}
+  /// `is_open` is a boolean on the device. The gradient is yet to be divided by `divisor`, if that is given.
+  explicit Gate(const at::Tensor& is_open, std::optional<at::Tensor> divisor = {})
+      : _opening(is_open.to(at::kFloat)), _divisor(std::move(divisor)) {}
+
+  /// Divides the gradient, or makes it zero if the gate is shut. A fused optimiser needs only the last two.
+  void let_through(const at::Tensor& gradient) const {
+    if (_divisor) gradient.div_(*_divisor);
+    if (_opening.defined()) gradient.masked_fill_(_opening == 0, 0);
+  }
 
   /// target += factor * source, if it is open. The source must be finite.
   void add(const at::Tensor& target, const at::Tensor& source, double factor = 1) const {
@@ -25,9 +32,11 @@ class Gate {
   std::optional<at::Tensor> found_inf() const {
     return _opening.defined() ? std::optional(1 - _opening) : std::nullopt;
   }
+  const std::optional<at::Tensor>& divisor() const { return _divisor; }
 
  private:
   at::Tensor _opening;  // 1 or 0
+  std::optional<at::Tensor> _divisor;
 };
 
 }  // namespace zoo

@@ -1,6 +1,7 @@
 #include "core/train/learner.h"
 
 #include <ATen/ATen.h>
+#include <ATen/record_function.h>
 
 #include <cmath>
 
@@ -38,7 +39,7 @@ Learner::Learner(const Model& model, const Dataset& dataset, const Collective& j
                rate_groups(model.settings())),
       _optimizer(make_optimizer(_settings, _weights)),
       _loss_scale(at::full({}, first_loss_scale, _weights.gradient().options())),
-      _backprop(_task, dataset, _figures, scales_loss() ? _loss_scale : at::Tensor()),
+      _backprop(_task, dataset, _weights, _figures, scales_loss() ? _loss_scale : at::Tensor()),
       _feeder(dataset, _granule, pieces_per_rank(model, job.seat.size)) {
   if (const auto decay = read_settings<TrainerSettings>(model.settings()).ema_decay) {
     _average.emplace(_weights, *decay);
@@ -56,9 +57,12 @@ PendingResult Learner::start(const Update& update) {
     clean = values.clone();
     values.normal_(0, *_settings.weight_noise).add_(clean);
   }
+  _backprop.prepare(update.batch);
   // A backward pass that broke off has added part of its gradient, so the whole update starts again.
   while (!find_gradient(update)) _weights.restore_buffers(/*only_frozen=*/false);
   if (clean.defined()) values.copy_(clean);
+
+  RECORD_USER_SCOPE("optimiser");
   unscale_and_measure();
 
   const bool measures_movement = (update.step + 1) % movement_interval == 0;
@@ -97,9 +101,8 @@ std::optional<Gate> Learner::judge() {
   const at::Tensor is_sound =
       (_figures.loss().abs() < INFINITY) & (_figures.gradient_norm() < _settings.skip_norm);
   _weights.restore_buffers(/*only_frozen=*/is_sound);
-  if (_settings.clip_norm) gradient.div_((_figures.gradient_norm() / *_settings.clip_norm).clamp_min_(1));
-  gradient.masked_fill_(~is_sound, 0);
-  return Gate(is_sound);
+  if (!_settings.clip_norm) return Gate(is_sound);
+  return Gate(is_sound, (_figures.gradient_norm() / *_settings.clip_norm).clamp_min_(1));
 }
 
 std::span<const ExampleId> Learner::own_share(std::span<const ExampleId> batch) const {
@@ -116,8 +119,8 @@ bool Learner::find_gradient(const Update& update) {
   bool has_failed =
       !_feeder.feed(own, own_share(update.following_batch), {_seed, static_cast<std::uint64_t>(update.epoch)},
                     update.tensor_allowance, [&](const Batch& piece, bool is_last) {
-                      if (_reducer && is_last && !_backprop.may_replay()) _reducer->expect_last_pass();
-                      _backprop.run(piece, update.batch);
+                      if (_reducer && is_last && !_backprop.may_replay(piece)) _reducer->expect_last_pass();
+                      _backprop.run(piece);
                     });
   if (has_failed) _backprop.stop_replaying();
   if (_reducer) {

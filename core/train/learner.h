@@ -34,8 +34,8 @@ class Learner : public Updater {
   /// False if some rank ran out of memory, so that all must try again with smaller pieces.
   bool find_gradient(const Update& update);
   void unscale_and_measure();
-  /// Clips the gradient, or undoes the pass if that is unsound. Nothing if the host already knows that it is
-  /// unsound.
+  /// Has the gradient clipped, or undoes the pass if that is unsound. Nothing if the host already knows that
+  /// it is unsound.
   std::optional<Gate> judge();
 
   Task& _task;

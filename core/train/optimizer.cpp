@@ -26,8 +26,12 @@ class FlatOptimizer : public Optimizer {
   /// A saved number per weight.
   at::Tensor add_slot(const std::string& name) { return _slots[name] = at::zeros_like(values()); }
 
-  void add_l2_penalty(const Gate& gate) const {
-    if (_decay > 0) gate.add(_matrix_gradient, _matrices, _decay);
+  bool decays() const { return _decay > 0; }
+
+  /// Lets the gradient through the gate, and adds the L2 penalty.
+  void complete_gradient(const Gate& gate) const {
+    gate.let_through(gradient());
+    if (decays()) gate.add(_matrix_gradient, _matrices, _decay);
   }
 
   void shrink_matrices(double learning_rate, const Gate& gate) const {
@@ -61,7 +65,7 @@ class Sgd : public FlatOptimizer {
       : FlatOptimizer(settings, weights), _momentum(settings.momentum) {}
 
   void update(double learning_rate, const Gate& gate) override {
-    add_l2_penalty(gate);
+    complete_gradient(gate);
     follow(_velocity, _momentum, learning_rate, gate);
   }
 
@@ -79,7 +83,7 @@ class RmsProp : public FlatOptimizer {
         _eps(at::full({}, settings.eps, values().options())) {}
 
   void update(double learning_rate, const Gate& gate) override {
-    add_l2_penalty(gate);
+    complete_gradient(gate);
     gate.add(_mean_square, _mean_square, _rho - 1);
     _mean_square.addcmul_(gradient(), gradient(), 1 - _rho);
     at::sqrt_out(_root, _mean_square).add_(_eps);
@@ -106,17 +110,15 @@ class Adam : public FlatOptimizer {
         _eps(settings.eps) {}
 
   void update(double learning_rate, const Gate& gate) override {
-    if (_is_decoupled) {
-      shrink_matrices(learning_rate, gate);
-    } else {
-      add_l2_penalty(gate);
-    }
+    // Without a penalty, the one kernel also clips the gradient and heeds the gate.
+    const bool has_penalty = decays() && !_is_decoupled;
+    has_penalty ? complete_gradient(gate) : shrink_matrices(learning_rate, gate);
     gate.add(_steps, _one);
     for (const Weights::Stretch& stretch : stretches()) {
       at::_fused_adam_({stretch.of(values())}, {stretch.of(gradient())}, {stretch.of(_mean)},
                        {stretch.of(_mean_square)}, {}, {_steps}, learning_rate * stretch.rate_factor, _beta1,
                        _beta2, /*weight_decay=*/0, _eps, /*amsgrad=*/false, /*maximize=*/false,
-                       /*grad_scale=*/{}, gate.found_inf());
+                       has_penalty ? std::nullopt : gate.divisor(), gate.found_inf());
     }
   }
 

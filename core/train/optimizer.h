@@ -13,7 +13,7 @@ class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  /// May overwrite the gradient, which must be zero if the gate is shut.
+  /// May overwrite the gradient.
   virtual void update(double learning_rate, const Gate& gate) = 0;
 
   /// Adds its tensors, which loading a checkpoint writes into.

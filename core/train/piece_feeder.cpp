@@ -1,5 +1,7 @@
 #include "core/train/piece_feeder.h"
 
+#include <ATen/record_function.h>
+
 #include <algorithm>
 
 #include "core/train/data.h"
@@ -47,7 +49,10 @@ bool PieceFeeder::feed(Examples batch, Examples following, const Augmentation& a
     const std::optional<Shortfall> shortfall = memory_shortfall([&] {
       // The allowance is there to decide on splitting. A piece that cannot be split may use all the budget.
       const TensorAllowance allowance(_splitter.can_cut(piece.size()) ? tensor_allowance : SIZE_MAX);
-      const Batch loaded = _loader.load(piece, augmentation);
+      const Batch loaded = [&] {
+        RECORD_USER_SCOPE("waiting for a batch");
+        return _loader.load(piece, augmentation);
+      }();
       _loader.prefetch(pieces_after(batch, end, following), augmentation);
       consume(loaded, end == batch.size());
     });

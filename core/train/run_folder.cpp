@@ -74,7 +74,10 @@ void remove_results(const fs::path& run) {
   remove_steps(run / "to_average");
   for (const fs::path& file : fs::directory_iterator(run)) {
     const std::string name = file.filename();
-    if (EventFile::has_name(name) || name == History::file_name || name == "train.log") fs::remove(file);
+    if (EventFile::has_name(name) || name == History::file_name || name == "train.log" ||
+        name == RunFolder::trace_name) {
+      fs::remove(file);
+    }
   }
 
   if (const fs::path stage = run / "first_stage"; holds_run(stage)) {

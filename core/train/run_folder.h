@@ -11,6 +11,8 @@ namespace zoo {
 /// A run's folder, locked against other runs for as long as this object lives.
 class RunFolder {
  public:
+  static constexpr const char* trace_name = "train.trace.json";
+
   enum class Mode : std::uint8_t { Create, Overwrite, Resume };
 
   static constexpr std::string_view set_aside_prefix = "set-aside-";

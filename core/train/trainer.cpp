@@ -1,5 +1,7 @@
 #include "core/train/trainer.h"
 
+#include <ATen/record_function.h>
+
 #include <cmath>
 
 #include "core/base/budget.h"
@@ -167,6 +169,7 @@ RunSummary Trainer::run() {
   if (_job.folder.is_written()) {
     _job.folder.begin(to_yaml(_model.recipe().name, _model.settings(), false));
     log_file.emplace(_job.folder.log());
+    if (_job.profiles) _profiler.emplace(_job.folder.path() / RunFolder::trace_name);
     if (_model.lora() != nullptr) _model.lora()->parent().keep_in(_job.folder.path());
   }
   announce();
@@ -237,6 +240,7 @@ double Trainer::closing_seconds() const {
 }
 
 std::optional<std::string> Trainer::step() {
+  if (_profiler) _profiler->before_step();
   const Stopwatch watch;
   if (!_display) _display.emplace(_limits.done(_sampler.epochs_done()));
   _learning_rate = _schedule(_progress.step, _limits.done(_sampler.epochs_done()));
@@ -303,6 +307,7 @@ void Trainer::record_window() {
 }
 
 bool Trainer::validate() {
+  RECORD_USER_SCOPE("validation");
   const Averaged averaged(*_updater);
   const bool is_start = _progress.start.step < 0;
   const std::optional<Scores> baseline = is_start ? _evaluator.evaluate_baseline() : _progress.baseline;
@@ -362,6 +367,7 @@ void Trainer::save_last() {
 
 Trainer::Ending Trainer::close(Ending end) {
   record_window();
+  if (_profiler) _profiler->finish();
   if (end.status == Status::Failed) return end;
   if (end.status == Status::Finished) {
     if (_progress.step == 0) {

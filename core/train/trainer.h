@@ -8,6 +8,7 @@
 #include "core/train/evaluator.h"
 #include "core/train/history.h"
 #include "core/train/limits.h"
+#include "core/train/profiler.h"
 #include "core/train/schedule.h"
 #include "core/train/training.h"
 #include "core/train/updater.h"
@@ -80,6 +81,7 @@ class Trainer {
   Schedule _schedule;
 
   std::unique_ptr<History> _history;  // Opened once the folder is ours, by the rank that writes.
+  std::optional<Profiler> _profiler;
   std::optional<Queued> _queued;
   bool _is_cancelled = false;
   int _signal = 0;

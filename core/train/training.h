@@ -23,6 +23,7 @@ struct TrainingJob {
   std::optional<double> review_at;       ///< Validate and stop at this share of the run.
   const Assets* assets = nullptr;        ///< Of an earlier run on the same data, to save preparing them.
   bool is_first_stage = false;
+  bool profiles = false;
   /// For a run that writes nothing: called whenever the model holds the best weights so far.
   std::function<void()> keep_best;
 };

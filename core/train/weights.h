@@ -26,15 +26,16 @@ class FlatTensors {
   /// Where member `index` starts; the buffer's size for one past the last.
   std::int64_t offset(std::size_t index) const { return _offsets[index]; }
 
-  /// Adds to `views` the parts of `buffer`, which is laid out like `flat()`, as PREFIX + the member's name.
+  /// A member's part of `buffer`, which is laid out like `flat()`.
+  at::Tensor part(const at::Tensor& buffer, std::size_t index) const;
+
+  /// Adds all those parts to `views`, as PREFIX + the member's name.
   void name_parts(const at::Tensor& buffer, const std::string& prefix, NamedTensors& views) const;
 
   /// Makes the members' gradients views of `buffer`.
   void attach_gradients(const at::Tensor& buffer) const;
 
  private:
-  at::Tensor part(const at::Tensor& buffer, std::size_t index) const;
-
   std::vector<std::pair<std::string, at::Tensor>> _members;
   std::vector<std::int64_t> _offsets;
   at::Tensor _flat;

@@ -1,11 +1,13 @@
 #include "models/ops/attention.h"
 
+#include <ATen/record_function.h>
 #include <torch/autograd.h>
 
 #include "models/ops/attention_heads.h"
 #include "models/ops/fused.h"
 #include "models/ops/int8_attention.h"
 #include "models/ops/plain_attention.h"
+#include "models/ops/row_attention.h"
 #include "zoo/random.h"
 
 namespace zoo::ops {
@@ -130,15 +132,23 @@ AttentionOutput fused_attention(const at::Tensor& queries, const Ragged& query_s
 
 AttentionOutput self_attention(const at::Tensor& projected, const Ragged& sequences,
                                const AttentionOptions& options) {
+  RECORD_USER_SCOPE("attention");
   if (is_fused(projected)) return fused_attention(projected, sequences, {}, sequences, options);
   const std::int64_t width = projected.size(1) / 3;
   const std::vector<at::Tensor> parts = projected.split_with_sizes({width, 2 * width}, 1);
+  // No kernel of libtorch's knows distances.
+  if (options.distance_scores.defined() && !at::GradMode::is_enabled() && !options.is_causal &&
+      options.dropout == 0 && has_row_attention(projected, width / options.heads)) {
+    return row_attention(parts[0], parts[1], {sequences.reaches(projected.device()), {}, sequences.longest()},
+                         options);
+  }
   return plain_attention(parts[0], sequences, parts[1], sequences, options);
 }
 
 AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_spans,
                                 const at::Tensor& keys_values, const Ragged& key_spans,
                                 const AttentionOptions& options) {
+  RECORD_USER_SCOPE("attention");
   if (is_fused(queries)) return fused_attention(queries, query_spans, keys_values, key_spans, options);
   return plain_attention(queries, query_spans, keys_values, key_spans, options);
 }

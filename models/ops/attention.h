@@ -34,4 +34,7 @@ AttentionOutput cross_attention(const at::Tensor& queries, const Ragged& query_s
                                 const at::Tensor& keys_values, const Ragged& key_spans,
                                 const AttentionOptions& options);
 
+/// Whether this session's GPU attends to packed sequences as they are, with such heads and without distances.
+bool packs_attention(std::int64_t head_size, double dropout);
+
 }  // namespace zoo::ops

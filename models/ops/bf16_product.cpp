@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "models/ops/trial.h"
+#include "zoo/kernels.h"
 #include "zoo/random.h"
 #include "zoo/weights.h"
 

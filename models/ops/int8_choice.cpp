@@ -4,7 +4,7 @@
 
 #include "models/ops/fused.h"
 #include "models/ops/int8_matrix.h"
-#include "models/ops/trial.h"
+#include "zoo/kernels.h"
 #include "zoo/random.h"
 #include "zoo/text.h"
 

@@ -1,9 +1,11 @@
 #include "models/ops/linear.h"
 
+#include <ATen/record_function.h>
 #include <torch/autograd.h>
 
 #include "models/ops/dropout.h"
 #include "models/ops/fused.h"
+#include "models/ops/half_linear.h"
 #include "models/ops/int8_linear.h"
 #include "models/ops/rowwise.h"
 #include "models/ops/workspace.h"
@@ -118,7 +120,12 @@ struct FusedAddLinear : torch::autograd::Function<FusedAddLinear> {
 }  // namespace
 
 at::Tensor linear(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
-  if (!is_fused(x)) return at::linear(x, weight, bias);
+  RECORD_USER_SCOPE("linear");
+  if (!is_fused(x)) {
+    const bool is_half =
+        at::GradMode::is_enabled() && weight.scalar_type() == at::kFloat && has_half_product(x);
+    return is_half ? half_linear(x, weight, bias) : at::linear(x, weight, bias);
+  }
   if (!at::GradMode::is_enabled()) return project(x.contiguous(), weight.contiguous(), bias, nullptr);
   return FusedLinear::apply(x.contiguous(), weight.contiguous(), if_defined(bias));
 }
@@ -131,6 +138,7 @@ at::Tensor add_linear(const at::Tensor& y, const at::Tensor& x, const at::Tensor
 }
 
 at::Tensor Epilogue::operator()(at::Tensor y) const {
+  if (is_exact && c10::isReducedFloatingType(y.scalar_type())) y = y.to(at::kFloat);
   if (activation) y = activate(y, *activation);
   return dropout(y, /*rate=*/0, residual);
 }
@@ -139,6 +147,12 @@ PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, boo
     : _weight(weight.detach().contiguous()), _bias(bias) {
   if (!is_fused(weight)) {
     _weight = _weight.to(product_type(weight));
+    if (bias.defined()) _rounded_bias = bias.detach().to(_weight.dtype());
+    if (!c10::isReducedFloatingType(_weight.scalar_type())) return;
+    // Tensor cores are slow to write rows of other lengths, such as most vocabularies have.
+    constexpr std::int64_t alignment = 8;
+    const std::int64_t missing = kernels::round_up(weight.size(0), alignment) - weight.size(0);
+    _packed = missing == 0 ? _weight : at::constant_pad_nd(_weight, {0, 0, 0, missing});
     return;
   }
   if (in_int8) {
@@ -150,8 +164,15 @@ PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, boo
 
 at::Tensor PackedLinear::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
   if (_int8) return int8_linear(x, *_int8, epilogue);
-  return epilogue(_packed.defined() ? project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>())
-                                    : at::linear(x, _weight, _bias));
+  if (is_fused(_weight)) {
+    return epilogue(project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>()));
+  }
+  const at::Tensor rounded = x.to(_weight.dtype());
+  if (!epilogue.is_exact || x.dim() != 2 || !_packed.defined() || !has_half_product(rounded)) {
+    return epilogue(at::linear(rounded, _weight, _rounded_bias));
+  }
+  const at::Tensor y = exact_product(rounded, _packed.t()).narrow(1, 0, _weight.size(0));
+  return epilogue(_bias.defined() ? y.add_(_bias.detach()) : y);
 }
 
 }  // namespace zoo::ops

@@ -20,6 +20,7 @@ at::Tensor add_linear(const at::Tensor& y, const at::Tensor& x, const at::Tensor
 struct Epilogue {
   std::optional<Activation> activation;
   at::Tensor residual;
+  bool is_exact = false;  ///< In float32 whatever the product is in, as scores that are to be told apart.
 
   /// As operators of their own. It may overwrite `y`.
   at::Tensor operator()(at::Tensor y) const;
@@ -36,7 +37,8 @@ class PackedLinear {
  private:
   at::Tensor _weight;
   at::Tensor _bias;
-  at::Tensor _packed;  // Undefined in int8, and where there is no fused kernel.
+  at::Tensor _rounded_bias;
+  at::Tensor _packed;  // For the CPU's float32, or for exact results on a GPU.
   std::shared_ptr<const Int8Matrix> _int8;
 };
 

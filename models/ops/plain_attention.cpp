@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "models/ops/packed_attention.h"
+#include "models/teams/back_end_kernels.h"
 #include "zoo/device.h"
 #include "zoo/kernels.h"
 
@@ -17,16 +17,19 @@ bool needs_weights(const AttentionOptions& options) {
 at::Tensor attend_packed(const at::Tensor& queries, const Ragged& query_spans, const at::Tensor& keys_values,
                          const Ragged& key_spans, const AttentionOptions& options) {
   const at::Device device = queries.device();
-  auto* kernel =
-      reinterpret_cast<PackedAttention::Kernel*>(find_kernel(PackedAttention::kernel_name, device));
+  const BackEndKernels* kernels = kernels_of(device);
   const bool is_aligned = !options.is_causal || query_spans.lengths() == key_spans.lengths();
-  if (kernel == nullptr || needs_weights(options) || !key_spans.is_dense() || !is_aligned) return {};
+  if (kernels == nullptr || needs_weights(options) || !key_spans.is_dense() || !is_aligned ||
+      query_spans.size() > BackEndKernels::most_packed_sequences || queries.dtype() != keys_values.dtype() ||
+      !kernels->packs(queries.size(1) / options.heads, queries.scalar_type(), options.dropout)) {
+    return {};
+  }
   const at::Tensor used =
       key_spans.rows() == keys_values.size(0) ? keys_values : keys_values.slice(0, 0, key_spans.rows());
   const std::vector<at::Tensor> halves = used.unflatten(1, {2, options.heads, -1}).unbind(1);
-  return kernel({queries.unflatten(1, {options.heads, -1}), halves[0], halves[1], query_spans.bounds(device),
-                 key_spans.bounds(device), query_spans.longest(), key_spans.longest(), options.scale,
-                 options.dropout, options.is_causal});
+  return kernels->attend({queries.unflatten(1, {options.heads, -1}), halves[0], halves[1],
+                          query_spans.bounds(device), key_spans.bounds(device), query_spans.longest(),
+                          key_spans.longest(), options.scale, options.dropout, options.is_causal});
 }
 
 /// The tensors are [sequences, longest, ...], and so is the result. `is_visible` may be undefined. It and
@@ -76,6 +79,11 @@ AttentionOutput change_each(AttentionOutput attended, const Change& change) {
 }
 
 }  // namespace
+
+bool packs_attention(std::int64_t head_size, double dropout) {
+  const BackEndKernels* kernels = kernels_of(compute_device());
+  return kernels != nullptr && kernels->packs(head_size, precision(), dropout);
+}
 
 AttentionOutput plain_attention(const at::Tensor& queries, const Ragged& query_spans,
                                 const at::Tensor& keys_values, const Ragged& key_spans,

@@ -1,9 +1,13 @@
 #include "models/ops/projected_loss.h"
 
+#include <ATen/record_function.h>
 #include <torch/autograd.h>
 
+#include "models/ops/device_kernels.h"
 #include "models/ops/fused.h"
+#include "models/ops/half_linear.h"
 #include "models/teams/operators.h"
+#include "zoo/kernels.h"
 #include "zoo/parallel.h"
 
 namespace zoo::ops {
@@ -85,20 +89,26 @@ void fused_chunk(const LossChunk& chunk) {
 void plain_cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double smoothing,
                          const at::Tensor& figures) {
   const at::Tensor log_probabilities = logits.log_softmax(1, figures.scalar_type());
-  const at::Tensor plain = -log_probabilities.gather(1, targets.unsqueeze(1));
+  const at::Tensor counts = targets.ne(no_target).unsqueeze(1);
+  const at::Tensor columns = targets.clamp_min(0).unsqueeze(1);
+  const at::Tensor plain = -log_probabilities.gather(1, columns);
   const at::Tensor smoothed = ((1 - smoothing) * plain) - (smoothing * log_probabilities.mean(1, true));
-  figures.copy_(at::cat({smoothed, plain, log_probabilities.amax(1, true).eq(-plain)}, 1));
+  figures.copy_(at::cat({smoothed, plain, log_probabilities.amax(1, true).eq(-plain)}, 1) * counts);
   logits.copy_(log_probabilities.exp_()
                    .sub_(smoothing / static_cast<double>(logits.size(1)))
-                   .scatter_add_(1, targets.unsqueeze(1), at::full_like(plain, smoothing - 1)));
+                   .scatter_add_(1, columns, at::full_like(plain, smoothing - 1))
+                   .mul_(counts));
 }
 
 void plain_chunk(const LossChunk& chunk) {
   const at::Tensor logits = at::linear(chunk.x, chunk.weight, chunk.bias);
-  (teams::supports(logits) ? teams::cross_entropy : plain_cross_entropy)(logits, chunk.targets,
-                                                                         chunk.smoothing, chunk.figures);
+  (serves(DeviceKernel::CrossEntropy, logits) ? teams::cross_entropy : plain_cross_entropy)(
+      logits, chunk.targets, chunk.smoothing, chunk.figures);
   if (chunk.x_gradient.defined()) chunk.x_gradient.copy_(logits.mm(chunk.weight));
-  if (chunk.weight_gradient.defined()) chunk.weight_gradient.add_(logits.t().mm(chunk.x));
+  if (chunk.weight_gradient.defined()) {
+    chunk.weight_gradient.add_(has_half_product(logits) ? exact_product(logits.t(), chunk.x)
+                                                        : logits.t().mm(chunk.x));
+  }
   if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(logits.sum(0));
 }
 
@@ -114,17 +124,19 @@ struct ProjectedLoss : torch::autograd::Function<ProjectedLoss> {
   static variable_list forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                                const std::optional<at::Tensor>& bias, const at::Tensor& targets,
                                double smoothing, bool is_learning) {
+    const at::TensorOptions exact =
+        weight.options().dtype(at::promote_types(weight.scalar_type(), at::kFloat));
     const auto gradient_of = [&](const at::Tensor& input) {
       const bool is_wanted = is_learning && input.defined() && input.requires_grad();
-      return is_wanted ? at::zeros_like(input, weight.options()) : at::Tensor();
+      return is_wanted ? at::zeros_like(input, exact) : at::Tensor();
     };
     const auto shortened = [&](const at::Tensor& input) {
-      return input.defined() ? input.detach().to(product_type(weight)) : input;
+      return input.defined() ? rounded_weight(input, product_type(weight)) : input;
     };
     const at::Tensor offsets = bias.value_or(at::Tensor());
     const variable_list gradients{gradient_of(x), gradient_of(weight), gradient_of(offsets)};
     const variable_list inputs{shortened(x), shortened(weight), shortened(offsets)};
-    const at::Tensor figures = weight.new_empty({x.size(0), 3});
+    const at::Tensor figures = at::empty({x.size(0), 3}, exact);
     const std::int64_t step = rows_per_chunk(x, weight.size(0));
     for (std::int64_t first = 0; first < x.size(0); first += step) {
       const auto part = [&](const at::Tensor& all) {
@@ -153,6 +165,7 @@ struct ProjectedLoss : torch::autograd::Function<ProjectedLoss> {
 
 SequenceLoss projected_loss(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
                             const at::Tensor& targets, double smoothing) {
+  RECORD_USER_SCOPE("loss");
   const variable_list outputs =
       ProjectedLoss::apply(x.contiguous(), weight.contiguous(), if_defined(bias), targets.contiguous(),
                            smoothing, at::GradMode::is_enabled());

@@ -4,6 +4,9 @@
 
 namespace zoo::ops {
 
+/// On a GPU, a token with this target only fills its batch, and counts for nothing.
+inline constexpr std::int64_t no_target = -1;
+
 struct SequenceLoss {
   at::Tensor sum;            ///< Label-smoothed cross-entropy, summed over the tokens.
   at::Tensor token_loss;     ///< [tokens], without smoothing or a gradient.

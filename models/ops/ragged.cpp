@@ -17,10 +17,20 @@ Ragged::Ragged(const at::Tensor& lengths) {
   }
 }
 
+Ragged Ragged::on_device(const at::Tensor& bounds, const at::Tensor& positions, std::int64_t longest) {
+  Ragged sequences;
+  sequences._rows = positions.size(0);
+  sequences._longest = longest;
+  *sequences._indices = {{{Index::Bounds, bounds.device().type()}, bounds},
+                         {{Index::Positions, positions.device().type()}, positions}};
+  return sequences;
+}
+
 void Ragged::add(Span span) {
   if (_indices.use_count() != 1 || !_indices->empty()) _indices = std::make_shared<Indices>();
   _is_dense = _is_dense && span.begin == rows();
   _longest = std::max(_longest, span.size);
+  _rows = span.begin + span.size;
   _spans.push_back(span);
 }
 
@@ -53,6 +63,7 @@ at::Tensor Ragged::index(Index which, at::Device device) const {
 }
 
 at::Tensor Ragged::make_index(Index which) const {
+  TORCH_CHECK(!_spans.empty() || _rows == 0, "the host does not know these sequences");
   std::vector<std::int64_t> values;
   if (which == Index::Bounds) {
     for (const Span& span : _spans) values.push_back(span.begin);
@@ -68,6 +79,9 @@ at::Tensor Ragged::make_index(Index which) const {
         case Index::Owners:
           values.push_back(sequence);
           break;
+        case Index::Reaches:
+          values.insert(values.end(), {begin, size, i});
+          break;
         case Index::PlacesToUnpad:
           values.push_back((sequence * _longest) + i);
           break;
@@ -82,7 +96,7 @@ at::Tensor Ragged::make_index(Index which) const {
       }
     }
   }
-  return at::tensor(values);
+  return which == Index::Reaches ? at::tensor(values).view({-1, 3}) : at::tensor(values);
 }
 
 }  // namespace zoo::ops

@@ -22,6 +22,9 @@ class Ragged {
   /// Sequences of these lengths, one after the other.
   explicit Ragged(const std::vector<std::int64_t>& lengths);
   explicit Ragged(const at::Tensor& lengths);
+  /// Dense sequences of which the host knows only that none exceeds `longest`, so that a graph can serve
+  /// others. They have no spans, and no other indices than these two. See `packs_attention`.
+  static Ragged on_device(const at::Tensor& bounds, const at::Tensor& positions, std::int64_t longest);
 
   void add(Span span);
   /// Adds a sequence behind the last.
@@ -33,7 +36,7 @@ class Ragged {
   std::size_t size() const { return _spans.size(); }
   std::int64_t longest() const { return _longest; }
   /// One past the last sequence's last row.
-  std::int64_t rows() const { return _spans.empty() ? 0 : _spans.back().begin + _spans.back().size; }
+  std::int64_t rows() const { return _rows; }
   /// Whether the sequences follow each other from row 0 on, without gaps.
   bool is_dense() const { return _is_dense; }
   std::vector<std::int64_t> lengths() const;
@@ -43,6 +46,8 @@ class Ragged {
   at::Tensor owners(at::Device device) const { return index(Index::Owners, device); }
   /// [sequences + 1], int32: where dense sequences begin, and where the last ends.
   at::Tensor bounds(at::Device device) const { return index(Index::Bounds, device); }
+  /// [elements, 3]: each one's sequence as its first row and its size, and its place there.
+  at::Tensor reaches(at::Device device) const { return index(Index::Reaches, device); }
   /// [sequences, longest]: true before a sequence's end.
   at::Tensor is_real(at::Device device) const { return index(Index::IsReal, device); }
 
@@ -53,12 +58,22 @@ class Ragged {
   at::Tensor reverse(const at::Tensor& packed) const;
 
  private:
-  enum class Index : std::uint8_t { Positions, Owners, Bounds, IsReal, RowsToPad, PlacesToUnpad, Reversed };
+  enum class Index : std::uint8_t {
+    Positions,
+    Owners,
+    Bounds,
+    Reaches,
+    IsReal,
+    RowsToPad,
+    PlacesToUnpad,
+    Reversed
+  };
 
   at::Tensor index(Index which, at::Device device) const;
   at::Tensor make_index(Index which) const;
 
   std::vector<Span> _spans;
+  std::int64_t _rows = 0;
   std::int64_t _longest = 0;
   bool _is_dense = true;
   using Indices = std::map<std::pair<Index, at::DeviceType>, at::Tensor>;

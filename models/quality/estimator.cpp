@@ -99,7 +99,9 @@ Estimator::Judgement Estimator::operator()(const Input& input, const Expert* exp
   source = (*_source_mixer)(source);
   x = (*_target_mixer)(x);
   x = x + (*_narrow)(drop(in_both_directions(*_first.forward, *_first.backward, drop(x, 0.5), spans)));
-  x = (*_attention)({x, spans}, {source, input.source.spans});
+  ops::Residual attended{x};
+  _attention->add_to(attended, spans, {source, input.source.spans});
+  x = attended.settle();
   const at::Tensor states =
       drop(in_both_directions(*_second.forward, *_second.backward, drop(x, 0.5), spans));
 

@@ -20,6 +20,7 @@ struct Row {
   Token token = 0;  ///< What it adds to that row.
 };
 
+/// Its tensors hold until the model's next step.
 struct Step {
   at::Tensor scores;      ///< Logits, [rows, vocabulary]
   at::Tensor attention;   ///< If asked for, [rows, longest source], zero past a source's end.
@@ -31,11 +32,15 @@ class StepModel {
  public:
   virtual ~StepModel() = default;
   virtual Step step(std::span<const Row> rows, bool with_attention) = 0;
-  /// A step whose scores nobody needs, as in a prompt.
-  virtual void feed(std::span<const Row> rows) { step(rows, false); }
+  /// Steps whose scores nobody needs, as in a prompt: one for the rows, and then one for each token of
+  /// `more`, with which all of them go on.
+  virtual void prefill(std::span<const Row> rows, std::span<const Token> more);
   /// The inputs [first, end) join with the next step.
   virtual void admit(std::int64_t /*first*/, std::int64_t /*end*/) {}
 };
+
+/// The rows of the next step, if each of these goes on with that token.
+std::vector<Row> continued(std::span<const Row> rows, Token token);
 
 struct Input {
   std::int64_t max_length = 0;

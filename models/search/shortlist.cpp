@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "models/ops/kernels/kernels.h"
+#include "models/ops/scores.h"
 #include "zoo/parallel.h"
 
 namespace zoo::search {
@@ -33,8 +34,7 @@ void pick_best(const float* scores, Token vocabulary, bool is_final, std::span<C
 Shortlists::Shortlists(const at::Tensor& scores, bool is_final, std::int64_t length)
     : _length(std::min(length, scores.size(1))), _choices(scores.size(0) * _length, {0, -INFINITY}) {
   if (!scores.is_cpu() || _length > longest_by_insertion) {
-    const auto [best, tokens] = (is_final ? scores : scores.log_softmax(1, at::kFloat)).topk(_length);
-    const at::Tensor both = at::stack({tokens.to(at::kDouble), best.to(at::kDouble)}, 2).cpu();
+    const at::Tensor both = ops::best_scores(scores, _length, /*normalises=*/!is_final).cpu();
     const double* next = both.const_data_ptr<double>();
     for (Choice& choice : _choices) {
       choice = {static_cast<Token>(next[0]), static_cast<float>(next[1])};

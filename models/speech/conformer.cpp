@@ -3,8 +3,7 @@
 #include "models/ops/depthwise.h"
 #include "models/ops/dropout.h"
 #include "models/speech/recogniser.h"
-#include "models/transformer/embedding.h"
-#include "zoo/device.h"
+#include "models/transformer/sinusoids.h"
 #include "zoo/turns.h"
 
 namespace zoo::speech {
@@ -23,9 +22,9 @@ class ConvolutionBlock : public transformer::ResidualBlock {
         _inner_norm(add<LayerNorm>("inner_norm", config)),
         _output(add_output("output", config.width)) {}
 
-  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans) const {
+  void add_to(ops::Residual& x, const ops::Ragged& spans) const {
     const at::Tensor mixed = ops::depthwise_convolution(at::glu((*_gated)(enter(x))), spans, _taps);
-    return leave(x, (*_output)(at::silu((*_inner_norm)(mixed))));
+    leave(x, *_output, at::silu((*_inner_norm)(mixed)));
   }
 
  private:
@@ -45,8 +44,12 @@ class ConformerLayer : public transformer::Layer {
 
   at::Tensor operator()(at::Tensor x, const ops::Ragged& spans) const {
     if (_first_half) x = x.lerp((*_first_half)(x), 0.5);
-    x = (*_convolution)((*_attention)(x, spans), spans);
-    return _first_half ? x.lerp((*_feed_forward)(x), 0.5) : (*_feed_forward)(x);
+    ops::Residual sum{std::move(x)};
+    _attention->add_to(sum, spans);
+    _convolution->add_to(sum, spans);
+    if (_first_half) return sum.settle().lerp((*_feed_forward)(sum.settle()), 0.5);
+    _feed_forward->add_to(sum);
+    return sum.settle();
   }
 
  private:
@@ -69,8 +72,8 @@ class Conformer : public Encoder {
   Sequences operator()(const Sequences& features) const override {
     Sequences x = (*_subsampler)(features);
     const at::Device device = x.rows.device();
-    const at::Tensor places = to_device(transformer::sinusoids(0, x.spans.longest(), width()), device)
-                                  .index_select(0, x.spans.positions(device));
+    const at::Tensor places =
+        _sinusoids(x.spans.longest(), device).index_select(0, x.spans.positions(device));
     x.rows = ops::dropout((*_input_norm)((*_input)(x.rows)) + places, in_training(_config.dropout));
     for (const auto& layer : _layers) {
       give_way();
@@ -83,6 +86,7 @@ class Conformer : public Encoder {
 
  private:
   transformer::LayerConfig _config;
+  transformer::Sinusoids _sinusoids{_config.width};
   std::shared_ptr<Subsampler> _subsampler;
   std::shared_ptr<Linear> _input;
   std::shared_ptr<LayerNorm> _input_norm;

@@ -1,6 +1,7 @@
 #include "models/speech/log_mel.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "models/ops/fused.h"
 
@@ -30,6 +31,26 @@ double filter_weight(const MelConfig& config, double bin, double frequency) {
          2 / (high - low);
 }
 
+at::Tensor filters_of(const MelConfig& config) {
+  at::Tensor filters = at::empty({config.bins, (config.fft_size / 2) + 1});
+  float* weight = filters.data_ptr<float>();
+  for (std::int64_t bin = 0; bin < filters.size(0); ++bin) {
+    for (std::int64_t line = 0; line < filters.size(1); ++line) {
+      const double frequency =
+          static_cast<double>(line * MelConfig::sample_rate) / static_cast<double>(config.fft_size);
+      *weight++ = static_cast<float>(filter_weight(config, static_cast<double>(bin), frequency));
+    }
+  }
+  return filters;
+}
+
+at::Tensor waves_of(const MelConfig& config) {
+  const at::Tensor angles = at::outer(at::arange(MelConfig::window, at::kDouble),
+                                      at::arange((config.fft_size / 2) + 1, at::kDouble)) *
+                            (2 * std::numbers::pi / static_cast<double>(config.fft_size));
+  return at::cat({angles.cos(), angles.sin()}, 1).to(at::kFloat);
+}
+
 }  // namespace
 
 double MelConfig::frequency_of(double bin) const {
@@ -48,16 +69,8 @@ double MelConfig::bin_of(double frequency) const {
 LogMel::LogMel(const MelConfig& config)
     : _config(config),
       _window(at::hann_window(MelConfig::window)),
-      _filters(at::empty({config.bins, (config.fft_size / 2) + 1})) {
-  float* weight = _filters.data_ptr<float>();
-  for (std::int64_t bin = 0; bin < _filters.size(0); ++bin) {
-    for (std::int64_t line = 0; line < _filters.size(1); ++line) {
-      const double frequency =
-          static_cast<double>(line * MelConfig::sample_rate) / static_cast<double>(config.fft_size);
-      *weight++ = static_cast<float>(filter_weight(config, static_cast<double>(bin), frequency));
-    }
-  }
-}
+      _filters(filters_of(config)),
+      _waves(compute_device().is_cpu() ? at::Tensor() : waves_of(config) * _window.unsqueeze(1)) {}
 
 at::Tensor LogMel::operator()(const at::Tensor& samples) const {
   if (_config.is_whispers) {
@@ -73,7 +86,19 @@ at::Tensor LogMel::operator()(const at::Tensor& samples) const {
   return filtered(at::sub(padded.slice(0, 1), padded.slice(0, 0, -1), _config.preemphasis)).log_();
 }
 
+/// A GPU's FFT would make a plan for each length, which takes far longer than these.
+at::Tensor LogMel::filtered_by_products(const at::Tensor& signal) const {
+  const c10::impl::ExcludeDispatchKeyGuard in_float32(c10::autocast_dispatch_keyset);
+  const at::Tensor frames = signal.unfold(0, MelConfig::window, MelConfig::hop).contiguous();
+  const std::vector<at::Tensor> parts = frames.mm(_waves.on(signal.device())).square_().chunk(2, 1);
+  return (parts[0] + parts[1])
+      .pow_(_config.power / 2)
+      .mm(_filters.on(signal.device()).t())
+      .clamp_min_(_config.floor);
+}
+
 at::Tensor LogMel::filtered(const at::Tensor& signal) const {
+  if (!signal.is_cpu()) return filtered_by_products(signal);
   const at::Tensor frames = signal.unfold(0, MelConfig::window, MelConfig::hop) * _window;
   const at::Tensor parts = at::view_as_real(at::fft_rfft(frames, _config.fft_size)).square();
   const at::Tensor energies = (parts.select(2, 0) + parts.select(2, 1)).pow(_config.power / 2).contiguous();
@@ -81,7 +106,7 @@ at::Tensor LogMel::filtered(const at::Tensor& signal) const {
   const at::Tensor levels = at::empty({energies.size(0), _config.bins});
   ops::kernels::best_kernels().multiply(
       {energies.size(0), _config.bins, energies.size(1), ops::rows_of(energies).view(),
-       ops::rows_of(_filters).view().transposed(), levels.data_ptr<float>(), _config.bins});
+       ops::rows_of(_filters.on(at::kCPU)).view().transposed(), levels.data_ptr<float>(), _config.bins});
   return levels.clamp_min_(_config.floor);
 }
 

@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include "models/ops/constant.h"
+
 namespace zoo::speech {
 
 /// Of 16 kHz audio, in Hann windows of 25 ms every 10 ms, on the HTK mel scale.
@@ -33,14 +35,17 @@ class LogMel {
 
   const MelConfig& config() const { return _config; }
 
-  /// [samples] to [frames, bins]. Less than one window is padded to that.
+  /// [samples] to [frames, bins], on their device. Less than one window is padded to that.
   at::Tensor operator()(const at::Tensor& samples) const;
 
  private:
   at::Tensor filtered(const at::Tensor& signal) const;
+  at::Tensor filtered_by_products(const at::Tensor& signal) const;
+
   MelConfig _config;
   at::Tensor _window;
-  at::Tensor _filters;  // [bins, fft_size / 2 + 1]
+  ops::Constant _filters;  // [bins, fft_size / 2 + 1]
+  ops::Constant _waves;    // [window, 2 * (fft_size / 2 + 1)]: the window times cosines, then sines.
 };
 
 }  // namespace zoo::speech

@@ -1,8 +1,8 @@
 #include "models/ops/fused.h"
 #include "models/ops/rowwise.h"
 #include "models/speech/recogniser.h"
-#include "models/transformer/embedding.h"
 #include "models/transformer/encoder.h"
+#include "models/transformer/sinusoids.h"
 #include "zoo/device.h"
 
 namespace zoo::speech {
@@ -52,7 +52,7 @@ class WhisperEncoder : public Encoder {
       : _width(config.layer.width),
         _first(add<Linear>("first", taps * config.bins, _width)),
         _second(add<Linear>("second", taps * _width, _width)),
-        _places(register_parameter("places", transformer::sinusoids(0, whisper_frames / 2, _width),
+        _places(register_parameter("places", transformer::Sinusoids(_width)(whisper_frames / 2),
                                    /*requires_grad=*/false)),
         _stack(add<transformer::Encoder>("stack", config.layer, config.encoder_layers)) {}
 

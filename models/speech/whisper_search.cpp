@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "models/ops/fused.h"
+#include "models/ops/scores.h"
+#include "zoo/device.h"
 #include "zoo/parallel.h"
 #include "zoo/random.h"
 
@@ -22,10 +24,6 @@ struct TokenHistory {
   Token latest_timestamp = 0;
 };
 
-void forbid(std::span<float> logits, Token first, Token end) {
-  std::ranges::fill(logits.subspan(first, std::min<Token>(end, std::ssize(logits)) - first), -INFINITY);
-}
-
 float log_sum_exp(std::span<const float> logits) {
   return ops::kernels::best_kernels().log_sum_exp(logits.data(), std::ssize(logits));
 }
@@ -42,7 +40,11 @@ class WhisperSteps : public search::StepModel {
       : results(inputs, {.language = request.language.value_or(0), .temperature = request.temperature}),
         _decoder(decoder),
         _tokens(tokens),
-        _request(request) {}
+        _request(request) {
+    std::vector<Token> banned = tokens.suppressed;
+    banned.insert(banned.end(), tokens.suppressed_first.begin(), tokens.suppressed_first.end());
+    _banned = to_device(at::tensor(banned, at::kLong));
+  }
 
   /// With a decoder of its own, which sees no context: that would pass its language on.
   void detect_languages(search::StepModel& decoder) {
@@ -53,13 +55,12 @@ class WhisperSteps : public search::StepModel {
     const bool is_first = _histories.empty();
     const at::Tensor logits = is_first ? run_prompt() : logits_of(rows);
     std::vector<TokenHistory> histories(rows.size());
-    parallel_parts(rows.size(), part_count(rows.size(), 2),
-                   [&](std::size_t, std::int64_t begin, std::int64_t end) {
-                     for (std::int64_t i = begin; i < end; ++i) {
-                       if (!is_first) histories[i] = extended(_histories[rows[i].parent], rows[i].token);
-                       restrict_scores(histories[i], row_of(logits, i));
-                     }
-                   });
+    std::vector<ops::AllowedTokens> allowed(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!is_first) histories[i] = extended(_histories[rows[i].parent], rows[i].token);
+      allowed[i] = allowed_after(histories[i], logits.size(1));
+    }
+    ops::restrict_scores(logits, allowed, _banned);
     _histories = std::move(histories);
     return {.scores = logits};
   }
@@ -68,7 +69,7 @@ class WhisperSteps : public search::StepModel {
 
  private:
   at::Tensor logits_of(std::span<const search::Row> rows) {
-    return _decoder.step(rows, false).scores.to(at::kCPU, at::kFloat);
+    return _decoder.step(rows, false).scores.to(at::kFloat);
   }
 
   std::vector<search::Row> rows_with(Token token) const {
@@ -88,24 +89,24 @@ class WhisperSteps : public search::StepModel {
 
   /// The logits of the first token after it.
   at::Tensor run_prompt() {
-    if (!_request.context.empty()) _decoder.feed(rows_with(_tokens.previous));
-    for (const Token token : _request.context) _decoder.feed(rows_with(token));
+    if (!_request.context.empty()) _decoder.prefill(rows_with(_tokens.previous), _request.context);
     at::Tensor logits = logits_of(rows_with(_tokens.start));
-
-    std::vector<std::vector<search::Row>> rest;
-    if (_tokens.languages > 0) {
-      note_languages(logits);
-      rest = {rows_with(0), rows_with(_request.translates ? _tokens.translate : _tokens.transcribe)};
-    }
+    const at::Tensor on_host = logits.cpu();
     for (std::int64_t i = 0; i < std::ssize(results); ++i) {
-      const std::span<float> own = row_of(logits, i);
+      const std::span<float> own = row_of(on_host, i);
       results[i].no_speech = std::exp(own[_tokens.no_speech] - log_sum_exp(own));
-      if (_tokens.languages > 0) rest[0][i].token = results[i].language;
     }
-    if (!_request.has_timestamps) rest.push_back(rows_with(_tokens.no_timestamps));
-    if (rest.empty()) return logits;
-    for (const auto& rows : std::span(rest).first(rest.size() - 1)) _decoder.feed(rows);
-    return logits_of(rest.back());
+
+    std::vector<Token> rest;
+    if (_tokens.languages > 0) rest.push_back(_request.translates ? _tokens.translate : _tokens.transcribe);
+    if (!_request.has_timestamps) rest.push_back(_tokens.no_timestamps);
+    if (_tokens.languages > 0) {
+      note_languages(on_host);
+      std::vector<search::Row> languages = rows_with(0);
+      for (search::Row& row : languages) row.token = results[row.input].language;
+      _decoder.prefill(languages, std::span(rest).first(rest.size() - 1));
+    }
+    return rest.empty() ? logits : logits_of(rows_with(rest.back()));
   }
 
   TokenHistory extended(const TokenHistory& history, Token token) const {
@@ -113,50 +114,44 @@ class WhisperSteps : public search::StepModel {
             _tokens.is_timestamp(token) ? token : history.latest_timestamp};
   }
 
-  void restrict_scores(const TokenHistory& history, std::span<float> logits) const {
-    forbid(logits, _tokens.end + 1, _request.has_timestamps ? _tokens.no_timestamps + 1 : INT64_MAX);
-    for (const Token token : _tokens.suppressed) logits[token] = -INFINITY;
-    if (history.length == 0) {
-      for (const Token token : _tokens.suppressed_first) logits[token] = -INFINITY;
-    }
-    if (_request.has_timestamps) order_timestamps(history, logits);
-  }
-
   /// Timestamps open and close each phrase, and never go back.
-  void order_timestamps(const TokenHistory& history, std::span<float> logits) const {
-    const Token first = _tokens.no_timestamps + 1;
+  ops::AllowedTokens allowed_after(const TokenHistory& history, Token vocabulary) const {
+    ops::AllowedTokens allowed{
+        .end = _tokens.end + 1,
+        .banned = history.length == 0 ? _banned.numel() : std::ssize(_tokens.suppressed)};
+    if (!_request.has_timestamps) return allowed;
     if (history.length == 0) {
-      forbid(logits, 0, first);
-      forbid(logits, first + 1 + std::llround(latest_first_timestamp / WhisperTokens::seconds_per_timestamp),
-             INT64_MAX);
-      return;
+      allowed.end = 0;
+      allowed.rivals_begin = _tokens.no_timestamps + 1;
+      const Token choices = 1 + std::llround(latest_first_timestamp / WhisperTokens::seconds_per_timestamp);
+      allowed.rivals_end = std::min(allowed.rivals_begin + choices, vocabulary);
+      return allowed;
     }
     const bool is_after_timestamp = _tokens.is_timestamp(history.last);
-    const bool has_opened =
-        is_after_timestamp && (history.length == 1 || _tokens.is_timestamp(history.before_last));
-    const bool has_closed = is_after_timestamp && !has_opened;
-    if (has_closed) forbid(logits, 0, _tokens.end);
-    forbid(logits, first, has_opened ? INT64_MAX : history.latest_timestamp + (has_closed ? 0 : 1));
-    const float any_timestamp = log_sum_exp(logits.subspan(first));
-    if (ops::kernels::best_kernels().next_above(logits.data(), 0, first, any_timestamp) == first) {
-      forbid(logits, 0, first);
-    }
+    if (is_after_timestamp && (history.length == 1 || _tokens.is_timestamp(history.before_last)))
+      return allowed;
+    if (is_after_timestamp) allowed.begin = _tokens.end;  // It has closed a phrase.
+    allowed.rivals_begin =
+        std::max(history.latest_timestamp + (is_after_timestamp ? 0 : 1), _tokens.no_timestamps + 1);
+    allowed.rivals_end = vocabulary;
+    return allowed;
   }
 
   search::StepModel& _decoder;
   const WhisperTokens& _tokens;
   const WhisperRequest& _request;
+  at::Tensor _banned;                    // Those that are suppressed, and then those that are so at first.
   std::vector<TokenHistory> _histories;  // By row.
 };
 
-/// Leaves of each row only a drawn token, with its log-probability. The model's scores are float32 on the
-/// CPU.
+/// Leaves of each row only a drawn token, with its log-probability. It draws on the CPU.
 class SampledSteps : public search::StepModel {
  public:
   SampledSteps(search::StepModel& model, double temperature) : _model(model), _temperature(temperature) {}
 
   search::Step step(std::span<const search::Row> rows, bool with_attention) override {
-    const search::Step own = _model.step(rows, with_attention);
+    search::Step own = _model.step(rows, with_attention);
+    own.scores = own.scores.cpu();
     std::vector<std::uint64_t> hashes(rows.size());
     parallel_parts(
         rows.size(), part_count(rows.size(), 2), [&](std::size_t, std::int64_t begin, std::int64_t end) {

@@ -73,7 +73,7 @@ NgramBag::NgramBag(const std::vector<float>& rarities, std::int64_t width)
 
 at::Tensor NgramBag::operator()(const at::Tensor& codes) const {
   const at::Tensor entries = codes.detach().to(at::kLong, false, false, at::MemoryFormat::Contiguous);
-  const auto look_up = [&](const Constant& values) {
+  const auto look_up = [&](const ops::Constant& values) {
     return values.on(codes.device()).index_select(0, entries.flatten()).view(entries.sizes());
   };
   const at::Tensor rarities = look_up(_rarities);

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "models/tables/constant.h"
+#include "models/ops/constant.h"
 
 namespace zoo::tables {
 
@@ -21,8 +21,8 @@ class NgramBag : public torch::nn::Module {
   at::Tensor operator()(const at::Tensor& codes) const;
 
  private:
-  Constant _rarities;  // Both from the 0 on.
-  Constant _gains;
+  ops::Constant _rarities;  // Both from the 0 on.
+  ops::Constant _gains;
   at::Tensor _table;
 };
 

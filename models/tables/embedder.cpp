@@ -96,10 +96,10 @@ Lookup::Lookup(const std::vector<at::Tensor>& tables) {
     }
     start += table.numel();
   }
-  _features = Constant(at::tensor(features));
-  _starts = Constant(at::tensor(starts));
-  _strides = Constant(at::tensor(strides));
-  _order = Constant(at::tensor(order));
+  _features = ops::Constant(at::tensor(features));
+  _starts = ops::Constant(at::tensor(starts));
+  _strides = ops::Constant(at::tensor(strides));
+  _order = ops::Constant(at::tensor(order));
 }
 
 at::Tensor Lookup::reference(const at::Tensor& features, const std::vector<at::Tensor>& tables) const {

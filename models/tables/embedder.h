@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "models/tables/constant.h"
+#include "models/ops/constant.h"
 
 namespace zoo::tables {
 
@@ -27,10 +27,11 @@ class Lookup {
 
  private:
   // For each column that is looked up: its feature, its first entry in all the tables, and its table's width.
-  Constant _features;
-  Constant _starts;
-  Constant _strides;
-  Constant _order;  // For each column of the result, its place among the features and then those columns.
+  ops::Constant _features;
+  ops::Constant _starts;
+  ops::Constant _strides;
+  ops::Constant
+      _order;  // For each column of the result, its place among the features and then those columns.
 };
 
 }  // namespace zoo::tables

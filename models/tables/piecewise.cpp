@@ -22,11 +22,11 @@ PiecewiseLinear::PiecewiseLinear(const std::vector<std::int64_t>& bins, std::int
   const std::int64_t count = std::ssize(binned);
   const std::int64_t knots = std::ranges::max(bins) + 1;
   const at::Tensor sizes = at::tensor(bins).index_select(0, at::tensor(binned)).to(at::kFloat);
-  _binned = Constant(at::tensor(binned));
-  _last_bins = Constant(sizes - 1);
-  _first_knots = Constant(at::arange(count) * knots);
-  _standard = Constant((((at::arange(knots) / sizes.unsqueeze(1)) - 0.5) * std::sqrt(12)).unsqueeze(2));
-  _order = Constant(at::tensor(order));
+  _binned = ops::Constant(at::tensor(binned));
+  _last_bins = ops::Constant(sizes - 1);
+  _first_knots = ops::Constant(at::arange(count) * knots);
+  _standard = ops::Constant((((at::arange(knots) / sizes.unsqueeze(1)) - 0.5) * std::sqrt(12)).unsqueeze(2));
+  _order = ops::Constant(at::tensor(order));
 
   const double bound = 1 / std::sqrt(width);
   _slopes = register_parameter("slopes", at::empty({count, 1, width}).uniform_(-bound, bound));

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "models/tables/constant.h"
+#include "models/ops/constant.h"
 
 namespace zoo::tables {
 
@@ -31,11 +31,12 @@ class PiecewiseLinear : public torch::nn::Module {
   Lines lines() const;
 
  private:
-  Constant _binned;       // [embedded]: their places among the features.
-  Constant _last_bins;    // [embedded]
-  Constant _first_knots;  // [embedded]: where each starts among the knots of all.
-  Constant _standard;     // [embedded, knots, 1]: each knot's place, scaled to a variance of 1.
-  Constant _order;     // For each column of the result, its place among the features and then the embeddings.
+  ops::Constant _binned;       // [embedded]: their places among the features.
+  ops::Constant _last_bins;    // [embedded]
+  ops::Constant _first_knots;  // [embedded]: where each starts among the knots of all.
+  ops::Constant _standard;     // [embedded, knots, 1]: each knot's place, scaled to a variance of 1.
+  ops::Constant
+      _order;          // For each column of the result, its place among the features and then the embeddings.
   at::Tensor _slopes;  // [embedded, 1, width], as the offsets.
   at::Tensor _offsets;
   at::Tensor _steps;  // [embedded, knots, width]

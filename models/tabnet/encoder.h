@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "models/tables/constant.h"
+#include "models/ops/constant.h"
 #include "models/tabnet/config.h"
 
 namespace zoo::tabnet {
@@ -26,8 +26,8 @@ struct LinearBatchNorm {
 struct Encoder {
   Config config;
   Groups groups;
-  tables::Constant group_of;  ///< [columns], as `share_of`: what `groups` says, by column.
-  tables::Constant share_of;
+  ops::Constant group_of;  ///< [columns], as `share_of`: what `groups` says, by column.
+  ops::Constant share_of;
   BatchNorm input_norm;
   std::vector<std::vector<LinearBatchNorm>> transformers;  ///< The initial splitter, then one per step.
   std::vector<LinearBatchNorm> attention;                  ///< One per step.

@@ -66,7 +66,7 @@ Encoder start_encoder(const Config& config, const Groups& groups) {
       share_of[groups.columns[i]] = groups.shares[i];
     }
   }
-  return {config, groups, tables::Constant(at::tensor(group_of)), tables::Constant(at::tensor(share_of))};
+  return {config, groups, ops::Constant(at::tensor(group_of)), ops::Constant(at::tensor(share_of))};
 }
 
 }  // namespace

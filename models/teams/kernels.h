@@ -5,28 +5,25 @@
 
 #include <variant>
 
+#include "models/teams/attention_kernels.h"
 #include "models/teams/ghost_kernels.h"
+#include "models/teams/norm_kernels.h"
+#include "models/teams/score_kernels.h"
 #include "models/teams/sequence_kernels.h"
 #include "models/teams/sparse_kernels.h"
 
 namespace zoo::teams {
 
-using Kernel = std::variant<SparseSelect, SparseSelectBackward, GhostNorm, GhostStatistics, GhostNormBackward,
-                            CrossEntropy<float>, CrossEntropy<c10::BFloat16>, CrossEntropy<c10::Half>,
-                            CtcAlignment, Depthwise, DepthwiseWeightGradient>;
+template <typename... Numbers>
+using KernelIn =
+    std::variant<SparseSelect, SparseSelectBackward, GhostNorm, GhostStatistics, GhostNormBackward,
+                 CtcAlignment, Depthwise, DepthwiseWeightGradient, BestScores, RestrictScores,
+                 CrossEntropy<Numbers>..., AddNorm<Numbers>..., AddNormBackward<Numbers>...,
+                 NormWeightGradient<Numbers>..., RowAttention<Numbers>..., Wide<RowAttention<Numbers>>...>;
 
-/// What a back end offers under `launcher_name`: it queues the tasks from 0 to `tasks`.
-using Launcher = void(const Kernel& kernel, Index tasks);
-inline constexpr const char* launcher_name = "teams";
+using Kernel = KernelIn<float, c10::BFloat16, c10::Half>;
 
-#ifndef __CUDACC__
-inline void run_on_host(const Kernel& kernel, Index tasks) {
-  std::visit(
-      [&](const auto& run) {
-        for (Index task = 0; task < tasks; ++task) run(LoneThread(), task);
-      },
-      kernel);
-}
-#endif
+/// With a team of one thread.
+void run_on_host(const Kernel& kernel, Index tasks);
 
 }  // namespace zoo::teams

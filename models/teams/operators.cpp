@@ -3,8 +3,7 @@
 #include <ATen/ATen.h>
 #include <torch/autograd.h>
 
-#include "models/teams/kernels.h"
-#include "zoo/device.h"
+#include "models/teams/launch.h"
 #include "zoo/kernels.h"
 
 namespace zoo::teams {
@@ -13,29 +12,8 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-Launcher* launcher_for(const at::Tensor& tensor) {
-  return tensor.is_cpu() ? run_on_host
-                         : reinterpret_cast<Launcher*>(find_kernel(launcher_name, tensor.device()));
-}
-
-void launch(const at::Tensor& on, const Kernel& kernel, Index tasks) {
-  if (tasks > 0) launcher_for(on)(kernel, tasks);
-}
-
 at::Tensor as_floats(const at::Tensor& tensor) {
   return tensor.to(at::kFloat).contiguous();
-}
-
-float* floats(const at::Tensor& tensor) {
-  return tensor.data_ptr<float>();
-}
-
-std::int64_t* integers(const at::Tensor& tensor) {
-  return tensor.data_ptr<std::int64_t>();
-}
-
-Index spans_in(Index count, Index span) {
-  return (count + span - 1) / span;
 }
 
 struct SparseSelectFunction : torch::autograd::Function<SparseSelectFunction> {
@@ -159,7 +137,7 @@ struct DepthwiseFunction : torch::autograd::Function<DepthwiseFunction> {
 }  // namespace
 
 bool supports(const at::Tensor& tensor) {
-  return !tensor.is_cpu() && tensor.scalar_type() != at::kDouble && launcher_for(tensor) != nullptr;
+  return !tensor.is_cpu() && tensor.scalar_type() != at::kDouble && kernels_of(tensor.device()) != nullptr;
 }
 
 at::Tensor sparse_select(const at::Tensor& logits, bool is_entmax) {
@@ -173,19 +151,16 @@ at::Tensor ghost_norm(const at::Tensor& x, const at::Tensor& weight, const at::T
 
 void cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double smoothing,
                    const at::Tensor& figures) {
-  const auto run = [&]<typename Number>(Number* values) {
+  with_number(logits.scalar_type(), [&]<typename Number>(Number) {
     launch(logits,
-           CrossEntropy<Number>{
-               {}, values, integers(targets), floats(figures), logits.size(1), static_cast<float>(smoothing)},
+           CrossEntropy<Number>{{},
+                                logits.data_ptr<Number>(),
+                                integers(targets),
+                                floats(figures),
+                                logits.size(1),
+                                static_cast<float>(smoothing)},
            logits.size(0));
-  };
-  if (logits.scalar_type() == at::kBFloat16) {
-    run(logits.data_ptr<c10::BFloat16>());
-  } else if (logits.scalar_type() == at::kHalf) {
-    run(logits.data_ptr<c10::Half>());
-  } else {
-    run(floats(logits));
-  }
+  });
 }
 
 at::Tensor ctc_loss(const at::Tensor& scores, const at::Tensor& labels, const at::Tensor& frame_bounds,

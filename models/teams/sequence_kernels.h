@@ -17,6 +17,11 @@ struct CrossEntropy : WideKernel {
   ZOO_ANYWHERE void operator()(const Team& team, Index row) const {
     Number* z = logits + (row * classes);
     const Index target = targets[row];
+    if (target < 0) {
+      for (Index i = team.lane; i < classes; i += team.size) z[i] = static_cast<Number>(0.0F);
+      for (Index i = team.lane; i < 3; i += team.size) figures[(3 * row) + i] = 0;
+      return;
+    }
     const auto own = static_cast<float>(z[target]);
     float top = -INFINITY;
     float sum = 0;

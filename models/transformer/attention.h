@@ -1,8 +1,10 @@
 #pragma once
 
+#include <c10/util/FunctionRef.h>
+
 #include <functional>
 
-#include "models/ops/packed_memory.h"
+#include "models/ops/attention.h"
 #include "models/transformer/basic_layers.h"
 
 namespace zoo::transformer {
@@ -13,29 +15,21 @@ struct Sequences {
   ops::Ragged spans;
 };
 
-/// Where a step of decoding finds its hypotheses' pasts among the rows of a cache.
-struct CacheRows {
-  std::int64_t capacity = 0;
-  at::Tensor added;    ///< [hypotheses]: for the keys and values of this step.
-  at::Tensor history;  ///< [hypotheses, longest], ending with `added`. See ops::cached_attention.
-};
+/// Attends from what a block has projected, in place of the block's own way.
+using Attend =
+    c10::function_ref<ops::AttentionOutput(const at::Tensor& projected, const ops::AttentionOptions&)>;
 
 class SelfAttention : public ResidualBlock {
  public:
   SelfAttention(const LayerConfig& layer_config, bool is_causal);
 
   /// `distance_bias` comes from DistanceBias, if the stack has one.
-  at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans,
-                        const at::Tensor& distance_bias = {}) const;
+  void add_to(ops::Residual& x, const ops::Ragged& spans, const at::Tensor& distance_bias = {}) const;
 
-  /// One element per hypothesis. `cache`, as in key_cache.h, starts undefined and grows as needed.
-  at::Tensor step(const at::Tensor& x, at::Tensor& cache, const CacheRows& rows,
-                  const at::Tensor& distance_bias) const;
+  /// `attend` gets queries, keys and values side by side.
+  void step(ops::Residual& x, const at::Tensor& distance_bias, Attend attend) const;
 
  private:
-  ops::AttentionOptions options_for(const at::Tensor& projected, const at::Tensor& distance_bias) const;
-  at::Tensor finish(const at::Tensor& x, const ops::AttentionOutput& attended) const;
-
   bool _is_causal;
   std::shared_ptr<Linear> _projection;  // Queries, keys and values in one product.
   std::shared_ptr<Linear> _output;
@@ -50,17 +44,12 @@ class CrossAttention : public ResidualBlock {
  public:
   explicit CrossAttention(const LayerConfig& layer_config);
 
-  at::Tensor operator()(const Sequences& x, const Sequences& memory,
-                        const AttentionWatcher& watch = {}) const;
+  void add_to(ops::Residual& x, const ops::Ragged& spans, const Sequences& memory,
+              const AttentionWatcher& watch = {}) const;
 
-  ops::PackedMemory empty_memory() const { return ops::PackedMemory(config.heads); }
-  /// Adds the keys and values of an encoder's output, which decoding computes once, as `first` and on.
-  void pack(const Sequences& memory, std::int64_t first, ops::PackedMemory& packed) const;
-
-  /// Span i of `x` attends to sequence `sequences[i]`. Unless `weights` is null, it receives the mean over
-  /// the heads: [queries, longest memory].
-  at::Tensor step(const Sequences& x, ops::PackedMemory& memory, const std::vector<std::int64_t>& sequences,
-                  at::Tensor* weights) const;
+  /// Of an encoder's output. Decoding computes them once, and `attend` gets only the queries.
+  at::Tensor keys_values(const at::Tensor& memory) const { return (*_keys_values)(memory); }
+  void step(ops::Residual& x, Attend attend) const;
 
  private:
   std::shared_ptr<Linear> _queries;

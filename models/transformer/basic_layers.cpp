@@ -72,17 +72,25 @@ std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& modul
   return layers;
 }
 
+TemporaryPacking::TemporaryPacking(const torch::nn::Module& module) : _layers(pack_weights(module)) {
+  for (const auto& layer : _layers) layer->_is_packed_for_now = true;
+}
+
 TemporaryPacking::~TemporaryPacking() {
-  for (const auto& layer : _layers) layer->_packed.reset();
+  for (const auto& layer : _layers) {
+    layer->_packed.reset();
+    layer->_is_packed_for_now = false;
+  }
 }
 
 LayerNorm::LayerNorm(const LayerConfig& config)
-    : _weight(register_parameter("weight", at::ones({config.width}))),
-      _bias(config.is_rms_norm ? at::Tensor() : register_parameter("bias", at::zeros({config.width}))),
-      _epsilon(config.norm_epsilon) {}
+    : _weights{register_parameter("weight", at::ones({config.width})),
+               config.is_rms_norm ? at::Tensor() : register_parameter("bias", at::zeros({config.width})),
+               config.norm_epsilon} {}
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x) const {
-  return _bias.defined() ? ops::layer_norm(x, _weight, _bias, _epsilon) : ops::rms_norm(x, _weight, _epsilon);
+  ops::Residual alone{x};
+  return of_sum(alone, /*is_for_product=*/false);
 }
 
 ResidualBlock::ResidualBlock(const LayerConfig& layer_config)
@@ -102,19 +110,17 @@ std::shared_ptr<Linear> ResidualBlock::add_output(const std::string& name, std::
   return layer;
 }
 
-at::Tensor ResidualBlock::enter(const at::Tensor& x) const {
-  return config.is_pre_norm ? (*_norm)(x) : x;
+at::Tensor ResidualBlock::enter(ops::Residual& x) const {
+  return config.is_pre_norm ? _norm->of_sum(x, /*is_for_product=*/true) : x.settle();
 }
 
-at::Tensor ResidualBlock::leave(const at::Tensor& x, const at::Tensor& change) const {
-  const at::Tensor sum = ops::dropout(change, in_training(config.dropout), x);
-  return config.is_pre_norm ? sum : (*_norm)(sum);
-}
-
-at::Tensor ResidualBlock::leave(const at::Tensor& x, const Linear& output, const at::Tensor& hidden) const {
-  if (in_training(config.dropout) > 0) return leave(x, output(hidden));
-  const at::Tensor sum = output(hidden, {.residual = x});
-  return config.is_pre_norm ? sum : (*_norm)(sum);
+void ResidualBlock::leave(ops::Residual& x, const Linear& output, const at::Tensor& hidden) const {
+  if (hidden.is_cpu() && in_training(config.dropout) == 0) {
+    x = {output(hidden, {.residual = x.sum})};  // There it is the product that adds.
+  } else {
+    x = {x.sum, output(hidden), in_training(config.dropout)};
+  }
+  if (!config.is_pre_norm) x = {_norm->of_sum(x, /*is_for_product=*/false)};
 }
 
 FeedForward::FeedForward(const LayerConfig& layer_config)
@@ -124,10 +130,16 @@ FeedForward::FeedForward(const LayerConfig& layer_config)
       _outer(add_output("outer", config.feed_forward)) {}
 
 at::Tensor FeedForward::operator()(const at::Tensor& x) const {
+  ops::Residual sum{x};
+  add_to(sum);
+  return sum.settle();
+}
+
+void FeedForward::add_to(ops::Residual& x) const {
   const at::Tensor hidden = config.is_gated
                                 ? ops::activate((*_inner)(enter(x)), config.activation, /*is_gated=*/true)
                                 : (*_inner)(enter(x), {config.activation});
-  return leave(x, *_outer, ops::dropout(hidden, in_training(config.feed_forward_dropout)));
+  leave(x, *_outer, ops::dropout(hidden, in_training(config.feed_forward_dropout)));
 }
 
 }  // namespace zoo::transformer

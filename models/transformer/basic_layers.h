@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "models/ops/add_norm.h"
 #include "models/ops/linear.h"
 #include "models/transformer/config.h"
 #include "zoo/weights.h"
@@ -48,12 +49,16 @@ class Linear : public Layer, public AdaptableLayer {  // NOLINT(misc-multiple-in
   /// With any adapters in it, for code that does its own multiplying.
   at::Tensor merged_weight() const;
 
+  /// Whether it is packed for good.
+  bool is_frozen() const { return _packed && !_is_packed_for_now; }
+
   at::Tensor bias;
 
  private:
   friend std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& module);
   friend class TemporaryPacking;
   std::optional<ops::PackedLinear> _packed;
+  bool _is_packed_for_now = false;
 };
 
 /// Gives the linear layers in `module` packed copies of their weights, which must not change afterwards.
@@ -63,7 +68,7 @@ std::vector<std::shared_ptr<Linear>> pack_weights(const torch::nn::Module& modul
 /// The same for as long as it lives, to decode between the steps of a training.
 class TemporaryPacking {
  public:
-  explicit TemporaryPacking(const torch::nn::Module& module) : _layers(pack_weights(module)) {}
+  explicit TemporaryPacking(const torch::nn::Module& module);
   TemporaryPacking(const TemporaryPacking&) = delete;
   TemporaryPacking& operator=(const TemporaryPacking&) = delete;
   ~TemporaryPacking();
@@ -77,11 +82,13 @@ class LayerNorm : public Layer {
   explicit LayerNorm(const LayerConfig& config);
 
   at::Tensor operator()(const at::Tensor& x) const;
+  /// See ops::add_norm.
+  at::Tensor of_sum(ops::Residual& x, bool is_for_product) const {
+    return ops::add_norm(x, _weights, is_for_product);
+  }
 
  private:
-  at::Tensor _weight;
-  at::Tensor _bias;  // Undefined in an RMS norm.
-  double _epsilon;
+  ops::NormWeights _weights;
 };
 
 /// A block that is added to its input, with a norm before it or after the sum.
@@ -95,10 +102,10 @@ class ResidualBlock : public Layer {
   /// The layer that gives what the block adds.
   std::shared_ptr<Linear> add_output(const std::string& name, std::int64_t inputs);
 
-  at::Tensor enter(const at::Tensor& x) const;
-  at::Tensor leave(const at::Tensor& x, const at::Tensor& change) const;
-  /// The same with `output(hidden)` as the change, in one pass where that can be.
-  at::Tensor leave(const at::Tensor& x, const Linear& output, const at::Tensor& hidden) const;
+  /// What the block's first linear layers read.
+  at::Tensor enter(ops::Residual& x) const;
+  /// Adds `output(hidden)`.
+  void leave(ops::Residual& x, const Linear& output, const at::Tensor& hidden) const;
 
   const LayerConfig config;
 
@@ -111,6 +118,7 @@ class FeedForward : public ResidualBlock {
   explicit FeedForward(const LayerConfig& layer_config);
 
   at::Tensor operator()(const at::Tensor& x) const;
+  void add_to(ops::Residual& x) const;
 
  private:
   std::shared_ptr<Linear> _inner;

@@ -9,7 +9,8 @@ DecoderLayer::DecoderLayer(const LayerConfig& config)
 
 Decoder::Decoder(const LayerConfig& config, std::int64_t layers, std::shared_ptr<Embedding> embedding,
                  bool ties_output)
-    : _embedding(std::move(embedding)),
+    : _config(config),
+      _embedding(std::move(embedding)),
       _layers(add_stack<DecoderLayer>("layer", layers, config)),
       _norm(config.is_pre_norm ? add<LayerNorm>("norm", config) : nullptr),
       _output(ties_output ? add<Linear>("output", _embedding->weight)
@@ -19,16 +20,16 @@ Decoder::Decoder(const LayerConfig& config, std::int64_t layers, std::shared_ptr
 
 at::Tensor Decoder::operator()(const Sequences& tokens, const Sequences& memory,
                                const AttentionWatcher& watch) const {
-  Sequences x{(*_embedding)(tokens.rows, tokens.spans), tokens.spans};
-  const at::Tensor bias =
-      _distance_bias ? DistanceBias::scores(_distance_bias->table(), x.rows.size(0), x.spans.longest())
-                     : at::Tensor();
+  ops::Residual x{(*_embedding)(tokens.rows, tokens.spans)};
+  const at::Tensor bias = _distance_bias
+                              ? DistanceBias::scores(distance_table(), x.sum.size(0), tokens.spans.longest())
+                              : at::Tensor();
   for (const auto& layer : _layers) {
-    x.rows = (*layer->attention)(x.rows, x.spans, bias);
-    x.rows = (*layer->cross_attention)(x, memory, watch);
-    x.rows = (*layer->feed_forward)(x.rows);
+    layer->attention->add_to(x, tokens.spans, bias);
+    layer->cross_attention->add_to(x, tokens.spans, memory, watch);
+    layer->feed_forward->add_to(x);
   }
-  return close(x.rows);
+  return _norm ? _norm->of_sum(x, /*is_for_product=*/false) : x.settle();
 }
 
 ops::SequenceLoss Decoder::loss(const Sequences& tokens, const at::Tensor& targets, const Sequences& memory,

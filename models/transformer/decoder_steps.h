@@ -1,13 +1,12 @@
 #pragma once
 
-#include "models/ops/workspace.h"
-#include "models/transformer/cache_history.h"
-#include "models/transformer/decoder.h"
+#include <memory>
+
+#include "models/transformer/decode_state.h"
 
 namespace zoo::transformer {
 
-/// Runs a decoder one token at a time, over cached keys and values. On the CPU a step allocates no tensor,
-/// but for the caches growing now and then.
+/// Runs a decoder one token at a time, over cached keys and values.
 class DecoderSteps : public search::StepModel {
  public:
   /// For a search whose inputs join as it goes; see `add_memory`.
@@ -16,26 +15,19 @@ class DecoderSteps : public search::StepModel {
   DecoderSteps(const Decoder& decoder, const Sequences& memory) : DecoderSteps(decoder) {
     add_memory(0, memory);
   }
+  DecoderSteps(const DecoderSteps&) = delete;
+  DecoderSteps& operator=(const DecoderSteps&) = delete;
+  ~DecoderSteps() override;
 
   /// That of the inputs from `first` on. Each is freed when its input has no more rows.
-  void add_memory(std::int64_t first, const Sequences& memory);
+  void add_memory(std::int64_t first, const Sequences& memory) { _state->add_memory(first, memory); }
 
   search::Step step(std::span<const search::Row> rows, bool with_attention) override;
-  void feed(std::span<const search::Row> rows) override;
+  void prefill(std::span<const search::Row> rows, std::span<const search::Token> more) override;
 
  private:
-  /// The last layer's states.
-  at::Tensor advance(std::span<const search::Row> rows, at::Tensor* attention);
-  void keep_only(std::vector<std::int64_t> inputs);
-
-  const Decoder& _decoder;
-  std::vector<ops::PackedMemory> _memories;  // By layer, as the caches.
-  std::vector<at::Tensor> _caches;
-  at::Tensor _places;  // These two are undefined if the decoder has none.
-  at::Tensor _bias_table;
-  CacheHistory _history;
-  std::vector<std::int64_t> _inputs;  // Of the last step.
-  ops::Workspace _workspace;
+  std::shared_ptr<DecodeState> _state;
+  const IdleStates* _shelf = nullptr;  // Where the state waits for the next search, if it is worth keeping.
 };
 
 }  // namespace zoo::transformer

@@ -4,7 +4,6 @@
 
 #include "models/ops/fused.h"
 #include "models/ops/workspace.h"
-#include "zoo/device.h"
 
 namespace zoo::transformer {
 namespace {
@@ -30,17 +29,18 @@ DistanceBias::DistanceBias(const LayerConfig& config, bool is_causal)
     const std::int64_t bucket = bucket_of(std::abs(distance), each_way, config.max_distance);
     buckets.push_back(distance > 0 && !is_causal ? each_way + bucket : bucket);
   }
-  _buckets = at::tensor(buckets);
+  _buckets = ops::Constant(at::tensor(buckets));
 }
 
 at::Tensor DistanceBias::table() const {
-  return _weight.index_select(0, to_device(_buckets, _weight.device())).t().contiguous();
+  return _weight.index_select(0, _buckets.on(_weight.device())).t().contiguous();
 }
 
 at::Tensor DistanceBias::scores(const at::Tensor& table, std::int64_t queries, std::int64_t longest) {
   const std::int64_t middle = table.size(1) / 2;
   const std::int64_t limit = std::min(middle, longest);
   const at::Tensor shared = table.slice(1, middle - limit, middle + limit + 1).expand({queries, -1, -1});
+  if (!table.is_cpu()) return shared;
   return ops::is_fused_inference(table) ? ops::scratch(shared.sizes()).copy_(shared) : shared.contiguous();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/ops/constant.h"
 #include "models/transformer/basic_layers.h"
 
 namespace zoo::transformer {
@@ -17,8 +18,8 @@ class DistanceBias : public Layer {
   static at::Tensor scores(const at::Tensor& table, std::int64_t queries, std::int64_t longest);
 
  private:
-  at::Tensor _weight;   // [buckets, heads]
-  at::Tensor _buckets;  // By distance, on the CPU.
+  at::Tensor _weight;      // [buckets, heads]
+  ops::Constant _buckets;  // By distance.
 };
 
 }  // namespace zoo::transformer

@@ -1,6 +1,5 @@
 #include "models/transformer/embedding.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -13,14 +12,6 @@
 namespace zoo::transformer {
 namespace {
 
-/// The rates fall from 1 by a factor of 10000 over `span` columns of the `width`.
-at::Tensor waves(std::int64_t first, std::int64_t count, std::int64_t width, std::int64_t span) {
-  const at::Tensor rates =
-      at::pow(10000.0, at::arange(0, width, 2, at::kDouble) / -static_cast<double>(span));
-  const at::Tensor angles = at::outer(at::arange(first, first + count, at::kDouble), rates);
-  return at::cat({angles.sin(), angles.cos()}, 1).narrow(1, 0, width).to(at::kFloat);
-}
-
 at::Tensor initial_rows(std::int64_t rows, std::int64_t width) {
   return initial_weight({rows, width}, [&] { return at::randn({rows, width}).div_(std::sqrt(width)); });
 }
@@ -30,10 +21,6 @@ double scale_of(const LayerConfig& config) {
 }
 
 }  // namespace
-
-at::Tensor sinusoids(std::int64_t first, std::int64_t count, std::int64_t width) {
-  return waves(first, count, width, width);
-}
 
 Embedding::Embedding(std::int64_t vocabulary, const LayerConfig& config)
     : _config(config), _scale(scale_of(config)) {
@@ -54,13 +41,15 @@ void Embedding::add_own_parts() {
 }
 
 at::Tensor Embedding::places(std::int64_t count) const {
-  const std::int64_t width = _config.width;
   if (_config.positions == Positions::Learnt) return _places.slice(0, 0, count);
-  if (_config.positions == Positions::FairseqSinusoids) {
-    return to_device(waves(2, count, width, std::max<std::int64_t>(width - 2, 1)), weight.device());
-  }
-  return _config.positions == Positions::Sinusoids ? to_device(sinusoids(0, count, width), weight.device())
-                                                   : at::Tensor();
+  const bool has_waves =
+      _config.positions == Positions::Sinusoids || _config.positions == Positions::FairseqSinusoids;
+  return has_waves ? _sinusoids(count, weight.device()) : at::Tensor();
+}
+
+/// A table that is also an output matrix may be in half precision.
+at::Tensor Embedding::look_up(const at::Tensor& tokens) const {
+  return weight.index_select(0, tokens).to(at::promote_types(weight.scalar_type(), at::kFloat)).mul_(_scale);
 }
 
 /// Without gradients on the CPU, where the table can stay in its file.
@@ -79,7 +68,7 @@ at::Tensor Embedding::operator()(const at::Tensor& tokens, const ops::Ragged& sp
   const at::Tensor x =
       ops::is_fused_inference(weight) && tokens.scalar_type() == at::kLong && tokens.is_contiguous()
           ? look_up({tokens.const_data_ptr<std::int64_t>(), static_cast<std::size_t>(tokens.numel())})
-          : weight.index_select(0, tokens).mul_(_scale);
+          : look_up(tokens);
   if (const at::Tensor table = places(spans.longest()); table.defined()) {
     x.add_(table.index_select(0, spans.positions(x.device())));
   }
@@ -89,12 +78,10 @@ at::Tensor Embedding::operator()(const at::Tensor& tokens, const ops::Ragged& sp
 at::Tensor Embedding::step(std::span<const std::int64_t> tokens, std::span<const std::int64_t> positions,
                            const at::Tensor& table) const {
   if (!ops::is_fused_inference(weight)) {
-    const auto select = [](const at::Tensor& from, std::span<const std::int64_t> rows) {
-      return from.index_select(
-          0, to_device(at::tensor(at::IntArrayRef(rows.data(), rows.size())), from.device()));
+    const auto uploaded = [&](std::span<const std::int64_t> values) {
+      return to_device(at::tensor(at::IntArrayRef(values.data(), values.size())), weight.device());
     };
-    const at::Tensor x = select(weight, tokens) * _scale;
-    return normed(table.defined() ? x + select(table, positions) : x);
+    return step(uploaded(tokens), uploaded(positions), table);
   }
   at::Tensor x = look_up(tokens);
   const ops::kernels::Kernels kernels = ops::kernels::best_kernels();
@@ -103,6 +90,12 @@ at::Tensor Embedding::step(std::span<const std::int64_t> tokens, std::span<const
     kernels.add_rows(ops::rows_of(table).view(positions[i]), 1, _config.width, ops::rows_of(x)[i]);
   }
   return normed(x);
+}
+
+at::Tensor Embedding::step(const at::Tensor& tokens, const at::Tensor& positions,
+                           const at::Tensor& table) const {
+  const at::Tensor x = look_up(tokens);
+  return normed(table.defined() ? x + table.index_select(0, positions) : x);
 }
 
 }  // namespace zoo::transformer

@@ -4,11 +4,9 @@
 
 #include "models/ops/ragged.h"
 #include "models/transformer/basic_layers.h"
+#include "models/transformer/sinusoids.h"
 
 namespace zoo::transformer {
-
-/// [count, width] for the positions from `first` on: sines, then cosines, of position / 10000^(2i / width).
-at::Tensor sinusoids(std::int64_t first, std::int64_t count, std::int64_t width);
 
 /// Token embeddings, plus positions unless attention knows distances.
 class Embedding : public Layer {
@@ -26,6 +24,8 @@ class Embedding : public Layer {
   /// For a step of decoding, where each token gets the row of `table`, from `places`, at its position.
   at::Tensor step(std::span<const std::int64_t> tokens, std::span<const std::int64_t> positions,
                   const at::Tensor& table) const;
+  /// The same with both on the device.
+  at::Tensor step(const at::Tensor& tokens, const at::Tensor& positions, const at::Tensor& table) const;
 
   at::Tensor weight;
 
@@ -33,9 +33,11 @@ class Embedding : public Layer {
   void add_own_parts();
   at::Tensor normed(const at::Tensor& x) const { return _norm ? (*_norm)(x) : x; }
   at::Tensor look_up(std::span<const std::int64_t> tokens) const;
+  at::Tensor look_up(const at::Tensor& tokens) const;
 
   LayerConfig _config;
   double _scale;
+  Sinusoids _sinusoids{_config.width, _config.positions == Positions::FairseqSinusoids};
   at::Tensor _places;                // If they are learnt.
   std::shared_ptr<LayerNorm> _norm;  // May be null.
 };

@@ -10,7 +10,14 @@ EncoderLayer::EncoderLayer(const LayerConfig& config)
 
 at::Tensor EncoderLayer::operator()(const at::Tensor& x, const ops::Ragged& spans,
                                     const at::Tensor& distance_bias) const {
-  return (*_feed_forward)((*_attention)(x, spans, distance_bias));
+  ops::Residual sum{x};
+  add_to(sum, spans, distance_bias);
+  return sum.settle();
+}
+
+void EncoderLayer::add_to(ops::Residual& x, const ops::Ragged& spans, const at::Tensor& distance_bias) const {
+  _attention->add_to(x, spans, distance_bias);
+  _feed_forward->add_to(x);
 }
 
 Encoder::Encoder(const LayerConfig& config, std::int64_t layers)
@@ -24,11 +31,12 @@ Sequences Encoder::operator()(Sequences x) const {
   const at::Tensor bias =
       _distance_bias ? DistanceBias::scores(_distance_bias->table(), x.rows.size(0), x.spans.longest())
                      : at::Tensor();
+  ops::Residual sum{std::move(x.rows)};
   for (const auto& layer : _layers) {
     give_way();
-    x.rows = (*layer)(x.rows, x.spans, bias);
+    layer->add_to(sum, x.spans, bias);
   }
-  if (_norm) x.rows = (*_norm)(x.rows);
+  x.rows = _norm ? _norm->of_sum(sum, /*is_for_product=*/false) : sum.settle();
   return x;
 }
 

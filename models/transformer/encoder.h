@@ -10,6 +10,7 @@ class EncoderLayer : public Layer {
   explicit EncoderLayer(const LayerConfig& config);
 
   at::Tensor operator()(const at::Tensor& x, const ops::Ragged& spans, const at::Tensor& distance_bias) const;
+  void add_to(ops::Residual& x, const ops::Ragged& spans, const at::Tensor& distance_bias) const;
 
  private:
   std::shared_ptr<SelfAttention> _attention;

@@ -1,6 +1,7 @@
 #include "plugins/asr/features.h"
 
 #include "models/speech/ctc.h"
+#include "zoo/device.h"
 
 namespace zoo::asr {
 namespace {
@@ -26,8 +27,8 @@ transformer::Sequences pack_features(std::span<const at::Tensor> utterances) {
   return packed;
 }
 
-at::Tensor MelFrontend::operator()(std::span<const float> samples) const {
-  at::Tensor frames = _log_mel(tensor_of(samples));
+at::Tensor MelFrontend::operator()(std::span<const float> samples, at::Device device) const {
+  at::Tensor frames = _log_mel(to_device(tensor_of(samples), device));
   if (_log_mel.config().is_whispers) return frames;
   return (_removes_mean ? (frames - frames.mean(0)) * centred_scale : frames).to(at::kHalf);
 }
@@ -36,7 +37,7 @@ std::int64_t MelFrontend::least_frames_for(std::span<const std::int64_t> tokens)
   return speech::Subsampler::frames_needed(speech::ctc_frames_needed(tokens));
 }
 
-at::Tensor WaveFrontend::operator()(std::span<const float> samples) const {
+at::Tensor WaveFrontend::operator()(std::span<const float> samples, at::Device /*device*/) const {
   // No frames would stand for a recording that is too long.
   return samples.empty() ? at::zeros({1, 1}) : tensor_of(samples).unsqueeze(1);
 }

@@ -19,7 +19,8 @@ class Frontend {
  public:
   virtual ~Frontend() = default;
 
-  virtual at::Tensor operator()(std::span<const float> samples) const = 0;
+  /// It may compute them on `device`, and leave them there.
+  virtual at::Tensor operator()(std::span<const float> samples, at::Device device) const = 0;
   virtual transformer::Sequences pack(std::span<const at::Tensor> utterances) const = 0;
 
   virtual double frame_rate() const = 0;
@@ -36,7 +37,7 @@ class MelFrontend : public Frontend {
   MelFrontend(const speech::MelConfig& config, bool removes_mean)
       : _log_mel(config), _removes_mean(removes_mean) {}
 
-  at::Tensor operator()(std::span<const float> samples) const override;
+  at::Tensor operator()(std::span<const float> samples, at::Device device) const override;
   transformer::Sequences pack(std::span<const at::Tensor> utterances) const override {
     return pack_features(utterances);
   }
@@ -54,7 +55,7 @@ class WaveFrontend : public Frontend {
  public:
   explicit WaveFrontend(const speech::Framing& framing) : _framing(framing) {}
 
-  at::Tensor operator()(std::span<const float> samples) const override;
+  at::Tensor operator()(std::span<const float> samples, at::Device device) const override;
   transformer::Sequences pack(std::span<const at::Tensor> utterances) const override;
   double frame_rate() const override { return speech::MelConfig::sample_rate; }
   std::int64_t least_frames_for(std::span<const std::int64_t> tokens) const override;

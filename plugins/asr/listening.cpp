@@ -5,6 +5,7 @@
 
 #include "plugins/asr/voice/packed_window.h"
 #include "plugins/asr/voice/settings.h"
+#include "zoo/device.h"
 #include "zoo/error.h"
 #include "zoo/memory.h"
 #include "zoo/parallel.h"
@@ -22,10 +23,12 @@ struct Hearing {
 /// Those with the same options share a batch.
 std::vector<Recognition> hear(const Listener& listener, std::span<const Hearing> hearings) {
   std::vector<at::Tensor> frames(hearings.size());
-  parallel_parts(frames.size(), part_count(frames.size(), 1),
+  const at::Device device = compute_device();
+  parallel_parts(frames.size(), device.is_cpu() ? part_count(frames.size(), 1) : 1,
                  [&](std::size_t, std::size_t begin, std::size_t end) {
                    for (std::size_t i = begin; i < end; ++i) {
-                     if (!hearings[i].samples.empty()) frames[i] = listener.frontend(hearings[i].samples);
+                     if (!hearings[i].samples.empty())
+                       frames[i] = listener.frontend(hearings[i].samples, device);
                    }
                  });
   std::map<TranscriptionOptions, std::vector<std::size_t>> batches;

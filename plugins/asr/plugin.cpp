@@ -12,6 +12,7 @@
 #include "plugins/asr/wav2vec2/wav2vec2.h"
 #include "plugins/asr/whisper/exporter.h"
 #include "plugins/asr/whisper/whisper.h"
+#include "zoo/half_precision.h"
 #include "zoo/task.h"
 
 namespace zoo::asr {
@@ -21,9 +22,12 @@ bool is_wav2vec2(const Context& context) {
   return read_settings<ModelSettings>(context.settings).is_wav2vec2();
 }
 
-class SpeechFamily : public Family {
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is an optional ability, without state.
+class SpeechFamily : public Family, public HalfPrecision {
  public:
   FamilySpec spec() const override { return family_spec(); }
+
+  bool fits_fp16(const Settings& /*settings*/) const override { return true; }
 
   void check(const Context& context, const Inputs& /*train*/, Problems& problems) const override {
     check_settings(context.settings, problems);

@@ -99,7 +99,7 @@ class UtteranceEncoder {
                               : outcome.coverage.heard + outcome.coverage.lost;
     cached.seconds = fits && is_silent(samples) ? 0 : seconds;
     if (outcome.refusal.empty() && fits && std::ssize(cached.tokens) <= most_tokens()) {
-      cached.frames = _frontend(samples);
+      cached.frames = _frontend(samples, at::kCPU);
     }
     if (_is_training && outcome.refusal.empty()) {
       outcome.refusal = outcome.detail.empty() ? why_not_learnt(cached, fits) : "damaged";

@@ -21,6 +21,6 @@ zoo_add_plugin(nmt
     pretrained/generation_config.cpp pretrained/presets.cpp pretrained/tokenizer_files.cpp
     serving/languages.cpp serving/libre_translate.cpp serving/plain_texts.cpp serving/wizard.cpp
   TORCH_SOURCES
-    dataset.cpp judge/networks.cpp judge/scorer.cpp plugin.cpp predictor.cpp pretrained/bart.cpp
+    dataset.cpp judge/networks.cpp judge/scorer.cpp padding.cpp plugin.cpp predictor.cpp pretrained/bart.cpp
     pretrained/marian.cpp pretrained/t5.cpp references.cpp task.cpp translator.cpp
   LIBRARIES zoo_transformer PkgConfig::cmark PkgConfig::expat PkgConfig::gumbo PkgConfig::icu PkgConfig::minizip)

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "plugins/nmt/glossary/annotation.h"
+#include "plugins/nmt/padding.h"
 #include "zoo/cached_dataset.h"
 #include "zoo/packing.h"
 #include "zoo/random.h"
@@ -17,13 +18,14 @@ namespace {
 class PairDataset : public CachedDataset {
  public:
   PairDataset(std::vector<RecordCache> corpora, Inputs inputs, const Vocabularies& vocabularies,
-              double term_share)
+              double term_share, std::int64_t most_padded)
       : CachedDataset(std::move(corpora)),
         _inputs(std::move(inputs)),
         _source(vocabularies.source),
         _target(vocabularies.target),
         _positions(vocabularies.positions),
-        _term_share(term_share) {}
+        _term_share(term_share),
+        _most_padded(most_padded) {}
 
   double count(std::string_view unit, std::span<const ExampleId> examples) const override {
     return unit == "tokens" ? sum_of_tags(examples) : Dataset::count(unit, examples);
@@ -63,7 +65,7 @@ class PairDataset : public CachedDataset {
     }
     sources.store("source", batch);
     targets.store(batch);
-    return batch;
+    return padded(std::move(batch), augmentation ? _most_padded : 0);
   }
 
  private:
@@ -81,6 +83,7 @@ class PairDataset : public CachedDataset {
   Vocabulary _target;
   std::int64_t _positions;
   double _term_share;
+  std::int64_t _most_padded;
 };
 
 }  // namespace
@@ -88,12 +91,12 @@ class PairDataset : public CachedDataset {
 std::unique_ptr<Dataset> load_pairs(const Inputs& inputs, const CorpusSettings& settings,
                                     const Vocabularies& vocabularies,
                                     const std::optional<LengthFilter>& filter, double term_share,
-                                    const std::filesystem::path& cache_dir) {
+                                    std::int64_t most_padded, const std::filesystem::path& cache_dir) {
   std::vector<RecordCache> corpora;
   for (const Corpus& corpus : inputs) {
     corpora.push_back(encode_pairs(corpus, settings, vocabularies, filter, cache_dir));
   }
-  return std::make_unique<PairDataset>(std::move(corpora), inputs, vocabularies, term_share);
+  return std::make_unique<PairDataset>(std::move(corpora), inputs, vocabularies, term_share, most_padded);
 }
 
 }  // namespace zoo::nmt

@@ -79,7 +79,6 @@ Demo write_demo_corpus(const std::filesystem::path& folder, std::uint64_t seed) 
   return {.train = write_split(folder / "train", 3000, Random({seed, 0})),
           .valid = write_split(folder / "valid", 100, Random({seed, 1})),
           .values = {{"trainer.batch_tokens", "400"},
-                     {"trainer.accumulate", "1"},
                      {"trainer.max_steps", "400"},
                      {"trainer.valid_every", "100"},
                      {"trainer.average", "none"},

@@ -12,6 +12,7 @@
 #include "plugins/nmt/settings.h"
 #include "plugins/nmt/task.h"
 #include "plugins/nmt/vocabularies.h"
+#include "zoo/half_precision.h"
 #include "zoo/inference_importer.h"
 #include "zoo/task.h"
 
@@ -19,9 +20,17 @@ namespace zoo::nmt {
 namespace {
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): the further bases are optional abilities, without state.
-class TranslationFamily : public Family, public CorpusCleaner, public InferenceImporter {
+class TranslationFamily : public Family,
+                          public CorpusCleaner,
+                          public InferenceImporter,
+                          public HalfPrecision {
  public:
   FamilySpec spec() const override { return family_spec(); }
+
+  /// T5 was trained in bfloat16, and its numbers grow beyond that range.
+  bool fits_fp16(const Settings& settings) const override {
+    return read_settings<ModelSettings>(settings).network.layer.positions != transformer::Positions::Buckets;
+  }
 
   void import_settings(ForeignSettings& settings) const override {
     if (!import_wizard(settings)) import_opennmt(settings);

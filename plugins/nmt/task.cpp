@@ -8,6 +8,7 @@
 #include "plugins/nmt/judge/estimator.h"
 #include "plugins/nmt/judge/networks.h"
 #include "plugins/nmt/judge/scorer.h"
+#include "plugins/nmt/padding.h"
 #include "plugins/nmt/predictor.h"
 #include "plugins/nmt/references.h"
 #include "plugins/nmt/settings.h"
@@ -68,7 +69,8 @@ class TranslationTask : public Task {
     TaskTraits traits{.outputs = {"token_loss"},
                       .texts = {"source", "reference", "hypothesis"},
                       .metrics = {"bleu", "chrf", "ter", "perplexity"},
-                      .baseline = "copying the source"};
+                      .baseline = "copying the source",
+                      .is_replayable = true};
     if (!_networks.is_ensemble()) traits.outputs.emplace_back("token_correct");
     return traits;
   }
@@ -81,7 +83,8 @@ class TranslationTask : public Task {
     auto pairs = load_pairs(
         inputs, read_settings<CorpusSettings>(_settings), _vocabularies,
         purpose == Purpose::Training ? std::optional(read_settings<LengthFilter>(_settings)) : std::nullopt,
-        read_settings<TermSettings>(_settings).term_share, _cache_dir);
+        read_settings<TermSettings>(_settings).term_share, most_padded_tokens(network().decoder().config()),
+        _cache_dir);
     if (purpose == Purpose::Training) return pairs;
     return with_references(std::move(pairs), read_settings<ReferenceSettings>(_settings));
   }

@@ -137,7 +137,7 @@ class SupervisedTask : public NetworkTask {
 
   TaskTraits traits() const override {
     TaskTraits traits = NetworkTask::traits();
-    traits.is_replayable = tabnet() != nullptr;
+    traits.is_replayable = _trees == nullptr;
     traits.grows = _trees != nullptr;
     return traits;
   }

@@ -5,9 +5,13 @@
 #include <torch/autograd.h>
 
 #include "core/device/device.h"
+#include "models/ops/add_norm.h"
 #include "models/ops/attention.h"
 #include "models/ops/depthwise.h"
+#include "models/ops/device_kernels.h"
+#include "models/ops/linear.h"
 #include "models/ops/projected_loss.h"
+#include "models/ops/scores.h"
 #include "models/speech/ctc.h"
 #include "models/tabnet/encoder.h"
 #include "models/teams/operators.h"
@@ -46,7 +50,105 @@ void expect_like(const Operator& op, const Operator& reference, const Tensors& i
 
 /// As a linear layer would give it.
 at::Tensor shortened(const at::Tensor& x) {
-  return x.is_cuda() ? x.to(precision()) : x;
+  return x.is_cpu() ? x : x.to(precision());
+}
+
+TEST(Kernels, EachPassesItsTrial) {
+  if (compute_device().is_cpu()) GTEST_SKIP() << "the CPU has others";
+  const PrecisionScope scope;
+  for (int kernel = 0; kernel <= static_cast<int>(ops::DeviceKernel::RestrictScores); ++kernel) {
+    EXPECT_TRUE(ops::serves(static_cast<ops::DeviceKernel>(kernel), to_device(at::ones({1})))) << kernel;
+  }
+}
+
+TEST(Kernels, ALinearLayerMatchesAProduct) {
+  expect_like([](const Tensors& t) { return ops::linear(t[0], t[1], t[2]); },
+              [](const Tensors& t) { return t[0].matmul(t[1].t()) + t[2]; },
+              {at::randn({7, 3, 24}), at::randn({13, 24}), at::randn({13})});
+}
+
+TEST(Kernels, TheFusedNormMatchesItsFormula) {
+  for (const std::int64_t width : {8, 520, 20}) {  // The last has no kernel.
+    for (const bool is_rms : {false, true}) {
+      const auto formula = [&](const Tensors& t) {
+        const at::Tensor sum = t[0] + t[1];
+        const at::Tensor centred = is_rms ? sum : sum - sum.mean(1, true);
+        const at::Tensor y = centred * (centred.square().mean(1, true) + 0.01).rsqrt() * t[2];
+        return at::cat({y + t[3], sum});
+      };
+      const auto fused = [&](const Tensors& t) {
+        ops::Residual x{t[0], shortened(t[1])};
+        const at::Tensor y =
+            ops::add_norm(x, {t[2], is_rms ? at::Tensor() : t[3], 0.01}, is_rms).to(at::kFloat);
+        return at::cat({is_rms ? y + t[3] : y, x.sum});
+      };
+      expect_like(
+          fused, formula,
+          {at::randn({35, width}) + 2, at::randn({35, width}), at::randn({width}), at::randn({width})});
+    }
+  }
+}
+
+TEST(Kernels, TheFusedNormDropsElementsIndependently) {
+  const PrecisionScope scope;
+  const auto mask = [] {
+    ops::Residual x{to_device(at::zeros({200, 64})), shortened(to_device(at::ones({200, 64}))), 0.3};
+    ops::add_norm(x, {to_device(at::ones({64})), {}, 1e-5}, false);
+    return x.sum.cpu().eq(0).to(at::kDouble);
+  };
+  const at::Tensor first = mask();
+  EXPECT_NEAR(first.mean().item<double>(), 0.3, 0.025);
+  for (const at::Tensor& other :
+       {mask(), first.roll(1, 0), first.roll(1, 1), first.roll(4, 1), first.roll(8, 1)}) {
+    EXPECT_NEAR((first * other).mean().item<double>(), 0.09, 0.015);
+  }
+}
+
+TEST(Kernels, TheBestScoresAreThoseOfASort) {
+  at::Tensor scores = (at::randn({4, 3001}) * 4).round();  // With many ties.
+  scores[1].slice(0, 3, {}, 256).add_(30);
+  scores[2].slice(0, 5).fill_(-INFINITY);
+  const auto [values, tokens] = scores.sort(/*stable=*/true, 1, /*descending=*/true);
+  for (const bool normalises : {false, true}) {
+    const at::Tensor best = ops::best_scores(to_device(scores), 20, normalises).cpu();
+    const at::Tensor expected = (normalises ? values.log_softmax(1) : values).narrow(1, 0, 20);
+    EXPECT_TRUE(at::allclose(best.select(2, 1).to(at::kFloat), expected, 0, 1e-4));
+    if (compute_device().is_cpu()) continue;  // libtorch orders ties in its own way.
+    const at::Tensor is_possible = expected.isfinite();
+    EXPECT_TRUE(
+        at::equal(best.select(2, 0).to(at::kLong) * is_possible, tokens.narrow(1, 0, 20) * is_possible));
+  }
+  scores[0][7] = NAN;
+  EXPECT_TRUE(ops::best_scores(to_device(scores), 2, true).cpu()[0].select(1, 1).isnan().all().item<bool>());
+}
+
+TEST(Kernels, RivalsThatTogetherBeatTheBestTokenAloneAreAllowed) {
+  // The first tokens have 1, and each rival e^-1 as much, so three rivals win and two do not.
+  const at::Tensor scores = to_device(at::cat({at::ones({4, 300}), at::zeros({4, 300})}, 1));
+  const std::array<ops::AllowedTokens, 4> allowed{
+      {{10, 20, 400, 403, 0}, {10, 20, 400, 402, 1}, {10, 20, 400, 403, 2}, {0, 600, 0, 0, 2}}};
+  ops::restrict_scores(scores, allowed, to_device(at::tensor({15L, 401L})));
+  const at::Tensor is_allowed = scores.cpu().isfinite();
+  EXPECT_TRUE(at::equal(is_allowed.sum(1), at::tensor({3L, 9L + 2, 9L + 2, 598L})));
+  EXPECT_TRUE(at::equal(is_allowed[2].nonzero().flatten(),
+                        at::tensor({10L, 11L, 12L, 13L, 14L, 16L, 17L, 18L, 19L, 400L, 402L})));
+}
+
+TEST(Kernels, AttentionByDistanceWithoutAGradientMatchesTheCpu) {
+  const at::NoGradGuard no_gradients;
+  const PrecisionScope scope;
+  for (const ops::Ragged& sequences : {ops::Ragged({5, 1, 40}), ops::Ragged({259, 2})}) {
+    const at::Tensor projected = at::randn({sequences.rows(), 3 * 40});
+    const at::Tensor distances = at::randn({sequences.rows(), 1, 9});
+    const auto attend = [&](const at::Tensor& rows, const at::Tensor& scores) {
+      const ops::AttentionOutput out =
+          ops::self_attention(rows, sequences, {.scale = 0.2, .distance_scores = scores});
+      return at::cat({out.context, out.distance_weights.flatten(1)}, 1).to(at::kCPU, at::kDouble);
+    };
+    const at::Tensor gap = attend(shortened(to_device(projected)), to_device(distances)) -
+                           attend(projected.to(at::kDouble), distances.to(at::kDouble));
+    EXPECT_LT(gap.abs().max().item<double>(), precision() == at::kFloat ? 1e-4 : 0.06);
+  }
 }
 
 TEST(Kernels, SparsemaxAndEntmaxMatchTheSortingOnes) {
@@ -99,6 +201,18 @@ TEST(Kernels, TheProjectedLossMatchesCrossEntropy) {
                                       0.1);
       },
       {at::randn({53, 24}), at::randn({1001, 24}) / 3, at::randn({1001})});
+}
+
+TEST(Kernels, AFillerAddsNothingToTheLossOrItsGradients) {
+  if (compute_device().is_cpu()) GTEST_SKIP() << "the CPU's batches have none";
+  const at::Tensor targets = at::tensor({4L, ops::no_target, 0L, ops::no_target});
+  expect_like(
+      [&](const Tensors& t) { return ops::projected_loss(t[0], t[1], t[2], to_device(targets), 0.1).sum; },
+      [&](const Tensors& t) {
+        return at::cross_entropy_loss(at::linear(t[0], t[1], t[2]), targets, {}, at::Reduction::Sum,
+                                      ops::no_target, 0.1);
+      },
+      {at::randn({4, 24}), at::randn({300, 24}) / 3, at::randn({300})});
 }
 
 TEST(Kernels, CtcMatchesLibtorchs) {

@@ -1,6 +1,7 @@
 // The learner on the device, with every registered model.
 
 #include <ATen/ATen.h>
+#include <ATen/record_function.h>
 
 #include "core/base/console.h"
 #include "core/check/conformance.h"
@@ -75,6 +76,26 @@ TEST_F(OnDevice, NoModelMakesTheHostWaitInAStep) {
     const StepResult result = pending();
     EXPECT_TRUE(std::isfinite(result.loss.get("loss")));
     EXPECT_TRUE(result.gradient_norm > 0 || result.outcome == StepResult::Outcome::ScaleTooLarge);
+  }
+}
+
+TEST_F(OnDevice, SequencesAndTablesAreReplayed) {
+  if (!device().recorder()) GTEST_SKIP() << "this device has no graphs";
+  for (const std::string name :
+       {"nmt.transformer_small", "tabular.tabm", "tabular.realmlp", "tabular.tabnet"}) {
+    SCOPED_TRACE(name);
+    DemoRun run(name, folder(), {});
+    for (int round = 0; round < 4; ++round) run.learner->learn(run.update(0));
+    static std::atomic<int> passes;
+    passes = 0;
+    const at::CallbackHandle counter = at::addThreadLocalCallback(at::RecordFunctionCallback(
+        [](const at::RecordFunction& range) -> std::unique_ptr<at::ObserverContext> {
+          passes += range.name() == std::string_view("forward") ? 1 : 0;
+          return nullptr;
+        }));
+    EXPECT_EQ(run.learner->learn(run.update(0)).outcome, StepResult::Outcome::Applied);
+    at::removeCallback(counter);
+    EXPECT_EQ(passes, 0);
   }
 }
 

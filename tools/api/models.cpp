@@ -3,6 +3,7 @@
 #include "core/runtime/runtime.h"
 #include "registry/preset_file.h"
 #include "tools/api/foreign_config.h"
+#include "tools/api/workload.h"
 #include "zoo/text.h"
 #include "zoo/text_encoder.h"
 
@@ -74,7 +75,7 @@ SavedModel find_model(const Runtime& runtime, const ModelRequest& request, Use u
 }
 
 std::shared_ptr<const Model> load_model(Runtime& runtime, const SavedModel& saved) {
-  runtime.start(saved.recipe.settings);
+  runtime.start(saved.recipe.settings, workload_of(saved));
   return std::make_shared<const Model>(Model::for_inference(saved));
 }
 

@@ -36,7 +36,7 @@ Runtime::~Runtime() {
   release_resources();
 }
 
-void Runtime::start(const Settings& flags, std::size_t workers) {
+void Runtime::start(const Settings& flags, const Workload& workload, std::size_t workers) {
   std::call_once(_has_resources, [&] {
     claim_resources(flags, workers);
     _first_flags = flags;
@@ -47,7 +47,7 @@ void Runtime::start(const Settings& flags, std::size_t workers) {
     }
     throw InputError(flags.locate(shared) + ": the whole process shares that, and it is already set.");
   }
-  prepare_session(flags);
+  prepare_session(flags, workload);
 }
 
 }  // namespace zoo::api

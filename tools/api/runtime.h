@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/workload.h"
 #include "registry/catalogue.h"
 
 namespace zoo::api {
@@ -25,7 +26,7 @@ class Runtime {
 
   /// Puts run-time flags into force for this thread's session, and the first time for the process too.
   /// `workers` is the number of sessions that are to share the threads.
-  void start(const Settings& flags, std::size_t workers = 1);
+  void start(const Settings& flags, const Workload& workload = {}, std::size_t workers = 1);
 
  private:
   /// It comes first, so that a second runtime is refused before it loads anything.

@@ -6,6 +6,7 @@
 #include "core/train/training.h"
 #include "registry/offer.h"
 #include "tools/api/training_choice.h"
+#include "tools/api/workload.h"
 #include "zoo/log.h"
 
 namespace zoo::api {
@@ -29,7 +30,13 @@ class TrainingPlan {
   }
 
   const Recipe& recipe() const { return _recipe; }
-  TrainingJob job() const { return {_recipe, *_folder, _sources.resumed, _changes}; }
+  TrainingJob job() const {
+    return {.recipe = _recipe,
+            .folder = *_folder,
+            .resumed = _sources.resumed,
+            .changes = _changes,
+            .profiles = _asked.profiles};
+  }
 
  private:
   Mode mode() const {
@@ -108,6 +115,9 @@ class TrainingPlan {
     _changes = resolve_training(_recipe, _sources, _problems);
 
     const Settings& settings = _recipe.settings;
+    if (_asked.profiles && settings.has("trainer.folds")) {
+      _problems.add("--profile: traces one model's steps, and this run has folds. Name a single network.");
+    }
     if (mode() == Mode::Overwrite && _folder && settings.has("trainer.init_from") &&
         is_inside(settings.text("trainer.init_from"), _folder->path())) {
       throw InputError("--overwrite would delete the model that trainer.init_from names. Choose another -o.");
@@ -143,7 +153,7 @@ Recipe plan_training(const Runtime& runtime, const TrainRequest& request) {
 
 RunSummary train(Runtime& runtime, const TrainRequest& request) {
   const TrainingPlan plan(request, runtime.catalogue(), /*is_dry_run=*/false);
-  runtime.start(plan.recipe().settings);
+  runtime.start(plan.recipe().settings, workload_of(plan.recipe()));
   return zoo::train(plan.job()).summary;
 }
 

@@ -18,6 +18,7 @@ struct TrainRequest {
   bool resumes = false;
   bool overwrites = false;
   bool uses_demo = false;
+  bool profiles = false;
   Problems problems;                       ///< The caller's own, to be thrown together with those found here.
   const Extensions* extensions = nullptr;  ///< In place of the catalogue's, to add the caller's metrics.
 };

@@ -10,6 +10,7 @@ LAYERS = ("core", "registry", "models", "plugins", "tools", "tests")
 # Of the SDK, networks may use only what has nothing to do with files, settings or the log.
 SDK_FOR_MODELS = {
     "zoo/device.h",
+    "zoo/graphs.h",
     "zoo/kernels.h",
     "zoo/parallel.h",
     "zoo/random.h",
@@ -17,8 +18,6 @@ SDK_FOR_MODELS = {
     "zoo/turns.h",
     "zoo/weights.h",
 }
-# The one exception: a user must learn that a kernel has failed its trial.
-MAY_LOG = Path("models/ops/trial.h")
 # Back ends are plugins that implement the host's private interfaces.
 BACK_ENDS = ("plugins", "back_ends")
 # Within these two, a folder may include only itself and those before it.
@@ -39,7 +38,7 @@ def objection(source: Path, header: str) -> str | None:
         return "includes are written from the root"
     if header.startswith("boost/dll") and layer != "registry":
         return "only registry loads libraries"
-    if layer == "models" and target == "zoo" and header not in SDK_FOR_MODELS and source != MAY_LOG:
+    if layer == "models" and target == "zoo" and header not in SDK_FOR_MODELS:
         return "models take tensors and give tensors"
     if target not in LAYERS:
         return None

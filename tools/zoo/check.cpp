@@ -11,7 +11,7 @@ int run_check(const Arguments& arguments, api::Runtime& runtime) {
   arguments.require_words(1, SIZE_MAX);
   for (const std::string& name : arguments.plain) catalogue.preset(name);
   const Settings flags = start_plain_runtime(arguments, runtime);
-  if (flags.text("precision") != "fp32") {
+  if (Session::current().placement.precision != Precision::Fp32) {
     throw InputError("--precision: zoo check compares results closely, so it needs fp32.");
   }
 

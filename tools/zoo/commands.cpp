@@ -74,6 +74,7 @@ const std::vector<Command>& commands() {
         {"overwrite", "", "Replace the run in RUN."},
         {"dry-run", "", "Check the settings and paths, print the settings, and stop."},
         {"demo", "", "Train on built-in data, which is written to RUN/demo."},
+        {"profile", "", "Trace steps 11 to 20, log where their time goes, and write RUN/train.trace.json."},
         json,
         plugin_dir},
        true},

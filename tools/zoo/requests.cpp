@@ -24,6 +24,7 @@ api::TrainRequest train_request(const Arguments& arguments) {
           .resumes = arguments.has("resume"),
           .overwrites = arguments.has("overwrite"),
           .uses_demo = arguments.has("demo"),
+          .profiles = arguments.has("profile"),
           .problems = arguments.problems};
 }
 

@@ -83,7 +83,7 @@ int run_serve(const Arguments& arguments, api::Runtime& runtime) {
   checked.problems.attempt([&] { access = access_for(arguments, own); });
   const auto found = find_served_models(checked, runtime);
   const auto replicas = static_cast<std::size_t>(own.integer("replicas"));
-  runtime.start(found[0].second.recipe.settings, replicas);
+  runtime.start(found[0].second.recipe.settings, {}, replicas);
 
   serve::ServedModels models;
   std::vector<std::string> names;

@@ -35,7 +35,7 @@ target_link_libraries(zoo_cuda_dependencies INTERFACE
 
 zoo_add_plugin(cuda
   SOURCES gauge.cpp ${CMAKE_CURRENT_BINARY_DIR}/launcher.o
-  TORCH_SOURCES attention.cpp graph.cpp nccl_ranks.cpp plugin.cpp
+  TORCH_SOURCES attention.cpp graph.cpp nccl_ranks.cpp plugin.cpp ranges.cpp
   LIBRARIES zoo_cuda_dependencies)
 target_compile_definitions(zoo_plugin_cuda_torch PRIVATE
   ZOO_CUDA_VERSION="${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")

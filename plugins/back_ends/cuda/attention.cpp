@@ -4,27 +4,32 @@
 #include <ATen/cuda/CUDAContextLight.h>
 #include <c10/core/GradMode.h>
 
-namespace zoo::cuda {
+#include "zoo/device.h"
 
-at::Tensor attend(const ops::PackedAttention& attention) {
+namespace zoo::cuda {
+namespace {
+
+bool has_flash_attention(at::ScalarType type) {
+  return type != at::kFloat && at::cuda::getDeviceProperties(compute_device().index())->major >= 8;
+}
+
+}  // namespace
+
+bool packs(std::int64_t head_size, at::ScalarType type, double dropout) {
+  // libtorch's own attention never gives the other kernel dropout over packed sequences, so that is not
+  // relied on.
+  return head_size % 8 == 0 && head_size <= 128 && type != at::kDouble &&
+         (dropout == 0 || has_flash_attention(type));
+}
+
+at::Tensor attend(const PackedAttention& attention) {
   const auto& [queries, keys, values, query_bounds, key_bounds, longest_queries, longest_keys, scale, dropout,
                is_causal] = attention;
-  const std::int64_t size = queries.size(2);
-  if (size % 8 != 0 || size > 128 || queries.scalar_type() == at::kDouble ||
-      queries.dtype() != keys.dtype()) {
-    return {};
-  }
-  constexpr std::int64_t max_grid = 65'535;
-  if (query_bounds.numel() > max_grid) return {};
-
-  if (queries.scalar_type() != at::kFloat &&
-      at::cuda::getDeviceProperties(queries.get_device())->major >= 8) {
+  if (has_flash_attention(queries.scalar_type())) {
     return std::get<0>(at::_flash_attention_forward(queries, keys, values, query_bounds, key_bounds,
                                                     longest_queries, longest_keys, dropout, is_causal,
                                                     /*return_debug_mask=*/false, scale));
   }
-  // libtorch's own attention never gives this kernel dropout over packed sequences, so that is not relied on.
-  if (dropout > 0) return {};
   return std::get<0>(
              at::_efficient_attention_forward(queries.unsqueeze(0), keys.unsqueeze(0), values.unsqueeze(0),
                                               /*bias=*/{}, query_bounds, key_bounds, longest_queries,

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "models/ops/packed_attention.h"
+#include "models/teams/back_end_kernels.h"
 
 namespace zoo::cuda {
 
-/// A PackedAttention::Kernel: libtorch's flash and memory-efficient kernels, without padding.
-at::Tensor attend(const ops::PackedAttention& attention);
+/// Those of BackEndKernels: libtorch's flash and memory-efficient kernels, without padding.
+bool packs(std::int64_t head_size, at::ScalarType type, double dropout);
+at::Tensor attend(const PackedAttention& attention);
 
 }  // namespace zoo::cuda

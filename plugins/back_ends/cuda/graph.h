@@ -1,11 +1,15 @@
 #pragma once
 
+#include <c10/cuda/CUDAStream.h>
+
 #include <functional>
+
+#include "core/device/device.h"
 
 namespace zoo::cuda {
 
-/// Device::record, as a CUDA graph.
-std::function<void()> record_graph(const std::function<void()>& work);
+/// Device::recorder, with CUDA graphs. The default stream cannot be recorded, so it takes `side`.
+Device::Recorder graph_recorder(c10::cuda::CUDAStream side);
 
 /// Runs `work`, and counts the times that it makes the host wait for the GPU.
 int count_waits(const std::function<void()>& work);

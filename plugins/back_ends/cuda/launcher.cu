@@ -7,6 +7,11 @@ namespace {
 
 constexpr int block_threads = 256;
 
+__device__ float* shared_room() {
+  __shared__ float room[block_threads * teams::pack_size];
+  return room;
+}
+
 struct Warp {
   static constexpr int size = 32;
   int lane;
@@ -26,7 +31,10 @@ struct Warp {
     return reduce(x, [](float a, float b) { return fmaxf(a, b); });
   }
   __device__ void sync() const { __syncwarp(); }
+  __device__ float* shared() const { return shared_room() + ((threadIdx.x - lane) * teams::pack_size); }
 };
+
+static_assert(Warp::size * teams::pack_size >= teams::least_shared);
 
 struct Block {
   static constexpr int size = block_threads;
@@ -51,6 +59,7 @@ struct Block {
     return reduce(x, [](float a, float b) { return fmaxf(a, b); });
   }
   __device__ void sync() const { __syncthreads(); }
+  __device__ float* shared() const { return shared_room(); }
 };
 
 template <typename Team, typename Kernel>

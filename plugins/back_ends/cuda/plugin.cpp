@@ -11,6 +11,7 @@
 #include "plugins/back_ends/cuda/graph.h"
 #include "plugins/back_ends/cuda/launcher.h"
 #include "plugins/back_ends/cuda/nccl_ranks.h"
+#include "plugins/back_ends/cuda/ranges.h"
 #include "zoo/text.h"
 
 namespace zoo::cuda {
@@ -20,11 +21,15 @@ namespace allocator = c10::cuda::CUDACachingAllocator;
 
 /// cuBLAS, cuDNN and NCCL allocate for themselves, and a batch cannot be split when they run out.
 constexpr std::size_t libraries_reserve = std::size_t{1} << 30U;
+/// libtorch takes memory in blocks of up to 20 MB, and keeps some that tensors fill only in part.
+constexpr std::size_t least_memory_step = std::size_t{512} << 20U;
 
 void launch_teams(const teams::Kernel& kernel, teams::Index tasks) {
   const c10::cuda::CUDAGuard on_device(compute_device());
   C10_CUDA_CHECK(launch(kernel, tasks, c10::cuda::getCurrentCUDAStream()));
 }
+
+constexpr BackEndKernels cuda_kernels{launch_teams, packs, attend};
 
 at::Tensor pinned_like(const at::Tensor& tensor) {
   return at::empty(tensor.sizes(), at::dtype(tensor.dtype()).pinned_memory(true));
@@ -36,6 +41,7 @@ class CudaDevice final : public Device {
       : _index(index),
         _properties(*at::cuda::getDeviceProperties(index)),
         _copies(c10::cuda::getStreamFromPool(/*isHighPriority=*/true, index)),
+        _recordings(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, index)),
         _limit(_properties.totalGlobalMem) {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -57,6 +63,11 @@ class CudaDevice final : public Device {
     Device::seed(value);
     at::Generator generator = at::cuda::detail::getDefaultCUDAGenerator(_index);
     generator.set_current_seed(value);
+  }
+
+  std::function<void()> mark_random_numbers() const override {
+    at::Generator generator = at::cuda::detail::getDefaultCUDAGenerator(_index);
+    return [generator, state = generator.get_state()]() mutable { generator.set_state(state); };
   }
 
   /// On a stream of its own, so that the copies overlap the step before.
@@ -89,20 +100,15 @@ class CudaDevice final : public Device {
     };
   }
 
-  std::function<void()> record(const std::function<void()>& work) const override {
-    return record_graph(work);
-  }
+  Recorder recorder() const override { return graph_recorder(_recordings); }
   int waits_in(const std::function<void()>& work) const override { return count_waits(work); }
 
-  void* kernel(std::string_view name) const override {
-    if (name == teams::launcher_name) return reinterpret_cast<void*>(launch_teams);
-    return name == ops::PackedAttention::kernel_name ? reinterpret_cast<void*>(attend) : nullptr;
-  }
+  const BackEndKernels* kernels() const override { return &cuda_kernels; }
 
   std::optional<DeviceMemory> memory() const override {
     const auto bytes = allocator::getDeviceStats(_index).allocated_bytes[0];
-    return DeviceMemory{static_cast<std::size_t>(bytes.current), static_cast<std::size_t>(bytes.peak),
-                        _limit};
+    return DeviceMemory{static_cast<std::size_t>(bytes.current), static_cast<std::size_t>(bytes.peak), _limit,
+                        least_memory_step};
   }
 
   void limit_memory(std::size_t bytes) const override {
@@ -121,6 +127,7 @@ class CudaDevice final : public Device {
   c10::DeviceIndex _index;
   cudaDeviceProp _properties;
   c10::cuda::CUDAStream _copies;
+  c10::cuda::CUDAStream _recordings;
   mutable std::size_t _limit;
 };
 
@@ -132,6 +139,7 @@ class CudaBackEnd : public BackEnd {
     c10::cuda::set_device(static_cast<c10::DeviceIndex>(index));
     context.setAllowTF32CuDNN(false);  // fp32 means fp32.
     context.setSDPUseCuDNN(false);  // It compiles a kernel for each new shape, and lengths vary without end.
+    show_ranges_to_nsight();
     return std::make_unique<CudaDevice>(static_cast<c10::DeviceIndex>(index));
   }
 };

@@ -7,6 +7,7 @@
 
 #include "models/search/mixture.h"
 #include "models/transformer/encoder_decoder_steps.h"
+#include "plugins/nmt/padding.h"
 
 namespace zoo::nmt {
 
@@ -27,11 +28,9 @@ ops::SequenceLoss Networks::loss(const Batch& batch, double smoothing) const {
   const NamedTensors& tensors = batch.tensors;
   if (tensors.at("target").numel() == 0) return {at::zeros({}), at::zeros({0}), at::zeros({0})};
   const auto loss_of = [&](const transformer::EncoderDecoder& network) {
-    const transformer::Sequences memory =
-        network.encode({tensors.at("source"), ops::Ragged(batch.on_cpu.at("source_lengths"))});
-    return network.decoder().loss(
-        {tensors.at("target_input"), ops::Ragged(batch.on_cpu.at("target_lengths"))}, tensors.at("target"),
-        memory, smoothing);
+    const transformer::Sequences memory = network.encode({tensors.at("source"), spans_in(batch, "source")});
+    return network.decoder().loss({tensors.at("target_input"), spans_in(batch, "target")},
+                                  tensors.at("target"), memory, smoothing);
   };
   if (!is_ensemble()) return loss_of(*members[0]);
 

@@ -8,8 +8,8 @@
 namespace zoo::tabular {
 namespace {
 
-tables::Constant places(const std::vector<std::int64_t>& values) {
-  return tables::Constant(at::tensor(values, at::kLong));
+ops::Constant places(const std::vector<std::int64_t>& values) {
+  return ops::Constant(at::tensor(values, at::kLong));
 }
 
 }  // namespace
@@ -53,9 +53,9 @@ FeatureParts::FeatureParts(const Schema& schema, bool clips_numbers) {
   _categories = places(categories);
   _first_entries = places(first_entries);
   _first_knots = places(first_knots);
-  _last_bins = tables::Constant(at::tensor(last_bins, at::kFloat));
-  _squeezes = tables::Constant(at::tensor(squeezes, at::kFloat));
-  _at_knots = tables::Constant(at::tensor(at_knots, at::kFloat));
+  _last_bins = ops::Constant(at::tensor(last_bins, at::kFloat));
+  _squeezes = ops::Constant(at::tensor(squeezes, at::kFloat));
+  _at_knots = ops::Constant(at::tensor(at_knots, at::kFloat));
 }
 
 at::Tensor FeatureParts::numbers(const at::Tensor& features) const {

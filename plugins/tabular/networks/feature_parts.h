@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/tables/constant.h"
+#include "models/ops/constant.h"
 #include "plugins/tabular/onnx/value.h"
 #include "plugins/tabular/schema.h"
 
@@ -37,15 +37,15 @@ class FeatureParts {
   std::vector<Text> texts;
 
  private:
-  tables::Constant _numbers;  // These three hold places among the features.
-  tables::Constant _flags;
-  tables::Constant _categories;
-  tables::Constant _first_entries;
+  ops::Constant _numbers;  // These three hold places among the features.
+  ops::Constant _flags;
+  ops::Constant _categories;
+  ops::Constant _first_entries;
   // A number is a piecewise-linear function of its feature.
-  tables::Constant _last_bins;
-  tables::Constant _first_knots;
-  tables::Constant _at_knots;
-  tables::Constant _squeezes;  // What the encoder has clipped each by, if that is to be undone, and else 0.
+  ops::Constant _last_bins;
+  ops::Constant _first_knots;
+  ops::Constant _at_knots;
+  ops::Constant _squeezes;  // What the encoder has clipped each by, if that is to be undone, and else 0.
 };
 
 }  // namespace zoo::tabular

@@ -122,7 +122,7 @@ class RealMlpNetwork : public PlainNetwork {
   }
 
  private:
-  tables::Constant _typical;
+  ops::Constant _typical;
   at::Tensor _categories;
   std::shared_ptr<tables::RealMlp> _model;
 };

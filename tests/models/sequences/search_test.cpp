@@ -4,6 +4,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "models/search/batched_search.h"
@@ -93,6 +94,29 @@ TEST(DecoderSteps, AllocateNoTensorOnceUnderWay) {
   for (int step = 0; step < 8; ++step) steps.step(rows, false);
   c10::SetCPUAllocator(c10::GetDefaultCPUAllocator());
   EXPECT_EQ(counting.count, 0);
+}
+
+TEST(DecoderSteps, APromptInOnePassGivesWhatItsStepsGive) {
+  const at::NoGradGuard no_gradients;
+  for (const transformer::Positions positions :
+       {transformer::Positions::Sinusoids, transformer::Positions::Buckets}) {
+    const transformer::LayerConfig config{
+        .width = 32, .heads = 2, .feed_forward = 48, .positions = positions, .max_distance = 20};
+    transformer::Decoder decoder(config, 2, std::make_shared<transformer::Embedding>(80, config), true);
+    decoder.eval();
+    const transformer::Sequences memory{at::randn({209, 32}), ops::Ragged({4, 205})};
+    const std::vector<Row> rows{{0, Row::none, 7}, {1, Row::none, 9}};
+    Tokens prompt(70);
+    std::iota(prompt.begin(), prompt.end(), 1);
+
+    transformer::DecoderSteps at_once(decoder, memory);
+    transformer::DecoderSteps one_by_one(decoder, memory);
+    at_once.prefill(rows, prompt);
+    one_by_one.StepModel::prefill(rows, prompt);
+
+    EXPECT_TRUE(at::allclose(at_once.step(continued(rows, 3), false).scores,
+                             one_by_one.step(continued(rows, 3), false).scores, 0, 1e-4));
+  }
 }
 
 TEST(CacheHistory, GivesOutAgainTheRowsOfHypothesesThatHaveDied) {

@@ -8,6 +8,7 @@
 #include "core/settings/value.h"
 #include "core/train/training.h"
 #include "registry/offer.h"
+#include "tools/api/workload.h"
 
 namespace zoo::tune {
 namespace {
@@ -63,7 +64,7 @@ class Runner {
     RunFolder run = RunFolder::open_inner(path);
     const std::optional<Checkpoint> last = RunFolder::open_last(path);
     const Recipe recipe = recipe_of(trial);
-    _runtime.start(recipe.settings);
+    _runtime.start(recipe.settings, api::workload_of(recipe));
 
     // What the first trial says of the data holds for all, and each has a log of its own.
     std::optional<QuietConsole> quiet;

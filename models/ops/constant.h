@@ -7,7 +7,7 @@
 
 #include "zoo/device.h"
 
-namespace zoo::tables {
+namespace zoo::ops {
 
 /// A CPU tensor that belongs to a network but is not saved with it. It goes to the GPU once, since a recorded
 /// pass cannot hold a copy from the host. Threads may share it.
@@ -32,4 +32,4 @@ class Constant {
   std::shared_ptr<Copy> _copy = std::make_shared<Copy>();
 };
 
-}  // namespace zoo::tables
+}  // namespace zoo::ops

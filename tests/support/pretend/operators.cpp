@@ -1,6 +1,4 @@
-// The back end of `--device pretend`: a device that is as strict as a GPU, and computes on the CPU. It
-// refuses tensors that were left behind, counts the times that the host would wait, and has a memory of its
-// own. Unlike libtorch's meta device it has every operator, and gives real numbers.
+#include "tests/support/pretend/operators.h"
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/NativeFunctions.h>
@@ -12,46 +10,19 @@
 #include <torch/library.h>
 
 #include <c10/util/ScopeExit.h>
-#include <atomic>
 #include <list>
 #include <set>
 
-#include "core/base/environment.h"
-#include "core/device/back_ends.h"
-#include "models/teams/kernels.h"
+#include "core/device/generator.h"
+#include "tests/support/pretend/tape.h"
 
 namespace zoo::testing {
+
+std::atomic<int> pretend_waits = 0;
+
 namespace {
 
-const at::Device pretend(at::kPrivateUse1, 0);
 constexpr c10::DispatchKeySet pretend_keys(c10::DispatchKey::PrivateUse1);
-
-std::size_t free_bytes() {
-  const std::string megabytes = environment({"ZOO_PRETEND_FREE_MB"});
-  return (megabytes.empty() ? 4096 : std::stoul(megabytes)) << 20U;
-}
-
-std::atomic<int> waits = 0;
-std::atomic<std::size_t> live_bytes = 0;
-std::atomic<std::size_t> peak_bytes = 0;
-std::atomic<std::size_t> limit_bytes = free_bytes();
-
-struct PretendAllocator : c10::Allocator {
-  c10::DataPtr allocate(std::size_t bytes) override {
-    TORCH_CHECK_WITH(OutOfMemoryError, live_bytes + bytes <= limit_bytes, "the pretend device is full");
-    peak_bytes = std::max<std::size_t>(peak_bytes, live_bytes += bytes);
-    auto* block = new std::vector<std::byte>(bytes);
-    const auto release = [](void* context) {
-      const std::unique_ptr<std::vector<std::byte>> owned(static_cast<std::vector<std::byte>*>(context));
-      live_bytes -= owned->size();
-    };
-    return {block->data(), block, release, pretend};
-  }
-
-  void copy_data(void* to, const void* from, std::size_t bytes) const override {
-    default_copy_data(to, from, bytes);
-  }
-} allocator;
 
 struct PretendGuard : c10::impl::NoOpDeviceGuardImpl<at::kPrivateUse1> {
   c10::Device exchangeDevice(c10::Device /*device*/) const override { return pretend; }
@@ -70,24 +41,18 @@ struct PretendHooks : at::PrivateUse1HooksInterface {
   bool hasPrimaryContext(c10::DeviceIndex /*index*/) const override { return true; }
 };
 
-/// The same memory as a CPU tensor.
-at::Tensor as_cpu(const at::Tensor& tensor) {
-  return tensor.is_cpu() ? tensor
-                         : at::from_blob(tensor.data_ptr(), tensor.sizes(), tensor.strides(),
-                                         tensor.options().device(at::kCPU));
-}
-
 // NOLINTBEGIN(performance-unnecessary-value-param): the dispatcher dictates these signatures.
 at::Tensor make_empty(c10::IntArrayRef size, std::optional<at::ScalarType> type,
                       std::optional<at::Layout> /*layout*/, std::optional<at::Device> /*device*/,
                       std::optional<bool> /*pins*/, std::optional<at::MemoryFormat> format) {
-  return at::detail::empty_generic(size, &allocator, pretend_keys, c10::dtype_or_default(type), format);
+  return at::detail::empty_generic(size, &PretendMemory::get(), pretend_keys, c10::dtype_or_default(type),
+                                   format);
 }
 
 at::Tensor make_strided(c10::IntArrayRef size, c10::IntArrayRef strides, std::optional<at::ScalarType> type,
                         std::optional<at::Layout> /*layout*/, std::optional<at::Device> /*device*/,
                         std::optional<bool> /*pins*/) {
-  return at::detail::empty_strided_generic(size, strides, &allocator, pretend_keys,
+  return at::detail::empty_strided_generic(size, strides, &PretendMemory::get(), pretend_keys,
                                            c10::dtype_or_default(type));
 }
 // NOLINTEND(performance-unnecessary-value-param)
@@ -95,8 +60,12 @@ at::Tensor make_strided(c10::IntArrayRef size, c10::IntArrayRef strides, std::op
 thread_local bool is_falling_back = false;
 
 at::Tensor copy_from(const at::Tensor& from, const at::Tensor& to, bool is_queued) {
-  if (from.device() != to.device() && !is_queued && !is_falling_back) ++waits;
-  as_cpu(to).copy_(as_cpu(from));
+  if (from.device() != to.device() && !is_queued && !is_falling_back) ++pretend_waits;
+  const auto copy = [target = as_cpu(to), source = as_cpu(from)] { target.copy_(source); };
+  Tape* tape = is_falling_back ? nullptr : Tape::current();
+  TORCH_CHECK(tape == nullptr || from.device() == to.device(),
+              "a graph cannot hold a copy to or from the host");
+  tape != nullptr ? tape->add(copy) : copy();
   return to;
 }
 
@@ -105,12 +74,53 @@ at::Tensor copy_and_resize(const at::Tensor& from, const at::Tensor& to) {
   return copy_from(from, to, true);
 }
 
+/// The same arguments or results, for an operator on the CPU.
+torch::jit::Stack on_cpu(c10::ArrayRef<c10::IValue> values) {
+  torch::jit::Stack stack;
+  for (const c10::IValue& value : values) {
+    if (value.isTensor()) {
+      stack.emplace_back(as_cpu(value.toTensor()));
+    } else if (value.isTensorList() || value.isOptionalTensorList()) {
+      const c10::impl::GenericList list = value.toList().copy();
+      const torch::jit::Stack elements = on_cpu(value.toListRef());
+      for (std::size_t i = 0; i < elements.size(); ++i) list.set(i, elements[i]);
+      stack.emplace_back(list);
+    } else {
+      stack.push_back(value.isDevice() ? at::Device(at::kCPU) : value);
+    }
+  }
+  return stack;
+}
+
+/// It runs for the shapes of its results, and what it has changed is then put back.
+void record_operator(Tape& tape, const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const std::vector<c10::Argument>& declared = op.schema().arguments();
+  const torch::jit::Stack arguments = torch::jit::last(*stack, declared.size()).vec();
+  std::vector<std::pair<at::Tensor, at::Tensor>> changed;
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    if (declared[i].alias_info() == nullptr || !arguments[i].isTensor()) continue;
+    changed.emplace_back(arguments[i].toTensor(), as_cpu(arguments[i].toTensor()).clone());
+  }
+  at::native::cpu_fallback(op, stack);
+  for (const auto& [tensor, before] : changed) {
+    if (tensor.sizes() == before.sizes()) as_cpu(tensor).copy_(before);
+  }
+  tape.add([op, given = on_cpu(arguments),
+            results = on_cpu(torch::jit::last(*stack, op.schema().returns().size()))] {
+    torch::jit::Stack found = given;
+    op.callBoxed(found);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].toTensor().defined()) results[i].toTensor().copy_(found[i].toTensor());
+    }
+  });
+}
+
 /// Runs any other operator on CPU copies, after the checks that CUDA would make.
 void fall_back(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   static const std::set<std::string> waiting{"aten::_local_scalar_dense", "aten::nonzero", "aten::equal",
                                              "aten::masked_select"};
   const std::string& name = op.schema().name();
-  if (waiting.contains(name)) ++waits;
+  if (waiting.contains(name)) ++pretend_waits;
   for (const c10::IValue& argument : torch::jit::last(*stack, op.schema().arguments().size())) {
     std::vector<at::Tensor> tensors;
     if (argument.isTensor()) tensors = {argument.toTensor()};
@@ -120,9 +130,28 @@ void fall_back(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
                   tensor.sizes(), " that was left on the CPU");
     }
   }
+  if (const std::optional<int> place = op.schema().argumentIndexWithName("generator")) {
+    torch::jit::peek(*stack, *place, op.schema().arguments().size()) = session_generator();
+  }
   is_falling_back = true;
   const auto reset = c10::make_scope_exit([] { is_falling_back = false; });
-  at::native::cpu_fallback(op, stack);
+  Tape* tape = Tape::current();
+  tape != nullptr ? record_operator(*tape, op, stack) : at::native::cpu_fallback(op, stack);
+}
+
+/// As tensor cores do, in float32 whatever the operands are in. The CPU's own would be slow, too.
+at::Tensor product_as(const at::Tensor& a, const at::Tensor& b, at::ScalarType type) {
+  TORCH_CHECK(a.dtype() == b.dtype(), "a product of ", a.dtype(), " and ", b.dtype());
+  const at::ScalarType exact = at::promote_types(a.scalar_type(), at::kFloat);
+  at::Tensor product = a.new_empty({a.size(0), b.size(1)}, exact);
+  return at::mm_out(product, a.to(exact), b.to(exact)).to(type);
+}
+
+at::Tensor add_product(const at::Tensor& bias, const at::Tensor& a, const at::Tensor& b,
+                       const at::Scalar& beta, const at::Scalar& alpha) {
+  TORCH_CHECK(bias.dtype() == a.dtype(), "a bias of ", bias.dtype(), " for a product of ", a.dtype());
+  const at::Tensor product = product_as(a, b, at::promote_types(a.scalar_type(), at::kFloat));
+  return (alpha.equal(1) ? product : product * alpha).add_(bias, beta).to(a.dtype());
 }
 
 /// libtorch has this one for GPUs alone.
@@ -168,6 +197,9 @@ void register_operators() {
   aten.impl("view", at::native::view);
   aten.impl("_reshape_alias", at::native::_reshape_alias);
   aten.impl("native_batch_norm", batch_norm);
+  aten.impl("mm", [](const at::Tensor& a, const at::Tensor& b) { return product_as(a, b, a.scalar_type()); });
+  aten.impl("mm.dtype", product_as);
+  aten.impl("addmm", add_product);
   aten.impl("unfold", at::native::unfold);
   aten.impl("_has_compatible_shallow_copy_type", [](const at::Tensor&, const at::Tensor&) { return true; });
   for (const char* name : {"convolution", "convolution_backward"}) {
@@ -192,50 +224,15 @@ void register_autocast() {
   AT_FORALL_PROMOTE(ZOO_PROMOTE)
 }
 
-class PretendDevice : public Device {
- public:
-  at::Device torch_device() const override { return pretend; }
-  std::string describe() const override { return "pretend"; }
-
-  at::Tensor upload(const at::Tensor& tensor) const override {
-    return tensor.to(tensor.options().device(pretend), /*non_blocking=*/true);
-  }
-  std::function<at::Tensor()> download(const at::Tensor& tensor) const override {
-    return [copy = as_cpu(tensor).clone()] { return copy; };
-  }
-
-  int waits_in(const std::function<void()>& work) const override {
-    const int before = waits;
-    work();
-    return waits - before;
-  }
-
-  void* kernel(std::string_view name) const override {
-    return name == teams::launcher_name ? reinterpret_cast<void*>(teams::run_on_host) : nullptr;
-  }
-
-  std::optional<DeviceMemory> memory() const override {
-    return DeviceMemory{live_bytes, peak_bytes, limit_bytes};
-  }
-  void limit_memory(std::size_t bytes) const override {
-    limit_bytes = bytes;
-    peak_bytes = live_bytes.load();
-  }
-};
-
-struct PretendBackEnd : BackEnd {
-  std::unique_ptr<Device> open_device(int /*index*/) override {
-    c10::register_privateuse1_backend("pretend");
-    c10::impl::registerDeviceGuard(at::kPrivateUse1, new PretendGuard);
-    at::RegisterPrivateUse1HooksInterface(new PretendHooks);
-    c10::SetAllocator(at::kPrivateUse1, &allocator);
-    register_operators();
-    register_autocast();
-    return std::make_unique<PretendDevice>();
-  }
-};
-
 }  // namespace
-}  // namespace zoo::testing
 
-ZOO_BACK_END("pretend", "1.0", zoo::testing::PretendBackEnd)
+void register_pretend_device() {
+  c10::register_privateuse1_backend("pretend");
+  c10::impl::registerDeviceGuard(at::kPrivateUse1, new PretendGuard);
+  at::RegisterPrivateUse1HooksInterface(new PretendHooks);
+  c10::SetAllocator(at::kPrivateUse1, &PretendMemory::get());
+  register_operators();
+  register_autocast();
+}
+
+}  // namespace zoo::testing
