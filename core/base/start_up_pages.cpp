@@ -1,29 +1,30 @@
 #include "core/base/start_up_pages.h"
 
-#include <link.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdint>
-#include <span>
+#include <fstream>
+#include <sstream>
+#include <string>
 
 namespace zoo {
 
 void release_start_up_pages() {
-  const auto release = [](dl_phdr_info* library, std::size_t, void*) {
-    constexpr std::size_t worth_it = std::size_t{8} << 20U;
-    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0 || segment.p_filesz < worth_it) continue;
-      const std::size_t page = sysconf(_SC_PAGESIZE);
-      const std::uintptr_t begin = library->dlpi_addr + segment.p_vaddr;
-      const std::uintptr_t first = (begin + page - 1) / page * page;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      madvise(reinterpret_cast<void*>(first), (begin + segment.p_filesz - first) / page * page,
-              MADV_DONTNEED);
+  std::ifstream mappings("/proc/self/smaps");
+  std::string heading;
+  for (std::string line; std::getline(mappings, line);) {
+    if (line.find('-') < line.find(' ')) heading = line;
+    // A page that was written to, by the loader or by a debugger, would not come back.
+    if (!line.starts_with("Anonymous:") || !line.ends_with(" 0 kB")) continue;
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::string access;
+    std::istringstream(heading) >> std::hex >> begin >> dash >> end >> access;
+    if (access.starts_with("r-") && heading.find(".so") != std::string::npos) {
+      madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
     }
-    return 0;
-  };
-  dl_iterate_phdr(release, nullptr);
+  }
 }
 
 }  // namespace zoo

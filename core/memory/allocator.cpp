@@ -189,7 +189,9 @@ class BlockPool {
   Header* map_block(std::size_t bytes) {
     // Bounding the cache by the working set keeps memory flat when shapes keep changing.
     const std::size_t working_set = std::max(_most_in_use, mapped_in_use + bytes);
-    shrink_cache_to(working_set + ((working_set - _settled) / 2) + cache_slack - (mapped_in_use + bytes));
+    // Beside frozen weights few blocks are in use at once, so mapping some again costs little.
+    const std::size_t spare = _settled > 0 ? (working_set - _settled) / 8 : (working_set / 2) + cache_slack;
+    shrink_cache_to(working_set + spare - (mapped_in_use + bytes));
     make_room(bytes);
     void* block = map_resident(bytes);
     ++mapped_blocks;

@@ -36,6 +36,7 @@ int run(const Arguments& arguments) {
   const std::string& name = arguments.command.name;
   if (name == "plugins") return run_plugins(arguments);
   api::Runtime runtime({arguments.values("plugin-dir"), /*tries_plugins=*/true});
+  release_start_up_pages();  // Of the plugins, since most commands need only one.
   const Catalogue& catalogue = runtime.catalogue();
   const auto refused = static_cast<std::int64_t>(catalogue.refused_count());
   if (refused > 0 && name != "doctor") {
