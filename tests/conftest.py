@@ -60,6 +60,8 @@ class Zoo:
     def words(self, *words, **flags):
         if "memory" in flags or any(str(word).startswith("--memory") for word in words):
             skip_if_sanitized()
+        if flags.get("device") == "pretend":  # Most tests compare it with the CPU.
+            flags.setdefault("precision", "fp32")
         return [
             *self.launcher,
             str(self.binary),

@@ -1,6 +1,10 @@
 #include "models/ops/int8_linear.h"
 
+#include <array>
+#include <numeric>
+
 #include "models/ops/fused.h"
+#include "models/ops/scores.h"
 #include "models/ops/workspace.h"
 #include "zoo/parallel.h"
 #include "zoo/weights.h"
@@ -115,6 +119,32 @@ at::Tensor int8_linear(const at::Tensor& x, const Int8Matrix& weight, const Epil
                    weight.multiply(bytes, rows, output_from(0), begin, end);
                  });
   return y;
+}
+
+void refine_highest(const at::Tensor& y, const at::Tensor& x, const at::Tensor& weight,
+                    const at::Tensor& bias) {
+  constexpr std::size_t most_refined = 8;
+  constexpr float most_behind = 6;  // In nats.
+  const at::Tensor inputs = x.contiguous();
+  const std::int64_t outputs = weight.size(0);
+  const std::int64_t width = weight.size(1);
+  const float* biases = data_or_null(bias);
+  parallel_parts(y.numel() / outputs, part_count(y.numel(), 1U << 16U),
+                 [&](std::size_t, std::int64_t begin, std::int64_t end) {
+                   std::vector<float> weights(width);
+                   for (std::int64_t row = begin; row < end; ++row) {
+                     const std::span scores(y.data_ptr<float>() + (row * outputs), outputs);
+                     std::array<ScoredToken, most_refined> best;
+                     pick_best(scores, best);
+                     for (const auto [token, score] : best) {
+                       if (score <= best[0].score - most_behind) break;
+                       read_rows(weight, token, 1, weights.data());
+                       scores[token] = std::transform_reduce(weights.begin(), weights.end(),
+                                                             inputs.const_data_ptr<float>() + (row * width),
+                                                             biases == nullptr ? 0.0F : biases[token]);
+                     }
+                   }
+                 });
 }
 
 }  // namespace zoo::ops

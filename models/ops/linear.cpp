@@ -138,7 +138,7 @@ at::Tensor add_linear(const at::Tensor& y, const at::Tensor& x, const at::Tensor
 }
 
 at::Tensor Epilogue::operator()(at::Tensor y) const {
-  if (is_exact && c10::isReducedFloatingType(y.scalar_type())) y = y.to(at::kFloat);
+  if (gives_scores && c10::isReducedFloatingType(y.scalar_type())) y = y.to(at::kFloat);
   if (activation) y = activate(y, *activation);
   return dropout(y, /*rate=*/0, residual);
 }
@@ -163,12 +163,16 @@ PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, boo
 }
 
 at::Tensor PackedLinear::operator()(const at::Tensor& x, const Epilogue& epilogue) const {
-  if (_int8) return int8_linear(x, *_int8, epilogue);
+  if (_int8) {
+    at::Tensor y = int8_linear(x, *_int8, epilogue);
+    if (epilogue.gives_scores) refine_highest(y, x, _weight, _bias);
+    return y;
+  }
   if (is_fused(_weight)) {
     return epilogue(project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>()));
   }
   const at::Tensor rounded = x.to(_weight.dtype());
-  if (!epilogue.is_exact || x.dim() != 2 || !_packed.defined() || !has_half_product(rounded)) {
+  if (!epilogue.gives_scores || x.dim() != 2 || !_packed.defined() || !has_half_product(rounded)) {
     return epilogue(at::linear(rounded, _weight, _rounded_bias));
   }
   const at::Tensor y = exact_product(rounded, _packed.t()).narrow(1, 0, _weight.size(0));

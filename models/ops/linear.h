@@ -20,7 +20,9 @@ at::Tensor add_linear(const at::Tensor& y, const at::Tensor& x, const at::Tensor
 struct Epilogue {
   std::optional<Activation> activation;
   at::Tensor residual;
-  bool is_exact = false;  ///< In float32 whatever the product is in, as scores that are to be told apart.
+  /// In place of those two: the results are logits, whose highest must be told apart. Half precision does not
+  /// round them, and int8 computes those again in float32.
+  bool gives_scores = false;
 
   /// As operators of their own. It may overwrite `y`.
   at::Tensor operator()(at::Tensor y) const;
@@ -38,7 +40,7 @@ class PackedLinear {
   at::Tensor _weight;
   at::Tensor _bias;
   at::Tensor _rounded_bias;
-  at::Tensor _packed;  // For the CPU's float32, or for exact results on a GPU.
+  at::Tensor _packed;  // For the CPU's float32, or for scores on a GPU.
   std::shared_ptr<const Int8Matrix> _int8;
 };
 

@@ -79,7 +79,7 @@ Tensors probe_half_product(const at::TensorOptions& options) {
                        draw.exact({27}).requires_grad_()};
   Tensors results = draw.with_gradients({linear(inputs[0], inputs[1], inputs[2])}, inputs);
   const at::NoGradGuard no_gradients;
-  results.push_back(PackedLinear(inputs[1], inputs[2])(inputs[0], {.is_exact = true}));
+  results.push_back(PackedLinear(inputs[1], inputs[2])(inputs[0], {.gives_scores = true}));
   return results;
 }
 

@@ -46,6 +46,17 @@ void restrict_row(std::span<float> scores, const AllowedTokens& allowed, const s
 
 }  // namespace
 
+void pick_best(std::span<const float> scores, std::span<ScoredToken> best) {
+  const auto next_above = kernels::best_kernels().next_above;
+  const std::int64_t end = std::ssize(scores);
+  for (std::int64_t token = 0; (token = next_above(scores.data(), token, end, best.back().score)) < end;
+       ++token) {
+    const auto place = std::ranges::upper_bound(best, scores[token], std::greater(), &ScoredToken::score);
+    std::shift_right(place, best.end(), 1);
+    *place = {token, scores[token]};
+  }
+}
+
 at::Tensor best_scores(const at::Tensor& scores, std::int64_t count, bool normalises) {
   if (has_plain_rows(scores) && count <= most_best_by_kernel &&
       scores.size(1) <= teams::BestScores::most_tokens && serves(DeviceKernel::BestScores, scores)) {

@@ -3,7 +3,7 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "models/ops/kernels/kernels.h"
 #include "models/ops/scores.h"
@@ -14,25 +14,18 @@ namespace {
 
 constexpr std::int64_t longest_by_insertion = 256;
 
-/// Of equals, the lowest token comes first.
-void pick_best(const float* scores, Token vocabulary, bool is_final, std::span<Choice> best) {
-  const ops::kernels::Kernels kernels = ops::kernels::best_kernels();
-  for (Token token = 0;
-       (token = kernels.next_above(scores, token, vocabulary, best.back().log_probability)) < vocabulary;
-       ++token) {
-    const auto place =
-        std::ranges::upper_bound(best, scores[token], std::greater(), &Choice::log_probability);
-    std::shift_right(place, best.end(), 1);
-    *place = {token, scores[token]};
-  }
-  const float normaliser = is_final ? 0 : kernels.log_sum_exp(scores, vocabulary);
-  for (Choice& choice : best) choice.log_probability -= normaliser;
+void pick_likeliest(std::span<const float> scores, bool is_final, std::span<Choice> choices) {
+  std::array<ops::ScoredToken, longest_by_insertion> best;
+  ops::pick_best(scores, std::span(best).first(choices.size()));
+  const float normaliser =
+      is_final ? 0 : ops::kernels::best_kernels().log_sum_exp(scores.data(), std::ssize(scores));
+  for (std::size_t i = 0; i < choices.size(); ++i) choices[i] = {best[i].token, best[i].score - normaliser};
 }
 
 }  // namespace
 
 Shortlists::Shortlists(const at::Tensor& scores, bool is_final, std::int64_t length)
-    : _length(std::min(length, scores.size(1))), _choices(scores.size(0) * _length, {0, -INFINITY}) {
+    : _length(std::min(length, scores.size(1))), _choices(scores.size(0) * _length) {
   if (!scores.is_cpu() || _length > longest_by_insertion) {
     const at::Tensor both = ops::best_scores(scores, _length, /*normalises=*/!is_final).cpu();
     const double* next = both.const_data_ptr<double>();
@@ -47,8 +40,8 @@ Shortlists::Shortlists(const at::Tensor& scores, bool is_final, std::int64_t len
   parallel_parts(plain.size(0), part_count(plain.numel(), 1U << 15U),
                  [&](std::size_t, std::int64_t begin, std::int64_t end) {
                    for (std::int64_t row = begin; row < end; ++row) {
-                     pick_best(plain.const_data_ptr<float>() + (row * vocabulary), vocabulary, is_final,
-                               (*this)[row]);
+                     pick_likeliest(std::span(plain.const_data_ptr<float>() + (row * vocabulary), vocabulary),
+                                    is_final, (*this)[row]);
                    }
                  });
 }

@@ -27,7 +27,7 @@ class Decoder : public Layer {
   at::Tensor operator()(const Sequences& tokens, const Sequences& memory,
                         const AttentionWatcher& watch = {}) const;
   at::Tensor logits(const at::Tensor& last_states) const {
-    return (*_output)(last_states, {.is_exact = true});
+    return (*_output)(last_states, {.gives_scores = true});
   }
 
   /// `targets` holds the token that follows each of `tokens`.

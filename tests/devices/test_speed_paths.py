@@ -29,7 +29,7 @@ def demo_source(zoo, run, count=6):
     ],
 )
 def test_the_automatic_precision_is_named(zoo, name, device, precision):
-    result = zoo("train", name, "--demo", "-o", "run", device=device, trainer__max_steps=1, **SHORT)
+    result = zoo("train", name, "--demo", "-o", "run", f"--device={device}", trainer__max_steps=1, **SHORT)
     assert re.search(rf"Device: {device}.*, {precision}, ", result.err)
 
 
@@ -64,10 +64,10 @@ def test_what_fails_its_trial_is_replaced_and_named(zoo, fault, failed):
 
 
 def test_a_run_with_dropout_resumes_exactly_though_its_graphs_start_anew(zoo):
-    flags = SHORT | {"device": "pretend", "optimizer__schedule": "constant"}
+    flags = SHORT | {"device": "pretend", "precision": "bf16", "optimizer__schedule": "constant"}
     zoo(*TRANSLATOR, "-o", "whole", trainer__max_steps=14, **flags)
     zoo(*TRANSLATOR, "-o", "broken", trainer__max_steps=9, **flags)
-    zoo("train", "--resume", "-o", "broken", trainer__max_steps=14, device="pretend")
+    zoo("train", "--resume", "-o", "broken", trainer__max_steps=14, device="pretend", precision="bf16")
     assert "is replayed" in (zoo.folder / "whole/train.log").read_text()
     assert losses(zoo, "broken") == losses(zoo, "whole")
 
@@ -80,7 +80,7 @@ def test_weights_reach_the_device_in_half_precision(zoo):
     # The pretend device widens a matrix while it multiplies by it.
     bound = f"--device-memory={megabytes * 3 // 4}M"
     assert zoo(*predict, bound).out.count("\n") == 1
-    assert "--device-memory" in zoo(*predict, bound, precision="fp32", code=2).err
+    assert "--device-memory" in zoo(*predict, bound, precision="fp32", code=1).err
 
 
 def test_a_small_job_stays_on_the_cpu_and_says_so(zoo):

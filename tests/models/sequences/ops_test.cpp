@@ -99,6 +99,20 @@ at::Tensor unrotated(const at::Tensor& rows) {
   return at::matmul(rows, turned.sign().to(at::kFloat).t());
 }
 
+TEST(Int8, TheHighestScoresAreThoseOfFloat) {
+  const at::Tensor x = at::randn({90, 64});
+  const at::Tensor weight = at::randn({2000, 64}) / 4;
+  const at::Tensor bias = at::randn({2000});
+  const auto [expected, tokens] = at::linear(x, weight, bias).topk(3);
+  const PackedLinear layer(weight, bias, /*in_int8=*/true);
+  const at::Tensor is_near = expected > expected.amax(1, true) - 5;
+  const auto worst_of = [&](const at::Tensor& scores) {
+    return ((scores.gather(1, tokens) - expected) * is_near).abs().max().item<double>();
+  };
+  EXPECT_GT(worst_of(layer(x)), 1e-2);
+  EXPECT_LT(worst_of(layer(x, {.gives_scores = true})), 1e-4);
+}
+
 TEST(Int8, IsCloseToFloatAndKeepsRowsApart) {
   for (const auto& [rows, in, out] : {std::tuple{30, 1, 9}, {7, 301, 19}, {400, 4099, 70}, {50, 512, 700}}) {
     const at::Tensor x = at::randn({rows, in}) * at::logspace(-3, 3, rows).unsqueeze(1);
