@@ -24,8 +24,8 @@ struct PackedAttention {
 struct BackEndKernels {
   static constexpr std::size_t most_packed_sequences = 65'534;
 
-  /// Queues the tasks from 0 to `tasks`.
-  void (*launch)(const teams::Kernel& kernel, teams::Index tasks);
+  /// Queues the tasks from 0 to `tasks`. A backward pass calls it on a thread that has no session.
+  void (*launch)(at::Device device, const teams::Kernel& kernel, teams::Index tasks);
   /// Whether `attend` takes such heads.
   bool (*packs)(std::int64_t head_size, at::ScalarType type, double dropout);
   /// The context in the shape of the queries, with a gradient.

@@ -20,7 +20,7 @@ void launch(const at::Tensor& on, const Kernel& kernel, Index tasks) {
   if (tasks == 0) return;
   RECORD_USER_SCOPE(
       std::visit([]<typename Chosen>(const Chosen&) { return c10::demangle_type<Chosen>(); }, kernel));
-  (on.is_cpu() ? run_on_host : kernels_of(on.device())->launch)(kernel, tasks);
+  on.is_cpu() ? run_on_host(kernel, tasks) : kernels_of(on.device())->launch(on.device(), kernel, tasks);
 }
 
 at::Tensor in_packs(const at::Tensor& rows) {

@@ -8,35 +8,20 @@ usage: tools/dev bench inference [t5] [marian] [whisper] [t5_float] [whisper_flo
 
 import gzip
 import json
-import subprocess
-import sys
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import jiwer
 import sacrebleu
-import torch
 import transformers
 from common import DATA, chosen_parts, print_table, processor, scratch, zoo
-from ctranslate2.converters import TransformersConverter
 from huggingface_hub import hf_hub_download
-from peer_inference import THREADS, Job
-from sentencepiece import SentencePieceProcessor
+from peer_inference import THREADS, Job, Run, Tokens, converted, run_peer
+from random_models import MARIAN_TOKENS, write_marian
 
 T5 = "google-t5/t5-small"
 WHISPER = "openai/whisper-base"
-MARIAN_TOKENS = 16  # About what Multi30k's German takes.
-Tokens = list[list[int]]
-
-
-@dataclass
-class Run:
-    tokens: Tokens
-    seconds: float
-    peak_mb: float
-    way: str = ""
 
 
 @dataclass
@@ -47,18 +32,6 @@ class Contest:
     metric: str
     score: Callable[[Tokens], float]
     reference: Job | None = None  # That of transformers, for float32.
-
-
-def run_peer(folder: Path, job: Job) -> Run:
-    (folder / "job").write_text(json.dumps(asdict(job)))
-    script = Path(__file__).with_name("peer_inference.py")
-    words = ["/usr/bin/time", "--format=%M", sys.executable, str(script), str(folder / "job")]
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise SystemExit(done.stderr)
-    found = json.loads(done.stdout)
-    way = ("workers" if job.workers > 1 else "threads") + (", MKL" if job.uses_mkl else "")
-    return Run(found["tokens"], found["seconds"], int(done.stderr.split()[-1]) / 1024, way)
 
 
 def fastest(runs: Iterable[Run]) -> Run:
@@ -109,16 +82,6 @@ def hold(contest: Contest, folder: Path, precision: str, cases: list[tuple[int, 
     )
 
 
-def converted(folder: Path, model: str, extra_file: str) -> str:
-    """A folder for each precision, since converting at load would add to the engine's peak."""
-    target = folder / f"{Path(model).name}-converted"
-    for precision, kind in (("int8", "int8"), ("fp32", None)):
-        if not (target / precision).exists():
-            TransformersConverter(model).convert(str(target / precision), quantization=kind)
-            (target / precision / Path(extra_file).name).symlink_to(extra_file)
-    return str(target)
-
-
 def zoo_settings(job: Job) -> dict[str, object]:
     return {"precision": job.precision, "decode.beam_size": job.beam, "batch-size": job.batch}
 
@@ -148,32 +111,13 @@ def t5_contest(folder: Path) -> Contest:
     model = converted(folder, T5, hf_hub_download(T5, "spiece.model"))
     engine = Job("ctranslate2", model, multi30k("en"), prefix="translate English to German: ")
     return Contest(
-        T5, engine, zoo_translator(folder, f"hf:{T5}"), "BLEU", bleu, Job("transformers_t5", T5, [])
+        T5, engine, zoo_translator(folder, f"hf:{T5}"), "BLEU", bleu, Job("transformers_translator", T5, [])
     )
 
 
 def marian_contest(folder: Path) -> Contest:
-    """Random weights in the shape of OPUS-MT's English to German, with T5's pieces to cut the text."""
-    target, size = folder / "marian", 58101
-    target.mkdir()
     cutter = hf_hub_download(T5, "spiece.model")
-    pieces = SentencePieceProcessor(cutter)
-    words = [word for word in pieces.id_to_piece(list(range(len(pieces)))) if word != "<pad>"]
-    words += [f"▁word{number}" for number in range(len(words), size - 1)] + ["<pad>"]
-    (target / "vocab.json").write_text(json.dumps({word: number for number, word in enumerate(words)}))
-    for name in ("source.spm", "target.spm"):
-        (target / name).symlink_to(cutter)
-    (target / "tokenizer_config.json").write_text('{"tokenizer_class": "MarianTokenizer"}')
-    stacks = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
-    shape: dict[str, Any] = {
-        f"{stack}_{key}": n for stack in ("encoder", "decoder") for key, n in stacks.items()
-    }
-    shape |= {"vocab_size": size, "d_model": 512, "activation_function": "swish", "scale_embedding": True}
-    shape |= {"pad_token_id": size - 1, "decoder_start_token_id": size - 1, "forced_eos_token_id": None}
-    torch.manual_seed(0)
-    network: Any = transformers.MarianMTModel
-    network(transformers.MarianConfig(max_position_embeddings=512, **shape)).save_pretrained(target)
-
+    target = write_marian(folder / "marian", Path(cutter))
     engine = Job("ctranslate2", converted(folder, str(target), cutter), multi30k("en"), length=MARIAN_TOKENS)
     return Contest(
         "A Marian-shaped model",

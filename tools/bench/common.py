@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import json
+import math
 import os
 import re
 import subprocess
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ZOO = Path(os.environ.get("ZOO_BUILD_DIR", ROOT / "build")) / "bin/zoo"
 DATA = Path(os.environ.get("ZOO_DATA_DIR", ROOT.parent / "shared/data"))
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+FAILED_TRIAL = "failed its trial"  # A slower kernel has then taken over.
 Part = TypeVar("Part", bound=Callable[..., None])
 
 
@@ -36,16 +38,17 @@ def command(*words: object, settings: dict[str, object] | None = None, binary: P
 
 
 def zoo(*words: object, settings: dict[str, object] | None = None, binary: Path = ZOO) -> Finished:
-    """Runs zoo to its end on the CPU, and times the whole process."""
+    """Runs zoo to its end, on the CPU unless `settings` name a device, and times the whole process."""
     start = time.perf_counter()
     # By way of a small process, since a child starts with its parent's peak.
-    measured = ["/usr/bin/time", "--format=%M", *command(*words, settings=settings, binary=binary)]
-    result = subprocess.run(measured, env=os.environ | NO_GPU, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
+    timer = ["/usr/bin/time", "--format=%M"] if Path("/usr/bin/time").exists() else []
+    measured = [*timer, *command(*words, settings=settings, binary=binary)]
+    environment = os.environ | ({} if "device" in (settings or {}) else NO_GPU)
+    result = subprocess.run(measured, env=environment, capture_output=True, text=True, check=False)
+    if result.returncode != 0 or FAILED_TRIAL in result.stderr:
         raise SystemExit(f"zoo {words[0]} exited with {result.returncode}:\n{result.stderr}")
-    return Finished(
-        result.stdout, result.stderr, time.perf_counter() - start, int(result.stderr.split()[-1]) / 1024
-    )
+    peak_mb = int(result.stderr.split()[-1]) / 1024 if timer else math.nan
+    return Finished(result.stdout, result.stderr, time.perf_counter() - start, peak_mb)
 
 
 def shell(command: str, folder: Path | None = None) -> str:

@@ -1,6 +1,7 @@
-"""Checks zoo on a GPU: its kernels, every model, and its speed beside PyTorch.
+"""Checks zoo on a GPU: its kernels and every kind of network, and then its speed beside its peers.
 
-It needs NVIDIA's driver, and a Python that has the torch wheel that zoo was built against.
+It needs NVIDIA's driver, and a Python that has the torch wheel that zoo was built against, transformers
+and sentencepiece. CTranslate2, faster-whisper and pytorch-tabnet are peers if they are installed.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,17 +17,22 @@ BUNDLE = Path(__file__).resolve().parents[1]
 os.environ["ZOO_BUILD_DIR"] = str(BUNDLE)
 
 import torch  # noqa: E402
-from common import command, history  # noqa: E402
-from gpu_speed import speed  # noqa: E402
+from common import FAILED_TRIAL, command, history  # noqa: E402
+from gpu_decoding import cores, decoding  # noqa: E402
+from gpu_training import profile, tables, transformers  # noqa: E402
 
 # One for each kind of network.
 MODELS = [
     "tabular.tabnet",
     "tabular.tabm",
+    "tabular.realmlp",
+    "tabular.auto",
     "qe.estimator",
+    "qe.pretrained",
     "nmt.transformer_small",
     "nmt.t5_small",
     "asr.whisper_tiny",
+    "asr.wav2vec2_base",
     "asr.conformer_small",
     "asr.librispeech.Librispeech960Grapheme",
     "variant.cnn",
@@ -45,11 +52,12 @@ def find_libraries() -> None:
 
 def passes(words: list[str], shows: bool = True) -> bool:
     done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    if done.returncode != 0:
+    is_sound = done.returncode == 0 and FAILED_TRIAL not in done.stdout
+    if not is_sound:
         print(f"FAILED with {done.returncode}: {' '.join(words)}\n{done.stdout[-6000:]}", flush=True)
     elif shows:
         print(done.stdout, end="", flush=True)
-    return done.returncode == 0
+    return is_sound
 
 
 def precisions(device: str) -> list[str]:
@@ -103,20 +111,39 @@ def agreement(device: str, folder: Path, pool: ThreadPoolExecutor) -> bool:
 
 
 def main() -> int:
-    parts = {"kernels": kernels, "models": models, "agreement": agreement, "speed": speed}
+    start = time.monotonic()
+    parts = {
+        part.__name__: part
+        for part in (kernels, models, agreement, profile, decoding, tables, cores, transformers)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--minutes", type=float, default=8, help="no part begins after so many")
     args = parser.parse_args()
     find_libraries()
     workers = max(len(os.sched_getaffinity(0)) // 2, 1)
+    failed, left = [], list(args.parts)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(workers) as pool:
         os.environ["ZOO_CACHE_DIR"] = folder
         if not passes(command("doctor", "--device", args.device)):
             return 1
-        failed = [name for name in args.parts if not parts[name](args.device, Path(folder), pool)]
-    print(f"The check FAILED: {', '.join(failed)}" if failed else f"The check passed on {args.device}.")
-    return 1 if failed else 0
+        while left and time.monotonic() - start < 60 * args.minutes:
+            name = left.pop(0)
+            print(f"== {name}, at {time.monotonic() - start:.0f} s", flush=True)
+            try:
+                is_sound = parts[name](args.device, Path(folder), pool)
+            except (Exception, SystemExit) as error:  # A GPU's minutes are dear, so the other parts go on.
+                print(f"FAILED: {error!r}"[-6000:], flush=True)
+                is_sound = False
+            failed += [] if is_sound else [name]
+    if left:
+        print(f"Time ran out. The rest is: --parts {' '.join(left)}")
+    if failed:
+        print(f"The check FAILED: {', '.join(failed)}")
+    elif not left:
+        print(f"The check passed on {args.device}.")
+    return 1 if failed or left else 0
 
 
 if __name__ == "__main__":

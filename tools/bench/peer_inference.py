@@ -5,16 +5,19 @@ usage: JOB, a JSON file with the fields of `Job`
 
 import json
 import os
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 THREADS = len(os.sched_getaffinity(0))
-Decoder = Callable[[list[str]], list[list[int]]]
+Tokens = list[list[int]]
+Decoder = Callable[[list[str]], Tokens]
+COMPUTE_TYPES = {"fp32": "float32", "fp16": "float16", "int8": "int8"}
 
 
 @dataclass
@@ -30,15 +33,49 @@ class Job:
         False  # With packed weights. By itself, CTranslate2 takes MKL only on Intel, and unpacked.
     )
     prefix: str = ""
-    length: int = 0  # Of every translation, unless it is 0.
+    length: int = 0  # Of every text, unless it is 0.
+    device: str = "cpu"
 
     @property
     def compute_type(self) -> str:
-        return "float32" if self.precision == "fp32" else "int8"
+        return COMPUTE_TYPES[self.precision]
 
     @property
     def converted(self) -> str:
         return f"{self.model}/{self.precision}"
+
+
+@dataclass
+class Run:
+    tokens: Tokens
+    seconds: float
+    peak_mb: float
+    way: str = ""
+
+
+def run_peer(folder: Path, job: Job) -> Run:
+    (folder / "job").write_text(json.dumps(asdict(job)))
+    done = subprocess.run(
+        [sys.executable, __file__, str(folder / "job")], capture_output=True, text=True, check=False
+    )
+    if done.returncode != 0:
+        raise SystemExit(done.stderr)
+    found = json.loads(done.stdout)
+    way = ("workers" if job.workers > 1 else "threads") + (", MKL" if job.uses_mkl else "")
+    return Run(found["tokens"], found["seconds"], found["peak_mb"], way)
+
+
+def converted(folder: Path, model: str, extra_file: str, precisions: Sequence[str] = ("int8", "fp32")) -> str:
+    """A folder for each precision, since converting at load would add to the engine's peak."""
+    from ctranslate2.converters import TransformersConverter
+
+    target = folder / f"{Path(model).name}-converted"
+    for precision in precisions:
+        if not (target / precision).exists():
+            kind = None if precision == "fp32" else COMPUTE_TYPES[precision]
+            TransformersConverter(model).convert(str(target / precision), quantization=kind)
+            (target / precision / Path(extra_file).name).symlink_to(extra_file)
+    return str(target)
 
 
 def in_batches(job: Job, decode: Decoder, size_of: Callable[[str], int]) -> Decoder:
@@ -55,16 +92,22 @@ def in_batches(job: Job, decode: Decoder, size_of: Callable[[str], int]) -> Deco
 # Each imports only its own libraries, since memory is measured too.
 
 
-def transformers_t5(job: Job) -> Decoder:
-    from transformers import AutoTokenizer, T5ForConditionalGeneration
+def placed(network: Any, job: Job) -> Any:
+    return network.to(job.device).half() if job.precision == "fp16" else network
+
+
+def transformers_translator(job: Job) -> Decoder:
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(job.model)
-    network: Any = T5ForConditionalGeneration.from_pretrained(job.model)
+    network = placed(AutoModelForSeq2SeqLM.from_pretrained(job.model), job)
 
     def decode(lines: list[str]) -> list[list[int]]:
         batch = tokenizer([job.prefix + line for line in lines], padding=True, return_tensors="pt")
-        rows = network.generate(**batch, num_beams=job.beam, max_new_tokens=256).tolist()
-        return [row[1 : [*row, 1].index(1)] for row in rows]
+        lengths = {"min_new_tokens": job.length, "max_new_tokens": job.length or 256}
+        rows = network.generate(**batch.to(job.device), num_beams=job.beam, **lengths).tolist()
+        end = network.config.eos_token_id
+        return [row[1 : [*row, end].index(end, 1)] for row in rows]
 
     return in_batches(job, decode, len)
 
@@ -77,6 +120,7 @@ def ctranslate2(job: Job) -> Decoder:
     pieces = SentencePieceProcessor(f"{job.converted}/spiece.model")
     translator = Translator(
         job.converted,
+        job.device,
         compute_type=job.compute_type,
         inter_threads=job.workers,
         intra_threads=THREADS // job.workers,
@@ -96,17 +140,30 @@ def ctranslate2(job: Job) -> Decoder:
 
 
 def transformers_whisper(job: Job) -> Decoder:
-    import soundfile
+    import numpy as np
     from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
     extractor = WhisperFeatureExtractor.from_pretrained(job.model)
-    network: Any = WhisperForConditionalGeneration.from_pretrained(job.model)
+    network = placed(WhisperForConditionalGeneration.from_pretrained(job.model), job)
+
+    def samples_of(file: str) -> Any:
+        if file.endswith(".wav"):  # As random_models writes them, for a machine without soundfile.
+            return np.fromfile(file, np.int16, offset=44) / np.float32(32768)
+        import soundfile
+
+        return soundfile.read(file, dtype="float32")[0]
 
     def decode(files: list[str]) -> list[list[int]]:
-        clips = [soundfile.read(file, dtype="float32")[0] for file in files]
-        features = extractor(clips, sampling_rate=16000, return_tensors="pt").input_features
+        clips = list(map(samples_of, files))
+        features = extractor(
+            clips, sampling_rate=16000, return_tensors="pt", device=job.device
+        ).input_features
         rows = network.generate(
-            features, language="en", task="transcribe", num_beams=job.beam, max_new_tokens=224
+            features.to(job.device, network.dtype),
+            language="en",
+            task="transcribe",
+            num_beams=job.beam,
+            max_new_tokens=job.length or 224,
         )
         return [[token for token in row if token < network.config.eos_token_id] for row in rows.tolist()]
 
@@ -122,7 +179,7 @@ def faster_whisper(job: Job) -> Decoder:
 
     whisper = WhisperModel(
         job.converted,
-        "cpu",
+        job.device,
         compute_type=job.compute_type,
         cpu_threads=THREADS // job.workers,
         num_workers=job.workers,
@@ -131,7 +188,11 @@ def faster_whisper(job: Job) -> Decoder:
 
     def decode(files: list[str]) -> list[list[int]]:
         features = np.stack([pad_or_trim(whisper.feature_extractor(decode_audio(file))) for file in files])
-        results = whisper.model.generate(whisper.encode(features), [prompt] * len(files), beam_size=job.beam)
+        # It writes at most half of its `max_length`.
+        lengths = {"max_length": 2 * job.length} if job.length else {}
+        results = whisper.model.generate(
+            whisper.encode(features), [prompt] * len(files), beam_size=job.beam, **lengths
+        )
         return [result.sequences_ids[0] for result in results]
 
     return in_batches(job, decode, os.path.getsize)
@@ -141,9 +202,13 @@ def main(job: Job) -> None:
     if job.uses_mkl:
         os.environ.update(CT2_USE_MKL="1", CT2_USE_EXPERIMENTAL_PACKED_GEMM="1")
     decode = globals()[job.peer](job)
+    if job.device != "cpu":
+        decode(job.items[: job.batch])  # A GPU's libraries set themselves up.
     start = time.perf_counter()
     tokens = decode(job.items)
-    print(json.dumps({"seconds": time.perf_counter() - start, "tokens": tokens}))
+    seconds = time.perf_counter() - start
+    peak_kb = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    print(json.dumps({"seconds": seconds, "tokens": tokens, "peak_mb": int(peak_kb) / 1024}))
 
 
 if __name__ == "__main__":

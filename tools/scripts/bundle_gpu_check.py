@@ -1,9 +1,11 @@
 """Packs the GPU check with what it needs of this build and this machine. usage: BUILD_FOLDER"""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parents[1] / "bench"
@@ -12,6 +14,27 @@ LIMIT_MB = 60
 EXPECTED_THERE = re.compile(
     r"lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|gomp|zoo_\w+|torch\w*|c10|cupti|cudart)\.so"
 )
+SCRIPTS = (
+    *("gpu_check", "gpu_decoding", "gpu_training", "common"),
+    *("peer_inference", "peer_tabm", "peer_training", "random_models"),
+)
+# All that models with random weights need of the real ones.
+DESCRIPTIONS = {
+    "t5": ("google-t5/t5-small", ["spiece.model"]),
+    "whisper": (
+        "openai/whisper-base",
+        [
+            f"{name}.json"
+            for name in (
+                "config",
+                "generation_config",
+                "preprocessor_config",
+                "tokenizer",
+                "tokenizer_config",
+            )
+        ],
+    ),
+}
 RUN = '#!/bin/sh\nexec "${PYTHON:-python3}" -B "$(dirname "$0")/scripts/gpu_check.py" "$@"\n'
 
 
@@ -19,6 +42,14 @@ def needed_libraries(program: Path) -> list[Path]:
     listing = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
     found = re.findall(r"(\S+) => (/\S+)", listing)
     return [Path(path) for name, path in found if not EXPECTED_THERE.match(name)]
+
+
+def download_descriptions(folder: Path) -> None:
+    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
+    for name, (model, files) in DESCRIPTIONS.items():
+        (folder / name).mkdir(parents=True)
+        for file in files:
+            urllib.request.urlretrieve(f"{hub}/{model}/resolve/main/{file}", folder / name / file)
 
 
 def main(build: Path) -> int:
@@ -31,8 +62,9 @@ def main(build: Path) -> int:
     for program in [build / "lib/zoo/devices_test", *(build / "lib/zoo/plugins").glob("*.so")]:
         for library in [] if program.stem in ("cuda", "mpi") else needed_libraries(program):
             shutil.copy(library, bundle / "lib/system")
-    for script in ("gpu_check", "gpu_speed", "peer_training", "common"):
+    for script in SCRIPTS:
         shutil.copy(BENCH / f"{script}.py", bundle / "scripts")
+    download_descriptions(bundle / "scripts/descriptions")
     (bundle / "run").write_text(RUN)
     (bundle / "run").chmod(0o755)
 

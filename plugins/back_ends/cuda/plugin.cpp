@@ -24,8 +24,8 @@ constexpr std::size_t libraries_reserve = std::size_t{1} << 30U;
 /// libtorch takes memory in blocks of up to 20 MB, and keeps some that tensors fill only in part.
 constexpr std::size_t least_memory_step = std::size_t{512} << 20U;
 
-void launch_teams(const teams::Kernel& kernel, teams::Index tasks) {
-  const c10::cuda::CUDAGuard on_device(compute_device());
+void launch_teams(at::Device device, const teams::Kernel& kernel, teams::Index tasks) {
+  const c10::cuda::CUDAGuard on_device(device);
   C10_CUDA_CHECK(launch(kernel, tasks, c10::cuda::getCurrentCUDAStream()));
 }
 

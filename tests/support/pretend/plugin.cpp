@@ -22,7 +22,7 @@ std::size_t number_in(const char* variable, std::size_t otherwise) {
   return text.empty() ? otherwise : std::stoul(text);
 }
 
-void launch_on_host(const teams::Kernel& kernel, teams::Index tasks) {
+void launch_on_host(at::Device /*device*/, const teams::Kernel& kernel, teams::Index tasks) {
   static const auto run = number_in("ZOO_PRETEND_LANES", 0) == 1 ? run_in_lanes : teams::run_on_host;
   static const int lost = environment({"ZOO_PRETEND_FAULT"}) == "kernels" ? 1 : 0;
   if (Tape* tape = Tape::current()) {
