@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <ranges>
+#include <set>
 
 #include "core/base/format.h"
 #include "core/device/device.h"
@@ -28,6 +28,13 @@ struct Spent {
   double calls = 0;
 };
 
+/// libtorch names the backward pass of one of our operators by its whole C++ type.
+std::string readable(const std::string& name) {
+  if (!name.starts_with("torch::autograd::CppNode<")) return shorten(name, longest_name);
+  const std::size_t begin = name.rfind(':') + 1;
+  return name.substr(begin, name.size() - 1 - begin) + "Backward";
+}
+
 /// The costliest first, for each step.
 std::string table_of(const char* title, const std::map<std::string, Spent>& spent, double steps) {
   if (spent.empty()) return "";
@@ -36,7 +43,7 @@ std::string table_of(const char* title, const std::map<std::string, Spent>& spen
   ranked.resize(std::min(ranked.size(), lines_shown));
   std::vector<std::vector<std::string>> rows{{title, "ms a step", "calls"}};
   for (const auto& [name, total] : ranked) {
-    rows.push_back({shorten(name, longest_name), format_number(total.milliseconds / steps),
+    rows.push_back({readable(name), format_number(total.milliseconds / steps),
                     with_commas(std::llround(total.calls / steps))});
   }
   return format_table(rows, "  ");

@@ -38,6 +38,17 @@ bool has_half_product(const at::Tensor& x) {
          serves(DeviceKernel::HalfProduct, x);
 }
 
+at::Tensor with_aligned_outputs(const at::Tensor& weight) {
+  constexpr std::int64_t alignment = 8;
+  if (!weight.defined() || !c10::isReducedFloatingType(weight.scalar_type()) ||
+      weight.size(0) % alignment == 0) {
+    return weight;
+  }
+  std::vector<std::int64_t> padding(2 * weight.dim());
+  padding.back() = alignment - (weight.size(0) % alignment);
+  return at::constant_pad_nd(weight, padding);
+}
+
 at::Tensor exact_product(const at::Tensor& a, const at::Tensor& b) {
   const c10::impl::ExcludeDispatchKeyGuard as_they_are(c10::autocast_dispatch_keyset);
   return at::mm(a, b, at::kFloat);

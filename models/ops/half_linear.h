@@ -9,6 +9,10 @@ namespace zoo::ops {
 /// Whether products with this tensor are such.
 bool has_half_product(const at::Tensor& x);
 
+/// A weight or a bias with zeros for some more outputs, if that lets tensor cores write aligned rows, as most
+/// vocabularies do not. Otherwise, or if it is undefined or not in half precision, it is as it was.
+at::Tensor with_aligned_outputs(const at::Tensor& weight);
+
 /// a x b, of matrices in half precision, in float32. It has no gradient.
 at::Tensor exact_product(const at::Tensor& a, const at::Tensor& b);
 

@@ -148,11 +148,7 @@ PackedLinear::PackedLinear(const at::Tensor& weight, const at::Tensor& bias, boo
   if (!is_fused(weight)) {
     _weight = _weight.to(product_type(weight));
     if (bias.defined()) _rounded_bias = bias.detach().to(_weight.dtype());
-    if (!c10::isReducedFloatingType(_weight.scalar_type())) return;
-    // Tensor cores are slow to write rows of other lengths, such as most vocabularies have.
-    constexpr std::int64_t alignment = 8;
-    const std::int64_t missing = kernels::round_up(weight.size(0), alignment) - weight.size(0);
-    _packed = missing == 0 ? _weight : at::constant_pad_nd(_weight, {0, 0, 0, missing});
+    _packed = with_aligned_outputs(_weight);
     return;
   }
   if (in_int8) {
@@ -172,7 +168,7 @@ at::Tensor PackedLinear::operator()(const at::Tensor& x, const Epilogue& epilogu
     return epilogue(project(x.contiguous(), _weight, _bias, _packed.const_data_ptr<float>()));
   }
   const at::Tensor rounded = x.to(_weight.dtype());
-  if (!epilogue.gives_scores || x.dim() != 2 || !_packed.defined() || !has_half_product(rounded)) {
+  if (!epilogue.gives_scores || x.dim() != 2 || !has_half_product(rounded)) {
     return epilogue(at::linear(rounded, _weight, _rounded_bias));
   }
   const at::Tensor y = exact_product(rounded, _packed.t()).narrow(1, 0, _weight.size(0));

@@ -19,8 +19,9 @@ using torch::autograd::variable_list;
 /// Some rows of the loss: what goes in, and where the results go. A gradient is undefined if not wanted.
 struct LossChunk {
   at::Tensor x;
-  at::Tensor weight;
+  at::Tensor weight;  // On a GPU, these two may have zeros past the last class.
   at::Tensor bias;
+  std::int64_t classes;
   at::Tensor targets;
   double smoothing;
   at::Tensor figures;  // [rows, 3]: smoothed, plain, correct
@@ -32,7 +33,7 @@ struct LossChunk {
 void fused_chunk(const LossChunk& chunk) {
   const std::int64_t rows = chunk.x.size(0);
   const std::int64_t width = chunk.x.size(1);
-  const std::int64_t classes = chunk.weight.size(0);
+  const std::int64_t classes = chunk.classes;
   // An odd number of cache lines, so that a column does not crowd into a few cache sets.
   const at::Tensor room =
       at::empty({rows, kernels::round_up(classes, kernels::row_padding) | kernels::row_padding});
@@ -103,13 +104,14 @@ void plain_cross_entropy(const at::Tensor& logits, const at::Tensor& targets, do
 void plain_chunk(const LossChunk& chunk) {
   const at::Tensor logits = at::linear(chunk.x, chunk.weight, chunk.bias);
   (serves(DeviceKernel::CrossEntropy, logits) ? teams::cross_entropy : plain_cross_entropy)(
-      logits, chunk.targets, chunk.smoothing, chunk.figures);
+      logits.narrow(1, 0, chunk.classes), chunk.targets, chunk.smoothing, chunk.figures);
   if (chunk.x_gradient.defined()) chunk.x_gradient.copy_(logits.mm(chunk.weight));
   if (chunk.weight_gradient.defined()) {
-    chunk.weight_gradient.add_(has_half_product(logits) ? exact_product(logits.t(), chunk.x)
-                                                        : logits.t().mm(chunk.x));
+    const at::Tensor gradient =
+        has_half_product(logits) ? exact_product(logits.t(), chunk.x) : logits.t().mm(chunk.x);
+    chunk.weight_gradient.add_(gradient.narrow(0, 0, chunk.classes));
   }
-  if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(logits.sum(0));
+  if (chunk.bias_gradient.defined()) chunk.bias_gradient.add_(logits.sum(0).narrow(0, 0, chunk.classes));
 }
 
 /// Enough rows to keep the products efficient, and few enough for the logits to stay in a CPU's last cache.
@@ -135,7 +137,8 @@ struct ProjectedLoss : torch::autograd::Function<ProjectedLoss> {
     };
     const at::Tensor offsets = bias.value_or(at::Tensor());
     const variable_list gradients{gradient_of(x), gradient_of(weight), gradient_of(offsets)};
-    const variable_list inputs{shortened(x), shortened(weight), shortened(offsets)};
+    const variable_list inputs{shortened(x), with_aligned_outputs(shortened(weight)),
+                               with_aligned_outputs(shortened(offsets))};
     const at::Tensor figures = at::empty({x.size(0), 3}, exact);
     const std::int64_t step = rows_per_chunk(x, weight.size(0));
     for (std::int64_t first = 0; first < x.size(0); first += step) {
@@ -143,8 +146,8 @@ struct ProjectedLoss : torch::autograd::Function<ProjectedLoss> {
         return all.defined() ? all.slice(0, first, first + step) : all;
       };
       (is_fused(x) ? fused_chunk
-                   : plain_chunk)({part(inputs[0]), inputs[1], inputs[2], part(targets), smoothing,
-                                   part(figures), part(gradients[0]), gradients[1], gradients[2]});
+                   : plain_chunk)({part(inputs[0]), inputs[1], inputs[2], weight.size(0), part(targets),
+                                   smoothing, part(figures), part(gradients[0]), gradients[1], gradients[2]});
     }
     context->save_for_backward(gradients);
     context->mark_non_differentiable({figures});

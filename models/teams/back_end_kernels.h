@@ -13,7 +13,7 @@ struct PackedAttention {
   at::Tensor values;
   at::Tensor query_bounds;  ///< [sequences + 1], int32
   at::Tensor key_bounds;
-  std::int64_t longest_queries;  ///< These two may be more than any sequence has.
+  std::int64_t longest_queries;  ///< These two may be more than any sequence has, but not than all together.
   std::int64_t longest_keys;
   double scale;
   double dropout;

@@ -155,6 +155,7 @@ void cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double s
     launch(logits,
            CrossEntropy<Number>{{},
                                 logits.data_ptr<Number>(),
+                                logits.stride(0),
                                 integers(targets),
                                 floats(figures),
                                 logits.size(1),

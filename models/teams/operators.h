@@ -28,7 +28,7 @@ struct GhostOptions {
 at::Tensor ghost_norm(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
                       const GhostOptions& options);
 
-/// Replaces contiguous `logits` [rows, classes], of any precision, by the gradient of their label-smoothed
+/// Replaces `logits` [rows, classes], of any precision, by the gradient of their label-smoothed
 /// loss. `figures` [rows, 3] receives that loss, the plain one, and 1 where the target has the highest logit.
 /// All that is zero for a negative target.
 void cross_entropy(const at::Tensor& logits, const at::Tensor& targets, double smoothing,

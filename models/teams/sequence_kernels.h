@@ -8,6 +8,7 @@ namespace zoo::teams {
 template <typename Number>
 struct CrossEntropy : WideKernel {
   Number* logits;
+  Index stride;
   const std::int64_t* targets;
   float* figures;  ///< [rows, 3]: smoothed, plain, correct
   Index classes;
@@ -15,7 +16,7 @@ struct CrossEntropy : WideKernel {
 
   template <typename Team>
   ZOO_ANYWHERE void operator()(const Team& team, Index row) const {
-    Number* z = logits + (row * classes);
+    Number* z = logits + (row * stride);
     const Index target = targets[row];
     if (target < 0) {
       for (Index i = team.lane; i < classes; i += team.size) z[i] = static_cast<Number>(0.0F);

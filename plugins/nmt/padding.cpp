@@ -76,8 +76,9 @@ Batch padded(Batch batch, std::int64_t most_tokens) {
 
 ops::Ragged spans_in(const Batch& batch, const std::string& side) {
   if (!batch.on_cpu.empty()) return ops::Ragged(batch.on_cpu.at(side + "_lengths"));
-  return ops::Ragged::on_device(batch.tensors.at(side + "_bounds"), batch.tensors.at(side + "_positions"),
-                                longest_padded);
+  const at::Tensor& positions = batch.tensors.at(side + "_positions");
+  return ops::Ragged::on_device(batch.tensors.at(side + "_bounds"), positions,
+                                std::min(longest_padded, positions.size(0)));
 }
 
 }  // namespace zoo::nmt

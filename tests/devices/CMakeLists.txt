@@ -7,7 +7,7 @@ add_dependencies(devices_test product zoo_plugin_pretend)
 
 add_test(NAME devices COMMAND devices_test pretend)
 add_test(NAME devices.bf16 COMMAND devices_test pretend bf16)
-add_test(NAME devices.fp16 COMMAND devices_test pretend fp16 --gtest_filter=Kernels.*:Decoding.*)
+add_test(NAME devices.fp16 COMMAND devices_test pretend fp16 --gtest_filter=-*.NoModel*)
 set(pretend "ZOO_PLUGIN_PATH=${fixtures}/pretend;OMP_WAIT_POLICY=passive")
 set_tests_properties(devices devices.bf16 devices.fp16 PROPERTIES ENVIRONMENT "${pretend}")
 

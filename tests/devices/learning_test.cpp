@@ -85,7 +85,9 @@ TEST_F(OnDevice, SequencesAndTablesAreReplayed) {
        {"nmt.transformer_small", "tabular.tabm", "tabular.realmlp", "tabular.tabnet"}) {
     SCOPED_TRACE(name);
     DemoRun run(name, folder(), {});
-    for (int round = 0; round < 4; ++round) run.learner->learn(run.update(0));
+    // In fp16 the first may overflow, and such a one cannot try a graph.
+    for (int round = 0; round < (precision() == at::kHalf ? 16 : 4); ++round)
+      run.learner->learn(run.update(0));
     static std::atomic<int> passes;
     passes = 0;
     const at::CallbackHandle counter = at::addThreadLocalCallback(at::RecordFunctionCallback(

@@ -119,7 +119,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--minutes", type=float, default=8, help="no part begins after so many")
+    parser.add_argument("--minutes", type=float, default=6, help="no part begins after so many")
     args = parser.parse_args()
     find_libraries()
     workers = max(len(os.sched_getaffinity(0)) // 2, 1)

@@ -53,7 +53,7 @@ class Work:
         few = max(count // 8, 1)
         start_up = min(self.run_zoo(self.items[:few], settings)[0] for _ in range(2))
         seconds, lengths = self.run_zoo(self.items[: few + count], settings)
-        if len(set(lengths)) != 1:
+        if not 0 < min(lengths) == max(lengths):
             raise SystemExit(f"{self.name}: zoo's texts have from {min(lengths)} to {max(lengths)} tokens.")
         return count / (seconds - start_up), lengths[0]
 

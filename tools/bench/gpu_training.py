@@ -12,7 +12,7 @@ from pathlib import Path
 import peer_tabm
 import torch
 from common import history, print_table, zoo
-from peer_training import OPTIMIZER, PlainTranslator, bucketed_batches, updater
+from peer_training import OPTIMIZER, PlainTranslator, best_of_eager_and_compiled, bucketed_batches, updater
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -87,10 +87,11 @@ def translation(device: str, folder: Path, size: str, tokens: int, precision: st
         loss.item()
         return time.perf_counter() - start
 
-    # Compiling takes a minute or more, so it is kept for the sizes that have a floor.
-    ways = [network.loss] if size == "small" else [network.loss, torch.compile(network.loss, dynamic=True)]
     examples = sum(map(len, batches))
-    theirs = examples / min(seconds(way) for way in ways for _ in range(2))
+    # Compiling takes a minute or more, so it is kept for the sizes that have a floor.
+    theirs = examples / best_of_eager_and_compiled(
+        seconds, network.loss, dynamic=True, disable=size == "small"
+    )
     work = operations(network, *(sum(len(side[i]) + 1 for batch in batches for i in batch) for side in sides))
     name = f"nmt.transformer_{size}, {tokens:,} tokens"
     return [name, precision, *compared(ours, theirs), f"{1e-12 * work * ours / examples:,.2f}"]

@@ -5,6 +5,7 @@ usage: JOB, a JSON file with the fields of `Job`
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -207,8 +208,9 @@ def main(job: Job) -> None:
     start = time.perf_counter()
     tokens = decode(job.items)
     seconds = time.perf_counter() - start
-    peak_kb = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-    print(json.dumps({"seconds": seconds, "tokens": tokens, "peak_mb": int(peak_kb) / 1024}))
+    # Not getrusage's, which starts at the parent's peak.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    print(json.dumps({"seconds": seconds, "tokens": tokens, "peak_mb": int(peak[1]) / 1024 if peak else 0}))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 import torch
+from peer_training import best_of_eager_and_compiled
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -51,5 +52,4 @@ def rows_per_second(device: str, columns: int, members: int, width: int, batch: 
         loss.item()
         return time.perf_counter() - start
 
-    ways = [network] if device == "cpu" else [network, torch.compile(network, mode="reduce-overhead")]
-    return batch * steps / min(seconds(way) for way in ways for _ in range(2))
+    return batch * steps / best_of_eager_and_compiled(seconds, network, mode="reduce-overhead")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from common import history, print_table, processor, zoo
@@ -233,6 +234,19 @@ def train(
         losses.append(loss.item())
         seconds.append(time.perf_counter() - start)
     return losses, seconds
+
+
+def best_of_eager_and_compiled(
+    seconds: Callable[[Callable[..., Tensor]], float], loss: Callable[..., Tensor], **compiling: Any
+) -> float:
+    """The least seconds of two rounds each, the first of which warms up."""
+    eager = min(seconds(loss), seconds(loss))
+    try:
+        compiled = torch.compile(loss, **compiling)
+        return min(eager, seconds(compiled), seconds(compiled))
+    except RuntimeError as error:
+        print(f"torch.compile failed, so PyTorch's next figure is eager: {str(error)[:300]}", flush=True)
+        return eager
 
 
 def pytorch_ways(

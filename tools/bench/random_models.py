@@ -60,10 +60,11 @@ def sentences(count: int, cutter: Path) -> list[str]:
 
 
 def clips(count: int, folder: Path) -> list[str]:
-    """WAV files of noise."""
+    """WAV files of bursts of noise, since zoo takes a steady one for silence."""
+    loudness = 3000 * (torch.arange(16000 * CLIP_SECONDS) / 1000).sin().clamp_min(0.01)
     files = [folder / f"clip{number}.wav" for number in range(count)]
     for file in files:
         with wave.open(str(file), "wb") as sound:
             sound.setparams((1, 2, 16000, 0, "NONE", ""))
-            sound.writeframes((torch.randn(16000 * CLIP_SECONDS) * 3000).short().numpy().tobytes())
+            sound.writeframes((torch.randn_like(loudness) * loudness).short().numpy().tobytes())
     return list(map(str, files))

@@ -41,6 +41,9 @@ bool packs(std::int64_t head_size, at::ScalarType type, double dropout) {
 /// Every query is scored against every key, and the bounds on the device decide which count. Those past the
 /// longest do not, as in a kernel that has no tile for them.
 at::Tensor attend(const PackedAttention& attention) {
+  TORCH_CHECK(attention.longest_queries <= attention.queries.size(0) &&
+                  attention.longest_keys <= attention.keys.size(0),
+              "the backward pass of libtorch's memory-efficient kernel refuses that");
   const auto owners_and_places = [](const at::Tensor& rows, const at::Tensor& bounds) {
     const at::Tensor numbers = at::arange(rows.size(0), bounds.options());
     const at::Tensor owners = at::bucketize(numbers, bounds, /*out_int32=*/false, /*right=*/true) - 1;
