@@ -20,6 +20,8 @@ namespace {
 constexpr int sightings_before_recording = 3;
 constexpr std::size_t most_buckets = 256;
 
+thread_local int scopes_without_graphs = 0;
+
 Graphs::Tensors copies_of(Graphs::Tensors tensors) {
   for (at::Tensor& tensor : tensors) tensor = tensor.defined() ? tensor.clone() : tensor;
   return tensors;
@@ -134,7 +136,7 @@ class Graphs::Impl {
 
   std::string _name;
   Tensors _changed;
-  Device::Recorder _recorder = device().recorder();
+  Device::Recorder _recorder = scopes_without_graphs > 0 ? nullptr : device().recorder();
   std::map<std::vector<std::int64_t>, Graph> _graphs;
   bool _has_reported = false;
 };
@@ -162,6 +164,14 @@ void Graphs::stop() {
 
 bool Graphs::has_stopped() const {
   return _impl->has_stopped();
+}
+
+WithoutGraphs::WithoutGraphs() {
+  ++scopes_without_graphs;
+}
+
+WithoutGraphs::~WithoutGraphs() {
+  --scopes_without_graphs;
 }
 
 IdleStates::~IdleStates() {

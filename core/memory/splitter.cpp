@@ -19,17 +19,26 @@ std::optional<Shortfall> shortfall_of(const std::function<void()>& work) {
   return shortfall;
 }
 
+/// The last resort for a piece that cannot be cut: a GPU's graphs trade memory for speed.
+void run_without_graphs(const std::function<void()>& work) {
+  const WithoutGraphs slower_but_smaller;
+  work();
+}
+
 }  // namespace
 
 void run_in_pieces(std::size_t size, std::size_t piece,
                    const std::function<void(std::size_t, std::size_t)>& work) {
   for (std::size_t begin = 0; begin < size;) {
     const std::size_t end = std::min(begin + piece, size);
-    if (end - begin > 1 && shortfall_of([&] { work(begin, end); })) {
-      piece = (end - begin) / 2;
-      continue;
+    const auto run_piece = [&] { work(begin, end); };
+    if (shortfall_of(run_piece)) {
+      if (end - begin > 1) {
+        piece = (end - begin) / 2;
+        continue;
+      }
+      run_without_graphs(run_piece);
     }
-    if (end - begin == 1) work(begin, end);
     begin = end;
   }
 }
@@ -84,7 +93,12 @@ void Splitter::for_each_piece(const BatchShape& batch,
                               const std::function<void(std::size_t, std::size_t)>& work) {
   for (std::size_t begin = 0; begin < batch.size;) {
     const std::size_t end = piece_end(batch, begin);
-    if (const auto shortfall = shortfall_of([&] { work(begin, end); })) {
+    const auto run_piece = [&] { work(begin, end); };
+    std::optional<Shortfall> shortfall = shortfall_of(run_piece);
+    if (shortfall && shortfall->needed == 0 && !can_cut(end - begin)) {
+      shortfall = shortfall_of([&] { run_without_graphs(run_piece); });
+    }
+    if (shortfall) {
       shrink(batch, begin, end, *shortfall);
     } else {
       begin = end;

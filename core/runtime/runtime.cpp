@@ -84,6 +84,8 @@ void limit_memory(const Settings& settings) {
 void claim_resources(const Settings& flags, std::size_t workers) {
   // oneDNN keeps code and buffers for 1,024 shapes, unseen by the budget, and lengths vary without end.
   setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384", /*replace=*/0);
+  // libtorch's profiler would report the lack of a GPU as an error.
+  setenv("KINETO_LOG_LEVEL", "5", /*replace=*/0);
   const std::size_t threads = flags.optional_integer("threads").value_or(usable_cpus());
   at::set_num_threads(static_cast<int>(std::max<std::size_t>(threads / workers, 1)));
   set_memory_budget(flags.has("memory") ? flags.integer("memory")

@@ -97,6 +97,9 @@ void Profiler::report() {
   }
   // A range shows on the GPU too, around its kernels.
   std::erase_if(kernels, [&](const auto& kernel) { return ranges.contains(kernel.first); });
+  if (compute_device().is_cuda() && kernels.empty()) {
+    warn("--profile: no kernel on the GPU could be traced. KINETO_LOG_LEVEL=1 shows why.");
+  }
   const std::int64_t steps = _steps - steps_passed_over;
   const auto count = static_cast<double>(steps);
   inform("Profile of ", count_of(steps, "step"), "; a time holds those of what it calls:\n",

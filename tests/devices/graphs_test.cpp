@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/device/device.h"
+#include "core/memory/splitter.h"
 #include "models/ops/buckets.h"
 #include "zoo/graphs.h"
 
@@ -93,6 +94,17 @@ TEST_F(Replay, WorkThatWaitsOrUploadsIsNeverRecorded) {
     EXPECT_EQ(calls, 6);
   }
   EXPECT_THAT(warnings, ::testing::IsEmpty());
+}
+
+TEST_F(Replay, AnExampleThatFitsOnlyWithoutGraphsRunsSo) {
+  const auto needs_all_memory = [&](std::size_t begin, std::size_t end) {
+    TORCH_CHECK_WITH(OutOfMemoryError, Graphs("that").has_stopped(), "no room for graphs");
+    calls += static_cast<int>(end - begin);
+  };
+  Splitter("that").for_each_piece({.size = 3, .cost = [](std::size_t) { return 1; }}, needs_all_memory);
+  run_in_pieces(3, 3, needs_all_memory);
+  EXPECT_EQ(calls, 6);
+  EXPECT_FALSE(Graphs("the next").has_stopped());
 }
 
 TEST(Buckets, HoldTheirSizeAndWasteLittle) {

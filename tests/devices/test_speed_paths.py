@@ -1,5 +1,6 @@
 """What makes a GPU fast, as a user meets it: the automatic choices, graphs, their trials, and the profile."""
 
+import gzip
 import json
 import re
 
@@ -95,6 +96,8 @@ def test_a_small_job_stays_on_the_cpu_and_says_so(zoo):
     assert asked_for_the_gpu not in log
     assert asked_for_the_gpu in zoo("predict", "run", large).err
     assert asked_for_the_gpu in zoo("predict", "run", "-", stdin=b"one\n").err
+    assert asked_for_the_gpu in zoo("predict", "run", zoo.write("text.gz", gzip.compress(b"one\n"))).err
+    assert asked_for_the_gpu in zoo("predict", "run", small, decode__beam_size=3).err
     assert "no GPU can be used" in zoo("predict", "run", small, device="cuda", code=2).err
 
 
@@ -108,6 +111,7 @@ def test_a_profile_names_the_ranges_and_writes_a_trace(zoo):
     zoo(*TRANSLATOR, "-o", "plain", trainer__max_steps=23, **SHORT)
     assert losses(zoo, "run") == losses(zoo, "plain")
     assert "Profile of 10 steps" in result.err
+    assert "ERROR" not in result.err
     events = json.loads((zoo.folder / "run/train.trace.json").read_text())["traceEvents"]
     for name in ("forward", "backward", "optimiser", "loss"):
         assert sum(event["name"] == name for event in events) == 10

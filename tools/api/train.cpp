@@ -116,7 +116,8 @@ class TrainingPlan {
 
     const Settings& settings = _recipe.settings;
     if (_asked.profiles && settings.has("trainer.folds")) {
-      _problems.add("--profile: traces one model's steps, and this run has folds. Name a single network.");
+      _problems.add(cat("--profile: traces one model's steps, and this run has folds, from ",
+                        settings.locate("trainer.folds"), ". Train a single network without them."));
     }
     if (mode() == Mode::Overwrite && _folder && settings.has("trainer.init_from") &&
         is_inside(settings.text("trainer.init_from"), _folder->path())) {

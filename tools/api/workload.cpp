@@ -1,25 +1,36 @@
 #include "tools/api/workload.h"
 
+#include <algorithm>
+
 #include "core/recipe/inputs.h"
 #include "zoo/half_precision.h"
 
 namespace zoo::api {
 namespace {
 
-/// Nothing unless they are files of text or tables. A list of recordings may be short, and stand for hours.
+/// Nothing unless they are plain files of text or tables. A list of recordings may be short, and stand for
+/// hours.
 std::optional<double> bytes_to_read(const Recipe& recipe) {
   const FamilySpec& family = recipe.family->spec;
   if (family.cost_unit != CostUnit::Tokens && !uploads_table(family)) return std::nullopt;
   std::optional<double> total;
   for (const Corpus& corpus : gather_inputs(family, recipe.settings, "input")) {
-    const auto file = corpus.find(family.inputs[0].name);
-    if (file == corpus.end()) return std::nullopt;
-    std::error_code error;
-    const std::uintmax_t bytes = fs::file_size(file->second.path, error);
-    if (error) return std::nullopt;
-    total = total.value_or(0) + static_cast<double>(bytes);
+    if (!corpus.contains(family.inputs[0].name)) return std::nullopt;
+    for (const auto& [name, file] : corpus) {
+      std::error_code error;
+      const std::uintmax_t bytes = fs::file_size(file.path, error);
+      if (error || file.path.extension() == ".gz") return std::nullopt;
+      total = total.value_or(0) + static_cast<double>(bytes);
+    }
   }
   return total;
+}
+
+/// Another search may cost any multiple of the usual one.
+bool changes_search(const Settings& settings) {
+  return std::ranges::any_of(settings.entries(), [](const auto& entry) {
+    return entry.setting.key.starts_with("decode.") && entry.origin.is_users();
+  });
 }
 
 double weight_count(const SavedModel& saved) {
@@ -42,6 +53,7 @@ Workload workload_of(const Recipe& recipe) {
 Workload workload_of(const SavedModel& saved) {
   Workload workload = workload_of(saved.recipe);
   for (const SavedModel& other : saved.ensemble) workload.takes_fp16 &= workload_of(other.recipe).takes_fp16;
+  if (changes_search(saved.recipe.settings)) return workload;
   // A pass through the weights for each byte is about what a beam search makes, and far more than a table
   // takes.
   if (const std::optional<double> bytes = bytes_to_read(saved.recipe)) {

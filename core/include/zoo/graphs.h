@@ -43,6 +43,15 @@ class Graphs {
   std::unique_ptr<Impl> _impl;
 };
 
+/// While it lives, the Graphs that this thread makes record nothing, and so take no memory of their own.
+class WithoutGraphs {
+ public:
+  WithoutGraphs();
+  WithoutGraphs(const WithoutGraphs&) = delete;
+  WithoutGraphs& operator=(const WithoutGraphs&) = delete;
+  ~WithoutGraphs();
+};
+
 /// What calls hand on to each other on a device, such as a decoder's caches with their graphs. All of it is
 /// dropped when the device runs out of memory. Threads may share it.
 class IdleStates {
