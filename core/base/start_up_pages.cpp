@@ -22,7 +22,8 @@ void release_start_up_pages() {
     std::string access;
     std::istringstream(heading) >> std::hex >> begin >> dash >> end >> access;
     if (access.starts_with("r-") && heading.find(".so") != std::string::npos) {
-      madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED);
     }
   }
 }

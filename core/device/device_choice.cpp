@@ -87,8 +87,9 @@ DeviceChoice choose_named(const Settings& settings, const Workload& workload) {
   const char* end = text.data() + text.size();
   const auto parsed = std::from_chars(has_index ? &text[name.size() + 1] : end, end, index);
   if (!has_index || (parsed.ec == std::errc() && parsed.ptr == end && index >= 0)) {
-    if (name == "cuda")
+    if (name == "cuda") {
       return choose_gpu(settings, workload, has_index ? std::optional(index) : std::nullopt);
+    }
     if (const BackEndFile* file = find_back_end(name); file != nullptr && name != "mpi") {
       return {&file->load(), index, precision_on_gpu(workload, bf16_capability)};
     }

@@ -119,8 +119,9 @@ class Graphs::Impl {
     const auto overflows = [](const at::Tensor& one) {
       return one.defined() && one.isnan().any().item<bool>();
     };
-    if (std::ranges::any_of(expected, overflows))
+    if (std::ranges::any_of(expected, overflows)) {
       return results;  // That tells nothing, so the next is tried.
+    }
     if (passes_trial("the graph of " + _name, "launching each operator",
                      [&] { return agree(found, expected, precision()); })) {
       graph.is_trusted = true;

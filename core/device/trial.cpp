@@ -29,13 +29,13 @@ bool passes_trial(std::string_view kernel, std::string_view successor, const std
 
 bool agree(const std::vector<at::Tensor>& found, const std::vector<at::Tensor>& expected,
            at::ScalarType type) {
-  const double tolerance = c10::isReducedFloatingType(type) ? 3e-2 : 1e-3;
+  const double allowed_error = c10::isReducedFloatingType(type) ? 3e-2 : 1e-3;
   return std::ranges::equal(found, expected, [&](const at::Tensor& one, const at::Tensor& other) {
     if (!one.defined() || !other.defined()) return one.defined() == other.defined();
     if (one.sizes() != other.sizes() || one.numel() == 0) return one.sizes() == other.sizes();
     const at::Tensor exact = other.to(at::kFloat);
     const at::Tensor gap = at::where(one == other, 0, one.to(at::kFloat) - exact).abs_().max();
-    return gap.le(tolerance * exact.nan_to_num(0, 0, 0).abs_().max()).item<bool>();
+    return gap.le(allowed_error * exact.nan_to_num(0, 0, 0).abs_().max()).item<bool>();
   });
 }
 

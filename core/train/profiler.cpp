@@ -91,7 +91,8 @@ void Profiler::report() {
     const bool is_range = event.scope() == static_cast<std::uint8_t>(at::RecordScope::USER_SCOPE);
     const bool is_on_host = event.deviceType() == c10::kCPU;
     if (event.name().starts_with("autograd::")) continue;  // Each holds one operator of the same name.
-    Spent& spent = (is_on_host ? (is_range ? ranges : operators) : kernels)[event.name()];
+    std::map<std::string, Spent>& on_host = is_range ? ranges : operators;
+    Spent& spent = (is_on_host ? on_host : kernels)[event.name()];
     spent.milliseconds += 1e-6 * static_cast<double>(event.durationNs());
     ++spent.calls;
   }

@@ -92,8 +92,9 @@ struct FusedAddNorm : torch::autograd::Function<FusedAddNorm> {
                                                    teams::numbers<Number>(gradients[1]),
                                                    tensors.mask(context->saved_data["dropout"].toDouble())},
                     sum.size(0));
-      if (!tensors.weight.requires_grad() && !(tensors.bias.defined() && tensors.bias.requires_grad()))
+      if (!tensors.weight.requires_grad() && !(tensors.bias.defined() && tensors.bias.requires_grad())) {
         return;
+      }
       const at::Tensor partial =
           sum.new_empty({teams::spans_in(sum.size(0), WeightGradient::span), 2, sum.size(1)});
       teams::launch(sum, WeightGradient{rows, floats(partial), sum.size(0)},

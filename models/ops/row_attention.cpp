@@ -22,14 +22,16 @@ AttentionOutput row_attention(const at::Tensor& queries, const at::Tensor& keys_
   const at::Tensor others = teams::in_packs(keys_values);
   const at::Tensor ranges = reach.ranges.contiguous();
   at::Tensor distances = options.distance_scores;
-  if (distances.defined())
+  if (distances.defined()) {
     distances = (distances.stride(2) == 1 ? distances : distances.contiguous()).to(at::kFloat);
+  }
 
   AttentionOutput out{.context = own.new_empty(own.sizes())};
   const at::Tensor weights = own.new_empty({own.size(0), options.heads, reach.room}, at::kFloat);
   if (options.returns_weights) out.weights = weights.zero_();
-  if (distances.defined() && options.sums_by_distance)
+  if (distances.defined() && options.sums_by_distance) {
     out.distance_weights = weights.new_empty(distances.sizes());
+  }
 
   teams::with_number(own.scalar_type(), [&]<typename Number>(Number) {
     const teams::RowAttention<Number> kernel{

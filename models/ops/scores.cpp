@@ -40,8 +40,9 @@ void restrict_row(std::span<float> scores, const AllowedTokens& allowed, const s
   const kernels::Kernels kernels = kernels::best_kernels();
   const float rivals =
       kernels.log_sum_exp(&scores[allowed.rivals_begin], allowed.rivals_end - allowed.rivals_begin);
-  if (kernels.next_above(scores.data(), allowed.begin, allowed.end, rivals) == allowed.end)
+  if (kernels.next_above(scores.data(), allowed.begin, allowed.end, rivals) == allowed.end) {
     forbid(0, allowed.end);
+  }
 }
 
 }  // namespace

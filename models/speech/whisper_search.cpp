@@ -128,8 +128,9 @@ class WhisperSteps : public search::StepModel {
       return allowed;
     }
     const bool is_after_timestamp = _tokens.is_timestamp(history.last);
-    if (is_after_timestamp && (history.length == 1 || _tokens.is_timestamp(history.before_last)))
+    if (is_after_timestamp && (history.length == 1 || _tokens.is_timestamp(history.before_last))) {
       return allowed;
+    }
     if (is_after_timestamp) allowed.begin = _tokens.end;  // It has closed a phrase.
     allowed.rivals_begin =
         std::max(history.latest_timestamp + (is_after_timestamp ? 0 : 1), _tokens.no_timestamps + 1);

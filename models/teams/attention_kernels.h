@@ -48,12 +48,14 @@ struct RowAttention {
     float total = 0;
     for (Index key = team.lane; key < keys.count; key += team.size) total += expf(weight[key] - top);
     total = team.sum(total);
-    for (Index key = team.lane; key < keys.count; key += team.size)
+    for (Index key = team.lane; key < keys.count; key += team.size) {
       weight[key] = expf(weight[key] - top) / total;
+    }
     team.sync();
 
-    if (distance_weights != nullptr)
+    if (distance_weights != nullptr) {
       sum_by_distance(team, keys, weight, distance_weights + (task * ((2 * limit) + 1)));
+    }
     mix_values(team, keys, weight, context + (task * size));
   }
 

@@ -16,8 +16,9 @@ struct DropoutMask {
     const float gain = 65536.0F / static_cast<float>(65536 - threshold);
     std::uint64_t bits = 0;
     for (int i = 0; i < pack_size; ++i, bits >>= 16U) {
-      if (i % 4 == 0)
+      if (i % 4 == 0) {
         bits = split_mix(static_cast<std::uint64_t>(*key), static_cast<std::uint64_t>(first + i));
+      }
       pack[i] = (bits & 0xFFFFU) < threshold ? 0 : pack[i] * gain;
     }
   }
@@ -73,8 +74,9 @@ struct AddNorm : NormRows<Number> {
     const float mean = this->bias == nullptr ? 0 : team.sum(total) / count;
     float squares = 0;
     for (Index column = own; column < this->width; column += stride) {
-      for (const float value : load_pack(this->sum + first + column))
+      for (const float value : load_pack(this->sum + first + column)) {
         squares += (value - mean) * (value - mean);
+      }
     }
     const float gain = 1 / sqrtf((team.sum(squares) / count) + epsilon);
 

@@ -34,6 +34,15 @@ class DecodeState {
     CacheRows cached;  ///< On the CPU.
   };
 
+  /// From the embedded tokens, none of which has more than `longest` keys.
+  search::Step run_layers(at::Tensor embedded, std::int64_t longest, Wanted wanted);
+
+  /// For another search.
+  void forget_hypotheses();
+
+  const Decoder& decoder;
+
+ private:
   virtual search::Step run(const Queries& queries, Wanted wanted) = 0;
   virtual void forget_memory(std::int64_t input) = 0;
 
@@ -44,15 +53,6 @@ class DecodeState {
   virtual ops::AttentionOutput attend_to_memory(std::size_t layer, const at::Tensor& queries,
                                                 const ops::AttentionOptions& options) = 0;
 
-  /// From the embedded tokens, none of which has more than `longest` keys.
-  search::Step run_layers(at::Tensor embedded, std::int64_t longest, Wanted wanted);
-
-  /// For another search.
-  void forget_hypotheses();
-
-  const Decoder& decoder;
-
- private:
   at::Tensor _bias_table = decoder.distance_table();
   CacheHistory _history;
   std::vector<std::int64_t> _inputs;  // Of the last step.

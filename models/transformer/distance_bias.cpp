@@ -39,7 +39,7 @@ at::Tensor DistanceBias::table() const {
 at::Tensor DistanceBias::scores(const at::Tensor& table, std::int64_t queries, std::int64_t longest) {
   const std::int64_t middle = table.size(1) / 2;
   const std::int64_t limit = std::min(middle, longest);
-  const at::Tensor shared = table.slice(1, middle - limit, middle + limit + 1).expand({queries, -1, -1});
+  at::Tensor shared = table.slice(1, middle - limit, middle + limit + 1).expand({queries, -1, -1});
   if (!table.is_cpu()) return shared;
   return ops::is_fused_inference(table) ? ops::scratch(shared.sizes()).copy_(shared) : shared.contiguous();
 }

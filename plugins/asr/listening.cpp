@@ -27,8 +27,9 @@ std::vector<Recognition> hear(const Listener& listener, std::span<const Hearing>
   parallel_parts(frames.size(), device.is_cpu() ? part_count(frames.size(), 1) : 1,
                  [&](std::size_t, std::size_t begin, std::size_t end) {
                    for (std::size_t i = begin; i < end; ++i) {
-                     if (!hearings[i].samples.empty())
+                     if (!hearings[i].samples.empty()) {
                        frames[i] = listener.frontend(hearings[i].samples, device);
+                     }
                    }
                  });
   std::map<TranscriptionOptions, std::vector<std::size_t>> batches;

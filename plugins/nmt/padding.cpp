@@ -66,8 +66,9 @@ Batch padded(Batch batch, std::int64_t most_tokens) {
     return batch;
   }
   const PaddedShape shape = shape_for(source, target);
-  for (auto& [name, tokens] : batch.tensors)
+  for (auto& [name, tokens] : batch.tensors) {
     tokens = filled(tokens, shape.rows, name == "target" ? ops::no_target : 0);
+  }
   add_fillers(source, shape, "source", batch);
   add_fillers(target, shape, "target", batch);
   batch.on_cpu.clear();

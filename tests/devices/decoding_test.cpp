@@ -23,8 +23,9 @@ struct DecoderPair {
       auto embedding = std::make_shared<transformer::Embedding>(vocabulary_size, config);
       *decoder = std::make_shared<transformer::Decoder>(config, 2, embedding, /*ties_output=*/true);
       (*decoder)->register_module("embedding", embedding);
-      for (const at::Tensor& weight : (*decoder)->parameters())
+      for (const at::Tensor& weight : (*decoder)->parameters()) {
         weight.detach().add_(at::randn_like(weight) / 20);
+      }
       (*decoder)->eval();
     }
     placed->to(compute_device());

@@ -86,8 +86,9 @@ TEST_F(OnDevice, SequencesAndTablesAreReplayed) {
     SCOPED_TRACE(name);
     DemoRun run(name, folder(), {});
     // In fp16 the first may overflow, and such a one cannot try a graph.
-    for (int round = 0; round < (precision() == at::kHalf ? 16 : 4); ++round)
+    for (int round = 0; round < (precision() == at::kHalf ? 16 : 4); ++round) {
       run.learner->learn(run.update(0));
+    }
     static std::atomic<int> passes;
     passes = 0;
     const at::CallbackHandle counter = at::addThreadLocalCallback(at::RecordFunctionCallback(
