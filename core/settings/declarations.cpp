@@ -190,8 +190,7 @@ std::vector<Setting> runtime_flags() {
       count_or("all", "threads", "CPU threads.").at_most(1024),
       Setting::choice("precision", {"auto", "fp32", "bf16", "fp16", "int8"},
                       "Number format of matrix products: fp32 or bf16; on a GPU, fp16; to predict on the "
-                      "CPU, int8. auto is "
-                      "the fastest that keeps the model's scores."),
+                      "CPU, int8. auto is the fastest that keeps the model's scores."),
       Setting::boolean(
           "deterministic", false,
           "true makes a GPU compute the same bits each time, as the CPU does, at some cost in speed."),

@@ -45,8 +45,8 @@ class Backprop {
   std::span<const ExampleId> _batch;
   std::optional<RoundedWeights> _rounded;
   std::optional<Graphs> _graphs;
-  std::map<std::string, at::Tensor>
-      _shares;  // One over each unit's count, on the device, where a graph reads it.
+  /// One over each unit's count, on the device, where a graph reads it.
+  std::map<std::string, at::Tensor> _shares;
   bool _couples_batch = false;
 };
 

@@ -112,7 +112,11 @@ class Adam : public FlatOptimizer {
   void update(double learning_rate, const Gate& gate) override {
     // Without a penalty, the one kernel also clips the gradient and heeds the gate.
     const bool has_penalty = decays() && !_is_decoupled;
-    has_penalty ? complete_gradient(gate) : shrink_matrices(learning_rate, gate);
+    if (has_penalty) {
+      complete_gradient(gate);
+    } else {
+      shrink_matrices(learning_rate, gate);
+    }
     gate.add(_steps, _one);
     for (const Weights::Stretch& stretch : stretches()) {
       at::_fused_adam_({stretch.of(values())}, {stretch.of(gradient())}, {stretch.of(_mean)},

@@ -15,8 +15,8 @@ struct Row {
   static constexpr std::int64_t none = -1;
 
   std::int64_t input = 0;
-  std::int64_t parent =
-      0;            ///< The row of the step before that it extends, or `none` in its input's first step.
+  /// The row of the step before that it extends, or `none` in its input's first step.
+  std::int64_t parent = 0;
   Token token = 0;  ///< What it adds to that row.
 };
 
