@@ -57,7 +57,7 @@ def test_what_fails_its_trial_is_replaced_and_named(zoo, fault, failed):
     log = zoo(*TRANSLATOR, "-o", "run", device="pretend", **flags).err
     assert losses(zoo, "run") == pytest.approx(losses(zoo, "cpu"), rel=2e-3)
 
-    predict = ("predict", "cpu/last", demo_source(zoo, "cpu"), "--decode.min_length=8", "--precision=fp32")
+    predict = ("predict", "cpu/last", demo_source(zoo, "cpu"), "--decode.min_length=8")
     result = zoo(*predict, device="pretend")
     assert result.out == zoo(*predict).out
     for what in failed:
