@@ -133,6 +133,8 @@ build_libraries() {
   once sentencepiece build_with_cmake sentencepiece -DSPM_ENABLE_TCMALLOC=OFF
   # conda-forge's needs libgomp, which manylinux does not provide.
   once soxr build_with_cmake libsoxr -DBUILD_TESTS=OFF -DWITH_LSR_BINDINGS=OFF -DWITH_OPENMP=OFF
+  # conda-forge's has a header that includes one that it lacks.
+  once cmark-gfm build_with_cmake cmark-gfm -DCMARK_STATIC=OFF -DCMARK_TESTS=OFF
   once icu build_icu
   once htslib build_htslib
   once wfa2 build_wfa2
