@@ -3,11 +3,12 @@
 Each runs as a process of its own, on the same weights and cores, with the same beam and batch size.
 zoo is timed as a whole command, and a peer without its start-up, in the fastest of its ways.
 
-usage: tools/dev bench inference [t5] [marian] [whisper] [t5_float] [whisper_float] [t5_bleu] [fine_tune]
+usage: tools/dev bench inference [t5] [marian] [whisper] [t5_float] [whisper_float] [scores] [fine_tune]
 """
 
 import gzip
 import json
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from pathlib import Path
 import jiwer
 import sacrebleu
 import transformers
-from common import DATA, chosen_parts, print_table, processor, scratch, zoo
+from common import DATA, ZOO, chosen_parts, print_table, processor, scratch, zoo
 from huggingface_hub import hf_hub_download
 from peer_inference import THREADS, Job, Run, Tokens, converted, run_peer
 from random_models import MARIAN_TOKENS, write_marian
@@ -83,7 +84,12 @@ def hold(contest: Contest, folder: Path, precision: str, cases: list[tuple[int, 
 
 
 def zoo_settings(job: Job) -> dict[str, object]:
-    return {"precision": job.precision, "decode.beam_size": job.beam, "batch-size": job.batch}
+    return {
+        "device": job.device,
+        "precision": job.precision,
+        "decode.beam_size": job.beam,
+        "batch-size": job.batch,
+    }
 
 
 def multi30k(code: str) -> list[str]:
@@ -186,21 +192,26 @@ def whisper_float(folder: Path) -> None:
     hold(whisper_contest(folder), folder, "fp32", [(1, 4, 24)])
 
 
-def t5_bleu(folder: Path) -> None:
-    contest, rows = t5_contest(folder), []
-    for beam in (1, 4):
-        job = replace(contest.engine, beam=beam, workers=THREADS)
-        exact = contest.run_zoo(replace(job, precision="fp32"))
-        for name, run in (
-            ("zoo, fp32", exact),
-            ("zoo, int8", contest.run_zoo(job)),
-            ("ctranslate2, int8", run_peer(folder, job)),
-        ):
-            same = sum(a == b for a, b in zip(run.tokens, exact.tokens, strict=True))
-            rows.append(
-                [str(beam), name, f"{contest.score(run.tokens):.2f}", f"{same} of {len(run.tokens):,}"]
-            )
-    print_table(["beam", "", "BLEU", "as in fp32"], rows)
+def scores(folder: Path) -> None:
+    """What each precision costs in quality. The emulated device rounds to bfloat16 where a GPU would."""
+    os.environ["ZOO_PLUGIN_PATH"] = str(ZOO.parents[1] / "tests/fixtures/pretend")
+    for contest, beams in ((t5_contest(folder), (1, 4)), (whisper_contest(folder), (1, 5))):
+        rows = []
+        for beam in beams:
+            job = replace(contest.engine, beam=beam, workers=THREADS)
+            exact = contest.run_zoo(replace(job, precision="fp32"))
+            runs = {
+                "zoo, fp32": exact,
+                "zoo, int8": contest.run_zoo(job),
+                "zoo, bf16, emulated": contest.run_zoo(replace(job, precision="bf16", device="pretend")),
+                f"{job.peer}, int8": run_peer(folder, job),
+            }
+            for name, run in runs.items():
+                same = sum(a == b for a, b in zip(run.tokens, exact.tokens, strict=True))
+                score = contest.score(run.tokens)
+                rows.append([str(beam), name, f"{score:.2f}", f"{same} of {len(run.tokens):,}"])
+        print(contest.title)
+        print_table(["beam", "", contest.metric, "as in fp32"], rows)
 
 
 def fine_tune(folder: Path) -> None:
@@ -214,5 +225,5 @@ def fine_tune(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as scratch_folder:
-        for part in chosen_parts(t5, marian, whisper, t5_float, whisper_float, t5_bleu, fine_tune):
+        for part in chosen_parts(t5, marian, whisper, t5_float, whisper_float, scores, fine_tune):
             part(Path(scratch_folder))
