@@ -74,12 +74,14 @@ def test_it_is_small_and_has_every_part():
     plugins = {Path(name).stem for name in names if "/lib/zoo/plugins/" in name and name.endswith(".so")}
     assert plugins == {"asr", "cuda", "encoders", "nmt", "qe", "tabular", "variant"}
     assert any(name.endswith("licenses/ffmpeg/COPYING.LGPLv2.1") for name in names)
-    for package in ("cmark-gfm", "icu", "libgumbo", "libwfa2"):
+    for package in ("cmark-gfm", "expat", "icu", "libgumbo", "libwfa2"):
         assert any(f"/licenses/{package}/" in name for name in names)
 
 
-def test_auditwheel_finds_nothing_newer_than_its_tag():
-    report = subprocess.check_output([sys.executable, "-m", "auditwheel", "show", WHEEL], text=True)
+def test_auditwheel_finds_nothing_newer_than_its_tag(user):
+    # LightGBM runs on torch's libgomp, and not on this machine's.
+    libraries = f"AUDITWHEEL_LD_LIBRARY_PATH={user.site}/torch/lib"
+    report = user("env", libraries, sys.executable, "-m", "auditwheel", "show", WHEEL)
     assert 'constrains the platform tag to "manylinux_2_28_x86_64"' in " ".join(report.split())
 
 

@@ -35,10 +35,13 @@ compile() {
   rm -f "$work"/build/{CMakeCache.txt,.skbuild-info.json}
   # Named first, since libtorch exports parts of std::filesystem by accident, and another build of it may not.
   LDFLAGS+=" -lstdc++"
+  # auditwheel takes Expat for granted, and slim container images lack it.
+  local static_expat=-Dpkgcfg_lib_expat_expat=$toolchain/lib/libexpat.a
+  LDFLAGS+=" -Wl,--exclude-libs=libexpat.a"
   # The build runs the engine once, and CMake takes the folders in LDFLAGS for ones that the loader knows.
   CMAKE_PREFIX_PATH+=:$torch_prefix:$arrow_prefix:$lightgbm_prefix:$silero_prefix:$resemblyzer_prefix \
     CUDAToolkit_ROOT=$toolchain SKBUILD_BUILD_DIR=$work/build \
-    CMAKE_ARGS="-DCMAKE_BUILD_RPATH=$libraries/lib:$toolchain/lib" \
+    CMAKE_ARGS="-DCMAKE_BUILD_RPATH=$libraries/lib:$toolchain/lib $static_expat" \
     "$python" -c 'import sys, scikit_build_core.build as b; b.build_wheel(sys.argv[1])' "$work/stages/compiled"
 }
 

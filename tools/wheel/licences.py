@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-HEADER_ONLY = {"fast_float", "libboost-headers", "nlohmann_json"}
+COMPILED_IN = {"expat", "fast_float", "libboost-headers", "nlohmann_json"}
 
 
 def main(wheel: Path, toolchain: Path, libraries: Path) -> None:
@@ -20,7 +20,7 @@ def main(wheel: Path, toolchain: Path, libraries: Path) -> None:
     for record in (toolchain / "conda-meta").glob("*.json"):
         package = json.loads(record.read_text())
         claimed = unclaimed & {file.removeprefix("lib/") for file in package["files"]}
-        if claimed or package["name"] in HEADER_ONLY:
+        if claimed or package["name"] in COMPILED_IN:
             unclaimed -= claimed
             own = folder / package["name"]
             shutil.copytree(Path(package["extracted_package_dir"], "info/licenses"), own)
