@@ -12,6 +12,7 @@
 #include <c10/util/ScopeExit.h>
 #include <list>
 #include <set>
+#include <span>
 
 #include "core/device/generator.h"
 #include "tests/support/pretend/tape.h"
@@ -154,6 +155,20 @@ at::Tensor add_product(const at::Tensor& bias, const at::Tensor& a, const at::Te
   return (alpha.equal(1) ? product : product * alpha).add_(bias, beta).to(a.dtype());
 }
 
+/// In float32 too. With AVX-512 BF16, oneDNN never finishes compiling some depthwise ones in bfloat16.
+void convolve(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const auto convert_last = [&](std::size_t count, at::ScalarType type) {
+    for (c10::IValue& value : std::span(*stack).last(count)) {
+      if (value.isTensor() && value.toTensor().defined()) value = value.toTensor().to(type);
+    }
+  };
+  const std::size_t arguments = op.schema().arguments().size();
+  const at::ScalarType type = torch::jit::peek(*stack, 0, arguments).toTensor().scalar_type();
+  convert_last(arguments, at::promote_types(type, at::kFloat));
+  fall_back(op, stack);
+  convert_last(op.schema().returns().size(), type);
+}
+
 /// libtorch has this one for GPUs alone.
 std::tuple<at::Tensor, at::Tensor, at::Tensor> lstm_cell(const at::Tensor& from_input,
                                                          const at::Tensor& from_state, const at::Tensor& cell,
@@ -203,7 +218,7 @@ void register_operators() {
   aten.impl("unfold", at::native::unfold);
   aten.impl("_has_compatible_shallow_copy_type", [](const at::Tensor&, const at::Tensor&) { return true; });
   for (const char* name : {"convolution", "convolution_backward"}) {
-    aten.impl(name, torch::CppFunction::makeFromBoxedFunction<fall_back>());
+    aten.impl(name, torch::CppFunction::makeFromBoxedFunction<convolve>());
   }
   library("aten", c10::DispatchKey::AutogradPrivateUse1).impl("_thnn_fused_lstm_cell", lstm_cell);
   library("_", c10::DispatchKey::PrivateUse1)
