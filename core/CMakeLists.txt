@@ -56,7 +56,7 @@ add_library(zoo_core SHARED
   predict/inference.cpp predict/other_model.cpp predict/pipeline.cpp predict/window.cpp
   recipe/recipe.cpp recipe/task.cpp recipe/text_encoder.cpp
   runtime/runtime.cpp
-  text/vocabulary.cpp text/vocabulary_extender.cpp text/vocabulary_learner.cpp
+  text/sentencepiece_flag.cpp text/vocabulary.cpp text/vocabulary_extender.cpp text/vocabulary_learner.cpp
   text/tokenizer/added_tokens.cpp text/tokenizer/aligned_text.cpp text/tokenizer/byte_pairs.cpp
   text/tokenizer/character_map.cpp text/tokenizer/characters.cpp text/tokenizer/conversions.cpp
   text/tokenizer/decoders.cpp text/tokenizer/description.cpp text/tokenizer/finder.cpp text/tokenizer/models.cpp

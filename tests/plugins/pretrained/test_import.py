@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,13 @@ def test_both_of_pytorchs_formats_are_read_and_a_cut_one_is_refused(zoo, folder,
         assert "is damaged" in zoo("info", folder, code=2).err
     (folder / "pytorch_model.bin").write_bytes(whole)
     assert_like_transformers(zoo, folder)
+
+
+def test_a_failed_check_in_libtorch_is_an_error_and_no_abort(zoo, folder):
+    (folder / "model.safetensors").unlink()
+    with zipfile.ZipFile(folder / "pytorch_model.bin", "w") as archive:
+        archive.writestr("model/version", "none")
+    assert "is damaged" in zoo("info", folder, code=2).err
 
 
 def test_pickled_code_is_not_run(zoo, folder):
