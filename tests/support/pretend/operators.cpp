@@ -157,16 +157,20 @@ at::Tensor add_product(const at::Tensor& bias, const at::Tensor& a, const at::Te
 
 /// In float32 too. With AVX-512 BF16, oneDNN never finishes compiling some depthwise ones in bfloat16.
 void convolve(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
-  const auto convert_last = [&](std::size_t count, at::ScalarType type) {
+  const auto convert_last = [&](std::size_t count, at::ScalarType from, at::ScalarType to) {
     for (c10::IValue& value : std::span(*stack).last(count)) {
-      if (value.isTensor() && value.toTensor().defined()) value = value.toTensor().to(type);
+      if (!value.isTensor() || !value.toTensor().defined()) continue;
+      const at::Tensor tensor = value.toTensor();
+      TORCH_CHECK(tensor.scalar_type() == from, "a convolution of ", from, " and ", tensor.dtype());
+      value = tensor.to(to);
     }
   };
   const std::size_t arguments = op.schema().arguments().size();
   const at::ScalarType type = torch::jit::peek(*stack, 0, arguments).toTensor().scalar_type();
-  convert_last(arguments, at::promote_types(type, at::kFloat));
+  const at::ScalarType exact = at::promote_types(type, at::kFloat);
+  convert_last(arguments, type, exact);
   fall_back(op, stack);
-  convert_last(op.schema().returns().size(), type);
+  convert_last(op.schema().returns().size(), exact, type);
 }
 
 /// libtorch has this one for GPUs alone.
