@@ -39,6 +39,11 @@ def fastest(runs: Iterable[Run]) -> Run:
     return min(runs, key=lambda run: run.seconds)
 
 
+def agreement(run: Run, other: Run) -> str:
+    same = sum(a == b for a, b in zip(run.tokens, other.tokens, strict=True))
+    return f"{same:,} of {len(run.tokens):,}"
+
+
 def race(contest: Contest, job: Job, folder: Path) -> dict[str, Run]:
     """Short trials pick the engine's library and then its threading. Then both have two runs, in turns."""
 
@@ -66,7 +71,6 @@ def hold(contest: Contest, folder: Path, precision: str, cases: list[tuple[int, 
         )
         runs = race(contest, job, folder)
         for name, run in runs.items():
-            same = sum(a == b for a, b in zip(run.tokens, runs["zoo"].tokens, strict=True))
             ratio = run.seconds / runs["zoo"].seconds
             figures = (
                 f"{run.seconds:.1f}",
@@ -74,9 +78,9 @@ def hold(contest: Contest, folder: Path, precision: str, cases: list[tuple[int, 
                 f"{run.peak_mb:,.0f}",
                 f"{contest.score(run.tokens):.2f}",
             )
+            same = agreement(run, runs["zoo"])
             # A forced length goes with random weights, whose tokens mean nothing.
-            agreement = "" if job.length else f"{same} of {len(run.tokens)}"
-            rows.append([str(beam), str(batch), name, run.way, *figures, agreement])
+            rows.append([str(beam), str(batch), name, run.way, *figures, "" if job.length else same])
     print(f"{contest.title} in {precision}, on {processor()}")
     print_table(
         ["beam", "batch", "", "way", "seconds", "over zoo's", "peak MB", contest.metric, "as zoo's"], rows
@@ -207,9 +211,7 @@ def scores(folder: Path) -> None:
                 f"{job.peer}, int8": run_peer(folder, job),
             }
             for name, run in runs.items():
-                same = sum(a == b for a, b in zip(run.tokens, exact.tokens, strict=True))
-                score = contest.score(run.tokens)
-                rows.append([str(beam), name, f"{score:.2f}", f"{same} of {len(run.tokens):,}"])
+                rows.append([str(beam), name, f"{contest.score(run.tokens):.2f}", agreement(run, exact)])
         print(contest.title)
         print_table(["beam", "", contest.metric, "as in fp32"], rows)
 
